@@ -1,0 +1,42 @@
+import type { Login } from './login.js';
+import type { Settings } from './settings.js';
+
+/** Only a `master` or a `node` joins the cluster. A `spare` waits for a failover. */
+export type Role = 'master' | 'node' | 'registry' | 'spare';
+
+export interface DesiredHost {
+  /** Where SSH finds the host, without a port: an IP address in canonical form, or a DNS name in lower case. */
+  readonly address: string;
+  readonly role: Role;
+  readonly login: Login;
+  /** `spec.env`, overridden by the group's `env`. */
+  readonly env: Readonly<Record<string, string>>;
+}
+
+export type Document = Readonly<Record<string, unknown>>;
+
+/** The user's documents over our defaults, without apiVersion and kind, in kubeadm's spelling and v1beta4's shape. */
+export interface KubeadmDocuments {
+  readonly init: Document;
+  readonly cluster: Document;
+  readonly join: Document;
+  readonly kubelet: Document;
+  readonly kubeProxy: Document;
+}
+
+/** What a Clusterfile asks for. */
+export interface DesiredCluster {
+  readonly name: string;
+  readonly images: readonly string[];
+  readonly hosts: readonly DesiredHost[];
+  /** `host:port` of an API address that the user keeps up. Without one, each worker gets a balancer. */
+  readonly controlPlaneEndpoint?: string;
+  /** The port on which each master's API server listens. */
+  readonly apiPort: number;
+  /** With external etcd, its members are not ours to add or remove. */
+  readonly externalEtcd: boolean;
+  /** `v1.34.3`. Without one, it is the version of the first master's kubeadm. */
+  readonly kubernetesVersion?: string;
+  readonly kubeadm: KubeadmDocuments;
+  readonly settings: Settings;
+}

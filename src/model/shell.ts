@@ -1,0 +1,81 @@
+import type { Duplex } from 'node:stream';
+import type { Login } from './login.js';
+import { OperatorError, type Problem } from './problem.js';
+
+export interface RunOptions {
+  readonly timeoutMs: number;
+  /** The script's standard input. Without it the script reads an empty one. */
+  readonly stdin?: string | Uint8Array;
+}
+
+export interface RunResult {
+  readonly code: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** One connection to one host, with root's rights. */
+export interface Shell {
+  readonly address: string;
+  /** The key that the host showed, as in known_hosts: `ssh-ed25519 AAAA…`. */
+  readonly hostKey: string;
+  /** The login that was accepted: one of those that were offered, unchanged. */
+  readonly login: Login;
+  /** The address of this connection at the host's end. Behind NAT or a DNS name it is not `address`. */
+  readonly localAddress: string | undefined;
+  /** Runs a bash script, which no process list shows. A non-zero exit is a result; no exit at all is an SshError. */
+  run(script: string, options: RunOptions): Promise<RunResult>;
+  /** Replaces the file in one rename, and makes its folder. The content is never readable beyond `mode`. */
+  upload(path: string, content: string | Uint8Array, mode: number): Promise<void>;
+  /** A TCP connection made from the host. */
+  tunnel(host: string, port: number): Promise<Duplex>;
+  close(): void;
+}
+
+export interface SshTarget {
+  readonly address: string;
+  /** Tried in order. */
+  readonly logins: readonly Login[];
+  /** The key on record, which outranks known_hosts. A host that shows another is sent no credential. */
+  readonly pinnedKey?: string;
+}
+
+export type SshFailure =
+  /** Silence, or no route: the machine may be off. */
+  | 'unreachable'
+  /** The machine answered, but no SSH session came of it: a closed port, or a failed handshake. */
+  | 'no-ssh'
+  /** The name has no address, which says nothing about the machine. */
+  | 'unresolved'
+  | 'host-key-changed'
+  | 'login-refused'
+  | 'sudo-refused'
+  | 'tunnel-refused'
+  /** After these two the command may still be running, so its outcome is unknown. */
+  | 'disconnected'
+  | 'timeout';
+
+export class SshError extends OperatorError {
+  override readonly name = 'SshError';
+
+  constructor(
+    readonly failure: SshFailure,
+    problem: Omit<Problem, 'code'>,
+    /** With `host-key-changed`: the key that the host showed. */
+    readonly offeredKey?: string,
+  ) {
+    super({ code: failure, ...problem });
+  }
+}
+
+/** Hands out one connection for each address. */
+export interface Shells {
+  /** The address's open connection, or a new one if it has none or lost it. Rejects with an SshError. */
+  open(target: SshTarget): Promise<Shell>;
+  closeAll(): void;
+}
+
+/** Makes any text one word of a shell command. */
+export function quote(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
