@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { execa } from 'execa';
+import { withLock } from './lock.js';
+import { build } from './recipe/build.js';
+import { installMissingTools, labProblem } from './requirements.js';
+
+export const defaultKubernetes = '1.34.3';
+
+export type Build = Readonly<{ kubernetes: string; rootfs: string; kubectl: string }>;
+
+/** Makes this machine ready to run hosts with that version of Kubernetes, building them unless they are cached. */
+export async function ensureBuild(kubernetes = defaultKubernetes): Promise<Build> {
+  const problem = labProblem();
+  if (problem !== undefined) throw new Error(problem);
+  if (!/^1\.\d+\.\d+$/.test(kubernetes)) {
+    throw new Error(`Expected a Kubernetes version such as ${defaultKubernetes}, not "${kubernetes}".`);
+  }
+
+  const cache = resolve(process.env.MUSTER_LAB_CACHE || '/var/tmp/muster-lab');
+  const directory = join(cache, `${kubernetes}-${recipeDigest()}`);
+  const ready = join(directory, 'ready');
+
+  await withLock(join(cache, 'tools.lock'), installMissingTools);
+  await withLock(`${directory}.lock`, async () => {
+    if (existsSync(ready)) return;
+    console.error(`Building the lab's hosts for Kubernetes ${kubernetes} in ${directory}. This happens once.`);
+    await execa`rm --recursive --force --one-file-system ${directory}`;
+    await mkdir(directory);
+    await build(directory, kubernetes);
+    await writeFile(ready, '');
+  });
+  return { kubernetes, rootfs: join(directory, 'rootfs'), kubectl: join(directory, 'kubernetes/bin/kubectl') };
+}
+
+function recipeDigest(): string {
+  const recipe = join(import.meta.dirname, 'recipe');
+  const hash = createHash('sha256');
+  for (const name of readdirSync(recipe, { recursive: true, encoding: 'utf8' }).sort()) {
+    const path = join(recipe, name);
+    if (statSync(path).isFile()) hash.update(`${name}\0`).update(readFileSync(path));
+  }
+  return hash.digest('hex').slice(0, 12);
+}

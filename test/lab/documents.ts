@@ -1,0 +1,25 @@
+import { stringify } from 'yaml';
+import { etcdImageTag } from './recipe/images.js';
+
+/** What a cluster in the lab needs beyond kubeadm's defaults. Each document starts with `---`. */
+export function kubeadmDocuments(kubernetes: string): string {
+  const minor = Number(kubernetes.split('.')[1]);
+  const apiVersion = `kubeadm.k8s.io/${minor >= 31 ? 'v1beta4' : 'v1beta3'}`;
+  // Until 1.31 kubeadm's preflight needs crictl, which the hosts lack.
+  const withoutPreflight = minor >= 31 ? [] : ['InitConfiguration', 'JoinConfiguration'];
+
+  return [
+    ...withoutPreflight.map((kind) => ({ apiVersion, kind, skipPhases: ['preflight'] })),
+    { apiVersion, kind: 'ClusterConfiguration', etcd: { local: { imageTag: etcdImageTag } } },
+    { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration', cgroupDriver: 'cgroupfs' },
+    {
+      apiVersion: 'kubeproxy.config.k8s.io/v1alpha1',
+      kind: 'KubeProxyConfiguration',
+      mode: 'iptables',
+      // Zero leaves the size of the machine's connection table alone.
+      conntrack: { maxPerCore: 0 },
+    },
+  ]
+    .map((document) => `---\n${stringify(document)}`)
+    .join('');
+}
