@@ -1,0 +1,87 @@
+import type { Socket } from 'node:net';
+import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
+import { formatDuration } from '../model/duration.js';
+import { DEFAULT_USER, type Login } from '../model/login.js';
+import type { SshError } from '../model/shell.js';
+import { credentialsOf, type CredentialSources } from './credentials.js';
+import { onAbort, within, type Deadlines } from './deadline.js';
+import type { Endpoint } from './dial.js';
+import { hostAndPort, lastWords, sshError } from './failures.js';
+import type { HostKeyPolicy } from './host-keys.js';
+import { formatKey } from './known-hosts.js';
+import { LoginAttempt } from './login-attempt.js';
+
+export interface Handshake {
+  readonly endpoint: Endpoint;
+  readonly login: Login;
+  readonly hostKeys: HostKeyPolicy;
+  readonly sources: CredentialSources;
+  readonly deadlines: Deadlines;
+}
+
+export interface LoggedIn {
+  readonly socket: Socket;
+  readonly client: Client;
+  readonly hostKey: string;
+}
+
+const PINGS_PER_SILENCE = 6;
+
+/** Checks the host's key, and only then logs in. On failure the socket is destroyed. */
+export function shakeHands(socket: Socket, handshake: Handshake, signal: AbortSignal): Promise<LoggedIn> {
+  const { endpoint, login, hostKeys, sources, deadlines } = handshake;
+  const name = hostAndPort(endpoint.address, endpoint.port);
+  const username = login.user ?? DEFAULT_USER;
+  let attempt: LoginAttempt;
+
+  const refused = (): SshError =>
+    sshError('login-refused', `Cannot log in as ${username}@${name} (${attempt.account()})`);
+  const cutShort = (why: string): SshError => {
+    if (!attempt.started) return sshError('no-ssh', `The SSH handshake with ${name} failed: ${why}`);
+    attempt.explain(why);
+    return refused();
+  };
+  const expired = (): SshError => cutShort(`no answer in ${formatDuration(deadlines.handshakeMs)}`);
+
+  return within({ ms: deadlines.handshakeMs, signal, expired }, (failed) => {
+    attempt = new LoginAttempt(() => credentialsOf(login, sources, failed));
+    onAbort(failed, () => socket.destroy());
+
+    return new Promise((resolve, reject) => {
+      let hostKey = '';
+      const client = new ssh2.Client();
+      const hungUp = (): void => reject(cutShort('the host hung up'));
+      if (socket.destroyed) return hungUp();
+
+      client.on('ready', () => resolve({ socket, client, hostKey })).on('close', hungUp);
+      client.on('error', (error: Error & ClientErrorExtensions) => {
+        // After these two ssh2 goes on to the next credential.
+        if (error.level === 'agent' || error.level === 'client-authentication') attempt.explain(error.message);
+        else reject(cutShort(lastWords(error.message)));
+      });
+      client.on('change password', () => reject(cutShort('it has expired')));
+      client.connect({
+        sock: socket,
+        username,
+        algorithms: { serverHostKey: hostKeys.algorithms },
+        // Must return a boolean: ssh2 would take a promise for a yes. It is asked again at each rekeying.
+        hostVerifier: (blob: Buffer): boolean => {
+          const offeredKey = formatKey(blob);
+          const objection = hostKeys.objectionTo(offeredKey);
+          if (objection) reject(objection);
+          hostKey ||= offeredKey;
+          return !objection && offeredKey === hostKey;
+        },
+        authHandler: (allowed, partialSuccess, offer) => {
+          const method = attempt.next(allowed, partialSuccess);
+          if (method) offer(method);
+          else reject(refused());
+        },
+        readyTimeout: 0,
+        // ssh2 only sends the pings. Connection judges the silence.
+        keepaliveInterval: deadlines.silenceMs / PINGS_PER_SILENCE,
+        keepaliveCountMax: Infinity,
+      });
+    });
+  });
+}

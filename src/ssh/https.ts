@@ -1,0 +1,72 @@
+import type { IncomingMessage } from 'node:http';
+import { Agent, request, type RequestOptions } from 'node:https';
+import type { Duplex } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { connect, createSecureContext, type SecureContext } from 'node:tls';
+import type { Shell } from '../model/shell.js';
+
+export interface TlsIdentity {
+  readonly ca: string;
+  readonly cert: string;
+  readonly key: string;
+}
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly url: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: unknown;
+  /** For the whole exchange, the reading of the body included. */
+  readonly timeoutMs: number;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  /** The server's own clock. */
+  readonly date: number;
+  /** Parsed if it is JSON, and text otherwise. */
+  readonly body: unknown;
+}
+
+/** HTTPS with a client certificate, over connections that a host makes for us. */
+export class TunnelledHttps extends Agent {
+  private readonly context: SecureContext;
+
+  constructor(
+    private readonly shell: Shell,
+    identity: TlsIdentity,
+  ) {
+    super({ keepAlive: true, maxSockets: 8 });
+    this.context = createSecureContext(identity);
+  }
+
+  async send(exchange: HttpRequest): Promise<HttpResponse> {
+    const response = await this.stream(exchange);
+    const body = await text(response);
+    const isJson = response.headers['content-type']?.includes('json') === true;
+    return {
+      status: response.statusCode ?? 0,
+      date: Date.parse(response.headers.date ?? '') || Date.now(),
+      body: isJson ? (JSON.parse(body) as unknown) : body,
+    };
+  }
+
+  stream({ method, url, headers, body, timeoutMs }: HttpRequest): Promise<IncomingMessage> {
+    const payload = body === undefined ? '' : JSON.stringify(body);
+    const signal = AbortSignal.timeout(timeoutMs);
+    return new Promise((resolve, reject) => {
+      // A request that still waits for its tunnel would report the deadline only once it had one.
+      signal.addEventListener('abort', () => reject(new Error(`${new URL(url).host} did not answer in time`)));
+      const allHeaders = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(payload), ...headers };
+      request(url, { method, agent: this, signal, headers: allHeaders }, resolve).on('error', reject).end(payload);
+    });
+  }
+
+  override createConnection(options: RequestOptions, done: (error: Error | null, socket: Duplex) => void): undefined {
+    const host = options.host ?? '';
+    this.shell.tunnel(host, Number(options.port)).then(
+      (socket) => done(null, connect({ socket, host, secureContext: this.context })),
+      (error: Error) => done(error, undefined as never),
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import { createHmac } from 'node:crypto';
+import { DEFAULT_PORT } from '../model/login.js';
+
+export interface KnownHost {
+  readonly line: number;
+  readonly revoked: boolean;
+  /** In lower case, or else one hashed name. */
+  readonly patterns: readonly string[];
+  /** `ssh-ed25519 AAAA…` */
+  readonly key: string;
+}
+
+const HASHED = '|1|';
+
+/** Reads the format of sshd(8). Like OpenSSH it skips what it cannot read; it also skips certificate authorities. */
+export function parseKnownHosts(text: string): KnownHost[] {
+  return text.split('\n').flatMap((content, index) => {
+    const fields = content.trim().split(/[ \t]+/);
+    const revoked = fields[0] === '@revoked';
+    const [hosts = '', type = '', base64 = ''] = fields.slice(revoked ? 1 : 0);
+    const blob = Buffer.from(base64, 'base64');
+    const key = formatKey(blob);
+    if (/^[#@]/.test(hosts) || type === '' || typeOfKey(key) !== type) return [];
+    const patterns = hosts.startsWith(HASHED) ? [hosts] : hosts.toLowerCase().split(',');
+    return [{ line: index + 1, revoked, patterns, key }];
+  });
+}
+
+/** A key in the protocol's encoding, which begins with its type, as known_hosts writes it. */
+export function formatKey(blob: Buffer): string {
+  const type = blob.length < 4 ? '' : blob.toString('latin1', 4, 4 + blob.readUInt32BE(0));
+  return `${type} ${blob.toString('base64')}`;
+}
+
+export function typeOfKey(key: string): string {
+  return key.split(' ', 1)[0] ?? '';
+}
+
+export function knownHostName(address: string, port: number): string {
+  return (port === DEFAULT_PORT ? address : `[${address}]:${port}`).toLowerCase();
+}
+
+export function appliesTo({ patterns }: KnownHost, name: string): boolean {
+  const excluded = patterns.some((pattern) => pattern.startsWith('!') && matchesGlob(pattern.slice(1), name));
+  return (
+    !excluded && patterns.some((pattern) => (pattern.startsWith(HASHED) ? matchesHash : matchesGlob)(pattern, name))
+  );
+}
+
+function matchesHash(pattern: string, name: string): boolean {
+  const [salt = '', hash] = pattern.slice(HASHED.length).split('|');
+  return createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === hash;
+}
+
+/** Goes back only to the latest `*`, where a regular expression could take exponential time. */
+function matchesGlob(pattern: string, name: string): boolean {
+  let inPattern = 0;
+  let inName = 0;
+  let star: { inPattern: number; inName: number } | undefined;
+  while (inName < name.length) {
+    if (pattern[inPattern] === '*') {
+      star = { inPattern: ++inPattern, inName };
+    } else if (pattern[inPattern] === '?' || pattern[inPattern] === name[inName]) {
+      inPattern++;
+      inName++;
+    } else if (star) {
+      inPattern = star.inPattern;
+      inName = ++star.inName;
+    } else {
+      return false;
+    }
+  }
+  return /^\**$/.test(pattern.slice(inPattern));
+}
