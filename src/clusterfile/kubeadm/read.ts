@@ -1,0 +1,80 @@
+import { formatEndpoint } from '../../model/address.js';
+import type { DesiredCluster, DesiredHost } from '../../model/desired.js';
+import type { Documents, Kind } from '../documents.js';
+import type { Report } from '../report.js';
+import { readShape } from '../yaml/read-shape.js';
+import type { Shape } from '../yaml/shape.js';
+import { kubeletShape, kubeProxyShape } from './component-shapes.js';
+import {
+  clusterConfigurationShape,
+  type ClusterFields,
+  type InitFields,
+  initShape,
+  type JoinFields,
+  joinShape,
+} from './kubeadm-shapes.js';
+import { overDefaults } from './merge.js';
+import { hasExternalEtcd, Normaliser } from './normalise.js';
+
+const CLUSTER_DEFAULTS = { networking: { podSubnet: '100.64.0.0/10', serviceSubnet: '10.96.0.0/22' } };
+const KUBELET_DEFAULTS = { cgroupDriver: 'systemd' };
+const DEFAULT_API_PORT = 6443;
+const OLDEST_MINOR = 27;
+/** The name that muster and sealos resolve on each host themselves. */
+const BUILT_IN_ENDPOINT = 'apiserver.cluster.local';
+
+type KubeadmChoices = Omit<DesiredCluster, 'name' | 'images' | 'hosts' | 'settings'>;
+
+export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[], report: Report): KubeadmChoices {
+  const read = <T>(kind: Kind, shape: Shape<T>): T | undefined =>
+    documents[kind] && readShape(shape, documents[kind], kind, report);
+  const init = read('InitConfiguration', initShape) ?? {};
+  const join = read('JoinConfiguration', joinShape) ?? {};
+  const cluster = read('ClusterConfiguration', clusterConfigurationShape) ?? {};
+
+  const masters = new Set(hosts.filter(({ role }) => role === 'master').map(({ address }) => address));
+  const normalise = new Normaliser(masters, report);
+  const apiPort = chooseApiPort(init, join, report);
+  const controlPlaneEndpoint = chooseEndpoint(cluster, apiPort, report);
+  const kubernetesVersion = chooseVersion(cluster, report);
+  return {
+    ...(controlPlaneEndpoint && { controlPlaneEndpoint }),
+    ...(kubernetesVersion && { kubernetesVersion }),
+    apiPort,
+    externalEtcd: hasExternalEtcd(cluster),
+    kubeadm: {
+      init: overDefaults({}, normalise.init(init, cluster)),
+      join: overDefaults({}, normalise.join(join, cluster)),
+      cluster: overDefaults(CLUSTER_DEFAULTS, normalise.cluster(cluster)),
+      kubelet: overDefaults(KUBELET_DEFAULTS, read('KubeletConfiguration', kubeletShape)),
+      kubeProxy: overDefaults({}, read('KubeProxyConfiguration', kubeProxyShape)),
+    },
+  };
+}
+
+function chooseApiPort(init: InitFields, join: JoinFields, report: Report): number {
+  const joinPort = join.controlPlane?.localAPIEndpoint?.bindPort;
+  // Go writes 0 for a port that was not set.
+  const port = init.localAPIEndpoint?.bindPort?.value || joinPort?.value || DEFAULT_API_PORT;
+  if (joinPort?.value && joinPort.value !== port) {
+    report.warn(joinPort, `This bindPort is ignored: every master listens on ${port}, as the first does.`);
+  }
+  return port;
+}
+
+function chooseEndpoint({ controlPlaneEndpoint }: ClusterFields, apiPort: number, report: Report): string | undefined {
+  if (controlPlaneEndpoint === undefined) return undefined;
+  const { address, port = apiPort } = controlPlaneEndpoint.value;
+  if (address !== BUILT_IN_ENDPOINT) return formatEndpoint(address, port);
+  if (port !== apiPort) {
+    report.warn(controlPlaneEndpoint, `This port is ignored: localAPIEndpoint.bindPort sets it, and is ${apiPort}.`);
+  }
+  return undefined;
+}
+
+function chooseVersion({ kubernetesVersion }: ClusterFields, report: Report): string | undefined {
+  if (kubernetesVersion && Number(kubernetesVersion.value.split('.')[1]) < OLDEST_MINOR) {
+    report.warn(kubernetesVersion, `muster supports Kubernetes 1.${OLDEST_MINOR} and later.`);
+  }
+  return kubernetesVersion?.value;
+}

@@ -1,0 +1,86 @@
+import { LineCounter } from 'yaml';
+import { OperatorError } from '../model/problem.js';
+
+export interface Diagnostic {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  readonly message: string;
+}
+
+export class ClusterfileError extends OperatorError {
+  override readonly name = 'ClusterfileError';
+
+  constructor(
+    readonly diagnostics: readonly Diagnostic[],
+    next = 'Correct the Clusterfile, and check it with: muster validate',
+  ) {
+    super({ code: 'invalid-clusterfile', message: diagnostics.map(formatDiagnostic).join('\n'), next });
+  }
+}
+
+export interface Place {
+  readonly offset: number;
+}
+
+export const START_OF_FILE: Place = { offset: 0 };
+
+/** Gathers what is wrong with one file, so that the operator hears all of it at once. */
+export class Report {
+  // Keyed by their text: an alias shows the same mistake once for each use.
+  readonly #errors = new Map<string, Diagnostic>();
+  readonly #warnings = new Map<string, Diagnostic>();
+  readonly #lines = new LineCounter();
+
+  constructor(
+    readonly file: string,
+    text: string,
+  ) {
+    this.#lines.addNewLine(0);
+    for (const match of text.matchAll(/\r\n?|\n/g)) this.#lines.addNewLine(match.index + match[0].length);
+  }
+
+  /** Returns nothing, so that a reader can report a value and give up on it in one statement. */
+  error(place: Place, message: string): undefined {
+    this.#add(this.#errors, place, message);
+  }
+
+  warn(place: Place, message: string): undefined {
+    this.#add(this.#warnings, place, message);
+  }
+
+  /** For an error after which reading on would be noise, or would take too long. */
+  abort(place: Place, message: string): never {
+    this.error(place, message);
+    throw this.toError();
+  }
+
+  lineOf(place: Place): number {
+    return this.#lines.linePos(place.offset).line;
+  }
+
+  get errorCount(): number {
+    return this.#errors.size;
+  }
+
+  get warnings(): string[] {
+    return inFileOrder(this.#warnings).map(formatDiagnostic);
+  }
+
+  toError(): ClusterfileError {
+    return new ClusterfileError(inFileOrder(this.#errors));
+  }
+
+  #add(diagnostics: Map<string, Diagnostic>, place: Place, message: string): void {
+    const { line, col: column } = this.#lines.linePos(place.offset);
+    diagnostics.set(`${place.offset} ${message}`, { file: this.file, line, column, message });
+  }
+}
+
+function inFileOrder(diagnostics: ReadonlyMap<string, Diagnostic>): Diagnostic[] {
+  return [...diagnostics.values()].sort((a, b) => a.line - b.line || a.column - b.column);
+}
+
+function formatDiagnostic({ file, line, column, message }: Diagnostic): string {
+  return `${file}:${line}:${column}: ${message}`;
+}

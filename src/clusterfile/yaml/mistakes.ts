@@ -1,0 +1,42 @@
+import type { ErrorCode } from 'yaml';
+import type { Place, Report } from '../report.js';
+
+export const TEMPLATE =
+  'This is an unrendered Go template, and its values are needed. Render it first; muster reads plain YAML.';
+
+/** What finds its way into a Clusterfile and is no part of one. The first that matches is the one reported. */
+const FOREIGN_TEXT: readonly (readonly [RegExp, string])[] = [
+  [/\0/, 'This is not a text file in UTF-8 or UTF-16.'],
+  [/^(\W\[[\d;]+m)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d/m, 'This line is log output, not YAML. Delete it.'],
+  [/^(<{7}|>{7}) /m, 'This line marks a merge conflict. Resolve it.'],
+  [/^```/m, 'This line is a Markdown code fence, not YAML. Delete it.'],
+  [/\{\{(?<=^[^#\n]{0,200})[^{}\n]{0,200}(\.Values\b|\benv ")/m, TEMPLATE],
+  [/^ {0,2}\u00A0/m, 'This line is indented with no-break spaces, as text from a web page often is. Use plain spaces.'],
+];
+
+const INDENTATION = 'Check the indentation here and on the line above, and that a space follows each key\'s ":".';
+const QUOTING = 'If this is text with punctuation in it, put it in single quotes.';
+
+// The library's own messages are never shown, because they repeat the source, and the source may be a password.
+const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: 'A backslash in double quotes starts an escape. Use single quotes.',
+  BAD_INDENT: 'This is not indented as its neighbours are, or a bracket above it is not closed.',
+  BLOCK_AS_IMPLICIT_KEY: `${INDENTATION} Text that holds ": " needs quotes.`,
+  MISSING_CHAR: `A closing quote or bracket, a ",", a ":" or a "-" is missing. ${INDENTATION}`,
+  MULTILINE_IMPLICIT_KEY: `This is not "key: value". ${INDENTATION}`,
+  TAB_AS_INDENT: 'Indent with spaces, not tabs.',
+};
+
+export function refuseForeignText(text: string, report: Report): void {
+  for (const [pattern, message] of FOREIGN_TEXT) {
+    const offset = text.search(pattern);
+    if (offset >= 0) report.abort({ offset }, message);
+  }
+}
+
+export function explainSyntaxError(code: ErrorCode, text: string, { offset }: Place): string {
+  const nearby = text.slice(Math.max(offset - 50, 0), offset + 2);
+  if (/[ ,[]\[[\da-f]*:[\da-f:.]+\]:?\d?$/i.test(nearby)) return 'Put an IPv6 address in quotes: "[2001:db8::1]:22".';
+  if (/(^|\s)\{\{[^\n]*$/.test(nearby)) return TEMPLATE;
+  return `Invalid YAML. ${SYNTAX_ERRORS[code] ?? QUOTING}`;
+}

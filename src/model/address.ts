@@ -1,0 +1,67 @@
+import { BlockList, isIP, isIPv4, isIPv6 } from 'node:net';
+
+export interface Endpoint {
+  /** An IP address in canonical form, or a DNS name in lower case. */
+  readonly address: string;
+  readonly port?: number;
+}
+
+export interface Subnet {
+  readonly address: string;
+  readonly prefix: number;
+}
+
+const MAX_ENDPOINT_LENGTH = 260;
+
+/** Reads one `address`, `address:port` or `[IPv6]:port`. What it returns is safe as an argument to any command. */
+export function parseEndpoint(text: string): Endpoint | undefined {
+  if (text.length > MAX_ENDPOINT_LENGTH) return undefined;
+  const match = /^\[([^\]]*:[^\]]*)\](?::(\d+))?$/.exec(text) ?? /^([^:]+):(\d+)$/.exec(text);
+  const [, host = text, port] = match ?? [];
+  const address = canonicalIp(host) ?? canonicalName(host);
+  if (address === undefined) return undefined;
+  if (port === undefined) return { address };
+  return Number(port) >= 1 && Number(port) <= 65_535 ? { address, port: Number(port) } : undefined;
+}
+
+export function formatEndpoint(address: string, port?: number): string {
+  if (port === undefined) return address;
+  return address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`;
+}
+
+export function parseSubnet(cidr: string): Subnet | undefined {
+  const [, ip = '', prefix] = /^([^/]+)\/(\d{1,3})$/.exec(cidr) ?? [];
+  const address = canonicalIp(ip);
+  if (address === undefined || Number(prefix) > (isIPv4(address) ? 32 : 128)) return undefined;
+  return { address, prefix: Number(prefix) };
+}
+
+/** False for a DNS name, and for an address of the other family. */
+export function inSubnet(ip: string, cidr: string): boolean {
+  const subnet = parseSubnet(cidr);
+  if (subnet === undefined || isIP(ip) !== isIP(subnet.address)) return false;
+  const family = isIPv4(ip) ? 'ipv4' : 'ipv6';
+  const members = new BlockList();
+  members.addSubnet(subnet.address, subnet.prefix, family);
+  return members.check(ip, family);
+}
+
+function canonicalIp(text: string): string | undefined {
+  if (isIPv4(text)) return text;
+  if (!isIPv6(text) || text.includes('%')) return undefined;
+  const compressed = new URL(`http://[${text}]`).hostname.slice(1, -1);
+  // An IPv4-mapped address is the IPv4 host under another name.
+  const mapped = /^::ffff:(\w+):(\w+)$/.exec(compressed);
+  if (mapped === null) return compressed;
+  const words = mapped.slice(1).map((word) => parseInt(word, 16));
+  return words.flatMap((word) => [word >> 8, word & 0xff]).join('.');
+}
+
+function canonicalName(text: string): string | undefined {
+  const labels = text.replace(/\.$/, '').split('.');
+  if (!labels.every((label) => /^\w([\w-]{0,61}\w)?$/.test(label))) return undefined;
+  const name = labels.join('.').toLowerCase();
+  // Resolvers read `10.1`, `010.0.0.1` and `0x7f` as addresses, and `192.0.2.1O` is a slip of the finger.
+  const isMistypedIp = /(^|\.)([\d-]+|0x[\da-f]*)$/.test(name) || /^(\d+\.){3}[^.]*$/.test(name);
+  return isMistypedIp || name.length > 253 ? undefined : name;
+}
