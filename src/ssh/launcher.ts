@@ -35,7 +35,8 @@ export function newLauncher({ user = DEFAULT_USER, password }: Login): Launcher 
   const nonce = randomBytes(12).toString('hex');
   const usesSudo = user !== 'root';
   const fitsOnOneLine = password !== undefined && !/[\0\r\n]/.test(password);
-  const sudo = fitsOnOneLine ? `sudo -S -p 'password%%${nonce}' -- ` : 'sudo -n -- ';
+  // With -k a cached timestamp cannot hide a wrong password until the middle of a job.
+  const sudo = fitsOnOneLine ? `sudo -S -k -p 'password%%${nonce}' -- ` : 'sudo -n -- ';
   return {
     // With -p, bash takes no functions, options or BASH_ENV from the environment.
     command: `exec ${usesSudo ? sudo : ''}bash --norc -p -c '${LOADER}' muster ${nonce} "$SSH_CONNECTION"`,

@@ -1,9 +1,10 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { quote, type Shell } from '../../src/model/shell.js';
+import { uploadScript } from '../../src/ssh/upload.js';
 import { failureOf, open, PATIENTLY } from './pools.js';
-import { PASSWORD, useMachine, type Sshd } from './sshd.js';
+import { LOGIN_SHELLS, PASSWORD, useMachine, type Sshd } from './sshd.js';
 
 let sshd: Sshd;
 const machine = useMachine(async () => void (sshd = await machine.startSshd()));
@@ -55,11 +56,23 @@ describe('sudo', () => {
     ['outsider', PASSWORD, /not in the sudoers file/],
     ['sudoless', PASSWORD, /sudo: not found/],
   ])('refuses %s with the password %j when the shell is opened', async (user, password, reason) => {
-    const { port } = await machine.startSshd();
-    const error = await failureOf(openAs(user, password, port));
+    const error = await failureOf(openAs(user, password));
     expect(error.failure).toBe('sudo-refused');
     expect(error.message).toMatch(reason);
     expect(error.message).not.toContain(PASSWORD);
+  });
+
+  it('lets no cached timestamp hide a wrong password, or leak a right one', async () => {
+    const { port } = await machine.startSshd();
+    const root = await openAs('root', null, port);
+    const primed = await root.run('setpriv --reuid asked --regid asked --clear-groups sudo -Sv', {
+      ...PATIENTLY,
+      stdin: `${PASSWORD}\n`,
+    });
+    expect(primed.code).toBe(0);
+    expect((await (await openAs('asked', null, port)).run('id -u', PATIENTLY)).stdout).toBe('0\n');
+    expect((await (await openAs('asked', PASSWORD, port)).run('cat', PATIENTLY)).stdout).toBe('');
+    expect((await failureOf(openAs('asked', 'not it', port))).failure).toBe('sudo-refused');
   });
 
   it('shows neither password nor script in any process list or environment', async () => {
@@ -70,10 +83,10 @@ describe('sudo', () => {
   });
 
   it.for([
-    ['cshell', '/bin/tcsh'],
-    ['fisher', '/usr/bin/fish'],
+    ['cshell', 'tcsh'],
+    ['fisher', 'fish'],
   ] as const)('works for %s, whose login shell is %s', async ([user, program], { skip }) => {
-    skip(!existsSync(program), `${program} is not installed`);
+    skip(!LOGIN_SHELLS[user], `${program} is not installed`);
     expect((await (await openAs(user)).run('id -u', PATIENTLY)).stdout).toBe('0\n');
   });
 });
@@ -108,6 +121,12 @@ describe('run', () => {
     const numbers = Array.from({ length: 14 }, (_, index) => `${index}`);
     const results = await Promise.all(numbers.map((number) => shell.run(`printf ${number}`, PATIENTLY)));
     expect(results.map(({ stdout }) => stdout)).toEqual(numbers);
+  });
+
+  it('keeps the old file when the content is cut short', async () => {
+    const path = machine.write('cut/file', 'old');
+    const { code } = await (await openAs('root')).run(uploadScript(path, 10, 0o600), { ...PATIENTLY, stdin: 'short' });
+    expect([code, readFileSync(path, 'utf8'), readdirSync(machine.path('cut'))]).toEqual([1, 'old', ['file']]);
   });
 
   it('says why an upload failed, and leaves nothing behind', async () => {

@@ -11,15 +11,15 @@ export const PASSWORD = `pä$s 'w"örd\\`;
 const PASSWORD_HASH =
   '$6$muster$6EzGhIXhFsgyOItLqB.NwQg6yFcuz8wcJpNs7AHOD.I0dX.z4CHCnuDhLbPxlXbOhO6hvvEJPQ7vBGYuLVG8X1';
 
-const LOGIN_SHELLS = {
+export const LOGIN_SHELLS = {
   root: '/bin/bash',
   asked: '/bin/bash',
   trusted: '/bin/sh',
   noisy: '/bin/bash',
   outsider: '/bin/bash',
   sudoless: '/bin/bash',
-  cshell: '/bin/tcsh',
-  fisher: '/usr/bin/fish',
+  cshell: findOnPath('tcsh'),
+  fisher: findOnPath('fish'),
 };
 
 const SUDOERS = `Defaults lecture=always, timestamp_type=global, !syslog, !fqdn
@@ -108,7 +108,7 @@ export class Machine {
     Object.entries(LOGIN_SHELLS).forEach(([user, shell], index) => {
       const id = user === 'root' ? 0 : 61_000 + index;
       mkdirSync(this.path('home', user), { recursive: true });
-      this.write('etc/passwd', `${user}:x:${id}:${id}::${this.path('home', user)}:${shell}\n`);
+      this.write('etc/passwd', `${user}:x:${id}:${id}::${this.path('home', user)}:${shell ?? '/bin/false'}\n`);
       this.write('etc/shadow', `${user}:${PASSWORD_HASH}:19000::::::\n`);
       this.write('etc/group', `${user}:x:${id}:\n`);
     });
@@ -156,4 +156,10 @@ function findObstacle(): string | undefined {
   } catch {
     return 'The SSH tests need a private mount namespace (unshare -m)';
   }
+}
+
+function findOnPath(program: string): string | undefined {
+  return process.env.PATH?.split(':')
+    .map((folder) => join(folder, program))
+    .find(existsSync);
 }
