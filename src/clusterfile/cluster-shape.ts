@@ -2,7 +2,7 @@ import { anything, format, integer, list, located, type Read, record, text } fro
 
 // The name becomes a folder under MUSTER_HOME.
 const clusterName = format(
-  'at most 253 letters, digits, "-", "_" and ".", with a letter or digit at each end',
+  'at most 253 ASCII letters, digits, "-", "_" and ".", with a letter or digit at each end',
   (name) => (/^[a-z\d]([\w.-]{0,251}[a-z\d])?$/i.test(name) ? name : undefined),
 );
 

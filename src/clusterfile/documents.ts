@@ -40,7 +40,7 @@ export function sortDocuments(trees: readonly Tree[], report: Report): Documents
 function kindOf(document: Tree, report: Report): Kind | undefined {
   const written = child(document, 'kind');
   if (written?.type !== 'scalar') return report.error(document, 'This document has no kind, such as "kind: Cluster".');
-  const name = written.text.trim();
+  const name = written.text.normalize('NFKC').trim();
   const kind = KINDS.find((known) => known.toLowerCase() === name.toLowerCase());
   if (kind !== undefined) return kind;
   if (name === 'Config') return report.warn(written, 'A Config document has no effect without cluster images.');

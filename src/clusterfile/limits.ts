@@ -2,6 +2,8 @@ export const MAX_BYTES = 8 * 1024 * 1024;
 export const MAX_HOSTS = 20_000;
 /** Keys and values as written: room for the most hosts, each in a group with a login of its own. */
 export const MAX_SCALARS = 25 * MAX_HOSTS;
+/** Those, with the punctuation, comments and line breaks between them. */
+export const MAX_TOKENS = 6 * MAX_SCALARS;
 /** Keys and values once every alias stands for what it names. */
 export const MAX_EXPANDED_NODES = 100 * MAX_HOSTS;
 export const MAX_DEPTH = 64;

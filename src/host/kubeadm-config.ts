@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import type { Document, KubeadmDocuments } from '../model/desired.js';
+import { minorOf } from '../model/version.js';
 import { listIn, sectionOf } from './kubeadm-fields.js';
 import { clusterToV1beta3, initToV1beta3, joinToV1beta3 } from './kubeadm-v1beta3.js';
 
@@ -79,7 +80,7 @@ function clusterConfiguration(document: Document, node: KubeadmNode, cluster: Ne
     controlPlaneEndpoint: cluster.endpoint,
     apiServer: { ...apiServer, certSANs: [...new Set([...listIn(apiServer, 'certSANs'), ...cluster.certSANs])] },
     // Without learners, a second master that fails to join leaves two voters and no quorum.
-    ...(minorOf(node) < FIRST_MINOR_WITH_LEARNERS_BY_DEFAULT && {
+    ...(minorOf(node.kubeadmVersion) < FIRST_MINOR_WITH_LEARNERS_BY_DEFAULT && {
       featureGates: { ...sectionOf(document, 'featureGates'), EtcdLearnerMode: true },
     }),
   };
@@ -107,11 +108,7 @@ function kubeadmDocument(kind: string, node: KubeadmNode, body: Document): Docum
 }
 
 function speaksV1beta4(node: KubeadmNode): boolean {
-  return minorOf(node) >= FIRST_MINOR_WITH_V1BETA4;
-}
-
-function minorOf({ kubeadmVersion }: KubeadmNode): number {
-  return Number(kubeadmVersion.split('.')[1]);
+  return minorOf(node.kubeadmVersion) >= FIRST_MINOR_WITH_V1BETA4;
 }
 
 /** kubeadm reads YAML 1.1, where a bare `no` is false and `0o17` or `1_000` may be a number. */

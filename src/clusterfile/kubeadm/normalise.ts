@@ -72,10 +72,7 @@ export class Normaliser {
 
   #args(written: WrittenArgs | undefined): Document[] | undefined {
     if (written === undefined) return undefined;
-    const args = Array.isArray(written.value)
-      ? written.value
-      : Object.entries(written.value).map(([name, value]) => ({ name, value }));
-    return args.flatMap(({ name, value = '' }) => {
+    return toArgs(written).flatMap(({ name, value = '' }) => {
       const reason = PER_HOST_ARGS.get(name ?? '');
       if (name === undefined) this.report.error(written, 'Each argument in this list needs a name.');
       else if (name.startsWith('-')) this.report.error(written, 'Write the names of arguments without their "--".');
@@ -97,4 +94,10 @@ export class Normaliser {
 
 export function hasExternalEtcd(cluster: ClusterFields): boolean {
   return !isVacant(cluster.etcd?.external);
+}
+
+/** v1beta3 writes arguments as a mapping, and v1beta4 as a list. */
+export function toArgs(written: WrittenArgs | undefined): { name?: string; value?: string }[] {
+  const args = written?.value ?? [];
+  return Array.isArray(args) ? args : Object.entries(args).map(([name, value]) => ({ name, value }));
 }

@@ -1,9 +1,11 @@
-import { formatEndpoint } from '../../model/address.js';
+import { formatEndpoint, parseSubnet } from '../../model/address.js';
 import type { DesiredCluster, DesiredHost } from '../../model/desired.js';
+import { minorOf, OLDEST_MINOR } from '../../model/version.js';
 import type { Documents, Kind } from '../documents.js';
 import type { Report } from '../report.js';
 import { readShape } from '../yaml/read-shape.js';
 import type { Shape } from '../yaml/shape.js';
+import { child, type Tree } from '../yaml/tree.js';
 import { kubeletShape, kubeProxyShape } from './component-shapes.js';
 import {
   clusterConfigurationShape,
@@ -14,12 +16,11 @@ import {
   joinShape,
 } from './kubeadm-shapes.js';
 import { overDefaults } from './merge.js';
-import { hasExternalEtcd, Normaliser } from './normalise.js';
+import { hasExternalEtcd, Normaliser, toArgs } from './normalise.js';
 
 const CLUSTER_DEFAULTS = { networking: { podSubnet: '100.64.0.0/10', serviceSubnet: '10.96.0.0/22' } };
 const KUBELET_DEFAULTS = { cgroupDriver: 'systemd' };
 const DEFAULT_API_PORT = 6443;
-const OLDEST_MINOR = 27;
 /** The name that muster and sealos resolve on each host themselves. */
 const BUILT_IN_ENDPOINT = 'apiserver.cluster.local';
 
@@ -31,6 +32,8 @@ export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[],
   const init = read('InitConfiguration', initShape) ?? {};
   const join = read('JoinConfiguration', joinShape) ?? {};
   const cluster = read('ClusterConfiguration', clusterConfigurationShape) ?? {};
+
+  checkPodSubnet(cluster, documents.ClusterConfiguration, report);
 
   const masters = new Set(hosts.filter(({ role }) => role === 'master').map(({ address }) => address));
   const normalise = new Normaliser(masters, report);
@@ -50,6 +53,17 @@ export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[],
       kubeProxy: overDefaults({}, read('KubeProxyConfiguration', kubeProxyShape)),
     },
   };
+}
+
+/** Each Node gets a /24 of the pod subnet, unless an argument of the controller manager says otherwise. */
+function checkPodSubnet(cluster: ClusterFields, document: Tree | undefined, report: Report): void {
+  const place = child(child(document, 'networking'), 'podSubnet');
+  const ipv4 = cluster.networking?.podSubnet?.split(',').find((cidr) => !cidr.includes(':'));
+  const prefix = parseSubnet(ipv4 ?? '')?.prefix ?? 0;
+  const argNames = toArgs(cluster.controllerManager?.extraArgs).map(({ name }) => name);
+  if (place && prefix > 24 && !argNames.some((name) => name?.startsWith('node-cidr-mask-size'))) {
+    report.warn(place, 'kubeadm will refuse this podSubnet: it is smaller than the /24 that each Node gets.');
+  }
 }
 
 function chooseApiPort(init: InitFields, join: JoinFields, report: Report): number {
@@ -73,7 +87,7 @@ function chooseEndpoint({ controlPlaneEndpoint }: ClusterFields, apiPort: number
 }
 
 function chooseVersion({ kubernetesVersion }: ClusterFields, report: Report): string | undefined {
-  if (kubernetesVersion && Number(kubernetesVersion.value.split('.')[1]) < OLDEST_MINOR) {
+  if (kubernetesVersion && minorOf(kubernetesVersion.value) < OLDEST_MINOR) {
     report.warn(kubernetesVersion, `muster supports Kubernetes 1.${OLDEST_MINOR} and later.`);
   }
   return kubernetesVersion?.value;

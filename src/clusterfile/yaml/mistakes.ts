@@ -4,6 +4,8 @@ import type { Place, Report } from '../report.js';
 export const TEMPLATE =
   'This is an unrendered Go template, and its values are needed. Render it first; muster reads plain YAML.';
 
+const NO_BREAK_SPACE = 'This line has a no-break space, as text from a web page often does. Use plain spaces.';
+
 /** What finds its way into a Clusterfile and is no part of one. The first that matches is the one reported. */
 const FOREIGN_TEXT: readonly (readonly [RegExp, string])[] = [
   [/\0/, 'This is not a text file in UTF-8 or UTF-16.'],
@@ -11,7 +13,7 @@ const FOREIGN_TEXT: readonly (readonly [RegExp, string])[] = [
   [/^(<{7}|>{7}) /m, 'This line marks a merge conflict. Resolve it.'],
   [/^```/m, 'This line is a Markdown code fence, not YAML. Delete it.'],
   [/\{\{(?<=^[^#\n]{0,200})[^{}\n]{0,200}(\.Values\b|\benv ")/m, TEMPLATE],
-  [/^ {0,2}\u00A0/m, 'This line is indented with no-break spaces, as text from a web page often is. Use plain spaces.'],
+  [/^ {0,2}(-|\w{1,40}:)?\u00A0/m, NO_BREAK_SPACE],
 ];
 
 const INDENTATION = 'Check the indentation here and on the line above, and that a space follows each key\'s ":".';
@@ -38,5 +40,8 @@ export function explainSyntaxError(code: ErrorCode, text: string, { offset }: Pl
   const nearby = text.slice(Math.max(offset - 50, 0), offset + 2);
   if (/[ ,[]\[[\da-f]*:[\da-f:.]+\]:?\d?$/i.test(nearby)) return 'Put an IPv6 address in quotes: "[2001:db8::1]:22".';
   if (/(^|\s)\{\{[^\n]*$/.test(nearby)) return TEMPLATE;
+  const [line = ''] = text.slice(offset, offset + 80).split('\n');
+  if (line.includes('\u00A0')) return NO_BREAK_SPACE;
+  if (line.includes('\uFF1A')) return 'This line has a full-width colon. Use ":" and a space.';
   return `Invalid YAML. ${SYNTAX_ERRORS[code] ?? QUOTING}`;
 }

@@ -1,5 +1,5 @@
 import { Composer, CST, Lexer, Parser } from 'yaml';
-import { MAX_DEPTH, MAX_SCALARS } from '../limits.js';
+import { MAX_DEPTH, MAX_SCALARS, MAX_TOKENS } from '../limits.js';
 import type { Report } from '../report.js';
 import { explainSyntaxError, refuseForeignText } from './mistakes.js';
 import { type Tree, TreeBuilder } from './tree.js';
@@ -36,10 +36,12 @@ export function withLineFeeds(text: string): string {
 function* tokenize(text: string, report: Report): Generator<CST.Token> {
   const parser = new Parser();
   let scalars = 0;
+  let tokens = 0;
   for (const lexeme of new Lexer().lex(text)) {
     if ((lexeme === CST.SCALAR || /^["'*[{]/.test(lexeme)) && ++scalars > MAX_SCALARS) {
       report.abort(parser, `The file has more than ${MAX_SCALARS.toLocaleString('en')} keys and values.`);
     }
+    if (++tokens > MAX_TOKENS) report.abort(parser, 'The file has more lines and punctuation than any cluster needs.');
     if (parser.stack.length > MAX_DEPTH) report.abort(parser, `This is nested more than ${MAX_DEPTH} levels deep.`);
     yield* parser.next(lexeme);
   }
