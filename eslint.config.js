@@ -2,12 +2,26 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-const belowApply = ['model', 'clusterfile', 'state', 'ssh', 'host', 'kube', 'etcd', 'observe', 'plan'];
+const belowApply = [
+  'model',
+  'template',
+  'image',
+  'clusterfile',
+  'state',
+  'ssh',
+  'host',
+  'kube',
+  'etcd',
+  'observe',
+  'plan',
+];
 
 /** The folders of src/, each with the folders that it may import. cli/ may import all. */
 const layers = {
   model: [],
-  clusterfile: ['model'],
+  template: ['model'],
+  clusterfile: ['model', 'template'],
+  image: ['model', 'template'],
   state: ['model'],
   ssh: ['model'],
   host: ['model', 'ssh'],
@@ -17,6 +31,7 @@ const layers = {
   plan: ['model'],
   apply: belowApply,
   watch: [...belowApply, 'apply'],
+  adopt: [...belowApply, 'apply'],
   ui: ['model'],
 };
 

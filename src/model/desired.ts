@@ -24,6 +24,17 @@ export interface KubeadmDocuments {
   readonly kubeProxy: Document;
 }
 
+/** A `Config` document: an edit to one file inside cluster images. */
+export interface ImageConfig {
+  readonly name: string;
+  /** Relative to the image's root, and inside it. */
+  readonly path: string;
+  readonly data: string;
+  /** The reference of the one image that it is for. Without it, it is for all. */
+  readonly match?: string;
+  readonly strategy: 'override' | 'insert' | 'append' | 'merge';
+}
+
 /** What a Clusterfile asks for. */
 export interface DesiredCluster {
   readonly name: string;

@@ -20,3 +20,13 @@ export class OperatorError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A rule said no, and the operator must decide. Unlike a failure, trying again changes nothing. */
+export class Refusal extends OperatorError {
+  override readonly name = 'Refusal';
+}
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof OperatorError) return error.problem;
+  return { code: 'unexpected', message: messageOf(error), next: 'Run the same command again, with --verbose.' };
+}

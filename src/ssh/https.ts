@@ -57,7 +57,11 @@ export class TunnelledHttps extends Agent {
     return new Promise((resolve, reject) => {
       // A request that still waits for its tunnel would report the deadline only once it had one.
       signal.addEventListener('abort', () => reject(new Error(`${new URL(url).host} did not answer in time`)));
-      const allHeaders = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(payload), ...headers };
+      const allHeaders = {
+        'content-type': 'application/json',
+        'content-length': Buffer.byteLength(payload),
+        ...headers,
+      };
       request(url, { method, agent: this, signal, headers: allHeaders }, resolve).on('error', reject).end(payload);
     });
   }

@@ -1,0 +1,48 @@
+import { groupBy } from '../model/group.js';
+import type { Fitness, HostFacts } from '../model/live.js';
+
+type Lookup = (key: string) => string[];
+
+const ARCHITECTURES: Readonly<Record<string, string>> = { x86_64: 'amd64', aarch64: 'arm64' };
+
+/** Reads what `facts.sh` printed at some moment between `asked` and `answered`, by our clock. */
+export function parseFacts(
+  output: string,
+  connection: { readonly localAddress?: string; readonly asked: number; readonly answered: number },
+): HostFacts {
+  const lines = groupBy(output.split('\n'), (line) => line.split(' ', 1)[0]);
+  const all: Lookup = (key) => (lines.get(key) ?? []).map((line) => line.slice(key.length).trim()).filter(Boolean);
+
+  const own = [...all('routed-address'), ...all('address')];
+  const [lineage, progress] = all('claim')[0]?.split(' ') ?? [];
+  const [image, ...masters] = all('balancer')[0]?.split(' ') ?? [];
+  const theirTime = Number(all('now')[0]) * 1000;
+  // Their clock was read in whole seconds.
+  const nearestOfOurs = Math.min(Math.max(theirTime, connection.asked - 1000), connection.answered);
+
+  return {
+    hostname: all('hostname')[0] ?? '',
+    machineId: all('machine-id')[0] ?? '',
+    addresses: [...new Set([...own.filter((address) => address === connection.localAddress), ...own])],
+    clockAheadMs: theirTime - nearestOfOurs,
+    ca: all('ca')[0],
+    traces: all('trace'),
+    hasEtcdData: lines.has('etcd-data'),
+    claim: lineage === undefined ? undefined : { lineage, finished: progress === 'finished' },
+    balancer: image === undefined ? undefined : { image, masters },
+    fitness: lines.has('architecture') ? parseFitness(all) : undefined,
+  };
+}
+
+function parseFitness(all: Lookup): Fitness {
+  const [machine = ''] = all('architecture');
+  return {
+    kubeadm: all('kubeadm')[0],
+    kubelet: all('kubelet')[0],
+    criSocket: all('cri-socket')[0],
+    listeningPorts: all('port').map((hex) => Number.parseInt(hex, 16)),
+    swapOn: all('swap').length > 0,
+    architecture: ARCHITECTURES[machine] ?? machine,
+    capacity: { cpu: Number(all('cpus')[0]) * 1000, memory: Number(all('memory-kib')[0]) * 1024 },
+  };
+}

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Comes before every script here. A host has bash, coreutils, util-linux, iproute2, awk and systemd, and no more.
+set -u
+shopt -s nullglob
+
+readonly ENDPOINT_NAME=apiserver.cluster.local
+readonly CLAIM=/var/lib/muster/claim
+readonly BALANCER=/etc/kubernetes/muster-balancer
+readonly JOB_UNIT=muster-job.service
+readonly BOOT_UNIT=muster-balancer-boot.service
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+has() { command -v "$1" > /dev/null; }
+
+# within SECONDS COMMAND… repeats the command until it succeeds.
+within() {
+  local deadline=$((SECONDS + $1))
+  shift
+  until "$@"; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.1
+  done
+}
+
+# The SHA-256 of the first certificate on standard input.
+fingerprint() { sed -n '/-----END/q; /-----BEGIN/,${/-----/!p}' | tr -d '\r' | base64 -d | sha256sum | cut -d' ' -f1; }
+
+# pids_with FILE GREP_ARGUMENT… lists the processes whose /proc/PID/FILE matches.
+pids_with() { grep -ls "${@:2}" /proc/[0-9]*/"$1" | cut -d/ -f3; }
+
+job_has_ended() {
+  case $(systemctl is-active "$JOB_UNIT" 2> /dev/null) in active | activating | deactivating) return 1 ;; esac
+}
+
+cri_socket() {
+  local socket
+  for socket in containerd/containerd.sock crio/crio.sock cri-dockerd.sock; do
+    if [ -S "/run/$socket" ] && grep -q "/run/$socket\$" /proc/net/unix; then
+      echo "unix:///run/$socket"
+      return
+    fi
+  done
+}
+
+# point_endpoint [ADDRESS] makes the endpoint's name mean that address, or nothing. Other names on its lines stay.
+point_endpoint() {
+  local hosts
+  hosts=$(awk -v name="$ENDPOINT_NAME" '{
+    found = 0; others = 0; kept = $1
+    for (i = 2; i <= NF && $1 !~ /^#/ && $i !~ /^#/; i++)
+      if (tolower($i) == name) found = 1; else { kept = kept " " $i; others++ }
+    for (; i <= NF; i++) kept = kept " " $i
+    if (!found) print; else if (others) print kept
+  }' /etc/hosts) || return
+  [ -z "${1-}" ] || hosts+=$'\n'"$1 $ENDPOINT_NAME"
+  # In place, because the file may be a bind mount.
+  [ "$hosts" = "$(< /etc/hosts)" ] || printf '%s\n' "$hosts" > /etc/hosts
+}
+
+# put PATH TEXT renames the file into place. The draft's name starts with a dot, which the kubelet ignores.
+put() {
+  local draft="${1%/*}/.${1##*/}.draft"
+  (umask 022 && mkdir -p "${1%/*}" && printf '%s' "$2" > "$draft") && mv -f "$draft" "$1"
+}

@@ -1,0 +1,30 @@
+# shellcheck shell=bash disable=SC2154
+# Prints `key value` lines, and changes nothing. Given: etcd_dir, with_fitness.
+echo "now $(date +%s)"
+echo "hostname $(< /proc/sys/kernel/hostname)"
+[ ! -r /etc/machine-id ] || echo "machine-id $(< /etc/machine-id)"
+
+device=$(ip -o route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev") { print $(i + 1); exit } }')
+ip -o address show scope global |
+  awk -v device="$device" '{ sub("/.*", "", $4); print ($2 == device ? "routed-address" : "address"), $4 }'
+
+[ ! -s /etc/kubernetes/pki/ca.crt ] || echo "ca $(fingerprint < /etc/kubernetes/pki/ca.crt)"
+for trace in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube-apiserver,etcd}.yaml}; do
+  [ ! -e "$trace" ] || echo "trace $trace"
+done
+[ ! -d "$etcd_dir/member" ] || echo "etcd-data $etcd_dir"
+[ ! -s "$CLAIM" ] || echo "claim $(< "$CLAIM")"
+[ ! -s "$BALANCER/running" ] || echo "balancer $(< "$BALANCER/running")"
+
+if [ -n "$with_fitness" ]; then
+  echo "architecture $(uname -m)"
+  ! has kubeadm || echo "kubeadm $(kubeadm version -o short 2> /dev/null)" &
+  ! has kubelet || echo "kubelet $(kubelet --version 2> /dev/null | cut -d' ' -f2)" &
+  wait
+  echo "cri-socket $(cri_socket)"
+  cat /proc/net/tcp /proc/net/tcp6 2> /dev/null | awk '$4 == "0A" { sub(".*:", "", $2); print "port", $2 }'
+  awk 'NR == 2 { print "swap", $1 }' /proc/swaps 2> /dev/null
+  awk '$1 == "MemTotal:" { print "memory-kib", $2 }' /proc/meminfo
+  echo "cpus $(nproc)"
+fi
+exit 0

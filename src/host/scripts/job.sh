@@ -1,0 +1,18 @@
+# shellcheck shell=bash disable=SC2154,SC2016
+# Runs a script as a systemd unit. It outlives our connection, has a deadline of its own, and never runs beside
+# another job. The script finds a private folder in $work. Given: script, seconds.
+work=$(mktemp -d /run/muster.XXXXXX) || exit
+trap 'rm -rf "$work"' EXIT
+{
+  printf 'work=%q\nexport PATH=%q HOME=%q LC_ALL=C\n' "$work" "$PATH" "$HOME"
+  printf 'exec > "$work/log" 2>&1\nrm "$work/script"\n(\n%s\n)\n' "$script"
+  printf 'echo $? > "$work/status"\nrm -f "$work"/*.yaml\n'
+} > "$work/script"
+
+systemd-run --quiet --collect --unit "$JOB_UNIT" --service-type oneshot --property "TimeoutStartSec=$seconds" \
+  --property TimeoutStopSec=5 "$BASH" "$work/script" 2> "$work/launch"
+
+[ -e "$work/log" ] || fail "systemd did not start the job: $(< "$work/launch")"
+cat "$work/log"
+[ -s "$work/status" ] || fail "It was stopped before its end. It may take $seconds s."
+exit "$(< "$work/status")"

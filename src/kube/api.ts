@@ -1,0 +1,136 @@
+import { parse } from 'yaml';
+import { formatEndpoint } from '../model/address.js';
+import type { Clock } from '../model/clock.js';
+import { OperatorError } from '../model/problem.js';
+import type { Shell, Shells } from '../model/shell.js';
+import { TunnelledHttps, type HttpRequest, type HttpResponse, type TlsIdentity } from '../ssh/https.js';
+import { NoRoute, readCredentials, Relay, type Master, type Masters } from '../ssh/relay.js';
+
+/** The master through which we reach the API, and the credentials that it gave us. */
+export interface Access {
+  readonly master: Master;
+  readonly kubeconfig: string;
+  readonly ca: string;
+}
+
+interface Route extends Access {
+  readonly https: TunnelledHttps;
+  readonly base: string;
+}
+
+const REQUEST_MS = 10_000;
+/** Long enough for etcd to elect a new leader, and for the API servers to notice. */
+const PATIENCE_MS = 20_000;
+
+/** The Kubernetes API as plain requests. Every request that we make may be repeated, and is if its master fails. */
+export class Api {
+  private readonly relay: Relay<Route>;
+
+  constructor(
+    shells: Shells,
+    masters: Masters,
+    private readonly port: () => number,
+    private readonly clock: Clock,
+  ) {
+    this.relay = new Relay('the Kubernetes API', shells, masters, (shell, master) => this.open(shell, master));
+  }
+
+  access(): Promise<Access> {
+    return this.patiently((route) => Promise.resolve(route));
+  }
+
+  reroute(): void {
+    this.relay.reset();
+  }
+
+  /** Any status is an answer, except those that only say that this server cannot serve now. */
+  send(method: string, path: string, body?: unknown, headers?: HttpRequest['headers']): Promise<HttpResponse> {
+    return this.patiently(async ({ https, base }) => {
+      const response = await https.send({ method, url: base + path, body, headers, timeoutMs: REQUEST_MS });
+      const unavailable = response.status > 500 || (response.status === 500 && /etcd|rpc/.test(messageIn(response)));
+      if (unavailable) throw apiError(method, path, response);
+      return response;
+    });
+  }
+
+  /** Throws unless the status is a success or one of `tolerated`. */
+  async expect(method: string, path: string, body?: unknown, ...tolerated: number[]): Promise<HttpResponse> {
+    const headers = method === 'PATCH' ? { 'content-type': 'application/merge-patch+json' } : undefined;
+    const response = await this.send(method, path, body, headers);
+    if (response.status >= 300 && !tolerated.includes(response.status)) throw apiError(method, path, response);
+    return response;
+  }
+
+  async get<Item>(path: string): Promise<Item | undefined> {
+    const response = await this.expect('GET', path, undefined, 404);
+    return response.status === 404 ? undefined : (response.body as Item);
+  }
+
+  /** With a `uid`, a newer object of the same name is left alone. */
+  async delete(path: string, options: { uid?: string; gracePeriodSeconds?: number } = {}): Promise<void> {
+    const { uid, gracePeriodSeconds } = options;
+    await this.expect('DELETE', path, { gracePeriodSeconds, preconditions: uid && { uid } }, 404, 409);
+  }
+
+  /** A kind that this server does not have has no items. `convert` also gets the time on the server. */
+  async list<Item, Result>(
+    path: string,
+    convert: (item: Item, now: number) => Result,
+    query: Readonly<Record<string, string>> = {},
+  ): Promise<Result[]> {
+    const results: Result[] = [];
+    let page = '';
+    do {
+      const search = new URLSearchParams({ ...query, limit: '500', continue: page });
+      const { status, body, date } = await this.expect('GET', `${path}?${search.toString()}`, undefined, 404);
+      if (status === 404) break;
+      const { items, metadata } = body as { items: Item[]; metadata: { continue?: string } };
+      results.push(...items.map((item) => convert(item, date)));
+      page = metadata.continue ?? '';
+    } while (page !== '');
+    return results;
+  }
+
+  private async patiently<Result>(use: (route: Route) => Promise<Result>): Promise<Result> {
+    for (const deadline = this.clock.now() + PATIENCE_MS; ; await this.clock.sleep(300)) {
+      try {
+        return await this.relay.through(use);
+      } catch (error) {
+        if (this.clock.now() >= deadline || (error instanceof NoRoute && !error.mayPass)) throw error;
+      }
+    }
+  }
+
+  private async open(shell: Shell, master: Master): Promise<Route> {
+    const [kubeconfig = ''] = await readCredentials(shell, master, ['admin.conf']);
+    const identity = identityIn(kubeconfig);
+    const https = new TunnelledHttps(shell, identity);
+    const base = `https://${formatEndpoint(master.nodeAddress, this.port())}`;
+    const { status } = await https.send({ method: 'GET', url: `${base}/readyz`, timeoutMs: 4000 });
+    if (status !== 200) throw new Error(`the API server on ${master.address} is not ready (HTTP ${status})`);
+    return { master, kubeconfig, ca: identity.ca, https, base };
+  }
+}
+
+export function messageIn({ body }: HttpResponse): string {
+  return typeof body === 'string' ? body : ((body as { message?: string }).message ?? '');
+}
+
+export function apiError(method: string, path: string, response: HttpResponse): OperatorError {
+  return new OperatorError({
+    code: 'api-error',
+    message: `The Kubernetes API answered ${method} ${path.split('?')[0]} with ${response.status}: ${messageIn(response)}`,
+    next: 'Run the same command again once that is mended.',
+  });
+}
+
+function identityIn(kubeconfig: string): TlsIdentity {
+  type Fields = Readonly<Record<string, string>>;
+  const { clusters, users } = parse(kubeconfig, { prettyErrors: false }) as {
+    clusters?: { cluster: Fields }[];
+    users?: { user: Fields }[];
+  };
+  const fields = { ...clusters?.[0]?.cluster, ...users?.[0]?.user };
+  const pem = (field: string): string => Buffer.from(fields[`${field}-data`] ?? '', 'base64').toString();
+  return { ca: pem('certificate-authority'), cert: pem('client-certificate'), key: pem('client-key') };
+}

@@ -1,0 +1,36 @@
+import type { Access, Api } from './api.js';
+import { Fences } from './fences.js';
+import { Nodes } from './nodes.js';
+import { Pods } from './pods.js';
+import { Storage } from './storage.js';
+import { Tokens } from './tokens.js';
+
+/** The Kubernetes API in muster's own terms. */
+export class Kube {
+  readonly nodes: Nodes;
+  readonly pods: Pods;
+  readonly storage: Storage;
+  readonly fences: Fences;
+  readonly tokens: Tokens;
+
+  constructor(private readonly api: Api) {
+    this.nodes = new Nodes(api);
+    this.pods = new Pods(api);
+    this.storage = new Storage(api);
+    this.fences = new Fences(api);
+    this.tokens = new Tokens(api);
+  }
+
+  async version(): Promise<string> {
+    const { gitVersion } = (await this.api.expect('GET', '/version')).body as { gitVersion: string };
+    return /^v\d+\.\d+\.\d+/.exec(gitVersion)?.[0] ?? gitVersion;
+  }
+
+  access(): Promise<Access> {
+    return this.api.access();
+  }
+
+  reroute(): void {
+    this.api.reroute();
+  }
+}

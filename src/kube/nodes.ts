@@ -1,0 +1,89 @@
+import type { Lease, LiveNode } from '../model/live.js';
+import type { Labels, Taint } from '../model/workload.js';
+import type { Api } from './api.js';
+import { toResources, type Condition, type Metadata } from './objects.js';
+
+interface NodeObject {
+  readonly metadata: Metadata;
+  readonly spec: { readonly unschedulable?: boolean; readonly taints?: readonly Taint[] };
+  readonly status: {
+    readonly addresses?: readonly { readonly type: string; readonly address: string }[];
+    readonly conditions?: readonly Condition[];
+    readonly allocatable?: Labels;
+    readonly volumesAttached?: readonly unknown[];
+    readonly nodeInfo?: { readonly machineID: string };
+  };
+}
+
+interface LeaseObject {
+  readonly metadata: Metadata;
+  readonly spec: { readonly renewTime?: string };
+}
+
+const NODES = '/api/v1/nodes';
+export const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
+const OUT_OF_SERVICE: Taint = { key: 'node.kubernetes.io/out-of-service', value: 'nodeshutdown', effect: 'NoExecute' };
+
+export class Nodes {
+  constructor(private readonly api: Api) {}
+
+  /** All Nodes, or the one with this name, each with its kubelet's lease. */
+  async list(name?: string): Promise<LiveNode[]> {
+    const query: Labels = name === undefined ? {} : { fieldSelector: `metadata.name=${name}` };
+    const [nodes, leases] = await Promise.all([
+      this.api.list(NODES, toNode, query),
+      this.api.list(LEASES, toLease, query),
+    ]);
+    const leaseOf = new Map(leases);
+    return nodes.map((node) => ({ ...node, lease: leaseOf.get(node.name) }));
+  }
+
+  async setCordon(name: string, cordoned: boolean): Promise<void> {
+    await this.api.expect('PATCH', `${NODES}/${name}`, { spec: { unschedulable: cordoned || null } }, 404);
+  }
+
+  /** Detaches volumes even from a Ready Node, so it is safe only on a machine that is off. A caller reads it back. */
+  async markOutOfService(name: string): Promise<boolean> {
+    const node = await this.api.get<NodeObject>(`${NODES}/${name}`);
+    const taints = node?.spec.taints ?? [];
+    if (!node || taints.some(({ key }) => key === OUT_OF_SERVICE.key)) return true;
+    // The list is replaced whole, so the version guards the taints that a controller adds meanwhile.
+    const { resourceVersion } = node.metadata;
+    const patch = { metadata: { resourceVersion }, spec: { taints: [...taints, OUT_OF_SERVICE] } };
+    return (await this.api.expect('PATCH', `${NODES}/${name}`, patch, 404, 409)).status !== 409;
+  }
+
+  async delete(node: LiveNode): Promise<void> {
+    await this.api.delete(`${NODES}/${node.name}`, { uid: node.uid });
+  }
+}
+
+function toNode({ metadata, spec, status }: NodeObject): LiveNode {
+  const condition = status.conditions?.find(({ type }) => type === 'Ready');
+  const ready = condition?.status === 'True';
+  const trouble = ready ? undefined : (condition?.message ?? 'the kubelet has not reported yet');
+  return {
+    name: metadata.name,
+    uid: metadata.uid,
+    machineId: status.nodeInfo?.machineID ?? '',
+    addresses: (status.addresses ?? []).filter(({ type }) => type.endsWith('IP')).map(({ address }) => address),
+    master: metadata.labels?.['node-role.kubernetes.io/control-plane'] !== undefined,
+    ready,
+    trouble,
+    // Several troubles come as a list in brackets.
+    lacksNetwork: trouble?.startsWith('container runtime network not ready') === true,
+    cordoned: spec.unschedulable === true,
+    labels: metadata.labels ?? {},
+    taints: spec.taints ?? [],
+    allocatable: toResources(status.allocatable),
+    attachedVolumes: status.volumesAttached?.length ?? 0,
+  };
+}
+
+/** The age is by the server's clock where it has noted the write, so that a kubelet's slow clock cannot age a lease. */
+function toLease({ metadata, spec }: LeaseObject, now: number): [string, Lease] {
+  const stamp = spec.renewTime ?? '';
+  const written = (metadata.managedFields ?? []).map(({ time }) => Date.parse(time ?? '') || 0);
+  const renewed = Math.max(0, ...written) || Date.parse(stamp) || 0;
+  return [metadata.name, { stamp, ageMs: Math.max(now - renewed, 0) }];
+}

@@ -1,0 +1,66 @@
+import { createHash, randomInt, X509Certificate } from 'node:crypto';
+import type { Labels } from '../model/workload.js';
+import type { Api } from './api.js';
+import type { Metadata } from './objects.js';
+
+interface SecretObject {
+  readonly metadata: Metadata;
+  readonly data?: Labels;
+}
+
+const SECRETS = '/api/v1/namespaces/kube-system/secrets';
+const TYPE = 'bootstrap.kubernetes.io/token';
+const OURS = 'muster';
+const LIFETIME_MS = 2 * 3_600_000;
+
+/** Bootstrap tokens, which let a host join. */
+export class Tokens {
+  constructor(private readonly api: Api) {}
+
+  async create(): Promise<{ token: string; caCertHash: string }> {
+    const [id, secret] = [randomText(6), randomText(16)];
+    const { date } = await this.api.expect('GET', '/version');
+    const stringData = {
+      description: OURS,
+      'token-id': id,
+      'token-secret': secret,
+      expiration: new Date(date + LIFETIME_MS).toISOString().replace(/\.\d+/, ''),
+      'usage-bootstrap-authentication': 'true',
+      'usage-bootstrap-signing': 'true',
+      'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',
+    };
+    await this.api.expect(
+      'POST',
+      SECRETS,
+      { metadata: { name: `bootstrap-token-${id}` }, type: TYPE, stringData },
+      409,
+    );
+
+    const publicKey = new X509Certificate((await this.api.access()).ca).publicKey.export({
+      type: 'spki',
+      format: 'der',
+    });
+    return { token: `${id}.${secret}`, caCertHash: `sha256:${createHash('sha256').update(publicKey).digest('hex')}` };
+  }
+
+  /** A host can use the token once the controller manager has signed the cluster's public record with it. */
+  async isSigned(token: string): Promise<boolean> {
+    const info = await this.api.get<SecretObject>('/api/v1/namespaces/kube-public/configmaps/cluster-info');
+    return info?.data?.[`jws-kubeconfig-${token.split('.')[0]}`] !== undefined;
+  }
+
+  /** Ours of this run and of any run that was killed. Uploaded certificates come with a token that kubeadm made. */
+  async revoke(withCertificates: boolean): Promise<void> {
+    const tokens = await this.api.list(SECRETS, (secret: SecretObject) => secret, { fieldSelector: `type=${TYPE}` });
+    const ours = tokens.filter(({ data }) => {
+      const description = atob(data?.description ?? '');
+      return description === OURS || (withCertificates && description.includes('kubeadm-certs'));
+    });
+    const names = [...ours.map(({ metadata }) => metadata.name), ...(withCertificates ? ['kubeadm-certs'] : [])];
+    await Promise.all(names.map((name) => this.api.delete(`${SECRETS}/${name}`)));
+  }
+}
+
+function randomText(length: number): string {
+  return Array.from({ length }, () => randomInt(36).toString(36)).join('');
+}

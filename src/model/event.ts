@@ -1,0 +1,39 @@
+import type { Problem } from './problem.js';
+import type { Step } from './step.js';
+
+/** `skipped` means that a step before it did not finish, or that the run was stopped. */
+export type Outcome = 'done' | 'failed' | 'blocked' | 'skipped';
+
+export type StepLabel = Pick<Step, 'id' | 'kind' | 'host' | 'name'>;
+
+/** What happens in a run. The same events go to the journal, the terminal and `--json`. */
+export type RunEvent = Readonly<
+  | ({ event: 'step-started' } & StepLabel)
+  // `progress` is what the step waits for now, `log` what the host printed.
+  | ({ event: 'progress' | 'log'; text: string } & StepLabel)
+  | ({ event: 'step-finished'; outcome: Outcome; durationMs: number; problem?: Problem } & StepLabel)
+  | { event: 'warning'; text: string }
+>;
+
+export type RunOutcome = 'done' | 'failed' | 'blocked' | 'interrupted';
+
+export interface RunHeader {
+  /** `user@machine`. */
+  readonly who: string;
+  readonly command: string;
+}
+
+/** One run, as the journal remembers it. Without an outcome it was killed, or is still running. */
+export interface PastRun extends RunHeader {
+  readonly startedAt: string;
+  readonly outcome?: RunOutcome;
+  readonly durationMs?: number;
+  readonly steps: readonly PastStep[];
+}
+
+export interface PastStep extends StepLabel {
+  readonly outcome?: Outcome;
+  readonly durationMs?: number;
+  readonly problem?: Problem;
+  readonly log: string;
+}

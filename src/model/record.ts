@@ -1,0 +1,136 @@
+import type { DesiredCluster } from './desired.js';
+import type { Login } from './login.js';
+import type { OwnerRef } from './workload.js';
+
+export type MemberRole = 'master' | 'node';
+
+/** How far a host has come. Each phase is recorded before the change that it announces. */
+export type Phase =
+  | 'joining'
+  | 'joined'
+  /** Cordoned, and perhaps drained. This can be undone while a master still has its etcd member. */
+  | 'removing'
+  | 'wiping'
+  /** The operator has given their word, and the host is being removed without its help. */
+  | 'forcing'
+  /** Out of the cluster, with the cluster's files still on its disk. */
+  | 'tombstone';
+
+/** What lets a host go without its help. Only a machine that is `off` or `reinstalled` cannot write to its volumes. */
+export type Grounds = 'off' | 'reinstalled' | 'alive';
+
+/** All that it takes to remove a host that no longer answers, and to know it again if it returns. */
+export interface HostRecord {
+  readonly address: string;
+  readonly role: MemberRole;
+  readonly phase: Phase;
+  readonly logins: readonly Login[];
+  readonly hostKey: string;
+  readonly machineId: string;
+  /** The name of its Node, which stays when the hostname changes. */
+  readonly name: string;
+  readonly nodeAddress: string;
+  /** The CA that it joined, which a tombstone outlives. */
+  readonly ca?: string;
+  readonly memberId?: string;
+  readonly peerUrls?: readonly string[];
+  readonly etcdDataDir?: string;
+  /** The masters that a worker's balancer was last seen to list. */
+  readonly balancer?: readonly string[];
+  readonly removal?: Removal;
+  /** The Clusterfile as it was before `node remove` edited it, for `abort`. */
+  readonly fileEdit?: FileEdit;
+  /** What the operator confirmed when they forced it. */
+  readonly grounds?: Grounds;
+  readonly failure?: Failure;
+  /** On a spare that a failover has joined: the address of the host that failed. */
+  readonly standsInFor?: string;
+}
+
+export interface Removal {
+  /** A cordon that was there before us is not ours to lift. */
+  readonly ourCordon: boolean;
+  /** How available each workload on the host was before the first eviction. */
+  readonly baseline: readonly { readonly owner: OwnerRef; readonly available: number }[];
+}
+
+export interface FileEdit {
+  readonly path: string;
+  readonly before: string;
+  readonly digestAfter: string;
+}
+
+export interface Failure {
+  readonly since: string;
+  readonly poweredOff?: boolean;
+}
+
+/** What is settled when a cluster is created. */
+export interface Identity {
+  /** SHA-256 of the CA certificate. etcd's cluster ID would not do: it repeats when addresses do. */
+  readonly ca: string;
+  readonly version: string;
+  /** The user's own `host:port`. Without one, workers have balancers. */
+  readonly endpoint?: string;
+  readonly apiPort: number;
+  readonly externalEtcd: boolean;
+}
+
+/** A host that `node remove` took out, so that a stale copy of the Clusterfile does not bring it back. */
+export interface Withdrawal {
+  readonly address: string;
+  readonly name: string;
+  /** The file that lost the entry. If that one lists the host again, the operator means it. */
+  readonly editedFile?: string;
+}
+
+export interface ClusterFields {
+  readonly identity?: Identity;
+  /** The absolute path of the Clusterfile last applied, and what it said. */
+  readonly clusterfile?: string;
+  readonly applied?: DesiredCluster;
+  readonly kubeconfig?: string;
+  readonly withdrawn?: readonly Withdrawal[];
+  /** Join tokens, and perhaps uploaded certificates, may be in the cluster and are to be deleted. */
+  readonly issued?: 'tokens' | 'certificates';
+  /** An `etcd recover` that has begun. `restored` says that the survivor's etcd has been rebuilt. */
+  readonly recovery?: {
+    readonly from: string;
+    readonly dead: readonly string[];
+    readonly token: string;
+    readonly restored: boolean;
+  };
+}
+
+export interface ClusterRecord extends ClusterFields {
+  readonly name: string;
+  /** Random, and the same for the whole life of this record. */
+  readonly lineage: string;
+  /** Grows by one with each change. */
+  readonly serial: number;
+  readonly hosts: ReadonlyMap<string, HostRecord>;
+}
+
+/** Made whole or not at all. In `fields`, `undefined` clears a field. */
+export interface RecordChange {
+  readonly fields?: ClusterFields;
+  readonly put?: readonly HostRecord[];
+  readonly drop?: readonly string[];
+}
+
+/** A record that may be changed. A change shows in `record` at once, and is durable when its promise resolves. */
+export interface RecordStore {
+  readonly record: ClusterRecord;
+  change(change: RecordChange): Promise<void>;
+}
+
+/** Applies the change to `hosts` in place, so that its cost does not grow with the cluster. */
+export function changeHosts(hosts: Map<string, HostRecord>, change: RecordChange): Map<string, HostRecord> {
+  for (const address of change.drop ?? []) hosts.delete(address);
+  for (const host of change.put ?? []) hosts.set(host.address, host);
+  return hosts;
+}
+
+export function withChange(record: ClusterRecord, change: RecordChange): ClusterRecord {
+  return { ...record, ...change.fields, hosts: changeHosts(new Map(record.hosts), change) };
+}

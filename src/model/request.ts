@@ -1,0 +1,18 @@
+/** What the operator asked for, beyond the Clusterfile. Hosts are addresses. */
+export interface Request {
+  /** The hosts that may change. Without it, all may. */
+  readonly only?: readonly string[];
+  /** Hosts that may be removed without their help. */
+  readonly force?: readonly string[];
+  /** Hosts whose new key the operator accepts, and with it that their old disk is gone. */
+  readonly accepted?: readonly string[];
+  readonly rejoin?: readonly string[];
+  readonly allowMassRemoval?: boolean;
+  readonly ignoreBudgets?: boolean;
+  /** If one host is blocked, none changes. */
+  readonly allOrNothing?: boolean;
+  /** A failover's own request: the spare that is to join, and the host that it stands in for. */
+  readonly standIn?: { readonly spare: string; readonly failed: string };
+  /** The absolute path of the Clusterfile. */
+  readonly file?: string;
+}

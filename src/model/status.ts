@@ -1,0 +1,43 @@
+import type { Role } from './desired.js';
+import type { Member } from './live.js';
+import type { Blocked } from './step.js';
+
+export type HostState =
+  | 'ready'
+  | 'not-ready'
+  | 'unreachable'
+  | 'joining'
+  | 'removing'
+  | 'reinstalled'
+  | 'orphan'
+  | 'removed-not-wiped'
+  | 'returned'
+  | 'spare';
+
+export interface HostStatus {
+  readonly address: string;
+  readonly name: string;
+  readonly role: Role;
+  readonly state: HostState;
+  /** False for a Node or etcd member that muster did not add. */
+  readonly managed: boolean;
+  readonly leaseAgeMs?: number;
+  readonly notes: readonly string[];
+  /** The command that leaves this state. */
+  readonly next?: string;
+}
+
+export interface Status {
+  readonly cluster: string;
+  readonly healthy: boolean;
+  readonly version?: string;
+  readonly etcd: {
+    readonly quorum: boolean;
+    readonly external: boolean;
+    readonly members: readonly Pick<Member, 'id' | 'name' | 'healthy' | 'learner' | 'leader'>[];
+  };
+  readonly hosts: readonly HostStatus[];
+  readonly failures: readonly { readonly host: string; readonly since: string }[];
+  /** What stops every change to the cluster. */
+  readonly problems: readonly Blocked[];
+}

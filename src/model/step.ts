@@ -1,0 +1,68 @@
+import type { Problem } from './problem.js';
+import type { Grounds, MemberRole } from './record.js';
+import type { Impact, Named } from './workload.js';
+
+export interface Joining {
+  readonly role: MemberRole;
+  readonly nodeAddress: string;
+  readonly standsInFor?: string;
+}
+
+export type Action = Readonly<
+  | ({ kind: 'init'; version: string } & Joining)
+  // `masters` are node addresses, for a worker's balancer.
+  | ({ kind: 'join'; masters: readonly string[] } & Joining)
+  | { kind: 'balancer'; masters: readonly string[] }
+  | { kind: 'cordon' }
+  | { kind: 'drain'; impact?: Impact }
+  | { kind: 'cancel-removal' }
+  | { kind: 'etcd-snapshot' }
+  | { kind: 'etcd-member-remove'; memberId: string }
+  | { kind: 'ssh-cleanup' }
+  | { kind: 'delete-node' }
+  // `leaseStamp` is the lease that the plan saw: any other shows that the host is alive after all.
+  | { kind: 'confirm-loss'; grounds: Grounds; leaseStamp?: string }
+  | { kind: 'fence' }
+  | { kind: 'force-remove'; grounds: Grounds; impact?: Impact }
+  | { kind: 'lift-fence' }
+  | { kind: 'forget' }
+  | { kind: 'dissolve' }
+  | { kind: 'etcd-recover'; dead: readonly string[] }
+  | { kind: 'power-off' }
+  | { kind: 'release-pod'; pod: Named & { uid: string }; volumes: readonly string[] }
+>;
+
+export interface Subject {
+  /** An address without its port. */
+  readonly host: string;
+  /** The host's Node name, or its address where it has none. */
+  readonly name: string;
+  /** Why the host is in the plan. It explains, and never steers. */
+  readonly reason: string;
+}
+
+/** Plain data: the same value is printed, journalled and run. */
+export type Step = Action &
+  Subject & {
+    readonly id: number;
+    readonly after: readonly number[];
+    readonly detail: string;
+    /** Once this step has begun, the removal cannot be cancelled. */
+    readonly pointOfNoReturn?: true;
+  };
+
+export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
+
+export interface Blocked extends Problem {
+  readonly host: string;
+}
+
+export interface Plan {
+  readonly cluster: string;
+  /** The cluster as it is now: `3 masters, 4 workers · etcd 2/3 healthy`. */
+  readonly summary: string;
+  /** In an order in which they can run. */
+  readonly steps: readonly Step[];
+  readonly blocked: readonly Blocked[];
+  readonly warnings: readonly string[];
+}

@@ -1,0 +1,59 @@
+import type { KubeadmDocuments } from '../model/desired.js';
+import type { ApiView, Live } from '../model/live.js';
+import { messageOf } from '../model/problem.js';
+import type { ClusterRecord } from '../model/record.js';
+import type { Workloads } from '../model/workload.js';
+import { sightHosts } from './hosts.js';
+import type { Targets } from './targets.js';
+import type { World } from './world.js';
+
+/** What to look at. The costly parts are read only where the plan will need them. */
+export interface Focus {
+  readonly addresses: readonly string[];
+  /** Hosts that may join. */
+  readonly joining: ReadonlySet<string>;
+  readonly workloads: boolean;
+  readonly documents?: KubeadmDocuments;
+}
+
+/** Looks at the hosts, the API and etcd side by side, so that any number of dead hosts costs one timeout. */
+export async function observe(world: World, record: ClusterRecord, targets: Targets, focus: Focus): Promise<Live> {
+  const [hosts, controlPlane] = await Promise.all([
+    sightHosts(world, record, targets, focus),
+    record.identity && observeControlPlane(world, record.identity.externalEtcd, focus.workloads),
+  ]);
+  return { at: world.clock.now(), hosts, ...controlPlane };
+}
+
+async function observeControlPlane(
+  world: World,
+  externalEtcd: boolean,
+  withWorkloads: boolean,
+): Promise<Pick<Live, 'api' | 'etcd' | 'trouble'>> {
+  const trouble = (error: unknown): { trouble: string } => ({ trouble: messageOf(error) });
+  const api = observeApi(world, withWorkloads).then((view) => ({ api: view }), trouble);
+  if (externalEtcd) return api;
+  const etcd = await world.etcd.view().then((view) => ({ etcd: view }), trouble);
+  // Without quorum the API cannot answer, so there is no use in waiting for it.
+  return 'etcd' in etcd && !etcd.etcd.quorum ? etcd : { ...etcd, ...(await api) };
+}
+
+async function observeApi({ kube }: World, withWorkloads: boolean): Promise<ApiView> {
+  const [version, nodes, fences, workloads] = await Promise.all([
+    kube.version(),
+    kube.nodes.list(),
+    kube.fences.list(),
+    withWorkloads ? observeWorkloads(kube) : undefined,
+  ]);
+  return { version, nodes, fences, workloads };
+}
+
+async function observeWorkloads(kube: World['kube']): Promise<Workloads> {
+  const [pods, budgets, volumes, attachments] = await Promise.all([
+    kube.pods.list(),
+    kube.pods.budgets(),
+    kube.storage.volumes(),
+    kube.storage.attachments(),
+  ]);
+  return { pods, budgets, volumes, attachments };
+}

@@ -1,0 +1,40 @@
+import type { DesiredCluster } from '../model/desired.js';
+import type { Login } from '../model/login.js';
+import type { ClusterRecord } from '../model/record.js';
+import type { SshTarget } from '../model/shell.js';
+
+/** Knows how to log in to each address, and which key to expect there. */
+export class Targets {
+  /** Keys that the operator has accepted in this run. They outrank the record. */
+  readonly accepted = new Map<string, string>();
+  private readonly listed: ReadonlyMap<string, Login>;
+
+  constructor(
+    desired: DesiredCluster | undefined,
+    private readonly record: () => ClusterRecord,
+    /** Keys of hosts that we have logged in to, but that are not in the record. */
+    readonly pins: Map<string, string>,
+    private readonly flags: Login = {},
+  ) {
+    this.listed = new Map(desired?.hosts.map(({ address, login }) => [address, login]));
+  }
+
+  /** The command line's login comes first, then the Clusterfile's, then those on record. */
+  of(address: string): SshTarget {
+    const recorded = this.record().hosts.get(address);
+    const listed = this.listed.get(address);
+    const known = [...(listed ? [listed] : []), ...(recorded?.logins ?? [])];
+    const flagged = Object.keys(this.flags).length > 0 ? [withFlags(known[0] ?? {}, this.flags)] : [];
+    return {
+      address,
+      logins: [...flagged, ...known],
+      pinnedKey: this.accepted.get(address) ?? recorded?.hostKey ?? this.pins.get(address),
+    };
+  }
+}
+
+function withFlags(login: Login, flags: Login): Login {
+  // Key data beats a key file, so it must make way for one that the command line names.
+  const { keyData, ...withoutKeyData } = login;
+  return { ...(flags.keyPath === undefined ? login : withoutKeyData), ...flags };
+}

@@ -1,0 +1,50 @@
+import { Etcd } from '../etcd/etcd.js';
+import { Machine } from '../host/machine.js';
+import { Api } from '../kube/api.js';
+import { Kube } from '../kube/kube.js';
+import type { Clock } from '../model/clock.js';
+import type { ClusterRecord, HostRecord, Phase } from '../model/record.js';
+import type { Shells, SshTarget } from '../model/shell.js';
+
+/** Everything outside this process. Observing and applying touch nothing else. */
+export interface World {
+  readonly clock: Clock;
+  readonly connectTimeoutMs: number;
+  readonly kube: Kube;
+  readonly etcd: Etcd;
+  reach(target: SshTarget): Promise<Machine>;
+}
+
+export interface WorldParts {
+  readonly shells: Shells;
+  readonly clock: Clock;
+  readonly connectTimeoutMs: number;
+  /** The record as it is at this moment: the masters change while a plan runs. */
+  readonly record: () => ClusterRecord;
+  readonly targetOf: (address: string) => SshTarget;
+}
+
+export function realWorld({ shells, clock, connectTimeoutMs, record, targetOf }: WorldParts): World {
+  const masters: ConstructorParameters<typeof Api>[1] = () =>
+    controlPlaneTiers(record()).map((tier) =>
+      tier.map(({ address, nodeAddress }) => ({ ...targetOf(address), nodeAddress, ca: record().identity?.ca })),
+    );
+  return {
+    clock,
+    connectTimeoutMs,
+    kube: new Kube(new Api(shells, masters, () => record().identity?.apiPort ?? 6443, clock)),
+    etcd: new Etcd(shells, masters, clock, Math.max(connectTimeoutMs, 2000)),
+    reach: async (target) => new Machine(await shells.open(target)),
+  };
+}
+
+/**
+ * The masters that may speak for the cluster: first those that stay. One that was forced out never does, because it
+ * may be back with an etcd that has gone its own way.
+ */
+export function controlPlaneTiers(record: ClusterRecord): HostRecord[][] {
+  const masters = [...record.hosts.values()].filter(({ role }) => role === 'master');
+  if (record.recovery) return [masters.filter(({ address }) => address === record.recovery?.from)];
+  const tiers: Phase[][] = [['joined'], ['removing', 'joining']];
+  return tiers.map((phases) => masters.filter(({ phase }) => phases.includes(phase)));
+}

@@ -1,0 +1,37 @@
+import { Balancers } from './balancers.js';
+import type { Draft } from './draft.js';
+import { Membership } from './membership.js';
+import type { Move } from './moves.js';
+import type { Entry, Roll } from './roll-call.js';
+import type { Situation } from './situation.js';
+
+/** The cluster as the steps so far will have left it. */
+export interface Course {
+  readonly situation: Situation;
+  readonly draft: Draft;
+  readonly membership: Membership;
+  readonly balancers: Balancers;
+  /** The addresses of the masters that will be in the cluster and answer us. */
+  readonly workingMasters: Set<string>;
+}
+
+export function beginCourse(situation: Situation, roll: Roll, draft: Draft, moves: readonly Move[]): Course {
+  const leaving = new Set(moves.filter(({ leave }) => leave).map(({ entry }) => entry));
+  const inService = (role: string): Entry[] =>
+    roll.entries.filter(({ recorded }) => recorded?.role === role && ['joined', 'removing'].includes(recorded.phase));
+  const masters = inService('master');
+  // A master that an earlier run has taken out of the balancers is not put back on its way out.
+  const balanced = masters.filter((entry) => !(leaving.has(entry) && entry.recorded?.phase === 'removing'));
+  // A worker needs the API until it is drained, which takes a new master if none of the old ones stays.
+  const aMasterStays = masters.some((entry) => entry.presence === 'here' && !leaving.has(entry));
+  const workers = inService('node').filter(
+    (entry) => !leaving.has(entry) || (!aMasterStays && entry.presence === 'here'),
+  );
+  return {
+    situation,
+    draft,
+    membership: new Membership(draft, situation),
+    balancers: new Balancers(draft, situation, balanced, workers),
+    workingMasters: new Set(masters.filter(({ presence }) => presence === 'here').map(({ address }) => address)),
+  };
+}

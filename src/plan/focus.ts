@@ -1,0 +1,30 @@
+import type { KubeadmDocuments } from '../model/desired.js';
+import type { Situation } from './situation.js';
+import { wantedHosts } from './wanted.js';
+
+/** What a plan will need to have been observed, as far as the file and the record tell. */
+export function focusOf(known: Omit<Situation, 'live'>): {
+  addresses: string[];
+  joining: Set<string>;
+  workloads: boolean;
+  documents: KubeadmDocuments;
+} {
+  const { desired, record, request } = known;
+  const wanted = wantedHosts(known);
+  const inScope = (address: string): boolean => request.only?.includes(address) ?? true;
+  const isRenewed = (address: string): boolean =>
+    [request.rejoin, request.accepted].some((hosts) => hosts?.includes(address));
+  const staysAsItIs = (address: string): boolean => {
+    const recorded = record.hosts.get(address);
+    return recorded?.phase === 'joined' && recorded.role === wanted.get(address)?.role && !isRenewed(address);
+  };
+  const joining = [...wanted.keys()].filter((address) => inScope(address) && !staysAsItIs(address));
+  return {
+    addresses: [...new Set([...record.hosts.keys(), ...joining])],
+    joining: new Set(joining),
+    workloads: [...record.hosts.values()].some(
+      ({ address, phase }) => phase !== 'tombstone' && inScope(address) && !staysAsItIs(address),
+    ),
+    documents: desired.kubeadm,
+  };
+}

@@ -1,0 +1,96 @@
+import { answered } from '../model/live.js';
+import type { Problem } from '../model/problem.js';
+import type { ClusterRecord } from '../model/record.js';
+import type { Blocked } from '../model/step.js';
+import { list } from '../model/words.js';
+import { cannotJoin, evidenceOf } from './evidence.js';
+import { labelOf } from './quorum.js';
+import type { Entry, Roll } from './roll-call.js';
+import type { Situation } from './situation.js';
+import { isOut } from './wanted.js';
+
+/** What stops every change to a cluster that exists. Unknown is never absent. */
+export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
+  const { record, live } = situation;
+  if (!record.identity) return [];
+  const masters = roll.entries.filter(({ recorded }) => recorded?.role === 'master' && !isOut(recorded));
+  const on = (entries: readonly Entry[], problem: Problem): Blocked[] =>
+    (entries.length > 0 ? entries : roll.entries.slice(0, 1)).map(({ address }) => ({ host: address, ...problem }));
+
+  if (record.recovery) return [{ host: record.recovery.from, ...unfinishedRecovery(record.recovery) }];
+  if (nobodyAnswers(situation)) return on(masters, NOBODY_ANSWERS);
+  if (live.etcd?.quorum === false) {
+    const down = masters.filter(({ member }) => !member?.answers);
+    return on(down, lostQuorum(situation, masters));
+  }
+  if (live.api && (live.etcd || record.identity.externalEtcd)) return [];
+
+  const absent = masters.filter(({ presence }) => presence !== 'here');
+  const reasons = absent.length === masters.length ? absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`) : [];
+  return on(masters, {
+    code: 'no-control-plane',
+    message: [live.trouble ?? 'The cluster does not answer.', ...reasons].join('\n'),
+    next: 'Nothing changes until a master works. If all of them are lost for good, start again with: muster reset',
+  });
+}
+
+export function nobodyAnswers({ live }: Situation): boolean {
+  const silences = ['unreachable', 'unresolved'];
+  return [...live.hosts.values()].every((sighting) => !answered(sighting) && silences.includes(sighting.failure));
+}
+
+export const NOBODY_ANSWERS: Problem = {
+  code: 'no-host-answers',
+  message: 'No host answers at all. That is more likely our own network than the death of every machine.',
+  next: "Check this machine's connection, VPN and firewall, and run this again.",
+};
+
+/** Missing state does not mean an empty cluster, so one is begun only when no listed host can be part of another. */
+export function checkCreation(roll: Roll): Problem | undefined {
+  const newcomers = roll.entries.filter(({ wanted, recorded }) => wanted && !recorded);
+  const members = newcomers.filter(({ facts }) => facts !== undefined && facts.traces.length > 0);
+  if (members.length > 0) {
+    return {
+      code: 'unrecorded-cluster',
+      message: `No cluster is begun while a listed host is in one that we have no record of: ${list(members.map(({ name }) => name))}.`,
+      next: 'If that is this cluster, set MUSTER_HOME to the folder that has its state.',
+    };
+  }
+  const unseen = newcomers.filter(({ wanted, presence }) => wanted?.role === 'master' && presence !== 'here');
+  const [first] = unseen;
+  return (
+    first && {
+      code: 'unseen-master',
+      message: `No cluster is begun until every master has been seen to be blank: ${list(unseen.map(({ name }) => name))}.`,
+      next: cannotJoin(first).next,
+    }
+  );
+}
+
+export function recoverCommand(from: string, dead: readonly string[]): string {
+  return `muster etcd recover --from ${from} --dead ${dead.join(' ')}`;
+}
+
+function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>): Problem {
+  return {
+    code: 'recovery-unfinished',
+    message: 'A recovery of etcd was cut short, and must be finished before anything else changes.',
+    next: `Run: ${recoverCommand(from, dead)}`,
+  };
+}
+
+function lostQuorum({ live }: Situation, masters: readonly Entry[]): Problem {
+  const members = live.etcd?.members.filter(({ learner }) => !learner) ?? [];
+  const down = members.filter(({ answers }) => !answers);
+  const survivor = masters.find(({ member, presence }) => member?.answers && presence === 'here');
+  const dead = masters.filter(({ presence }) => presence !== 'here').map(({ name }) => name);
+  const recover =
+    survivor && dead.length > 0 ? ` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
+  return {
+    code: 'no-quorum',
+    message:
+      `etcd has lost its quorum: ${members.length - down.length} of ${members.length} members answer, and it needs ` +
+      `${Math.floor(members.length / 2) + 1} that reach each other. Nothing can be changed.`,
+    next: `Bring ${down.length > 0 ? list(down.map(labelOf)) : 'the network between them'} back.${recover}`,
+  };
+}

@@ -1,0 +1,53 @@
+import { roleWord } from '../model/words.js';
+import type { Course } from './course.js';
+import type { After, DraftStep } from './draft.js';
+import type { Move } from './moves.js';
+
+/** Adds joins: masters one at a time, and workers side by side. */
+export class Joins {
+  readonly steps: DraftStep[] = [];
+  private init?: DraftStep;
+
+  constructor(private readonly course: Course) {}
+
+  add(move: Move, after: After = []): void {
+    const { entry, join } = move;
+    if (!join || !entry.wanted) return;
+    const { role, standsInFor } = entry.wanted;
+    const { draft, membership, balancers, workingMasters, situation } = this.course;
+    const subject = { host: entry.address, name: entry.name, reason: `${roleWord(role)}, ${join.reason}` };
+    const joining = { ...subject, role, nodeAddress: join.nodeAddress, standsInFor };
+    const as = join.nodeAddress === entry.address ? [] : [`as ${join.nodeAddress}`];
+    const exists = situation.record.identity !== undefined || this.init !== undefined;
+
+    if (role === 'node') {
+      if (!exists) {
+        const message = 'There is no cluster to join until a master can begin it.';
+        draft.block(entry.address, { code: 'no-cluster', message, next: 'Mend what stops the masters.' });
+        return;
+      }
+      const body = { kind: 'join', masters: balancers.current, ...joining, detail: as.join('') } as const;
+      const step = draft.add(body, [after, this.init]);
+      balancers.addWorker(entry, step);
+      this.steps.push(step);
+      return;
+    }
+
+    const problem = membership.checkAddition(entry.name, entry.member);
+    if (problem) {
+      draft.block(entry.address, problem);
+      return;
+    }
+    const step = membership.join(entry.name, entry.member, (arithmetic, lastChange) => {
+      const detail = [exists ? arithmetic : `Kubernetes ${join.version}`.trim(), ...as].filter(Boolean).join(', ');
+      const action = exists
+        ? ({ kind: 'join', masters: [] } as const)
+        : ({ kind: 'init', version: join.version } as const);
+      return draft.add({ ...action, ...joining, detail }, [after, lastChange]);
+    });
+    if (!exists) this.init = step;
+    balancers.addMaster(join.nodeAddress, entry.name);
+    workingMasters.add(entry.address);
+    this.steps.push(step);
+  }
+}

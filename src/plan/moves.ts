@@ -1,0 +1,107 @@
+import type { Problem } from '../model/problem.js';
+import type { Impact } from '../model/workload.js';
+import type { Draft } from './draft.js';
+import { checkCreation } from './guards.js';
+import { checkImpact, impactsOf } from './impact.js';
+import type { Target } from './placement.js';
+import { candidateOf, Preflight, type Candidate } from './preflight.js';
+import type { Entry, Roll } from './roll-call.js';
+import type { Situation } from './situation.js';
+import { isBlank, judge, type Verdict } from './verdict.js';
+
+/** A verdict that has passed the checks on its own host, and waits for its place in the order. */
+export interface Move extends Pick<Verdict, 'leave' | 'cancel'> {
+  readonly entry: Entry;
+  readonly join?: { readonly reason: string; readonly nodeAddress: string; readonly version: string };
+  readonly impact?: Impact;
+}
+
+/** Judges every host that the request covers, and blocks those that fail a check. */
+export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Move[] {
+  const only = situation.request.only && new Set(situation.request.only);
+  const passes = (entry: Entry, problems: readonly Problem[]): boolean => {
+    for (const problem of problems) draft.block(entry.address, problem);
+    return problems.length === 0;
+  };
+
+  const judged = roll.entries
+    .filter(({ address }) => only?.has(address) ?? true)
+    .map((entry) => ({ entry, ...judge(entry, situation) }));
+  for (const { entry, blocked, warning } of judged) {
+    if (blocked) draft.block(entry.address, blocked);
+    if (warning) draft.warn(warning);
+  }
+
+  const candidates = new Map<Entry, Candidate>();
+  for (const { entry, join } of judged) {
+    if (join && entry.facts) candidates.set(entry, candidateOf(entry, entry.facts, situation));
+  }
+  const preflight = new Preflight(situation, roll, [...candidates.values()]);
+  const fit = judged.flatMap(({ entry, leave, cancel, join: reason }): Move[] => {
+    const candidate = candidates.get(entry);
+    if (!candidate || !reason) return leave || cancel ? [{ entry, leave, cancel }] : [];
+    if (!passes(entry, preflight.check(candidate))) return [];
+    const join = { reason, nodeAddress: candidate.nodeAddress ?? entry.address, version: preflight.version ?? '' };
+    return [{ entry, leave, join }];
+  });
+
+  const noCreation = situation.record.identity ? undefined : checkCreation(roll);
+  const massRemoval = checkMassRemoval(situation, judged);
+  const allowed = fit.filter(({ entry, join }) => {
+    const problem = join ? noCreation : isDropped(entry) && massRemoval;
+    return passes(entry, problem ? [problem] : []);
+  });
+
+  const consents = { ...situation.desired.settings.drain, ignoreBudgets: situation.request.ignoreBudgets ?? false };
+  return withImpacts(allowed, situation).filter(
+    (move) =>
+      !move.impact || !needsDrain(move) || passes(move.entry, checkImpact(move.entry.name, move.impact, consents)),
+  );
+}
+
+export function needsDrain({ entry, leave }: Move): boolean {
+  const mayRunPods = ['joining', 'joined', 'removing'].includes(entry.recorded?.phase ?? '') && !isBlank(entry);
+  return leave !== undefined && (leave.grounds ?? 'alive') === 'alive' && entry.node !== undefined && mayRunPods;
+}
+
+function isDropped({ wanted, recorded }: Entry): boolean {
+  return !wanted && recorded?.phase === 'joined';
+}
+
+/** A truncated file, or the file of another site, looks just like a wish to remove most hosts. */
+function checkMassRemoval({ request, record }: Situation, judged: readonly { entry: Entry }[]): Problem | undefined {
+  const members = [...record.hosts.values()].filter(({ phase }) => phase !== 'tombstone').length;
+  const dropped = judged.filter(({ entry }) => isDropped(entry)).length;
+  if (request.only || request.allowMassRemoval || dropped * 2 <= members) return undefined;
+  return {
+    code: 'mass-removal',
+    message: `This Clusterfile would remove ${dropped} of the ${members} hosts.`,
+    next: 'If it is the right file, and whole, add --allow-mass-removal.',
+  };
+}
+
+function withImpacts(moves: readonly Move[], { live: { api } }: Situation): readonly Move[] {
+  if (!api?.workloads) return moves;
+  const leaving = moves.flatMap(({ leave, entry }) => (leave && entry.node ? [entry.node] : []));
+  const arriving = moves.flatMap(({ join, entry }) => (join ? [asTarget(entry)] : []));
+  const impacts = impactsOf(leaving, api.nodes, arriving, api.workloads);
+  return moves.map((move) => ({ ...move, impact: move.leave && impacts.get(move.entry.name) }));
+}
+
+/** The Node that a joining host will become. */
+function asTarget({ name, wanted, facts }: Entry): Target {
+  const controlPlane = 'node-role.kubernetes.io/control-plane';
+  const isMaster = wanted?.role === 'master';
+  return {
+    // No pod is on it yet, even if it is a host that leaves and joins again.
+    name: '',
+    labels: {
+      'kubernetes.io/hostname': name,
+      'kubernetes.io/os': 'linux',
+      'kubernetes.io/arch': facts?.fitness?.architecture ?? '',
+      ...(isMaster && { [controlPlane]: '' }),
+    },
+    taints: isMaster ? [{ key: controlPlane, effect: 'NoSchedule' }] : [],
+    allocatable: { 'ephemeral-storage': Infinity, pods: 110, ...facts?.fitness?.capacity },
+  };
+}

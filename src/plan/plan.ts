@@ -1,0 +1,96 @@
+import type { Plan } from '../model/step.js';
+import { roleWord } from '../model/words.js';
+import { Cordons } from './cordons.js';
+import { beginCourse, type Course } from './course.js';
+import { Draft, type After } from './draft.js';
+import { clusterProblems } from './guards.js';
+import { Joins } from './join.js';
+import { Departure } from './leave.js';
+import { decideMoves, needsDrain, type Move } from './moves.js';
+import { addNotices } from './notices.js';
+import { callRoll, type Roll } from './roll-call.js';
+import type { Situation } from './situation.js';
+
+/** From the hosts that are wanted to the steps that get there. `apply`, `node …`, `abort` and failover all end here. */
+export function planChanges(situation: Situation): Plan {
+  const draft = new Draft(situation);
+  const roll = callRoll(situation);
+  const problems = clusterProblems(situation, roll);
+  for (const problem of problems) draft.block(problem.host, problem);
+  if (problems.length > 0) return draft.finish();
+
+  const moves = decideMoves(situation, roll, draft);
+  const course = beginCourse(situation, roll, draft, moves);
+  clearAbandonedLearners(course, roll, moves);
+  sequence(course, moves);
+  addNotices(situation, roll, moves, draft);
+  return draft.finish();
+}
+
+/** The whole order of a plan. */
+export function sequence(course: Course, moves: readonly Move[], after: After = []): void {
+  const { draft, membership, balancers } = course;
+  const joins = new Joins(course);
+  const departures = new Map(moves.filter(({ leave }) => leave).map((move) => [move, new Departure(course, move)]));
+  const mayLeave = (move: Move): Departure | undefined => {
+    const refusal = departures.get(move)?.refusal();
+    if (refusal) draft.block(move.entry.address, refusal);
+    if (refusal) departures.delete(move);
+    return departures.get(move);
+  };
+  const isAiling = ({ entry }: Move): boolean => entry.member?.healthy !== true || entry.member.learner;
+  const isLive = (move: Move): boolean => needsDrain(move) || (move.leave !== undefined && !isAiling(move));
+
+  // 1. Removals that were called off.
+  for (const { entry } of moves.filter(({ cancel }) => cancel)) {
+    const reason = `${roleWord(entry.recorded?.role ?? '')}, stays after all`;
+    const detail = entry.recorded?.removal?.ourCordon ? 'lift our cordon' : '';
+    draft.add({ kind: 'cancel-removal', host: entry.address, name: entry.name, reason, detail });
+  }
+
+  // 2. Dead hosts and dead members leave, because etcd takes no new member while it has one.
+  const arrivals = new Map(moves.filter(({ join, leave }) => join && !leave).map((move): [Move, After] => [move, []]));
+  for (const move of moves.filter((each) => each.leave && isAiling(each))) {
+    if (isLive(move)) {
+      if (move.entry.member) mayLeave(move)?.leaveControlPlane();
+      continue;
+    }
+    const gone = mayLeave(move)?.plan(after);
+    if (gone && move.join) arrivals.set(move, gone);
+  }
+
+  // 3. Joins. A master that is half joined goes first, since etcd has room for one learner.
+  const rank = ({ entry }: Move): number =>
+    entry.wanted?.role === 'node' ? 2 : Number(entry.recorded?.phase !== 'joining');
+  for (const [move, gone] of [...arrivals].sort(([a], [b]) => rank(a) - rank(b))) joins.add(move, gone);
+  if (joins.steps.some(({ body }) => 'role' in body && body.role === 'master')) balancers.update(membership.settled);
+
+  // 4. Live hosts leave: first those that come back as masters, and masters last, so that one is always there.
+  const cordons = new Cordons(draft, [...joins.steps]);
+  const firstRejoin = joins.steps.length;
+  const turn = ({ entry, join }: Move): number => {
+    if (join) return entry.wanted?.role === 'master' ? 0 : 1;
+    return entry.recorded?.role === 'node' ? 2 : 3;
+  };
+  let lastMaster: After = [];
+  for (const move of moves.filter(isLive).sort((a, b) => turn(a) - turn(b))) {
+    const isMaster = move.entry.recorded?.role === 'master';
+    const earlierJoins = joins.steps.slice(needsDrain(move) ? firstRejoin : 0);
+    const gone = mayLeave(move)?.plan([after, earlierJoins, isMaster ? lastMaster : []], cordons);
+    if (gone && isMaster) lastMaster = gone;
+    if (gone) joins.add(move, gone);
+  }
+  balancers.finish(membership.settled);
+}
+
+/** A learner of ours whose host has gone quiet stops every other master's join, and removing it risks nothing. */
+function clearAbandonedLearners({ membership }: Course, roll: Roll, moves: readonly Move[]): void {
+  if (!moves.some(({ join, entry }) => join && entry.wanted?.role === 'master')) return;
+  for (const entry of roll.entries) {
+    const { member, recorded, address, name } = entry;
+    const isAbandoned = member?.learner && recorded?.phase === 'joining' && !moves.some((move) => move.entry === entry);
+    if (isAbandoned) {
+      membership.remove(member, { host: address, name, reason: 'master, left half joined' }, []);
+    }
+  }
+}

@@ -1,0 +1,210 @@
+import { inSubnet } from '../model/address.js';
+import { formatDuration } from '../model/duration.js';
+import { groupBy } from '../model/group.js';
+import { etcdDataDir, ownCriSocket } from '../model/kubeadm.js';
+import type { Fitness, HostFacts } from '../model/live.js';
+import type { Problem } from '../model/problem.js';
+import { minorOf, OLDEST_MINOR } from '../model/version.js';
+import { list } from '../model/words.js';
+import type { Entry, Roll } from './roll-call.js';
+import type { Situation } from './situation.js';
+
+/** A host that is to join, under this name and address. */
+export interface Candidate {
+  readonly entry: Entry;
+  readonly facts: HostFacts;
+  readonly name: string;
+  readonly nodeAddress: string | undefined;
+}
+
+const NODE_NAME = /^(?=.{1,63}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+const CLOCK_TOLERANCE_MS = 5000;
+const MASTER_PORTS = [10250, 10257, 10259];
+const ETCD_PORTS = [2379, 2380];
+
+export function candidateOf(entry: Entry, facts: HostFacts, { desired }: Situation): Candidate {
+  const { nodeSubnet } = desired.settings;
+  const usable = facts.addresses.filter((address) => nodeSubnet === undefined || inSubnet(address, nodeSubnet));
+  const known = [entry.recorded?.nodeAddress, entry.address].find((address) => usable.includes(address ?? ''));
+  return { entry, facts, name: entry.name, nodeAddress: known ?? usable[0] };
+}
+
+/** Every reason why a host could not join, found before anything changes. */
+export class Preflight {
+  /** The version that joining hosts must have. */
+  readonly version: string | undefined;
+  private readonly clockAheadMs: number;
+  private readonly names: Map<string, { key: string; address: string }[]>;
+  private readonly nodeAddresses: Map<string, { key: string; address: string }[]>;
+
+  constructor(
+    private readonly situation: Situation,
+    roll: Roll,
+    candidates: readonly Candidate[],
+  ) {
+    const { record, live, desired } = situation;
+    const masters = roll.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
+    const firstKubeadm = masters.map(({ facts }) => facts?.fitness?.kubeadm).find(Boolean);
+    this.version = live.api?.version ?? record.identity?.version ?? desired.kubernetesVersion ?? firstKubeadm;
+
+    // Hosts must agree with the cluster, whatever the operator's clock says. In a new one, the majority is right.
+    const serving = masters.filter(({ recorded }) => recorded?.phase === 'joined').flatMap(({ facts }) => facts ?? []);
+    const offsets = serving.length > 0 ? serving : [{ clockAheadMs: 0 }, ...candidates.map(({ facts }) => facts)];
+    const sorted = offsets.map(({ clockAheadMs }) => clockAheadMs).sort((a, b) => Math.abs(a) - Math.abs(b));
+    this.clockAheadMs = sorted[Math.floor((sorted.length - 1) / 2)] ?? 0;
+
+    const recorded = [...record.hosts.values()];
+    const strays = roll.strayNodes.map(({ name, addresses }) => ({
+      name,
+      nodeAddress: addresses[0],
+      address: `the Node ${name}`,
+    }));
+    const joining = candidates.map(({ entry, name, nodeAddress }) => ({ address: entry.address, name, nodeAddress }));
+    const index = (hosts: { address: string; key?: string }[]): Preflight['names'] =>
+      groupBy(
+        hosts.map(({ address, key = '' }) => ({ address, key })),
+        ({ key }) => key,
+      );
+    const members = [...recorded.filter(({ phase }) => phase !== 'tombstone'), ...strays, ...joining];
+    this.names = index(members.map(({ address, name }) => ({ address, key: name })));
+    this.nodeAddresses = index(members.map(({ address, nodeAddress }) => ({ address, key: nodeAddress })));
+  }
+
+  check(candidate: Candidate): Problem[] {
+    if (this.situation.live.assumed) return [];
+    const { entry, facts } = candidate;
+    // What our own cluster has on a host goes with the wipe that comes before its join.
+    const isWipedFirst = entry.recorded !== undefined && entry.presence === 'here';
+    const occupied = isWipedFirst ? [] : [...this.checkVacant(candidate)];
+    return [
+      ...this.checkIdentity(candidate),
+      ...this.checkClock(candidate),
+      ...(facts.fitness ? this.checkSoftware(candidate, facts.fitness) : []),
+      ...occupied,
+    ];
+  }
+
+  private *checkIdentity({ entry, name, nodeAddress }: Candidate): Iterable<Problem> {
+    const { address } = entry;
+    const { record, live, desired } = this.situation;
+    const others = (index: Preflight['names'], key: string): string[] => [
+      ...new Set((index.get(key) ?? []).slice(0, 8).flatMap((host) => (host.address === address ? [] : host.address))),
+    ];
+    const rename = `Give ${address} another name there, with: hostnamectl set-hostname NAME`;
+
+    if (!NODE_NAME.test(name) || name.startsWith('localhost')) {
+      yield { code: 'bad-name', message: `The hostname of ${address}, "${name}", cannot name a Node.`, next: rename };
+    }
+    const namesakes = others(this.names, name);
+    if (namesakes.length > 0) {
+      yield {
+        code: 'duplicate-name',
+        message: `${address} has the name ${name}, as ${list(namesakes)} has.`,
+        next: rename,
+      };
+    }
+
+    const fence = entry.recorded?.name === name ? undefined : live.api?.fences.find((each) => each.name === name);
+    if (fence) {
+      const cleanup = record.hosts.has(fence.address) ? `Wipe the old one with: muster node cleanup ${name}\n` : '';
+      const next = `${cleanup}If it is gone for good, run: muster node forget ${name} --lift-fence`;
+      yield {
+        code: 'fenced',
+        message: `The name ${name} is fenced, because a host of that name was removed by force.`,
+        next,
+      };
+    }
+
+    if (nodeAddress === undefined) {
+      const message = `${name} has no address ${desired.settings.nodeSubnet ? `in ${desired.settings.nodeSubnet}` : 'of its own'}.`;
+      yield { code: 'no-node-address', message, next: 'Check its interfaces, and nodeSubnet in Settings.' };
+    } else if (others(this.nodeAddresses, nodeAddress).length > 0) {
+      const message = `${name} has the node address ${nodeAddress}, as ${list(others(this.nodeAddresses, nodeAddress))} has.`;
+      yield {
+        code: 'duplicate-address',
+        message,
+        next: 'Name the network that the hosts share as nodeSubnet in Settings.',
+      };
+    }
+  }
+
+  private *checkClock({ name, facts }: Candidate): Iterable<Problem> {
+    const skew = facts.clockAheadMs - this.clockAheadMs;
+    if (Math.abs(skew) <= CLOCK_TOLERANCE_MS) return;
+    const message = `The clock of ${name} is ${formatDuration(Math.abs(skew))} ${skew > 0 ? 'ahead' : 'behind'}.`;
+    yield { code: 'clock', message, next: 'Set it there, for example with: timedatectl set-ntp true' };
+  }
+
+  private *checkSoftware({ name }: Candidate, fitness: Fitness): Iterable<Problem> {
+    const { kubeadm: documents, images } = this.situation.desired;
+    const { kubeadm, kubelet } = fitness;
+    const runtime = fitness.criSocket ?? ownCriSocket(documents);
+    const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
+    if (missing.some(Boolean)) {
+      yield {
+        code: kubeadm && kubelet ? 'no-runtime' : 'not-prepared',
+        message: `${name} is not prepared: it has ${list(missing.flatMap((part) => (part ? `no ${part}` : [])))}.`,
+        next: `Install and start what is missing.${images.length > 0 ? ' muster does not install spec.image.' : ''}`,
+      };
+    }
+
+    const minor = minorOf(this.version ?? '');
+    const install = `Install kubeadm and the kubelet of Kubernetes 1.${Math.max(minor, OLDEST_MINOR)} there.`;
+    if (kubeadm && minorOf(kubeadm) < OLDEST_MINOR) {
+      yield {
+        code: 'version',
+        message: `${name} has kubeadm ${kubeadm}, and muster needs 1.${OLDEST_MINOR} or later.`,
+        next: install,
+      };
+    } else if (
+      kubeadm &&
+      kubelet &&
+      this.version &&
+      (minorOf(kubeadm) !== minor || !mayServe(minorOf(kubelet), minor))
+    ) {
+      const message = `${name} has kubeadm ${kubeadm} and kubelet ${kubelet}, but the cluster's version is ${this.version}.`;
+      yield { code: 'version', message, next: install };
+    }
+
+    if (fitness.swapOn && documents.kubelet.failSwapOn !== false) {
+      const next =
+        'Turn it off there (swapoff -a, and /etc/fstab), or set failSwapOn: false in the KubeletConfiguration.';
+      yield { code: 'swap', message: `${name} has swap on, so its kubelet would not start.`, next };
+    }
+  }
+
+  private *checkVacant({ entry, name, facts }: Candidate): Iterable<Problem> {
+    const { record, desired } = this.situation;
+    if (facts.traces.length > 0) {
+      const isOurs = facts.ca !== undefined && facts.ca === record.identity?.ca;
+      yield {
+        code: isOurs ? 'unrecorded-member' : 'other-cluster',
+        message: `${name} is already a member of ${isOurs ? 'this cluster, but muster did not join it' : 'another cluster'}: it has ${facts.traces[0]}.`,
+        next: 'Take it out of the Clusterfile, or take it out of that cluster and run there: kubeadm reset',
+      };
+      return;
+    }
+
+    const { apiPort, externalEtcd } = record.identity ?? desired;
+    const hasBalancer = (record.identity ? record.identity.endpoint : desired.controlPlaneEndpoint) === undefined;
+    const hasEtcd = entry.wanted?.role === 'master' && !externalEtcd;
+    const needed =
+      entry.wanted?.role === 'master'
+        ? [apiPort, ...MASTER_PORTS, ...(hasEtcd ? ETCD_PORTS : [])]
+        : [10250, ...(hasBalancer ? [apiPort] : [])];
+    const busy = needed.filter((port) => facts.fitness?.listeningPorts.includes(port));
+    if (busy.length > 0) {
+      const message = `${name} needs port ${list(busy.map(String))}, where something else listens.`;
+      yield { code: 'port-in-use', message, next: 'Stop that program. To find it, run there: ss -ltnp' };
+    }
+    if (hasEtcd && facts.hasEtcdData) {
+      const message = `${name} has etcd data in ${etcdDataDir(desired.kubeadm)}.`;
+      yield { code: 'etcd-data', message, next: 'Move it away, if it is no longer needed.' };
+    }
+  }
+}
+
+/** A kubelet may trail the API server, by three minors from 1.29 and by one before, but never lead it. */
+function mayServe(kubelet: number, cluster: number): boolean {
+  return kubelet <= cluster && kubelet >= cluster - (cluster >= 29 ? 3 : 1);
+}

@@ -1,0 +1,77 @@
+import type { Member } from '../model/live.js';
+import type { Problem } from '../model/problem.js';
+import { list } from '../model/words.js';
+
+export type Seat = Pick<Member, 'id' | 'name' | 'learner' | 'healthy'>;
+
+/**
+ * A removal is itself an etcd write, so today's voters must be able to commit it, and those left must be able to carry
+ * on. With A and B up and C down, removing C is safe (2 of 2), but removing B strands A (1 of 2).
+ */
+export function checkRemoval(members: readonly Seat[], id: string): Problem | undefined {
+  const leaving = members.find((member) => member.id === id);
+  const left = members.filter((member) => member !== leaving);
+  if (!hasQuorum(members)) {
+    const message = `etcd has no quorum: ${tally(members)} members are healthy.`;
+    return { code: 'no-quorum', message, next: 'See what is down with: muster status' };
+  }
+  if (!leaving || hasQuorum(left)) return undefined;
+  if (votersOf(left).length === 0) return lastMaster(labelOf(leaving));
+  const down = downAmong(left);
+  return {
+    code: 'would-lose-quorum',
+    message:
+      `Removing ${labelOf(leaving)} would cost etcd its quorum (healthy ${tally(members)} → ${tally(left)}), ` +
+      `because ${list(down.map(labelOf))} ${down.length === 1 ? 'is' : 'are'} down. No flag overrides this.`,
+    next: clearFirst(down),
+  };
+}
+
+/** etcd takes a new member, even a learner, only while every voter is connected, and one learner at a time. */
+export function checkAddition(members: readonly Seat[], name: string): Problem | undefined {
+  const inTheWay = members.filter((member) => member.learner || !member.healthy);
+  if (inTheWay.length === 0) return undefined;
+  return {
+    code: 'etcd-unhealthy',
+    message: `${name} cannot join as a master while etcd has a member that is down or half joined: ${list(inTheWay.map(labelOf))}.`,
+    next: clearFirst(inTheWay),
+  };
+}
+
+export function lastMaster(name: string): Problem {
+  return {
+    code: 'last-master',
+    message: `${name} is the last working master, and no flag removes that.`,
+    next: 'Join another master first. To take the whole cluster down, run: muster reset',
+  };
+}
+
+/** `2/3`: the healthy voters among all voters. */
+export function tally(members: readonly Seat[]): string {
+  const voters = votersOf(members);
+  return `${voters.filter(({ healthy }) => healthy).length}/${voters.length}`;
+}
+
+export function labelOf({ name, id }: Seat): string {
+  return name === '' ? `member ${id}` : name;
+}
+
+// Unknown health counts as down: a wrong refusal costs a retry, and a wrong approval an outage.
+function hasQuorum(members: readonly Seat[]): boolean {
+  return downAmong(members).length * 2 < votersOf(members).length;
+}
+
+function votersOf(members: readonly Seat[]): Seat[] {
+  return members.filter(({ learner }) => !learner);
+}
+
+function downAmong(members: readonly Seat[]): Seat[] {
+  return votersOf(members).filter(({ healthy }) => !healthy);
+}
+
+function clearFirst(members: readonly Seat[]): string {
+  const commands = members.map(({ name, id }) =>
+    name === '' ? `muster etcd remove-member ${id}` : `muster node remove ${name} --force`,
+  );
+  return `Bring ${list(members.map(labelOf))} back, or first run: ${commands.join(' && ')}`;
+}

@@ -1,0 +1,111 @@
+import { answered } from '../model/live.js';
+import type { Problem } from '../model/problem.js';
+import type { Plan } from '../model/step.js';
+import { list } from '../model/words.js';
+import { beginCourse } from './course.js';
+import { Draft } from './draft.js';
+import { evidenceOf } from './evidence.js';
+import { recoverCommand } from './guards.js';
+import { Departure } from './leave.js';
+import type { Move } from './moves.js';
+import { callRoll, type Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
+
+/** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
+export function planRecovery(situation: Situation, from: string, dead: readonly string[]): Plan {
+  const draft = new Draft(situation);
+  const roll = callRoll(situation);
+  const masters = roll.entries.filter(({ recorded }) => recorded?.role === 'master' && recorded.phase !== 'tombstone');
+  const survivor = masters.find(({ address }) => address === from);
+  const others = masters.filter((entry) => entry !== survivor);
+  const isResumed = situation.record.recovery !== undefined;
+
+  const problems = [
+    ...checkCluster(situation, from, masters).map((problem) => ({ host: from, ...problem })),
+    // Once etcd has been rebuilt, the old masters are no part of it, alive or not.
+    ...(isResumed ? [] : others.flatMap((entry) => checkOther(entry, from, dead))),
+  ];
+  for (const problem of problems) draft.block(problem.host, problem);
+  if (problems.length > 0 || !survivor) return draft.finish();
+
+  const rebuild = draft.add({
+    kind: 'etcd-recover',
+    dead,
+    host: from,
+    name: survivor.name,
+    reason: 'master, the survivor',
+    detail: 'rebuild etcd from its data, as a cluster of one',
+    pointOfNoReturn: true,
+  });
+
+  // The rest is an ordinary removal from the cluster as it will then be, which has none of their members.
+  const { version = '' } = situation.record.identity ?? {};
+  const api = situation.live.api ?? { version, nodes: [], fences: [] };
+  const rebuilt = { ...situation, live: { ...situation.live, api, etcd: undefined } };
+  const moves = others.map((entry): Move => {
+    const isWiped = entry.presence === 'here' && !dead.includes(entry.address);
+    const leave = isWiped
+      ? { reason: 'has the old etcd' }
+      : { reason: `dead: ${evidenceOf(entry)}`, grounds: 'off' as const };
+    return { entry, leave };
+  });
+  const course = beginCourse(rebuilt, roll, draft, moves);
+  for (const { recorded } of others) course.balancers.removeMaster(recorded?.nodeAddress ?? '');
+  course.balancers.finish([rebuild]);
+  for (const move of moves) new Departure(course, move).plan([rebuild]);
+
+  draft.warn(
+    `Writes that ${survivor.name} had not received when the quorum went are lost: if it was cut off first, ` +
+      `that is everything since. The API stays down for about a minute more. The old data is kept on ${survivor.name}.`,
+  );
+  draft.warn('Afterwards the cluster has one master. To grow the others back, run: muster apply');
+  return draft.finish();
+}
+
+function checkCluster({ record, live }: Situation, from: string, masters: readonly Entry[]): Problem[] {
+  const status = 'See the masters with: muster status';
+  const survivor = masters.find(({ address }) => address === from);
+  if (record.identity?.externalEtcd) {
+    return [{ code: 'external-etcd', message: "This cluster's etcd is external.", next: 'Recover it where it runs.' }];
+  }
+  if (record.recovery && record.recovery.from !== from) {
+    const next = `Run: ${recoverCommand(record.recovery.from, record.recovery.dead)}`;
+    return [{ code: 'recovery-unfinished', message: `A recovery from ${record.recovery.from} has begun.`, next }];
+  }
+  if (!survivor?.recorded?.peerUrls || !['joined', 'removing'].includes(survivor.recorded.phase)) {
+    return [{ code: 'not-a-master', message: `${from} is not a master of this cluster.`, next: status }];
+  }
+  if (survivor.presence !== 'here') {
+    return [
+      { code: 'unreachable', message: `${survivor.name} is no survivor: ${evidenceOf(survivor)}.`, next: status },
+    ];
+  }
+  if (record.recovery) return [];
+  const running = live.etcd?.members.filter(({ answers, learner }) => answers && !learner) ?? [];
+  if (live.etcd?.quorum || running.length * 2 > (live.etcd?.members.filter(({ learner }) => !learner).length ?? 0)) {
+    const message = `etcd has its quorum: ${list(running.map(({ name }) => name))} answer. Recovery would only lose data.`;
+    return [{ code: 'has-quorum', message, next: 'Remove a dead master with: muster node remove HOST --force' }];
+  }
+  if (!live.etcd || !survivor.member?.answers) {
+    const message = `The etcd on ${survivor.name} does not answer, so its data cannot be vouched for.`;
+    return [{ code: 'no-control-plane', message, next: 'Get it running, or recover from another master.' }];
+  }
+  return [];
+}
+
+function checkOther(entry: Entry, from: string, dead: readonly string[]): (Problem & { host: string })[] {
+  const { address: host, name, presence, member, sighting } = entry;
+  const isGone = !member?.answers && (presence === 'dead' || presence === 'stranger');
+  if (dead.includes(host) && !isGone) {
+    const message = `${name} is not dead: ${answered(sighting) ? 'it answers' : evidenceOf(entry)}.`;
+    const next = 'Get its etcd running, which may bring the quorum back, or switch the machine off.';
+    return [{ host, code: 'not-dead', message, next }];
+  }
+  if (!dead.includes(host) && presence !== 'here') {
+    const message = `${name} is neither named as dead nor able to be wiped: ${evidenceOf(entry)}.`;
+    return [
+      { host, code: 'unaccounted', message, next: `If it is off, run: ${recoverCommand(from, [...dead, host])}` },
+    ];
+  }
+  return [];
+}

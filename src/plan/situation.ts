@@ -1,0 +1,12 @@
+import type { DesiredCluster } from '../model/desired.js';
+import type { Live } from '../model/live.js';
+import type { ClusterRecord } from '../model/record.js';
+import type { Request } from '../model/request.js';
+
+/** All that a planner knows. */
+export interface Situation {
+  readonly desired: DesiredCluster;
+  readonly record: ClusterRecord;
+  readonly live: Live;
+  readonly request: Request;
+}

@@ -1,0 +1,153 @@
+import { peerAddresses, type LiveNode, type Member } from '../model/live.js';
+import type { HostRecord } from '../model/record.js';
+import type { HostState, HostStatus, Status } from '../model/status.js';
+import { sameMasters } from './balancers.js';
+import { acceptCommand, evidenceOf, forceCommand } from './evidence.js';
+import { clusterProblems } from './guards.js';
+import { labelOf } from './quorum.js';
+import { callRoll, type Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
+import { isBlank, isPastReturn } from './verdict.js';
+
+interface Diagnosis {
+  readonly state: HostState;
+  readonly note?: string;
+  readonly next?: string;
+}
+
+/** The roll call, told as states. A tombstone or a spare is no reason to call the cluster unhealthy. */
+export function statusOf(situation: Situation): Status {
+  const { desired, record, live } = situation;
+  const roll = callRoll(situation);
+  const problems = clusterProblems(situation, roll);
+  const members = live.etcd?.members ?? [];
+  const recorded = [...record.hosts.values()];
+  const masters = recorded
+    .filter(({ role, phase }) => role === 'master' && phase === 'joined')
+    .map((host) => host.nodeAddress);
+
+  const hosts: HostStatus[] = [
+    ...roll.entries.flatMap((entry) => (entry.recorded ? [hostStatus(entry, entry.recorded, masters, situation)] : [])),
+    ...roll.strayNodes.map(strayNode),
+    ...roll.strayMembers.filter(({ name }) => !roll.strayNodes.some((node) => node.name === name)).map(strayMember),
+    ...desired.hosts
+      .filter(({ address, role }) => role === 'spare' && !record.hosts.has(address))
+      .map(({ address, role }) => ({
+        address,
+        name: address,
+        role,
+        state: 'spare' as const,
+        managed: true,
+        notes: [],
+      })),
+  ];
+  const isSettled = ({ state }: HostStatus): boolean => ['ready', 'spare', 'removed-not-wiped'].includes(state);
+  const external = record.identity?.externalEtcd ?? false;
+  return {
+    cluster: record.name,
+    healthy:
+      live.api !== undefined &&
+      problems.length === 0 &&
+      hosts.every(isSettled) &&
+      members.every((member) => member.healthy),
+    version: live.api?.version,
+    etcd: {
+      quorum: external ? live.api !== undefined : live.etcd?.quorum === true,
+      external,
+      members: members.map(({ id, name, healthy, learner, leader }) => ({ id, name, healthy, learner, leader })),
+    },
+    hosts,
+    failures: recorded.flatMap(({ address, failure }) => (failure ? [{ host: address, since: failure.since }] : [])),
+    problems,
+  };
+}
+
+function hostStatus(entry: Entry, recorded: HostRecord, masters: readonly string[], situation: Situation): HostStatus {
+  const { state, note, next } =
+    recorded.phase === 'tombstone' ? diagnoseTombstone(entry, situation) : diagnose(entry, recorded, situation);
+  const isStale = recorded.phase === 'joined' && recorded.balancer && !sameMasters(recorded.balancer, masters);
+  const notes = [
+    note,
+    entry.node?.cordoned && recorded.phase !== 'tombstone' && 'cordoned',
+    isStale && 'its balancer is stale',
+    recorded.standsInFor && `stands in for ${recorded.standsInFor}`,
+  ];
+  return {
+    address: entry.address,
+    name: entry.name,
+    role: recorded.role,
+    state,
+    managed: true,
+    leaseAgeMs: entry.node?.lease?.ageMs,
+    notes: notes.filter((each) => typeof each === 'string'),
+    next: next ?? (isStale ? 'muster apply' : undefined),
+  };
+}
+
+function diagnoseTombstone(entry: Entry, { live }: Situation): Diagnosis {
+  const cleanup = `muster node cleanup ${entry.address}`;
+  const fence = entry.node ? 'its Node has come back' : live.api && (entry.fenced ? 'fenced' : 'not fenced');
+  if (entry.presence === 'here' || entry.node) return { state: 'returned', note: fence, next: cleanup };
+  if (entry.presence !== 'stranger') return { state: 'removed-not-wiped', note: fence };
+  const next = entry.wanted ? acceptCommand(entry) : `muster node forget ${entry.address}`;
+  return { state: 'removed-not-wiped', note: `${fence ? `${fence}, and ` : ''}another machine has its address`, next };
+}
+
+function diagnose(entry: Entry, { phase, role }: HostRecord, situation: Situation): Diagnosis {
+  const { presence, node, member, address } = entry;
+  const { live } = situation;
+  const evidence = presence === 'here' ? undefined : evidenceOf(entry);
+  if (presence === 'stranger') return { state: 'reinstalled', note: evidence, next: acceptCommand(entry) };
+  if (phase === 'joining') return { state: 'joining', note: evidence, next: 'muster apply' };
+  if (phase !== 'joined') {
+    const next = `muster node remove ${address}${evidence ? ' --force' : ''}`;
+    return {
+      state: 'removing',
+      note: evidence,
+      next: isPastReturn(entry, situation) ? next : `${next}, or to undo: muster abort`,
+    };
+  }
+  if (isBlank(entry) && live.api) return { state: 'reinstalled', note: 'found blank', next: 'muster apply' };
+
+  const lacks = (live.api && !node && 'Node') || (live.etcd && role === 'master' && !member && 'etcd member');
+  if (lacks)
+    return {
+      state: 'orphan',
+      note: `its ${lacks} has gone`,
+      next: evidence ? forceCommand(entry) : `muster node remove ${address}`,
+    };
+  if (evidence)
+    return {
+      state: 'unreachable',
+      note: evidence,
+      next: presence === 'dead' && live.api ? forceCommand(entry) : undefined,
+    };
+  if (!node) return { state: 'not-ready', note: 'it answers, but the API does not' };
+  if (!node.ready)
+    return { state: 'not-ready', note: node.lacksNetwork ? 'no pod network is installed' : node.trouble };
+  return { state: 'ready', note: member?.healthy === false ? 'its etcd is down' : undefined };
+}
+
+function strayNode({ name, addresses, master, ready, lease }: LiveNode): HostStatus {
+  return {
+    address: addresses[0] ?? name,
+    name,
+    role: master ? 'master' : 'node',
+    state: ready ? 'ready' : 'not-ready',
+    managed: false,
+    leaseAgeMs: lease?.ageMs,
+    notes: ['not added by muster'],
+  };
+}
+
+function strayMember(member: Member): HostStatus {
+  return {
+    address: peerAddresses(member)[0] ?? '',
+    name: labelOf(member),
+    role: 'master',
+    state: 'orphan',
+    managed: false,
+    notes: ['an etcd member with no Node'],
+    next: `muster etcd remove-member ${member.id}`,
+  };
+}

@@ -1,0 +1,116 @@
+import { renewsLease } from '../model/live.js';
+import type { Problem } from '../model/problem.js';
+import type { Grounds, HostRecord } from '../model/record.js';
+import { roleWord } from '../model/words.js';
+import { cannotJoin, cannotWipe, evidenceOf } from './evidence.js';
+import type { Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
+import { isOut } from './wanted.js';
+
+/** What should become of one host, before the others are considered. Reasons are phrases for the plan. */
+export interface Verdict {
+  /** Without `grounds` it leaves in good order, and is wiped. */
+  readonly leave?: { readonly reason: string; readonly grounds?: Grounds };
+  readonly join?: string;
+  readonly cancel?: true;
+  readonly blocked?: Problem;
+  readonly warning?: string;
+}
+
+export function judge(entry: Entry, situation: Situation): Verdict {
+  const { wanted, recorded } = entry;
+  if (!wanted) return recorded ? judgeUnwanted(entry, recorded, situation) : {};
+  const blocked = withdrawal(entry, situation);
+  if (blocked) return { blocked };
+  if (recorded) return judgeListed(entry, recorded, situation);
+  const reason = wanted.standsInFor ? `stands in for ${wanted.standsInFor}` : 'new in the Clusterfile';
+  return entry.presence === 'here' ? { join: reason } : { blocked: cannotJoin(entry) };
+}
+
+/** From here on, a host that is listed again must be wiped and joined anew. */
+export function isPastReturn({ recorded, member }: Entry, { live }: Situation): boolean {
+  if (recorded?.phase === 'removing') return recorded.role === 'master' && live.etcd !== undefined && !member;
+  return recorded !== undefined && (recorded.phase === 'wiping' || isOut(recorded));
+}
+
+/** The recorded machine, with no trace of Kubernetes on it and none of it still running. */
+export function isBlank({ presence, facts, node, member }: Entry): boolean {
+  return presence === 'here' && facts?.traces.length === 0 && !renewsLease(node) && !member?.answers;
+}
+
+function judgeUnwanted(entry: Entry, recorded: HostRecord, { request, desired }: Situation): Verdict {
+  if (entry.presence === 'replaced') return { leave: { reason: 'reinstalled', grounds: 'reinstalled' } };
+  if (entry.presence === 'here') {
+    if (isOut(recorded)) return { leave: { reason: 'returned after it was removed' } };
+    if (request.only) return { leave: { reason: 'to be removed' } };
+    const isSpare = desired.hosts.some(({ address, role }) => address === entry.address && role === 'spare');
+    return { leave: { reason: isSpare ? 'to be a spare' : 'no longer in the Clusterfile' } };
+  }
+
+  const mayStillRun = entry.presence === 'alive' || (entry.presence !== 'dead' && entry.node?.lease?.renewing === true);
+  const grounds = mayStillRun ? 'alive' : 'off';
+  const forced = request.force?.includes(entry.address) ?? false;
+  if (recorded.phase === 'tombstone' && !(forced && entry.node)) {
+    return entry.node ? { warning: `${entry.name} was removed by force, but its Node has come back.` } : {};
+  }
+  // The word that the operator gave to a run that was cut short still holds, for as much as it covered.
+  if (forced || (recorded.phase === 'forcing' && (grounds === 'alive' || recorded.grounds !== 'alive'))) {
+    return { leave: { reason: `forced: ${evidenceOf(entry)}`, grounds } };
+  }
+  return { blocked: cannotWipe(entry) };
+}
+
+function judgeListed(entry: Entry, recorded: HostRecord, situation: Situation): Verdict {
+  const { wanted, presence, name, address } = entry;
+  const { request, live } = situation;
+  const rejoin = (reason: string, grounds?: Grounds): Verdict =>
+    grounds || presence === 'here' ? { leave: { reason, grounds }, join: reason } : { blocked: cannotJoin(entry) };
+
+  if (request.force?.includes(address)) return { blocked: stillListed(entry) };
+  if (presence === 'replaced') return rejoin('reinstalled', 'reinstalled');
+  if (presence === 'stranger' || presence === 'defected') return { blocked: cannotJoin(entry) };
+  if (wanted && wanted.role !== recorded.role)
+    return rejoin(`changes from ${roleWord(recorded.role)} to ${roleWord(wanted.role)}`);
+  if (isPastReturn(entry, situation)) return rejoin('listed again, past the point of no return');
+  if (recorded.phase === 'joining') {
+    if (wanted?.standsInFor && !request.standIn) return judgeUnfinishedStandIn(entry);
+    return presence === 'here' ? { join: 'its join was cut short' } : { blocked: cannotJoin(entry) };
+  }
+  if (recorded.phase === 'removing') return { cancel: true };
+  if (isBlank(entry)) return rejoin('found blank');
+
+  const lacks =
+    (live.api && !entry.node && 'Node') || (live.etcd && recorded.role === 'master' && !entry.member && 'etcd member');
+  if (lacks && request.rejoin?.includes(address)) return rejoin(`has lost its ${lacks}`);
+  if (lacks) {
+    const next = `Take it out with: muster node remove ${address}\nOr wipe it and join it again: muster apply --rejoin ${address}`;
+    return { blocked: { code: 'orphan', message: `${name} is an orphan: its ${lacks} has gone.`, next } };
+  }
+  if (presence === 'here') return {};
+  return { warning: `${name} is left as it is, because the Clusterfile lists it: ${evidenceOf(entry)}.` };
+}
+
+/** A failover that is failing is `watch`'s to retry. Only a half-made etcd member, which stops other joins, is undone. */
+function judgeUnfinishedStandIn({ name, member, presence }: Entry): Verdict {
+  if (member && !member.healthy && presence === 'here') return { leave: { reason: 'its join as a spare is stuck' } };
+  return { warning: `The spare ${name} has not finished joining. muster watch tries again.` };
+}
+
+function withdrawal({ address }: Entry, { record, request }: Situation): Problem | undefined {
+  const withdrawn = record.withdrawn?.find((each) => each.address === address);
+  if (!withdrawn || request.rejoin?.includes(address)) return undefined;
+  if (withdrawn.editedFile !== undefined && withdrawn.editedFile === request.file) return undefined;
+  return {
+    code: 'removed-but-listed',
+    message: `${withdrawn.name} was taken out by "node remove", but this Clusterfile still lists it.`,
+    next: `Delete its entry. To have it back instead, run: muster apply --rejoin ${address}`,
+  };
+}
+
+function stillListed({ name, address }: Entry): Problem {
+  return {
+    code: 'still-listed',
+    message: `${name} is not removed, because the Clusterfile lists it.`,
+    next: `Delete its entry first, or run: muster node remove ${address} --force`,
+  };
+}

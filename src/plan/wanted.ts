@@ -1,0 +1,44 @@
+import type { ClusterRecord, HostRecord, MemberRole } from '../model/record.js';
+import type { Situation } from './situation.js';
+
+export interface Wanted {
+  readonly role: MemberRole;
+  readonly standsInFor?: string;
+}
+
+/** The roster: the Clusterfile's masters and workers, with a spare in the place of each host that has failed over. */
+export function wantedHosts({ desired, record, request }: Omit<Situation, 'live'>): Map<string, Wanted> {
+  const listed = new Map<string, Wanted>();
+  const spares = new Set<string>();
+  for (const { address, role } of desired.hosts) {
+    if (role === 'master' || role === 'node') listed.set(address, { role });
+    if (role === 'spare') spares.add(address);
+  }
+
+  const isCovered = (failed: string): boolean => listed.has(failed) && !request.rejoin?.includes(failed);
+  const standIns = standInsOf(record);
+  if (request.standIn) standIns.set(request.standIn.spare, request.standIn.failed);
+
+  const wanted = new Map(listed);
+  for (const [spare, failed] of standIns) {
+    const role = record.hosts.get(spare)?.role ?? listed.get(failed)?.role;
+    if (!role || !spares.has(spare) || !isCovered(failed)) continue;
+    wanted.set(spare, { role, standsInFor: failed });
+    const original = record.hosts.get(failed);
+    if (!original || isOut(original)) wanted.delete(failed);
+  }
+  for (const { address, failure } of record.hosts.values()) {
+    if (failure?.poweredOff && !request.rejoin?.includes(address)) wanted.delete(address);
+  }
+  return wanted;
+}
+
+/** From each spare's address to that of the host that it stands in for. */
+export function standInsOf(record: ClusterRecord): Map<string, string> {
+  const standIns = [...record.hosts.values()].filter((host) => !isOut(host));
+  return new Map(standIns.flatMap(({ address, standsInFor }) => (standsInFor ? [[address, standsInFor]] : [])));
+}
+
+export function isOut({ phase }: HostRecord): boolean {
+  return phase === 'forcing' || phase === 'tombstone';
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { OperatorError } from '../model/problem.js';
+import type { ClusterFields, ClusterRecord, HostRecord, RecordChange } from '../model/record.js';
+import type { Seal } from './seal.js';
+
+export const FORMAT = 1;
+
+/** `state.json` holds the change that builds the whole record, and each line of `changes.jsonl` a later one. */
+export interface Stored {
+  readonly format: number;
+  readonly name: string;
+  readonly lineage: string;
+  readonly serial: number;
+  /** `null` clears a field. */
+  readonly fields: Readonly<Record<string, unknown>>;
+  readonly put: readonly StoredHost[];
+  readonly drop: readonly string[];
+}
+
+type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit'>;
+type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: string };
+
+const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof ClusterFields)[];
+
+export function encode(record: ClusterRecord, change: RecordChange, seal: Seal, indent?: number): string {
+  const fields = Object.entries(change.fields ?? {}).map(([key, value]: [string, unknown]): [string, unknown] => {
+    if (value === undefined) return [key, null];
+    return [key, SEALED_FIELDS.includes(key) ? seal.close(value) : value];
+  });
+  const stored: Stored = {
+    format: FORMAT,
+    name: record.name,
+    lineage: record.lineage,
+    serial: record.serial,
+    fields: Object.fromEntries(fields),
+    put: (change.put ?? []).map(({ logins, fileEdit, ...host }) => ({
+      ...host,
+      sealed: seal.close({ logins, fileEdit }),
+    })),
+    drop: change.drop ?? [],
+  };
+  return JSON.stringify({ ...stored, checksum: checksumOf(stored) }, undefined, indent);
+}
+
+/** The format is read before anything else, because a newer one may mean anything by the rest. */
+export function parse(text: string, path: string): Stored {
+  let parsed: Partial<Stored & { checksum: string }> | null;
+  try {
+    parsed = JSON.parse(text) as typeof parsed;
+  } catch {
+    throw corrupt(path, 'it is not whole JSON');
+  }
+  if (typeof parsed?.format !== 'number') throw corrupt(path, 'it has no format version');
+  if (parsed.format > FORMAT) throw newerFormat(path, parsed.format);
+  const { checksum, ...stored } = parsed;
+  if (checksum !== checksumOf(stored)) throw corrupt(path, 'its checksum does not match');
+  return stored as Stored;
+}
+
+export function decode(stored: Stored, seal: Seal): RecordChange {
+  const fields = Object.entries(stored.fields).map(([key, value]): [string, unknown] => {
+    if (value === null) return [key, undefined];
+    return [key, SEALED_FIELDS.includes(key) ? seal.open(value as string) : value];
+  });
+  return {
+    fields: Object.fromEntries(fields),
+    put: stored.put.map(({ sealed, ...host }) => ({ ...host, ...(seal.open(sealed) as HostSecrets) })),
+    drop: stored.drop,
+  };
+}
+
+export function corrupt(path: string, why: string): OperatorError {
+  return new OperatorError({
+    code: 'corrupt-state',
+    message: `The state file ${path} is corrupt: ${why}. Nothing was changed.`,
+    next: "Restore the cluster's folder from a backup. state.previous.json in it is the state before the last run.",
+  });
+}
+
+export function newerFormat(path: string, format: number): OperatorError {
+  return new OperatorError({
+    code: 'newer-state',
+    message: `${path} was written by a newer muster, in format ${format}. This one reads format ${FORMAT}.`,
+    next: 'Upgrade muster.',
+  });
+}
+
+function checksumOf(stored: object): string {
+  return createHash('sha256').update(JSON.stringify(stored)).digest('hex').slice(0, 16);
+}

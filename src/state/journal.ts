@@ -1,0 +1,75 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { PastRun, PastStep, RunEvent, RunHeader, RunOutcome } from '../model/event.js';
+import { LineLog, unlessMissing, wholeLines } from './files.js';
+import { FORMAT, newerFormat } from './format.js';
+
+type Entry =
+  | RunEvent
+  | ({ readonly event: 'run-started'; readonly format: number } & RunHeader)
+  | { readonly event: 'run-finished'; readonly outcome: RunOutcome };
+
+type Line = Entry & { readonly at: string };
+
+/** One file for each run: the intent of a step is on disk before the step begins, and its outcome after. */
+export class Journal {
+  private constructor(private readonly log: LineLog) {}
+
+  static async begin(folder: string, header: RunHeader): Promise<Journal> {
+    const file = `${new Date().toISOString().replaceAll(':', '')}-${process.pid}.jsonl`;
+    const journal = new Journal(new LineLog(join(folder, file)));
+    await journal.write({ event: 'run-started', format: FORMAT, ...header });
+    return journal;
+  }
+
+  write(entry: Entry): Promise<void> {
+    return this.log.append(JSON.stringify({ at: new Date().toISOString(), ...entry }));
+  }
+
+  async end(outcome: RunOutcome): Promise<void> {
+    await this.write({ event: 'run-finished', outcome });
+    await this.log.close();
+  }
+}
+
+/** The latest runs, oldest first. */
+export async function readRuns(folder: string, most: number): Promise<PastRun[]> {
+  const files = ((await unlessMissing(readdir(folder))) ?? []).filter((file) => file.endsWith('.jsonl')).sort();
+  const runs: PastRun[] = [];
+  for (const path of files.slice(-most).map((file) => join(folder, file))) {
+    const [first, ...rest] = wholeLines(await readFile(path, 'utf8')).flatMap(parseLine);
+    if (first?.event !== 'run-started') continue;
+    if (first.format > FORMAT) throw newerFormat(path, first.format);
+    const last = rest.at(-1);
+    const ending = last?.event === 'run-finished' && {
+      outcome: last.outcome,
+      durationMs: Date.parse(last.at) - Date.parse(first.at),
+    };
+    runs.push({ who: first.who, command: first.command, startedAt: first.at, ...ending, steps: stepsOf(rest) });
+  }
+  return runs;
+}
+
+/** Nothing is decided from the journal, so a damaged line need not hide the others. */
+function parseLine(text: string): Line[] {
+  try {
+    return [JSON.parse(text) as Line];
+  } catch {
+    return [];
+  }
+}
+
+function stepsOf(lines: readonly Line[]): PastStep[] {
+  const steps = new Map<number, PastStep>();
+  for (const line of lines) {
+    if (!('id' in line)) continue;
+    const { id, kind, host, name } = line;
+    const step = steps.get(id) ?? { id, kind, host, name, log: '' };
+    if (line.event === 'step-finished') {
+      steps.set(id, { ...step, outcome: line.outcome, durationMs: line.durationMs, problem: line.problem });
+    } else {
+      steps.set(id, 'text' in line ? { ...step, log: `${step.log}${line.text.trimEnd()}\n` } : step);
+    }
+  }
+  return [...steps.values()];
+}

@@ -1,0 +1,128 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunHeader } from '../model/event.js';
+import { Refusal } from '../model/problem.js';
+import { makePrivateFolder, PRIVATE_FILE, readIfPresent, unlessMissing } from './files.js';
+
+export interface Lock {
+  /** Fires when a holder that gives way is asked to. */
+  readonly wanted: AbortSignal;
+  release(): Promise<void>;
+}
+
+interface Claim extends RunHeader {
+  readonly since: string;
+  readonly machine: string;
+  readonly pid: number;
+  /** Tells this process from a later one with the same ID. */
+  readonly started?: string;
+  readonly givesWay: boolean;
+}
+
+const HEARTBEAT_MS = 250;
+/** A process on another machine cannot be asked, so its claim ends when its heartbeat has. */
+const SILENCE_MS = 15_000;
+const GIVE_WAY_MS = 30_000;
+const TIE_MS = 500;
+
+/**
+ * Each contender writes a claim of its own and then looks for others, so two can never both find none. A dead
+ * process's claim counts for nothing, which is why there is no command to unlock.
+ */
+export async function acquireLock(folder: string, header: RunHeader, givesWay = false): Promise<Lock> {
+  const path = join(folder, `${randomUUID()}.json`);
+  const since = new Date().toISOString();
+  const claim: Claim = { ...header, since, machine: hostname(), pid: process.pid, started: startOf('self'), givesWay };
+  await makePrivateFolder(folder);
+
+  for (const began = Date.now(); ; await sleep(20 + Math.random() * 80)) {
+    await writeFile(`${path}.draft`, JSON.stringify(claim), { mode: PRIVATE_FILE });
+    await rename(`${path}.draft`, path);
+    const rivals = await liveRivals(folder, path);
+    const [rival] = rivals;
+    if (!rival) return hold(folder, path, givesWay);
+
+    // A claim that is left standing is how a holder that gives way learns that it should.
+    const willGiveWay = !givesWay && rivals.every((other) => other.givesWay);
+    const tired = Date.now() - began > (willGiveWay ? GIVE_WAY_MS : TIE_MS);
+    if (tired || !willGiveWay) await rm(path);
+    if (tired) throw heldBy(rival);
+  }
+}
+
+function hold(folder: string, path: string, givesWay: boolean): Lock {
+  const wanted = new AbortController();
+  const beat = async (): Promise<void> => {
+    await utimes(path, new Date(), new Date());
+    if (givesWay && (await liveRivals(folder, path)).some((rival) => !rival.givesWay)) wanted.abort();
+  };
+  // A beat that fails is made up for by the next.
+  const timer = setInterval(() => void beat().catch(() => undefined), HEARTBEAT_MS).unref();
+  return {
+    wanted: wanted.signal,
+    release: async () => {
+      clearInterval(timer);
+      await rm(path, { force: true });
+    },
+  };
+}
+
+async function liveRivals(folder: string, ownPath: string): Promise<Claim[]> {
+  const rivals: Claim[] = [];
+  for (const path of (await readdir(folder)).map((file) => join(folder, file))) {
+    if (path === ownPath || !path.endsWith('.json')) continue;
+    const claim = parseClaim(await readIfPresent(path));
+    if (claim === 'withdrawn') continue;
+    if (claim !== 'torn' && (await isLive(claim, path))) rivals.push(claim);
+    else await rm(path, { force: true });
+  }
+  return rivals;
+}
+
+/** Claims arrive by rename, so only a power cut, which also ended its process, can tear one. */
+function parseClaim(text: string | undefined): Claim | 'withdrawn' | 'torn' {
+  try {
+    return text === undefined ? 'withdrawn' : (JSON.parse(text) as Claim);
+  } catch {
+    return 'torn';
+  }
+}
+
+async function isLive(claim: Claim, path: string): Promise<boolean> {
+  if (claim.machine === hostname() && claim.started !== undefined) return startOf(claim.pid) === claim.started;
+  if (claim.machine === hostname() && !exists(claim.pid)) return false;
+  const heartbeat = (await unlessMissing(stat(path)))?.mtimeMs ?? Date.now();
+  return Date.now() - heartbeat < SILENCE_MS;
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** On Linux, the boot and the tick at which a running process began. */
+function startOf(pid: number | 'self'): string | undefined {
+  try {
+    const line = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    const fields = line.slice(line.lastIndexOf(')') + 2).split(' ');
+    const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+    return fields[0] === 'Z' ? undefined : `${boot}/${fields[19]}`;
+  } catch {
+    return undefined;
+  }
+}
+
+function heldBy({ who, command, since, pid }: Claim): Refusal {
+  return new Refusal({
+    code: 'locked',
+    message: `The cluster is locked: ${who} has been running "muster ${command}" since ${since} (process ${pid}).`,
+    next: 'Wait for it, or stop it with Ctrl-C. The lock ends with its process.',
+  });
+}

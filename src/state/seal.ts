@@ -1,0 +1,80 @@
+import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:crypto';
+import { link, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { OperatorError } from '../model/problem.js';
+import { readIfPresent, syncFolder, writeDurably } from './files.js';
+
+const CIPHER = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** Sealed data is the nonce, the ciphertext and the tag, in that order. */
+export class Seal {
+  constructor(private readonly key: Buffer) {}
+
+  close(secret: unknown): string {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, this.key, nonce);
+    const parts = [nonce, cipher.update(JSON.stringify(secret)), cipher.final(), cipher.getAuthTag()];
+    return Buffer.concat(parts).toString('base64');
+  }
+
+  open(sealed: string): unknown {
+    return JSON.parse(this.openBytes(Buffer.from(sealed, 'base64')).toString());
+  }
+
+  async *closeStream(source: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, this.key, nonce);
+    yield nonce;
+    for await (const chunk of source) yield cipher.update(chunk);
+    yield Buffer.concat([cipher.final(), cipher.getAuthTag()]);
+  }
+
+  openBytes(sealed: Buffer): Buffer {
+    try {
+      const decipher = createDecipheriv(CIPHER, this.key, sealed.subarray(0, NONCE_BYTES));
+      decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+      return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+    } catch {
+      throw new OperatorError({
+        code: 'wrong-state-key',
+        message: 'The state key does not open the recorded secrets.',
+        next: 'Use the key that sealed them: the same MUSTER_STATE_KEY, or else the file state.key in MUSTER_HOME.',
+      });
+    }
+  }
+}
+
+/** The key is `MUSTER_STATE_KEY` or the text of `state.key`, which is made only where nothing is sealed yet. */
+export async function loadSeal(home: string, given: string | undefined, mayCreate: boolean): Promise<Seal> {
+  const path = join(home, 'state.key');
+  const text = given || ((await readIfPresent(path)) ?? (mayCreate ? await createKeyFile(home, path) : ''));
+  if (text.trim() === '') {
+    throw new OperatorError({
+      code: 'no-state-key',
+      message: `The recorded secrets are sealed, and their key is not in ${path}.`,
+      next: 'Put that file back, or set MUSTER_STATE_KEY.',
+    });
+  }
+  return new Seal(deriveKey(text.trim()));
+}
+
+/** 64 hex digits are the key itself. Anything else is a passphrase, and is made costly to guess. */
+function deriveKey(text: string): Buffer {
+  return /^[0-9a-f]{64}$/i.test(text) ? Buffer.from(text, 'hex') : scryptSync(text, 'muster state key', 32);
+}
+
+async function createKeyFile(home: string, path: string): Promise<string> {
+  const draft = `${path}.${process.pid}`;
+  await writeDurably(draft, `${randomBytes(32).toString('hex')}\n`);
+  try {
+    // Unlike a rename, a link never replaces the key that another cluster's first apply has just made.
+    await link(draft, path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
+  await rm(draft);
+  await syncFolder(home);
+  return (await readIfPresent(path)) ?? '';
+}

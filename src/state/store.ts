@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import {
+  changeHosts,
+  type ClusterRecord,
+  type HostRecord,
+  type RecordChange,
+  type RecordStore,
+} from '../model/record.js';
+import { LineLog, readIfPresent, wholeLines, writeDurably } from './files.js';
+import { corrupt, decode, encode, parse } from './format.js';
+import type { Seal } from './seal.js';
+
+export const STATE_FILE = 'state.json';
+const PREVIOUS_FILE = 'state.previous.json';
+const CHANGES_FILE = 'changes.jsonl';
+
+export function emptyRecord(name: string): ClusterRecord {
+  return { name, lineage: randomUUID(), serial: 0, hosts: new Map() };
+}
+
+/** Needs no lock. `undefined` means that nothing was ever recorded; state that is damaged or gone is an error. */
+export async function readRecord(folder: string, loadSeal: () => Promise<Seal>): Promise<ClusterRecord | undefined> {
+  const [statePath, changesPath] = [join(folder, STATE_FILE), join(folder, CHANGES_FILE)];
+  // In this order, a writer that folds the changes into the state between our two reads costs us none of them.
+  const changes = wholeLines(await readIfPresent(changesPath));
+  const text = await readIfPresent(statePath);
+  if (text === undefined) {
+    if (changes.length > 0) throw corrupt(statePath, 'it is missing, but changes to it are there');
+    return undefined;
+  }
+
+  const state = parse(text, statePath);
+  const later = changes.map((line) => parse(line, changesPath)).filter(({ serial }) => serial > state.serial);
+  if (later.some(({ serial, lineage }, index) => serial !== state.serial + index + 1 || lineage !== state.lineage)) {
+    throw corrupt(changesPath, `it does not follow on from ${STATE_FILE}`);
+  }
+
+  const seal = await loadSeal();
+  const hosts = new Map<string, HostRecord>();
+  let record: ClusterRecord = { name: state.name, lineage: state.lineage, serial: state.serial, hosts };
+  for (const stored of [state, ...later]) {
+    const change = decode(stored, seal);
+    record = { ...record, ...change.fields, serial: stored.serial, hosts: changeHosts(hosts, change) };
+  }
+  return record;
+}
+
+/** For the holder of the lock. A change costs one appended line, and the whole state is written twice a run. */
+export class FileStore implements RecordStore {
+  record: ClusterRecord;
+  private readonly hosts: Map<string, HostRecord>;
+  private log?: Promise<LineLog>;
+  private closed = false;
+
+  constructor(
+    private readonly folder: string,
+    private readonly seal: Seal,
+    record: ClusterRecord,
+  ) {
+    this.hosts = new Map(record.hosts);
+    this.record = { ...record, hosts: this.hosts };
+  }
+
+  async change(change: RecordChange): Promise<void> {
+    if (this.closed) throw new Error('The record is closed.');
+    // Folding first gives a new record its state file, and drops a line that a crash left half written.
+    this.log ??= this.fold([PREVIOUS_FILE, STATE_FILE]).then(() => new LineLog(join(this.folder, CHANGES_FILE)));
+    changeHosts(this.hosts, change);
+    this.record = { ...this.record, ...change.fields, serial: this.record.serial + 1 };
+    const line = encode(this.record, change, this.seal);
+    await (await this.log).append(line);
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    if (!this.log) return;
+    await (await this.log).close();
+    await this.fold([STATE_FILE]);
+  }
+
+  private async fold(files: readonly string[]): Promise<void> {
+    const { name, lineage, serial, hosts, ...fields } = this.record;
+    const text = `${encode(this.record, { fields, put: [...hosts.values()] }, this.seal, 2)}\n`;
+    for (const file of files) await writeDurably(join(this.folder, file), text);
+    await rm(join(this.folder, CHANGES_FILE), { force: true });
+  }
+}
