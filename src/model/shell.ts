@@ -4,8 +4,16 @@ import { OperatorError, type Problem } from './problem.js';
 
 export interface RunOptions {
   readonly timeoutMs: number;
-  /** The script's standard input. Without it the script reads an empty one. */
-  readonly stdin?: string | Uint8Array;
+  /**
+   * The script's standard input. Without it the script reads an empty one.
+   *
+   * A stream (a Readable, or any async iterable) is read only as fast as the host takes it, and is released when the
+   * run ends, read or not. If it throws, the run rejects with its error. To the script that, like a lost connection,
+   * is just an early end of input: have it check a length or a digest before it commits to anything.
+   */
+  readonly stdin?: string | Uint8Array | AsyncIterable<Uint8Array | string>;
+  /** The bytes that a stream will give, if known. The run rejects if it gives more or fewer. */
+  readonly stdinLength?: number;
 }
 
 export interface RunResult {

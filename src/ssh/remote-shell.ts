@@ -7,6 +7,7 @@ import type { RunOptions, RunResult, Shell } from '../model/shell.js';
 import { discard, type Connection } from './connection.js';
 import { onAbort, within } from './deadline.js';
 import { hostAndPort, lastWords, sshError } from './failures.js';
+import { holdInput } from './input.js';
 import { Session } from './session.js';
 import { openTunnel } from './tunnel.js';
 import { uploadScript } from './upload.js';
@@ -47,14 +48,14 @@ export class RemoteShell implements Shell {
     return !this.connection.lost.aborted;
   }
 
-  run(script: string, { timeoutMs, stdin }: RunOptions): Promise<RunResult> {
-    return this.timed('A command', timeoutMs, (failed) =>
+  run(script: string, options: RunOptions): Promise<RunResult> {
+    return this.timed('A command', options.timeoutMs, (failed) =>
       this.inSessionSlot(() => {
         // A command that outlives its deadline gives up its slot.
         const abandoned = new Promise<never>((_, reject) => onAbort(failed, reject));
-        return Promise.race([abandoned, this.takeSession(failed).then((session) => session.run(script, stdin))]);
+        return Promise.race([abandoned, this.takeSession(failed).then((session) => session.run(script, options))]);
       }),
-    );
+    ).finally(holdInput(options));
   }
 
   async upload(path: string, content: string | Uint8Array, mode: number): Promise<void> {

@@ -2,9 +2,10 @@ import { constants } from 'node:os';
 import type { ClientChannel } from 'ssh2';
 import { DEFAULT_USER, type Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
-import type { RunOptions, RunResult } from '../model/shell.js';
+import type { RunResult } from '../model/shell.js';
 import type { Connection } from './connection.js';
 import { lastWords, sshError } from './failures.js';
+import { feed, type Input } from './input.js';
 import { newLauncher, payload, withClosingMark, type Launcher } from './launcher.js';
 import { MarkedOutput } from './marked-output.js';
 
@@ -44,12 +45,13 @@ export class Session {
     return / \d+ (?:::ffff:(?=\d+\.))?(\S+) \d+$/.exec(this.stdout.start.noise)?.[1];
   }
 
-  async run(script: string, stdin: RunOptions['stdin']): Promise<RunResult> {
+  async run(script: string, input: Input): Promise<RunResult> {
     // Until then sudo could take the script for a password.
     if (this.launcher.usesSudo) await this.ready;
     this.channel.write(payload(withClosingMark(script, this.launcher.mark)));
-    this.channel.end(stdin ?? '');
-    const [code] = await Promise.race([Promise.all([this.ended, this.ready]), this.overflow()]);
+    const finished = Promise.all([this.ended, this.ready]);
+    const fed = feed(this.channel, input).then(() => finished);
+    const [code] = await Promise.race([finished, fed, this.overflow()]);
     if (code === undefined) throw sshError('disconnected', `${this.address} ended a command without an exit status`);
     return { code, stdout: this.stdout.text(), stderr: this.stderr.text() };
   }
