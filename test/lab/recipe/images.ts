@@ -14,6 +14,13 @@ const libraryFolder = '/lib/x86_64-linux-gnu';
 const sleepForever = 'trap exit TERM INT; /bin/busybox sleep 2147483647 & wait';
 const shell = (script: string) => ['/bin/busybox', 'sh', '-c', script];
 
+// A connection to the API that precedes kube-proxy's rules would hang for 30 s, so CoreDNS waits for them.
+// conda-forge's CoreDNS is older than kubeadm's and does not know the cache's `disable` option.
+const startCoredns = `
+  for _ in 1 2 3 4 5 6 7 8 9 10; do /bin/busybox nc -w 1 $KUBERNETES_SERVICE_HOST 443 -e /bin/busybox true && break; done
+  /bin/busybox grep -v disable /etc/coredns/Corefile > /dev/shm/Corefile
+  exec /coredns -conf /dev/shm/Corefile`;
+
 /** Writes an archive of every image that a cluster needs into the root file system's /images. */
 export async function writeImages(rootfs: string, bin: string, stock: StockImages): Promise<void> {
   const directory = join(rootfs, 'images');
@@ -60,10 +67,7 @@ async function describeImages(rootfs: string, bin: string, stock: StockImages): 
     },
     {
       name: stock('coredns'),
-      // conda-forge's CoreDNS is older than kubeadm's and does not know the cache's `disable` option.
-      entrypoint: shell(
-        '/bin/busybox grep -v disable /etc/coredns/Corefile > /dev/shm/Corefile; exec /coredns -conf /dev/shm/Corefile',
-      ),
+      entrypoint: shell(startCoredns),
       files: { ...busybox, '/coredns': join(bin, 'coredns') },
     },
     // kubeadm's upgrade runs `pause -v` as a Job and needs it to end.
