@@ -1,5 +1,5 @@
 import type { Clock } from '../model/clock.js';
-import type { EtcdView, Member } from '../model/live.js';
+import type { EtcdView, ListedMember, Member } from '../model/live.js';
 import { OperatorError } from '../model/problem.js';
 import type { Shell, Shells } from '../model/shell.js';
 import { TunnelledHttps } from '../ssh/https.js';
@@ -7,7 +7,7 @@ import { NoRoute, readCredentials, Relay, type Master, type Masters } from '../s
 import { decodeSnapshot } from './snapshot.js';
 
 /** The gateway leaves out every field that is empty, false or zero. */
-interface ListedMember {
+interface GatewayMember {
   readonly ID: string;
   readonly name?: string;
   readonly peerURLs?: readonly string[];
@@ -37,24 +37,25 @@ export class Etcd {
     this.any = new Relay('etcd', shells, masters, (shell, master) => this.open(shell, master, this.status));
   }
 
-  async view(): Promise<EtcdView> {
+  /** The member with the ID `unprobed` is not waited for, and shows as down. */
+  async view(unprobed?: string): Promise<EtcdView> {
     for (const deadline = this.clock.now() + ELECTION_MS; ; await this.clock.sleep(500)) {
       try {
-        return { quorum: true, members: await this.quorate.through((https) => this.survey(https, true)) };
+        return { quorum: true, members: await this.quorate.through((https) => this.survey(https, true, unprobed)) };
       } catch (error) {
         if (error instanceof NoRoute && !error.mayPass) throw error;
         if (this.clock.now() >= deadline) break;
       }
     }
-    const members = await this.any.through((https) => this.survey(https, false));
+    const members = await this.any.through((https) => this.survey(https, false, unprobed));
     return { quorum: members.some((member) => member.healthy), members };
   }
 
   /** Quicker than a view, because it waits for no dead member. */
-  async memberIds(): Promise<string[]> {
+  async members(): Promise<ListedMember[]> {
     return this.quorate.through(async (https) => {
       await this.read(https, LOCAL);
-      return (await this.list(https)).map(({ ID }) => toHex(ID));
+      return (await this.list(https)).map(toMember);
     });
   }
 
@@ -86,43 +87,39 @@ export class Etcd {
     return https;
   }
 
-  private async survey(https: TunnelledHttps, needsQuorum: boolean): Promise<Member[]> {
-    if (needsQuorum) await this.read(https, LOCAL);
-    const members = (await this.list(https)).map(async (listed): Promise<Member> => {
-      const urls = listed.clientURLs ?? [];
+  private async survey(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<Member[]> {
+    const [listed, local] = await Promise.all([
+      this.list(https),
+      this.status(https, LOCAL),
+      needsQuorum && this.read(https, LOCAL),
+    ]);
+    const members = listed.map(async (member): Promise<Member> => {
+      const urls = toHex(member.ID) === unprobed ? [] : (member.clientURLs ?? []);
       const [status, read] = await Promise.allSettled([
         Promise.any(urls.map((url) => this.status(https, url))),
         Promise.any(urls.map((url) => this.read(https, url))),
       ]);
-      const { header, leader } = (status.status === 'fulfilled' ? status.value : {}) as Status;
       // Another etcd at the member's old address is not the member.
-      const answers = header?.member_id === listed.ID;
-      return {
-        id: toHex(listed.ID),
-        name: listed.name ?? '',
-        peerUrls: listed.peerURLs ?? [],
-        learner: listed.isLearner ?? false,
-        leader: answers && leader === listed.ID,
-        answers,
-        healthy: answers && read.status === 'fulfilled',
-      };
+      const answers = status.status === 'fulfilled' && status.value.header.member_id === member.ID;
+      const healthy = answers && read.status === 'fulfilled';
+      return { ...toMember(member), leader: local.leader === member.ID, answers, healthy };
     });
     return (await Promise.all(members)).sort((a, b) => a.name.localeCompare(b.name));
   }
 
-  private async list(https: TunnelledHttps): Promise<readonly ListedMember[]> {
-    return ((await call(https, LOCAL, 'cluster/member/list', {}, this.readMs)) as { members: ListedMember[] }).members;
+  private async list(https: TunnelledHttps): Promise<readonly GatewayMember[]> {
+    return ((await call(https, LOCAL, 'cluster/member/list', {}, this.readMs)) as { members: GatewayMember[] }).members;
   }
 
-  private readonly status = (https: TunnelledHttps, url: string): Promise<unknown> =>
-    call(https, url, 'maintenance/status', {}, this.readMs);
+  private readonly status = (https: TunnelledHttps, url: string): Promise<Status> =>
+    call(https, url, 'maintenance/status', {}, this.readMs) as Promise<Status>;
 
   private readonly read = (https: TunnelledHttps, url: string): Promise<unknown> =>
     call(https, url, 'kv/range', { key: btoa('health') }, this.readMs);
 }
 
 interface Status {
-  readonly header?: { readonly member_id: string };
+  readonly header: { readonly member_id: string };
   readonly leader?: string;
 }
 
@@ -137,6 +134,10 @@ async function call(
   if (response.status === 200) return response.body;
   const { message = `HTTP ${response.status}` } = response.body as { message?: string };
   throw new OperatorError({ code: 'etcd-error', message, next: 'See the state of etcd with: muster status' });
+}
+
+function toMember({ ID, name = '', peerURLs = [], isLearner = false }: GatewayMember): ListedMember {
+  return { id: toHex(ID), name, peerUrls: peerURLs, learner: isLearner };
 }
 
 function toHex(decimal: string): string {

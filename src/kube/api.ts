@@ -1,10 +1,10 @@
-import { parse } from 'yaml';
 import { formatEndpoint } from '../model/address.js';
 import type { Clock } from '../model/clock.js';
 import { OperatorError } from '../model/problem.js';
 import type { Shell, Shells } from '../model/shell.js';
-import { TunnelledHttps, type HttpRequest, type HttpResponse, type TlsIdentity } from '../ssh/https.js';
+import { TunnelledHttps, type HttpRequest, type HttpResponse } from '../ssh/https.js';
 import { NoRoute, readCredentials, Relay, type Master, type Masters } from '../ssh/relay.js';
+import { identityIn } from './kubeconfig.js';
 
 /** The master through which we reach the API, and the credentials that it gave us. */
 export interface Access {
@@ -122,15 +122,4 @@ export function apiError(method: string, path: string, response: HttpResponse): 
     message: `The Kubernetes API answered ${method} ${path.split('?')[0]} with ${response.status}: ${messageIn(response)}`,
     next: 'Run the same command again once that is mended.',
   });
-}
-
-function identityIn(kubeconfig: string): TlsIdentity {
-  type Fields = Readonly<Record<string, string>>;
-  const { clusters, users } = parse(kubeconfig, { prettyErrors: false }) as {
-    clusters?: { cluster: Fields }[];
-    users?: { user: Fields }[];
-  };
-  const fields = { ...clusters?.[0]?.cluster, ...users?.[0]?.user };
-  const pem = (field: string): string => Buffer.from(fields[`${field}-data`] ?? '', 'base64').toString();
-  return { ca: pem('certificate-authority'), cert: pem('client-certificate'), key: pem('client-key') };
 }

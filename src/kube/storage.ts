@@ -28,6 +28,7 @@ export class Storage {
   attachments(): Promise<Attachment[]> {
     return this.api.list(ATTACHMENTS, ({ metadata, spec }: AttachmentObject) => ({
       name: metadata.name,
+      uid: metadata.uid,
       node: spec.nodeName,
       volume: spec.source.persistentVolumeName,
       finalizers: metadata.finalizers ?? [],
@@ -36,7 +37,7 @@ export class Storage {
 
   /** Only asks. The attachment stays until its driver has detached the volume and taken its finalizer off. */
   async detach(attachment: Attachment): Promise<void> {
-    await this.api.delete(`${ATTACHMENTS}/${attachment.name}`);
+    await this.api.delete(`${ATTACHMENTS}/${attachment.name}`, { uid: attachment.uid });
   }
 }
 

@@ -84,13 +84,16 @@ export interface LiveNode {
   readonly lease?: Lease;
 }
 
-export interface Member {
+export interface ListedMember {
   /** Sixteen hex digits at most, as etcdctl prints them. A number would round the 64 bits. */
   readonly id: string;
   /** Empty until the member has started. */
   readonly name: string;
   readonly peerUrls: readonly string[];
   readonly learner: boolean;
+}
+
+export interface Member extends ListedMember {
   readonly leader: boolean;
   /** Its process answers, which it also does without quorum. */
   readonly answers: boolean;
@@ -132,7 +135,7 @@ export function answered(sighting: Sighting | undefined): sighting is Answer {
   return sighting !== undefined && 'facts' in sighting;
 }
 
-export function peerAddresses(member: Pick<Member, 'peerUrls'>): string[] {
+export function peerAddresses(member: ListedMember): string[] {
   return member.peerUrls.map((url) => /^\w+:\/\/(?:\[(.*)\]|([^:/]*))/.exec(url)?.slice(1).join('') ?? url);
 }
 

@@ -93,13 +93,8 @@ export interface ClusterFields {
   readonly withdrawn?: readonly Withdrawal[];
   /** Join tokens, and perhaps uploaded certificates, may be in the cluster and are to be deleted. */
   readonly issued?: 'tokens' | 'certificates';
-  /** An `etcd recover` that has begun. `restored` says that the survivor's etcd has been rebuilt. */
-  readonly recovery?: {
-    readonly from: string;
-    readonly dead: readonly string[];
-    readonly token: string;
-    readonly restored: boolean;
-  };
+  /** An `etcd recover` that has not yet rebuilt the survivor's etcd. */
+  readonly recovery?: { readonly from: string; readonly dead: readonly string[]; readonly token: string };
 }
 
 export interface ClusterRecord extends ClusterFields {

@@ -11,8 +11,8 @@ export interface Request {
   readonly ignoreBudgets?: boolean;
   /** If one host is blocked, none changes. */
   readonly allOrNothing?: boolean;
-  /** A failover's own request: the spare that is to join, and the host that it stands in for. */
-  readonly standIn?: { readonly spare: string; readonly failed: string };
+  /** A failover's own request: the host that failed, and the spare that is to stand in for it. */
+  readonly failover?: { readonly failed: string; readonly spare?: string };
   /** The absolute path of the Clusterfile. */
   readonly file?: string;
 }

@@ -68,6 +68,7 @@ export interface Volume {
 
 export interface Attachment {
   readonly name: string;
+  readonly uid: string;
   readonly node: string;
   readonly volume?: string;
   readonly finalizers: readonly string[];
@@ -101,9 +102,18 @@ export function isEvictable(pod: Pod): boolean {
   return pod.owner?.kind !== 'Node' && pod.owner?.kind !== 'DaemonSet';
 }
 
+export function finalizersOf({ finalizers }: Pod | Attachment): string {
+  return finalizers.length === 0 ? '' : `, held by the finalizer ${finalizers.join(', ')}`;
+}
+
 export function volumesOf(pod: Pod, volumes: readonly Volume[]): Volume[] {
   if (pod.claims.length === 0) return [];
   return volumes.filter(({ claim }) => claim?.namespace === pod.namespace && pod.claims.includes(claim.name));
+}
+
+/** Its volume is on one host's disk, so it can run nowhere else. */
+export function isPinned(pod: Pod, volumes: readonly Volume[]): boolean {
+  return volumesOf(pod, volumes).some(({ hostnames }) => hostnames.length === 1);
 }
 
 export function selects(selector: Selector | undefined, labels: Labels): boolean {

@@ -48,9 +48,10 @@ async function observeApi({ kube }: World, withWorkloads: boolean): Promise<ApiV
   return { version, nodes, fences, workloads };
 }
 
-async function observeWorkloads(kube: World['kube']): Promise<Workloads> {
+/** With a `node`, only its pods are read. */
+export async function observeWorkloads(kube: World['kube'], node?: string): Promise<Workloads> {
   const [pods, budgets, volumes, attachments] = await Promise.all([
-    kube.pods.list(),
+    kube.pods.list(node),
     kube.pods.budgets(),
     kube.storage.volumes(),
     kube.storage.attachments(),

@@ -5,6 +5,7 @@ import { Kube } from '../kube/kube.js';
 import type { Clock } from '../model/clock.js';
 import type { ClusterRecord, HostRecord, Phase } from '../model/record.js';
 import type { Shells, SshTarget } from '../model/shell.js';
+import { runLocally } from './local.js';
 
 /** Everything outside this process. Observing and applying touch nothing else. */
 export interface World {
@@ -12,6 +13,7 @@ export interface World {
   readonly connectTimeoutMs: number;
   readonly kube: Kube;
   readonly etcd: Etcd;
+  readonly runLocally: typeof runLocally;
   reach(target: SshTarget): Promise<Machine>;
 }
 
@@ -34,6 +36,7 @@ export function realWorld({ shells, clock, connectTimeoutMs, record, targetOf }:
     connectTimeoutMs,
     kube: new Kube(new Api(shells, masters, () => record().identity?.apiPort ?? 6443, clock)),
     etcd: new Etcd(shells, masters, clock, Math.max(connectTimeoutMs, 2000)),
+    runLocally,
     reach: async (target) => new Machine(await shells.open(target)),
   };
 }

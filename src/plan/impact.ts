@@ -2,7 +2,16 @@ import { groupBy } from '../model/group.js';
 import type { LiveNode } from '../model/live.js';
 import type { Problem } from '../model/problem.js';
 import { count, list } from '../model/words.js';
-import { fullName, isEvictable, selects, volumesOf, type Impact, type Pod, type Workloads } from '../model/workload.js';
+import {
+  fullName,
+  isEvictable,
+  isPinned,
+  selects,
+  volumesOf,
+  type Impact,
+  type Pod,
+  type Workloads,
+} from '../model/workload.js';
 import { Placement, type Target } from './placement.js';
 
 /** What the departure of each of these Nodes does, when all of them go and `arriving` hosts come. */
@@ -27,8 +36,6 @@ function impactOf(node: LiveNode, pods: readonly Pod[], workloads: Workloads, pl
   const budgetsOf = (pod: Pod): Workloads['budgets'] =>
     workloads.budgets.filter(({ namespace, selector }) => namespace === pod.namespace && selects(selector, pod.labels));
   const guarded = running.map((pod) => ({ pod: fullName(pod), budgets: budgetsOf(pod) }));
-  const isPinned = (pod: Pod): boolean =>
-    volumesOf(pod, workloads.volumes).some(({ hostnames }) => hostnames.length === 1);
 
   return {
     moving: moving.map(fullName),
@@ -44,7 +51,7 @@ function impactOf(node: LiveNode, pods: readonly Pod[], workloads: Workloads, pl
       .map(({ pod, budgets }) => ({ pod, budgets: budgets.map(fullName) })),
     unmanaged: running.filter(({ owner }) => !owner).map(fullName),
     localData: localDataOn(node, running, workloads),
-    unplaceable: placement.place(moving.filter((pod) => !isPinned(pod))),
+    unplaceable: placement.place(moving.filter((pod) => !isPinned(pod, workloads.volumes))),
     volumes: workloads.attachments.filter((attachment) => attachment.node === node.name).length,
   };
 }

@@ -102,7 +102,7 @@ export class Departure {
       this.leaveControlPlane();
       const pods = impact ? impact.moving.length + impact.unmanaged.length : 0;
       const held = impact ? `${count(pods, 'pod')} and ${count(impact.volumes, 'volume')}` : 'its pods and volumes';
-      const releases = grounds !== 'alive' && node;
+      const releases = grounds !== 'alive';
       const action = { kind: 'force-remove', grounds, impact: releases ? impact : undefined } as const;
       this.next(action, releases ? `release ${held}, delete the Node` : 'delete the Node');
     }

@@ -8,6 +8,7 @@ import { candidateOf, Preflight, type Candidate } from './preflight.js';
 import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { isBlank, judge, type Verdict } from './verdict.js';
+import { standingWithdrawals, stillListed } from './withdrawals.js';
 
 /** A verdict that has passed the checks on its own host, and waits for its place in the order. */
 export interface Move extends Pick<Verdict, 'leave' | 'cancel'> {
@@ -24,9 +25,14 @@ export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Mov
     return problems.length === 0;
   };
 
+  const withdrawn = new Map(standingWithdrawals(situation).map((each) => [each.address, each]));
+  const verdictOn = (entry: Entry): Verdict => {
+    const withdrawal = entry.wanted && withdrawn.get(entry.address);
+    return withdrawal ? { blocked: stillListed(withdrawal) } : judge(entry, situation);
+  };
   const judged = roll.entries
     .filter(({ address }) => only?.has(address) ?? true)
-    .map((entry) => ({ entry, ...judge(entry, situation) }));
+    .map((entry) => ({ entry, ...verdictOn(entry) }));
   for (const { entry, blocked, warning } of judged) {
     if (blocked) draft.block(entry.address, blocked);
     if (warning) draft.warn(warning);

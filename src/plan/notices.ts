@@ -12,8 +12,8 @@ export function addNotices(situation: Situation, roll: Roll, moves: readonly Mov
     const assumption = situation.record.identity ? 'that the record is true' : 'blank hosts, since there is no record';
     draft.warn(`Offline: no host was contacted. This plan assumes ${assumption}.`);
   }
-  noteMasterCount(roll, moves, draft);
-  if (situation.request.only) return;
+  // Where the file itself is applied, its reader has said this.
+  if (situation.request.only) return noteMasterCount(roll, moves, draft);
   noteStrays(roll, draft);
   noteFixedSettings(situation, draft);
 }

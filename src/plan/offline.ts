@@ -3,17 +3,26 @@ import type { HostFacts, Live, LiveNode, Member, Sighting } from '../model/live.
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 import { isOut } from './wanted.js';
 
-/** What we would see if the record were true, every member well, and every new host blank. */
-export function assumeLive(desired: DesiredCluster, record: ClusterRecord, at: number): Live {
+const SILENCE: Sighting = {
+  failure: 'unreachable',
+  problem: { code: 'offline', message: 'It was not contacted.', next: '' },
+  witness: { name: 'any host, we assume', reached: false },
+};
+
+/** What we would see if the record were true, every member well but the `dead`, and every new host blank. */
+export function assumeLive(desired: DesiredCluster, record: ClusterRecord, dead: readonly string[], at: number): Live {
   const hosts = new Map<string, Sighting>();
   for (const { address, login } of desired.hosts)
     hosts.set(address, { hostKey: '', login, facts: blankFacts(address) });
-  for (const host of record.hosts.values()) hosts.set(host.address, sightingOf(host, desired));
+  for (const host of record.hosts.values())
+    hosts.set(host.address, isOut(host) || dead.includes(host.address) ? SILENCE : sightingOf(host, desired));
   if (!record.identity) return { at, hosts, assumed: true };
 
   const members = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
   const api = { version: record.identity.version, nodes: members.map(nodeOf), fences: [] };
-  const etcd = record.identity.externalEtcd ? undefined : { quorum: true, members: members.flatMap(memberOf) };
+  const etcd = record.identity.externalEtcd
+    ? undefined
+    : { quorum: true, members: members.flatMap((host) => memberOf(host, !dead.includes(host.address))) };
   return { at, hosts, api, etcd, assumed: true };
 }
 
@@ -22,8 +31,6 @@ function blankFacts(address: string): HostFacts {
 }
 
 function sightingOf(host: HostRecord, { settings }: DesiredCluster): Sighting {
-  if (isOut(host))
-    return { failure: 'unreachable', problem: { code: 'offline', message: 'It was not contacted.', next: '' } };
   const facts = {
     ...blankFacts(host.nodeAddress),
     hostname: host.name,
@@ -50,6 +57,6 @@ function nodeOf({ name, machineId, nodeAddress, role }: HostRecord): LiveNode {
   };
 }
 
-function memberOf({ memberId: id, name, peerUrls = [] }: HostRecord): Member[] {
-  return id === undefined ? [] : [{ id, name, peerUrls, learner: false, leader: false, answers: true, healthy: true }];
+function memberOf({ memberId: id, name, peerUrls = [] }: HostRecord, healthy: boolean): Member[] {
+  return id === undefined ? [] : [{ id, name, peerUrls, learner: false, leader: false, answers: healthy, healthy }];
 }

@@ -28,7 +28,7 @@ export function planChanges(situation: Situation): Plan {
 }
 
 /** The whole order of a plan. */
-export function sequence(course: Course, moves: readonly Move[], after: After = []): void {
+function sequence(course: Course, moves: readonly Move[]): void {
   const { draft, membership, balancers } = course;
   const joins = new Joins(course);
   const departures = new Map(moves.filter(({ leave }) => leave).map((move) => [move, new Departure(course, move)]));
@@ -46,6 +46,7 @@ export function sequence(course: Course, moves: readonly Move[], after: After = 
     const reason = `${roleWord(entry.recorded?.role ?? '')}, stays after all`;
     const detail = entry.recorded?.removal?.ourCordon ? 'lift our cordon' : '';
     draft.add({ kind: 'cancel-removal', host: entry.address, name: entry.name, reason, detail });
+    if (entry.recorded?.role === 'master') balancers.addMaster(entry.recorded.nodeAddress, entry.name);
   }
 
   // 2. Dead hosts and dead members leave, because etcd takes no new member while it has one.
@@ -55,7 +56,7 @@ export function sequence(course: Course, moves: readonly Move[], after: After = 
       if (move.entry.member) mayLeave(move)?.leaveControlPlane();
       continue;
     }
-    const gone = mayLeave(move)?.plan(after);
+    const gone = mayLeave(move)?.plan([]);
     if (gone && move.join) arrivals.set(move, gone);
   }
 
@@ -76,7 +77,7 @@ export function sequence(course: Course, moves: readonly Move[], after: After = 
   for (const move of moves.filter(isLive).sort((a, b) => turn(a) - turn(b))) {
     const isMaster = move.entry.recorded?.role === 'master';
     const earlierJoins = joins.steps.slice(needsDrain(move) ? firstRejoin : 0);
-    const gone = mayLeave(move)?.plan([after, earlierJoins, isMaster ? lastMaster : []], cordons);
+    const gone = mayLeave(move)?.plan([earlierJoins, isMaster ? lastMaster : []], cordons);
     if (gone && isMaster) lastMaster = gone;
     if (gone) joins.add(move, gone);
   }

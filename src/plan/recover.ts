@@ -18,31 +18,37 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
   const masters = roll.entries.filter(({ recorded }) => recorded?.role === 'master' && recorded.phase !== 'tombstone');
   const survivor = masters.find(({ address }) => address === from);
   const others = masters.filter((entry) => entry !== survivor);
-  const isResumed = situation.record.recovery !== undefined;
+  const isOut = (address: string): boolean =>
+    roll.entries.some((entry) => entry.address === address && isForcedOut(entry));
+  const isRebuilt = !situation.record.recovery && situation.live.etcd?.quorum === true && dead.every(isOut);
+  const isResumed = isRebuilt || situation.record.recovery !== undefined;
 
   const problems = [
-    ...checkCluster(situation, from, masters).map((problem) => ({ host: from, ...problem })),
+    ...checkCluster(situation, from, masters, isResumed).map((problem) => ({ host: from, ...problem })),
     // Once etcd has been rebuilt, the old masters are no part of it, alive or not.
     ...(isResumed ? [] : others.flatMap((entry) => checkOther(entry, from, dead))),
   ];
   for (const problem of problems) draft.block(problem.host, problem);
   if (problems.length > 0 || !survivor) return draft.finish();
 
-  const rebuild = draft.add({
-    kind: 'etcd-recover',
-    dead,
-    host: from,
-    name: survivor.name,
-    reason: 'master, the survivor',
-    detail: 'rebuild etcd from its data, as a cluster of one',
-    pointOfNoReturn: true,
-  });
+  const rebuild = isRebuilt
+    ? undefined
+    : draft.add({
+        kind: 'etcd-recover',
+        dead,
+        host: from,
+        name: survivor.name,
+        reason: 'master, the survivor',
+        detail: 'rebuild etcd from its data, as a cluster of one',
+        pointOfNoReturn: true,
+      });
 
   // The rest is an ordinary removal from the cluster as it will then be, which has none of their members.
   const { version = '' } = situation.record.identity ?? {};
   const api = situation.live.api ?? { version, nodes: [], fences: [] };
   const rebuilt = { ...situation, live: { ...situation.live, api, etcd: undefined } };
-  const moves = others.map((entry): Move => {
+  const leaving = others.filter(({ member }) => !(isRebuilt && member));
+  const moves = leaving.map((entry): Move => {
     const isWiped = entry.presence === 'here' && !dead.includes(entry.address);
     const leave = isWiped
       ? { reason: 'has the old etcd' }
@@ -50,19 +56,25 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
     return { entry, leave };
   });
   const course = beginCourse(rebuilt, roll, draft, moves);
-  for (const { recorded } of others) course.balancers.removeMaster(recorded?.nodeAddress ?? '');
+  for (const { recorded } of leaving) course.balancers.removeMaster(recorded?.nodeAddress ?? '');
   course.balancers.finish([rebuild]);
   for (const move of moves) new Departure(course, move).plan([rebuild]);
 
-  draft.warn(
-    `Writes that ${survivor.name} had not received when the quorum went are lost: if it was cut off first, ` +
-      `that is everything since. The API stays down for about a minute more. The old data is kept on ${survivor.name}.`,
-  );
+  if (rebuild)
+    draft.warn(
+      `Writes that ${survivor.name} had not received when the quorum went are lost: if it was cut off first, ` +
+        `that is everything since. The API stays down for about a minute more. The old data is kept on ${survivor.name}.`,
+    );
   draft.warn('Afterwards the cluster has one master. To grow the others back, run: muster apply');
   return draft.finish();
 }
 
-function checkCluster({ record, live }: Situation, from: string, masters: readonly Entry[]): Problem[] {
+function checkCluster(
+  { record, live }: Situation,
+  from: string,
+  masters: readonly Entry[],
+  isResumed: boolean,
+): Problem[] {
   const status = 'See the masters with: muster status';
   const survivor = masters.find(({ address }) => address === from);
   if (record.identity?.externalEtcd) {
@@ -80,7 +92,7 @@ function checkCluster({ record, live }: Situation, from: string, masters: readon
       { code: 'unreachable', message: `${survivor.name} is no survivor: ${evidenceOf(survivor)}.`, next: status },
     ];
   }
-  if (record.recovery) return [];
+  if (isResumed) return [];
   const running = live.etcd?.members.filter(({ answers, learner }) => answers && !learner) ?? [];
   if (live.etcd?.quorum || running.length * 2 > (live.etcd?.members.filter(({ learner }) => !learner).length ?? 0)) {
     const message = `etcd has its quorum: ${list(running.map(({ name }) => name))} answer. Recovery would only lose data.`;
@@ -108,4 +120,8 @@ function checkOther(entry: Entry, from: string, dead: readonly string[]): (Probl
     ];
   }
   return [];
+}
+
+function isForcedOut({ recorded, member }: Entry): boolean {
+  return recorded?.grounds === 'off' && !member;
 }

@@ -1,7 +1,7 @@
 import type { DesiredHost } from '../model/desired.js';
 import { answered, type Answer } from '../model/live.js';
 import type { Login } from '../model/login.js';
-import { withChange, type HostRecord, type RecordChange } from '../model/record.js';
+import type { HostRecord, RecordChange } from '../model/record.js';
 import { hasDefected, isRecordedMachine, ownMember } from './roll-call.js';
 import type { Situation } from './situation.js';
 
@@ -17,11 +17,10 @@ export function refreshRecord(situation: Situation): RecordChange {
     const fresh = refreshHost({ ...host, address: moves.get(host.address) ?? host.address }, listed, situation);
     return JSON.stringify(fresh) === JSON.stringify(host) ? [] : [fresh];
   });
-  return { put, drop: [...moves.keys()] };
-}
-
-export function refreshed(situation: Situation): Situation {
-  return { ...situation, record: withChange(situation.record, refreshRecord(situation)) };
+  const { identity } = record;
+  const version = situation.live.api?.version ?? identity?.version;
+  const fields = identity && version && version !== identity.version ? { identity: { ...identity, version } } : {};
+  return { fields, put, drop: [...moves.keys()] };
 }
 
 /** A member that the file lists by a new name or address is no host to remove and another to join. */

@@ -3,6 +3,7 @@ import {
   peerAddresses,
   type Answer,
   type HostFacts,
+  type ListedMember,
   type LiveNode,
   type Member,
   type Sighting,
@@ -87,7 +88,7 @@ export function ownNode(host: HostRecord, node: LiveNode | undefined): LiveNode 
 }
 
 /** By ID, or else by peer address, since a join that was cut short has recorded no ID and may have left no name. */
-export function ownMember(host: HostRecord, members: readonly Member[]): Member | undefined {
+export function ownMember<Seat extends ListedMember>(host: HostRecord, members: readonly Seat[]): Seat | undefined {
   if (host.role !== 'master') return undefined;
   const byId = members.find(({ id }) => id === host.memberId);
   // The address of a host that is out may have gone to another machine.

@@ -19,9 +19,9 @@ export interface Verdict {
 
 export function judge(entry: Entry, situation: Situation): Verdict {
   const { wanted, recorded } = entry;
+  if (entry.presence === 'replaced' && entry.node?.lease?.renewing) return { blocked: stillRunning(entry) };
   if (!wanted) return recorded ? judgeUnwanted(entry, recorded, situation) : {};
-  const blocked = withdrawal(entry, situation);
-  if (blocked) return { blocked };
+
   if (recorded) return judgeListed(entry, recorded, situation);
   const reason = wanted.standsInFor ? `stands in for ${wanted.standsInFor}` : 'new in the Clusterfile';
   return entry.presence === 'here' ? { join: reason } : { blocked: cannotJoin(entry) };
@@ -66,14 +66,14 @@ function judgeListed(entry: Entry, recorded: HostRecord, situation: Situation): 
   const rejoin = (reason: string, grounds?: Grounds): Verdict =>
     grounds || presence === 'here' ? { leave: { reason, grounds }, join: reason } : { blocked: cannotJoin(entry) };
 
-  if (request.force?.includes(address)) return { blocked: stillListed(entry) };
+  if (request.force?.includes(address)) return { blocked: cannotForce(entry) };
   if (presence === 'replaced') return rejoin('reinstalled', 'reinstalled');
   if (presence === 'stranger' || presence === 'defected') return { blocked: cannotJoin(entry) };
   if (wanted && wanted.role !== recorded.role)
     return rejoin(`changes from ${roleWord(recorded.role)} to ${roleWord(wanted.role)}`);
-  if (isPastReturn(entry, situation)) return rejoin('listed again, past the point of no return');
+  if (isPastReturn(entry, situation)) return rejoin('listed, but too far gone to be kept');
   if (recorded.phase === 'joining') {
-    if (wanted?.standsInFor && !request.standIn) return judgeUnfinishedStandIn(entry);
+    if (wanted?.standsInFor && !request.failover) return judgeUnfinishedStandIn(entry);
     return presence === 'here' ? { join: 'its join was cut short' } : { blocked: cannotJoin(entry) };
   }
   if (recorded.phase === 'removing') return { cancel: true };
@@ -96,21 +96,18 @@ function judgeUnfinishedStandIn({ name, member, presence }: Entry): Verdict {
   return { warning: `The spare ${name} has not finished joining. muster watch tries again.` };
 }
 
-function withdrawal({ address }: Entry, { record, request }: Situation): Problem | undefined {
-  const withdrawn = record.withdrawn?.find((each) => each.address === address);
-  if (!withdrawn || request.rejoin?.includes(address)) return undefined;
-  if (withdrawn.editedFile !== undefined && withdrawn.editedFile === request.file) return undefined;
-  return {
-    code: 'removed-but-listed',
-    message: `${withdrawn.name} was taken out by "node remove", but this Clusterfile still lists it.`,
-    next: `Delete its entry. To have it back instead, run: muster apply --rejoin ${address}`,
-  };
-}
-
-function stillListed({ name, address }: Entry): Problem {
+function cannotForce({ name, address }: Entry): Problem {
   return {
     code: 'still-listed',
     message: `${name} is not removed, because the Clusterfile lists it.`,
     next: `Delete its entry first, or run: muster node remove ${address} --force`,
+  };
+}
+
+function stillRunning({ name, address }: Entry): Problem {
+  return {
+    code: 'still-running',
+    message: `Another machine has the address ${address}, but ${name} still renews its lease, so it was not reinstalled.`,
+    next: `List ${name} under the address that it has now, or switch it off.`,
   };
 }

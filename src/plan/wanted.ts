@@ -17,7 +17,9 @@ export function wantedHosts({ desired, record, request }: Omit<Situation, 'live'
 
   const isCovered = (failed: string): boolean => listed.has(failed) && !request.rejoin?.includes(failed);
   const standIns = standInsOf(record);
-  if (request.standIn) standIns.set(request.standIn.spare, request.standIn.failed);
+  const { failover } = request;
+  // When a stand-in fails, the next spare takes over the same place.
+  if (failover?.spare) standIns.set(failover.spare, record.hosts.get(failover.failed)?.standsInFor ?? failover.failed);
 
   const wanted = new Map(listed);
   for (const [spare, failed] of standIns) {
@@ -27,9 +29,10 @@ export function wantedHosts({ desired, record, request }: Omit<Situation, 'live'
     const original = record.hosts.get(failed);
     if (!original || isOut(original)) wanted.delete(failed);
   }
-  for (const { address, failure } of record.hosts.values()) {
-    if (failure?.poweredOff && !request.rejoin?.includes(address)) wanted.delete(address);
+  for (const host of record.hosts.values()) {
+    if (host.failure?.poweredOff && isOut(host) && isCovered(host.address)) wanted.delete(host.address);
   }
+  if (failover && request.force?.includes(failover.failed)) wanted.delete(failover.failed);
   return wanted;
 }
 

@@ -1,0 +1,58 @@
+import type { RunEvent, RunOutcome } from '../model/event.js';
+import { messageOf } from '../model/problem.js';
+import type { ClusterFields, RecordChange } from '../model/record.js';
+import type { Plan, Step } from '../model/step.js';
+import { execute, labelOf } from './executor.js';
+import type { Session } from './session.js';
+import { StepContext } from './step-context.js';
+import { runStep } from './steps/index.js';
+import type { Survey } from './survey.js';
+import { Tickets } from './tickets.js';
+
+export interface Control {
+  readonly stopping: AbortSignal;
+  readonly emit: (event: RunEvent) => Promise<void>;
+}
+
+/** Saves a change, unless none of it is news. A run that finds nothing to do then leaves the serial alone. */
+export async function remember({ store }: Session, change: RecordChange): Promise<void> {
+  const news = Object.entries(change.fields ?? {}).filter(
+    ([key, value]) => JSON.stringify(value) !== JSON.stringify(store.record[key as keyof ClusterFields]),
+  );
+  if (news.length > 0 || change.put?.length) await store.change({ ...change, fields: Object.fromEntries(news) });
+}
+
+/** Runs a plan that the operator has agreed to. */
+export async function carryOut(session: Session, survey: Survey, plan: Plan, control: Control): Promise<RunOutcome> {
+  const tickets = new Tickets(session);
+  // A journal that cannot be written fails the next start or finish of a step, which is waited for.
+  const tell = (event: RunEvent): void => void control.emit(event).catch(() => undefined);
+  const run = (step: Step): Promise<void> =>
+    runStep(step, new StepContext(session, survey.request, tickets, labelOf(step), tell));
+  const outcomes = await execute(plan.steps, {
+    ...control,
+    clock: session.world.clock,
+    parallel: session.parallel,
+    run,
+  });
+
+  if (session.store.record.identity && (survey.live.api || outcomes.includes('done'))) {
+    await tidyUp(session, tickets).catch((error) => {
+      if (!session.store.record.issued) return;
+      tell({
+        event: 'warning',
+        text: `The join tokens are still there, for two hours or until the next run: ${messageOf(error)}`,
+      });
+    });
+  }
+
+  if (control.stopping.aborted && outcomes.some((outcome) => outcome !== 'done')) return 'interrupted';
+  if (outcomes.includes('failed')) return 'failed';
+  return outcomes.includes('blocked') || plan.blocked.length > 0 ? 'blocked' : 'done';
+}
+
+async function tidyUp(session: Session, tickets: Tickets): Promise<void> {
+  await tickets.revoke();
+  const { kubeconfig } = await session.world.kube.access();
+  await remember(session, { fields: { kubeconfig } });
+}

@@ -1,0 +1,58 @@
+import pLimit from 'p-limit';
+import type { Clock } from '../model/clock.js';
+import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
+import { problemOf, Refusal } from '../model/problem.js';
+import type { Step } from '../model/step.js';
+
+export interface Execution {
+  readonly clock: Clock;
+  readonly parallel: number;
+  /** Once it has fired, running steps finish and no more start. */
+  readonly stopping: AbortSignal;
+  /** Resolves when the event is in the journal. */
+  readonly emit: (event: RunEvent) => Promise<void>;
+  readonly run: (step: Step) => Promise<void>;
+}
+
+/** Starts each step when those that it follows are done. One that fails holds up only those that follow it. */
+export async function execute(steps: readonly Step[], execution: Execution): Promise<Outcome[]> {
+  const { clock, stopping, emit, run } = execution;
+  const inTurn = pLimit(execution.parallel);
+  const outcomes = new Map<number, Promise<Outcome>>();
+
+  async function attempt(step: Step, mayStart: boolean): Promise<Outcome> {
+    const began = clock.now();
+    let outcome: Outcome = 'skipped';
+    let problem;
+    if (mayStart && !stopping.aborted) {
+      await emit({ event: 'step-started', ...labelOf(step) });
+      try {
+        await run(step);
+        outcome = 'done';
+      } catch (error) {
+        outcome = error instanceof Refusal ? 'blocked' : 'failed';
+        problem = problemOf(error);
+      }
+    }
+    await emit({ event: 'step-finished', ...labelOf(step), outcome, durationMs: clock.now() - began, problem });
+    return outcome;
+  }
+
+  for (const step of steps) {
+    const earlier = Promise.all(step.after.map((id) => outcomes.get(id) ?? Promise.resolve('skipped')));
+    const outcome = earlier.then((all) =>
+      inTurn(() =>
+        attempt(
+          step,
+          all.every((each) => each === 'done'),
+        ),
+      ),
+    );
+    outcomes.set(step.id, outcome);
+  }
+  return Promise.all(outcomes.values());
+}
+
+export function labelOf({ id, kind, host, name }: Step): StepLabel {
+  return { id, kind, host, name };
+}

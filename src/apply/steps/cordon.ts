@@ -1,0 +1,49 @@
+import { renewsLease } from '../../model/live.js';
+import type { Removal } from '../../model/record.js';
+import { fullName, isEvictable, isPinned, type Pod } from '../../model/workload.js';
+import type { StepContext } from '../step-context.js';
+
+const API_MS = 20_000;
+
+export async function cordon(context: StepContext): Promise<void> {
+  const node = await context.node();
+  if (!node) return;
+  if (context.host.removal === undefined) {
+    const removal = { ourCordon: !node.cordoned, baseline: await measureBaseline(node.name, context) };
+    // A host that never finished joining has nothing to go back to.
+    await context.update({ phase: context.host.phase === 'joining' ? 'joining' : 'removing', removal });
+  }
+  await setCordon(true, context);
+}
+
+export async function cancelRemoval(context: StepContext): Promise<void> {
+  if (context.host.removal?.ourCordon) await setCordon(false, context);
+  await context.update({ phase: 'joined', removal: undefined, fileEdit: undefined });
+}
+
+async function setCordon(cordoned: boolean, context: StepContext): Promise<void> {
+  await context.world.kube.nodes.setCordon(context.host.name, cordoned);
+  await context.confirm(API_MS, async () => {
+    const node = await context.node();
+    return !node || node.cordoned === cordoned ? undefined : `it is ${node.cordoned ? 'still' : 'not'} cordoned`;
+  });
+}
+
+/** Taken before any host is drained, and recorded, so that neither another drain nor a second run lowers the bar. */
+async function measureBaseline(name: string, { world: { kube } }: StepContext): Promise<Removal['baseline']> {
+  const pods = (await kube.pods.list(name)).filter(isEvictable);
+  if (pods.length === 0) return [];
+  const [volumes, nodes] = await Promise.all([kube.storage.volumes(), kube.nodes.list()]);
+  const owners = new Map(pods.flatMap(({ owner }) => (owner ? [[`${owner.kind}/${fullName(owner)}`, owner]] : [])));
+  const controllers = await Promise.all([...owners.values()].map((owner) => kube.pods.controller(owner)));
+
+  // A pod stays Ready for most of a minute after its host has died.
+  const running = new Set(nodes.filter(renewsLease).map((node) => node.name));
+  const serves = (pod: Pod): boolean => pod.ready && running.has(pod.node ?? '');
+  return controllers.flatMap((controller) => {
+    if (!controller || controller.pods.some((pod) => pod.node === name && isPinned(pod, volumes))) return [];
+    return [
+      { owner: controller.owner, available: Math.min(controller.available, controller.pods.filter(serves).length) },
+    ];
+  });
+}

@@ -1,0 +1,53 @@
+import { randomBytes } from 'node:crypto';
+import type { ListedMember } from '../../model/live.js';
+import { messageOf, Refusal } from '../../model/problem.js';
+import type { HostRecord } from '../../model/record.js';
+import type { StepOf } from '../../model/step.js';
+import type { StepContext } from '../step-context.js';
+
+const RETURNS_MS = 300_000;
+
+export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, context: StepContext): Promise<void> {
+  const { etcd, kube } = context.world;
+  const { store } = context.session;
+  const machine = await context.reach();
+  await context.recognise(machine);
+
+  // A new token gives new cluster and member IDs, so that no old member is ever taken for one of this cluster.
+  const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
+  if (!store.record.recovery) {
+    if ((await etcd.view()).quorum) {
+      const message = 'etcd has its quorum back, so nothing was changed.';
+      throw new Refusal({ code: 'has-quorum', message, next: 'See the cluster with: muster status' });
+    }
+    await store.change({ fields: { recovery } });
+  }
+
+  await machine.awaitJob();
+  context.progress('rebuilding etcd');
+  await machine.recoverEtcd(context.host, recovery.token, context.log);
+  etcd.reroute();
+  kube.reroute();
+
+  let members: ListedMember[] = [];
+  await context.confirm(RETURNS_MS, async () => {
+    try {
+      members = await etcd.members();
+      await kube.version();
+      return members.length === 1 ? undefined : `etcd has ${members.length} members`;
+    } catch (error) {
+      return `waiting for etcd and the API (${messageOf(error)})`;
+    }
+  });
+
+  const masters = [...store.record.hosts.values()].filter(
+    ({ role, phase }) => role === 'master' && phase !== 'tombstone',
+  );
+  const put = masters.map((host): HostRecord => {
+    if (host.address === from) return { ...host, memberId: members[0]?.id };
+    return recovery.dead.includes(host.address)
+      ? { ...host, phase: 'forcing', grounds: 'off' }
+      : { ...host, phase: 'wiping' };
+  });
+  await store.change({ fields: { recovery: undefined }, put });
+}

@@ -1,0 +1,31 @@
+import type { ListedMember } from '../../model/live.js';
+import { ownMember } from '../../plan/roll-call.js';
+import type { StepContext } from '../step-context.js';
+
+const READY_MS = 180_000;
+
+/** A host has joined when its Node is ready, or lacks only a pod network, and a master's member votes and is healthy. */
+export async function confirmJoin(context: StepContext): Promise<void> {
+  let lacksNetwork = false;
+  await context.confirm(READY_MS, async () => {
+    const node = await context.node();
+    lacksNetwork = node?.lacksNetwork ?? false;
+    if (node?.ready || lacksNetwork) return undefined;
+    return node ? `its Node is not ready: ${node.trouble}` : 'it has no Node yet';
+  });
+  if (lacksNetwork) {
+    context.warn(
+      'Nodes stay NotReady until a pod network is installed. Install one, such as Calico, Cilium or Flannel.',
+    );
+  }
+
+  let member: ListedMember | undefined;
+  if (context.host.etcdDataDir !== undefined) {
+    await context.confirm(READY_MS, async () => {
+      const found = ownMember(context.host, (await context.world.etcd.view()).members);
+      member = found;
+      return found?.healthy && !found.learner ? undefined : 'its etcd member is not yet a healthy voter';
+    });
+  }
+  await context.update({ phase: 'joined', memberId: member?.id, peerUrls: member?.peerUrls });
+}

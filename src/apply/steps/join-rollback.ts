@@ -1,0 +1,33 @@
+import { messageOf, OperatorError } from '../../model/problem.js';
+import { ownMember } from '../../plan/roll-call.js';
+import type { StepContext } from '../step-context.js';
+import { deleteNode } from './delete-node.js';
+import { takeOutMember } from './etcd-member-remove.js';
+import { cleanUp } from './ssh-cleanup.js';
+
+/** Undoes a join that did not finish, its learner included. If this is cut short too, the next plan ends it. */
+export async function rollBack(context: StepContext): Promise<void> {
+  const { identity } = context.record;
+  context.progress('undoing the unfinished join');
+  await context.update({ phase: 'wiping' });
+  if (identity && context.host.etcdDataDir !== undefined) {
+    const member = ownMember(context.host, await context.world.etcd.members());
+    if (member) await takeOutMember(member.id, context);
+  }
+  await cleanUp(context);
+  if (identity) await deleteNode(context);
+}
+
+/** Returns the failure of a join, with what became of the host. */
+export async function rollBackAfter(failure: OperatorError, context: StepContext): Promise<OperatorError> {
+  const { address, name, hostKey } = context.host;
+  let fate = `The join was undone, and ${name} is blank again.`;
+  try {
+    await rollBack(context);
+    await context.session.store.change({ drop: [address] });
+    context.session.targets.pins.set(address, hostKey);
+  } catch (error) {
+    fate = `The join could not be undone yet: ${messageOf(error)}`;
+  }
+  return new OperatorError({ ...failure.problem, code: 'join-failed', message: `${failure.message}\n${fate}` });
+}

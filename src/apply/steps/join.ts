@@ -1,0 +1,111 @@
+import type { JoinOrder } from '../../host/join-order.js';
+import type { Machine } from '../../host/machine.js';
+import { etcdDataDir } from '../../model/kubeadm.js';
+import type { HostFacts } from '../../model/live.js';
+import { OperatorError, Refusal, type Problem } from '../../model/problem.js';
+import type { Identity } from '../../model/record.js';
+import type { StepOf } from '../../model/step.js';
+import { checkAddition } from '../../plan/quorum.js';
+import type { StepContext } from '../step-context.js';
+import { updateBalancer } from './balancer.js';
+import { confirmJoin } from './join-confirm.js';
+import { rollBack, rollBackAfter } from './join-rollback.js';
+
+type Join = StepOf<'init' | 'join'>;
+
+const ETCD_SETTLES_MS = 20_000;
+
+export async function join(step: Join, context: StepContext): Promise<void> {
+  const machine = await context.reach();
+  const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
+  if (!wasBegun || !(await resume(step, machine, context))) await runKubeadm(step, machine, context);
+
+  if (step.kind === 'init') await adoptCluster(step, await context.recognise(machine), context);
+  await confirmJoin(context);
+  if (wasBegun && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
+}
+
+/** Whether the kubeadm of a run that was cut short got to its end. If it did not, what it left is undone. */
+async function resume(step: Join, machine: Machine, context: StepContext): Promise<boolean> {
+  context.progress('waiting for any kubeadm that an earlier run left running');
+  await machine.awaitJob();
+  const { claim, traces } = await context.recognise(machine);
+  const ranToEnd = claim?.finished === true && claim.lineage === context.record.lineage && traces.length > 0;
+  if (ranToEnd && (step.kind === 'init' || (await context.node()))) return true;
+  await rollBack(context);
+  return false;
+}
+
+async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {
+  const { desired, store } = context.session;
+  const { identity, lineage } = context.record;
+  const cluster = identity ?? newCluster(step, context);
+  const hasMember = step.role === 'master' && !cluster.externalEtcd;
+  if (hasMember && identity) await awaitRoomInEtcd(step, context);
+
+  const facts = await machine.inspect(desired.kubeadm, true);
+  if (facts.traces.length > 0) {
+    const message = `${step.name} is no longer blank: it has ${facts.traces[0]}.`;
+    throw new Refusal({ code: 'other-cluster', message, next: 'See what it has become with: muster plan' });
+  }
+  const balancer = step.kind === 'join' && step.masters.length > 0 ? step.masters : undefined;
+  const host = {
+    address: step.host,
+    role: step.role,
+    phase: 'joining',
+    logins: [machine.login],
+    hostKey: machine.hostKey,
+    machineId: facts.machineId,
+    name: step.name,
+    nodeAddress: step.nodeAddress,
+    ca: identity?.ca,
+    etcdDataDir: hasMember ? etcdDataDir(desired.kubeadm) : undefined,
+    balancer,
+    standsInFor: step.standsInFor,
+  } as const;
+  const order: JoinOrder = {
+    lineage,
+    cluster,
+    host,
+    documents: desired.kubeadm,
+    kubeadmVersion: facts.fitness?.kubeadm ?? cluster.version,
+    criSocket: facts.fitness?.criSocket ?? '',
+    balancer: balancer && { image: desired.settings.balancerImage, masters: balancer },
+    alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
+  };
+  const ticket = identity && (await context.tickets.for(order));
+  const via = identity && (await context.world.kube.access()).master.nodeAddress;
+
+  await store.change({ put: [host] });
+  context.session.targets.pins.delete(step.host);
+  context.progress(`kubeadm ${step.kind}`);
+  try {
+    await machine.join({ ...order, ticket, via }, context.log);
+  } catch (error) {
+    // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.
+    const hasFailed = error instanceof OperatorError && error.problem.code === 'command-failed';
+    throw hasFailed ? await rollBackAfter(error, context) : error;
+  }
+}
+
+async function awaitRoomInEtcd({ name }: Join, context: StepContext): Promise<void> {
+  let problem: Problem | undefined;
+  await context.waitOut(ETCD_SETTLES_MS, async () => {
+    problem = checkAddition((await context.world.etcd.view()).members, name);
+    return problem && 'waiting for every etcd member to be healthy';
+  });
+  if (problem) throw new Refusal(problem);
+}
+
+function newCluster(step: Join, { session: { desired } }: StepContext): Omit<Identity, 'ca'> {
+  if (step.kind !== 'init') throw new Error('There is no cluster to join.');
+  const { controlPlaneEndpoint: endpoint, apiPort, externalEtcd } = desired;
+  return { version: step.version, endpoint, apiPort, externalEtcd };
+}
+
+async function adoptCluster(step: Join, { ca }: HostFacts, context: StepContext): Promise<void> {
+  if (ca === undefined) throw new Error(`kubeadm init has left no CA on ${step.name}.`);
+  // kubeadm init makes a token of its own.
+  const fields = { identity: { ca, ...newCluster(step, context) }, issued: 'tokens' } as const;
+  await context.session.store.change({ fields, put: [{ ...context.host, ca }] });
+}

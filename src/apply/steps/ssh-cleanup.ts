@@ -1,0 +1,34 @@
+import { OperatorError, Refusal } from '../../model/problem.js';
+import { lastMaster } from '../../plan/quorum.js';
+import { ownMember } from '../../plan/roll-call.js';
+import { isOut } from '../../plan/wanted.js';
+import type { StepContext } from '../step-context.js';
+
+export async function cleanUp(context: StepContext): Promise<void> {
+  const machine = await context.reach();
+  await context.recognise(machine);
+  // An earlier wipe is left to end. A join that is no longer wanted, and may be stuck, is not.
+  await (context.host.phase === 'joining' ? machine.stopJob() : machine.awaitJob());
+  await checkDispensable(context);
+
+  if (!isOut(context.host)) await context.update({ phase: 'wiping' });
+  try {
+    await machine.wipe(context.host, context.session.desired.kubeadm, context.log);
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    const next = `Its credentials stay on record. Mend the cause, and run the same command again, or: muster apply`;
+    throw new OperatorError({ code: 'cleanup-failed', message: error.message, next }, { cause: error });
+  }
+}
+
+async function checkDispensable(context: StepContext): Promise<void> {
+  const { host, record, world } = context;
+  if (host.role !== 'master' || !record.identity) return;
+  if (record.identity.externalEtcd) {
+    world.kube.reroute();
+    if ((await world.kube.access()).master.address === host.address) throw new Refusal(lastMaster(host.name));
+  } else if (ownMember(host, await world.etcd.members())) {
+    const message = `${host.name} is still a member of etcd, so it was not wiped.`;
+    throw new Refusal({ code: 'still-a-member', message, next: 'Run the same command again.' });
+  }
+}

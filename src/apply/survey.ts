@@ -1,0 +1,73 @@
+import { answered, type Live } from '../model/live.js';
+import { withChange, type RecordChange } from '../model/record.js';
+import type { Request } from '../model/request.js';
+import { settleLeases } from '../observe/leases.js';
+import { observe, type Focus } from '../observe/observe.js';
+import { focusOf } from '../plan/focus.js';
+import { refreshRecord } from '../plan/refresh.js';
+import type { Situation } from '../plan/situation.js';
+import type { Session } from './session.js';
+
+/** A situation whose record already has what was `learned`, though nothing has been saved. */
+export interface Survey extends Situation {
+  readonly learned: RecordChange;
+}
+
+export interface SurveyOptions {
+  /** Whether to wait, for a host that is to be forced, until its lease is renewed or overdue. A dry run does not. */
+  readonly settles?: boolean;
+  /** Asks the operator about a listed host that shows a new key. */
+  readonly acceptsKey?: (address: string, key: string) => Promise<boolean>;
+  readonly widen?: (focus: Focus) => Focus;
+}
+
+export async function survey(session: Session, asked: Request, options: SurveyOptions = {}): Promise<Survey> {
+  const { desired, world, targets, store } = session;
+  const { settles = false, widen = (focus): Focus => focus } = options;
+  const look = (request: Request): Promise<Live> =>
+    observe(world, store.record, targets, widen(focusOf({ desired, record: store.record, request })));
+
+  let live = await look(asked);
+  const trusted = await acceptKeys(session, asked, live, options);
+  const request = { ...asked, accepted: [...new Set([...(asked.accepted ?? []), ...trusted])] };
+  if (trusted.length > 0) live = await look(request);
+  pinNewcomers(session, live);
+
+  if (settles) {
+    const doubted = [...(request.force ?? []), ...request.accepted].filter((address) => {
+      const sighting = live.hosts.get(address);
+      return !answered(sighting) || sighting.facts.traces.length === 0;
+    });
+    live = await settleLeases(
+      world,
+      live,
+      doubted.flatMap((address) => store.record.hosts.get(address)?.name ?? []),
+    );
+  }
+
+  const learned = refreshRecord({ desired, record: store.record, live, request });
+  return { desired, record: withChange(store.record, learned), live, request, learned };
+}
+
+/** Until a new key is accepted, its host has been sent no credential. */
+async function acceptKeys(session: Session, request: Request, live: Live, options: SurveyOptions): Promise<string[]> {
+  const listed = new Set(session.desired.hosts.map(({ address }) => address));
+  const trusted: string[] = [];
+  for (const [address, sighting] of live.hosts) {
+    if (answered(sighting) || sighting.offeredKey === undefined) continue;
+    const mayAsk = listed.has(address) && (request.only?.includes(address) ?? true);
+    if (request.accepted?.includes(address) || (mayAsk && (await options.acceptsKey?.(address, sighting.offeredKey)))) {
+      session.targets.accepted.set(address, sighting.offeredKey);
+      trusted.push(address);
+    }
+  }
+  return trusted;
+}
+
+/** A host's key is pinned from our first login, which may be long before the host is in the record. */
+function pinNewcomers({ targets, store }: Session, live: Live): void {
+  for (const [address, sighting] of live.hosts) {
+    if (store.record.hosts.has(address)) targets.pins.delete(address);
+    else if (answered(sighting)) targets.pins.set(address, sighting.hostKey);
+  }
+}

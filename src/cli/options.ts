@@ -1,0 +1,119 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../model/duration.js';
+
+/** Every flag of every command. Each command declares those that apply to it. */
+export interface Options {
+  readonly file?: string;
+  readonly cluster?: string;
+  readonly json?: boolean;
+  readonly verbose?: boolean;
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+
+  readonly parallel?: number;
+  readonly connectTimeout?: number;
+  readonly user?: string;
+  readonly passwd?: string;
+  readonly pk?: string;
+  readonly pkPasswd?: string;
+  readonly port?: number;
+  readonly acceptNewHostKey?: readonly string[];
+
+  readonly drainTimeout?: number;
+  readonly deleteLocalData?: boolean;
+  readonly ignoreBudgets?: boolean;
+  readonly waitForReplacements?: boolean;
+
+  readonly force?: boolean;
+  readonly forceRemove?: readonly string[];
+  readonly allowMassRemoval?: boolean;
+  readonly rejoin?: readonly string[];
+
+  readonly offline?: boolean;
+  readonly detailedExitcode?: boolean;
+  readonly with?: string;
+  readonly liftFence?: boolean;
+  readonly from?: string;
+  readonly dead?: readonly string[];
+  readonly output?: string;
+  readonly host?: string;
+  readonly last?: number;
+  readonly once?: boolean;
+  readonly interval?: number;
+}
+
+export const DEFAULT_FILE = 'Clusterfile';
+export const DEFAULT_PARALLEL = 32;
+export const DEFAULT_CONNECT_TIMEOUT_MS = 3000;
+/** Timers overflow at 24 days. */
+const LONGEST_MS = 20 * 86_400_000;
+
+export function flag(spelling: string, help: string, parse?: (text: string, before: never) => unknown): Option {
+  const option = new Option(spelling, help);
+  return parse ? option.argParser(parse as (text: string, before: unknown) => unknown) : option;
+}
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (!ms || ms > LONGEST_MS) throw new InvalidArgumentError('Give a duration with its unit, such as 30s or 5m.');
+  return ms;
+}
+
+export function wholeNumber(most: number): (text: string) => number {
+  return (text) => {
+    if (!/^[1-9]\d*$/.test(text) || Number(text) > most)
+      throw new InvalidArgumentError(`Give a number from 1 to ${most}.`);
+    return Number(text);
+  };
+}
+
+/** A list flag repeats, and splits on commas. */
+export function commaList(text: string, before: readonly string[] = []): string[] {
+  return [...before, ...text.split(',').map((item) => item.trim())].filter(Boolean);
+}
+
+const under = (heading: string, options: readonly Option[]): Option[] =>
+  options.map((option) => option.helpGroup(heading));
+
+export const outputFlags = (): Option[] => [
+  flag('--json', 'print JSON: one document, or one event a line where steps run'),
+  flag('--verbose', 'also print what the hosts print'),
+];
+
+export const fileFlags = (): Option[] => [flag('-f, --file <path>', `the Clusterfile (default: ${DEFAULT_FILE})`)];
+
+export const clusterFlags = (): Option[] => [
+  flag('-c, --cluster <name>', 'the cluster (default: the only one on record)'),
+  flag('-f, --file <path>', 'its Clusterfile (default: the one last applied)'),
+];
+
+export const consentFlags = (): Option[] => [
+  flag('-y, --yes', 'do not ask'),
+  flag('--dry-run', 'print the plan, and change nothing'),
+];
+
+export const sshFlags = (): Option[] =>
+  under('SSH (a login given here is tried first):', [
+    flag('-u, --user <name>', 'log in as this user'),
+    flag('-p, --passwd <password>', 'with this password'),
+    flag('-i, --pk <path>', 'with this private key'),
+    flag('--pk-passwd <passphrase>', "the key's passphrase"),
+    flag('--port <port>', 'on this port', wholeNumber(65_535)),
+    flag('--accept-new-host-key <host...>', 'the host was reinstalled, and its old disk is gone', commaList),
+    flag('--connect-timeout <duration>', 'how long a host may be silent (default: 3s)', duration),
+    flag('--parallel <n>', `steps and handshakes at once (default: ${DEFAULT_PARALLEL})`, wholeNumber(10_000)),
+  ]);
+
+export const drainFlags = (): Option[] =>
+  under('Draining:', [
+    flag('--drain-timeout <duration>', 'how long a drain may take (default: drain.timeout, or 5m)', duration),
+    flag('--delete-local-data', 'accept the loss of local data and of pods with no controller'),
+    flag('--ignore-budgets', 'delete pods instead of evicting them, past any disruption budget'),
+    flag('--no-wait-for-replacements', 'wipe a host before its pods run elsewhere'),
+  ]);
+
+export const rosterFlags = (): Option[] => [
+  flag('--force-remove <host...>', 'remove a host that has left the file without its help', commaList),
+  flag('--allow-mass-removal', 'let the file remove more than half of the hosts'),
+  flag('--rejoin <host...>', 'join a host again that was removed, failed over or is an orphan', commaList),
+];

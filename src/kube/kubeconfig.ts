@@ -1,0 +1,46 @@
+import { parse } from 'yaml';
+import { formatEndpoint } from '../model/address.js';
+import type { Identity } from '../model/record.js';
+import type { TlsIdentity } from '../ssh/https.js';
+
+type Fields = Readonly<Record<string, string>>;
+
+export function identityIn(kubeconfig: string): TlsIdentity {
+  const { cluster, user } = partsOf(kubeconfig);
+  const pem = (data = ''): string => Buffer.from(data, 'base64').toString();
+  return {
+    ca: pem(cluster['certificate-authority-data']),
+    cert: pem(user['client-certificate-data']),
+    key: pem(user['client-key-data']),
+  };
+}
+
+/** A master's admin.conf, pointed at an address that resolves outside the cluster, and named so that it can be merged. */
+export function operatorKubeconfig(
+  adminConf: string,
+  name: string,
+  { endpoint, apiPort }: Identity,
+  master: string,
+): object {
+  const { cluster, user } = partsOf(adminConf);
+  const server = `https://${endpoint ?? formatEndpoint(master, apiPort)}`;
+  // The address that SSH uses need not be in the certificate, but this name always is.
+  const check = endpoint === undefined && { 'tls-server-name': 'kubernetes' };
+  return {
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name, cluster: { ...cluster, server, ...check } }],
+    users: [{ name: `${name}-admin`, user }],
+    contexts: [{ name, context: { cluster: name, user: `${name}-admin` } }],
+    'current-context': name,
+  };
+}
+
+function partsOf(kubeconfig: string): { cluster: Fields; user: Fields } {
+  // A pretty error would quote the key.
+  const config = parse(kubeconfig, { prettyErrors: false }) as {
+    clusters?: { cluster: Fields }[];
+    users?: { user: Fields }[];
+  };
+  return { cluster: config.clusters?.[0]?.cluster ?? {}, user: config.users?.[0]?.user ?? {} };
+}

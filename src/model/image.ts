@@ -1,0 +1,58 @@
+export type ImageType = 'rootfs' | 'patch' | 'application';
+
+export type Variables = Readonly<Record<string, string>>;
+
+/** What a cluster image says about itself. It is enough to plan with, and to fetch the same image again. */
+export interface ImageInfo {
+  /** As the operator wrote it: a name in a registry, or the path of an archive. */
+  readonly reference: string;
+  /** `sha256:…` of the manifest for this architecture. */
+  readonly digest: string;
+  /** In OCI's spelling: `amd64`, `arm64`. */
+  readonly architecture: string;
+  readonly type: ImageType;
+  readonly labels: Variables;
+  /** ENV, without PATH. */
+  readonly env: Variables;
+  /** ENTRYPOINT then CMD. Each is a whole shell command, in which `$(VAR)` is still to be substituted. */
+  readonly commands: readonly string[];
+  /** The first of `commands`: those that `spec.command` does not replace. */
+  readonly entrypoint: readonly string[];
+  /** `v1.34.3`. Every rootfs image has one, and no other does. */
+  readonly kubernetesVersion?: string;
+  /** The bytes of its layers, as they are downloaded. */
+  readonly size: number;
+}
+
+export interface ImageFile {
+  /** Relative, without `.`, `..` or a final slash. */
+  readonly path: string;
+  readonly type: 'file' | 'directory' | 'symlink';
+  readonly mode: number;
+  /** Zero, unless it is a file. */
+  readonly size: number;
+  /** Of a file's content, as sha256sum prints it. */
+  readonly sha256?: string;
+  readonly linkTarget?: string;
+}
+
+export type Hook = 'check' | 'init-registry' | 'init-cri' | 'init' | 'clean-registry' | 'clean-cri' | 'clean';
+
+/** The in-cluster registry, as a rootfs image sets it up. */
+export interface RegistrySettings {
+  readonly domain: string;
+  readonly port: number;
+  readonly username: string;
+  readonly password: string;
+  /** The folder on the registry's host from which it serves. */
+  readonly data: string;
+  /** The address for `domain`, if it is not that of the registry's host. */
+  readonly ip?: string;
+}
+
+export interface ImageProgress {
+  readonly reference: string;
+  readonly phase: 'read-archive' | 'download' | 'unpack';
+  readonly doneBytes: number;
+  readonly totalBytes: number;
+}

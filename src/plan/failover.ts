@@ -1,0 +1,116 @@
+import { renewsLease } from '../model/live.js';
+import type { HostRecord, RecordChange } from '../model/record.js';
+import type { Request } from '../model/request.js';
+import type { Plan } from '../model/step.js';
+import { list, roleWord } from '../model/words.js';
+import { Draft } from './draft.js';
+import { evidenceOf } from './evidence.js';
+import { clusterProblems } from './guards.js';
+import { planChanges } from './plan.js';
+import { checkRemoval } from './quorum.js';
+import { callRoll, type Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
+import { isOut } from './wanted.js';
+
+/** A dead host gets a failure record, and one that recovers loses it. Without the API nothing is concluded. */
+export function noteFailures(situation: Situation, since: string): RecordChange {
+  const { enabled } = situation.desired.settings.failover;
+  const put = callRoll(situation).entries.flatMap((entry): HostRecord[] => {
+    const { recorded, wanted } = entry;
+    if (!situation.live.api || recorded?.phase !== 'joined') return [];
+    const hasFailed = enabled && wanted !== undefined && isDead(entry);
+    if (hasFailed === (recorded.failure !== undefined)) return [];
+    return [{ ...recorded, failure: hasFailed ? { since } : undefined }];
+  });
+  return { put };
+}
+
+export type FailoverChoice = { readonly failed?: Entry; readonly holdsBack?: string };
+
+/** The host whose failover is due and not finished, masters first, or the reason for doing nothing. */
+export function chooseFailover(situation: Situation): FailoverChoice {
+  const { live, desired } = situation;
+  const { enabled, periodMs, maxUnhealthy, powerOffCommand } = desired.settings.failover;
+  const roll = callRoll(situation);
+  const isUnfinished = ({ recorded }: Entry): boolean => {
+    if (!recorded?.failure || live.at - Date.parse(recorded.failure.since) < periodMs) return false;
+    const mayBeRemoved = powerOffCommand !== '' && recorded.phase === 'joined';
+    const lacksStandIn =
+      standInOf(recorded, situation)?.phase !== 'joined' && sparesFor(recorded, situation).length > 0;
+    return mayBeRemoved || recorded.phase === 'forcing' || (lacksStandIn && mayHaveStandIn(recorded));
+  };
+  const due = enabled ? roll.entries.filter(isUnfinished) : [];
+  const failed = due.find(({ recorded }) => recorded?.role === 'master') ?? due[0];
+  if (!failed) return {};
+
+  const [problem] = clusterProblems(situation, roll);
+  if (problem) return { holdsBack: problem.message };
+  const down = roll.entries.filter(
+    (entry) => entry.recorded?.phase === 'joined' && (isDead(entry) || !entry.node?.ready),
+  );
+  if (down.length > maxUnhealthy) {
+    return {
+      holdsBack: `${list(down.map(({ name }) => name))} are down, and failover.maxUnhealthy is ${maxUnhealthy}.`,
+    };
+  }
+  const members = live.etcd?.members ?? [];
+  const risk = failed.member && checkRemoval(members, failed.member.id);
+  return risk ? { holdsBack: risk.message } : { failed };
+}
+
+export function planPowerOff(situation: Situation, failed: Entry): Plan {
+  const draft = new Draft(situation);
+  if (failed.recorded?.phase === 'joined' && situation.desired.settings.failover.powerOffCommand !== '') {
+    const reason = `${roleWord(failed.recorded.role)}, failed: ${evidenceOf(failed)}`;
+    draft.add({
+      kind: 'power-off',
+      host: failed.address,
+      name: failed.name,
+      reason,
+      detail: 'run failover.powerOffCommand',
+    });
+  }
+  return draft.finish();
+}
+
+/** Only a host that is known to be off is removed. Otherwise it keeps its Node, its member and its volumes. */
+export function planFailover(
+  situation: Situation,
+  failed: HostRecord,
+  isOff: boolean,
+): { plan: Plan; request: Request } {
+  const force = failed.phase === 'forcing' || (isOff && failed.phase === 'joined') ? [failed.address] : [];
+  const needsSpare = standInOf(failed, situation)?.phase !== 'joined' && (force.length > 0 || mayHaveStandIn(failed));
+  const attempts = (needsSpare ? sparesFor(failed, situation) : []).map((spare) => attempt([spare]));
+  return attempts.find(({ plan }) => plan.steps.some(({ kind }) => kind === 'join')) ?? attempts[0] ?? attempt([]);
+
+  function attempt(spare: readonly string[]): { plan: Plan; request: Request } {
+    const request = { only: [...force, ...spare], force, failover: { failed: failed.address, spare: spare[0] } };
+    return { plan: planChanges({ ...situation, request }), request };
+  }
+}
+
+function isDead({ presence, node }: Entry): boolean {
+  return presence === 'dead' && !renewsLease(node);
+}
+
+/** etcd takes no new member while it has a dead one. */
+function mayHaveStandIn(failed: HostRecord): boolean {
+  return failed.role === 'node' || isOut(failed);
+}
+
+function standInOf(failed: HostRecord, { record }: Situation): HostRecord | undefined {
+  const place = failed.standsInFor ?? failed.address;
+  const standIns = [...record.hosts.values()].filter((host) => host.standsInFor === place && !isOut(host));
+  return standIns.find(({ address, failure }) => address !== failed.address && (!failure || !failed.standsInFor));
+}
+
+/** A spare that has begun to join is seen through before another is tried. */
+function sparesFor(failed: HostRecord, situation: Situation): string[] {
+  const begun = standInOf(failed, situation);
+  if (begun) return [begun.address];
+  const { desired, record } = situation;
+  return desired.hosts
+    .filter(({ role, address }) => role === 'spare' && !record.hosts.has(address))
+    .map(({ address }) => address);
+}

@@ -1,0 +1,94 @@
+import { formatDuration } from '../model/duration.js';
+import type { HostStatus, Status } from '../model/status.js';
+import { hang, widest } from './layout.js';
+import { renderBlocked } from './plan.js';
+import type { Paint } from './terminal.js';
+
+interface Branch {
+  readonly title: string;
+  readonly leaves: readonly { readonly lead: string; readonly text: string }[];
+}
+
+export function renderStatus(status: Status, paint: Paint, width: number): string {
+  const { hosts } = status;
+  const pad = (pick: (host: HostStatus) => string): ((host: HostStatus) => string) => {
+    const columns = widest(hosts.map(pick));
+    return (host) => pick(host).padEnd(columns);
+  };
+  const [name, address, state] = [pad((host) => host.name), pad((host) => host.address), pad((host) => host.state)];
+  const branch = (title: string, members: readonly HostStatus[]): Branch => ({
+    title,
+    leaves: members.map((host) => {
+      const colour = host.state === 'ready' ? paint.green : isOutside(host) ? paint.dim : paint.red;
+      const failure = status.failures.find((each) => each.host === host.address);
+      const notes = [...host.notes, ...(failure ? [`failed at ${failure.since}`] : [])];
+      const lease =
+        host.state === 'not-ready' && host.leaseAgeMs ? [`lease ${formatDuration(host.leaseAgeMs)} old`] : [];
+      const text = [[...notes, ...lease].join('; '), host.next && `next: ${host.next}`].filter(Boolean).join('\n');
+      return { lead: `${name(host)}  ${address(host)}  ${colour(state(host))}  `, text };
+    }),
+  });
+
+  const inside = hosts.filter((host) => !isOutside(host));
+  const branches = [
+    etcdBranch(status, paint),
+    ...[
+      branch(
+        'masters',
+        inside.filter(({ role }) => role === 'master'),
+      ),
+      branch(
+        'workers',
+        inside.filter(({ role }) => role === 'node'),
+      ),
+      branch(
+        'spares',
+        hosts.filter((host) => host.state === 'spare'),
+      ),
+      branch(
+        'removed',
+        hosts.filter((host) => isOutside(host) && host.state !== 'spare'),
+      ),
+    ].filter(({ leaves }) => leaves.length > 0),
+  ];
+  const health = status.healthy ? paint.green('healthy') : paint.red('not healthy');
+  const title = [paint.bold(`cluster ${status.cluster}`), status.version, health].filter(Boolean).join(' · ');
+  const tree = [title, ...branches.map((each, index) => renderBranch(each, index === branches.length - 1, width))];
+  return [tree.join('\n'), renderBlocked(status.problems, paint, width)].filter(Boolean).join('\n\n');
+}
+
+function isOutside({ state }: HostStatus): boolean {
+  return state === 'spare' || state === 'removed-not-wiped' || state === 'returned';
+}
+
+function etcdBranch({ etcd: { external, quorum, members } }: Status, paint: Paint): Branch {
+  if (external || members.length === 0) return { title: `etcd · ${external ? 'external' : 'unknown'}`, leaves: [] };
+  const voters = members.filter(({ learner }) => !learner);
+  const healthy = voters.filter((member) => member.healthy).length;
+  const spare = healthy - Math.floor(voters.length / 2) - 1;
+  const margin = spare > 0 ? `can lose ${spare}` : paint.yellow('can lose none');
+  const names = widest(members.map(({ name }) => name || '(no name)'));
+  return {
+    title: `etcd · ${quorum ? `${healthy}/${voters.length} healthy, ${margin}` : paint.red('no quorum')}`,
+    leaves: members.map((member) => {
+      const health = member.learner
+        ? paint.yellow('learner')
+        : member.healthy
+          ? paint.green('healthy')
+          : paint.red('unhealthy');
+      const lead = `${(member.name || '(no name)').padEnd(names)}  ${member.id.padEnd(16)}  `;
+      return { lead, text: member.leader && member.healthy ? `${health}, leader` : health };
+    }),
+  };
+}
+
+function renderBranch({ title, leaves }: Branch, isLast: boolean, width: number): string {
+  const trunk = isLast ? '   ' : '│  ';
+  const rows = leaves.flatMap(({ lead, text }, index) => {
+    const [fork, stem] = index === leaves.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
+    const [first = '', ...rest] = text.split('\n');
+    const lines = [hang(lead, first, width - 6), ...rest.map((line) => `  ${line}`)].join('\n').split('\n');
+    return lines.map((line, at) => trunk + (at === 0 ? fork : stem) + line);
+  });
+  return [`${isLast ? '└─' : '├─'} ${title}`, ...rows].join('\n');
+}
