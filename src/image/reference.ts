@@ -1,0 +1,54 @@
+import { isDigest } from './digest.js';
+import { imageError, shown } from './errors.js';
+
+export interface RemoteName {
+  /** `host` or `host:port`. */
+  readonly registry: string;
+  readonly repository: string;
+  /** A digest if the reference has one, else its tag. */
+  readonly version: string;
+}
+
+export const DOCKER_HUB = 'registry-1.docker.io';
+
+const DOCKER_HUB_ALIASES = ['docker.io', 'index.docker.io'];
+const REGISTRY = /^(\[[0-9a-f:]+\]|[a-z0-9][a-z0-9.-]*)(:\d{1,5})?$/i;
+const COMPONENT = /^[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*$/;
+const TAG = /^\w[\w.-]{0,127}$/;
+const TRANSPORT = /^(oci|docker)-archive:/;
+
+/** The path that a reference names, if it is one. Its spelling decides, so that a typo is never sent to a registry. */
+export function archivePath(reference: string): string | undefined {
+  const isPath = TRANSPORT.test(reference) || /^\.{0,2}\/|\.(tar|tar\.gz|tgz)$/.test(reference);
+  return isPath ? reference.replace(TRANSPORT, '') : undefined;
+}
+
+/** Reads `[REGISTRY/]NAME[:TAG][@DIGEST]` as Docker does. */
+export function parseReference(reference: string): RemoteName {
+  const [, name = '', tag = 'latest', digest] = /^([^@]*?)(?::([^:/@]*))?(?:@(.*))?$/.exec(reference) ?? [];
+  const components = name.split('/');
+  const namesRegistry = components.length > 1 && /[.:]|^localhost$/.test(components[0] ?? '');
+  const registry = canonicalRegistry((namesRegistry && components.shift()) || DOCKER_HUB);
+  if (registry === DOCKER_HUB && components.length === 1) components.unshift('library');
+
+  const isValid =
+    REGISTRY.test(registry) &&
+    URL.canParse(`https://${registry}`) &&
+    components.every((component) => COMPONENT.test(component)) &&
+    TAG.test(tag) &&
+    (digest === undefined || isDigest(digest));
+  if (!isValid) {
+    throw imageError(
+      'reference',
+      // What precedes an @ may be a password.
+      `"${shown(reference.replace(/^.*@/s, '…@'))}" is not an image reference.`,
+      'Write [REGISTRY/]NAME[:TAG][@sha256:DIGEST] with the name in lower case, or the path of a .tar file.',
+    );
+  }
+  return { registry, repository: components.join('/'), version: digest ?? tag };
+}
+
+export function canonicalRegistry(host: string): string {
+  const lowered = host.toLowerCase();
+  return DOCKER_HUB_ALIASES.includes(lowered) ? DOCKER_HUB : lowered;
+}
