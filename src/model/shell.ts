@@ -31,6 +31,8 @@ export interface Shell {
   readonly login: Login;
   /** The address of this connection at the host's end. Behind NAT or a DNS name it is not `address`. */
   readonly localAddress: string | undefined;
+  /** Each tunnel takes one of the host's few sessions, so none may be kept open while idle. Known once one has opened. */
+  readonly tunnelsAreScarce?: boolean;
   /** Runs a bash script, which no process list shows. A non-zero exit is a result; no exit at all is an SshError. */
   run(script: string, options: RunOptions): Promise<RunResult>;
   /** Replaces the file in one rename, and makes its folder. The content is never readable beyond `mode`. */
@@ -53,8 +55,9 @@ export type SshFailure =
   | 'unreachable'
   /** The machine answered, but no SSH session came of it: a closed port, or a failed handshake. */
   | 'no-ssh'
-  /** The name has no address, which says nothing about the machine. */
+  /** The name has no address, or a jump host or proxy failed, which says nothing about the machine. */
   | 'unresolved'
+  /** The key contradicts what is known, or nothing is known and host keys are checked strictly. */
   | 'host-key-changed'
   | 'login-refused'
   | 'sudo-refused'

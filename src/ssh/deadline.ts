@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+
 export interface Deadlines {
   readonly lookupMs: number;
   readonly connectMs: number;
@@ -19,7 +21,7 @@ export const DEFAULT_DEADLINES: Omit<Deadlines, 'connectMs'> = {
   silenceMs: 13_000,
 };
 
-interface Limit {
+export interface Limit {
   readonly ms: number;
   readonly signal: AbortSignal;
   readonly expired: () => Error;
@@ -55,4 +57,11 @@ export function onAbort(signal: AbortSignal, listener: (reason: Error) => void):
   if (signal.aborted) notify();
   else signal.addEventListener('abort', notify, { once: true });
   return () => signal.removeEventListener('abort', notify);
+}
+
+/** For a signal that any number of waits listen to. */
+export function newController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
 }

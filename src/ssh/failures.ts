@@ -20,6 +20,13 @@ export function sshError(failure: SshFailure, message: string, offeredKey?: stri
   return new SshError(failure, { message, next: ADVICE[failure] }, offeredKey);
 }
 
+/** Judges a failed connect by OpenSSH's words. Any doubt keeps the machine from looking dead. */
+export function classifyReason(reason: string): SshFailure {
+  if (/Connection (refused|reset)/i.test(reason)) return 'no-ssh';
+  const silent = /timed out|No route to host|(Network|Host) is (unreachable|down)/i;
+  return reason.split('; ').every((part) => silent.test(part)) ? 'unreachable' : 'unresolved';
+}
+
 export function hostAndPort(host: string, port: number): string {
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }

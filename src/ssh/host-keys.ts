@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf } from '../model/problem.js';
 import { quote, SshError } from '../model/shell.js';
-import type { Endpoint } from './dial.js';
+import type { Route } from './config/route.js';
 import { sshError } from './failures.js';
 import { appliesTo, knownHostName, parseKnownHosts, typeOfKey, type KnownHost } from './known-hosts.js';
 
@@ -22,7 +22,7 @@ const ALGORITHMS_BY_KEY_TYPE = new Map<string, ServerHostKeyAlgorithm[]>([
   ['ssh-rsa', ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa']],
 ]);
 
-export function pinnedKeyPolicy(address: string, pinnedKey: string): HostKeyPolicy {
+function pinnedKeyPolicy(address: string, pinnedKey: string): HostKeyPolicy {
   return {
     algorithms: algorithmsPreferring([pinnedKey]),
     objectionTo(offeredKey) {
@@ -33,41 +33,70 @@ export function pinnedKeyPolicy(address: string, pinnedKey: string): HostKeyPoli
   };
 }
 
-/** A known_hosts file, read once and never written. */
-export class KnownHostsFile {
-  private entries: KnownHost[] | undefined;
+type Entry = KnownHost & { readonly path: string };
 
-  constructor(private readonly path: string) {}
+/** The operator's known_hosts files, each read once and never written. */
+export class KnownHosts {
+  private readonly files = new Map<string, Entry[]>();
 
-  policyFor({ address, port }: Endpoint): HostKeyPolicy {
-    const name = knownHostName(address, port);
-    const entries = (this.entries ??= this.read()).filter((entry) => appliesTo(entry, name));
+  constructor(private readonly strict: boolean) {}
+
+  isStrictFor(route: Route): boolean {
+    return this.strict || route.strictHostKeys;
+  }
+
+  lists(route: Route): boolean {
+    return this.entriesFor(route).length > 0;
+  }
+
+  policyFor(route: Route, pinnedKey: string | undefined): HostKeyPolicy {
+    if (pinnedKey !== undefined) return pinnedKeyPolicy(route.address, pinnedKey);
+    const name = nameOf(route);
+    const entries = this.entriesFor(route);
     const trusted = entries.filter(({ revoked, key }) => !revoked && ALGORITHMS_BY_KEY_TYPE.has(typeOfKey(key)));
-    const removal = `ssh-keygen -R ${quote(name)} -f ${quote(this.path)}`;
 
     const objectionTo = (offeredKey: string): SshError | undefined => {
-      const object = (verb: string, { line }: KnownHost, next: string): SshError => {
-        const message = `${name} shows the host key ${fingerprint(offeredKey)}, but ${this.path}:${line} ${verb}`;
+      const object = (why: string, next: string): SshError => {
+        const message = `${name} shows the host key ${fingerprint(offeredKey)}, but ${why}`;
         return new SshError('host-key-changed', { message, next }, offeredKey);
       };
       const revocation = entries.find(({ revoked, key }) => revoked && key === offeredKey);
-      if (revocation) return object('revokes it', revocation, 'Give the host a new key.');
+      if (revocation) return object(`${revocation.path}:${revocation.line} revokes it`, 'Give the host a new key.');
       if (trusted.some(({ key }) => key === offeredKey)) return undefined;
       const rival = trusted.find(({ key }) => typeOfKey(key) === typeOfKey(offeredKey)) ?? trusted[0];
-      return rival && object('has another', rival, `If you know why the key changed, run: ${removal}`);
+      if (rival) {
+        const removal = `ssh-keygen -R ${quote(name)} -f ${quote(rival.path)}`;
+        return object(`${rival.path}:${rival.line} has another`, `If you know why the key changed, run: ${removal}`);
+      }
+      if (!this.isStrictFor(route)) return undefined;
+      const next = "Check the fingerprint on the machine's console, then add the key to known_hosts.";
+      return object('it is neither on record nor in known_hosts, and host keys are checked strictly', next);
     };
     return { algorithms: algorithmsPreferring(trusted.map(({ key }) => key)), objectionTo };
   }
 
-  private read(): KnownHost[] {
-    try {
-      return parseKnownHosts(readFileSync(this.path, 'utf8'));
-    } catch (error) {
-      if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return [];
-      // To go on would be to trust a key that the file may contradict.
-      const message = `Cannot check host keys against ${this.path}: ${messageOf(error)}`;
-      throw new SshError('no-ssh', { message, next: 'Make the file readable.' });
-    }
+  private entriesFor(route: Route): Entry[] {
+    const name = nameOf(route);
+    return route.knownHostsFiles.flatMap((path) => {
+      const entries = this.files.get(path) ?? readEntries(path);
+      this.files.set(path, entries);
+      return entries.filter((entry) => appliesTo(entry, name));
+    });
+  }
+}
+
+function nameOf({ hostKeyAlias, hostName, port }: Route): string {
+  return hostKeyAlias?.toLowerCase() ?? knownHostName(hostName, port);
+}
+
+function readEntries(path: string): Entry[] {
+  try {
+    return parseKnownHosts(readFileSync(path, 'utf8')).map((entry) => ({ ...entry, path }));
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return [];
+    // To go on would be to trust a key that the file may contradict.
+    const message = `Cannot check host keys against ${path}: ${messageOf(error)}`;
+    throw new SshError('no-ssh', { message, next: 'Make the file readable.' });
   }
 }
 

@@ -66,6 +66,10 @@ export class TunnelledHttps extends Agent {
     });
   }
 
+  override keepSocketAlive(socket: Duplex): boolean {
+    return !this.shell.tunnelsAreScarce && Boolean(super.keepSocketAlive(socket));
+  }
+
   override createConnection(options: RequestOptions, done: (error: Error | null, socket: Duplex) => void): undefined {
     const host = options.host ?? '';
     this.shell.tunnel(host, Number(options.port)).then(

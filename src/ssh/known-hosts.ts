@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { DEFAULT_PORT } from '../model/login.js';
+import { matchesList } from './patterns.js';
 
 export interface KnownHost {
   readonly line: number;
@@ -41,34 +42,11 @@ export function knownHostName(address: string, port: number): string {
 }
 
 export function appliesTo({ patterns }: KnownHost, name: string): boolean {
-  const excluded = patterns.some((pattern) => pattern.startsWith('!') && matchesGlob(pattern.slice(1), name));
-  return (
-    !excluded && patterns.some((pattern) => (pattern.startsWith(HASHED) ? matchesHash : matchesGlob)(pattern, name))
-  );
+  const [first = ''] = patterns;
+  return first.startsWith(HASHED) ? matchesHash(first, name) : matchesList(patterns, name);
 }
 
 function matchesHash(pattern: string, name: string): boolean {
   const [salt = '', hash] = pattern.slice(HASHED.length).split('|');
   return createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === hash;
-}
-
-/** Goes back only to the latest `*`, where a regular expression could take exponential time. */
-function matchesGlob(pattern: string, name: string): boolean {
-  let inPattern = 0;
-  let inName = 0;
-  let star: { inPattern: number; inName: number } | undefined;
-  while (inName < name.length) {
-    if (pattern[inPattern] === '*') {
-      star = { inPattern: ++inPattern, inName };
-    } else if (pattern[inPattern] === '?' || pattern[inPattern] === name[inName]) {
-      inPattern++;
-      inName++;
-    } else if (star) {
-      inPattern = star.inPattern;
-      inName = ++star.inName;
-    } else {
-      return false;
-    }
-  }
-  return /^\**$/.test(pattern.slice(inPattern));
 }

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { DEFAULT_USER, type Login } from '../model/login.js';
 import { quote } from '../model/shell.js';
 
 /**
@@ -31,19 +30,40 @@ export interface Launcher {
   readonly prompt: string;
 }
 
-export function newLauncher({ user = DEFAULT_USER, password }: Login): Launcher {
+/** Who has logged in, and what it takes for them to become root. */
+export interface Account {
+  readonly address: string;
+  readonly user: string;
+  readonly sudoPassword: string | undefined;
+  /** sudoers has `requiretty`. */
+  readonly needsTerminal: boolean;
+}
+
+export function newLauncher({ user, sudoPassword, needsTerminal }: Account): Launcher {
   const nonce = randomBytes(12).toString('hex');
   const usesSudo = user !== 'root';
-  const fitsOnOneLine = password !== undefined && !/[\0\r\n]/.test(password);
+  const fitsOnOneLine = sudoPassword !== undefined && !/[\0\r\n]/.test(sudoPassword);
   // With -k a cached timestamp cannot hide a wrong password until the middle of a job.
-  const sudo = fitsOnOneLine ? `sudo -S -k -p 'password%%${nonce}' -- ` : 'sudo -n -- ';
+  const sudo = fitsOnOneLine ? `sudo -S -k -p "password%%${nonce}" -- ` : 'sudo -n -- ';
+  // With -p, bash takes no functions, options or BASH_ENV from the environment.
+  const start = (loader: string): string =>
+    `exec ${usesSudo ? sudo : ''}bash --norc -p -c ${loader} muster ${nonce} "$SSH_CONNECTION"`;
   return {
-    // With -p, bash takes no functions, options or BASH_ENV from the environment.
-    command: `exec ${usesSudo ? sudo : ''}bash --norc -p -c '${LOADER}' muster ${nonce} "$SSH_CONNECTION"`,
+    command: needsTerminal ? withTerminal(start('"$MUSTER_LOADER"')) : start(`'${LOADER}'`),
     usesSudo,
     mark: `<${nonce}>`,
     prompt: `password%${nonce}`,
   };
+}
+
+/**
+ * sudo only asks that there be a controlling terminal, and script(1) makes one. The three streams are led around it,
+ * since a terminal would echo the password, mangle bytes and merge the outputs.
+ */
+function withTerminal(command: string): string {
+  const script = 'exec script -qec "$0" /dev/null 3<&0 4>&1 5>&2 </dev/null >/dev/null';
+  const inner = `${command} <&3 >&4 2>&5 3<&- 4>&- 5>&-`;
+  return `exec env SHELL=/bin/sh MUSTER_LOADER='${LOADER}' sh -c '${script}' '${inner}'`;
 }
 
 /** The first bytes to send to a launcher. */

@@ -38,6 +38,10 @@ export class MarkedOutput {
     this.bytes += output.length;
   }
 
+  get isComplete(): boolean {
+    return Buffer.concat(this.chunks).includes(this.mark);
+  }
+
   text(): string {
     const output = Buffer.concat(this.chunks);
     const end = output.indexOf(this.mark);

@@ -3,45 +3,58 @@ import pLimit from 'p-limit';
 import { formatDuration } from '../model/duration.js';
 import type { Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
-import type { RunOptions, RunResult, Shell } from '../model/shell.js';
-import { discard, type Connection } from './connection.js';
+import { SshError, type RunOptions, type RunResult, type Shell } from '../model/shell.js';
+import { relayThroughBash } from './bash-relay.js';
+import { asStream } from './channel-stream.js';
+import type { Route } from './config/route.js';
+import type { Connection } from './connection.js';
 import { onAbort, within } from './deadline.js';
 import { hostAndPort, lastWords, sshError } from './failures.js';
-import { holdInput } from './input.js';
+import type { Account } from './launcher.js';
+import { SessionQueue } from './session-queue.js';
 import { Session } from './session.js';
-import { openTunnel } from './tunnel.js';
 import { uploadScript } from './upload.js';
 
 /** OpenSSH allows ten by default. Two are left for tunnels through bash. */
 const MAX_SESSIONS = 8;
 const SLOWEST_UPLOAD_BYTES_PER_MS = 100;
 
+/** A root shell over one connection of either transport. */
 export class RemoteShell implements Shell {
   readonly address: string;
   readonly hostKey: string;
+  readonly lost: AbortSignal;
   localAddress: string | undefined;
+  tunnelsAreScarce = false;
   private readonly inSessionSlot = pLimit(MAX_SESSIONS);
+  private readonly sessions: SessionQueue;
   private waiting: Session | undefined;
 
-  /** Proves that the login can become root. The session that proved it waits for the first script. */
-  static async over(connection: Connection, login: Login): Promise<RemoteShell> {
-    const shell = new RemoteShell(connection, login);
-    await shell.timed('Starting a shell', connection.deadlines.channelMs, async (failed) => {
-      const session = await Session.start(connection, login, failed);
-      await session.ready;
-      shell.localAddress = session.localAddress;
-      shell.waiting = session;
-      void session.ended.then(() => (shell.waiting = undefined));
-    });
-    return shell;
+  /** Proves that the login can become root, or else closes the connection. */
+  static async over(connection: Connection, { address, user, login }: Route): Promise<RemoteShell> {
+    const sudoPassword = login.sudoPassword ?? login.password;
+    const start = (needsTerminal: boolean): Promise<RemoteShell> =>
+      new RemoteShell(connection, login, { address, user, sudoPassword, needsTerminal }).becomeRoot();
+    try {
+      return await start(false).catch((error: unknown) => {
+        if (wantsTerminal(error)) return start(true);
+        throw error;
+      });
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
   }
 
   private constructor(
     private readonly connection: Connection,
     readonly login: Login,
+    private readonly account: Account,
   ) {
     this.address = connection.address;
     this.hostKey = connection.hostKey;
+    this.lost = connection.lost;
+    this.sessions = new SessionQueue(connection);
   }
 
   get isOpen(): boolean {
@@ -55,7 +68,7 @@ export class RemoteShell implements Shell {
         const abandoned = new Promise<never>((_, reject) => onAbort(failed, reject));
         return Promise.race([abandoned, this.takeSession(failed).then((session) => session.run(script, options))]);
       }),
-    ).finally(holdInput(options));
+    );
   }
 
   async upload(path: string, content: string | Uint8Array, mode: number): Promise<void> {
@@ -67,22 +80,41 @@ export class RemoteShell implements Shell {
     throw new OperatorError({ code: 'upload-failed', message, next: 'Check that its disk is writable and not full.' });
   }
 
-  tunnel(address: string, port: number): Promise<Duplex> {
-    return this.timed(`Connecting to ${hostAndPort(address, port)}`, this.connection.deadlines.channelMs, (failed) =>
-      openTunnel(this.connection, { address, port }, () => this.takeSession(failed), failed),
-    );
+  tunnel(host: string, port: number): Promise<Duplex> {
+    const name = hostAndPort(host, port);
+    return this.timed(`Connecting to ${name}`, this.connection.deadlines.channelMs, async (failed) => {
+      const forwarded = await this.connection.forward(host, port, failed);
+      const channel =
+        forwarded === 'prohibited' ? await relayThroughBash(await this.takeSession(failed), host, port) : forwarded;
+      if (channel instanceof Error)
+        throw sshError('tunnel-refused', `${this.address} cannot connect to ${name}: ${lastWords(channel.message)}`);
+      this.tunnelsAreScarce ||= forwarded === 'prohibited';
+      return asStream(channel, this.lost);
+    });
   }
 
   close(): void {
     this.connection.close();
   }
 
+  /** The session that proves it waits for the first script. */
+  private becomeRoot(): Promise<this> {
+    return this.timed('Starting a shell', this.connection.deadlines.channelMs, async (failed) => {
+      const session = await Session.start(this.sessions, this.account, failed);
+      await session.ready;
+      this.localAddress = session.localAddress;
+      this.waiting = session;
+      void session.channel.ended.then(() => (this.waiting = undefined));
+      return this;
+    });
+  }
+
   private async takeSession(failed: AbortSignal): Promise<Session> {
     failed.throwIfAborted();
     const session = this.waiting;
-    if (!session) return Session.start(this.connection, this.login, failed);
+    if (!session) return Session.start(this.sessions, this.account, failed);
     this.waiting = undefined;
-    onAbort(failed, () => discard(session.channel));
+    onAbort(failed, () => session.channel.discard());
     return session;
   }
 
@@ -91,4 +123,9 @@ export class RemoteShell implements Shell {
       sshError('timeout', `${what} on ${this.address} did not finish in ${formatDuration(ms)}`);
     return within({ ms, signal: this.connection.lost, expired }, work);
   }
+}
+
+/** The complaint is in the host's language, in most of which one of these words survives. */
+function wantsTerminal(error: unknown): boolean {
+  return error instanceof SshError && error.failure === 'sudo-refused' && /\btty\b|terminal/i.test(error.message);
 }

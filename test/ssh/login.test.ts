@@ -2,10 +2,11 @@ import { execFileSync, spawn } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
+import sshpk from 'sshpk';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { Keyring } from '../../src/ssh/keyring.js';
+import { Keyring } from '../../src/ssh/builtin/keyring.js';
 import { freePort, LOOPBACK, startProxy } from './network.js';
-import { failureOf, newPool, open } from './pools.js';
+import { failureOf, newPool, open, TRANSPORTS } from './pools.js';
 import { PASSWORD, useMachine } from './sshd.js';
 
 const LOGGED_IN = { address: LOOPBACK };
@@ -30,7 +31,8 @@ describe('passwords', () => {
   ])('are accepted %s', async (how, settings) => {
     const { port } = await machine.startSshd(...settings);
     const key = how === 'after a key' ? { keyPath: machine.path('key') } : {};
-    expect(await open({ port, password: PASSWORD, ...key })).toMatchObject(LOGGED_IN);
+    for (const transport of TRANSPORTS)
+      expect(await open({ port, password: PASSWORD, ...key }, { transport })).toMatchObject(LOGGED_IN);
   });
 
   it('make up for a key that is missing', async () => {
@@ -50,9 +52,10 @@ describe('keys', () => {
     expect(await open({ port, keyPath, keyPassphrase })).toMatchObject(LOGGED_IN);
   });
 
-  it('of type ed25519 are read as PKCS#8', () => {
-    const text = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
-    expect(new Keyring().fromText(text, undefined)).toMatchObject({ key: { type: 'ssh-ed25519' } });
+  it('of type ed25519 are read as PKCS#8', async () => {
+    const keyData = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+    machine.write('authorized_keys', `${sshpk.parsePrivateKey(keyData, 'pkcs8').toPublic().toString('ssh')}\n`);
+    expect(await open({ port, keyData })).toMatchObject(LOGGED_IN);
   });
 
   it('are decrypted once', () => {
@@ -92,6 +95,19 @@ describe('the agent', () => {
     const env = await startAgent('crowded', keys);
     expect(await open({ port, password: PASSWORD }, { env })).toMatchObject(LOGGED_IN);
     expect((await failureOf(open({ port }, { env }))).message).toContain('Too many authentication failures');
+  });
+
+  it('offers only the named key with IdentitiesOnly, and comes after an explicit key', async () => {
+    const keys = Array.from({ length: 7 }, (_, index) => machine.keygen(`other${index}`));
+    const env = await startAgent('choosy', [...keys, machine.authorizedKey('wanted')]);
+    const home = (name: string, key: string): NodeJS.ProcessEnv => {
+      machine.write(`${name}/.ssh/config`, `IdentitiesOnly yes\nIdentityFile ${machine.path(key)}.pub\n`);
+      return { ...env, HOME: machine.path(name) };
+    };
+    expect(await open({ port }, { env: home('right', 'wanted') })).toMatchObject(LOGGED_IN);
+    expect((await failureOf(open({ port }, { env: home('wrong', 'other0') }))).message).toContain('allows: refused');
+    for (const transport of TRANSPORTS)
+      expect(await open({ port, keyPath: machine.path('key') }, { env, transport })).toMatchObject(LOGGED_IN);
   });
 
   it('is named when it is gone', async () => {

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import type { SshTarget } from '../../src/model/shell.js';
-import { classifyConnectError } from '../../src/ssh/dial.js';
+import { classifyConnectError } from '../../src/ssh/builtin/dial.js';
 import { freePort, listen, LOOPBACK, silentPort, startProxy } from './network.js';
 import { failureOf, newPool, open, PATIENTLY } from './pools.js';
 import { useMachine, type Sshd } from './sshd.js';
@@ -29,6 +29,21 @@ describe('the pool', () => {
     expect((await failureOf(running)).failure).toBe('disconnected');
     expect((await failureOf(first.run('true', PATIENTLY))).failure).toBe('disconnected');
     expect((await (await pool.open(target(proxy.port))).run('true', PATIENTLY)).code).toBe(0);
+  });
+
+  it('closes the idle connection used longest ago, whose shell then reconnects', async () => {
+    const addresses = ['127.0.0.2', '127.0.0.3', '127.0.0.4'];
+    const proxies = await Promise.all(addresses.map((address) => startProxy(sshd.port, { address })));
+    const pool = newPool({ maxOpen: 2 });
+    const [tunnelling, idle] = [
+      await pool.open(target(proxies[0].port, addresses[0])),
+      await pool.open(target(proxies[1].port, addresses[1])),
+    ];
+    await tunnelling.tunnel(LOOPBACK, await listen(createServer()));
+    await pool.open(target(proxies[2].port, addresses[2]));
+    await expect.poll(() => proxies[1].clients[0].readable, { timeout: 30_000 }).toBe(false);
+    for (const shell of [idle, tunnelling]) expect((await shell.run('true', PATIENTLY)).code).toBe(0);
+    expect(proxies.map(({ clients }) => clients.length)).toEqual([1, 2, 1]);
   });
 
   it('spends one session on a login and its first command', async () => {

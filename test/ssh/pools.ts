@@ -1,7 +1,8 @@
 import { onTestFinished } from 'vitest';
 import type { Login } from '../../src/model/login.js';
-import { SshError, type Shell } from '../../src/model/shell.js';
+import { SshError, type Shell, type Shells } from '../../src/model/shell.js';
 import { ShellPool, type PoolOptions } from '../../src/ssh/pool.js';
+import { openShells, type ShellOptions } from '../../src/ssh/shells.js';
 import { LOOPBACK } from './network.js';
 
 export const PATIENTLY = { timeoutMs: 30_000 };
@@ -13,8 +14,21 @@ export function newPool(options: Partial<PoolOptions> = {}): ShellPool {
   return pool;
 }
 
-export function open(login: Login, options: Partial<PoolOptions> = {}): Promise<Shell> {
-  return newPool(options).open({ address: LOOPBACK, logins: [login] });
+export const TRANSPORTS = ['builtin', 'system'] as const;
+
+export async function newShells({ env, ...options }: Partial<ShellOptions>): Promise<Shells> {
+  const defaults = { transport: 'builtin', connectTimeoutMs: 20_000, parallel: 4 } as const;
+  const shells = await openShells({
+    ...defaults,
+    ...options,
+    env: { PATH: process.env.PATH, HOME: '/nonexistent', ...env },
+  });
+  onTestFinished(() => shells.closeAll());
+  return shells;
+}
+
+export async function open(login: Login, options: Partial<ShellOptions> = {}): Promise<Shell> {
+  return (await newShells(options)).open({ address: LOOPBACK, logins: [login] });
 }
 
 export async function failureOf(promise: Promise<unknown>): Promise<SshError> {

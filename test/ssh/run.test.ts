@@ -13,7 +13,7 @@ function openAs(user: string, password: string | null = PASSWORD, port = sshd.po
   return open({ user, port, keyPath: machine.path('key'), ...(password === null ? {} : { password }) });
 }
 
-describe.each(['root', 'asked', 'trusted', 'noisy'])('as %s', (user) => {
+describe.each(['root', 'asked', 'trusted', 'noisy', 'seated'])('as %s', (user) => {
   it("gives only the script's own output, from root's environment", async () => {
     const shell = await openAs(user);
     const script = 'echo "$(id -u) $LC_ALL $HOME $(umask) $#"; printf é >&2; exit 7';

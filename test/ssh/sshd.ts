@@ -18,12 +18,14 @@ export const LOGIN_SHELLS = {
   noisy: '/bin/bash',
   outsider: '/bin/bash',
   sudoless: '/bin/bash',
+  seated: '/bin/sh',
   cshell: findOnPath('tcsh'),
   fisher: findOnPath('fish'),
 };
 
 const SUDOERS = `Defaults lecture=always, timestamp_type=global, !syslog, !fqdn
-asked,noisy,cshell,fisher ALL=(ALL) ALL
+Defaults:seated requiretty, use_pty
+asked,noisy,seated,cshell,fisher ALL=(ALL) ALL
 trusted ALL=(ALL) NOPASSWD: ALL
 `;
 

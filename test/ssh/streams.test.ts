@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import type { Shell } from '../../src/model/shell.js';
-import { open, PATIENTLY } from './pools.js';
+import { open, PATIENTLY, TRANSPORTS } from './pools.js';
 import { PASSWORD, useMachine } from './sshd.js';
 
 const BLOCK = randomBytes(2 ** 18);
@@ -19,8 +19,8 @@ function blocks(count: number, onRead = (): unknown => undefined): Readable {
   );
 }
 
-describe('a stream as standard input', () => {
-  const openShell = (): Promise<Shell> => open({ user: 'asked', port, password: PASSWORD });
+describe.each(TRANSPORTS)('a stream as standard input, by the %s transport', (transport) => {
+  const openShell = (): Promise<Shell> => open({ user: 'asked', port, password: PASSWORD }, { transport });
 
   it('arrives byte for byte', async () => {
     const digest = createHash('sha256').update(Buffer.concat(Array(32).fill(BLOCK)));

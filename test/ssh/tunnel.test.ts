@@ -8,6 +8,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { describe, expect, it } from 'vitest';
 import type { Shell } from '../../src/model/shell.js';
+import { TunnelledHttps } from '../../src/ssh/https.js';
 import { freePort, listen, LOOPBACK } from './network.js';
 import { failureOf, open, PATIENTLY } from './pools.js';
 import { PASSWORD, useMachine } from './sshd.js';
@@ -19,18 +20,36 @@ const machine = useMachine(async () => {
     ports[forwarding] = (await machine.startSshd(`AllowTcpForwarding ${forwarding}`, 'MaxSessions 1')).port;
   }
   const files = ['-keyout', machine.path('tls.key'), '-out', machine.path('tls.crt')];
-  execFileSync('openssl', ['req', '-x509', '-newkey', 'ed25519', '-nodes', '-subj', '/CN=api', ...files], {
-    stdio: 'ignore',
-  });
+  execFileSync(
+    'openssl',
+    [
+      'req',
+      '-x509',
+      '-newkey',
+      'ed25519',
+      '-nodes',
+      '-subj',
+      '/CN=api',
+      '-addext',
+      'subjectAltName=DNS:api,IP:127.0.0.1',
+      ...files,
+    ],
+    {
+      stdio: 'ignore',
+    },
+  );
   pem = Buffer.concat([readFileSync(machine.path('tls.key')), readFileSync(machine.path('tls.crt'))]);
 });
 
 describe.each([
-  ['yes', 'root'],
-  ['no', 'root'],
-  ['no', 'noisy'],
-])('a tunnel with AllowTcpForwarding %s, as %s', (forwarding, user) => {
-  const openShell = (): Promise<Shell> => open({ user, port: ports[forwarding], password: PASSWORD });
+  ['yes', 'root', 'builtin'],
+  ['no', 'root', 'builtin'],
+  ['no', 'noisy', 'builtin'],
+  ['yes', 'root', 'system'],
+  ['no', 'root', 'system'],
+] as const)('a tunnel with AllowTcpForwarding %s, as %s, by the %s transport', (forwarding, user, transport) => {
+  const openShell = (): Promise<Shell> =>
+    open({ user, port: ports[forwarding], keyPath: machine.path('key'), password: PASSWORD }, { transport });
 
   it('carries requests of an https agent that keeps its connection', async () => {
     const shell = await openShell();
@@ -68,4 +87,17 @@ describe.each([
     expect(error.failure).toBe('tunnel-refused');
     expect(error.message).toContain('Connection refused');
   });
+});
+
+it('serves two busy HTTPS clients and commands with MaxSessions 2 and no forwarding', async () => {
+  const { port } = await machine.startSshd('AllowTcpForwarding no', 'MaxSessions 2');
+  const shell = await open({ port, password: PASSWORD });
+  const server = createHttpsServer({ key: pem, cert: pem }, (_, reply) => reply.end('ok'));
+  const exchange = { method: 'GET', url: `https://${LOOPBACK}:${await listen(server)}/`, ...PATIENTLY };
+  const identity = { ca: String(pem), cert: String(pem), key: String(pem) };
+  const clients = [new TunnelledHttps(shell, identity), new TunnelledHttps(shell, identity)];
+  const requests = clients.flatMap((client) => Array.from({ length: 10 }, () => client.send(exchange)));
+  const [during, ...responses] = await Promise.all([shell.run('echo ran', PATIENTLY), ...requests]);
+  expect(responses.map(({ body }) => body)).toEqual(Array(20).fill('ok'));
+  expect([during.stdout, (await shell.run('echo ran', PATIENTLY)).stdout]).toEqual(['ran\n', 'ran\n']);
 });

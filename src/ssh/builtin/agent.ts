@@ -5,13 +5,17 @@ import ssh2, { type IdentityCallback, type ParsedKey, type SignCallback, type Si
 export class Agent extends ssh2.BaseAgent<ParsedKey> {
   constructor(
     private readonly socketPath: string,
+    private readonly choose: (keys: ParsedKey[]) => ParsedKey[],
     private readonly signal: AbortSignal,
   ) {
     super();
   }
 
   getIdentities(done: IdentityCallback<ParsedKey>): void {
-    this.ask<ParsedKey[]>((agent, answer) => agent.getIdentities(answer), done);
+    this.ask<ParsedKey[]>(
+      (agent, answer) => agent.getIdentities(answer),
+      (error, keys) => done(error, keys && this.choose(keys)),
+    );
   }
 
   sign(key: ParsedKey, data: Buffer, options: SigningRequestOptions | SignCallback, done?: SignCallback): void {

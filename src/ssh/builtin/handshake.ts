@@ -1,26 +1,25 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
-import { formatDuration } from '../model/duration.js';
-import { DEFAULT_USER, type Login } from '../model/login.js';
-import type { SshError } from '../model/shell.js';
-import { credentialsOf, type CredentialSources } from './credentials.js';
-import { onAbort, within, type Deadlines } from './deadline.js';
-import type { Endpoint } from './dial.js';
-import { hostAndPort, lastWords, sshError } from './failures.js';
-import type { HostKeyPolicy } from './host-keys.js';
-import { formatKey } from './known-hosts.js';
+import { formatDuration } from '../../model/duration.js';
+import type { SshError } from '../../model/shell.js';
+import type { Route } from '../config/route.js';
+import { onAbort, within, type Deadlines } from '../deadline.js';
+import { hostAndPort, lastWords, sshError } from '../failures.js';
+import type { HostKeyPolicy } from '../host-keys.js';
+import { formatKey } from '../known-hosts.js';
+import { credentialsOf } from './credentials.js';
+import type { Keyring } from './keyring.js';
 import { LoginAttempt } from './login-attempt.js';
 
 export interface Handshake {
-  readonly endpoint: Endpoint;
-  readonly login: Login;
+  readonly route: Route;
   readonly hostKeys: HostKeyPolicy;
-  readonly sources: CredentialSources;
+  readonly keyring: Keyring;
   readonly deadlines: Deadlines;
 }
 
 export interface LoggedIn {
-  readonly socket: Socket;
+  readonly socket: Duplex;
   readonly client: Client;
   readonly hostKey: string;
 }
@@ -28,10 +27,10 @@ export interface LoggedIn {
 const PINGS_PER_SILENCE = 6;
 
 /** Checks the host's key, and only then logs in. On failure the socket is destroyed. */
-export function shakeHands(socket: Socket, handshake: Handshake, signal: AbortSignal): Promise<LoggedIn> {
-  const { endpoint, login, hostKeys, sources, deadlines } = handshake;
-  const name = hostAndPort(endpoint.address, endpoint.port);
-  const username = login.user ?? DEFAULT_USER;
+export function shakeHands(socket: Duplex, handshake: Handshake, signal: AbortSignal): Promise<LoggedIn> {
+  const { route, hostKeys, keyring, deadlines } = handshake;
+  const name = hostAndPort(route.hostName, route.port);
+  const username = route.user;
   let attempt: LoginAttempt;
 
   const refused = (): SshError =>
@@ -44,7 +43,7 @@ export function shakeHands(socket: Socket, handshake: Handshake, signal: AbortSi
   const expired = (): SshError => cutShort(`no answer in ${formatDuration(deadlines.handshakeMs)}`);
 
   return within({ ms: deadlines.handshakeMs, signal, expired }, (failed) => {
-    attempt = new LoginAttempt(() => credentialsOf(login, sources, failed));
+    attempt = new LoginAttempt(() => credentialsOf(route, keyring, failed));
     onAbort(failed, () => socket.destroy());
 
     return new Promise((resolve, reject) => {
@@ -78,7 +77,7 @@ export function shakeHands(socket: Socket, handshake: Handshake, signal: AbortSi
           else reject(refused());
         },
         readyTimeout: 0,
-        // ssh2 only sends the pings. Connection judges the silence.
+        // ssh2 only sends the pings. BuiltinConnection judges the silence.
         keepaliveInterval: deadlines.silenceMs / PINGS_PER_SILENCE,
         keepaliveCountMax: Infinity,
       });

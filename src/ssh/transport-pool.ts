@@ -1,0 +1,120 @@
+import { isDeepStrictEqual } from 'node:util';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { SshError, type Shell, type Shells, type SshTarget } from '../model/shell.js';
+import { Bastions } from './bastions.js';
+import { routeTo, wayOf, type Route } from './config/route.js';
+import { SshConfig } from './config/ssh-config.js';
+import type { Surroundings, Transport } from './connection.js';
+import { DEFAULT_DEADLINES, newController, onAbort, type Deadlines } from './deadline.js';
+import { sshError } from './failures.js';
+import { KnownHosts } from './host-keys.js';
+import { IdleShells } from './idle-shells.js';
+import { logIn } from './log-in.js';
+import { PooledShell } from './pooled-shell.js';
+import type { RemoteShell } from './remote-shell.js';
+
+export interface PoolOptions {
+  readonly connectTimeoutMs: number;
+  /** Handshakes in flight at once. A host takes no place until it has greeted us. */
+  readonly parallel: number;
+  /** Refuses a host that has neither a pinned key nor a line in known_hosts. */
+  readonly strictHostKeys?: boolean;
+  /** The keys of jump hosts, by `jump:host:port`. The pool reads it and adds to it; the caller keeps it. */
+  readonly pins?: Map<string, string>;
+  /** Beyond this many connections the idle ones are closed. Their shells reconnect when they are next used. */
+  readonly maxOpen?: number;
+  /** Hosts that are being dialled or logged in to at once. */
+  readonly maxConnecting?: number;
+  /** For HOME, SSH_AUTH_SOCK and the commands that are run here. */
+  readonly env?: NodeJS.ProcessEnv;
+  readonly deadlines?: Partial<Omit<Deadlines, 'connectMs'>>;
+}
+
+interface Attempt {
+  readonly target: SshTarget;
+  readonly shell: Promise<RemoteShell>;
+}
+
+const DEFAULT_MAX_OPEN = 256;
+const DEFAULT_MAX_CONNECTING = 512;
+
+/** The pool of connections, over whichever transport it is given. */
+export class TransportPool implements Shells {
+  private readonly config: SshConfig;
+  private readonly newBastions: () => Bastions;
+  private readonly inConnectingSlot: LimitFunction;
+  private readonly idle: IdleShells;
+  private readonly shells = new Map<string, RemoteShell>();
+  private readonly handles = new WeakMap<RemoteShell, Shell>();
+  private readonly attempts = new Map<string, Attempt>();
+  private closing = newController();
+  private bastions: Bastions;
+
+  constructor(options: PoolOptions, newTransport: (surroundings: Surroundings) => Transport) {
+    const { env = process.env, pins = new Map<string, string>() } = options;
+    const deadlines = { ...DEFAULT_DEADLINES, ...options.deadlines, connectMs: options.connectTimeoutMs };
+    const knownHosts = new KnownHosts(options.strictHostKeys ?? false);
+    const transport = newTransport({ env, deadlines, knownHosts, inHandshakeSlot: pLimit(options.parallel) });
+    this.config = new SshConfig(env);
+    this.inConnectingSlot = pLimit(options.maxConnecting ?? DEFAULT_MAX_CONNECTING);
+    this.idle = new IdleShells(options.maxOpen ?? DEFAULT_MAX_OPEN);
+    this.newBastions = () => new Bastions(transport, knownHosts, pins, this.closing.signal);
+    this.bastions = this.newBastions();
+  }
+
+  async open(target: SshTarget): Promise<Shell> {
+    const { signal } = this.closing;
+    const shell = await this.connect(target, signal);
+    const handle = this.handles.get(shell) ?? new PooledShell(shell, this.idle, (same) => this.connect(same, signal));
+    this.handles.set(shell, handle);
+    return handle;
+  }
+
+  /** Ends every connection and every attempt at one. The pool can be used again. */
+  closeAll(): void {
+    this.closing.abort(sshError('disconnected', 'The SSH connections were closed'));
+    this.closing = newController();
+    this.bastions = this.newBastions();
+    this.shells.clear();
+    this.attempts.clear();
+  }
+
+  private async connect(target: SshTarget, closing: AbortSignal): Promise<RemoteShell> {
+    const { address, pinnedKey } = target;
+    for (;;) {
+      closing.throwIfAborted();
+      const shell = this.shells.get(address);
+      if (shell?.isOpen && (pinnedKey === undefined || pinnedKey === shell.hostKey)) return shell;
+      const attempt = this.attempts.get(address);
+      if (!attempt) return this.attempt(target, closing);
+      await attempt.shell.catch((error: unknown) => {
+        if (this.wouldFailAlike(attempt.target, target, error)) throw error;
+      });
+    }
+  }
+
+  private attempt(target: SshTarget, closing: AbortSignal): Promise<RemoteShell> {
+    const { address, pinnedKey } = target;
+    const shell = this.inConnectingSlot(async () => {
+      closing.throwIfAborted();
+      const opened = await logIn(this.routesTo(target), pinnedKey, this.bastions, closing);
+      closing.throwIfAborted();
+      this.shells.set(address, opened);
+      this.idle.add(opened);
+      onAbort(opened.lost, () => this.shells.get(address) === opened && this.shells.delete(address));
+      return opened;
+    }).finally(() => closing.aborted || this.attempts.delete(address));
+    this.attempts.set(address, { target, shell });
+    return shell;
+  }
+
+  private routesTo({ address, logins }: SshTarget): Route[] {
+    return (logins.length === 0 ? [{}] : logins).map((login) => routeTo(this.config, address, login));
+  }
+
+  private wouldFailAlike(tried: SshTarget, wanted: SshTarget, error: unknown): boolean {
+    if (!(error instanceof SshError && error.failure === 'unreachable')) return isDeepStrictEqual(tried, wanted);
+    const silent = this.routesTo(tried).map(wayOf);
+    return this.routesTo(wanted).every((route) => silent.includes(wayOf(route)));
+  }
+}
