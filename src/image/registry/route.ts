@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
-import { rootCertificates } from 'node:tls';
+import { checkServerIdentity, rootCertificates } from 'node:tls';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
@@ -10,7 +10,7 @@ import type { RegistryOptions } from './options.js';
 export interface Route {
   /** For messages. A URL's query may hold a signature, and a proxy's URL a password, so it has neither. */
   readonly name: string;
-  readonly connection: Pick<RequestOptions, 'agent' | 'ca' | 'signal'>;
+  readonly connection: Pick<RequestOptions, 'agent' | 'ca' | 'signal' | 'checkServerIdentity'>;
 }
 
 /** How to reach a URL: directly or through the environment's proxy, and whom to trust. */
@@ -25,7 +25,10 @@ export async function routeTo(url: URL, { caFile }: RegistryOptions, signal: Abo
   }
   const Agent = url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent;
   const name = `${url.host} (through the proxy ${new URL(proxy).host})`;
-  return { name, connection: { agent: new Agent(proxy, { ca, signal }), ca, signal } };
+  const agent = new Agent(proxy, { ca, signal });
+  // In its tunnel the agent would check the certificate of a bare IP address against "localhost".
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  return { name, connection: { agent, ca, signal, checkServerIdentity: (_, peer) => checkServerIdentity(host, peer) } };
 }
 
 /** Naming any authority turns off Node's own and the environment's, so they are named as well. */
