@@ -50,13 +50,18 @@ function rangeEnds(text: string): [string, Endpoint] | undefined {
   return isIPv4(first) && last && isIPv4(last.address) ? [first, last] : undefined;
 }
 
-/** The subnet's usable addresses. */
 function exampleRange(cidr: string): string {
+  const range = hostsOfSubnet(cidr);
+  return range && range.count > 1 ? formatRange(range) : '192.0.2.1-192.0.2.9';
+}
+
+/** An IPv4 subnet without its network and broadcast addresses, which a /31 and a /32 do not have. */
+export function hostsOfSubnet(cidr: string): AddressRange | undefined {
   const subnet = parseSubnet(cidr);
-  if (!subnet || !isIPv4(subnet.address) || subnet.prefix > 30) return '192.0.2.1-192.0.2.9';
+  if (!subnet || !isIPv4(subnet.address)) return undefined;
   const size = 2 ** (32 - subnet.prefix);
   const network = Math.floor(toNumber(subnet.address) / size) * size;
-  return formatRange({ address: toAddress(network + 1), count: size - 2 });
+  return size > 2 ? { address: toAddress(network + 1), count: size - 2 } : { address: toAddress(network), count: size };
 }
 
 function toNumber(ipv4: string): number {

@@ -14,14 +14,33 @@ export const imageReference = format('an image reference, such as labring/kubern
   /^[\w./][\w./:@+[\]-]*$/.test(reference) ? reference : undefined,
 );
 
-const ssh = record(
+const proxyJump = format('[user@]host[:port], several with commas between, or none', (jumps) =>
+  jumps.split(',').every((jump) => /^[^-\s\p{C}][^\s\p{C}]*$/u.test(jump)) ? jumps : undefined,
+);
+
+const variableName = format('the name of an environment variable, without "$"', (name) =>
+  /^[a-z_]\w*$/i.test(name) ? name : undefined,
+);
+
+const sshFields = record(
   {
     user: userName,
     passwd: text,
+    passwdEnv: variableName,
+    passwdFile: text,
+    passwdCommand: text,
+    sudoPasswd: text,
+    sudoPasswdEnv: variableName,
+    sudoPasswdFile: text,
+    sudoPasswdCommand: text,
     pk: text,
     pkData: text,
     pkPasswd: text,
+    pkPasswdEnv: variableName,
+    pkPasswdFile: text,
+    pkPasswdCommand: text,
     pkName: text,
+    proxyJump,
     // Go writes 0 for a port that was not set.
     port: integer(0, 65_535),
   },
@@ -36,9 +55,12 @@ const ssh = record(
       privatekey: 'pk',
       identityfile: 'pk',
       passphrase: 'pkPasswd',
+      bastion: 'proxyJump',
     },
   },
 );
+
+const ssh = located(sshFields);
 
 const env = list(located(format('written as NAME=value', (entry) => entry)));
 
@@ -62,7 +84,7 @@ const metadata = record(
 );
 
 const spec = record(
-  { image: list(imageReference), hosts: located(list(located(group))), ssh, env, command: located(list(text)) },
+  { image: list(imageReference), hosts: located(list(located(group))), ssh, env, command: list(text) },
   { unknownKeys: 'ignore' },
 );
 
@@ -72,7 +94,7 @@ export const clusterShape = record(
   { unknownKeys: 'ignore' },
 );
 
-export type SshFields = Read<typeof ssh>;
+export type SshFields = Read<typeof sshFields>;
 export type EnvEntries = Read<typeof env>;
 export type GroupFields = Read<typeof group>;
 export type SpecFields = Read<typeof spec>;

@@ -5,7 +5,7 @@ import type { Report } from './report.js';
 import { readShape } from './yaml/read-shape.js';
 import { child, isBlank, type Tree } from './yaml/tree.js';
 
-export interface ClusterDocument extends Pick<DesiredCluster, 'name' | 'images' | 'hosts'> {
+export interface ClusterDocument extends Pick<DesiredCluster, 'name' | 'images' | 'hosts' | 'command' | 'env'> {
   readonly layout: HostLayout;
 }
 
@@ -14,11 +14,11 @@ export function readCluster(document: Tree, report: Report): ClusterDocument | u
   const { metadata, spec = {} } = readShape(clusterShape, document, '', report) ?? {};
   requireField(document, 'metadata', 'name', 'It names the cluster.', report);
   requireField(document, 'spec', 'hosts', 'List the machines there; muster never assumes any.', report);
-  if (spec.command?.value.length) report.warn(spec.command, 'spec.command has no effect without cluster images.');
   if (spec.hosts === undefined) return undefined;
 
-  const { hosts, layout } = readHosts(spec, spec.hosts, report);
-  return metadata?.name === undefined ? undefined : { name: metadata.name, images: spec.image ?? [], hosts, layout };
+  const { hosts, env, layout } = readHosts(spec, spec.hosts, report);
+  if (metadata?.name === undefined) return undefined;
+  return { name: metadata.name, images: spec.image ?? [], command: spec.command ?? [], hosts, env, layout };
 }
 
 function requireField(document: Tree, section: string, key: string, advice: string, report: Report): void {

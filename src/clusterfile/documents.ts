@@ -1,13 +1,14 @@
-import { type Report, START_OF_FILE } from './report.js';
+import type { Report } from './report.js';
 import { closest, didYouMean, isQuotable } from './spelling.js';
 import { child, type Tree } from './yaml/tree.js';
 
 const KUBEADM_VERSIONS = ['v1beta4', 'v1beta3', 'v1beta2'].map((version) => `kubeadm.k8s.io/${version}`);
 const FORMER_SEALOS_VERSION = 'apps.sealyun.com/v1beta1';
 
-/** The kinds that a file may hold once, each with its apiVersions, the current one first. */
-const API_VERSIONS = {
+/** The kinds that a file may hold, each with its apiVersions, the current one first. */
+export const API_VERSIONS = {
   Cluster: ['apps.sealos.io/v1beta1', FORMER_SEALOS_VERSION],
+  Config: ['apps.sealos.io/v1beta1', FORMER_SEALOS_VERSION],
   Settings: ['muster/v1'],
   InitConfiguration: KUBEADM_VERSIONS,
   ClusterConfiguration: KUBEADM_VERSIONS,
@@ -17,22 +18,24 @@ const API_VERSIONS = {
 };
 
 export type Kind = keyof typeof API_VERSIONS;
-export type Documents = Partial<Record<Kind, Tree>>;
+export type SingleKind = Exclude<Kind, 'Config'>;
+export type Documents = Partial<Record<SingleKind, Tree>> & { readonly Config: Tree[] };
 
 const KINDS = Object.keys(API_VERSIONS) as Kind[];
 
 /** Sorts a file's documents by kind, in whatever order they came. */
 export function sortDocuments(trees: readonly Tree[], report: Report): Documents {
-  const documents: Documents = {};
+  const documents: Documents = { Config: [] };
   for (const tree of trees) {
     const kind = kindOf(tree, report);
     if (kind === undefined || !hasKnownVersion(kind, tree, report)) continue;
+    if (kind === 'Config') {
+      documents.Config.push(tree);
+      continue;
+    }
     const first = documents[kind];
     if (first === undefined) documents[kind] = tree;
     else report.error(tree, `This is a second ${kind} document; the first is on line ${report.lineOf(first)}.`);
-  }
-  if (documents.Cluster === undefined && report.errorCount === 0) {
-    report.error(START_OF_FILE, trees.length === 0 ? 'The file is empty.' : 'No document has "kind: Cluster".');
   }
   return documents;
 }
@@ -43,7 +46,6 @@ function kindOf(document: Tree, report: Report): Kind | undefined {
   const name = written.text.normalize('NFKC').trim();
   const kind = KINDS.find((known) => known.toLowerCase() === name.toLowerCase());
   if (kind !== undefined) return kind;
-  if (name === 'Config') return report.warn(written, 'A Config document has no effect without cluster images.');
 
   const unknown = `Unknown kind${isQuotable(name) ? ` "${name}"` : ''}`;
   const suggestion = closest(name, KINDS);

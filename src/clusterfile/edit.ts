@@ -1,14 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Endpoint, formatEndpoint, parseEndpoint } from '../model/address.js';
+import { type Endpoint, formatEndpoint } from '../model/address.js';
 import type { DesiredHost } from '../model/desired.js';
 import { addressesIn, type AddressRange, formatRange } from './address-range.js';
+import { parseForEdit, readBack, toEndpoint } from './editable.js';
 import { BOM } from './encoding.js';
 import { cannotEdit, readTextFile, rewriteTextFile } from './file.js';
 import type { HostLayout } from './hosts.js';
-import { ClusterfileError, parseClusterfile, parseWithLayout } from './read.js';
 import { ListEditor } from './yaml/splice.js';
 import type { Tree } from './yaml/tree.js';
 
+export { withHostsAdded } from './add-hosts.js';
+export { writeClusterfileText } from './file.js';
+export { withImages } from './set-images.js';
 export { readClusterfileText } from './read.js';
 
 /** For each address that leaves the file, what takes its place, if anything does. */
@@ -50,14 +53,14 @@ async function editFile(path: string, change: (text: string) => string): Promise
 
 function edit(text: string, path: string, decide: (hosts: readonly DesiredHost[]) => Changes): string {
   if (text.startsWith(BOM)) return BOM + edit(text.slice(1), path, decide);
-  const { cluster, layout } = parseWithLayout(text, path);
+  const { cluster, layout } = parseForEdit(text, path);
   const changes = decide(cluster.hosts);
   const hosts = cluster.hosts.flatMap((host) => changeHost(host, changes));
   if (!hosts.some(({ role }) => role === 'master')) throw cannotEdit(path, 'no master would be left');
 
   const edited = changeText(text, layout, changes);
   if (edited === text && isDeepStrictEqual(hosts, cluster.hosts)) return text;
-  if (readsAs({ ...cluster, hosts }, edited, path)) return edited;
+  if (isDeepStrictEqual(readBack(edited, path), { ...cluster, hosts })) return edited;
   throw cannotEdit(path, 'the entry cannot be changed alone, as when an alias shares it with something else');
 }
 
@@ -98,19 +101,4 @@ function changeRange(range: AddressRange, changes: Changes): string[] {
     if (replacement) entries.push(formatEndpoint(replacement.address, replacement.port ?? range.port));
   }
   return run ? [...entries, formatRange(run)] : entries;
-}
-
-function readsAs(expected: unknown, text: string, path: string): boolean {
-  try {
-    return isDeepStrictEqual(parseClusterfile(text, path).cluster, expected);
-  } catch (error) {
-    if (error instanceof ClusterfileError) return false;
-    throw error;
-  }
-}
-
-function toEndpoint(text: string, path: string): Endpoint {
-  const endpoint = parseEndpoint(text);
-  if (endpoint === undefined) throw cannotEdit(path, `${JSON.stringify(text)} is not an address`);
-  return endpoint;
 }

@@ -4,6 +4,10 @@ export type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
 
 export const BOM = '\uFEFF';
 
+export function withoutBom(text: string): string {
+  return text.startsWith(BOM) ? text.slice(1) : text;
+}
+
 /** Latin-1 is the last resort because it keeps every byte, whichever legacy encoding the comments are in. */
 export function detectEncoding(bytes: Buffer): Encoding {
   const [first, second] = bytes;

@@ -1,9 +1,9 @@
 import { constants, createReadStream } from 'node:fs';
-import { access, realpath, stat } from 'node:fs/promises';
+import { access, lstat, realpath, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf, OperatorError } from '../model/problem.js';
-import { decode, detectEncoding, encode, type Encoding } from './encoding.js';
+import { BOM, decode, detectEncoding, encode, type Encoding } from './encoding.js';
 import { MAX_BYTES } from './limits.js';
 import { ClusterfileError } from './report.js';
 
@@ -22,17 +22,32 @@ const REASONS: Readonly<Record<string, string>> = {
   EROFS: 'its file system is read-only',
 };
 
-export async function readTextFile(path: string): Promise<TextFile> {
+export async function readTextFile(path: string, flag = '-f'): Promise<TextFile> {
+  const subject = flag === '-f' ? 'the Clusterfile' : 'the file';
   const unreadable = (message: string): ClusterfileError =>
-    new ClusterfileError([{ file: path, line: 1, column: 1, message }], 'Name the Clusterfile with -f.');
+    new ClusterfileError([{ file: path, line: 1, column: 1, message }], `Name ${subject} with ${flag}.`);
 
   // A pipe has no size to ask for, so read one byte past the limit.
   const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((error: unknown) => {
-    throw unreadable(`Cannot read the Clusterfile: ${reasonFor(error)}.`);
+    throw unreadable(`Cannot read ${subject}: ${reasonFor(error)}.`);
   });
   if (bytes.length > MAX_BYTES) throw unreadable(TOO_LARGE);
   const encoding = detectEncoding(bytes);
   return { text: decode(bytes, encoding), encoding };
+}
+
+/** An existing file keeps its encoding. A new one may hold passwords, so only its owner can read it. */
+export async function writeClusterfileText(path: string, text: string): Promise<void> {
+  if (await lstat(path).catch(() => undefined)) {
+    const { text: before, encoding } = await readTextFile(path);
+    if (encoding === 'latin1' && /[\u0100-\uffff]/.test(text))
+      throw cannotEdit(path, 'Latin-1 cannot hold the new text');
+    const mark = before.startsWith(BOM) && !text.startsWith(BOM) ? BOM : '';
+    return rewriteTextFile(path, { text: mark + text, encoding });
+  }
+  await writeFileAtomic(path, text, { mode: 0o600 }).catch((error: unknown) => {
+    throw cannotEdit(path, reasonFor(error));
+  });
 }
 
 /** Replaces the file, or the file that it links to, in one rename. Its mode and owner stay. */

@@ -2,7 +2,7 @@ import type { DesiredHost } from '../model/desired.js';
 import { addressesIn, type AddressRange, explainBadRange, parseRange } from './address-range.js';
 import type { EnvEntries, GroupFields, SpecFields } from './cluster-shape.js';
 import { MAX_HOSTS } from './limits.js';
-import { toLogin } from './login.js';
+import { layerLogins, readLogin } from './login.js';
 import type { Place, Report } from './report.js';
 import { checkMasters, decideRole } from './roles.js';
 import type { Located } from './yaml/shape.js';
@@ -17,6 +17,7 @@ export interface HostLayout {
 export interface GroupLayout {
   readonly tree: Tree;
   readonly ips: Tree;
+  readonly roles: readonly string[];
   readonly entries: readonly Located<AddressRange>[];
 }
 
@@ -24,8 +25,8 @@ export function readHosts(
   spec: SpecFields,
   groups: Located<Located<GroupFields>[]>,
   report: Report,
-): { hosts: DesiredHost[]; layout: HostLayout } {
-  const sharedLogin = toLogin(spec.ssh, report.file);
+): { hosts: DesiredHost[]; env: Record<string, string>; layout: HostLayout } {
+  const sharedLogin = readLogin(spec.ssh, report);
   const sharedEnv = readEnv(spec.env, report);
   const roster = new Roster(report);
   const hosts: DesiredHost[] = [];
@@ -34,22 +35,23 @@ export function readHosts(
 
   for (const group of groups.value) {
     const { ips, roles, ssh, env: ownEnv } = group.value;
-    const role = decideRole(roles?.value ?? [], roles ?? group, report);
-    const groupLogin = { ...sharedLogin, ...toLogin(ssh, report.file) };
+    const words = (roles?.value ?? []).map((word) => word.trim());
+    const role = decideRole(words, roles ?? group, report);
+    const groupLogin = layerLogins(sharedLogin, readLogin(ssh, report));
     const env = ownEnv ? { ...sharedEnv, ...readEnv(ownEnv, report) } : sharedEnv;
     const entries = readEntries(group, report);
-    if (ips) layouts.push({ tree: group.tree, ips: ips.tree, entries });
+    if (ips) layouts.push({ tree: group.tree, ips: ips.tree, roles: words, entries });
     if (role === undefined || (role === 'master' && entries.length < countWritten(ips?.tree))) areMastersKnown = false;
 
     for (const entry of entries) {
       const { port } = entry.value;
       const login = port === undefined ? groupLogin : { ...groupLogin, port };
-      for (const address of roster.enrol(entry)) if (role) hosts.push({ address, role, login, env });
+      for (const address of roster.enrol(entry)) if (role) hosts.push({ address, role, roles: words, login, env });
     }
   }
   // Otherwise the missing master may be the very entry that could not be read.
   if (areMastersKnown) checkMasters(hosts, groups, report);
-  return { hosts, layout: { list: groups.tree, groups: layouts } };
+  return { hosts, env: sharedEnv, layout: { list: groups.tree, groups: layouts } };
 }
 
 /** Admits each address once, and no more addresses than the limit. */

@@ -1,21 +1,68 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Login } from '../model/login.js';
+import type { Login, SecretField, SecretReference } from '../model/login.js';
 import type { SshFields } from './cluster-shape.js';
+import type { Report } from './report.js';
+import type { Located } from './yaml/shape.js';
+
+/** Each secret has this key, and one more for each kind of reference. */
+const SECRET_KEYS = { password: 'passwd', sudoPassword: 'sudoPasswd', keyPassphrase: 'pkPasswd' } as const;
+const SUFFIXES = { env: 'Env', file: 'File', command: 'Command' } as const;
+const ORIGINS = Object.keys(SUFFIXES) as SecretReference['from'][];
+
+export const SECRET_FIELDS = Object.keys(SECRET_KEYS) as SecretField[];
 
 /** Holds only what the `ssh` block gives, so that logins can be layered field by field. */
-export function toLogin(ssh: SshFields | undefined, clusterfilePath: string): Login {
-  const { user, port, passwd, pk, pkData, pkPasswd } = ssh ?? {};
-  return {
+export function readLogin(ssh: Located<SshFields> | undefined, report: Report): Login {
+  if (ssh === undefined) return {};
+  const { user, port, pk, pkData, proxyJump } = ssh.value;
+  const plain: Login = {
     ...(user && { user }),
     ...(port && { port }),
-    ...(passwd && { password: passwd }),
-    ...(pk && { keyPath: resolveKeyPath(pk, clusterfilePath) }),
+    ...(pk && { keyPath: resolvePath(pk, report.file) }),
     ...(pkData && { keyData: pkData }),
-    ...(pkPasswd && { keyPassphrase: pkPasswd }),
+    ...(proxyJump && { proxyJump }),
   };
+  return SECRET_FIELDS.map((field) => readSecret(field, ssh, report)).reduce(layerLogins, plain);
 }
 
-function resolveKeyPath(path: string, clusterfilePath: string): string {
+/** A secret given above replaces the one below, whether either is spelled out or referred to. */
+export function layerLogins(below: Login, above: Login): Login {
+  const { references: inherited, ...values } = below;
+  const references = { ...inherited };
+  for (const field of SECRET_FIELDS.filter((secret) => above[secret] ?? above.references?.[secret])) {
+    delete values[field];
+    delete references[field];
+  }
+  Object.assign(references, above.references);
+  return { ...values, ...above, ...(Object.keys(references).length > 0 && { references }) };
+}
+
+/** The `ssh` block that reads as this login. A secret with a reference is written as that, never as its value. */
+export function toSshFields(login: Login = {}): SshFields {
+  const { user, port, keyPath: pk, keyData: pkData, proxyJump } = login;
+  const secrets = SECRET_FIELDS.map((field): [string, unknown] => {
+    const reference = login.references?.[field];
+    const key = SECRET_KEYS[field];
+    return reference ? [key + SUFFIXES[reference.from], reference.source] : [key, login[field]];
+  });
+  return Object.fromEntries(
+    [...Object.entries({ user, port, pk, pkData, proxyJump }), ...secrets].filter(([, value]) => value),
+  );
+}
+
+function readSecret(field: SecretField, ssh: Located<SshFields>, report: Report): Login {
+  const key = SECRET_KEYS[field];
+  const given = [key, ...ORIGINS.map((from) => `${key}${SUFFIXES[from]}` as const)].filter((name) => ssh.value[name]);
+  if (given.length > 1) report.error(ssh, `${given.join(' and ')} give the same secret. Keep one.`);
+  for (const from of ORIGINS) {
+    const source = ssh.value[`${key}${SUFFIXES[from]}`];
+    if (source)
+      return { references: { [field]: { from, source: from === 'file' ? resolvePath(source, report.file) : source } } };
+  }
+  return ssh.value[key] ? { [field]: ssh.value[key] } : {};
+}
+
+function resolvePath(path: string, clusterfilePath: string): string {
   return /^~(\/|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(dirname(clusterfilePath), path);
 }

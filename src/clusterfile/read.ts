@@ -1,54 +1,74 @@
 import type { DesiredCluster } from '../model/desired.js';
-import { readCluster } from './cluster.js';
-import { sortDocuments } from './documents.js';
-import { BOM } from './encoding.js';
-import { readTextFile, TOO_LARGE } from './file.js';
-import type { HostLayout } from './hosts.js';
-import { readKubeadm } from './kubeadm/read.js';
-import { MAX_BYTES } from './limits.js';
+import { withoutBom } from './encoding.js';
+import { readTextFile } from './file.js';
+import { type ClusterfileInputs, parseEnvFlags } from './inputs.js';
+import { appendSource, type Source, sourceOf } from './locator.js';
+import { parseSource } from './parse.js';
 import { Report, START_OF_FILE } from './report.js';
-import { readSettings } from './settings.js';
-import { parseDocuments } from './yaml/parse.js';
+import { hasBareAction, readsEnv, readsValues, unrendered } from './template/detect.js';
 
+export type { ClusterfileInputs } from './inputs.js';
 export { ClusterfileError, type Diagnostic } from './report.js';
 
 export interface Clusterfile {
   readonly cluster: DesiredCluster;
   /** Each as `file:line:column: message`. */
   readonly warnings: string[];
+  /** The file is a Go template, and so cannot be edited. */
+  readonly templated: boolean;
 }
 
-/** Throws a ClusterfileError with every mistake in the file. */
-export async function readClusterfile(path: string): Promise<Clusterfile> {
-  const { text, encoding } = await readTextFile(path);
-  const { cluster, warnings } = parseClusterfile(text, path);
-  if (encoding !== 'latin1') return { cluster, warnings };
+/** Throws a ClusterfileError with every mistake in the file, or a TemplateError with the first in its actions. */
+export async function readClusterfile(path: string, inputs: ClusterfileInputs = {}): Promise<Clusterfile> {
+  const { values = [], set = [], env = [], configFiles = [] } = inputs;
+  const commandEnv = parseEnvFlags(env);
+  const warnings: string[] = [];
+  let source = await readSource(path, '-f', warnings);
 
-  const report = new Report(path, text);
-  report.warn({ offset: text.search(/\P{ASCII}/u) }, 'This is not UTF-8, so the file is read as Latin-1.');
-  return { cluster, warnings: [...report.warnings, ...warnings] };
+  const hasValues = values.length + set.length > 0;
+  const hasInputs = hasValues || env.length > 0;
+  if (!hasInputs && readsValues(source.text)) throw unrendered(source);
+  const templated = readsValues(source.text) || readsEnv(source.text) || (hasInputs && hasBareAction(source));
+  if (templated) {
+    const { renderClusterfile } = await import('./template/render.js');
+    const valueFiles = await readSources(values, '--values', warnings);
+    source = renderClusterfile(source, { valueFiles, set, env: { ...process.env, ...commandEnv } });
+  } else if (hasValues) {
+    const report = new Report(path, source.locate);
+    report.warn(START_OF_FILE, 'This file is not a template, so --values and --set have no effect.');
+    warnings.push(...report.warnings);
+  }
+
+  const appended = await readSources(configFiles, '--config-file', warnings);
+  const parsed = parseSource(appended.reduce(appendSource, source), path);
+  return { cluster: { ...parsed.cluster, commandEnv }, warnings: [...warnings, ...parsed.warnings], templated };
 }
 
 export async function readClusterfileText(path: string): Promise<string> {
   return (await readTextFile(path)).text;
 }
 
-/** `path` names the file in messages, and its folder is where a relative `pk` starts. */
+/** Reads a file that is no template. `path` names it in messages, and its folder is where a relative `pk` starts. */
 export function parseClusterfile(text: string, path: string): Clusterfile {
-  const { cluster, warnings } = parseWithLayout(text.startsWith(BOM) ? text.slice(1) : text, path);
-  return { cluster, warnings };
+  const source = sourceOf(path, withoutBom(text));
+  if (readsValues(source.text) || readsEnv(source.text)) throw unrendered(source);
+  const { cluster, warnings } = parseSource(source, path);
+  return { cluster, warnings, templated: false };
 }
 
-/** The text must not start with a byte order mark. */
-export function parseWithLayout(text: string, path: string): Clusterfile & { readonly layout: HostLayout } {
-  if (text.length > MAX_BYTES) new Report(path, '').abort(START_OF_FILE, TOO_LARGE);
-  const report = new Report(path, text);
-  const documents = sortDocuments(parseDocuments(text, report), report);
-  const main = documents.Cluster && readCluster(documents.Cluster, report);
-  const kubeadm = readKubeadm(documents, main?.hosts ?? [], report);
-  const settings = readSettings(documents.Settings, report);
-  if (main === undefined || report.errorCount > 0) throw report.toError();
+async function readSources(paths: readonly string[], flag: string, warnings: string[]): Promise<Source[]> {
+  const sources: Source[] = [];
+  for (const path of paths) sources.push(await readSource(path, flag, warnings));
+  return sources;
+}
 
-  const { layout, ...roster } = main;
-  return { cluster: { ...roster, ...kubeadm, settings }, warnings: report.warnings, layout };
+async function readSource(path: string, flag: string, warnings: string[]): Promise<Source> {
+  const { text, encoding } = await readTextFile(path, flag);
+  const source = sourceOf(path, withoutBom(text));
+  if (encoding === 'latin1') {
+    const report = new Report(path, source.locate);
+    report.warn({ offset: text.search(/\P{ASCII}/u) }, 'This is not UTF-8, so the file is read as Latin-1.');
+    warnings.push(...report.warnings);
+  }
+  return source;
 }

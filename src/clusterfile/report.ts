@@ -1,5 +1,5 @@
-import { LineCounter } from 'yaml';
 import { OperatorError } from '../model/problem.js';
+import { type Locator, locatorOf } from './locator.js';
 
 export interface Diagnostic {
   readonly file: string;
@@ -30,14 +30,13 @@ export class Report {
   // Keyed by their text: an alias shows the same mistake once for each use.
   readonly #errors = new Map<string, Diagnostic>();
   readonly #warnings = new Map<string, Diagnostic>();
-  readonly #lines = new LineCounter();
+  readonly #locate: Locator;
 
   constructor(
     readonly file: string,
-    text: string,
+    source: string | Locator,
   ) {
-    this.#lines.addNewLine(0);
-    for (const match of text.matchAll(/\r\n?|\n/g)) this.#lines.addNewLine(match.index + match[0].length);
+    this.#locate = typeof source === 'string' ? locatorOf(file, source) : source;
   }
 
   /** Returns nothing, so that a reader can report a value and give up on it in one statement. */
@@ -56,7 +55,7 @@ export class Report {
   }
 
   lineOf(place: Place): number {
-    return this.#lines.linePos(place.offset).line;
+    return this.#locate(place.offset).line;
   }
 
   get errorCount(): number {
@@ -72,13 +71,17 @@ export class Report {
   }
 
   #add(diagnostics: Map<string, Diagnostic>, place: Place, message: string): void {
-    const { line, col: column } = this.#lines.linePos(place.offset);
-    diagnostics.set(`${place.offset} ${message}`, { file: this.file, line, column, message });
+    const { note = '', ...position } = this.#locate(place.offset);
+    const diagnostic = { ...position, message: message + note };
+    diagnostics.set(formatDiagnostic(diagnostic), diagnostic);
   }
 }
 
 function inFileOrder(diagnostics: ReadonlyMap<string, Diagnostic>): Diagnostic[] {
-  return [...diagnostics.values()].sort((a, b) => a.line - b.line || a.column - b.column);
+  const files = [...new Set([...diagnostics.values()].map(({ file }) => file))];
+  return [...diagnostics.values()].sort(
+    (a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column,
+  );
 }
 
 function formatDiagnostic({ file, line, column, message }: Diagnostic): string {

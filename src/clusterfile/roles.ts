@@ -3,7 +3,7 @@ import type { Place, Report } from './report.js';
 import { closest, didYouMean } from './spelling.js';
 
 /** The first that a group lists decides. Any other word, such as `amd64`, is a label. */
-const ROLES: readonly Role[] = ['master', 'node', 'spare', 'registry'];
+export const ROLES: readonly Role[] = ['master', 'node', 'spare', 'registry'];
 
 const SYNONYMS = new Map<string, Role>([
   ['control-plane', 'master'],
@@ -14,8 +14,7 @@ const SYNONYMS = new Map<string, Role>([
   ['standby', 'spare'],
 ]);
 
-export function decideRole(words: readonly string[], place: Place, report: Report): Role | undefined {
-  const listed = words.map((word) => word.trim());
+export function decideRole(listed: readonly string[], place: Place, report: Report): Role | undefined {
   const role = ROLES.find((known) => listed.includes(known));
   const misspelt = listed.map(intendedRole).find((meant) => meant !== undefined && !listed.includes(meant));
   if (role === undefined) {

@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS, POD_DELETION_POLICIES, type Settings } from '../model
 import { imageReference } from './cluster-shape.js';
 import type { Report } from './report.js';
 import { readShape } from './yaml/read-shape.js';
-import { anything, boolean, choice, format, integer, list, located, record, text } from './yaml/shape.js';
+import { anything, boolean, choice, format, integer, list, record, text } from './yaml/shape.js';
 import type { Tree } from './yaml/tree.js';
 
 /** Node's timers fire at once when they are given much more. */
@@ -28,7 +28,7 @@ export const settingsShape = record(
     nodeDownPodDeletionPolicy: choice(POD_DELETION_POLICIES),
     nodeDownVolumeDrivers: list(text),
     failover: record({ enabled: boolean, period: duration, maxUnhealthy: integer(0), powerOffCommand: text }, strict),
-    upgrade: located(record({ maxUnavailable: integer(1), installCommand: text }, strict)),
+    upgrade: record({ maxUnavailable: integer(1), installCommand: text }, strict),
   },
   strict,
 );
@@ -38,12 +38,12 @@ export function readSettings(document: Tree | undefined, report: Report): Settin
   const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...plain } = fields ?? {};
   const { timeout: timeoutMs = DEFAULT_SETTINGS.drain.timeoutMs, ...drain } = drainFields ?? {};
   const { period: periodMs = DEFAULT_SETTINGS.failover.periodMs, ...failover } = failoverFields ?? {};
-  if (upgrade) report.warn(upgrade, 'Settings.upgrade has no effect: this release does not upgrade clusters.');
   return {
     ...DEFAULT_SETTINGS,
     ...plain,
+    balancerImageIsChosen: plain.balancerImage !== undefined,
     drain: { ...DEFAULT_SETTINGS.drain, ...drain, timeoutMs },
     failover: { ...DEFAULT_SETTINGS.failover, ...failover, periodMs },
-    upgrade: { ...DEFAULT_SETTINGS.upgrade, ...upgrade?.value },
+    upgrade: { ...DEFAULT_SETTINGS.upgrade, ...upgrade },
   };
 }

@@ -8,6 +8,8 @@ export interface DesiredHost {
   /** Where SSH finds the host, without a port: an IP address in canonical form, or a DNS name in lower case. */
   readonly address: string;
   readonly role: Role;
+  /** Every role of its group as written, labels such as `amd64` included. */
+  readonly roles: readonly string[];
   readonly login: Login;
   /** `spec.env`, overridden by the group's `env`. */
   readonly env: Readonly<Record<string, string>>;
@@ -40,6 +42,13 @@ export interface DesiredCluster {
   readonly name: string;
   readonly images: readonly string[];
   readonly hosts: readonly DesiredHost[];
+  readonly configs: readonly ImageConfig[];
+  /** `spec.command`: replaces the CMD of the first image that is run. */
+  readonly command: readonly string[];
+  /** `spec.env` alone. */
+  readonly env: Readonly<Record<string, string>>;
+  /** `--env`. In a script, image ENV < this < `spec.env` < the host's env. */
+  readonly commandEnv: Readonly<Record<string, string>>;
   /** `host:port` of an API address that the user keeps up. Without one, each worker gets a balancer. */
   readonly controlPlaneEndpoint?: string;
   /** The port on which each master's API server listens. */
@@ -49,5 +58,7 @@ export interface DesiredCluster {
   /** `v1.34.3`. Without one, it is the version of the first master's kubeadm. */
   readonly kubernetesVersion?: string;
   readonly kubeadm: KubeadmDocuments;
+  /** The user's documents without our defaults, so that an image's can go between the two. */
+  readonly userKubeadm: KubeadmDocuments;
   readonly settings: Settings;
 }

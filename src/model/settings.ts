@@ -10,6 +10,8 @@ export type PodDeletionPolicy = (typeof POD_DELETION_POLICIES)[number];
 /** The Clusterfile's `Settings` document, with every default filled in. */
 export interface Settings {
   readonly balancerImage: string;
+  /** The user named `balancerImage`, and so wants haproxy even where a cluster image offers lvscare. */
+  readonly balancerImageIsChosen: boolean;
   /** CIDR of the network that Kubernetes uses, where that is not the one that SSH uses. */
   readonly nodeSubnet?: string;
   readonly drain: {
@@ -31,6 +33,7 @@ export interface Settings {
 
 export const DEFAULT_SETTINGS: Settings = {
   balancerImage: 'haproxy:lts-alpine',
+  balancerImageIsChosen: false,
   drain: { timeoutMs: 300_000, waitForReplacements: true, deleteLocalData: false },
   nodeDownPodDeletionPolicy: 'do-nothing',
   nodeDownVolumeDrivers: [],

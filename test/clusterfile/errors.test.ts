@@ -24,7 +24,7 @@ it.each([
   ['two of a kind', `${valid}---\n${valid}`, /^8:1: .*second Cluster document; the first is on line 1/],
   ['a log line', `2025-01-05T10:00:00 info generating\n${valid}`, /^1:1: .*log output.*Delete it/],
   ['a merge conflict', `${valid}<<<<<<< HEAD\n`, /^7:1: .*merge conflict/],
-  ['a template', valid.replace('demo', '"{{ .Values.name }}"'), /^3:19: .*unrendered Go template/],
+  ['a template', valid.replace('demo', '"{{ .Values.name }}"'), /^3:19: Unrendered Go template \(first at line 3\)/],
   ['a template without values', withSpec('image: {{ .image }}'), /^5:11: .*unrendered Go template/],
   ['a no-break space', valid.replace('kind: ', 'kind:\u00A0'), /^2:1: .*no-break space/],
   ['a full-width colon', valid.replace('kind: ', 'kind\uFF1A'), /^2:1: .*full-width colon/],

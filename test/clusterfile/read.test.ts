@@ -114,6 +114,7 @@ describe('documents', () => {
     );
     expect(clusterOf(text).settings).toStrictEqual({
       balancerImage: 'lb:1',
+      balancerImageIsChosen: true,
       nodeSubnet: '192.0.2.0/24',
       drain: { timeoutMs: 90_000, waitForReplacements: false, deleteLocalData: true },
       nodeDownPodDeletionPolicy: 'delete-deployment-pod',
@@ -129,12 +130,9 @@ it.each([
   [withGroups(MASTER).replace('sealos.io', 'sealyun.com'), /^1:13: .* former name/],
   [withGroups(MASTER, '- {ips: [w1], roles: [mastr, node]}'), /^7:24: .*Did you mean "master"/],
   [withSpec('imgae: [a]', 'hosts:', MASTER), /^5:3: Unknown key "imgae" in spec is ignored. Did you mean "image"/],
-  [withSpec('command: [run]', 'hosts:', MASTER), /^5:12: .* no effect without cluster images/],
   [withSpec('env: [BARE]', 'hosts:', MASTER), /^5:9: .*NAME=value/],
-  [withDocument('Config', 'spec:', '  data: |', '    kind: Cluster'), /^8:7: .* no effect without cluster images/],
   [withDocument('ClusterConfiguration', 'networking: {podSubnet: 10.0.0.0/25}'), /^9:25: kubeadm will refuse/],
   [withDocument('Deployment'), /^8:7: Unknown kind "Deployment"/],
-  [withDocument('Settings', 'upgrade: {maxUnavailable: 2}'), /^9:10: .* does not upgrade/],
 ])('warns: %$', (text, warning) => {
   expect(warningsOf(text)).toEqual([expect.stringMatching(warning)]);
 });

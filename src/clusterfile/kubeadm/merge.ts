@@ -1,9 +1,33 @@
-import type { Document } from '../../model/desired.js';
+import type { Document, KubeadmDocuments } from '../../model/desired.js';
 
-/** The user's fields over our defaults, without the header, what is blank, or a list's repeated entries. */
-export function overDefaults(defaults: Document, fields: Document | undefined): Document {
+const DEFAULTS: KubeadmDocuments = {
+  init: {},
+  join: {},
+  cluster: { networking: { podSubnet: '100.64.0.0/10', serviceSubnet: '10.96.0.0/22' } },
+  kubelet: { cgroupDriver: 'systemd' },
+  kubeProxy: {},
+};
+
+/** Lists that say "these servers", where one more entry from a lower layer would be a wrong one. */
+const REPLACED_LISTS = new Set(['clusterDNS']);
+
+/** The lowest layer comes first. */
+export function overDefaults(...layers: readonly KubeadmDocuments[]): KubeadmDocuments {
+  const stack = (name: keyof KubeadmDocuments): Document =>
+    layers.map((layer) => layer[name]).reduce(merge, DEFAULTS[name]);
+  return {
+    init: stack('init'),
+    join: stack('join'),
+    cluster: stack('cluster'),
+    kubelet: stack('kubelet'),
+    kubeProxy: stack('kubeProxy'),
+  };
+}
+
+/** The fields without the header, what is blank, or a list's repeated entries. */
+export function bodyOf(fields: Document | undefined): Document {
   const { apiVersion, kind, metadata, ...body } = fields ?? {};
-  return merge(defaults, tidy(body));
+  return tidy(body);
 }
 
 /** Whether a value says nothing, as most do in a generated file. */
@@ -15,9 +39,17 @@ export function isVacant(value: unknown): boolean {
 function merge(base: Document, over: Document): Document {
   const merged = Object.entries(over).map(([key, value]): [string, unknown] => {
     const below = base[key];
+    if (Array.isArray(below) && Array.isArray(value) && !REPLACED_LISTS.has(key)) return [key, extend(below, value)];
     return [key, isMapping(below) && isMapping(value) ? merge(below, value) : value];
   });
   return { ...base, ...Object.fromEntries(merged) };
+}
+
+/** Lists add up, as in sealos. But an entry replaces those of its name, and an empty list clears. */
+function extend(base: readonly unknown[], over: readonly unknown[]): unknown[] {
+  const nameOf = (item: unknown): unknown => (isMapping(item) ? item.name : undefined);
+  const replaced = new Set<unknown>(over.map(nameOf).filter((name) => name !== undefined));
+  return over.length === 0 ? [] : distinct([...base.filter((item) => !replaced.has(nameOf(item))), ...over]);
 }
 
 /** An empty list stays: `taints: []` is how a master is told to run workloads. */

@@ -1,7 +1,7 @@
 import { formatEndpoint, parseSubnet } from '../../model/address.js';
 import type { DesiredCluster, DesiredHost } from '../../model/desired.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
-import type { Documents, Kind } from '../documents.js';
+import type { Documents, SingleKind } from '../documents.js';
 import type { Report } from '../report.js';
 import { readShape } from '../yaml/read-shape.js';
 import type { Shape } from '../yaml/shape.js';
@@ -15,19 +15,20 @@ import {
   type JoinFields,
   joinShape,
 } from './kubeadm-shapes.js';
-import { overDefaults } from './merge.js';
+import { bodyOf, overDefaults } from './merge.js';
 import { hasExternalEtcd, Normaliser, toArgs } from './normalise.js';
 
-const CLUSTER_DEFAULTS = { networking: { podSubnet: '100.64.0.0/10', serviceSubnet: '10.96.0.0/22' } };
-const KUBELET_DEFAULTS = { cgroupDriver: 'systemd' };
 const DEFAULT_API_PORT = 6443;
 /** The name that muster and sealos resolve on each host themselves. */
 const BUILT_IN_ENDPOINT = 'apiserver.cluster.local';
 
-type KubeadmChoices = Omit<DesiredCluster, 'name' | 'images' | 'hosts' | 'settings'>;
+type KubeadmChoices = Pick<
+  DesiredCluster,
+  'controlPlaneEndpoint' | 'kubernetesVersion' | 'apiPort' | 'externalEtcd' | 'kubeadm' | 'userKubeadm'
+>;
 
 export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[], report: Report): KubeadmChoices {
-  const read = <T>(kind: Kind, shape: Shape<T>): T | undefined =>
+  const read = <T>(kind: SingleKind, shape: Shape<T>): T | undefined =>
     documents[kind] && readShape(shape, documents[kind], kind, report);
   const init = read('InitConfiguration', initShape) ?? {};
   const join = read('JoinConfiguration', joinShape) ?? {};
@@ -40,18 +41,20 @@ export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[],
   const apiPort = chooseApiPort(init, join, report);
   const controlPlaneEndpoint = chooseEndpoint(cluster, apiPort, report);
   const kubernetesVersion = chooseVersion(cluster, report);
+  const userKubeadm = {
+    init: bodyOf(normalise.init(init, cluster)),
+    join: bodyOf(normalise.join(join, cluster)),
+    cluster: bodyOf(normalise.cluster(cluster)),
+    kubelet: bodyOf(read('KubeletConfiguration', kubeletShape)),
+    kubeProxy: bodyOf(read('KubeProxyConfiguration', kubeProxyShape)),
+  };
   return {
     ...(controlPlaneEndpoint && { controlPlaneEndpoint }),
     ...(kubernetesVersion && { kubernetesVersion }),
     apiPort,
     externalEtcd: hasExternalEtcd(cluster),
-    kubeadm: {
-      init: overDefaults({}, normalise.init(init, cluster)),
-      join: overDefaults({}, normalise.join(join, cluster)),
-      cluster: overDefaults(CLUSTER_DEFAULTS, normalise.cluster(cluster)),
-      kubelet: overDefaults(KUBELET_DEFAULTS, read('KubeletConfiguration', kubeletShape)),
-      kubeProxy: overDefaults({}, read('KubeProxyConfiguration', kubeProxyShape)),
-    },
+    kubeadm: overDefaults(userKubeadm),
+    userKubeadm,
   };
 }
 

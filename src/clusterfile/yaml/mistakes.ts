@@ -2,7 +2,7 @@ import type { ErrorCode } from 'yaml';
 import type { Place, Report } from '../report.js';
 
 export const TEMPLATE =
-  'This is an unrendered Go template, and its values are needed. Render it first; muster reads plain YAML.';
+  'This looks like an unrendered Go template. Give it --values, --set or --env; or, if it is text, put it in quotes.';
 
 const NO_BREAK_SPACE = 'This line has a no-break space, as text from a web page often does. Use plain spaces.';
 
@@ -12,7 +12,6 @@ const FOREIGN_TEXT: readonly (readonly [RegExp, string])[] = [
   [/^(\W\[[\d;]+m)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d/m, 'This line is log output, not YAML. Delete it.'],
   [/^(<{7}|>{7}) /m, 'This line marks a merge conflict. Resolve it.'],
   [/^```/m, 'This line is a Markdown code fence, not YAML. Delete it.'],
-  [/\{\{(?<=^[^#\n]{0,200})[^{}\n]{0,200}(\.Values\b|\benv ")/m, TEMPLATE],
   [/^ {0,2}(-|\w{1,40}:)?\u00A0/m, NO_BREAK_SPACE],
 ];
 

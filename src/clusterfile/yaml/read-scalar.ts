@@ -32,7 +32,7 @@ export function describeExpected(shape: ScalarShape, text = ''): string {
     case 'boolean':
       return 'true or false.';
     case 'choice':
-      return `one of: ${shape.choices.join(', ')}.${didYouMean(closest(text, shape.choices))}`;
+      return `one of: ${shape.choices.filter(Boolean).join(', ')}.${didYouMean(closest(text, shape.choices))}`;
     case 'integer':
       if (shape.max < Number.MAX_SAFE_INTEGER) return `a whole number from ${shape.min} to ${shape.max}.`;
       return shape.min > Number.MIN_SAFE_INTEGER ? `a whole number, ${shape.min} or more.` : 'a whole number.';
@@ -46,7 +46,7 @@ export function guessScalar({ text, source }: ScalarTree): unknown {
 }
 
 /** Kubernetes and sealos read YAML 1.1, which has more than one word for each. */
-function parseBoolean(text: string): boolean | undefined {
+export function parseBoolean(text: string): boolean | undefined {
   if (/^(true|yes|on)$/i.test(text)) return true;
   return /^(false|no|off)$/i.test(text) ? false : undefined;
 }

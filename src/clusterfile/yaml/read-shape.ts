@@ -11,7 +11,7 @@ export function readShape<T>(shape: Shape<T>, tree: Tree, path: string, report: 
 }
 
 function read(shape: Shape, tree: Tree, path: string, report: Report): unknown {
-  if (isBlank(tree) && shape.type !== 'choice') {
+  if (isBlank(tree) && (shape.type !== 'choice' || shape.choices.includes(''))) {
     return shape.type === 'text' && shape.keepEmpty && tree.type === 'scalar' ? '' : undefined;
   }
   switch (shape.type) {

@@ -1,6 +1,9 @@
-import { isMap, isSeq, type ParsedNode } from 'yaml';
+import { isMap, isSeq, type ParsedNode, stringify } from 'yaml';
 import { withLineFeeds } from './parse.js';
 import type { ListTree, Tree } from './tree.js';
+
+/** sealos reads YAML 1.1, in which a bare `no` is not text. */
+export const WRITING_STYLE = { compat: 'yaml-1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
 
 interface Splice {
   readonly start: number;
@@ -34,6 +37,19 @@ export class ListEditor {
       else this.#removeFlowItem(node, index > lastKept);
     });
     if (list.source.flow) this.#dropTrailingComma(nodes[lastKept], nodes.at(-1));
+  }
+
+  /** Adds an item of any shape to a list that has one already. */
+  append(list: ListTree, item: unknown): void {
+    const last = list.source.items.at(-1);
+    if (last === undefined) return;
+    if (list.source.flow) return this.#splice(endOf(last), endOf(last), `, ${JSON.stringify(item)}`);
+    const dash = dashOffset(list, list.items.length - 1);
+    const margin = this.#lineBreak + ' '.repeat(dash - this.#lineStart(dash));
+    const lines = stringify([item], WRITING_STYLE).replace(/\n$/, '').split('\n');
+    const next = this.#nextLine(endOf(last) - 1);
+    const lineEnd = next - (/\r?\n$/.exec(this.#lines.slice(next - 2, next))?.[0].length ?? 0);
+    this.#splice(lineEnd, lineEnd, lines.map((line) => margin + line).join(''));
   }
 
   toString(): string {

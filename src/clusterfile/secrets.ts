@@ -1,0 +1,94 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import type { DesiredCluster } from '../model/desired.js';
+import type { Login, SecretReference } from '../model/login.js';
+import { SECRET_FIELDS } from './login.js';
+
+export interface SecretContext {
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Where commands run: the Clusterfile's folder. */
+  readonly cwd: string;
+  readonly timeoutMs?: number;
+}
+
+type Outcome = { readonly value: string } | { readonly failure: string };
+
+/** Long enough to unlock a password manager. */
+const TIMEOUT_MS = 60_000;
+const MAX_SECRET_BYTES = 64 * 1024;
+
+/** Fills in the secrets that logins refer to. One that cannot be had is only a warning: the recorded value may serve. */
+export async function resolveSecrets(
+  cluster: DesiredCluster,
+  context: SecretContext,
+): Promise<{ cluster: DesiredCluster; warnings: string[] }> {
+  const all = cluster.hosts.flatMap(({ login }) => Object.values(login.references ?? {}));
+  const values = new Map<string, string>();
+  const warnings: string[] = [];
+  // One at a time, because a command may ask something on the terminal.
+  for (const [name, reference] of new Map(all.map((each) => [describe(each), each]))) {
+    const outcome = await resolve(reference, context);
+    if ('value' in outcome && outcome.value !== '') values.set(name, outcome.value);
+    else warnings.push(`No secret from ${name}: ${'failure' in outcome ? outcome.failure : 'it is empty'}.`);
+  }
+  const hosts = cluster.hosts.map((host) => ({ ...host, login: withValues(host.login, values) }));
+  return { cluster: { ...cluster, hosts }, warnings };
+}
+
+function withValues(login: Login, values: ReadonlyMap<string, string>): Login {
+  return SECRET_FIELDS.reduce((filled, field) => {
+    const reference = login.references?.[field];
+    const value = reference && values.get(describe(reference));
+    return value === undefined ? filled : { ...filled, [field]: value };
+  }, login);
+}
+
+function describe({ from, source }: SecretReference): string {
+  return `the ${from === 'env' ? 'variable' : from} ${JSON.stringify(source)}`;
+}
+
+async function resolve({ from, source }: SecretReference, context: SecretContext): Promise<Outcome> {
+  if (from === 'env') {
+    const value = Object.hasOwn(context.env, source) ? context.env[source] : undefined;
+    return value === undefined ? { failure: 'it is not set' } : withoutNewline(value);
+  }
+  const deadline = AbortSignal.timeout(context.timeoutMs ?? TIMEOUT_MS);
+  const outcome = await (from === 'file' ? readFile(source, deadline) : run(source, context, deadline));
+  return deadline.aborted ? { failure: 'it took too long' } : outcome;
+}
+
+async function readFile(path: string, signal: AbortSignal): Promise<Outcome> {
+  try {
+    const bytes = await buffer(createReadStream(path, { end: MAX_SECRET_BYTES, signal }));
+    return bytes.length > MAX_SECRET_BYTES ? { failure: 'it is too large' } : withoutNewline(bytes.toString());
+  } catch (error) {
+    return { failure: `it cannot be read (${(error as NodeJS.ErrnoException).code})` };
+  }
+}
+
+/** Nothing that the command prints is repeated: a failing one may print the secret. */
+async function run(command: string, { env, cwd }: SecretContext, deadline: AbortSignal): Promise<Outcome> {
+  const { execa } = await import('execa');
+  const subprocess = execa(command, {
+    shell: true,
+    cwd,
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+    stderr: 'ignore',
+    cancelSignal: deadline,
+    maxBuffer: MAX_SECRET_BYTES,
+    stripFinalNewline: false,
+    reject: false,
+  });
+  // A child of the shell would otherwise hold the pipe open.
+  deadline.addEventListener('abort', () => subprocess.stdout.destroy());
+  const { failed, isMaxBuffer, exitCode, stdout } = await subprocess;
+  if (!failed) return withoutNewline(stdout);
+  if (isMaxBuffer) return { failure: 'it printed too much' };
+  return { failure: exitCode === undefined ? 'it did not finish' : `it exited with ${exitCode}` };
+}
+
+function withoutNewline(text: string): Outcome {
+  return { value: text.replace(/\r?\n$/, '') };
+}

@@ -1,0 +1,38 @@
+import type { Source } from '../locator.js';
+import { ClusterfileError, Report } from '../report.js';
+import { TEMPLATE } from '../yaml/mistakes.js';
+import { parseDocuments } from '../yaml/parse.js';
+
+// A password or a comment may hold "{{", so that alone makes no template.
+const ACTION = /\{\{(?<=^[^#\n]{0,200})/m;
+const VALUES_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\.Values\\b`, 'm');
+const ENV_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\benv ["\`]`, 'm');
+
+export function readsValues(text: string): boolean {
+  return VALUES_ACTION.test(text);
+}
+
+export function readsEnv(text: string): boolean {
+  return ENV_ACTION.test(text);
+}
+
+/** Whether a "{{" stands outside quotes and comments, where it keeps the file from being YAML. */
+export function hasBareAction({ text, locate }: Source): boolean {
+  if (!ACTION.test(text)) return false;
+  try {
+    parseDocuments(text, new Report(locate(0).file, locate));
+    return false;
+  } catch (error) {
+    if (!(error instanceof ClusterfileError)) throw error;
+    return /^\s*\{\{/m.test(text) || error.diagnostics.some(({ message }) => message === TEMPLATE);
+  }
+}
+
+export function unrendered({ text, locate }: Source): ClusterfileError {
+  const position = locate(text.search(ACTION));
+  const message = `Unrendered Go template (first at line ${position.line}); values are needed.`;
+  return new ClusterfileError(
+    [{ ...position, message }],
+    'Give them with --values FILE, --set KEY=VALUE or --env NAME=VALUE.',
+  );
+}
