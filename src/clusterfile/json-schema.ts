@@ -33,7 +33,12 @@ export function clusterfileJsonSchema(): JsonSchema {
     properties: { kind: { enum: kinds } },
     allOf: kinds.map((kind) => ({
       if: { required: ['kind'], properties: { kind: { const: kind } } },
-      then: { allOf: [{ properties: { apiVersion: { enum: API_VERSIONS[kind] } } }, toSchema(SHAPES[kind])] },
+      then: {
+        allOf: [
+          { properties: { apiVersion: { enum: API_VERSIONS[kind] } } },
+          { ...toSchema(SHAPES[kind]), type: 'object' },
+        ],
+      },
     })),
   };
 }

@@ -2,7 +2,9 @@ import { expect, it } from 'vitest';
 import { clusterOf, MASTER, warningsOf, withDocument, withGroups } from './samples.js';
 
 it('has few defaults of its own', () => {
-  const { name, images, hosts, settings, command, env, commandEnv, configs, userKubeadm, ...rest } = clusterOf(withGroups(MASTER));
+  const { name, images, hosts, settings, command, env, commandEnv, configs, userKubeadm, ...rest } = clusterOf(
+    withGroups(MASTER),
+  );
   expect(rest).toStrictEqual({
     apiPort: 6443,
     externalEtcd: false,
