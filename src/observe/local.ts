@@ -3,10 +3,31 @@ export async function runLocally(
   command: string,
   env: Readonly<Record<string, string>>,
   timeoutMs: number,
+  abandoned?: AbortSignal,
 ): Promise<string | undefined> {
   const { execa } = await import('execa');
-  // Its text and its output may hold the password of a management controller.
-  const result = await execa(command, { shell: true, env, timeout: timeoutMs, stdio: 'ignore', reject: false });
-  if (!result.failed) return undefined;
-  return result.timedOut ? 'ran out of time' : `ended with ${result.signal ?? `exit code ${result.exitCode}`}`;
+  const subprocess = execa(command, {
+    shell: true,
+    env: { ...env, MUSTER_STATE_KEY: undefined },
+    // Its text and its output may hold the password of a management controller.
+    stdio: 'ignore',
+    detached: true,
+    timeout: timeoutMs,
+    cancelSignal: abandoned,
+    killSignal: 'SIGKILL',
+    reject: false,
+  });
+  const { failed, timedOut, isCanceled, signal, exitCode } = await subprocess;
+  if (!timedOut && !isCanceled) return failed ? `ended with ${signal ?? `exit code ${exitCode}`}` : undefined;
+  if (subprocess.pid !== undefined) killGroup(subprocess.pid);
+  return timedOut ? 'ran out of time' : 'was stopped';
+}
+
+/** What the shell started must not act later, when nobody expects it any more. */
+function killGroup(leader: number): void {
+  try {
+    process.kill(-leader, 'SIGKILL');
+  } catch {
+    // The shell was all that there was.
+  }
 }

@@ -3,75 +3,106 @@ import type { Session } from '../apply/session.js';
 import { survey, type Survey } from '../apply/survey.js';
 import type { RunOutcome } from '../model/event.js';
 import { renewsLease } from '../model/live.js';
+import { OperatorError } from '../model/problem.js';
+import type { ClusterRecord } from '../model/record.js';
 import type { Plan } from '../model/step.js';
 import { chooseFailover, noteFailures, planFailover, planPowerOff } from '../plan/failover.js';
 import { planPodRelease } from '../plan/pod-release.js';
 
+/** Each backs off alone, so that one that keeps failing never starves the other. */
+export type Chore = 'pod-release' | 'failover';
+
+export type Outcomes = Map<Chore, RunOutcome>;
+
 export interface Finding {
-  /** Something is to be recorded or done, which takes the lock. */
-  readonly needsAction: boolean;
+  /** A failure record is to be made or dropped. */
+  readonly hasNews: boolean;
+  readonly chores: readonly Chore[];
   readonly holdsBack?: string;
 }
 
 export interface RoundControl extends Control {
   readonly announce: (plan: Plan) => void;
   readonly note: (text: string) => void;
-  /** False while a failover that has failed is backing off. */
-  readonly mayFailOver: boolean;
 }
 
+const ALL_WELL: Finding = { hasNews: false, chores: [] };
+
 /** Changes nothing. While every kubelet renews its lease, it costs two requests. */
-export async function look(session: Session, mayFailOver: boolean): Promise<Finding> {
-  const { identity, hosts } = session.store.record;
-  if (!identity) return { needsAction: false };
+export async function look(session: Session): Promise<Finding> {
+  const { record } = session.store;
+  if (!record.identity) return ALL_WELL;
   const nodes = await session.world.kube.nodes.list();
-  const isWell = nodes.every((node) => node.ready && renewsLease(node));
-  if (isWell && ![...hosts.values()].some(({ failure }) => failure)) return { needsAction: false };
+  if (nodes.every((node) => node.ready && renewsLease(node)) && !hasOpenFailure(record)) return ALL_WELL;
 
   const seen = await inspect(session);
   const { failed, holdsBack } = chooseFailover(seen);
-  const hasNews = Boolean(noteFailures(seen, '').put?.length);
-  return {
-    needsAction: hasNews || planPodRelease(seen).steps.length > 0 || (mayFailOver && failed !== undefined),
-    holdsBack,
-  };
+  const chores: Chore[] = [];
+  if (planPodRelease(seen).steps.length > 0) chores.push('pod-release');
+  if (failed) chores.push('failover');
+  return { hasNews: Boolean(noteFailures(seen, '').put?.length), chores, holdsBack };
 }
 
 /** For the holder of the lock, which looks again: the operator may have changed the cluster in between. */
-export async function act(session: Session, control: RoundControl): Promise<RunOutcome[]> {
-  const { store } = session;
-  let seen = await inspect(session);
-  await remember(session, seen.learned);
-  const news = noteFailures(seen, new Date(seen.live.at).toISOString());
-  await remember(session, news);
-  for (const { name, failure } of news.put ?? [])
-    control.note(failure ? `${name} is dead.` : `${name} is no longer dead.`);
-  seen = { ...seen, record: store.record };
-
-  const outcomes: RunOutcome[] = [];
-  const run = async (plan: Plan, situation: Survey): Promise<RunOutcome | undefined> => {
-    if (plan.steps.length + plan.blocked.length === 0) return undefined;
-    control.announce(plan);
-    outcomes.push(await carryOut(session, situation, plan, control));
-    return outcomes.at(-1);
-  };
-
-  await run(planPodRelease(seen), seen);
-  const { failed } = control.mayFailOver ? chooseFailover(seen) : {};
-  if (failed?.recorded) {
-    const isOff = (await run(planPowerOff(seen, failed), seen)) === 'done';
-    const { plan, request } = planFailover(seen, failed.recorded, isOff);
-    await run(plan, { ...seen, request });
+export async function act(session: Session, chores: readonly Chore[], control: RoundControl): Promise<Outcomes> {
+  const outcomes: Outcomes = new Map();
+  if (chores.length === 0) await takeStock(session, control);
+  for (const chore of chores) {
+    // A chore can take minutes, and no machine may be switched off on evidence as old as that.
+    const seen = await takeStock(session, control);
+    const outcome =
+      chore === 'failover'
+        ? await failOver(session, seen, control)
+        : await run(session, seen, planPodRelease(seen), control);
+    if (outcome) outcomes.set(chore, outcome);
   }
   return outcomes;
 }
 
-function inspect(session: Session): Promise<Survey> {
-  const { desired, store } = session;
-  const hasFailure = [...store.record.hosts.values()].some(({ failure }) => failure);
-  const needsSpares = desired.settings.failover.enabled && (hasFailure || desired.settings.failover.periodMs === 0);
-  const spares = desired.hosts.filter(({ role }) => needsSpares && role === 'spare').map(({ address }) => address);
-  return survey(
+/** Looks, and brings the failure records up to date. */
+async function takeStock(session: Session, control: RoundControl): Promise<Survey> {
+  const seen = await inspect(session);
+  // A look that was cut short has probed nobody, and would take a dead host for one that has recovered.
+  control.stopping.throwIfAborted();
+  await remember(session, seen.learned);
+  const news = noteFailures(seen, new Date(seen.live.at).toISOString());
+  await remember(session, news);
+  for (const { name, failure } of news.put ?? []) control.note(`${name} is ${failure ? 'dead' : 'no longer dead'}.`);
+  return { ...seen, record: session.store.record };
+}
+
+async function failOver(session: Session, seen: Survey, control: RoundControl): Promise<RunOutcome | undefined> {
+  const { failed } = chooseFailover(seen);
+  if (!failed?.recorded) return undefined;
+  const poweringOff = await run(session, seen, planPowerOff(seen, failed), control);
+  control.stopping.throwIfAborted();
+  const { plan, request } = planFailover(seen, failed.recorded, poweringOff === 'done');
+  const replacing = await run(session, { ...seen, request }, plan, control);
+  return poweringOff === 'done' ? (replacing ?? poweringOff) : (poweringOff ?? replacing);
+}
+
+async function run(session: Session, seen: Survey, plan: Plan, control: RoundControl): Promise<RunOutcome | undefined> {
+  if (plan.steps.length + plan.blocked.length === 0) return undefined;
+  control.announce(plan);
+  return carryOut(session, seen, plan, control);
+}
+
+/** A host that is out and has its stand-in keeps its failure record, but needs no more looking at. */
+function hasOpenFailure(record: ClusterRecord): boolean {
+  const hosts = [...record.hosts.values()];
+  const covered = new Set(hosts.filter(({ phase }) => phase === 'joined').map(({ standsInFor }) => standsInFor));
+  return hosts.some(
+    ({ failure, phase, address, standsInFor }) =>
+      failure && !(phase === 'tombstone' && covered.has(standsInFor ?? address)),
+  );
+}
+
+async function inspect(session: Session): Promise<Survey> {
+  const { hosts, settings } = session.desired;
+  const needsSpares = settings.failover.enabled && hasOpenFailure(session.store.record);
+  const spares = hosts.filter(({ role }) => needsSpares && role === 'spare').map(({ address }) => address);
+  const workloads = settings.nodeDownPodDeletionPolicy !== 'do-nothing';
+  const seen = await survey(
     session,
     { only: [] },
     {
@@ -79,8 +110,14 @@ function inspect(session: Session): Promise<Survey> {
         ...focus,
         addresses: [...new Set([...focus.addresses, ...spares])],
         joining: new Set(spares),
-        workloads: desired.settings.nodeDownPodDeletionPolicy !== 'do-nothing',
+        workloads,
       }),
     },
   );
+  if (seen.live.api) return seen;
+  throw new OperatorError({
+    code: 'no-control-plane',
+    message: seen.live.trouble ?? 'etcd has lost its quorum.',
+    next: 'See: muster status',
+  });
 }

@@ -4,7 +4,8 @@ import type { RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { OperatorError, problemOf } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
 import type { ClusterFolder } from '../state/folder.js';
-import { act, look } from './round.js';
+import { Backoff } from './backoff.js';
+import { act, look, type Chore, type Outcomes } from './round.js';
 
 export interface WatchOptions {
   readonly folder: ClusterFolder;
@@ -17,48 +18,52 @@ export interface WatchOptions {
   readonly note: (text: string) => void;
 }
 
-const LONGEST_PAUSE_MS = 300_000;
-
 /** Looks at the cluster round after round. It holds the lock only while it acts, and gives way to any operator. */
 export class Watcher {
+  private readonly backoffs: ReadonlyMap<Chore, Backoff>;
   private lookout?: OpenSession;
   private lastNote?: string;
-  private failedActions = 0;
-  private nextFailover = 0;
 
   constructor(private readonly options: WatchOptions) {
-    options.stopping.addEventListener('abort', () => this.lookout?.abandon());
+    const chores = ['pod-release', 'failover'] as const;
+    this.backoffs = new Map(chores.map((chore) => [chore, new Backoff(2 * options.intervalMs)]));
+    options.stopping.addEventListener('abort', () => this.close());
   }
 
   async run(): Promise<void> {
-    const { stopping } = this.options;
-    for (let failedRounds = 0; !stopping.aborted;) {
+    const { stopping, intervalMs, note } = this.options;
+    const outage = new Backoff(2 * intervalMs, 8 * intervalMs);
+    let wasOut = false;
+    while (!stopping.aborted) {
       try {
         await this.round();
-        failedRounds = 0;
+        outage.reset();
+        if (wasOut) note('The cluster answers again.');
+        wasOut = false;
       } catch (error) {
-        if (!stopping.aborted) this.noteOnce(problemOf(error).message);
+        const { code, message } = problemOf(error);
         // An operator's lock is no outage, and the cluster is to be looked at again as soon as they are done.
-        failedRounds = problemOf(error).code === 'locked' ? 0 : failedRounds + 1;
-        this.close();
+        if (code === 'locked') this.noteOnce(message);
+        else if (!stopping.aborted) {
+          this.noteOnce(message);
+          this.close();
+          outage.fail();
+          wasOut = true;
+        }
       }
-      await sleep(Math.min(this.backoff(failedRounds), this.backoff(3)), undefined, { signal: stopping }).catch(
-        () => undefined,
-      );
+      await sleep(Math.max(intervalMs, outage.remainingMs), undefined, { signal: stopping }).catch(() => undefined);
     }
   }
 
-  async round(): Promise<RunOutcome[]> {
-    const mayFailOver = Date.now() >= this.nextFailover;
-    const { needsAction, holdsBack } = await look(await this.currentLookout(), mayFailOver);
+  /** Returns nothing if there was nothing to do. */
+  async round(): Promise<RunOutcome | undefined> {
+    const { hasNews, chores, holdsBack } = await look(await this.currentLookout());
     if (holdsBack !== undefined) this.noteOnce(`No failover: ${holdsBack}`);
-    const outcomes = needsAction ? await this.actUnderLock(mayFailOver) : [];
+    for (const [chore, backoff] of this.backoffs) if (!chores.includes(chore)) backoff.reset();
+    const due = chores.filter((chore) => this.backoffs.get(chore)?.remainingMs === 0);
+    const outcome = hasNews || due.length > 0 ? await this.actUnderLock(due) : undefined;
     if (holdsBack === undefined) this.lastNote = undefined;
-
-    if (outcomes.some((outcome) => outcome !== 'done'))
-      this.nextFailover = Date.now() + this.backoff(++this.failedActions);
-    else if (mayFailOver) this.failedActions = 0;
-    return outcomes;
+    return outcome ?? (holdsBack === undefined ? undefined : 'blocked');
   }
 
   close(): void {
@@ -66,46 +71,68 @@ export class Watcher {
     this.lookout = undefined;
   }
 
-  private async actUnderLock(mayFailOver: boolean): Promise<RunOutcome[]> {
-    const { folder, header, announce, show, note } = this.options;
+  private async actUnderLock(chores: readonly Chore[]): Promise<RunOutcome> {
+    const { folder, header, note } = this.options;
     const lock = await folder.lock(header, true);
+    // AbortSignal.any would leave an entry on the long-lived signal for every round.
     const stopping = new AbortController();
     const stop = (): void => stopping.abort();
     for (const signal of [lock.wanted, this.options.stopping]) signal.addEventListener('abort', stop);
     try {
-      const session = await this.open('write');
-      const journal = await folder.beginJournal(header);
-      let outcomes: RunOutcome[] = ['failed'];
-      try {
-        stopping.signal.addEventListener('abort', () => session.abandon());
-        stopping.signal.throwIfAborted();
-        const emit = (event: RunEvent): Promise<void> => {
-          show(event);
-          return journal.write(event);
-        };
-        outcomes = await act(session, { stopping: stopping.signal, emit, announce, note, mayFailOver });
-        return outcomes;
-      } finally {
-        await session.close();
-        await journal.end(outcomes.find((outcome) => outcome !== 'done') ?? 'done');
-        if (lock.wanted.aborted) note('Gave way to another command.');
-      }
+      this.options.stopping.throwIfAborted();
+      return await this.actOnRecord(chores, stopping.signal);
     } finally {
       this.options.stopping.removeEventListener('abort', stop);
       await lock.release();
+      if (lock.wanted.aborted) note('Gave way to another command.');
     }
+  }
+
+  private async actOnRecord(chores: readonly Chore[], stopping: AbortSignal): Promise<RunOutcome> {
+    const { folder, header, announce, show, note } = this.options;
+    const journal = await folder.beginJournal(header);
+    const emit = (event: RunEvent): Promise<void> => {
+      const told = stopping.aborted ? asInterrupted(event) : event;
+      show(told);
+      return journal.write(told);
+    };
+    let outcome: RunOutcome = 'failed';
+    let session: OpenSession | undefined;
+    try {
+      session = await this.open('write');
+      stopping.throwIfAborted();
+      stopping.addEventListener('abort', () => session?.abandon());
+      outcome = this.settle(await act(session, chores, { stopping, emit, announce, note }));
+    } catch (error) {
+      if (!stopping.aborted) throw error;
+      outcome = 'interrupted';
+    } finally {
+      await Promise.all([session?.close(), journal.end(outcome)]);
+    }
+    return outcome;
+  }
+
+  /** Puts off each chore that did not succeed, and returns the outcome of them all. */
+  private settle(outcomes: Outcomes): RunOutcome {
+    const unfinished = [...outcomes].filter(([, outcome]) => outcome !== 'done');
+    for (const [chore] of unfinished) this.backoffs.get(chore)?.fail();
+    return unfinished[0]?.[1] ?? 'done';
   }
 
   /** Connections are kept from round to round, until somebody changes the record. */
   private async currentLookout(): Promise<OpenSession> {
     const record = await this.options.folder.readRecord();
-    if (this.lookout && this.lookout.store.record.serial === record?.serial) return this.lookout;
+    const known = this.lookout?.store.record;
+    if (this.lookout && known?.lineage === record?.lineage && known?.serial === record?.serial) return this.lookout;
     this.close();
-    return (this.lookout = await this.open('read'));
+    this.lookout = await this.open('read');
+    this.options.stopping.throwIfAborted();
+    return this.lookout;
   }
 
   private async open(access: 'read' | 'write'): Promise<OpenSession> {
-    const { folder, connection } = this.options;
+    const { folder, connection, header, note } = this.options;
+    const writer = access === 'write' ? { ...header, givesWay: true } : undefined;
     const record = await folder.readRecord();
     if (!record?.applied) {
       throw new OperatorError({
@@ -114,11 +141,7 @@ export class Watcher {
         next: 'Run: muster apply',
       });
     }
-    return openSession(folder, { desired: record.applied, record }, connection, access);
-  }
-
-  private backoff(failures: number): number {
-    return Math.min(this.options.intervalMs * 2 ** failures, Math.max(LONGEST_PAUSE_MS, this.options.intervalMs));
+    return openSession(folder, { desired: record.applied, record }, { connection, writer, note });
   }
 
   /** An outage of a week is one line in the log. */
@@ -126,4 +149,11 @@ export class Watcher {
     if (text !== this.lastNote) this.options.note(text);
     this.lastNote = text;
   }
+}
+
+/** A step that we cut short fails with whatever its closed connection says, which is not the cause. */
+function asInterrupted(event: RunEvent): RunEvent {
+  if (event.event !== 'step-finished' || event.outcome !== 'failed') return event;
+  const message = 'It was cut short, because watch was stopped or another command needs the lock.';
+  return { ...event, problem: { code: 'interrupted', message, next: 'muster watch takes it up again.' } };
 }

@@ -1,4 +1,5 @@
-import { OperatorError } from '../../model/problem.js';
+import { renewsLease } from '../../model/live.js';
+import { OperatorError, Refusal } from '../../model/problem.js';
 import type { StepContext } from '../step-context.js';
 
 const COMMAND_MS = 120_000;
@@ -6,6 +7,10 @@ const COMMAND_MS = 120_000;
 /** The operator's own command, run here. The host reaches it in the environment, and so stays text. */
 export async function powerOff(context: StepContext): Promise<void> {
   const { address, name, nodeAddress, role, failure } = context.host;
+  if (renewsLease(await context.node())) {
+    const message = `${name} renews its lease again, and was not switched off.`;
+    throw new Refusal({ code: 'alive', message, next: 'See how it is with: muster status' });
+  }
   const env = {
     MUSTER_CLUSTER: context.record.name,
     MUSTER_HOST: address,

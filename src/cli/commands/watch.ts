@@ -6,6 +6,8 @@ import type { Action } from '../invocation.js';
 import { findFolder } from '../subject.js';
 import { connectionOf } from '../workspace.js';
 
+const DEFAULT_INTERVAL_MS = 5000;
+
 export const run: Action = async (invocation) => {
   const { options, terminal, header } = invocation;
   const folder = await findFolder(invocation);
@@ -20,7 +22,7 @@ export const run: Action = async (invocation) => {
     folder,
     header,
     connection: connectionOf(options),
-    intervalMs: options.interval ?? 5000,
+    intervalMs: options.interval ?? DEFAULT_INTERVAL_MS,
     stopping: stopping.signal,
     announce: (plan: Plan) => terminal.show(stamped({ event: 'plan', ...plan }), renderPlan),
     show: (event) => progress.show(stamped(event)),
@@ -29,14 +31,17 @@ export const run: Action = async (invocation) => {
 
   try {
     if (options.once) {
-      const outcomes = await watcher.round();
-      if (outcomes.length === 0) note('Nothing to do.');
-      return outcomes.find((outcome) => outcome !== 'done') ?? 'done';
+      const outcome = await watcher.round();
+      if (outcome === undefined) note('Nothing to do.');
+      return outcome ?? 'done';
     }
     note(`Watching ${folder.name}.`);
     await watcher.run();
     note('Stopped.');
     return 'done';
+  } catch (error) {
+    if (stopping.signal.aborted) return 'interrupted';
+    throw error;
   } finally {
     watcher.close();
   }
