@@ -154,8 +154,14 @@ function toPod({ metadata, spec, status }: PodObject): Pod {
       ({ name, ephemeral, persistentVolumeClaim }) =>
         persistentVolumeClaim?.claimName ?? (ephemeral ? `${metadata.name}-${name}` : []),
     ),
-    waiting: condition('PodScheduled')?.message ?? stalled?.state?.waiting?.reason ?? condition('Ready')?.message,
+    waiting:
+      schedulerReason(condition('PodScheduled')) ?? stalled?.state?.waiting?.reason ?? condition('Ready')?.message,
   };
+}
+
+/** Its first sentence is the reason. The rest tells what else the scheduler tried. */
+function schedulerReason(scheduled: Condition | undefined): string | undefined {
+  return scheduled?.message?.split('. ', 1)[0];
 }
 
 /** As the scheduler counts: containers and sidecars add up, and an init container needs only its own moment. */

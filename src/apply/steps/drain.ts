@@ -3,10 +3,16 @@ import { renewsLease } from '../../model/live.js';
 import { Refusal } from '../../model/problem.js';
 import type { Removal } from '../../model/record.js';
 import { list } from '../../model/words.js';
-import { finalizersOf, fullName, isEvictable, volumesOf, type Pod } from '../../model/workload.js';
+import { finalizersOf, fullName, isEvictable, volumesOf, type Pod, type Workloads } from '../../model/workload.js';
 import { observeWorkloads } from '../../observe/observe.js';
 import { checkImpact, impactsOf, overlappingBudgets } from '../../plan/impact.js';
 import type { StepContext } from '../step-context.js';
+
+/** What keeps a pod on its host. */
+interface Holdup {
+  readonly cause: 'budget' | 'terminating';
+  readonly text: string;
+}
 
 /** Done when the host's pods have gone and, unless the operator has turned that off, run elsewhere. */
 export async function drain(context: StepContext): Promise<void> {
@@ -24,65 +30,88 @@ export async function drain(context: StepContext): Promise<void> {
   if (problem) throw new Refusal(problem);
 
   const deadline = clock.now() + settings.timeoutMs;
-  const wait = async (code: string, bypass: string, pending: () => Promise<readonly string[]>): Promise<void> => {
-    const left = await context.waitOut(deadline - clock.now(), async () => list(await pending(), 3) || undefined);
-    if (left === undefined) return;
-    throw new Refusal({
-      code,
-      message: `${node.name} was not drained in ${formatDuration(settings.timeoutMs)}: ${left}. It stays cordoned and unwiped.`,
-      next: `Mend that and run this again, or ${bypass}.\nTo keep the host instead, run: muster abort`,
-    });
-  };
-
-  const leaving = new Set(workloads.pods.filter(isEvictable).map(({ uid }) => uid));
-  await wait('drain-timeout', 'bypass budgets with --ignore-budgets', () => evict(leaving, context));
-  if (!settings.waitForReplacements) return;
-  const staying = workloads.pods.filter((pod) => !isEvictable(pod));
-  const held = new Set(staying.flatMap((pod) => volumesOf(pod, workloads.volumes)).map(({ name }) => name));
-  await wait('no-replacement', 'go on without waiting with --no-wait-for-replacements', async () => {
-    // A kubelet that is down ends no pod and unmounts nothing. The wipe will, and only then can these move.
-    if (!renewsLease(await context.node())) return [];
-    const shortfalls = await Promise.all(
-      (context.host.removal?.baseline ?? []).map((each) => shortfall(each, context)),
-    );
-    const attached = (await kube.storage.attachments()).filter(
-      (each) => each.node === node.name && !held.has(each.volume ?? ''),
-    );
-    return [
-      ...new Set(shortfalls.flat()),
-      ...attached.map(({ volume, name }) => `the volume ${volume ?? name} is still attached`),
-    ];
-  });
+  await evictAll(workloads.pods.filter(isEvictable), deadline, context);
+  if (settings.waitForReplacements) await awaitReplacements(workloads, deadline, context);
 }
 
-/** Returns what keeps each of these pods on the host. */
-async function evict(uids: ReadonlySet<string>, context: StepContext): Promise<string[]> {
+async function evictAll(pods: readonly Pod[], deadline: number, context: StepContext): Promise<void> {
+  const leaving = new Set(pods.map(({ uid }) => uid));
+  let refusals: string[] = [];
+  const left = await context.waitOut(deadline - context.world.clock.now(), async () => {
+    const holdups = await evict(leaving, context);
+    refusals = holdups.filter(({ cause }) => cause === 'budget').map(({ text }) => text);
+    return summarise(refusals.length > 0 ? refusals : holdups.map(({ text }) => text));
+  });
+  if (left === undefined) return;
+  if (refusals.length === 0) throw overdue('drain-timeout', left, 'give it longer with --drain-timeout', context);
+  // A budget often blocks only because an earlier replacement cannot run.
+  const causes = [left, summarise(await shortfalls(context))].filter(Boolean).join('; ');
+  throw overdue('drain-timeout', causes, 'bypass budgets with --ignore-budgets', context);
+}
+
+async function evict(uids: ReadonlySet<string>, context: StepContext): Promise<Holdup[]> {
   const { pods } = context.world.kube;
   const [node, present] = await Promise.all([context.node(), pods.list(context.host.name)]);
-  const push = async (pod: Pod): Promise<string[]> => {
-    const terminating = [`${fullName(pod)} is terminating${finalizersOf(pod)}`];
+  const push = async (pod: Pod): Promise<Holdup[]> => {
+    const name = fullName(pod);
+    const terminating: Holdup[] = [{ cause: 'terminating', text: `${name} is terminating${finalizersOf(pod)}` }];
     if (pod.deletionAt !== undefined) return renewsLease(node) ? terminating : [];
     if (context.request.ignoreBudgets) return pods.delete(pod, 'gracefully').then(() => terminating);
     const eviction = await pods.evict(pod);
-    if (eviction.outcome === 'never')
-      throw new Refusal(overlappingBudgets(`${fullName(pod)} is under several disruption budgets`));
-    return eviction.outcome === 'accepted' ? terminating : [`${fullName(pod)} may not be evicted (${eviction.why})`];
+    if (eviction.outcome === 'accepted') return terminating;
+    if (eviction.outcome === 'later')
+      return [{ cause: 'budget', text: `${name} may not be evicted (${eviction.why})` }];
+    throw new Refusal(overlappingBudgets(`${name} is under several disruption budgets`));
   };
   return (await Promise.all(present.filter(({ uid }) => uids.has(uid)).map(push))).flat();
+}
+
+async function awaitReplacements({ pods, volumes }: Workloads, deadline: number, context: StepContext): Promise<void> {
+  const { kube, clock } = context.world;
+  const staying = pods.filter((pod) => !isEvictable(pod));
+  const held = new Set(staying.flatMap((pod) => volumesOf(pod, volumes)).map(({ name }) => name));
+  const left = await context.waitOut(deadline - clock.now(), async () => {
+    // A kubelet that is down ends no pod and unmounts nothing. The wipe will, and only then can these move.
+    if (!renewsLease(await context.node())) return undefined;
+    const [missing, attachments] = await Promise.all([shortfalls(context), kube.storage.attachments()]);
+    const attached = attachments
+      .filter(({ node, volume = '' }) => node === context.host.name && !held.has(volume))
+      .map((each) => `the volume ${each.volume ?? each.name} is still attached${finalizersOf(each)}`);
+    return summarise([...missing, ...attached]);
+  });
+  if (left === undefined) return;
+  throw overdue('no-replacement', left, 'go on without waiting with --no-wait-for-replacements', context);
+}
+
+/** Each workload that is less available than it was before the cordon, and why. */
+async function shortfalls(context: StepContext): Promise<string[]> {
+  const baseline = context.host.removal?.baseline ?? [];
+  return [...new Set((await Promise.all(baseline.map((each) => shortfall(each, context)))).flat())];
 }
 
 async function shortfall({ owner, available }: Removal['baseline'][number], context: StepContext): Promise<string[]> {
   const controller = await context.world.kube.pods.controller(owner);
   if (!controller) return [];
-  const { name } = context.host;
+  const isHere = ({ node }: Pod): boolean => node === context.host.name;
   const pods = controller.pods.filter(({ deletionAt, finished }) => deletionAt === undefined && !finished);
-  const has = Math.min(controller.available, pods.filter(({ ready, node }) => ready && node !== name).length);
+  const has = Math.min(controller.available, pods.filter((pod) => pod.ready && !isHere(pod)).length);
   const needs = Math.min(available, controller.wanted);
   if (has >= needs) return [];
-  const late = pods.find(({ ready, node }) => !ready || node === name);
-  const why =
-    late?.node === name ? 'tolerates the cordon, and is back on this host' : `waits: ${late?.waiting ?? 'starting'}`;
-  return [
-    `${owner.kind} ${fullName(owner)} has ${has} of ${needs} pods available${late ? ` (${late.name} ${why})` : ''}`,
-  ];
+  const late = pods.find((pod) => !pod.ready && !isHere(pod)) ?? pods.find(isHere);
+  const why = late && (isHere(late) ? 'is on this host' : `waits: ${late.waiting ?? 'starting'}`);
+  const tally = `${owner.kind} ${fullName(owner)} has ${has} of ${needs} pods available elsewhere`;
+  return [late ? `${tally} (${late.name} ${why})` : tally];
+}
+
+function summarise(pending: readonly string[]): string | undefined {
+  return list(pending, 3) || undefined;
+}
+
+function overdue(code: string, cause: string, bypass: string, { host, session }: StepContext): Refusal {
+  const timeout = formatDuration(session.desired.settings.drain.timeoutMs);
+  return new Refusal({
+    code,
+    message: `${host.name} was not drained in ${timeout}: ${cause}. It stays cordoned and unwiped.`,
+    next: `Mend that and run this again, or ${bypass}.\nTo keep the host instead, run: muster abort`,
+  });
 }
