@@ -27,8 +27,10 @@ export async function carryOut(session: Session, survey: Survey, plan: Plan, con
   const tickets = new Tickets(session);
   // A journal that cannot be written fails the next start or finish of a step, which is waited for.
   const tell = (event: RunEvent): void => void control.emit(event).catch(() => undefined);
-  const run = (step: Step): Promise<void> =>
-    runStep(step, new StepContext(session, survey.request, tickets, labelOf(step), tell));
+  const run = async (step: Step): Promise<void> => {
+    await session.team?.mayStart(step);
+    await runStep(step, new StepContext(session, survey.request, tickets, labelOf(step), tell));
+  };
   const outcomes = await execute(plan.steps, {
     ...control,
     clock: session.world.clock,

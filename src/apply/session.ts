@@ -1,14 +1,17 @@
-import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Clock } from '../model/clock.js';
+import { randomBytes } from 'node:crypto';
 import type { DesiredCluster } from '../model/desired.js';
-import type { Login } from '../model/login.js';
+import type { RunHeader } from '../model/event.js';
 import type { ClusterRecord, RecordStore } from '../model/record.js';
-import type { Shells } from '../model/shell.js';
-import { Targets } from '../observe/targets.js';
-import { realWorld, type World } from '../observe/world.js';
-import { ShellPool } from '../ssh/pool.js';
+import type { Targets } from '../observe/targets.js';
+import type { World } from '../observe/world.js';
 import type { ClusterFolder } from '../state/folder.js';
+import { fromMirror } from '../state/mirror.js';
+import { openLine, type Connection, type Line } from './line.js';
+import { discover } from './team/discover.js';
+import { Mirror, type Trust } from './team/mirror.js';
+import { Team } from './team/team.js';
+
+export type { Connection };
 
 /** One cluster, open for looking at and, for the holder of the lock, for changing. */
 export interface Session {
@@ -18,6 +21,7 @@ export interface Session {
   readonly world: World;
   readonly parallel: number;
   readonly saveSnapshot: ClusterFolder['saveSnapshot'];
+  readonly team?: Team;
 }
 
 export interface OpenSession extends Session {
@@ -26,57 +30,113 @@ export interface OpenSession extends Session {
   close(): Promise<void>;
 }
 
-export interface Connection {
-  readonly connectTimeoutMs: number;
-  readonly parallel: number;
-  /** From the command line. It is tried first. */
-  readonly login: Login;
+export interface SessionOptions {
+  readonly connection: Connection;
+  /** The run that holds the folder's lock. Without one, the session only looks. */
+  readonly writer?: Writer;
+  readonly trust?: Trust;
+  readonly note: (text: string) => void;
 }
 
+export interface Writer extends RunHeader {
+  readonly givesWay?: boolean;
+  /** The ID of the saved plan that it carries out. */
+  readonly plan?: string;
+  readonly onStep?: (step: string) => void;
+}
+
+/** The session's record is the newer of the local one and the cluster's, and a writer holds the cluster's lock. */
 export async function openSession(
   folder: ClusterFolder,
   known: { readonly desired: DesiredCluster; readonly record: ClusterRecord },
-  connection: Connection,
-  access: 'read' | 'write',
+  { connection, writer, trust, note }: SessionOptions,
 ): Promise<OpenSession> {
   const { desired } = known;
-  const files = access === 'write' ? await folder.openStore(known.record) : undefined;
-  const store = files ?? readOnly(known.record);
-  const record = (): ClusterRecord => store.record;
-  const targets = new Targets(desired, record, await folder.readPins(), connection.login);
+  const at = new Date().toISOString();
+  const author = writer && { who: writer.who, folder: await folder.id(), at };
+  const files =
+    author &&
+    (await folder.openStore(known.record, { ...author, run: randomBytes(6).toString('hex'), plan: writer.plan }));
+  let viewed = known.record;
+  const record = (): ClusterRecord => files?.record ?? viewed;
+  const adopt = async (newer: ClusterRecord): Promise<void> => {
+    viewed = newer;
+    await files?.replace(newer);
+  };
 
-  const ended = new AbortController();
-  setMaxListeners(0, ended.signal);
-  const pool = new ShellPool(connection);
-  const shells: Shells = {
-    open: async (target) => {
-      ended.signal.throwIfAborted();
-      return pool.open(target);
+  const line = await openLine(connection, await folder.readPins(), record);
+  const { world, targets } = line;
+  const seal = await folder.findSeal();
+  const mirror = new Mirror(world.kube.shared, world.clock, seal, record);
+  const holder = author && {
+    folder: author.folder,
+    who: author.who,
+    command: writer.command,
+    since: at,
+    givesWay: writer.givesWay,
+  };
+  const team = new Team({ world, targets, mirror, record, adopt, holder, trust, note, onStep: writer?.onStep });
+  let hasChanged = false;
+
+  const store: RecordStore = {
+    get record() {
+      return record();
     },
-    closeAll: () => pool.closeAll(),
+    async change(change) {
+      if (!files) throw new Error('The record is open only for reading.');
+      await files.change(change);
+      hasChanged = true;
+      if (team.isSharing) mirror.push();
+    },
   };
-  const clock: Clock = { now: () => Date.now(), sleep: (ms) => sleep(ms, undefined, { signal: ended.signal }) };
-  const abandon = (): void => {
-    ended.abort();
-    shells.closeAll();
+  const close = async (): Promise<void> => {
+    try {
+      await files?.close();
+      const trouble = await line.lastly(() => team.leave(hasChanged));
+      if (trouble !== undefined) note(trouble);
+      await folder.writePins(targets.pins);
+    } finally {
+      line.hangUp();
+    }
   };
 
+  try {
+    targets.list(desired);
+    line.dialAhead();
+    const shared =
+      record().identity || record().hosts.size > 0 ? undefined : await fetchShared(line, desired, record());
+    const theirs = shared && fromMirror(shared, seal, record());
+    if (theirs?.name === desired.name) await adopt(theirs);
+    await team.join();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  const saveSnapshot: Session['saveSnapshot'] = (source) => folder.saveSnapshot(source);
   return {
     desired,
     store,
     targets,
-    world: realWorld({ ...connection, shells, clock, record, targetOf: (address) => targets.of(address) }),
+    world,
+    team,
     parallel: connection.parallel,
-    saveSnapshot: (source) => folder.saveSnapshot(source),
-    abandon,
-    close: async () => {
-      abandon();
-      await files?.close();
-      await folder.writePins(targets.pins);
-    },
+    saveSnapshot,
+    abandon: line.abandon,
+    close,
   };
 }
 
-function readOnly(record: ClusterRecord): RecordStore {
-  return { record, change: () => Promise.reject(new Error('The record is open only for reading.')) };
+/** A teammate who has no state of their own finds it in the cluster that the listed masters form. */
+async function fetchShared(
+  line: Line,
+  desired: DesiredCluster,
+  empty: ClusterRecord,
+): Promise<Record<string, string> | undefined> {
+  const found = await discover(line.world, line.targets, desired, empty);
+  const state = await (found &&
+    line
+      .worldOf(found)
+      .kube.shared.readState()
+      .catch(() => undefined));
+  return state?.value;
 }

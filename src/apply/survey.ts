@@ -1,4 +1,5 @@
-import { answered, type Live } from '../model/live.js';
+import { answered, type Live, type NoAnswer } from '../model/live.js';
+import type { Login } from '../model/login.js';
 import { withChange, type RecordChange } from '../model/record.js';
 import type { Request } from '../model/request.js';
 import { settleLeases } from '../observe/leases.js';
@@ -18,6 +19,8 @@ export interface SurveyOptions {
   readonly settles?: boolean;
   /** Asks the operator about a listed host that shows a new key. */
   readonly acceptsKey?: (address: string, key: string) => Promise<boolean>;
+  /** Asks the operator for a login to a host that has refused ours. */
+  readonly asksLogin?: (address: string, refused: Login, refusal: NoAnswer) => Promise<Login | undefined>;
   readonly widen?: (focus: Focus) => Focus;
 }
 
@@ -28,9 +31,11 @@ export async function survey(session: Session, asked: Request, options: SurveyOp
     observe(world, store.record, targets, widen(focusOf({ desired, record: store.record, request })));
 
   let live = await look(asked);
+  await session.team?.check(live);
   const trusted = await acceptKeys(session, asked, live, options);
   const request = { ...asked, accepted: [...new Set([...(asked.accepted ?? []), ...trusted])] };
   if (trusted.length > 0) live = await look(request);
+  while (await askForLogins(session, request, live, options)) live = await look(request);
   pinNewcomers(session, live);
 
   if (settles) {
@@ -62,6 +67,24 @@ async function acceptKeys(session: Session, request: Request, live: Live, option
     }
   }
   return trusted;
+}
+
+async function askForLogins(
+  { targets }: Session,
+  request: Request,
+  live: Live,
+  options: SurveyOptions,
+): Promise<boolean> {
+  let hasNew = false;
+  for (const [address, sighting] of live.hosts) {
+    const isRefused =
+      !answered(sighting) && (sighting.failure === 'login-refused' || sighting.failure === 'sudo-refused');
+    if (!isRefused || request.force?.includes(address) || request.only?.includes(address) === false) continue;
+    const login = await options.asksLogin?.(address, targets.of(address).logins[0] ?? {}, sighting);
+    if (login) targets.typed.set(address, login);
+    hasNew ||= login !== undefined;
+  }
+  return hasNew;
 }
 
 /** A host's key is pinned from our first login, which may be long before the host is in the record. */

@@ -1,4 +1,5 @@
 import type { RunOutcome } from '../model/event.js';
+import type { Plan } from '../model/step.js';
 
 export const EXIT = { done: 0, failed: 1, changes: 2, blocked: 3, interrupted: 130 } as const satisfies Record<
   RunOutcome | 'changes',
@@ -6,3 +7,10 @@ export const EXIT = { done: 0, failed: 1, changes: 2, blocked: 3, interrupted: 1
 >;
 
 export type Exit = keyof typeof EXIT;
+
+/** How a dry run ends. Trouble that it only reports is no failure, unless the operator asks for the detail. */
+export function exitOfDryRun({ steps, blocked }: Plan, detailed = false): Exit {
+  if (!detailed) return 'done';
+  if (blocked.length > 0) return 'blocked';
+  return steps.length > 0 ? 'changes' : 'done';
+}

@@ -17,7 +17,14 @@ export interface Invocation {
 
 export type Action = (invocation: Invocation) => Promise<Exit>;
 
-const UNRECORDED: readonly string[] = ['passwd', 'pkPasswd', 'json', 'verbose'] satisfies (keyof Options)[];
+const UNRECORDED: readonly string[] = [
+  'passwd',
+  'pkPasswd',
+  'set',
+  'env',
+  'json',
+  'verbose',
+] satisfies (keyof Options)[];
 
 export async function invoke(action: Action, name: string, args: readonly string[], options: Options): Promise<void> {
   // Any user of this machine can read our arguments, and -p puts a password among them.

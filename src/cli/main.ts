@@ -3,4 +3,6 @@ import { buildProgram } from './program.js';
 // A reader that has gone, as after `| head`, must not stop a run halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
-await buildProgram().parseAsync();
+const [first, ...words] = process.argv.slice(2);
+if (first === '__complete') await (await import('./complete.js')).complete(buildProgram(), words);
+else await buildProgram().parseAsync();

@@ -10,6 +10,17 @@ export interface Options {
   readonly yes?: boolean;
   readonly dryRun?: boolean;
 
+  readonly values?: readonly string[];
+  readonly set?: readonly string[];
+  readonly env?: readonly string[];
+  readonly configFile?: readonly string[];
+
+  readonly lockTimeout?: number;
+  readonly trustState?: 'local' | 'cluster';
+  readonly upToDate?: boolean;
+
+  readonly ssh?: 'builtin' | 'system';
+  readonly strictHostKeys?: boolean;
   readonly parallel?: number;
   readonly connectTimeout?: number;
   readonly user?: string;
@@ -29,6 +40,7 @@ export interface Options {
   readonly allowMassRemoval?: boolean;
   readonly rejoin?: readonly string[];
 
+  readonly out?: string;
   readonly offline?: boolean;
   readonly detailedExitcode?: boolean;
   readonly with?: string;
@@ -72,6 +84,10 @@ export function commaList(text: string, before: readonly string[] = []): string[
   return [...before, ...text.split(',').map((item) => item.trim())].filter(Boolean);
 }
 
+function repeated(text: string, before: readonly string[] = []): string[] {
+  return [...before, text];
+}
+
 const under = (heading: string, options: readonly Option[]): Option[] =>
   options.map((option) => option.helpGroup(heading));
 
@@ -80,20 +96,41 @@ export const outputFlags = (): Option[] => [
   flag('--verbose', 'also print what the hosts print'),
 ];
 
-export const fileFlags = (): Option[] => [flag('-f, --file <path>', `the Clusterfile (default: ${DEFAULT_FILE})`)];
+export const fileFlags = (): Option[] => [
+  flag('-f, --file <path>', `the Clusterfile (default: ${DEFAULT_FILE})`),
+  ...under('A templated Clusterfile:', [
+    flag('--values <path>', 'a file of values', commaList),
+    flag('--set <key=value>', 'one value', repeated),
+    ...imageInputFlags(),
+  ]),
+];
+
+export const imageInputFlags = (): Option[] => [
+  flag('-e, --env <NAME=value>', "a variable for the template, and for the images' scripts", repeated),
+  flag('--config-file <path>', 'further documents, such as Config', commaList),
+];
 
 export const clusterFlags = (): Option[] => [
   flag('-c, --cluster <name>', 'the cluster (default: the only one on record)'),
   flag('-f, --file <path>', 'its Clusterfile (default: the one last applied)'),
 ];
 
+export const detailedExitcodeFlag = (): Option =>
+  flag('--detailed-exitcode', 'in a dry run, exit with 2 if there are changes, and 3 if something is blocked');
+
 export const consentFlags = (): Option[] => [
   flag('-y, --yes', 'do not ask'),
   flag('--dry-run', 'print the plan, and change nothing'),
+  detailedExitcodeFlag(),
+  flag('--lock-timeout <duration>', 'how long to wait for another run (default: not at all)', duration),
 ];
 
-export const sshFlags = (): Option[] =>
-  under('SSH (a login given here is tried first):', [
+export const sshFlags = (): Option[] => [
+  flag('--trust-state <copy>', 'the copy of the record to go by, where the two have diverged').choices([
+    'local',
+    'cluster',
+  ]),
+  ...under('SSH (a login given here is tried first):', [
     flag('-u, --user <name>', 'log in as this user'),
     flag('-p, --passwd <password>', 'with this password'),
     flag('-i, --pk <path>', 'with this private key'),
@@ -102,7 +139,13 @@ export const sshFlags = (): Option[] =>
     flag('--accept-new-host-key <host...>', 'the host was reinstalled, and its old disk is gone', commaList),
     flag('--connect-timeout <duration>', 'how long a host may be silent (default: 3s)', duration),
     flag('--parallel <n>', `steps and handshakes at once (default: ${DEFAULT_PARALLEL})`, wholeNumber(10_000)),
-  ]);
+    flag('--strict-host-keys', 'refuse a host whose key is neither on record nor in known_hosts'),
+    flag('--ssh <client>', 'system drives the installed ssh, for certificates and hardware keys').choices([
+      'builtin',
+      'system',
+    ]),
+  ]),
+];
 
 export const drainFlags = (): Option[] =>
   under('Draining:', [
@@ -115,5 +158,6 @@ export const drainFlags = (): Option[] =>
 export const rosterFlags = (): Option[] => [
   flag('--force-remove <host...>', 'remove a host that has left the file without its help', commaList),
   flag('--allow-mass-removal', 'let the file remove more than half of the hosts'),
+  flag('--up-to-date', 'this file is current, so it may remove hosts that a teammate added'),
   flag('--rejoin <host...>', 'join a host again that was removed, failed over or is an orphan', commaList),
 ];

@@ -5,6 +5,7 @@ import {
   clusterFlags,
   commaList,
   consentFlags,
+  detailedExitcodeFlag,
   drainFlags,
   duration,
   fileFlags,
@@ -47,7 +48,8 @@ const definitions = (): Definition[] => [
     flags: [
       ...fileFlags(),
       flag('--offline', 'compare the file with the record, and contact nothing'),
-      flag('--detailed-exitcode', 'exit with 2 if there are changes, and 3 if something is blocked'),
+      flag('--out <path>', 'save the plan, for apply to run just that').conflicts('offline'),
+      detailedExitcodeFlag(),
       ...rosterFlags(),
       ...drainFlags(),
       ...sshFlags(),
@@ -56,10 +58,10 @@ const definitions = (): Definition[] => [
     load: () => import('./commands/plan.js'),
   },
   {
-    usage: 'apply',
-    summary: 'make the cluster match the Clusterfile',
+    usage: 'apply [plan]',
+    summary: 'make the cluster match the Clusterfile, or run a saved plan',
     flags: [...fileFlags(), ...consentFlags(), ...rosterFlags(), ...drainFlags(), ...sshFlags()],
-    examples: ['apply', 'apply -f prod.yaml --force-remove 192.0.2.13 --yes'],
+    examples: ['apply', 'apply saved.plan --yes', 'apply -f prod.yaml --force-remove 192.0.2.13 --yes'],
     load: () => import('./commands/apply.js'),
   },
   {
@@ -157,6 +159,13 @@ const definitions = (): Definition[] => [
     flags: [flag('--force', 'the same as --yes'), ...changing()],
     examples: ['reset -c staging'],
     load: () => import('./commands/reset.js'),
+  },
+  {
+    usage: 'completion <shell>',
+    summary: 'print the completion script for bash, zsh or fish',
+    flags: [],
+    examples: ['completion bash > /etc/bash_completion.d/muster', 'completion fish | source'],
+    load: () => import('./commands/completion.js'),
   },
 ];
 

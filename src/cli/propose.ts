@@ -6,7 +6,7 @@ import { renderPlan } from '../ui/plan.js';
 import { Progress } from '../ui/progress.js';
 import { renderSummary } from '../ui/summary.js';
 import { requireConsent } from './consent.js';
-import { EXIT, type Exit } from './exit.js';
+import { EXIT, exitOfDryRun, type Exit } from './exit.js';
 import type { Workspace } from './workspace.js';
 
 export interface Proposal {
@@ -22,9 +22,10 @@ export async function propose(workspace: Workspace, proposal: Proposal): Promise
   const { survey, commit } = proposal;
   const plan = { ...proposal.plan, warnings: [...known.warnings, ...proposal.plan.warnings] };
   terminal.show(mayChange ? { event: 'plan', ...plan } : plan, renderPlan);
-  if (!mayChange) return 'done';
+  if (!mayChange) return exitOfDryRun(plan, workspace.options.detailedExitcode);
   if (plan.steps.length > 0) await requireConsent(workspace, plan);
 
+  await session.team?.prepareFor(plan, survey.live);
   await remember(session, survey.learned);
   await commit?.();
   const began = Date.now();

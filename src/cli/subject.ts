@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { readClusterfile } from '../clusterfile/read.js';
+import { readClusterfile, type ClusterfileInputs } from '../clusterfile/read.js';
 import type { DesiredCluster } from '../model/desired.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
@@ -9,13 +9,15 @@ import { list } from '../model/words.js';
 import { ClusterFolder, recordedClusters } from '../state/folder.js';
 import { emptyRecord } from '../state/store.js';
 import type { Invocation } from './invocation.js';
-import { DEFAULT_FILE } from './options.js';
+import { DEFAULT_FILE, type Options } from './options.js';
 
 /** The cluster that a command is about. */
 export interface Subject {
   readonly folder: ClusterFolder;
   /** A command that changes the cluster calls this under the lock. */
   load(): Promise<Known>;
+  /** There is no record here, so the cluster itself must have one. */
+  readonly mustExist?: boolean;
 }
 
 export interface Known {
@@ -30,7 +32,7 @@ export interface Known {
 /** For `plan` and `apply`: the cluster that the Clusterfile names, which need not exist yet. */
 export async function subjectOfFile(invocation: Invocation): Promise<Subject> {
   const path = invocation.options.file ?? DEFAULT_FILE;
-  const { cluster: desired, warnings } = await readClusterfile(path);
+  const { cluster: desired, warnings } = await readClusterfile(path, inputsOf(invocation.options));
   const folder = new ClusterFolder(invocation.home, desired.name);
   await suggestDefaults(invocation, desired.name, path);
   const load = async (): Promise<Known> => {
@@ -42,10 +44,11 @@ export async function subjectOfFile(invocation: Invocation): Promise<Subject> {
 
 /** For the other commands: a cluster on record. Its Clusterfile gives the logins, and the record does without it. */
 export async function subjectOnRecord(invocation: Invocation): Promise<Subject> {
+  if (await isOnlyInFile(invocation)) return { ...(await subjectOfFile(invocation)), mustExist: true };
   const folder = await findFolder(invocation);
   const load = async (): Promise<Known> => {
     const record = await folder.readRecord();
-    if (!record?.applied) throw noCluster(`Nothing has been applied to ${folder.name}.`);
+    if (!record) throw noCluster(`No cluster ${folder.name} is on record.`);
     const path = invocation.options.file ?? record.clusterfile ?? DEFAULT_FILE;
     await suggestDefaults(invocation, folder.name, path);
     try {
@@ -53,11 +56,28 @@ export async function subjectOnRecord(invocation: Invocation): Promise<Subject> 
       if (cluster.name !== folder.name) throw new Error(`it now describes the cluster ${cluster.name}`);
       return { record, desired: cluster, file: resolve(path), warnings: [] };
     } catch (error) {
+      if (!record.applied) throw error;
       const why = existsSync(path) ? messageOf(error).split('\n', 1)[0] : `${path} is not there`;
       return { record, desired: record.applied, warnings: [`Going by the Clusterfile as it was last applied: ${why}`] };
     }
   };
   return { folder, load };
+}
+
+/** A teammate may have the Clusterfile and no state. */
+async function isOnlyInFile({ options, home }: Invocation): Promise<boolean> {
+  const names = await recordedClusters(home);
+  const mayBeMeant =
+    options.file !== undefined ||
+    (options.cluster === undefined ? names.length === 0 : !names.includes(options.cluster));
+  const path = options.file ?? DEFAULT_FILE;
+  if (!mayBeMeant || !existsSync(path)) return false;
+  const { name } = (await readClusterfile(path, inputsOf(options))).cluster;
+  return !names.includes(name) && (options.cluster ?? name) === name;
+}
+
+export function inputsOf({ values, set, env, configFile: configFiles }: Options): ClusterfileInputs {
+  return { values, set, env, configFiles };
 }
 
 export async function findFolder({ options, home }: Invocation): Promise<ClusterFolder> {
@@ -76,7 +96,7 @@ export async function findFolder({ options, home }: Invocation): Promise<Cluster
   throw new OperatorError({ code: 'no-cluster', message, next });
 }
 
-function noCluster(message: string): OperatorError {
+export function noCluster(message: string): OperatorError {
   const next = 'Create one with: muster apply\nIf its state is in another folder, set MUSTER_HOME.';
   return new OperatorError({ code: 'no-cluster', message, next });
 }

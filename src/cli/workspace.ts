@@ -1,16 +1,20 @@
-import { createHash } from 'node:crypto';
-import { resolve } from 'node:path';
-import { openSession, type Connection, type Session } from '../apply/session.js';
+import { dirname, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection } from '../apply/line.js';
+import { openSession, type Session } from '../apply/session.js';
 import { survey, type Survey, type SurveyOptions } from '../apply/survey.js';
+import { SecretResolver } from '../clusterfile/secrets.js';
 import type { DesiredCluster } from '../model/desired.js';
+import { problemOf } from '../model/problem.js';
+import { withChange } from '../model/record.js';
 import type { Request } from '../model/request.js';
 import type { ClusterFolder } from '../state/folder.js';
-import { confirm } from '../ui/prompt.js';
 import type { Exit } from './exit.js';
 import { addressesOf } from './hosts.js';
 import type { Invocation } from './invocation.js';
 import { DEFAULT_CONNECT_TIMEOUT_MS, DEFAULT_PARALLEL, type Options } from './options.js';
-import type { Known, Subject } from './subject.js';
+import { Questions } from './questions.js';
+import { noCluster, type Known, type Subject } from './subject.js';
 
 /** A command with its cluster open. */
 export interface Workspace extends Invocation {
@@ -25,29 +29,65 @@ export interface Opening {
   readonly intent: 'look' | 'change';
   /** The hosts that the command wants, where they are not those of the Clusterfile. */
   readonly desire?: (known: Known) => DesiredCluster | Promise<DesiredCluster>;
+  readonly savedPlan?: string;
 }
+
+type Work = (workspace: Workspace) => Promise<Exit>;
 
 export async function withWorkspace(
   invocation: Invocation,
   subject: Subject,
-  { intent, desire }: Opening,
-  work: (workspace: Workspace) => Promise<Exit>,
+  opening: Opening,
+  work: Work,
 ): Promise<Exit> {
+  const deadline = Date.now() + (invocation.options.lockTimeout ?? 0);
+  for (let hasSaid = false; ; hasSaid = true) {
+    try {
+      return await attempt(invocation, subject, opening, work);
+    } catch (error) {
+      const { code, message } = problemOf(error);
+      if (code !== 'locked' || Date.now() >= deadline) throw error;
+      if (!hasSaid) invocation.terminal.warn(`Waiting. ${message}`);
+      await sleep(500 + Math.random() * 1000);
+    }
+  }
+}
+
+async function attempt(invocation: Invocation, subject: Subject, opening: Opening, work: Work): Promise<Exit> {
   const { folder } = subject;
-  const { options } = invocation;
-  const mayChange = intent === 'change' && !options.dryRun;
-  const lock = mayChange ? await folder.lock(invocation.header) : undefined;
+  const { options, terminal, header } = invocation;
+  const mayChange = opening.intent === 'change' && !options.dryRun;
+  const lock = mayChange ? await folder.lock(header) : undefined;
   try {
-    const known = await subject.load();
-    const desired = withDrainFlags((await desire?.(known)) ?? known.desired, options);
+    const loaded = await subject.load();
+    // What the record remembers of a file has its secrets in it already. Only the file itself may name a command.
+    const secrets =
+      loaded.file === undefined ? undefined : new SecretResolver({ env: process.env, cwd: dirname(loaded.file) });
+    const listed = (await secrets?.fill(loaded.desired)) ?? loaded.desired;
     const session = await openSession(
       folder,
-      { ...known, desired },
-      connectionOf(options),
-      mayChange ? 'write' : 'read',
+      { ...loaded, desired: listed },
+      {
+        connection: connectionOf(options),
+        writer: lock && { ...header, plan: opening.savedPlan, onStep: (step) => lock.setStep(step) },
+        trust: options.trustState,
+        note: (text) => terminal.warn(text),
+      },
     );
     try {
-      return await work({ ...invocation, known, folder, session, mayChange });
+      const record = withChange(session.store.record, {});
+      if (subject.mustExist && record.serial === 0)
+        throw noCluster(`No cluster ${folder.name} is on record, here or on its masters.`);
+      const known = {
+        ...loaded,
+        record,
+        desired: listed,
+        warnings: [...loaded.warnings, ...(secrets?.warnings ?? [])],
+      };
+      const wanted = await opening.desire?.(known);
+      const desired = withDrainFlags(wanted ? ((await secrets?.fill(wanted)) ?? wanted) : listed, options);
+      session.targets.list(desired);
+      return await work({ ...invocation, known, folder, session: { ...session, desired }, mayChange });
     } finally {
       await session.close();
     }
@@ -61,13 +101,14 @@ export function look(workspace: Workspace, request: Request, more: SurveyOptions
   const { options, known, terminal, session, mayChange } = workspace;
   const accepted = addressesOf(options.acceptNewHostKey ?? [], { ...known, desired: session.desired });
   // --yes is no word on a host key, and somebody who gave it expects no question.
-  const mayAsk = mayChange && terminal.canPrompt && !options.yes;
+  const questions = terminal.canPrompt && !options.yes ? new Questions(terminal, known.record) : undefined;
   return survey(
     session,
     { ...request, accepted, ignoreBudgets: options.ignoreBudgets, file: known.file },
     {
       settles: mayChange,
-      acceptsKey: mayAsk ? (address, key) => askAboutKey(workspace, address, key) : undefined,
+      acceptsKey: mayChange ? questions?.acceptsKey : undefined,
+      asksLogin: questions?.asksLogin,
       ...more,
     },
   );
@@ -77,6 +118,8 @@ export function connectionOf(options: Options): Connection {
   const { user, port, passwd: password, pk, pkPasswd: keyPassphrase } = options;
   const given = Object.entries({ user, port, password, keyPath: pk && resolve(pk), keyPassphrase });
   return {
+    transport: options.ssh ?? 'builtin',
+    strictHostKeys: options.strictHostKeys ?? false,
     connectTimeoutMs: options.connectTimeout ?? DEFAULT_CONNECT_TIMEOUT_MS,
     parallel: options.parallel ?? DEFAULT_PARALLEL,
     login: Object.fromEntries(given.filter(([, value]) => value !== undefined && value !== '')),
@@ -91,16 +134,4 @@ function withDrainFlags(desired: DesiredCluster, options: Options): DesiredClust
     deleteLocalData: options.deleteLocalData ?? deleteLocalData,
   };
   return { ...desired, settings: { ...desired.settings, drain } };
-}
-
-function askAboutKey({ terminal, known }: Workspace, address: string, key: string): Promise<boolean> {
-  const [type, blob = ''] = key.split(' ');
-  const fingerprint = createHash('sha256').update(Buffer.from(blob, 'base64')).digest('base64').replace(/=+$/, '');
-  const name = known.record.hosts.get(address)?.name;
-  return confirm(
-    terminal,
-    `${name ? `${name} at ` : ''}${address} shows a new host key, ${type} SHA256:${fingerprint}, and has been sent no password.\n` +
-      'By accepting the key you attest that the machine was reinstalled and that its old disk is gone, so that it needs no fence.\n' +
-      'Accept it?',
-  );
 }

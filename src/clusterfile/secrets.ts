@@ -17,25 +17,33 @@ type Outcome = { readonly value: string } | { readonly failure: string };
 const TIMEOUT_MS = 60_000;
 const MAX_SECRET_BYTES = 64 * 1024;
 
-/** Fills in the secrets that logins refer to. One that cannot be had is only a warning: the recorded value may serve. */
-export async function resolveSecrets(
-  cluster: DesiredCluster,
-  context: SecretContext,
-): Promise<{ cluster: DesiredCluster; warnings: string[] }> {
-  const all = cluster.hosts.flatMap(({ login }) => Object.values(login.references ?? {}));
-  const values = new Map<string, string>();
-  const warnings: string[] = [];
-  // One at a time, because a command may ask something on the terminal.
-  for (const [name, reference] of new Map(all.map((each) => [describe(each), each]))) {
-    const outcome = await resolve(reference, context);
-    if ('value' in outcome && outcome.value !== '') values.set(name, outcome.value);
-    else warnings.push(`No secret from ${name}: ${'failure' in outcome ? outcome.failure : 'it is empty'}.`);
+/** Fills in the secrets that logins refer to, and asks for each only once. */
+export class SecretResolver {
+  /** A secret that cannot be had is only a warning, because the recorded value may serve. */
+  readonly warnings: string[] = [];
+  private readonly values = new Map<string, string | undefined>();
+
+  constructor(private readonly context: SecretContext) {}
+
+  async fill(cluster: DesiredCluster): Promise<DesiredCluster> {
+    // One at a time, because a command may ask something on the terminal.
+    for (const reference of cluster.hosts.flatMap(({ login }) => Object.values(login.references ?? {}))) {
+      const name = describe(reference);
+      if (this.values.has(name)) continue;
+      const outcome = await resolve(reference, this.context);
+      const value = 'value' in outcome && outcome.value !== '' ? outcome.value : undefined;
+      if (value === undefined)
+        this.warnings.push(`No secret from ${name}: ${'failure' in outcome ? outcome.failure : 'it is empty'}.`);
+      this.values.set(name, value);
+    }
+    return {
+      ...cluster,
+      hosts: cluster.hosts.map((host) => ({ ...host, login: withValues(host.login, this.values) })),
+    };
   }
-  const hosts = cluster.hosts.map((host) => ({ ...host, login: withValues(host.login, values) }));
-  return { cluster: { ...cluster, hosts }, warnings };
 }
 
-function withValues(login: Login, values: ReadonlyMap<string, string>): Login {
+function withValues(login: Login, values: ReadonlyMap<string, string | undefined>): Login {
   return SECRET_FIELDS.reduce((filled, field) => {
     const reference = login.references?.[field];
     const value = reference && values.get(describe(reference));

@@ -1,4 +1,5 @@
 import { groupBy } from '../model/group.js';
+import { parseHolder } from '../model/holder.js';
 import type { Fitness, HostFacts } from '../model/live.js';
 
 type Lookup = (key: string) => string[];
@@ -16,6 +17,7 @@ export function parseFacts(
   const own = [...all('routed-address'), ...all('address')];
   const [lineage, progress] = all('claim')[0]?.split(' ') ?? [];
   const [image, ...masters] = all('balancer')[0]?.split(' ') ?? [];
+  const [address, port, version = ''] = all('api-server')[0]?.split(' ') ?? [];
   const theirTime = Number(all('now')[0]) * 1000;
   // Their clock was read in whole seconds.
   const nearestOfOurs = Math.min(Math.max(theirTime, connection.asked - 1000), connection.answered);
@@ -23,13 +25,15 @@ export function parseFacts(
   return {
     hostname: all('hostname')[0] ?? '',
     machineId: all('machine-id')[0] ?? '',
-    addresses: [...new Set([...own.filter((address) => address === connection.localAddress), ...own])],
+    addresses: [...new Set([...own.filter((each) => each === connection.localAddress), ...own])],
     clockAheadMs: theirTime - nearestOfOurs,
     ca: all('ca')[0],
     traces: all('trace'),
     hasEtcdData: lines.has('etcd-data'),
+    apiServer: address === undefined ? undefined : { address, port: Number(port), version },
     claim: lineage === undefined ? undefined : { lineage, finished: progress === 'finished' },
     balancer: image === undefined ? undefined : { image, masters },
+    lockedBy: parseHolder(all('lock')[0]),
     fitness: lines.has('architecture') ? parseFitness(all) : undefined,
   };
 }

@@ -1,4 +1,5 @@
 import type { KubeadmDocuments } from '../model/desired.js';
+import { parseHolder, type Holder } from '../model/holder.js';
 import type { Balancer, HostFacts } from '../model/live.js';
 import type { Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
@@ -42,6 +43,12 @@ export class Machine {
   async probe(addresses: readonly string[], timeoutMs: number): Promise<string[]> {
     const values = { addresses: addresses.join(' '), seconds: timeoutMs / 1000 };
     return (await this.run('A probe', script(['probe'], values), timeoutMs + 20_000)).split('\n').filter(Boolean);
+  }
+
+  /** Takes, renews or releases the lock on this host. Returns the holder, if that is another. */
+  async lock(holder: Holder, action: 'take' | 'release'): Promise<Holder | undefined> {
+    const values = { holder: JSON.stringify(holder), folder: holder.folder, action };
+    return parseHolder(await this.run('Locking', script(['lock'], values), 20_000));
   }
 
   /** Waits for a job that an earlier run left behind. */

@@ -2,6 +2,7 @@ import type { Access, Api } from './api.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
 import { Pods } from './pods.js';
+import { Shared } from './shared.js';
 import { Storage } from './storage.js';
 import { Tokens } from './tokens.js';
 
@@ -12,6 +13,7 @@ export class Kube {
   readonly storage: Storage;
   readonly fences: Fences;
   readonly tokens: Tokens;
+  readonly shared: Shared;
 
   constructor(private readonly api: Api) {
     this.nodes = new Nodes(api);
@@ -19,6 +21,7 @@ export class Kube {
     this.storage = new Storage(api);
     this.fences = new Fences(api);
     this.tokens = new Tokens(api);
+    this.shared = new Shared(api);
   }
 
   async version(): Promise<string> {

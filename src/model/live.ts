@@ -1,3 +1,4 @@
+import type { Holder } from './holder.js';
 import type { Login } from './login.js';
 import type { Problem } from './problem.js';
 import type { SshFailure } from './shell.js';
@@ -16,9 +17,13 @@ export interface HostFacts {
   /** Files that show that it is, or was, a member of some cluster. */
   readonly traces: readonly string[];
   readonly hasEtcdData: boolean;
+  /** On a master: its API server, as its manifest has it. */
+  readonly apiServer?: { readonly address: string; readonly port: number; readonly version: string };
   /** Left by a join of ours: the lineage of the record that began it, and whether it ran to its end. */
   readonly claim?: { readonly lineage: string; readonly finished: boolean };
   readonly balancer?: Balancer;
+  /** The run that holds the lock on this host. */
+  readonly lockedBy?: Holder;
   /** Read only on hosts that are about to join. */
   readonly fitness?: Fitness;
 }

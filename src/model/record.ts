@@ -45,6 +45,23 @@ export interface HostRecord {
   readonly failure?: Failure;
   /** On a spare that a failover has joined: the address of the host that failed. */
   readonly standsInFor?: string;
+  readonly addedBy?: Author;
+}
+
+export interface Author {
+  /** `user@machine`. */
+  readonly who: string;
+  /** Tells one state folder from another, even where `who` is the same. */
+  readonly folder: string;
+  readonly at: string;
+}
+
+/** One run's changes, which end at `serial`. */
+export interface Revision extends Author {
+  readonly run: string;
+  readonly serial: number;
+  /** The ID of the saved plan that the run carried out. */
+  readonly plan?: string;
 }
 
 export interface Removal {
@@ -103,6 +120,8 @@ export interface ClusterRecord extends ClusterFields {
   readonly lineage: string;
   /** Grows by one with each change. */
   readonly serial: number;
+  /** The latest runs, oldest first. It shows whether one copy of the record descends from another. */
+  readonly trail?: readonly Revision[];
   readonly hosts: ReadonlyMap<string, HostRecord>;
 }
 

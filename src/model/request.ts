@@ -13,6 +13,8 @@ export interface Request {
   readonly allOrNothing?: boolean;
   /** A failover's own request: the host that failed, and the spare that is to stand in for it. */
   readonly failover?: { readonly failed: string; readonly spare?: string };
+  /** Hosts that a teammate added, and that no Clusterfile applied from here has listed. */
+  readonly unseen?: readonly string[];
   /** The absolute path of the Clusterfile. */
   readonly file?: string;
 }

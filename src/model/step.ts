@@ -57,6 +57,11 @@ export interface Blocked extends Problem {
   readonly host: string;
 }
 
+/** These need no API, or take it away, so no Lease can guard them. */
+export function worksWithoutApi({ kind }: Step): boolean {
+  return ['init', 'dissolve', 'etcd-recover'].includes(kind);
+}
+
 export interface Plan {
   readonly cluster: string;
   /** The cluster as it is now: `3 masters, 4 workers · etcd 2/3 healthy`. */

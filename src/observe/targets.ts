@@ -7,16 +7,19 @@ import type { SshTarget } from '../model/shell.js';
 export class Targets {
   /** Keys that the operator has accepted in this run. They outrank the record. */
   readonly accepted = new Map<string, string>();
-  private readonly listed: ReadonlyMap<string, Login>;
+  /** Logins that the operator has typed in this run. */
+  readonly typed = new Map<string, Login>();
+  private readonly listed = new Map<string, Login>();
 
   constructor(
-    desired: DesiredCluster | undefined,
     private readonly record: () => ClusterRecord,
     /** Keys of hosts that we have logged in to, but that are not in the record. */
     readonly pins: Map<string, string>,
     private readonly flags: Login = {},
-  ) {
-    this.listed = new Map(desired?.hosts.map(({ address, login }) => [address, login]));
+  ) {}
+
+  list(desired: DesiredCluster): void {
+    for (const { address, login } of desired.hosts) this.listed.set(address, login);
   }
 
   /** The command line's login comes first, then the Clusterfile's, then those on record. */
@@ -25,10 +28,12 @@ export class Targets {
     const listed = this.listed.get(address);
     const known = [...(listed ? [listed] : []), ...(recorded?.logins ?? [])];
     const flagged = Object.keys(this.flags).length > 0 ? [withFlags(known[0] ?? {}, this.flags)] : [];
+    const typed = this.typed.get(address);
+    const logins = [...(typed ? [typed] : []), ...flagged, ...known];
     return {
       address,
-      logins: [...flagged, ...known],
-      pinnedKey: this.accepted.get(address) ?? recorded?.hostKey ?? this.pins.get(address),
+      logins: logins.length > 0 ? logins : [{}],
+      pinnedKey: this.accepted.get(address) ?? (recorded?.hostKey || this.pins.get(address)),
     };
   }
 }

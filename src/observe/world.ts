@@ -23,10 +23,12 @@ export interface WorldParts {
   readonly connectTimeoutMs: number;
   /** The record as it is at this moment: the masters change while a plan runs. */
   readonly record: () => ClusterRecord;
+  /** Fires when the session is abandoned. */
+  readonly abandoned: AbortSignal;
   readonly targetOf: (address: string) => SshTarget;
 }
 
-export function realWorld({ shells, clock, connectTimeoutMs, record, targetOf }: WorldParts): World {
+export function realWorld({ shells, clock, connectTimeoutMs, record, abandoned, targetOf }: WorldParts): World {
   const masters: ConstructorParameters<typeof Api>[1] = () =>
     controlPlaneTiers(record()).map((tier) =>
       tier.map(({ address, nodeAddress }) => ({ ...targetOf(address), nodeAddress, ca: record().identity?.ca })),
@@ -36,7 +38,7 @@ export function realWorld({ shells, clock, connectTimeoutMs, record, targetOf }:
     connectTimeoutMs,
     kube: new Kube(new Api(shells, masters, () => record().identity?.apiPort ?? 6443, clock)),
     etcd: new Etcd(shells, masters, clock, Math.max(connectTimeoutMs, 2000)),
-    runLocally,
+    runLocally: (command, env, timeoutMs) => runLocally(command, env, timeoutMs, abandoned),
     reach: async (target) => new Machine(await shells.open(target)),
   };
 }

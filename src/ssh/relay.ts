@@ -4,7 +4,7 @@ import { quote, SshError, type Shell, type Shells, type SshTarget } from '../mod
 
 export interface Master extends SshTarget {
   readonly nodeAddress: string;
-  /** Fingerprint of the CA that it must have. No other cluster may answer for ours. */
+  /** Fingerprint of the CA that it must have. No other cluster may answer for ours, once we know which that is. */
   readonly ca: string | undefined;
 }
 
@@ -86,6 +86,7 @@ export async function readCredentials(shell: Shell, master: Master, files: reado
   if (code !== 0) throw new Error(`${master.address}: ${stderr.trim()}`);
   const [ca = '', ...contents] = stdout.split('\0');
   const fingerprint = new X509Certificate(ca).fingerprint256.replaceAll(':', '').toLowerCase();
-  if (fingerprint !== master.ca) throw new Error(`${master.address} has the CA of another cluster`);
+  if (master.ca !== undefined && fingerprint !== master.ca)
+    throw new Error(`${master.address} has the CA of another cluster`);
   return contents;
 }

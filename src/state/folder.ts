@@ -1,9 +1,10 @@
+import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
+import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { PastRun, RunHeader } from '../model/event.js';
-import type { ClusterRecord } from '../model/record.js';
+import type { ClusterRecord, Revision } from '../model/record.js';
 import { readIfPresent, unlessMissing, wholeLines, writeDurably } from './files.js';
 import { Journal, readRuns } from './journal.js';
 import { acquireLock, type Lock } from './lock.js';
@@ -41,12 +42,25 @@ export class ClusterFolder {
     return readRecord(this.path, () => this.loadSeal(false));
   }
 
-  async openStore(record: ClusterRecord): Promise<FileStore> {
-    return new FileStore(this.path, await this.loadSeal(record.serial === 0), record);
+  async openStore(record: ClusterRecord, run: Omit<Revision, 'serial'>): Promise<FileStore> {
+    return new FileStore(this.path, await this.loadSeal(record.serial === 0), record, run);
   }
 
-  lock(header: RunHeader, givesWay?: boolean): Promise<Lock> {
-    return acquireLock(join(this.path, 'lock'), header, givesWay);
+  /** A copy of the folder, on this machine or another, has another ID. */
+  async id(): Promise<string> {
+    const own = (await readIfPresent(join(this.path, 'id'))) ?? '';
+    return createHash('sha256').update([own, hostname(), this.path].join('\0')).digest('hex').slice(0, 16);
+  }
+
+  /** The key, if there is one yet. */
+  findSeal(): Promise<Seal | undefined> {
+    return this.loadSeal(false).catch(() => undefined);
+  }
+
+  async lock(header: RunHeader, givesWay?: boolean): Promise<Lock> {
+    const lock = await acquireLock(join(this.path, 'lock'), header, givesWay);
+    if (!existsSync(join(this.path, 'id'))) await writeDurably(join(this.path, 'id'), `${randomUUID()}\n`);
+    return lock;
   }
 
   beginJournal(header: RunHeader): Promise<Journal> {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { OperatorError } from '../model/problem.js';
-import type { ClusterFields, ClusterRecord, HostRecord, RecordChange } from '../model/record.js';
+import type { ClusterFields, ClusterRecord, HostRecord, RecordChange, Revision } from '../model/record.js';
 import type { Seal } from './seal.js';
 
 export const FORMAT = 1;
@@ -11,6 +11,8 @@ export interface Stored {
   readonly name: string;
   readonly lineage: string;
   readonly serial: number;
+  /** The whole trail in `state.json`, and in a change its last revision. */
+  readonly trail: readonly Revision[];
   /** `null` clears a field. */
   readonly fields: Readonly<Record<string, unknown>>;
   readonly put: readonly StoredHost[];
@@ -22,7 +24,16 @@ type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: strin
 
 const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof ClusterFields)[];
 
-export function encode(record: ClusterRecord, change: RecordChange, seal: Seal, indent?: number): string {
+export function encodeState(record: ClusterRecord, seal: Seal): string {
+  const { name, lineage, serial, trail, hosts, ...fields } = record;
+  return `${JSON.stringify(encode(record, { fields, put: [...hosts.values()] }, seal), undefined, 2)}\n`;
+}
+
+export function encodeChange(record: ClusterRecord, change: RecordChange, seal: Seal): string {
+  return JSON.stringify(encode({ ...record, trail: record.trail?.slice(-1) }, change, seal));
+}
+
+function encode(record: ClusterRecord, change: RecordChange, seal: Seal): object {
   const fields = Object.entries(change.fields ?? {}).map(([key, value]: [string, unknown]): [string, unknown] => {
     if (value === undefined) return [key, null];
     return [key, SEALED_FIELDS.includes(key) ? seal.close(value) : value];
@@ -32,6 +43,7 @@ export function encode(record: ClusterRecord, change: RecordChange, seal: Seal, 
     name: record.name,
     lineage: record.lineage,
     serial: record.serial,
+    trail: record.trail ?? [],
     fields: Object.fromEntries(fields),
     put: (change.put ?? []).map(({ logins, fileEdit, ...host }) => ({
       ...host,
@@ -39,7 +51,7 @@ export function encode(record: ClusterRecord, change: RecordChange, seal: Seal, 
     })),
     drop: change.drop ?? [],
   };
-  return JSON.stringify({ ...stored, checksum: checksumOf(stored) }, undefined, indent);
+  return { ...stored, checksum: checksumOf(stored) };
 }
 
 /** The format is read before anything else, because a newer one may mean anything by the rest. */
@@ -85,6 +97,6 @@ export function newerFormat(path: string, format: number): OperatorError {
   });
 }
 
-function checksumOf(stored: object): string {
+export function checksumOf(stored: object): string {
   return createHash('sha256').update(JSON.stringify(stored)).digest('hex').slice(0, 16);
 }

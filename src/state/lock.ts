@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunHeader } from '../model/event.js';
-import { Refusal } from '../model/problem.js';
+import { heldBy } from '../model/holder.js';
 import { makePrivateFolder, PRIVATE_FILE, readIfPresent, unlessMissing } from './files.js';
 
 export interface Lock {
   /** Fires when a holder that gives way is asked to. */
   readonly wanted: AbortSignal;
+  /** Tells those who find it held how far we are. */
+  setStep(step: string): void;
   release(): Promise<void>;
 }
 
@@ -21,6 +23,7 @@ interface Claim extends RunHeader {
   /** Tells this process from a later one with the same ID. */
   readonly started?: string;
   readonly givesWay: boolean;
+  readonly step?: string;
 }
 
 const HEARTBEAT_MS = 250;
@@ -40,11 +43,10 @@ export async function acquireLock(folder: string, header: RunHeader, givesWay = 
   await makePrivateFolder(folder);
 
   for (const began = Date.now(); ; await sleep(20 + Math.random() * 80)) {
-    await writeFile(`${path}.draft`, JSON.stringify(claim), { mode: PRIVATE_FILE });
-    await rename(`${path}.draft`, path);
+    await writeClaim(path, claim);
     const rivals = await liveRivals(folder, path);
     const [rival] = rivals;
-    if (!rival) return hold(folder, path, givesWay);
+    if (!rival) return hold(folder, path, claim);
 
     // A claim that is left standing is how a holder that gives way learns that it should.
     const willGiveWay = !givesWay && rivals.every((other) => other.givesWay);
@@ -54,21 +56,30 @@ export async function acquireLock(folder: string, header: RunHeader, givesWay = 
   }
 }
 
-function hold(folder: string, path: string, givesWay: boolean): Lock {
+function hold(folder: string, path: string, claim: Claim): Lock {
   const wanted = new AbortController();
+  let step: string | undefined;
+  let beating = Promise.resolve();
   const beat = async (): Promise<void> => {
-    await utimes(path, new Date(), new Date());
-    if (givesWay && (await liveRivals(folder, path)).some((rival) => !rival.givesWay)) wanted.abort();
+    await writeClaim(path, { ...claim, step });
+    if (claim.givesWay && (await liveRivals(folder, path)).some((rival) => !rival.givesWay)) wanted.abort();
   };
   // A beat that fails is made up for by the next.
-  const timer = setInterval(() => void beat().catch(() => undefined), HEARTBEAT_MS).unref();
+  const timer = setInterval(() => (beating = beating.then(beat).catch(() => undefined)), HEARTBEAT_MS).unref();
   return {
     wanted: wanted.signal,
+    setStep: (text) => (step = text),
     release: async () => {
       clearInterval(timer);
+      await beating;
       await rm(path, { force: true });
     },
   };
+}
+
+async function writeClaim(path: string, claim: Claim): Promise<void> {
+  await writeFile(`${path}.draft`, JSON.stringify(claim), { mode: PRIVATE_FILE });
+  await rename(`${path}.draft`, path);
 }
 
 async function liveRivals(folder: string, ownPath: string): Promise<Claim[]> {
@@ -117,12 +128,4 @@ function startOf(pid: number | 'self'): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function heldBy({ who, command, since, pid }: Claim): Refusal {
-  return new Refusal({
-    code: 'locked',
-    message: `The cluster is locked: ${who} has been running "muster ${command}" since ${since} (process ${pid}).`,
-    next: 'Wait for it, or stop it with Ctrl-C. The lock ends with its process.',
-  });
 }

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync } from 'node:crypto';
 import { link, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OperatorError } from '../model/problem.js';
@@ -10,13 +10,21 @@ const TAG_BYTES = 16;
 
 /** Sealed data is the nonce, the ciphertext and the tag, in that order. */
 export class Seal {
-  constructor(private readonly key: Buffer) {}
+  /** Names the key without telling anything of it. */
+  readonly id: string;
+
+  constructor(private readonly key: Buffer) {
+    this.id = createHmac('sha256', key).update('key id').digest('hex').slice(0, 16);
+  }
 
   close(secret: unknown): string {
+    return this.closeBytes(Buffer.from(JSON.stringify(secret))).toString('base64');
+  }
+
+  closeBytes(secret: Buffer): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);
-    const parts = [nonce, cipher.update(JSON.stringify(secret)), cipher.final(), cipher.getAuthTag()];
-    return Buffer.concat(parts).toString('base64');
+    return Buffer.concat([nonce, cipher.update(secret), cipher.final(), cipher.getAuthTag()]);
   }
 
   open(sealed: string): unknown {

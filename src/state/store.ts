@@ -7,9 +7,11 @@ import {
   type HostRecord,
   type RecordChange,
   type RecordStore,
+  type Revision,
 } from '../model/record.js';
 import { LineLog, readIfPresent, wholeLines, writeDurably } from './files.js';
-import { corrupt, decode, encode, parse } from './format.js';
+import { corrupt, decode, encodeChange, encodeState, parse } from './format.js';
+import { extendTrail } from './lineage.js';
 import type { Seal } from './seal.js';
 
 export const STATE_FILE = 'state.json';
@@ -42,7 +44,8 @@ export async function readRecord(folder: string, loadSeal: () => Promise<Seal>):
   let record: ClusterRecord = { name: state.name, lineage: state.lineage, serial: state.serial, hosts };
   for (const stored of [state, ...later]) {
     const change = decode(stored, seal);
-    record = { ...record, ...change.fields, serial: stored.serial, hosts: changeHosts(hosts, change) };
+    const trail = stored.trail.reduce(extendTrail, record.trail ?? []);
+    record = { ...record, ...change.fields, serial: stored.serial, trail, hosts: changeHosts(hosts, change) };
   }
   return record;
 }
@@ -50,7 +53,7 @@ export async function readRecord(folder: string, loadSeal: () => Promise<Seal>):
 /** For the holder of the lock. A change costs one appended line, and the whole state is written twice a run. */
 export class FileStore implements RecordStore {
   record: ClusterRecord;
-  private readonly hosts: Map<string, HostRecord>;
+  private hosts: Map<string, HostRecord>;
   private log?: Promise<LineLog>;
   private closed = false;
 
@@ -58,6 +61,7 @@ export class FileStore implements RecordStore {
     private readonly folder: string,
     private readonly seal: Seal,
     record: ClusterRecord,
+    private readonly run: Omit<Revision, 'serial'>,
   ) {
     this.hosts = new Map(record.hosts);
     this.record = { ...record, hosts: this.hosts };
@@ -67,10 +71,31 @@ export class FileStore implements RecordStore {
     if (this.closed) throw new Error('The record is closed.');
     // Folding first gives a new record its state file, and drops a line that a crash left half written.
     this.log ??= this.fold([PREVIOUS_FILE, STATE_FILE]).then(() => new LineLog(join(this.folder, CHANGES_FILE)));
-    changeHosts(this.hosts, change);
-    this.record = { ...this.record, ...change.fields, serial: this.record.serial + 1 };
-    const line = encode(this.record, change, this.seal);
+    const { who, folder, at } = this.run;
+    const put = change.put?.map((host) => ({
+      addedBy: this.hosts.get(host.address)?.addedBy ?? { who, folder, at },
+      ...host,
+    }));
+    const serial = this.record.serial + 1;
+    const trail = extendTrail(this.record.trail ?? [], { ...this.run, serial });
+    this.record = {
+      ...this.record,
+      ...change.fields,
+      serial,
+      trail,
+      hosts: changeHosts(this.hosts, { ...change, put }),
+    };
+    const line = encodeChange(this.record, { ...change, put }, this.seal);
     await (await this.log).append(line);
+  }
+
+  /** Takes up another copy of the record, before this run's first change. Ours is kept as the previous state. */
+  async replace(record: ClusterRecord): Promise<void> {
+    if (this.record.serial > 0) await this.fold([PREVIOUS_FILE, STATE_FILE]);
+    this.hosts = new Map(record.hosts);
+    this.record = { ...record, hosts: this.hosts };
+    await this.fold([STATE_FILE]);
+    this.log = Promise.resolve(new LineLog(join(this.folder, CHANGES_FILE)));
   }
 
   async close(): Promise<void> {
@@ -81,9 +106,9 @@ export class FileStore implements RecordStore {
   }
 
   private async fold(files: readonly string[]): Promise<void> {
-    const { name, lineage, serial, hosts, ...fields } = this.record;
-    const text = `${encode(this.record, { fields, put: [...hosts.values()] }, this.seal, 2)}\n`;
+    const text = encodeState(this.record, this.seal);
     for (const file of files) await writeDurably(join(this.folder, file), text);
+    // The state file is written last, and holds every change by now.
     await rm(join(this.folder, CHANGES_FILE), { force: true });
   }
 }

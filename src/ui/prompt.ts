@@ -1,19 +1,29 @@
-import { createInterface } from 'node:readline/promises';
+import { createInterface, type Interface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
 import { hang } from './layout.js';
 import type { Terminal } from './terminal.js';
 
 /** Questions go to standard error, which keeps standard output for the plan and for JSON. Ctrl-C and Ctrl-D say no. */
 export async function ask(terminal: Terminal, question: string): Promise<string> {
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  const wrapped = hang('', terminal.prepare(question), terminal.width - 4).split('\n');
+  const last = wrapped.pop();
+  process.stderr.write(['', ...wrapped, ''].join('\n'));
+  return (await answerFrom(createInterface({ input: process.stdin, output: process.stderr }), `${last} `)).trim();
+}
+
+/** What is typed is not shown. */
+export async function askSecret(terminal: Terminal, question: string): Promise<string> {
+  const unseen = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const lines = createInterface({ input: process.stdin, output: unseen, terminal: true });
+  process.stderr.write(`${terminal.prepare(question)} `);
+  const answer = await answerFrom(lines, '');
+  process.stderr.write('\n');
+  return answer;
+}
+
+async function answerFrom(lines: Interface, prompt: string): Promise<string> {
   const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
-  try {
-    const wrapped = hang('', terminal.prepare(question), terminal.width - 4).split('\n');
-    const last = wrapped.pop();
-    process.stderr.write(['', ...wrapped, ''].join('\n'));
-    return (await Promise.race([lines.question(`${last} `).catch(() => ''), closed])).trim();
-  } finally {
-    lines.close();
-  }
+  return Promise.race([lines.question(prompt).catch(() => ''), closed]).finally(() => lines.close());
 }
 
 export async function confirm(terminal: Terminal, question: string): Promise<boolean> {

@@ -16,7 +16,8 @@ export async function get(lab: Lab, via: number, ...args: string[]) {
 /** From each Node's name to whether it is Ready. */
 export async function nodes(lab: Lab, via: number) {
   const { items } = await get(lab, via, 'nodes');
-  const isReady = (node) => node.status.conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
+  const isReady = (node) =>
+    (node.status.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
   return Object.fromEntries(items.map((node) => [node.metadata.name, isReady(node)]));
 }
 

@@ -1,9 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parseClusterfile } from '../../src/clusterfile/read.js';
-import { resolveSecrets } from '../../src/clusterfile/secrets.js';
+import { SecretResolver } from '../../src/clusterfile/secrets.js';
 import { folderWith } from './folder.js';
 import { clusterOf, errorsOf, MASTER, withSpec } from './samples.js';
+
+async function resolveSecrets(cluster, context) {
+  const resolver = new SecretResolver(context);
+  return { cluster: await resolver.fill(cluster), warnings: resolver.warnings };
+}
 
 const withSsh = (ssh: string) => withSpec(`ssh: {${ssh}}`, 'hosts:', '- {ips: [m1, m2, m3], roles: [master]}');
 

@@ -1,19 +1,16 @@
-import { remember } from '../../apply/carry-out.js';
-import { planChanges } from '../../plan/plan.js';
-import { standingWithdrawals } from '../../plan/withdrawals.js';
 import type { Action } from '../invocation.js';
-import { propose } from '../propose.js';
-import { rosterRequest } from '../roster-request.js';
+import { converge } from '../converge.js';
+import { loadPlan, requireSameFile } from '../saved-plan.js';
 import { subjectOfFile } from '../subject.js';
-import { look, withWorkspace } from '../workspace.js';
+import { withWorkspace } from '../workspace.js';
 
-export const run: Action = async (invocation) =>
-  withWorkspace(invocation, await subjectOfFile(invocation), { intent: 'change' }, async (workspace) => {
-    const { known, options, session } = workspace;
-    const survey = await look(workspace, rosterRequest(options, known));
-    const plan = planChanges(survey);
-    // A file that was refused outright, perhaps as the wrong one, does not become the file last applied.
-    const isTakenUp = plan.steps.length > 0 || plan.blocked.length === 0;
-    const fields = { clusterfile: known.file, applied: known.desired, withdrawn: standingWithdrawals(survey) };
-    return propose(workspace, { survey, plan, commit: () => remember(session, isTakenUp ? { fields } : {}) });
+export const run: Action = async (given) => {
+  const [path] = given.args;
+  const { saved, invocation } =
+    path === undefined ? { saved: undefined, invocation: given } : await loadPlan(given, path);
+  const subject = await subjectOfFile(invocation);
+  return withWorkspace(invocation, subject, { intent: 'change', savedPlan: saved?.id }, async (workspace) => {
+    if (saved) await requireSameFile(saved, workspace.known);
+    return converge(workspace, { saved });
   });
+};

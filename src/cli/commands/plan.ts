@@ -4,34 +4,35 @@ import { assumeLive } from '../../plan/offline.js';
 import { planChanges } from '../../plan/plan.js';
 import { refreshRecord } from '../../plan/refresh.js';
 import { renderPlan } from '../../ui/plan.js';
-import type { Exit } from '../exit.js';
+import { exitOfDryRun, type Exit } from '../exit.js';
 import type { Action, Invocation } from '../invocation.js';
 import { rosterRequest } from '../roster-request.js';
-import { subjectOfFile, type Known } from '../subject.js';
+import { subjectOfFile, type Known, type Subject } from '../subject.js';
 
-export const run: Action = async (invocation) => {
-  const subject = await subjectOfFile(invocation);
-  if (invocation.options.offline) {
-    const known = await subject.load();
-    return report(invocation, known, planOffline(invocation, known));
-  }
+export const run: Action = async (invocation) =>
+  (invocation.options.offline ? planOffline : planOnline)(invocation, await subjectOfFile(invocation));
+
+async function planOnline(invocation: Invocation, subject: Subject): Promise<Exit> {
   const { look, withWorkspace } = await import('../workspace.js');
   return withWorkspace(invocation, subject, { intent: 'look' }, async (workspace) => {
-    const { known, options } = workspace;
-    return report(invocation, known, planChanges(await look(workspace, rosterRequest(options, known))));
+    const { known, options, folder } = workspace;
+    const survey = await look(workspace, rosterRequest(options, known, await folder.id()));
+    const plan = planChanges(survey);
+    if (options.out !== undefined)
+      await (await import('../saved-plan.js')).savePlan(workspace, survey, plan, options.out);
+    return report(invocation, known, plan);
   });
-};
+}
 
-function planOffline({ options }: Invocation, known: Known): Plan {
+async function planOffline(invocation: Invocation, subject: Subject): Promise<Exit> {
+  const known = await subject.load();
   const { desired, record } = known;
-  const request = rosterRequest(options, known);
+  const request = rosterRequest(invocation.options, known, await subject.folder.id());
   const situation = { desired, record, request, live: assumeLive(desired, record, request.force ?? [], Date.now()) };
-  return planChanges({ ...situation, record: withChange(record, refreshRecord(situation)) });
+  return report(invocation, known, planChanges({ ...situation, record: withChange(record, refreshRecord(situation)) }));
 }
 
 function report({ terminal, options }: Invocation, known: Known, plan: Plan): Exit {
   terminal.show({ ...plan, warnings: [...known.warnings, ...plan.warnings] }, renderPlan);
-  if (!options.detailedExitcode) return 'done';
-  if (plan.blocked.length > 0) return 'blocked';
-  return plan.steps.length > 0 ? 'changes' : 'done';
+  return exitOfDryRun(plan, options.detailedExitcode);
 }

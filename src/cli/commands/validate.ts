@@ -1,19 +1,19 @@
 import { readClusterfile } from '../../clusterfile/read.js';
 import { groupBy } from '../../model/group.js';
-import { DEFAULT_PORT, DEFAULT_USER } from '../../model/login.js';
 import { count, list, roleWord } from '../../model/words.js';
+import { resolveLogin, SshConfig } from '../../ssh/config/resolve-login.js';
 import type { Action } from '../invocation.js';
 import { DEFAULT_FILE } from '../options.js';
+import { inputsOf } from '../subject.js';
 
 export const run: Action = async ({ options, terminal }) => {
   const path = options.file ?? DEFAULT_FILE;
-  const { cluster, warnings } = await readClusterfile(path);
-  const hosts = cluster.hosts.map(({ address, role, login }) => ({
-    address,
-    port: login.port ?? DEFAULT_PORT,
-    user: login.user ?? DEFAULT_USER,
-    role,
-  }));
+  const { cluster, warnings } = await readClusterfile(path, inputsOf(options));
+  const config = new SshConfig();
+  const hosts = cluster.hosts.map(({ address, role, login }) => {
+    const { port, user } = resolveLogin(config, address, login);
+    return { address, port, user, role };
+  });
   const sizes = [...groupBy(hosts, ({ role }) => role)].map(([role, all]) =>
     count(all.length, role === 'registry' ? 'registry host' : roleWord(role)),
   );

@@ -6,6 +6,7 @@ shopt -s nullglob
 readonly ENDPOINT_NAME=apiserver.cluster.local
 readonly CLAIM=/var/lib/muster/claim
 readonly BALANCER=/etc/kubernetes/muster-balancer
+readonly LOCK=/run/muster.lock
 readonly JOB_UNIT=muster-job.service
 readonly BOOT_UNIT=muster-balancer-boot.service
 
@@ -31,6 +32,9 @@ fingerprint() { sed -n '/-----END/q; /-----BEGIN/,${/-----/!p}' | tr -d '\r' | b
 
 # pids_with FILE GREP_ARGUMENT… lists the processes whose /proc/PID/FILE matches.
 pids_with() { grep -ls "${@:2}" /proc/[0-9]*/"$1" | cut -d/ -f3; }
+
+# A lock lasts for 30 s after its last renewal, by this host's own clock.
+lock_holder() { [ ! -s "$LOCK" ] || (($(date +%s) - $(stat -c %Y "$LOCK") > 30)) || cat "$LOCK"; }
 
 job_has_ended() {
   case $(systemctl is-active "$JOB_UNIT" 2> /dev/null) in active | activating | deactivating) return 1 ;; esac

@@ -14,6 +14,12 @@ for trace in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube
 done
 [ ! -d "$etcd_dir/member" ] || echo "etcd-data $etcd_dir"
 [ ! -s "$CLAIM" ] || echo "claim $(< "$CLAIM")"
+[ ! -e /etc/kubernetes/manifests/kube-apiserver.yaml ] || awk '
+  sub(/.*--advertise-address=/, "") { address = $1 }
+  sub(/.*--secure-port=/, "") { port = $1 }
+  $1 == "image:" { sub(/@.*/, ""); sub(/.*:/, ""); version = $1 }
+  END { print "api-server", address, port, version }' /etc/kubernetes/manifests/kube-apiserver.yaml
+echo "lock $(lock_holder)"
 [ ! -s "$BALANCER/running" ] || echo "balancer $(< "$BALANCER/running")"
 
 if [ -n "$with_fitness" ]; then

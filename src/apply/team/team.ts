@@ -1,0 +1,108 @@
+import { heldBy, type Holder } from '../../model/holder.js';
+import { answered, type Live } from '../../model/live.js';
+import { messageOf, Refusal } from '../../model/problem.js';
+import type { ClusterRecord } from '../../model/record.js';
+import { worksWithoutApi, type Plan, type Step } from '../../model/step.js';
+import type { Targets } from '../../observe/targets.js';
+import type { World } from '../../observe/world.js';
+import { HostLocks } from './host-locks.js';
+import { ClusterLease } from './lease.js';
+import type { Mirror, Trust } from './mirror.js';
+
+export interface TeamParts {
+  readonly world: World;
+  readonly targets: Targets;
+  readonly mirror: Mirror;
+  readonly record: () => ClusterRecord;
+  readonly adopt: (record: ClusterRecord) => Promise<void>;
+  /** Without one, the run only looks, and takes no lock. */
+  readonly holder?: Holder;
+  readonly trust?: Trust;
+  readonly onStep?: (step: string) => void;
+  readonly note: (text: string) => void;
+}
+
+/** Long enough for a working API on a busy master. One that is slower gets its second chance in `check`. */
+const FIRST_CONTACT_MS = 5000;
+
+/** What lets several operators share a cluster: they go by the newest record, and only one of them changes it. */
+export class Team {
+  private readonly lease?: ClusterLease;
+  private hostLocks?: HostLocks;
+  private hasLease = false;
+  private hasJoined = false;
+
+  constructor(private readonly parts: TeamParts) {
+    const { world, holder } = parts;
+    this.lease = holder && new ClusterLease(world.kube.shared, world.clock, holder);
+  }
+
+  get wanted(): AbortSignal | undefined {
+    return this.lease?.wanted;
+  }
+
+  /** Takes the lock and the newest record. With the API down, it goes on with the local one. */
+  async join(): Promise<void> {
+    const { world, record } = this.parts;
+    if (!record().identity) return;
+    const reached = world.kube.access().then(() => true);
+    const isUp = await Promise.race([reached, world.clock.sleep(FIRST_CONTACT_MS)]).catch(() => false);
+    if (isUp) await this.catchUp();
+  }
+
+  /** After a look at the cluster, which may have found an API that `join` did not, or a lock on the hosts. */
+  async check(live: Live): Promise<void> {
+    const { holder } = this.parts;
+    const holders = [...live.hosts.values()].flatMap((each) => (answered(each) ? (each.facts.lockedBy ?? []) : []));
+    const rival = holder && holders.find(({ folder }) => folder !== holder.folder);
+    if (rival) throw heldBy(rival);
+    if (live.api && !this.hasJoined && (await this.catchUp())) {
+      const message = 'A teammate has changed the cluster while we were looking at it.';
+      throw new Refusal({ code: 'locked', message, next: 'Run the same command again.' });
+    }
+  }
+
+  async prepareFor({ steps }: Plan, live: Live): Promise<void> {
+    const { world, targets, record, holder } = this.parts;
+    if (!holder || this.hostLocks || steps.length === 0 || (this.hasLease && !steps.some(worksWithoutApi))) return;
+    const masters = [...record().hosts.values(), ...steps.map((step) => ({ ...step, address: step.host }))]
+      .filter((host) => 'role' in host && host.role === 'master' && answered(live.hosts.get(host.address)))
+      .map(({ address }) => address);
+    this.hostLocks = new HostLocks((address) => world.reach(targets.of(address)), world.clock, holder);
+    await this.hostLocks.acquire([...new Set(masters)]);
+  }
+
+  async mayStart({ id, kind, name }: Step): Promise<void> {
+    const step = `${id} ${kind} ${name}`;
+    this.parts.onStep?.(step);
+    await (this.hostLocks ?? this.lease)?.ensure(step);
+  }
+
+  /** Returns what could not be done. Neither is fatal: the next run shares the record, and a lock runs out. */
+  async leave(hasChanged: boolean): Promise<string | undefined> {
+    const { mirror, record, holder } = this.parts;
+    const exists = record().identity !== undefined;
+    const shares = holder !== undefined && exists && (this.hasJoined || (hasChanged && this.hostLocks !== undefined));
+    const failure = shares ? await mirror.flush().then(() => undefined, messageOf) : undefined;
+    await Promise.allSettled([this.hasLease && exists && this.lease?.release(), this.hostLocks?.release()]);
+    return failure && `The cluster's copy of the record is behind, until the next run from here: ${failure}`;
+  }
+
+  /** Whether changes may be written to the cluster's copy as they happen. */
+  get isSharing(): boolean {
+    return this.hasLease || this.hostLocks !== undefined;
+  }
+
+  /** Returns whether the record was replaced. */
+  private async catchUp(): Promise<boolean> {
+    const { mirror, adopt, trust, note } = this.parts;
+    await this.lease?.acquire(({ who, command }) =>
+      note(`${who} holds the lock, for "${command}". Watching whether it is alive.`),
+    );
+    this.hasLease = this.lease !== undefined;
+    const newer = await mirror.fetch(trust);
+    if (newer) await adopt(newer);
+    this.hasJoined = true;
+    return newer !== undefined;
+  }
+}

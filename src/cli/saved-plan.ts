@@ -1,0 +1,79 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import type { Survey } from '../apply/survey.js';
+import { readClusterfileText } from '../clusterfile/read.js';
+import { OperatorError, Refusal } from '../model/problem.js';
+import type { Plan } from '../model/step.js';
+import { premisesOf, whyStale } from '../plan/staleness.js';
+import { readSavedPlan, writeSavedPlan, type SavedPlan } from '../state/saved-plan.js';
+import type { Invocation } from './invocation.js';
+import type { Options } from './options.js';
+import type { Known } from './subject.js';
+import type { Workspace } from './workspace.js';
+
+/** The flags that shape a plan. `--set` and `--env` do too, but may hold secrets, and so are given again. */
+const CONSENTS = [
+  'forceRemove',
+  'allowMassRemoval',
+  'rejoin',
+  'upToDate',
+  'acceptNewHostKey',
+  'deleteLocalData',
+  'ignoreBudgets',
+] as const satisfies (keyof Options)[];
+
+export type Saved = SavedPlan<Options>;
+
+export async function savePlan({ options, known }: Workspace, survey: Survey, plan: Plan, path: string): Promise<void> {
+  const id = randomBytes(16).toString('hex');
+  const files = {
+    values: options.values?.map((each) => resolve(each)),
+    configFile: options.configFile?.map((each) => resolve(each)),
+  };
+  const consents = Object.fromEntries(CONSENTS.map((key) => [key, options[key]]));
+  const flags = { ...consents, ...files, waitForReplacements: options.waitForReplacements };
+  const clusterfile = { path: known.file ?? '', digest: await digestOf(id, known) };
+  await writeSavedPlan(path, { id, clusterfile, flags, premises: premisesOf(survey), plan });
+}
+
+/** The invocation that the plan was made with. `-f` may say where its Clusterfile is now. */
+export async function loadPlan(
+  invocation: Invocation,
+  path: string,
+): Promise<{ saved: Saved; invocation: Invocation }> {
+  const saved = await readSavedPlan<Options>(path);
+  const { options } = invocation;
+  if (CONSENTS.some((key) => options[key] !== undefined) || options.waitForReplacements === false) {
+    const message = 'A saved plan runs as it was made, so it takes no flag that would change it.';
+    throw new OperatorError({ code: 'bad-input', message, next: 'Give the flag to plan, and save the plan again.' });
+  }
+  const where = {
+    file: options.file ?? saved.clusterfile.path,
+    values: options.values ?? saved.flags.values,
+    configFile: options.configFile ?? saved.flags.configFile,
+  };
+  return { saved, invocation: { ...invocation, options: { ...options, ...saved.flags, ...where } } };
+}
+
+export async function requireSameFile(saved: Saved, known: Known): Promise<void> {
+  if ((await digestOf(saved.id, known)) !== saved.clusterfile.digest)
+    throw stale(`${known.file}, or a value for it, has changed`);
+}
+
+export function requireFresh(saved: Saved, survey: Survey, fresh: Plan): void {
+  const why = whyStale(saved, survey, fresh);
+  if (why !== undefined) throw stale(why);
+}
+
+function stale(why: string): Refusal {
+  const message = `The saved plan is stale: ${why}. Nothing was changed.`;
+  return new Refusal({ code: 'stale-plan', message, next: 'Make a new one with: muster plan --out FILE' });
+}
+
+/** Of the text, and of what it came to once rendered, less the logins, whose secrets may have been rotated elsewhere. */
+async function digestOf(salt: string, { file = '', desired }: Known): Promise<string> {
+  const rendered = { ...desired, hosts: desired.hosts.map(({ login, ...host }) => host) };
+  return createHash('sha256')
+    .update(JSON.stringify([salt, await readClusterfileText(file), rendered]))
+    .digest('hex');
+}
