@@ -67,7 +67,7 @@ export class Balancers {
   update(after: After): After {
     if (this.endpoint !== undefined || this.masters.size === 0) return [];
     const { key, current: masters } = this;
-    const detail = `masters ${list([...this.masters.values()], 7)}`;
+    const detail = `lead to ${list([...this.masters.values()], 7)}`;
     const workers = [...this.workers.values()];
     for (const worker of workers.filter(({ holds }) => holds !== key)) {
       const subject = {

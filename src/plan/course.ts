@@ -20,12 +20,14 @@ export function beginCourse(situation: Situation, roll: Roll, draft: Draft, move
   const inService = (role: string): Entry[] =>
     roll.entries.filter(({ recorded }) => recorded?.role === role && ['joined', 'removing'].includes(recorded.phase));
   const masters = inService('master');
-  // A master that an earlier run has taken out of the balancers is not put back on its way out.
-  const balanced = masters.filter((entry) => !(leaving.has(entry) && entry.recorded?.phase === 'removing'));
   // A worker needs the API until it is drained, which takes a new master if none of the old ones stays.
   const aMasterStays = masters.some((entry) => entry.presence === 'here' && !leaving.has(entry));
   const workers = inService('node').filter(
     (entry) => !leaving.has(entry) || (!aMasterStays && entry.presence === 'here'),
+  );
+  // A master that an earlier run has taken out of the balancers is not put back on its way out, unless it is needed.
+  const balanced = masters.filter(
+    (entry) => !(aMasterStays && leaving.has(entry) && entry.recorded?.phase === 'removing'),
   );
   return {
     situation,

@@ -21,6 +21,10 @@ export class Draft {
 
   constructor(private readonly situation: Situation) {}
 
+  get hasSteps(): boolean {
+    return this.sections.some((steps) => steps.length > 0);
+  }
+
   add(body: DraftStep['body'], after: After = []): DraftStep {
     const step = { body, after };
     this.sections.at(-1)?.push(step);

@@ -63,10 +63,14 @@ export function cannotWipe(entry: Entry): Problem {
 /** For a host that should join, and that we cannot log in to. */
 export function cannotJoin(entry: Entry): Problem {
   const { sighting, presence, recorded, name } = entry;
+  if (!recorded && sighting && !answered(sighting) && presence === 'stranger') {
+    const next = `Once you have checked that the key is the host's own, run: ${acceptCommand(entry)}`;
+    return { ...sighting.problem, next };
+  }
   if (presence === 'stranger') {
     const change = !sighting || answered(sighting) ? `${name}'s machine ID has changed.` : sighting.problem.message;
     return {
-      code: recorded ? 'reinstalled' : 'host-key-changed',
+      code: 'reinstalled',
       message: change,
       next: `If it was reinstalled and its old disk is gone, run: ${acceptCommand(entry)}`,
     };

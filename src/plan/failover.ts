@@ -33,6 +33,7 @@ export function chooseFailover(situation: Situation): FailoverChoice {
   const { enabled, periodMs, maxUnhealthy, powerOffCommand } = desired.settings.failover;
   const roll = callRoll(situation);
   const isUnfinished = ({ recorded }: Entry): boolean => {
+    // eslint-disable-next-line no-restricted-globals -- parsing a date reads no clock
     if (!recorded?.failure || live.at - Date.parse(recorded.failure.since) < periodMs) return false;
     const mayBeRemoved = powerOffCommand !== '' && recorded.phase === 'joined';
     const lacksStandIn =

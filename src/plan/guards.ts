@@ -20,8 +20,9 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
   if (record.recovery) return [{ host: record.recovery.from, ...unfinishedRecovery(record.recovery) }];
   if (nobodyAnswers(situation)) return on(masters, NOBODY_ANSWERS);
   if (live.etcd?.quorum === false) {
-    const down = masters.filter(({ member }) => !member?.answers);
-    return on(down, lostQuorum(situation, masters));
+    const seated = roll.entries.filter(({ member }) => member);
+    const down = seated.filter(({ member }) => !member?.answers);
+    return on(down, lostQuorum(situation, seated));
   }
   if (live.api && (live.etcd || record.identity.externalEtcd)) return [];
 
@@ -79,11 +80,14 @@ function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery'
   };
 }
 
-function lostQuorum({ live }: Situation, masters: readonly Entry[]): Problem {
+function lostQuorum({ live }: Situation, seated: readonly Entry[]): Problem {
   const members = live.etcd?.members.filter(({ learner }) => !learner) ?? [];
   const down = members.filter(({ answers }) => !answers);
-  const survivor = masters.find(({ member, presence }) => member?.answers && presence === 'here');
-  const dead = masters.filter(({ presence }) => presence !== 'here').map(({ name }) => name);
+  const survivor = seated.find(
+    ({ member, presence, recorded }) =>
+      member?.answers && !member.learner && presence === 'here' && recorded && !isOut(recorded),
+  );
+  const dead = seated.filter(({ presence }) => presence !== 'here').map(({ name }) => name);
   const recover =
     survivor && dead.length > 0 ? ` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
   return {

@@ -1,3 +1,4 @@
+import type { Problem } from '../model/problem.js';
 import { roleWord } from '../model/words.js';
 import type { Course } from './course.js';
 import type { After, DraftStep } from './draft.js';
@@ -9,6 +10,12 @@ export class Joins {
   private init?: DraftStep;
 
   constructor(private readonly course: Course) {}
+
+  /** Judged on the membership that the steps so far leave. */
+  refusal({ entry, join }: Move): Problem | undefined {
+    if (!join || entry.wanted?.role !== 'master') return undefined;
+    return this.course.membership.checkAddition(entry.name, entry.member);
+  }
 
   add(move: Move, after: After = []): void {
     const { entry, join } = move;
@@ -33,7 +40,7 @@ export class Joins {
       return;
     }
 
-    const problem = membership.checkAddition(entry.name, entry.member);
+    const problem = this.refusal(move);
     if (problem) {
       draft.block(entry.address, problem);
       return;

@@ -96,7 +96,8 @@ export class Departure {
 
     if (recorded?.phase !== 'tombstone' || node) {
       const leaseStamp = grounds === 'alive' ? undefined : node?.lease?.stamp;
-      this.next({ kind: 'confirm-loss', grounds, leaseStamp }, CONFIRMATIONS[grounds], this.commit());
+      const word = situation.request.failover ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
+      this.next({ kind: 'confirm-loss', grounds, leaseStamp }, word, this.commit());
       if (grounds !== 'reinstalled' && version && canFence(version))
         this.next({ kind: 'fence' }, 'deny its kubelet all writes');
       this.leaveControlPlane();

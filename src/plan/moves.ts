@@ -26,9 +26,13 @@ export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Mov
   };
 
   const withdrawn = new Map(standingWithdrawals(situation).map((each) => [each.address, each]));
+  const unseen = new Set(situation.request.unseen);
   const verdictOn = (entry: Entry): Verdict => {
     const withdrawal = entry.wanted && withdrawn.get(entry.address);
-    return withdrawal ? { blocked: stillListed(withdrawal) } : judge(entry, situation);
+    if (withdrawal) return { blocked: stillListed(withdrawal) };
+    const { addedBy, standsInFor } = entry.recorded ?? {};
+    const isTeammates = addedBy && !standsInFor && isDropped(entry) && unseen.has(entry.address);
+    return isTeammates ? { blocked: addedByTeammate(entry, addedBy) } : judge(entry, situation);
   };
   const judged = roll.entries
     .filter(({ address }) => only?.has(address) ?? true)
@@ -72,6 +76,14 @@ export function needsDrain({ entry, leave }: Move): boolean {
 
 function isDropped({ wanted, recorded }: Entry): boolean {
   return !wanted && recorded?.phase === 'joined';
+}
+
+function addedByTeammate({ name, address }: Entry, { who, at }: { who: string; at: string }): Problem {
+  return {
+    code: 'added-by-teammate',
+    message: `${name} was added by ${who} at ${at}, and no Clusterfile applied from here has listed it.`,
+    next: `Update your checkout. If this file is current, add --up-to-date, or run: muster node remove ${address}`,
+  };
 }
 
 /** A truncated file, or the file of another site, looks just like a wish to remove most hosts. */

@@ -21,7 +21,7 @@ export function addNotices(situation: Situation, roll: Roll, moves: readonly Mov
 function noteMasterCount(roll: Roll, moves: readonly Move[], draft: Draft): void {
   const masters = roll.entries.filter(({ wanted }) => wanted?.role === 'master').length;
   const changes = moves.some(({ entry }) => entry.wanted?.role === 'master' || entry.recorded?.role === 'master');
-  if (changes && masters > 0 && masters % 2 === 0) {
+  if (changes && draft.hasSteps && masters > 0 && masters % 2 === 0) {
     const bearable =
       masters === 2 ? 'the death of either stops the cluster' : `they survive no more deaths than ${masters - 1} do`;
     draft.warn(`${masters} masters are an even number: ${bearable}.`);

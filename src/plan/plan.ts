@@ -33,7 +33,10 @@ function sequence(course: Course, moves: readonly Move[]): void {
   const joins = new Joins(course);
   const departures = new Map(moves.filter(({ leave }) => leave).map((move) => [move, new Departure(course, move)]));
   const mayLeave = (move: Move): Departure | undefined => {
-    const refusal = departures.get(move)?.refusal();
+    // A host is not wiped for a join that would be refused. One whose member is in the way, or is lost, leaves first.
+    const leavesAnyway = move.leave?.grounds !== undefined || (move.entry.member !== undefined && isAiling(move));
+    const departure = departures.get(move);
+    const refusal = departure && (departure.refusal() ?? (leavesAnyway ? undefined : joins.refusal(move)));
     if (refusal) draft.block(move.entry.address, refusal);
     if (refusal) departures.delete(move);
     return departures.get(move);
@@ -51,7 +54,8 @@ function sequence(course: Course, moves: readonly Move[]): void {
 
   // 2. Dead hosts and dead members leave, because etcd takes no new member while it has one.
   const arrivals = new Map(moves.filter(({ join, leave }) => join && !leave).map((move): [Move, After] => [move, []]));
-  for (const move of moves.filter((each) => each.leave && isAiling(each))) {
+  const ailing = moves.filter((move) => move.leave && isAiling(move));
+  for (const move of ailing.sort((a, b) => Number(!a.entry.member) - Number(!b.entry.member))) {
     if (isLive(move)) {
       if (move.entry.member) mayLeave(move)?.leaveControlPlane();
       continue;

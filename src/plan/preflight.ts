@@ -1,11 +1,11 @@
 import { inSubnet } from '../model/address.js';
 import { formatDuration } from '../model/duration.js';
 import { groupBy } from '../model/group.js';
-import { etcdDataDir, ownCriSocket } from '../model/kubeadm.js';
-import type { Fitness, HostFacts } from '../model/live.js';
+import type { HostFacts } from '../model/live.js';
 import type { Problem } from '../model/problem.js';
-import { minorOf, OLDEST_MINOR } from '../model/version.js';
 import { list } from '../model/words.js';
+import { checkSoftware } from './preflight-software.js';
+import { checkVacancy } from './preflight-vacancy.js';
 import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 
@@ -19,8 +19,6 @@ export interface Candidate {
 
 const NODE_NAME = /^(?=.{1,63}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 const CLOCK_TOLERANCE_MS = 5000;
-const MASTER_PORTS = [10250, 10257, 10259];
-const ETCD_PORTS = [2379, 2380];
 
 export function candidateOf(entry: Entry, facts: HostFacts, { desired }: Situation): Candidate {
   const { nodeSubnet } = desired.settings;
@@ -75,11 +73,11 @@ export class Preflight {
     const { entry, facts } = candidate;
     // What our own cluster has on a host goes with the wipe that comes before its join.
     const isWipedFirst = entry.recorded !== undefined && entry.presence === 'here';
-    const occupied = isWipedFirst ? [] : [...this.checkVacant(candidate)];
+    const occupied = isWipedFirst ? [] : checkVacancy(entry, facts, this.situation);
     return [
       ...this.checkIdentity(candidate),
       ...this.checkClock(candidate),
-      ...(facts.fitness ? this.checkSoftware(candidate, facts.fitness) : []),
+      ...(facts.fitness ? checkSoftware(entry.name, facts.fitness, this.situation.desired, this.version) : []),
       ...occupied,
     ];
   }
@@ -134,77 +132,4 @@ export class Preflight {
     const message = `The clock of ${name} is ${formatDuration(Math.abs(skew))} ${skew > 0 ? 'ahead' : 'behind'}.`;
     yield { code: 'clock', message, next: 'Set it there, for example with: timedatectl set-ntp true' };
   }
-
-  private *checkSoftware({ name }: Candidate, fitness: Fitness): Iterable<Problem> {
-    const { kubeadm: documents, images } = this.situation.desired;
-    const { kubeadm, kubelet } = fitness;
-    const runtime = fitness.criSocket ?? ownCriSocket(documents);
-    const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
-    if (missing.some(Boolean)) {
-      yield {
-        code: kubeadm && kubelet ? 'no-runtime' : 'not-prepared',
-        message: `${name} is not prepared: it has ${list(missing.flatMap((part) => (part ? `no ${part}` : [])))}.`,
-        next: `Install and start what is missing.${images.length > 0 ? ' muster does not install spec.image.' : ''}`,
-      };
-    }
-
-    const minor = minorOf(this.version ?? '');
-    const install = `Install kubeadm and the kubelet of Kubernetes 1.${Math.max(minor, OLDEST_MINOR)} there.`;
-    if (kubeadm && minorOf(kubeadm) < OLDEST_MINOR) {
-      yield {
-        code: 'version',
-        message: `${name} has kubeadm ${kubeadm}, and muster needs 1.${OLDEST_MINOR} or later.`,
-        next: install,
-      };
-    } else if (
-      kubeadm &&
-      kubelet &&
-      this.version &&
-      (minorOf(kubeadm) !== minor || !mayServe(minorOf(kubelet), minor))
-    ) {
-      const message = `${name} has kubeadm ${kubeadm} and kubelet ${kubelet}, but the cluster's version is ${this.version}.`;
-      yield { code: 'version', message, next: install };
-    }
-
-    if (fitness.swapOn && documents.kubelet.failSwapOn !== false) {
-      const next =
-        'Turn it off there (swapoff -a, and /etc/fstab), or set failSwapOn: false in the KubeletConfiguration.';
-      yield { code: 'swap', message: `${name} has swap on, so its kubelet would not start.`, next };
-    }
-  }
-
-  private *checkVacant({ entry, name, facts }: Candidate): Iterable<Problem> {
-    const { record, desired } = this.situation;
-    if (facts.traces.length > 0) {
-      const isOurs = facts.ca !== undefined && facts.ca === record.identity?.ca;
-      yield {
-        code: isOurs ? 'unrecorded-member' : 'other-cluster',
-        message: `${name} is already a member of ${isOurs ? 'this cluster, but muster did not join it' : 'another cluster'}: it has ${facts.traces[0]}.`,
-        next: 'Take it out of the Clusterfile, or take it out of that cluster and run there: kubeadm reset',
-      };
-      return;
-    }
-
-    const { apiPort, externalEtcd } = record.identity ?? desired;
-    const hasBalancer = (record.identity ? record.identity.endpoint : desired.controlPlaneEndpoint) === undefined;
-    const hasEtcd = entry.wanted?.role === 'master' && !externalEtcd;
-    const needed =
-      entry.wanted?.role === 'master'
-        ? [apiPort, ...MASTER_PORTS, ...(hasEtcd ? ETCD_PORTS : [])]
-        : [10250, ...(hasBalancer ? [apiPort] : [])];
-    const busy = needed.filter((port) => facts.fitness?.listeningPorts.includes(port));
-    if (busy.length > 0) {
-      const message = `${name} needs port ${list(busy.map(String))}, where something else listens.`;
-      yield { code: 'port-in-use', message, next: 'Stop that program. To find it, run there: ss -ltnp' };
-    }
-    if (hasEtcd && facts.hasEtcdData) {
-      const message = `${name} has etcd data in ${etcdDataDir(desired.kubeadm)}.`;
-      yield { code: 'etcd-data', message, next: 'Move it away, if it is no longer needed.' };
-    }
-  }
-}
-
-/** A kubelet may trail the API server, by three minors from 1.29 and by one before, but never lead it. */
-function mayServe(kubelet: number, cluster: number): boolean {
-  return kubelet <= cluster && kubelet >= cluster - (cluster >= 29 ? 3 : 1);
 }

@@ -10,6 +10,7 @@ import { Departure } from './leave.js';
 import type { Move } from './moves.js';
 import { callRoll, type Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
+import { isOut } from './wanted.js';
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
 export function planRecovery(situation: Situation, from: string, dead: readonly string[]): Plan {
@@ -18,16 +19,14 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
   const masters = roll.entries.filter(({ recorded }) => recorded?.role === 'master' && recorded.phase !== 'tombstone');
   const survivor = masters.find(({ address }) => address === from);
   const others = masters.filter((entry) => entry !== survivor);
-  const isOut = (address: string): boolean =>
+  const hasLeft = (address: string): boolean =>
     roll.entries.some((entry) => entry.address === address && isForcedOut(entry));
-  const isRebuilt = !situation.record.recovery && situation.live.etcd?.quorum === true && dead.every(isOut);
+  const isRebuilt = !situation.record.recovery && situation.live.etcd?.quorum === true && dead.every(hasLeft);
   const isResumed = isRebuilt || situation.record.recovery !== undefined;
 
-  const problems = [
-    ...checkCluster(situation, from, masters, isResumed).map((problem) => ({ host: from, ...problem })),
-    // Once etcd has been rebuilt, the old masters are no part of it, alive or not.
-    ...(isResumed ? [] : others.flatMap((entry) => checkOther(entry, from, dead))),
-  ];
+  const problems = checkCluster(situation, from, masters, isResumed).map((problem) => ({ host: from, ...problem }));
+  // Once etcd has been rebuilt, the old masters are no part of it, alive or not.
+  if (problems.length === 0 && !isResumed) problems.push(...others.flatMap((entry) => checkOther(entry, from, dead)));
   for (const problem of problems) draft.block(problem.host, problem);
   if (problems.length > 0 || !survivor) return draft.finish();
 
@@ -47,7 +46,9 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
   const { version = '' } = situation.record.identity ?? {};
   const api = situation.live.api ?? { version, nodes: [], fences: [] };
   const rebuilt = { ...situation, live: { ...situation.live, api, etcd: undefined } };
-  const leaving = others.filter(({ member }) => !(isRebuilt && member));
+  const leaving = others.filter(
+    ({ member, address, presence }) => !(isRebuilt && member) && (dead.includes(address) || presence === 'here'),
+  );
   const moves = leaving.map((entry): Move => {
     const isWiped = entry.presence === 'here' && !dead.includes(entry.address);
     const leave = isWiped
@@ -84,7 +85,7 @@ function checkCluster(
     const next = `Run: ${recoverCommand(record.recovery.from, record.recovery.dead)}`;
     return [{ code: 'recovery-unfinished', message: `A recovery from ${record.recovery.from} has begun.`, next }];
   }
-  if (!survivor?.recorded?.peerUrls || !['joined', 'removing'].includes(survivor.recorded.phase)) {
+  if (!survivor?.recorded?.peerUrls || survivor.member?.learner || isOut(survivor.recorded)) {
     return [{ code: 'not-a-master', message: `${from} is not a master of this cluster.`, next: status }];
   }
   if (survivor.presence !== 'here') {
@@ -113,7 +114,7 @@ function checkOther(entry: Entry, from: string, dead: readonly string[]): (Probl
     const next = 'Get its etcd running, which may bring the quorum back, or switch the machine off.';
     return [{ host, code: 'not-dead', message, next }];
   }
-  if (!dead.includes(host) && presence !== 'here') {
+  if (member && !dead.includes(host) && presence !== 'here') {
     const message = `${name} is neither named as dead nor able to be wiped: ${evidenceOf(entry)}.`;
     return [
       { host, code: 'unaccounted', message, next: `If it is off, run: ${recoverCommand(from, [...dead, host])}` },

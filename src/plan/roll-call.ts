@@ -77,7 +77,7 @@ export function callRoll(situation: Situation): Roll {
   const matched = new Set(entries.flatMap(({ node, member }) => [node, member]));
   return {
     entries,
-    strayNodes: [...nodes.values()].filter((node) => !matched.has(node)),
+    strayNodes: [...nodes.values()].filter((node) => !matched.has(node)).sort((a, b) => (a.name < b.name ? -1 : 1)),
     strayMembers: members.filter((member) => !matched.has(member)),
   };
 }
@@ -99,7 +99,8 @@ export function ownMember<Seat extends ListedMember>(host: HostRecord, members: 
 }
 
 export function isRecordedMachine(host: HostRecord, { hostKey, facts }: Pick<Answer, 'hostKey' | 'facts'>): boolean {
-  return hostKey === host.hostKey && facts.machineId === host.machineId;
+  // A host that was imported has no key on record until our first login.
+  return [hostKey, ''].includes(host.hostKey) && facts.machineId === host.machineId;
 }
 
 /** Before a first master has finished, only our claim on it says whose its CA is. */

@@ -7,7 +7,7 @@ import { clusterProblems } from './guards.js';
 import { labelOf } from './quorum.js';
 import { callRoll, type Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
-import { isBlank, isPastReturn } from './verdict.js';
+import { isBlank, isPastReturn, lackOf } from './verdict.js';
 
 interface Diagnosis {
   readonly state: HostState;
@@ -22,9 +22,7 @@ export function statusOf(situation: Situation): Status {
   const problems = clusterProblems(situation, roll);
   const members = live.etcd?.members ?? [];
   const recorded = [...record.hosts.values()];
-  const masters = recorded
-    .filter(({ role, phase }) => role === 'master' && phase === 'joined')
-    .map((host) => host.nodeAddress);
+  const masters = recorded.filter(({ role }) => role === 'master');
 
   const hosts: HostStatus[] = [
     ...roll.entries.flatMap((entry) => (entry.recorded ? [hostStatus(entry, entry.recorded, masters, situation)] : [])),
@@ -62,10 +60,15 @@ export function statusOf(situation: Situation): Status {
   };
 }
 
-function hostStatus(entry: Entry, recorded: HostRecord, masters: readonly string[], situation: Situation): HostStatus {
+function hostStatus(
+  entry: Entry,
+  recorded: HostRecord,
+  masters: readonly HostRecord[],
+  situation: Situation,
+): HostStatus {
   const { state, note, next } =
     recorded.phase === 'tombstone' ? diagnoseTombstone(entry, situation) : diagnose(entry, recorded, situation);
-  const isStale = recorded.phase === 'joined' && recorded.balancer && !sameMasters(recorded.balancer, masters);
+  const isStale = recorded.phase === 'joined' && recorded.balancer && isBehind(recorded.balancer, masters);
   const notes = [
     note,
     entry.node?.cordoned && recorded.phase !== 'tombstone' && 'cordoned',
@@ -84,6 +87,17 @@ function hostStatus(entry: Entry, recorded: HostRecord, masters: readonly string
   };
 }
 
+/** A master on its way out is rightly in a balancer until it is drained, and rightly out of it afterwards. */
+function isBehind(balancer: readonly string[], masters: readonly HostRecord[]): boolean {
+  const due = masters.filter(
+    ({ phase, nodeAddress }) => phase === 'joined' || (phase === 'removing' && balancer.includes(nodeAddress)),
+  );
+  return !sameMasters(
+    balancer,
+    due.map(({ nodeAddress }) => nodeAddress),
+  );
+}
+
 function diagnoseTombstone(entry: Entry, { live }: Situation): Diagnosis {
   const cleanup = `muster node cleanup ${entry.address}`;
   const fence = entry.node ? 'its Node has come back' : live.api && (entry.fenced ? 'fenced' : 'not fenced');
@@ -93,7 +107,7 @@ function diagnoseTombstone(entry: Entry, { live }: Situation): Diagnosis {
   return { state: 'removed-not-wiped', note: `${fence ? `${fence}, and ` : ''}another machine has its address`, next };
 }
 
-function diagnose(entry: Entry, { phase, role }: HostRecord, situation: Situation): Diagnosis {
+function diagnose(entry: Entry, { phase }: HostRecord, situation: Situation): Diagnosis {
   const { presence, node, member, address } = entry;
   const { live } = situation;
   const evidence = presence === 'here' ? undefined : evidenceOf(entry);
@@ -109,7 +123,7 @@ function diagnose(entry: Entry, { phase, role }: HostRecord, situation: Situatio
   }
   if (isBlank(entry) && live.api) return { state: 'reinstalled', note: 'found blank', next: 'muster apply' };
 
-  const lacks = (live.api && !node && 'Node') || (live.etcd && role === 'master' && !member && 'etcd member');
+  const lacks = lackOf(entry, live);
   if (lacks)
     return {
       state: 'orphan',

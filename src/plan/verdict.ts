@@ -1,8 +1,8 @@
-import { renewsLease } from '../model/live.js';
+import { renewsLease, type Live } from '../model/live.js';
 import type { Problem } from '../model/problem.js';
 import type { Grounds, HostRecord } from '../model/record.js';
 import { roleWord } from '../model/words.js';
-import { cannotJoin, cannotWipe, evidenceOf } from './evidence.js';
+import { cannotJoin, cannotWipe, evidenceOf, forceCommand } from './evidence.js';
 import type { Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { isOut } from './wanted.js';
@@ -38,6 +38,12 @@ export function isBlank({ presence, facts, node, member }: Entry): boolean {
   return presence === 'here' && facts?.traces.length === 0 && !renewsLease(node) && !member?.answers;
 }
 
+/** What makes a member an orphan. */
+export function lackOf({ recorded, node, member }: Entry, { api, etcd }: Live): 'Node' | 'etcd member' | undefined {
+  if (api && !node) return 'Node';
+  return etcd && recorded?.role === 'master' && !member ? 'etcd member' : undefined;
+}
+
 function judgeUnwanted(entry: Entry, recorded: HostRecord, { request, desired }: Situation): Verdict {
   if (entry.presence === 'replaced') return { leave: { reason: 'reinstalled', grounds: 'reinstalled' } };
   if (entry.presence === 'here') {
@@ -66,34 +72,54 @@ function judgeListed(entry: Entry, recorded: HostRecord, situation: Situation): 
   const rejoin = (reason: string, grounds?: Grounds): Verdict =>
     grounds || presence === 'here' ? { leave: { reason, grounds }, join: reason } : { blocked: cannotJoin(entry) };
 
+  if (recorded.failure?.poweredOff && isOut(recorded) && (presence === 'dead' || presence === 'alive')) {
+    const warning = `${name} has failed over, and no spare stands in for it. Once it answers, apply joins it again.`;
+    return { warning, ...judgeUnwanted(entry, recorded, situation) };
+  }
   if (request.force?.includes(address)) return { blocked: cannotForce(entry) };
   if (presence === 'replaced') return rejoin('reinstalled', 'reinstalled');
   if (presence === 'stranger' || presence === 'defected') return { blocked: cannotJoin(entry) };
-  if (wanted && wanted.role !== recorded.role)
-    return rejoin(`changes from ${roleWord(recorded.role)} to ${roleWord(wanted.role)}`);
-  if (isPastReturn(entry, situation)) return rejoin('listed, but too far gone to be kept');
+  if (wanted && wanted.role !== recorded.role) {
+    const change = rejoin(`becomes a ${roleWord(wanted.role)}`);
+    return { ...change, join: change.join && `was a ${roleWord(recorded.role)}` };
+  }
+  if (isPastReturn(entry, situation)) return rejoin('listed again, but past the point of no return');
   if (recorded.phase === 'joining') {
-    if (wanted?.standsInFor && !request.failover) return judgeUnfinishedStandIn(entry);
+    if (!request.failover && isWatched(wanted?.standsInFor, situation)) return judgeUnfinishedStandIn(entry);
     return presence === 'here' ? { join: 'its join was cut short' } : { blocked: cannotJoin(entry) };
   }
   if (recorded.phase === 'removing') return { cancel: true };
   if (isBlank(entry)) return rejoin('found blank');
 
-  const lacks =
-    (live.api && !entry.node && 'Node') || (live.etcd && recorded.role === 'master' && !entry.member && 'etcd member');
+  const lacks = lackOf(entry, live);
   if (lacks && request.rejoin?.includes(address)) return rejoin(`has lost its ${lacks}`);
   if (lacks) {
-    const next = `Take it out with: muster node remove ${address}\nOr wipe it and join it again: muster apply --rejoin ${address}`;
-    return { blocked: { code: 'orphan', message: `${name} is an orphan: its ${lacks} has gone.`, next } };
+    return {
+      blocked: { code: 'orphan', message: `${name} is an orphan: its ${lacks} has gone.`, next: adoption(entry, live) },
+    };
   }
   if (presence === 'here') return {};
   return { warning: `${name} is left as it is, because the Clusterfile lists it: ${evidenceOf(entry)}.` };
+}
+
+/** Once the failed host has recovered or been forgotten, `watch` no longer sees its spare's join through. */
+function isWatched(failed: string | undefined, { desired, record }: Situation): boolean {
+  return desired.settings.failover.enabled && record.hosts.get(failed ?? '')?.failure !== undefined;
 }
 
 /** A failover that is failing is `watch`'s to retry. Only a half-made etcd member, which stops other joins, is undone. */
 function judgeUnfinishedStandIn({ name, member, presence }: Entry): Verdict {
   if (member && !member.healthy && presence === 'here') return { leave: { reason: 'its join as a spare is stuck' } };
   return { warning: `The spare ${name} has not finished joining. muster watch tries again.` };
+}
+
+function adoption(entry: Entry, { etcd }: Live): string {
+  const { address, presence, member } = entry;
+  if (presence !== 'here') return `Bring it back, or take it out with: ${forceCommand(entry)}`;
+  if (member && etcd?.members.length === 1) {
+    return 'The only master cannot join anew. To bring its Node back, without its labels and taints, run there: systemctl restart kubelet';
+  }
+  return `Wipe it and join it again with: muster apply --rejoin ${address}\nOr take it out with: muster node remove ${address}`;
 }
 
 function cannotForce({ name, address }: Entry): Problem {

@@ -29,9 +29,6 @@ export function wantedHosts({ desired, record, request }: Omit<Situation, 'live'
     const original = record.hosts.get(failed);
     if (!original || isOut(original)) wanted.delete(failed);
   }
-  for (const host of record.hosts.values()) {
-    if (host.failure?.poweredOff && isOut(host) && isCovered(host.address)) wanted.delete(host.address);
-  }
   if (failover && request.force?.includes(failover.failed)) wanted.delete(failover.failed);
   return wanted;
 }

@@ -6,19 +6,25 @@ import { hang, renderProblem, widest } from './layout.js';
 import type { Paint } from './terminal.js';
 
 type Sign = '+' | '-' | '~';
+type Row = (ids: string, kind: Step['kind'], notes: readonly string[]) => string;
 
 const JOINS: readonly Step['kind'][] = ['init', 'join'];
 const MENDS: readonly Step['kind'][] = ['balancer', 'cancel-removal', 'etcd-recover', 'release-pod'];
 
 /** Each host's steps stand together. Their numbers give the order. */
 export function renderPlan(plan: Plan, paint: Paint, width: number): string {
-  const groups = [
-    ...groupBy(plan.steps, (step) =>
-      step.kind === 'balancer' ? '' : `${signOf(step)}${step.host} ${step.reason}`,
-    ).values(),
-  ];
-  const columns = { id: String(plan.steps.length).length, kind: widest(plan.steps.map(({ kind }) => kind)) };
-  const changes = groups.map((steps) => renderGroup(steps, columns, paint, width)).join('\n');
+  const isBalancer = ({ kind }: Step): boolean => kind === 'balancer';
+  const onHosts = plan.steps.filter((step) => !isBalancer(step));
+  const groups = [...groupBy(onHosts, (step) => `${signOf(step)}${step.host} ${step.reason}`).values()];
+  const waves = [...groupBy(plan.steps.filter(isBalancer), ({ detail }) => detail).values()];
+  const idWidth = widest([String(plan.steps.length), ...waves.map(idsOf)]);
+  const kindWidth = widest(plan.steps.map(({ kind }) => kind));
+  const row: Row = (ids, kind, notes) =>
+    hang(`    ${ids.padStart(idWidth)} ${kind.padEnd(kindWidth)}  `, notes.filter(Boolean).join('; '), width);
+  const changes = [
+    ...groups.flatMap((steps) => renderHost(steps, row, idWidth, paint, width)),
+    ...renderBalancers(waves, row, paint),
+  ].join('\n');
   const isIdle = plan.steps.length + plan.blocked.length === 0;
   return [
     paint.bold(`cluster ${plan.cluster}`) + ` · ${plan.summary}`,
@@ -30,55 +36,52 @@ export function renderPlan(plan: Plan, paint: Paint, width: number): string {
     .join('\n\n');
 }
 
+/** Hosts with the same problem stand together, and so do the problems of one host. */
 export function renderBlocked(blocked: readonly Blocked[], paint: Paint, width: number): string {
   const causes = groupBy(blocked, ({ message }) => message).values();
-  return [...causes]
-    .flatMap((same) => {
-      const heading = paint.red(`✗ ${list(same.map(({ host }) => host))}  blocked`);
-      return same.slice(0, 1).map((problem) => `${heading}\n${renderProblem('    ', problem, paint, width)}`);
-    })
+  return [...groupBy(causes, (same) => list(same.map(({ host }) => host)))]
+    .flatMap(([hosts, problems]) => [
+      paint.red(`✗ ${hosts}  blocked`),
+      ...problems.flatMap(([problem]) => (problem ? renderProblem('    ', problem, paint, width) : [])),
+    ])
     .join('\n');
 }
 
-function renderGroup(
-  steps: readonly Step[],
-  columns: { id: number; kind: number },
-  paint: Paint,
-  width: number,
-): string {
+function renderHost(steps: readonly Step[], row: Row, idWidth: number, paint: Paint, width: number): string[] {
   const [first] = steps;
-  if (!first) return '';
+  if (!first) return [];
   const sign = signOf(first);
   const colour = { '+': paint.green, '-': paint.red, '~': paint.cyan }[sign];
-  const row = (ids: string, { kind }: Step, notes: readonly string[]): string =>
-    hang(`    ${ids.padStart(columns.id)} ${kind.padEnd(columns.kind)}  `, notes.filter(Boolean).join('; '), width);
-
-  if (first.kind === 'balancer') {
-    const waves = [...groupBy(steps, ({ detail }) => detail).values()];
-    const rows = waves.map((wave) =>
-      row(wave.length > 2 ? `${wave[0]?.id}…${wave.at(-1)?.id}` : wave.map(({ id }) => id).join(','), first, [
-        `on ${list(wave.map(({ name }) => name))}: ${wave[0]?.detail}`,
-      ]),
-    );
-    return [colour("~ the workers' API balancers"), ...rows].join('\n');
-  }
-
-  const own = new Set(steps.map(({ id }) => id));
+  // Each step follows the one above it, so what that one waited for goes without saying.
+  const implied = new Set(steps.map(({ id }) => id));
   const rows = steps.flatMap((step) => {
-    const others = step.after.filter((id) => !own.has(id)).map(String);
+    const others = step.after.filter((id) => !implied.has(id));
+    for (const id of others) implied.add(id);
     const notes = [
       step.detail,
-      others.length > 0 ? `after ${list(others, 3)}` : '',
+      others.length > 0 ? `after ${list(others.map(String), 3)}` : '',
       step.pointOfNoReturn ? paint.yellow('point of no return') : '',
     ];
     const impact = 'impact' in step && step.impact ? describeImpact(step.impact, step.kind === 'drain') : [];
     return [
-      row(String(step.id), step, notes),
-      ...impact.map((line) => hang(`${' '.repeat(columns.id + 7)}· `, line, width)),
+      row(String(step.id), step.kind, notes),
+      ...impact.map((line) => hang(`${' '.repeat(idWidth + 7)}· `, line, width)),
     ];
   });
-  const address = first.name === first.host ? '' : `  ${first.host}`;
-  return [hang(`${colour(`${sign} ${first.name}`)}${address}  `, first.reason, width), ...rows].join('\n');
+  const address = first.name === first.host || first.kind === 'dissolve' ? '' : `  ${first.host}`;
+  return [hang(`${colour(`${sign} ${first.name}`)}${address}  `, first.reason, width), ...rows];
+}
+
+/** A wave is the steps that give many workers the same list of masters. */
+function renderBalancers(waves: readonly Step[][], row: Row, paint: Paint): string[] {
+  const rows = waves.map((wave) =>
+    row(idsOf(wave), 'balancer', [`on ${list(wave.map(({ name }) => name))}: ${wave[0]?.detail}`]),
+  );
+  return rows.length > 0 ? [paint.cyan("~ the workers' API balancers"), ...rows] : [];
+}
+
+function idsOf(wave: readonly Step[]): string {
+  return wave.length > 2 ? `${wave[0]?.id}…${wave.at(-1)?.id}` : wave.map(({ id }) => id).join(',');
 }
 
 function describeImpact(impact: Impact, isEvicted: boolean): string[] {

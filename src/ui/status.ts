@@ -15,7 +15,11 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
     const columns = widest(hosts.map(pick));
     return (host) => pick(host).padEnd(columns);
   };
-  const [name, address, state] = [pad((host) => host.name), pad((host) => host.address), pad((host) => host.state)];
+  const [name, address, state] = [
+    pad((host) => (host.name === host.address ? '-' : host.name)),
+    pad((host) => host.address),
+    pad((host) => host.state),
+  ];
   const branch = (title: string, members: readonly HostStatus[]): Branch => ({
     title,
     leaves: members.map((host) => {

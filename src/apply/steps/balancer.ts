@@ -1,3 +1,4 @@
+import { Refusal } from '../../model/problem.js';
 import { SshError } from '../../model/shell.js';
 import type { StepContext } from '../step-context.js';
 
@@ -5,13 +6,14 @@ export async function updateBalancer(masters: readonly string[], context: StepCo
   const { settings, apiPort } = context.session.desired;
   try {
     const machine = await context.reach();
+    await context.recognise(machine);
     await machine.updateBalancer(
       { image: settings.balancerImage, masters },
       context.record.identity?.apiPort ?? apiPort,
     );
   } catch (error) {
-    // A worker that has died since the plan was made must not hold up the masters.
-    if (!(error instanceof SshError)) throw error;
+    // A worker that has died or been replaced since the plan was made must not hold up the masters.
+    if (!(error instanceof SshError || error instanceof Refusal)) throw error;
     context.warn(`The balancer on ${context.host.name} is stale until a later apply: ${error.message}`);
     return;
   }

@@ -25,7 +25,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
 
   await machine.awaitJob();
   context.progress('rebuilding etcd');
-  await machine.recoverEtcd(context.host, recovery.token, context.log);
+  await machine.etcd.recover(context.host, recovery.token, context.log);
   etcd.reroute();
   kube.reroute();
 
@@ -44,10 +44,11 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
     ({ role, phase }) => role === 'master' && phase !== 'tombstone',
   );
   const put = masters.map((host): HostRecord => {
-    if (host.address === from) return { ...host, memberId: members[0]?.id };
-    return recovery.dead.includes(host.address)
-      ? { ...host, phase: 'forcing', grounds: 'off' }
-      : { ...host, phase: 'wiping' };
+    // The only master cannot have its join undone, however far that had come.
+    const phase = host.phase === 'joining' ? 'joined' : host.phase;
+    if (host.address === from) return { ...host, phase, memberId: members[0]?.id };
+    if (recovery.dead.includes(host.address)) return { ...host, phase: 'forcing', grounds: 'off' };
+    return host.phase === 'forcing' ? host : { ...host, phase: 'wiping' };
   });
   await store.change({ fields: { recovery: undefined }, put });
 }

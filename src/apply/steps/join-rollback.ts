@@ -9,7 +9,6 @@ import { cleanUp } from './ssh-cleanup.js';
 export async function rollBack(context: StepContext): Promise<void> {
   const { identity } = context.record;
   context.progress('undoing the unfinished join');
-  await context.update({ phase: 'wiping' });
   if (identity && context.host.etcdDataDir !== undefined) {
     const member = ownMember(context.host, await context.world.etcd.members());
     if (member) await takeOutMember(member.id, context);

@@ -1,0 +1,5 @@
+cluster: m1 w1
+file: m1
+hosts:
+  w1: { is: reinstalled fenced, record: { phase: tombstone } }
+command: cleanup w1

@@ -1,0 +1,1 @@
+file: m1 m2 m3 w1 w2

@@ -1,0 +1,2 @@
+cluster: m1 w1
+file: m2 w1

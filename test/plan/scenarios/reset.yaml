@@ -1,0 +1,3 @@
+cluster: m1 w1 w2
+hosts: { w2: dead }
+command: reset

@@ -1,0 +1,106 @@
+import type { Fence } from '../../src/model/live.js';
+import type { Host } from './host.js';
+
+export interface Seat {
+  id: string;
+  host: Host;
+  /** Empty until the member has started. */
+  name: string;
+  learner: boolean;
+}
+
+export interface Node {
+  uid: string;
+  host: Host;
+  machineId: string;
+  master: boolean;
+  cordoned: boolean;
+  renewedAt: number;
+}
+
+const RENEWAL_MS = 10_000;
+
+/** What one `kubeadm init` begins: an etcd under etcd's own rules, and the Nodes and fences that it stores. */
+export class Cluster {
+  seats: Seat[] = [];
+  readonly nodes = new Map<string, Node>();
+  readonly fences = new Map<string, Fence>();
+  private serial = 0;
+
+  constructor(readonly ca: string) {}
+
+  get voters() {
+    return this.seats.filter(({ learner }) => !learner);
+  }
+
+  readonly runs = ({ id, host }: Seat) => host.isConnected && host.disk?.cluster === this && host.disk.memberId === id;
+
+  hasQuorum(voters = this.voters) {
+    return voters.filter(this.runs).length * 2 > voters.length;
+  }
+
+  seatOf(host: Host) {
+    return this.seats.find(({ id }) => host.disk?.cluster === this && id === host.disk.memberId);
+  }
+
+  /** An API server talks only to the etcd on its own host. */
+  isServedBy(host: Host) {
+    const seat = this.seatOf(host);
+    return seat !== undefined && !seat.learner && this.runs(seat) && this.hasQuorum();
+  }
+
+  /** Both `kubeadm init` and a recovery leave a cluster of one. */
+  beginEtcd(host: Host) {
+    this.seats = [{ id: this.newId(), host, name: host.name, learner: false }];
+    host.disk.memberId = this.seats[0].id;
+  }
+
+  addLearner(host: Host) {
+    if (!this.voters.every(this.runs)) throw new Error('etcdserver: unhealthy cluster');
+    if (this.seats.some(({ learner }) => learner)) throw new Error('etcdserver: too many learner members in cluster');
+    if (this.seats.some((seat) => seat.host === host)) throw new Error('etcdserver: Peer URLs already exists');
+    const seat = { id: this.newId(), host, name: '', learner: true };
+    this.seats.push(seat);
+    return seat;
+  }
+
+  promote(seat: Seat) {
+    if (!this.seats.includes(seat) || !this.runs(seat) || !this.hasQuorum()) throw new Error('etcdserver: not in sync');
+    seat.learner = false;
+  }
+
+  survivesWithout(id: string) {
+    return this.hasQuorum(this.voters.filter((seat) => seat.id !== id));
+  }
+
+  removeMember(id: string) {
+    if (!this.seats.some((seat) => seat.id === id)) throw new Error('etcdserver: member not found');
+    if (!this.survivesWithout(id)) throw new Error('etcdserver: unhealthy cluster');
+    this.seats = this.seats.filter((seat) => seat.id !== id);
+  }
+
+  /** A master's kubelet talks to its own API server, and a worker's to those in its balancer. */
+  hears(host: Host) {
+    if (!host.isConnected || this.fences.has(host.name)) return false;
+    const { balancer } = host.disk;
+    if (!balancer) return this.isServedBy(host);
+    return this.seats.some((seat) => balancer.masters.includes(seat.host.address) && this.isServedBy(seat.host));
+  }
+
+  /** A kubelet registers once each time that it starts, and from then on only renews its lease. */
+  heartbeat(host: Host, now: number) {
+    if (!this.hears(host)) return;
+    const { name, machineId } = host;
+    if (!host.hasRegistered) {
+      const known = this.nodes.get(name) ?? { uid: this.newId(), cordoned: false, master: !host.disk.balancer };
+      this.nodes.set(name, { ...known, host, machineId, renewedAt: now });
+      host.hasRegistered = true;
+    }
+    const node = this.nodes.get(name);
+    if (node) node.renewedAt = Math.max(node.renewedAt, now - (now % RENEWAL_MS));
+  }
+
+  private newId() {
+    return (0xe7cd00 + ++this.serial).toString(16);
+  }
+}

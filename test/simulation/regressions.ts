@@ -1,0 +1,80 @@
+import { muster, type History } from './history.js';
+
+const [apply, watch, wait] = [muster('apply'), muster('watch'), { do: 'wait' } as const];
+
+/** Shrunk histories that once failed, each under what it now shows. */
+export const regressions: Record<string, History> = {
+  'a listed host that failed over without a spare joins again once it is reinstalled': {
+    masters: 2,
+    workers: 1,
+    failover: { powerOffCommand: 'true' },
+    events: [apply, { do: 'cut', host: 3 }, wait, watch, wait, watch, { do: 'reinstall', host: 3 }],
+  },
+  "a spare's join is seen through after the failed host has recovered": {
+    masters: 3,
+    workers: 1,
+    spares: 1,
+    version: 'v1.29.9',
+    failover: { powerOffCommand: '' },
+    events: [
+      apply,
+      { do: 'cut', host: 4 },
+      wait,
+      watch,
+      wait,
+      muster('watch', { what: 'crash', at: 41 }),
+      muster('node remove h3 --force'),
+    ],
+  },
+  'etcd is recovered from a master whose join was cut short': {
+    masters: 2,
+    workers: 0,
+    events: [muster('apply', { what: 'reimage', at: 37, host: 1 })],
+  },
+  'a worker is not wiped for a join as a master that etcd would refuse': {
+    masters: 3,
+    workers: 2,
+    events: [apply, { do: 'reimage', host: 3 }, { do: 'unlist', host: 3 }, { do: 'list as master', host: 5 }],
+  },
+  'the only master gets its Node back': {
+    masters: 1,
+    workers: 1,
+    events: [apply, { do: 'delete Node', host: 1 }],
+  },
+  'a recovery needs no word on a dead master that has already left etcd': {
+    masters: 3,
+    workers: 0,
+    events: [apply, { do: 'off', host: 2 }, muster('node remove h2 --force', { what: 'off', at: 43, host: 1 })],
+  },
+  'a recovery does not wait for a live master that has already left etcd': {
+    masters: 3,
+    workers: 0,
+    events: [
+      apply,
+      { do: 'unlist', host: 3 },
+      muster('apply', { what: 'off', at: 40, host: 1 }),
+      { do: 'change password', host: 3 },
+    ],
+  },
+  "a machine that has taken a worker's address gets no balancer": {
+    masters: 3,
+    workers: 1,
+    events: [
+      apply,
+      { do: 'list as spare', host: 2 },
+      { do: 'list as node', host: 3 },
+      muster('apply', { what: 'reimage', at: 35, host: 4 }),
+    ],
+  },
+  'a worker that joins while the only master is leaving has that master in its balancer': {
+    masters: 3,
+    workers: 0,
+    events: [
+      apply,
+      { do: 'list as node', host: 1 },
+      { do: 'list as node', host: 2 },
+      muster('apply', { what: 'reimage', at: 26, host: 2 }),
+      { do: 'reinstall', host: 3 },
+    ],
+  },
+};

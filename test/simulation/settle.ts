@@ -1,0 +1,100 @@
+import type { Host } from './host.js';
+import type { Scene } from './play.js';
+
+const PROMISE = 'the cluster reaches the file';
+const MOST_ROUNDS = 14;
+const MASS_REMOVAL = 'apply --allow-mass-removal';
+
+/** Stops the faults, and then does only what muster says, until `apply` has nothing to do. */
+export async function settle(scene: Scene, deadReturn: boolean) {
+  const { site, referee, operator } = scene;
+  stopFaults(scene, deadReturn);
+  const goal = [...operator.file];
+  const followed: string[] = [];
+  const timesFollowed = (line: string) => followed.filter((each) => each === line).length;
+
+  for (let round = 0; round < MOST_ROUNDS && referee.broken.length === 0; round++) {
+    site.rest();
+    for (const [address, role] of goal) operator.file.set(address, role);
+    const exit = await operator.type(followed.includes(MASS_REMOVAL) ? MASS_REMOVAL : 'apply');
+    if (exit === 'done' && operator.plan.warnings.some((text) => text.includes('muster watch'))) {
+      await operator.type('watch');
+      continue;
+    }
+    if (exit === 'done' && operator.plan.steps.length === 0) return checkArrival(scene);
+    if (operator.plan.steps.length > 0) continue;
+
+    const restart = operator.plan.blocked.find(({ next }) => next.endsWith('systemctl restart kubelet'));
+    if (restart) {
+      site.at(restart.host).hasRegistered = false;
+      continue;
+    }
+
+    const mayFollow = (line: string) => line !== 'reset' || isBeyondRepair(scene);
+    const [line] = operator.advice.filter(mayFollow).sort((a, b) => timesFollowed(a) - timesFollowed(b));
+    if (!line) return referee.require(false, PROMISE, `no way out of ${operator.plan.blocked[0]?.code}`);
+    followed.push(line);
+    await operator.type(line);
+  }
+  referee.require(false, PROMISE, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);
+}
+
+function stopFaults({ site, referee, operator }: Scene, deadReturn: boolean) {
+  const isAnybodyLeft = [...site.record.hosts.keys()].some((address) => site.at(address).isOn);
+  for (const host of site.hosts) {
+    Object.assign(host, { link: 'up', nextFailsAfter: Infinity });
+    if (deadReturn || !isAnybodyLeft) host.isOn = true;
+    // A host that the operator has chosen to forget is theirs to clean.
+    if (host.disk && referee.forgotten.has(host.machineId) && !site.record.hosts.has(host.address)) {
+      site.cluster?.nodes.delete(host.name);
+      host.reinstall({ keepsKey: false });
+    }
+    if (!host.isOn) operator.file.delete(host.address);
+  }
+  if (![...operator.file.values()].includes('master'))
+    operator.file.set(site.hosts.find((h) => h.isOn).address, 'master');
+  operator.note(`\n# the faults stop, and the file is ${[...operator.file].join(' ')}`);
+}
+
+/** No master that finished joining still has its data, and a login that we know. */
+function isBeyondRepair({ site: { cluster, record }, operator }: Scene) {
+  return !cluster.voters.some((seat) => {
+    const { address, password } = seat.host;
+    const { phase, logins } = record.hosts.get(address) ?? {};
+    const letsUsIn = operator.file.has(address) || logins?.some((login) => login.password === password);
+    return cluster.runs(seat) && letsUsIn && (phase === 'joined' || phase === 'removing');
+  });
+}
+
+function checkArrival({ site, referee, operator }: Scene) {
+  const { cluster, record } = site;
+  const roster = new Map([...operator.file].filter(([, role]) => role !== 'spare'));
+  for (const { address, role, phase, standsInFor } of record.hosts.values()) {
+    if (!standsInFor || phase === 'tombstone') continue;
+    roster.set(address, role);
+    if (record.hosts.get(standsInFor)?.phase !== 'joined') roster.delete(standsInFor);
+  }
+  const wanted = site.hosts.filter(({ address }) => roster.has(address));
+  const masters = wanted.filter(({ address }) => roster.get(address) === 'master');
+  const expectSame = (what: string, found: Host[], expected: Host[]) => {
+    const [is, should] = [found, expected].map((hosts) => String(hosts.map(({ name }) => name).sort()));
+    referee.require(is === should, PROMISE, `${what} are [${is}], not [${should}]`);
+  };
+
+  // Without a fence, a host that we cannot wipe brings its Node back.
+  const isBeyondUs = ({ address, password }: Host) =>
+    !operator.file.has(address) && record.hosts.get(address)?.logins.every((login) => login.password !== password);
+  const nodes = [...cluster.nodes.values()].filter(({ host }) => !isBeyondUs(host));
+  const serving = nodes.filter(({ host, cordoned }) => !cordoned && host.disk?.hasKubelet && cluster.hears(host));
+  const hostsOf = (items: { host: Host }[]) => items.map(({ host }) => host);
+  expectSame('the Nodes', hostsOf(nodes), wanted);
+  expectSame('the Nodes in service', hostsOf(serving), wanted);
+  expectSame('the members', hostsOf(cluster.seats), masters);
+  expectSame('the running voters', hostsOf(cluster.voters.filter(cluster.runs)), masters);
+  const unwiped = site.hosts.filter((host) => host.isOn && host.disk?.cluster && !isBeyondUs(host));
+  expectSame('the unwiped hosts', unwiped, wanted);
+  for (const { name, disk } of wanted.filter((host) => host.disk?.balancer)) {
+    const listed = disk.balancer.masters.map((address) => site.at(address));
+    expectSame(`the masters in ${name}'s balancer`, listed, masters);
+  }
+}

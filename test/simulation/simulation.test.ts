@@ -1,0 +1,51 @@
+import { describe, expect, it } from 'vitest';
+import { explore } from './explore.js';
+import { muster } from './history.js';
+import { check, finalState } from './play.js';
+import { regressions } from './regressions.js';
+import { chapters, historyUpTo } from './replays.js';
+
+describe('the simulation', () => {
+  it('keeps every promise, and reaches the file, in 2,000 histories', { timeout: 600_000 }, async () => {
+    expect(await explore(1, 2000)).toBeUndefined();
+  });
+
+  it.each(Object.entries(regressions))('shows that %s', async (_, history) => {
+    await expect(check(history)).resolves.toBeUndefined();
+  });
+
+  it('scales down past a failed host, and up again, after the join of its spare has failed', async () => {
+    const [wait, watch, apply] = [{ do: 'wait' } as const, muster('watch'), muster('apply')];
+    const { nodes, exits } = await finalState({
+      masters: 1,
+      workers: 2,
+      spares: 1,
+      failover: { powerOffCommand: 'true' },
+      events: [
+        apply,
+        { do: 'off', host: 3 },
+        wait,
+        watch,
+        wait,
+        { do: 'doom next job', host: 4, after: 1 },
+        watch,
+        { do: 'unlist', host: 3 },
+        apply,
+        { do: 'list as node', host: 5 },
+        apply,
+      ],
+    });
+    expect(exits).toEqual(['done', 'done', 'failed', 'done', 'done']);
+    expect(nodes).toEqual(['h1', 'h2', 'h5']);
+  });
+
+  it('knows how the histories for the lab end', async () => {
+    expect(await finalState(historyUpTo(chapters.at(-1)))).toEqual({
+      nodes: ['h1', 'h2', 'h4'],
+      members: ['h1', 'h2'],
+      fences: [],
+      wiped: ['h3'],
+      exits: ['done', 'blocked', 'blocked', 'done', 'done', 'blocked', 'done'],
+    });
+  });
+});
