@@ -41,6 +41,10 @@ export class Balancers {
     return this.endpoint === undefined ? [...this.masters.keys()] : [];
   }
 
+  get leadNowhere(): boolean {
+    return this.endpoint === undefined && this.masters.size === 0;
+  }
+
   addMaster(nodeAddress: string, name: string): void {
     this.masters.set(nodeAddress, name);
     this.hasChanged = true;

@@ -46,6 +46,12 @@ export const NOBODY_ANSWERS: Problem = {
   next: "Check this machine's connection, VPN and firewall, and run this again.",
 };
 
+export const NO_MASTER: Problem = {
+  code: 'no-cluster',
+  message: 'There is no cluster to join until a master has finished joining.',
+  next: 'Mend what stops the masters.',
+};
+
 /** Missing state does not mean an empty cluster, so one is begun only when no listed host can be part of another. */
 export function checkCreation(roll: Roll): Problem | undefined {
   const newcomers = roll.entries.filter(({ wanted, recorded }) => wanted && !recorded);

@@ -2,6 +2,7 @@ import type { Problem } from '../model/problem.js';
 import { roleWord } from '../model/words.js';
 import type { Course } from './course.js';
 import type { After, DraftStep } from './draft.js';
+import { NO_MASTER } from './guards.js';
 import type { Move } from './moves.js';
 
 /** Adds joins: masters one at a time, and workers side by side. */
@@ -28,9 +29,8 @@ export class Joins {
     const exists = situation.record.identity !== undefined || this.init !== undefined;
 
     if (role === 'node') {
-      if (!exists) {
-        const message = 'There is no cluster to join until a master can begin it.';
-        draft.block(entry.address, { code: 'no-cluster', message, next: 'Mend what stops the masters.' });
+      if (!exists || balancers.leadNowhere) {
+        draft.block(entry.address, NO_MASTER);
         return;
       }
       const body = { kind: 'join', masters: balancers.current, ...joining, detail: as.join('') } as const;

@@ -1,7 +1,7 @@
 import type { Problem } from '../model/problem.js';
 import type { Impact } from '../model/workload.js';
 import type { Draft } from './draft.js';
-import { checkCreation } from './guards.js';
+import { checkCreation, NO_MASTER } from './guards.js';
 import { checkImpact, impactsOf } from './impact.js';
 import type { Target } from './placement.js';
 import { candidateOf, Preflight, type Candidate } from './preflight.js';
@@ -55,7 +55,7 @@ export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Mov
     return [{ entry, leave, join }];
   });
 
-  const noCreation = situation.record.identity ? undefined : checkCreation(roll);
+  const noCreation = situation.record.identity ? undefined : (checkCreation(roll) ?? checkFounder(fit));
   const massRemoval = checkMassRemoval(situation, judged);
   const allowed = fit.filter(({ entry, join }) => {
     const problem = join ? noCreation : isDropped(entry) && massRemoval;
@@ -76,6 +76,10 @@ export function needsDrain({ entry, leave }: Move): boolean {
 
 function isDropped({ wanted, recorded }: Entry): boolean {
   return !wanted && recorded?.phase === 'joined';
+}
+
+function checkFounder(moves: readonly Move[]): Problem | undefined {
+  return moves.some(({ join, entry }) => join && entry.wanted?.role === 'master') ? undefined : NO_MASTER;
 }
 
 function addedByTeammate({ name, address }: Entry, { who, at }: { who: string; at: string }): Problem {

@@ -108,7 +108,9 @@ function checkCluster(
 
 function checkOther(entry: Entry, from: string, dead: readonly string[]): (Problem & { host: string })[] {
   const { address: host, name, presence, member, sighting } = entry;
-  const isGone = !member?.answers && (presence === 'dead' || presence === 'stranger');
+  // A survivor that never finished joining is no witness, so the silence of the member must do instead.
+  const isSilent = !answered(sighting) && sighting?.failure === 'unreachable' && !sighting.witness;
+  const isGone = !member?.answers && (presence === 'dead' || presence === 'stranger' || isSilent);
   if (dead.includes(host) && !isGone) {
     const message = `${name} is not dead: ${answered(sighting) ? 'it answers' : evidenceOf(entry)}.`;
     const next = 'Get its etcd running, which may bring the quorum back, or switch the machine off.';

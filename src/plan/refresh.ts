@@ -53,8 +53,7 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
     ...host,
     ...(answer && !hasDefected(host, answer.facts, record) && learnFrom(answer, host)),
     ...(member && { memberId: member.id, peerUrls: member.peerUrls }),
-    // Until the file's login has worked, the one that last did is kept too.
-    logins: answer ? [answer.login] : distinct([...host.logins.slice(0, 1), ...(entry ? [entry.login] : host.logins)]),
+    logins: answer ? [answer.login] : untriedLogins(host, entry),
     failure: keepsFailure ? host.failure : undefined,
     standsInFor: keepsPlace ? host.standsInFor : undefined,
   };
@@ -68,6 +67,11 @@ function learnFrom({ hostKey, facts }: Answer, host: HostRecord): Partial<HostRe
 function hasSameDisk(host: HostRecord, { facts }: Answer): boolean {
   const isOurs = facts.ca !== undefined && facts.ca === host.ca;
   return isOurs && (facts.machineId === host.machineId || facts.hostname.toLowerCase() === host.name);
+}
+
+/** The one that last worked, the file's, and one more, since this file may be older than the one that we saw before. */
+function untriedLogins({ logins }: HostRecord, entry: DesiredHost | undefined): readonly Login[] {
+  return entry ? distinct([...logins.slice(0, 1), entry.login, ...logins.slice(1)]).slice(0, 3) : logins;
 }
 
 function distinct(logins: readonly Login[]): Login[] {

@@ -53,7 +53,7 @@ export function connect(stage: Stage, target: SshTarget) {
     join: (order) =>
       runJob((order.ticket ? kubeadmJoin : kubeadmInit)(site, host, order), () => referee.onJoin(host, order)),
     wipe: () => runJob(wipe(host), () => referee.onWipe(host)),
-    recoverEtcd: () => runJob(rebuildEtcd(host), () => referee.onChange(host, 'a recovery')),
+    etcd: { recover: () => runJob(rebuildEtcd(host), () => referee.onChange(host, 'a recovery')) },
     updateBalancer: (balancer) =>
       onHost(() => {
         referee.onChange(host, 'a new balancer');

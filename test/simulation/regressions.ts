@@ -31,6 +31,41 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [muster('apply', { what: 'reimage', at: 37, host: 1 })],
   },
+  'a master is taken for dead when the survivor has not finished joining': {
+    masters: 1,
+    workers: 0,
+    events: [apply, { do: 'list as master', host: 2 }, muster('apply', { what: 'off', at: 28, host: 1 })],
+  },
+  'no worker joins while the only master is half joined and unlisted': {
+    masters: 2,
+    workers: 2,
+    events: [muster('apply', { what: 'crash', at: 21 }), { do: 'off', host: 2 }, { do: 'unlist', host: 1 }, apply],
+  },
+  'no worker is wiped again and again for a cluster that no master can begin': {
+    masters: 1,
+    workers: 2,
+    events: [
+      muster('apply', { what: 'reimage', at: 37, host: 1 }),
+      { do: 'off', host: 2 },
+      { do: 'off', host: 1 },
+      apply,
+      muster('advice'),
+    ],
+  },
+  'an older Clusterfile does not take a new password off the record': {
+    masters: 3,
+    workers: 0,
+    failover: { powerOffCommand: 'true' },
+    events: [
+      apply,
+      { do: 'change password', host: 3 },
+      { do: 'off', host: 3 },
+      { do: 'list as node', host: 1 },
+      apply,
+      wait,
+      watch,
+    ],
+  },
   'a worker is not wiped for a join as a master that etcd would refuse': {
     masters: 3,
     workers: 2,
