@@ -9,7 +9,8 @@ export async function updateBalancer(masters: readonly string[], context: StepCo
     await context.recognise(machine);
     await machine.updateBalancer(
       { image: settings.balancerImage, masters },
-      context.record.identity?.apiPort ?? apiPort,
+      context.record.identity ?? { apiPort },
+      context.host.nodeAddress,
     );
   } catch (error) {
     // A worker that has died or been replaced since the plan was made must not hold up the masters.
