@@ -76,6 +76,8 @@ async function failOver(session: Session, seen: Survey, control: RoundControl): 
   if (!failed?.recorded) return undefined;
   const poweringOff = await run(session, seen, planPowerOff(seen, failed), control);
   control.stopping.throwIfAborted();
+  // The host has come back.
+  if (poweringOff === 'blocked') return poweringOff;
   const { plan, request } = planFailover(seen, failed.recorded, poweringOff === 'done');
   const replacing = await run(session, { ...seen, request }, plan, control);
   return poweringOff === 'done' ? (replacing ?? poweringOff) : (poweringOff ?? replacing);

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openSession, type Connection, type OpenSession } from '../apply/session.js';
+import { openSession, type Connection, type OpenSession, type Session } from '../apply/session.js';
 import type { RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { OperatorError, problemOf } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { Backoff } from './backoff.js';
+import { Lookout } from './lookout.js';
 import { act, look, type Chore, type Outcomes } from './round.js';
 
 export interface WatchOptions {
@@ -21,13 +22,13 @@ export interface WatchOptions {
 /** Looks at the cluster round after round. It holds the lock only while it acts, and gives way to any operator. */
 export class Watcher {
   private readonly backoffs: ReadonlyMap<Chore, Backoff>;
-  private lookout?: OpenSession;
+  private readonly lookout: Lookout;
   private lastNote?: string;
 
   constructor(private readonly options: WatchOptions) {
     const chores = ['pod-release', 'failover'] as const;
     this.backoffs = new Map(chores.map((chore) => [chore, new Backoff(2 * options.intervalMs)]));
-    options.stopping.addEventListener('abort', () => this.close());
+    this.lookout = new Lookout(options.folder, () => this.open('read'), options.stopping);
   }
 
   async run(): Promise<void> {
@@ -57,7 +58,7 @@ export class Watcher {
 
   /** Returns nothing if there was nothing to do. */
   async round(): Promise<RunOutcome | undefined> {
-    const { hasNews, chores, holdsBack } = await look(await this.currentLookout());
+    const { hasNews, chores, holdsBack } = await look(await this.lookout.current());
     if (holdsBack !== undefined) this.noteOnce(`No failover: ${holdsBack}`);
     for (const [chore, backoff] of this.backoffs) if (!chores.includes(chore)) backoff.reset();
     const due = chores.filter((chore) => this.backoffs.get(chore)?.remainingMs === 0);
@@ -67,28 +68,31 @@ export class Watcher {
   }
 
   close(): void {
-    this.lookout?.abandon();
-    this.lookout = undefined;
+    this.lookout.close();
   }
 
   private async actUnderLock(chores: readonly Chore[]): Promise<RunOutcome> {
-    const { folder, header, note } = this.options;
+    const { folder, header, stopping, note } = this.options;
     const lock = await folder.lock(header, true);
     // AbortSignal.any would leave an entry on the long-lived signal for every round.
-    const stopping = new AbortController();
-    const stop = (): void => stopping.abort();
-    for (const signal of [lock.wanted, this.options.stopping]) signal.addEventListener('abort', stop);
+    const turn = new AbortController();
+    const end = (): void => turn.abort();
+    const endOn = (signal: AbortSignal | undefined): void =>
+      signal?.aborted ? end() : signal?.addEventListener('abort', end);
+    let session: OpenSession | undefined;
     try {
-      this.options.stopping.throwIfAborted();
-      return await this.actOnRecord(chores, stopping.signal);
+      turn.signal.addEventListener('abort', () => session?.abandon());
+      session = await this.open('write');
+      for (const signal of [stopping, lock.wanted, session.team?.wanted]) endOn(signal);
+      return await this.actJournalled(session, chores, turn.signal);
     } finally {
-      this.options.stopping.removeEventListener('abort', stop);
-      await lock.release();
-      if (lock.wanted.aborted) note('Gave way to another command.');
+      stopping.removeEventListener('abort', end);
+      await Promise.resolve(session?.close()).finally(() => lock.release());
+      if (turn.signal.aborted && !stopping.aborted) note('Gave way to another command.');
     }
   }
 
-  private async actOnRecord(chores: readonly Chore[], stopping: AbortSignal): Promise<RunOutcome> {
+  private async actJournalled(session: Session, chores: readonly Chore[], stopping: AbortSignal): Promise<RunOutcome> {
     const { folder, header, announce, show, note } = this.options;
     const journal = await folder.beginJournal(header);
     const emit = (event: RunEvent): Promise<void> => {
@@ -97,17 +101,13 @@ export class Watcher {
       return journal.write(told);
     };
     let outcome: RunOutcome = 'failed';
-    let session: OpenSession | undefined;
     try {
-      session = await this.open('write');
-      stopping.throwIfAborted();
-      stopping.addEventListener('abort', () => session?.abandon());
       outcome = this.settle(await act(session, chores, { stopping, emit, announce, note }));
     } catch (error) {
       if (!stopping.aborted) throw error;
       outcome = 'interrupted';
     } finally {
-      await Promise.all([session?.close(), journal.end(outcome)]);
+      await journal.end(outcome);
     }
     return outcome;
   }
@@ -117,17 +117,6 @@ export class Watcher {
     const unfinished = [...outcomes].filter(([, outcome]) => outcome !== 'done');
     for (const [chore] of unfinished) this.backoffs.get(chore)?.fail();
     return unfinished[0]?.[1] ?? 'done';
-  }
-
-  /** Connections are kept from round to round, until somebody changes the record. */
-  private async currentLookout(): Promise<OpenSession> {
-    const record = await this.options.folder.readRecord();
-    const known = this.lookout?.store.record;
-    if (this.lookout && known?.lineage === record?.lineage && known?.serial === record?.serial) return this.lookout;
-    this.close();
-    this.lookout = await this.open('read');
-    this.options.stopping.throwIfAborted();
-    return this.lookout;
   }
 
   private async open(access: 'read' | 'write'): Promise<OpenSession> {
