@@ -90,6 +90,7 @@ describeOnLab('nodeDownPodDeletionPolicy', () => {
     const { lab, operator } = scene;
     await lab.on(21);
     await expectCluster(lab, [MASTER], [21, 22]);
+    await driver.startPlugins(21);
     await expectPods(lab, each(APPS, [expect.stringMatching(/^ready/)]));
     const mounted = async () => (await lab.sh(21, 'findmnt -no source')).stdout;
     await eventually(mounted).toContain('csi-tolerant');

@@ -38,6 +38,12 @@ describeOnLab('watch', () => {
   beforeAll(() => apply([21, 22], { period: '1h' }));
   afterAll(() => driver?.stop());
 
+  it('has a unit that systemd accepts', async () => {
+    const inputFile = join(import.meta.dirname, '../../examples/muster-watch.service');
+    const verify = 'cat > /run/muster-watch.service && systemd-analyze verify /run/muster-watch.service';
+    expect((await scene.lab.sh(21, verify, { inputFile, all: true })).all).toBe('');
+  });
+
   it('does not grow in memory, connections or timers', async () => {
     const { operator } = scene;
     const VITALS = join(operator.folder, 'vitals.json');
@@ -54,35 +60,13 @@ describeOnLab('watch', () => {
       return JSON.parse(readFileSync(VITALS, 'utf8'));
     };
 
-    const early = await vitalsAfter(200);
+    const early = await vitalsAfter(400);
     const late = await vitalsAfter(500);
-    console.log('VITALS', early, late, await leaseLists());
-    expect(late.bytes - early.bytes).toBeLessThan(1_500_000);
+    expect(late.bytes - early.bytes).toBeLessThan(500_000);
     // A sample may fall inside a round.
     expect(late.timers - early.timers).toBeLessThan(8);
     expect(late.descriptors - early.descriptors).toBeLessThan(4);
     await watch.stop();
-  });
-
-  it('survives an outage of the API and of SSH', async () => {
-    const { lab, operator } = scene;
-    const watch = startWatch(operator, '300ms');
-    const notes = async () => watch.events().map(({ text }) => text);
-    const rounds = await leaseLists();
-    await eventually(leaseLists).toBeGreaterThan(rounds);
-
-    await lab.sh(MASTER, 'mv /etc/kubernetes/manifests/kube-apiserver.yaml /root; kill -9 $(pidof kube-apiserver)');
-    await watch.expectEvent(note(/Kubernetes API/));
-    await lab.sh(MASTER, 'mv /root/kube-apiserver.yaml /etc/kubernetes/manifests');
-    await watch.expectEvent(note(/answers again/));
-
-    const seen = (await notes()).length;
-    await lab.sh(MASTER, 'systemctl stop ssh; kill $(pidof sshd-session)');
-    await eventually(async () => (await notes()).length).toBeGreaterThan(seen);
-    await lab.sh(MASTER, 'systemctl start ssh');
-    await eventually(async () => (await notes()).at(-1)).toMatch(/answers again/);
-    await watch.stop();
-    expect(await failedHosts(operator)).toEqual([]);
   });
 
   it('records failures, holds back past maxUnhealthy, and drops the record of a host that recovers', async () => {
@@ -106,6 +90,7 @@ describeOnLab('watch', () => {
     await watch.stop();
     expect(await failedHosts(operator)).toEqual([lab.address(21)]);
     await eventually(() => nodes(lab, MASTER)).toEqual({ h11: true, h21: false, h22: true });
+    await driver.startPlugins(22);
   });
 
   it("joins a worker's spare without a power-off command, and leaves the Node and its volume", async () => {
@@ -117,14 +102,15 @@ describeOnLab('watch', () => {
     await operator.expectSettled();
   });
 
-  it('leaves them too when the command fails, and gives way when it hangs', async () => {
+  it('leaves them too when the command fails, and gives way or stops while it hangs', async () => {
     const watch = startWatch(scene.operator);
     await apply([21, 22], { powerOffCommand: 'exit 7' });
     await watch.expectEvent({ problem: expect.objectContaining({ message: expect.stringContaining('exit code 7') }) });
 
-    await apply([21, 22], { powerOffCommand: 'touch hanging; sleep 600' });
-    await eventually(async () => existsSync(join(scene.operator.folder, 'hanging'))).toBe(true);
-    await apply([21, 22], {});
+    for (const mark of ['first', 'second']) {
+      await apply([21, 22], { powerOffCommand: `touch ${mark}; sleep 600` });
+      await eventually(async () => existsSync(join(scene.operator.folder, mark))).toBe(true);
+    }
     await watch.expectEvent(note(/Gave way/));
     await watch.stop();
     expect(await nodeNames()).toEqual(['h11', 'h21', 'h22', 'h31']);
@@ -168,5 +154,27 @@ describeOnLab('watch', () => {
     await watch.stop();
     await expectCluster(lab, [MASTER], [23, 31]);
     await operator.expectSettled();
+  });
+
+  // Last, since Kubernetes' own controllers take a minute to get over it.
+  it('survives an outage of the API and of SSH', async () => {
+    const { lab, operator } = scene;
+    const watch = startWatch(operator, '300ms');
+    const notes = async () => watch.events().map(({ text }) => text);
+    const rounds = await leaseLists();
+    await eventually(leaseLists).toBeGreaterThan(rounds);
+
+    await lab.sh(MASTER, 'mv /etc/kubernetes/manifests/kube-apiserver.yaml /root; kill -9 $(pidof kube-apiserver)');
+    await watch.expectEvent(note(/Kubernetes API/));
+    await lab.sh(MASTER, 'mv /root/kube-apiserver.yaml /etc/kubernetes/manifests');
+    await watch.expectEvent(note(/answers again/));
+
+    const seen = (await notes()).length;
+    await lab.sh(MASTER, 'systemctl stop ssh; kill $(pidof sshd-session)');
+    await eventually(async () => (await notes()).length).toBeGreaterThan(seen);
+    await lab.sh(MASTER, 'systemctl start ssh');
+    await eventually(async () => (await notes()).at(-1)).toMatch(/answers again/);
+    await watch.stop();
+    expect(await failedHosts(operator)).toEqual([]);
   });
 });

@@ -8,11 +8,13 @@ import { serveGrpc } from './grpc.js';
 
 export const DRIVER = 'disks.test';
 export const OTHER_DRIVER = 'shares.test';
+const DRIVERS = [DRIVER, OTHER_DRIVER];
 export const FINALIZER = 'external-attacher/test';
 
 /** The least that is a CSI driver: an attacher, and a node plugin that mounts an empty tmpfs for each volume. */
 export class TestDriver {
-  private readonly stops: (() => unknown)[] = [];
+  private readonly plugins = new Map<string, () => void>();
+  private stopWatching?: () => void;
   private readonly jammed = new Set<string>();
   private readonly attachments = new Map<string, object>();
 
@@ -22,13 +24,17 @@ export class TestDriver {
   ) {}
 
   async start(workers: number[]) {
-    const drivers = [DRIVER, OTHER_DRIVER];
     await create(
       this.lab,
-      ...drivers.map((name) => ({ apiVersion: 'storage.k8s.io/v1', kind: 'CSIDriver', metadata: { name }, spec: {} })),
+      ...DRIVERS.map((name) => ({ apiVersion: 'storage.k8s.io/v1', kind: 'CSIDriver', metadata: { name }, spec: {} })),
     );
-    await Promise.all(workers.flatMap((n) => drivers.map((name) => this.servePlugin(n, name))));
+    await Promise.all(workers.map((n) => this.startPlugins(n)));
     this.watchAttachments();
+  }
+
+  /** Also for a host that is Ready again after a boot: its kubelet tries each socket only once, before it has an API. */
+  async startPlugins(n: number) {
+    await Promise.all(DRIVERS.map((name) => this.servePlugin(n, name)));
   }
 
   /** The volume does not detach until `unjam`. */
@@ -42,32 +48,33 @@ export class TestDriver {
   }
 
   stop() {
-    for (const stop of this.stops.splice(0)) stop();
+    this.stopWatching?.();
+    for (const stop of this.plugins.values()) stop();
   }
 
   /** Hosts have no Node.js, so the plugin runs here, on a socket in the host's disk. */
   private async servePlugin(n: number, name: string) {
+    this.plugins.get(`${n} ${name}`)?.();
     const folder = join(new Site(this.lab.name).disk(n), 'var/lib/kubelet/plugins_registry');
     mkdirSync(folder, { recursive: true });
     const onHost = (script: string) => this.lab.sh(n, script).then(() => ({}));
-    this.stops.push(
-      await serveGrpc(join(folder, name), {
-        GetInfo: () => ({ 1: 'CSIPlugin', 2: name, 4: '1.0.0' }),
-        NotifyRegistrationStatus: () => ({}),
-        NodeGetInfo: () => ({ 1: `h${n}` }),
-        NodeGetCapabilities: () => ({}),
-        NodePublishVolume: ({ 1: volume, 4: target }) =>
-          onHost(`mkdir -p ${target}; mountpoint -q ${target} || mount -t tmpfs csi-${volume} ${target}`),
-        NodeUnpublishVolume: ({ 2: target }) => onHost(`umount ${target}; rm -df ${target}`),
-      }),
-    );
+    const stop = await serveGrpc(join(folder, name), {
+      GetInfo: () => ({ 1: 'CSIPlugin', 2: name, 4: '1.0.0' }),
+      NotifyRegistrationStatus: () => ({}),
+      NodeGetInfo: () => ({ 1: `h${n}` }),
+      NodeGetCapabilities: () => ({}),
+      NodePublishVolume: ({ 1: volume, 4: target }) =>
+        onHost(`mkdir -p ${target}; mountpoint -q ${target} || mount -t tmpfs csi-${volume} ${target}`),
+      NodeUnpublishVolume: ({ 2: target }) => onHost(`umount ${target}; rm -df ${target}`),
+    });
+    this.plugins.set(`${n} ${name}`, stop);
   }
 
   private watchAttachments() {
     const watch = this.lab.sh(this.master, `exec kubectl get volumeattachments --watch -o jsonpath='{@}{"\\n"}'`, {
       reject: false,
     });
-    this.stops.push(() => watch.kill());
+    this.stopWatching = () => watch.kill();
     createInterface({ input: watch.stdout }).on('line', (line) => {
       const attachment = JSON.parse(line);
       this.attachments.set(attachment.metadata.name, attachment);
