@@ -39,5 +39,5 @@ export const finished = (kind: string, name: string, outcome = 'done') => ({
 });
 
 export async function failedHosts(operator: Operator) {
-  return (await operator.json('status')).failures.map(({ host }) => host);
+  return (await operator.json('status')).failures.map(({ host }) => host).sort();
 }
