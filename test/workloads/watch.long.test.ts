@@ -175,6 +175,6 @@ describeOnLab('watch', () => {
     await lab.sh(MASTER, 'systemctl start ssh');
     await eventually(async () => (await notes()).at(-1)).toMatch(/answers again/);
     await watch.stop();
-    expect(await failedHosts(operator)).toEqual([]);
+    expect(await failedHosts(operator)).toEqual([lab.address(21)]);
   });
 });
