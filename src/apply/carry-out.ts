@@ -23,7 +23,8 @@ export async function remember({ store }: Session, change: RecordChange): Promis
 }
 
 /** Runs a plan that the operator has agreed to. */
-export async function carryOut(session: Session, survey: Survey, plan: Plan, control: Control): Promise<RunOutcome> {
+export async function carryOut(given: Session, survey: Survey, plan: Plan, control: Control): Promise<RunOutcome> {
+  const session = { ...given, desired: survey.desired };
   const tickets = new Tickets(session);
   // A journal that cannot be written fails the next start or finish of a step, which is waited for.
   const tell = (event: RunEvent): void => void control.emit(event).catch(() => undefined);

@@ -1,11 +1,15 @@
 import { randomBytes } from 'node:crypto';
+import type { RegistryOptions } from '../image/registry/options.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunHeader } from '../model/event.js';
 import type { ClusterRecord, RecordStore } from '../model/record.js';
 import type { Targets } from '../observe/targets.js';
 import type { World } from '../observe/world.js';
+import type { Backup } from '../state/backup.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { fromMirror } from '../state/mirror.js';
+import { takeBackup } from './backup.js';
+import { ImageKit } from './images/kit.js';
 import { openLine, type Connection, type Line } from './line.js';
 import { discover } from './team/discover.js';
 import { Mirror, type Trust } from './team/mirror.js';
@@ -20,7 +24,11 @@ export interface Session {
   readonly targets: Targets;
   readonly world: World;
   readonly parallel: number;
-  readonly saveSnapshot: ClusterFolder['saveSnapshot'];
+  /** Saves etcd, sealed, in the cluster's folder, and returns the path. */
+  readonly saveSnapshot: () => Promise<string>;
+  readonly images?: ImageKit;
+  /** For `etcd restore`. */
+  readonly backup?: Backup;
   readonly team?: Team;
 }
 
@@ -35,6 +43,7 @@ export interface SessionOptions {
   /** The run that holds the folder's lock. Without one, the session only looks. */
   readonly writer?: Writer;
   readonly trust?: Trust;
+  readonly registries?: RegistryOptions;
   readonly note: (text: string) => void;
 }
 
@@ -49,7 +58,7 @@ export interface Writer extends RunHeader {
 export async function openSession(
   folder: ClusterFolder,
   known: { readonly desired: DesiredCluster; readonly record: ClusterRecord },
-  { connection, writer, trust, note }: SessionOptions,
+  { connection, writer, trust, registries, note }: SessionOptions,
 ): Promise<OpenSession> {
   const { desired } = known;
   const at = new Date().toISOString();
@@ -112,13 +121,15 @@ export async function openSession(
     await close();
     throw error;
   }
-  const saveSnapshot: Session['saveSnapshot'] = (source) => folder.saveSnapshot(source);
+  const saveSnapshot = async (): Promise<string> => folder.saveSnapshot(await takeBackup(world, record()));
+  const images = new ImageKit({ ...registries, cacheFolder: folder.imageCache });
   return {
     desired,
     store,
     targets,
     world,
     team,
+    images,
     parallel: connection.parallel,
     saveSnapshot,
     abandon: line.abandon,

@@ -18,7 +18,7 @@ export class StepContext {
     readonly session: Session,
     readonly request: Request,
     readonly tickets: Tickets,
-    private readonly label: StepLabel,
+    readonly label: StepLabel,
     private readonly tell: (event: RunEvent) => void,
   ) {}
 

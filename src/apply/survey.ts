@@ -5,8 +5,10 @@ import type { Request } from '../model/request.js';
 import { settleLeases } from '../observe/leases.js';
 import { observe, type Focus } from '../observe/observe.js';
 import { focusOf } from '../plan/focus.js';
+import { inEffect } from '../plan/in-effect.js';
 import { refreshRecord } from '../plan/refresh.js';
 import type { Situation } from '../plan/situation.js';
+import { chooseImages } from './images/choose.js';
 import type { Session } from './session.js';
 
 /** A situation whose record already has what was `learned`, though nothing has been saved. */
@@ -51,7 +53,9 @@ export async function survey(session: Session, asked: Request, options: SurveyOp
   }
 
   const learned = refreshRecord({ desired, record: store.record, live, request });
-  return { desired, record: withChange(store.record, learned), live, request, learned };
+  const record = withChange(store.record, learned);
+  const images = await chooseImages(session, live, request);
+  return { desired: inEffect(desired, record, images?.current), record, live, request, images, learned };
 }
 
 /** Until a new key is accepted, its host has been sent no credential. */

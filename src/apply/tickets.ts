@@ -25,7 +25,8 @@ export class Tickets {
   /** Goes by the record, so that it also deletes what a killed run left. */
   async revoke(): Promise<void> {
     const { store, world } = this.session;
-    if (!store.record.issued) return;
+    // A kubeadm that has outlived its connection still needs them.
+    if (!store.record.issued || [...store.record.hosts.values()].some(({ phase }) => phase === 'joining')) return;
     await world.kube.tokens.revoke(store.record.issued === 'certificates');
     await store.change({ fields: { issued: undefined } });
   }

@@ -15,7 +15,7 @@ export async function requireConsent({ options, terminal }: Invocation, plan: Pl
   const off = plan.steps
     .filter((step) => step.kind === 'confirm-loss' && step.grounds === 'off')
     .map(({ name }) => name);
-  const isDrastic = plan.steps.some(({ kind }) => kind === 'dissolve' || kind === 'etcd-recover');
+  const isDrastic = plan.steps.some(({ kind }) => ['dissolve', 'etcd-recover', 'etcd-restore'].includes(kind));
   const isOff = (): Promise<boolean> =>
     confirm(
       terminal,

@@ -22,9 +22,11 @@ const UNRECORDED: readonly string[] = [
   'pkPasswd',
   'set',
   'env',
+  'cmd',
+  'debug',
   'json',
   'verbose',
-] satisfies (keyof Options)[];
+] satisfies (keyof Options | 'debug')[];
 
 export async function invoke(action: Action, name: string, args: readonly string[], options: Options): Promise<void> {
   // Any user of this machine can read our arguments, and -p puts a password among them.
@@ -33,7 +35,7 @@ export async function invoke(action: Action, name: string, args: readonly string
   try {
     const header = {
       who: `${userName()}@${hostname()}`,
-      command: [name, ...args, ...describeFlags(options)].join(' '),
+      command: [name, ...(name === 'exec' ? [] : args), ...describeFlags(options)].join(' '),
     };
     process.exitCode = EXIT[await action({ args, options, terminal, home: homeFrom(process.env), header })];
   } catch (error) {
@@ -49,7 +51,7 @@ function describeFlags(options: Options): string[] {
     const spelling = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     if (UNRECORDED.includes(key) || (key === 'waitForReplacements' && value === true)) return [];
     if (typeof value === 'boolean') return `--${value ? '' : 'no-'}${spelling}`;
-    const isDuration = /timeout|interval/.test(spelling);
+    const isDuration = /timeout|interval|warn/.test(spelling);
     return `--${spelling} ${isDuration ? `${Number(value) / 1000}s` : String(value)}`;
   });
 }

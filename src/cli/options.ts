@@ -15,6 +15,10 @@ export interface Options {
   readonly env?: readonly string[];
   readonly configFile?: readonly string[];
 
+  readonly plainHttp?: readonly string[];
+  readonly registryCa?: string;
+  readonly pull?: boolean;
+
   readonly lockTimeout?: number;
   readonly trustState?: 'local' | 'cluster';
   readonly upToDate?: boolean;
@@ -52,6 +56,17 @@ export interface Options {
   readonly last?: number;
   readonly once?: boolean;
   readonly interval?: number;
+  readonly seal?: boolean;
+  readonly warn?: number;
+  readonly sealos?: string;
+
+  readonly masters?: readonly string[];
+  readonly nodes?: readonly string[];
+  readonly cmd?: readonly string[];
+  readonly roles?: readonly string[];
+  readonly ips?: readonly string[];
+  readonly altNames?: readonly string[];
+  readonly timeout?: number;
 }
 
 export const DEFAULT_FILE = 'Clusterfile';
@@ -65,9 +80,9 @@ export function flag(spelling: string, help: string, parse?: (text: string, befo
   return parse ? option.argParser(parse as (text: string, before: unknown) => unknown) : option;
 }
 
-export function duration(text: string): number {
+export function duration(text: string, _before?: unknown, longest = LONGEST_MS): number {
   const ms = parseDuration(text);
-  if (!ms || ms > LONGEST_MS) throw new InvalidArgumentError('Give a duration with its unit, such as 30s or 5m.');
+  if (!ms || ms > longest) throw new InvalidArgumentError('Give a duration with its unit, such as 30s or 5m.');
   return ms;
 }
 
@@ -84,7 +99,7 @@ export function commaList(text: string, before: readonly string[] = []): string[
   return [...before, ...text.split(',').map((item) => item.trim())].filter(Boolean);
 }
 
-function repeated(text: string, before: readonly string[] = []): string[] {
+export function repeated(text: string, before: readonly string[] = []): string[] {
   return [...before, text];
 }
 
@@ -94,10 +109,12 @@ const under = (heading: string, options: readonly Option[]): Option[] =>
 export const outputFlags = (): Option[] => [
   flag('--json', 'print JSON: one document, or one event a line where steps run'),
   flag('--verbose', 'also print what the hosts print'),
+  flag('--debug', '').implies({ verbose: true }).hideHelp(),
 ];
 
 export const fileFlags = (): Option[] => [
   flag('-f, --file <path>', `the Clusterfile (default: ${DEFAULT_FILE})`),
+  flag('--Clusterfile <path>', '').hideHelp(),
   ...under('A templated Clusterfile:', [
     flag('--values <path>', 'a file of values', commaList),
     flag('--set <key=value>', 'one value', repeated),
@@ -113,6 +130,7 @@ export const imageInputFlags = (): Option[] => [
 export const clusterFlags = (): Option[] => [
   flag('-c, --cluster <name>', 'the cluster (default: the only one on record)'),
   flag('-f, --file <path>', 'its Clusterfile (default: the one last applied)'),
+  flag('--Clusterfile <path>', '').hideHelp(),
 ];
 
 export const detailedExitcodeFlag = (): Option =>
@@ -146,6 +164,13 @@ export const sshFlags = (): Option[] => [
     ]),
   ]),
 ];
+
+export const registryFlags = (): Option[] =>
+  under('Cluster images:', [
+    flag('--plain-http <registry>', 'speak to this host:port without TLS', commaList),
+    flag('--registry-ca <path>', 'a further authority to trust, in PEM'),
+    flag('--pull', 'ask again what each new tag stands for, though the cache knows'),
+  ]);
 
 export const drainFlags = (): Option[] =>
   under('Draining:', [

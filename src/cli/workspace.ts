@@ -71,6 +71,7 @@ async function attempt(invocation: Invocation, subject: Subject, opening: Openin
         connection: connectionOf(options),
         writer: lock && { ...header, plan: opening.savedPlan, onStep: (step) => lock.setStep(step) },
         trust: options.trustState,
+        registries: { plainHttp: options.plainHttp, caFile: options.registryCa, refresh: options.pull },
         note: (text) => terminal.warn(text),
       },
     );

@@ -102,7 +102,13 @@ export class Etcd {
       // Another etcd at the member's old address is not the member.
       const answers = status.status === 'fulfilled' && status.value.header.member_id === member.ID;
       const healthy = answers && read.status === 'fulfilled';
-      return { ...toMember(member), leader: local.leader === member.ID, answers, healthy };
+      return {
+        ...toMember(member),
+        leader: local.leader === member.ID,
+        version: answers ? status.value.version : undefined,
+        answers,
+        healthy,
+      };
     });
     return (await Promise.all(members)).sort((a, b) => a.name.localeCompare(b.name));
   }
@@ -121,6 +127,7 @@ export class Etcd {
 interface Status {
   readonly header: { readonly member_id: string };
   readonly leader?: string;
+  readonly version: string;
 }
 
 async function call(

@@ -1,18 +1,29 @@
 import { stringify } from 'yaml';
 import { formatEndpoint } from '../model/address.js';
 import type { Balancer } from '../model/live.js';
+import type { Identity } from '../model/record.js';
+import { lvscareFlags, lvscarePod } from './lvscare.js';
 import type { Values } from './script.js';
 
 const CONFIG_FOLDER = '/usr/local/etc/haproxy/muster';
 
 /** What `balancer.sh` needs in order to write a balancer. */
-export function balancerValues({ image, masters }: Balancer, apiPort: number): Values {
-  return {
-    api_port: apiPort,
-    balancer_config: haproxyConfig(masters, apiPort),
-    balancer_manifest: stringify(staticPod(image), { version: '1.1' }),
-    balancer_summary: [image, ...masters].join(' '),
-  };
+export function balancerValues(
+  { image, masters, vip }: Balancer,
+  { apiPort, endpointName }: Pick<Identity, 'apiPort' | 'endpointName'>,
+  nodeAddress: string,
+): Values {
+  const common = { api_port: apiPort, endpoint_name: endpointName };
+  if (vip === undefined) {
+    const balancer = {
+      balancer_config: haproxyConfig(masters, apiPort),
+      balancer_summary: [image, ...masters].join(' '),
+    };
+    return { ...common, ...balancer, balancer_manifest: stringify(staticPod(image), { version: '1.1' }) };
+  }
+  const flags = lvscareFlags(vip, masters, apiPort);
+  const manifest = stringify(lvscarePod(image, flags, nodeAddress), { version: '1.1' });
+  return { ...common, vip, node_address: nodeAddress, lvscare_flags: flags, balancer_manifest: manifest };
 }
 
 /** For the kubelet that starts the balancer before the join. It serves nothing, and collects no images. */

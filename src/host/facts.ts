@@ -1,6 +1,7 @@
 import { groupBy } from '../model/group.js';
 import { parseHolder } from '../model/holder.js';
-import type { Fitness, HostFacts } from '../model/live.js';
+import type { Balancer, Fitness, HostFacts } from '../model/live.js';
+import { describeCertificate } from './certificates.js';
 
 type Lookup = (key: string) => string[];
 
@@ -16,7 +17,11 @@ export function parseFacts(
 
   const own = [...all('routed-address'), ...all('address')];
   const [lineage, progress] = all('claim')[0]?.split(' ') ?? [];
-  const [image, ...masters] = all('balancer')[0]?.split(' ') ?? [];
+  const pairs = (key: string): [string, string][] =>
+    all(key).flatMap((text) => {
+      const at = text.lastIndexOf(' ');
+      return at < 0 ? [] : [[text.slice(0, at), text.slice(at + 1)]];
+    });
   const [address, port, version = ''] = all('api-server')[0]?.split(' ') ?? [];
   const theirTime = Number(all('now')[0]) * 1000;
   // Their clock was read in whole seconds.
@@ -25,6 +30,7 @@ export function parseFacts(
   return {
     hostname: all('hostname')[0] ?? '',
     machineId: all('machine-id')[0] ?? '',
+    architecture: architectureOf(all),
     addresses: [...new Set([...own.filter((each) => each === connection.localAddress), ...own])],
     clockAheadMs: theirTime - nearestOfOurs,
     ca: all('ca')[0],
@@ -32,21 +38,37 @@ export function parseFacts(
     hasEtcdData: lines.has('etcd-data'),
     apiServer: address === undefined ? undefined : { address, port: Number(port), version },
     claim: lineage === undefined ? undefined : { lineage, finished: progress === 'finished' },
-    balancer: image === undefined ? undefined : { image, masters },
+    balancer: parseBalancer(all),
+    resolves: Object.fromEntries(pairs('resolves')),
+    certificates: [
+      ...pairs('certificate').map(([path, der]) => describeCertificate(path, Buffer.from(der, 'base64'))),
+      ...pairs('kubeconfig').map(([path, pem]) => describeCertificate(path, Buffer.from(pem, 'base64'))),
+    ],
     lockedBy: parseHolder(all('lock')[0]),
-    fitness: lines.has('architecture') ? parseFitness(all) : undefined,
+    fitness: lines.has('cpus') ? { ...parseFitness(all), hasImages: lines.has('images') } : undefined,
   };
 }
 
-function parseFitness(all: Lookup): Fitness {
+function parseBalancer(all: Lookup): Balancer | undefined {
+  const [vip, ...lvscare] = all('lvscare')[0]?.split(' ') ?? [];
+  const haproxy = all('balancer')[0]?.split(' ');
+  const [image, ...masters] = haproxy ?? lvscare;
+  return image === undefined ? undefined : { image, masters, vip: haproxy ? undefined : vip };
+}
+
+function architectureOf(all: Lookup): string {
   const [machine = ''] = all('architecture');
+  return ARCHITECTURES[machine] ?? machine;
+}
+
+function parseFitness(all: Lookup): Fitness {
   return {
     kubeadm: all('kubeadm')[0],
     kubelet: all('kubelet')[0],
     criSocket: all('cri-socket')[0],
     listeningPorts: all('port').map((hex) => Number.parseInt(hex, 16)),
     swapOn: all('swap').length > 0,
-    architecture: ARCHITECTURES[machine] ?? machine,
+    architecture: architectureOf(all),
     capacity: { cpu: Number(all('cpus')[0]) * 1000, memory: Number(all('memory-kib')[0]) * 1024 },
   };
 }

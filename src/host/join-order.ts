@@ -45,16 +45,17 @@ export function joinValues(order: JoinOrder): Values {
   };
 }
 
-/** For `kubeadm init phase upload-certs`, which without a configuration would print its key and ask the internet. */
-export function certificatesConfig(order: JoinOrder, certificateKey: string): string {
+/** For kubeadm's phases on a member. Without a configuration they would ask the API, or the internet. */
+export function memberConfig(order: JoinOrder, certificateKey?: string): string {
   return initConfig(order.documents, nodeOf(order), { ...clusterOf(order), certificateKey });
 }
 
-function endpointValues({ cluster, host, documents, criSocket, via, balancer }: JoinOrder): Values {
+export function endpointValues({ cluster, host, documents, criSocket, via, balancer }: JoinOrder): Values {
   if (cluster.endpoint !== undefined) return {};
-  if (!balancer) return { own_address: host.nodeAddress, via_address: via ?? host.nodeAddress };
+  if (!balancer)
+    return { endpoint_name: cluster.endpointName, own_address: host.nodeAddress, via_address: via ?? host.nodeAddress };
   return {
-    ...balancerValues(balancer, cluster.apiPort),
+    ...balancerValues(balancer, cluster, host.nodeAddress),
     kubelet_dir: kubeletDir(documents),
     boot_config: bootKubeletConfig(documents.kubelet.cgroupDriver, criSocket),
     boot_flags: [`--hostname-override=${host.name}`, `--root-dir=${kubeletDir(documents)}`],
@@ -62,7 +63,7 @@ function endpointValues({ cluster, host, documents, criSocket, via, balancer }: 
 }
 
 function endpointOf({ cluster }: JoinOrder): string {
-  return cluster.endpoint ?? formatEndpoint(ENDPOINT_NAME, cluster.apiPort);
+  return cluster.endpoint ?? formatEndpoint(cluster.endpointName ?? ENDPOINT_NAME, cluster.apiPort);
 }
 
 function clusterOf(order: JoinOrder): Parameters<typeof initConfig>[2] {

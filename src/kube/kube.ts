@@ -29,6 +29,14 @@ export class Kube {
     return /^v\d+\.\d+\.\d+/.exec(gitVersion)?.[0] ?? gitVersion;
   }
 
+  /** One key of a ConfigMap in kube-system, where kubeadm keeps the cluster's configuration. */
+  async configuration(name: string, key: string): Promise<string | undefined> {
+    const map = await this.api.get<{ data?: Record<string, string> }>(
+      `/api/v1/namespaces/kube-system/configmaps/${name}`,
+    );
+    return map?.data?.[key];
+  }
+
   access(): Promise<Access> {
     return this.api.access();
   }

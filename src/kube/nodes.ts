@@ -11,7 +11,7 @@ interface NodeObject {
     readonly conditions?: readonly Condition[];
     readonly allocatable?: Labels;
     readonly volumesAttached?: readonly unknown[];
-    readonly nodeInfo?: { readonly machineID: string };
+    readonly nodeInfo?: { readonly machineID: string; readonly kubeletVersion: string };
   };
 }
 
@@ -44,6 +44,8 @@ export class Nodes {
 
   /** Detaches volumes even from a Ready Node, so it is safe only on a machine that is off. A caller reads it back. */
   async markOutOfService(name: string): Promise<boolean> {
+    // A pod that tolerates every taint would be sent straight back, and its volumes with it, if there were room.
+    await this.api.expect('PATCH', `${NODES}/${name}/status`, { status: { allocatable: { pods: '0' } } }, 404);
     const node = await this.api.get<NodeObject>(`${NODES}/${name}`);
     const taints = node?.spec.taints ?? [];
     if (!node || taints.some(({ key }) => key === OUT_OF_SERVICE.key)) return true;
@@ -68,6 +70,7 @@ function toNode({ metadata, spec, status }: NodeObject): LiveNode {
     machineId: status.nodeInfo?.machineID ?? '',
     addresses: (status.addresses ?? []).filter(({ type }) => type.endsWith('IP')).map(({ address }) => address),
     master: metadata.labels?.['node-role.kubernetes.io/control-plane'] !== undefined,
+    kubeletVersion: /^v[\d.]+/.exec(status.nodeInfo?.kubeletVersion ?? '')?.[0],
     ready,
     trouble,
     // Several troubles come as a list in brackets.

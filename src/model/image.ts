@@ -1,3 +1,5 @@
+import type { InstalledImages } from './record.js';
+
 export type ImageType = 'rootfs' | 'patch' | 'application';
 
 export type Variables = Readonly<Record<string, string>>;
@@ -55,4 +57,17 @@ export interface ImageProgress {
   readonly phase: 'read-archive' | 'download' | 'unpack';
   readonly doneBytes: number;
   readonly totalBytes: number;
+}
+
+/** What the Clusterfile's images come to, given those that the cluster has. */
+export interface ImageChoice {
+  /** With every application that the file lists, installed or not. */
+  readonly current: InstalledImages;
+  /** A rootfs image that is to take the place of the current one. */
+  readonly next?: InstalledImages['rootfs'];
+}
+
+/** The rootfs and patch images, in the order in which they are overlaid. */
+export function systemImages({ rootfs, patches }: InstalledImages): string[] {
+  return [...(rootfs ? [rootfs.reference] : []), ...patches];
 }

@@ -13,6 +13,21 @@ export function kubeletDir(documents: KubeadmDocuments | undefined): string {
   return args.find(({ name }) => name === 'root-dir')?.value ?? '/var/lib/kubelet';
 }
 
+export function patchesDir({ init, join }: KubeadmDocuments): string | undefined {
+  return textAt(join, 'patches', 'directory') ?? textAt(init, 'patches', 'directory');
+}
+
+export function pinnedEtcdTag(documents: KubeadmDocuments): string | undefined {
+  return textAt(documents.cluster, 'etcd', 'local', 'imageTag');
+}
+
+export function withSans(documents: KubeadmDocuments, names: readonly string[]): KubeadmDocuments {
+  if (names.length === 0) return documents;
+  const apiServer = (documents.cluster.apiServer ?? {}) as { certSANs?: readonly string[] };
+  const certSANs = [...new Set([...(apiServer.certSANs ?? []), ...names])];
+  return { ...documents, cluster: { ...documents.cluster, apiServer: { ...apiServer, certSANs } } };
+}
+
 export function ownCriSocket({ init, join }: KubeadmDocuments): string | undefined {
   return textAt(join, 'nodeRegistration', 'criSocket') ?? textAt(init, 'nodeRegistration', 'criSocket');
 }

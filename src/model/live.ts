@@ -8,6 +8,7 @@ import type { Resources, Taint, Workloads } from './workload.js';
 export interface HostFacts {
   readonly hostname: string;
   readonly machineId: string;
+  readonly architecture?: string;
   /** Its own addresses, best first: the one that SSH came in on, then the default route's. */
   readonly addresses: readonly string[];
   /** How far its clock is ahead of ours, at the least. */
@@ -22,13 +23,26 @@ export interface HostFacts {
   /** Left by a join of ours: the lineage of the record that began it, and whether it ran to its end. */
   readonly claim?: { readonly lineage: string; readonly finished: boolean };
   readonly balancer?: Balancer;
+  /** What its /etc/hosts makes of the names that we asked about. */
+  readonly resolves?: Readonly<Record<string, string>>;
+  readonly certificates?: readonly Certificate[];
   /** The run that holds the lock on this host. */
   readonly lockedBy?: Holder;
   /** Read only on hosts that are about to join. */
   readonly fitness?: Fitness;
 }
 
+export interface Certificate {
+  /** A path, or what serves it. */
+  readonly name: string;
+  readonly expires: number;
+  readonly serial: string;
+  readonly isCa: boolean;
+}
+
 export interface Balancer {
+  /** With one, it is sealos's lvscare and not haproxy. */
+  readonly vip?: string;
   readonly image: string;
   readonly masters: readonly string[];
 }
@@ -39,6 +53,8 @@ export interface Fitness {
   readonly criSocket?: string;
   readonly listeningPorts: readonly number[];
   readonly swapOn: boolean;
+  /** We have begun to install a cluster image on it. */
+  readonly hasImages?: boolean;
   readonly architecture: string;
   readonly capacity: Resources;
 }
@@ -76,6 +92,7 @@ export interface LiveNode {
   readonly machineId: string;
   readonly addresses: readonly string[];
   readonly master: boolean;
+  readonly kubeletVersion?: string;
   readonly ready: boolean;
   /** The kubelet's reason for not being ready. */
   readonly trouble?: string;
@@ -100,6 +117,7 @@ export interface ListedMember {
 
 export interface Member extends ListedMember {
   readonly leader: boolean;
+  readonly version?: string;
   /** Its process answers, which it also does without quorum. */
   readonly answers: boolean;
   /** It served a linearizable read. */

@@ -1,4 +1,4 @@
-import type { DesiredCluster } from './desired.js';
+import type { DesiredCluster, Document, KubeadmDocuments } from './desired.js';
 import type { Login } from './login.js';
 import type { OwnerRef } from './workload.js';
 
@@ -32,6 +32,8 @@ export interface HostRecord {
   readonly nodeAddress: string;
   /** The CA that it joined, which a tombstone outlives. */
   readonly ca?: string;
+  /** That cluster's own name for its API, likewise. */
+  readonly endpointName?: string;
   readonly memberId?: string;
   readonly peerUrls?: readonly string[];
   readonly etcdDataDir?: string;
@@ -46,7 +48,17 @@ export interface HostRecord {
   /** On a spare that a failover has joined: the address of the host that failed. */
   readonly standsInFor?: string;
   readonly addedBy?: Author;
+  /** The rootfs and patch images whose commands have run on it. */
+  readonly images?: readonly string[];
+  /** On a host that sealos set up: the script that runs its image's clean hooks. */
+  readonly uninstall?: string;
+  /** kubeadm has begun to upgrade its control plane, as the first master or a further one. */
+  readonly upgrading?: 'first' | 'further';
+  /** What has yet to take up the cluster's changed configuration. */
+  readonly outdated?: readonly Component[];
 }
+
+export type Component = 'control-plane' | 'kubelet' | 'kube-proxy';
 
 export interface Author {
   /** `user@machine`. */
@@ -89,6 +101,10 @@ export interface Identity {
   readonly version: string;
   /** The user's own `host:port`. Without one, workers have balancers. */
   readonly endpoint?: string;
+  /** In an imported cluster: the name that its hosts' /etc/hosts has for the API, if that is not our own. */
+  readonly endpointName?: string;
+  /** In an imported cluster: its networks, which our defaults must not fill in. */
+  readonly networking?: Document;
   readonly apiPort: number;
   readonly externalEtcd: boolean;
 }
@@ -101,7 +117,41 @@ export interface Withdrawal {
   readonly editedFile?: string;
 }
 
+/** Cluster images by their references. */
+export interface InstalledImages {
+  /** What a joining host gets. A new one in the Clusterfile takes its place only by an upgrade. */
+  readonly rootfs?: { readonly reference: string; readonly version: string };
+  readonly patches: readonly string[];
+  readonly applications: readonly string[];
+  readonly lvscare?: { readonly image: string; readonly vip: string };
+  /** Rootfs images that an upgrade has left behind, and that a Clusterfile may still list. */
+  readonly superseded?: readonly string[];
+}
+
+export interface Registry {
+  /** The host that runs it. */
+  readonly address: string;
+  readonly domain: string;
+  /** What the domain stands for on every host. */
+  readonly target: string;
+}
+
+export interface Restore {
+  /** The hash of the snapshot. */
+  readonly backup: string;
+  /** The master that gets it. The others join that one anew. */
+  readonly seed: string;
+  readonly token: string;
+}
+
 export interface ClusterFields {
+  readonly images?: InstalledImages;
+  readonly registry?: Registry;
+  /** The user's documents, as the cluster has them. */
+  readonly documents?: Pick<KubeadmDocuments, 'cluster' | 'kubelet' | 'kubeProxy'>;
+  /** Added to the API servers' certificates by `cert --alt-names`. */
+  readonly altNames?: readonly string[];
+  readonly restore?: Restore & { readonly phase: 'begun' | 'restored' | 'reconciled' };
   readonly identity?: Identity;
   /** The absolute path of the Clusterfile last applied, and what it said. */
   readonly clusterfile?: string;

@@ -40,4 +40,5 @@ export interface Status {
   readonly failures: readonly { readonly host: string; readonly since: string }[];
   /** What stops every change to the cluster. */
   readonly problems: readonly Blocked[];
+  readonly warnings: readonly string[];
 }

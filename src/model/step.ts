@@ -1,5 +1,5 @@
 import type { Problem } from './problem.js';
-import type { Grounds, MemberRole } from './record.js';
+import type { Component, Grounds, MemberRole, Phase, Restore } from './record.js';
 import type { Impact, Named } from './workload.js';
 
 export interface Joining {
@@ -13,8 +13,10 @@ export type Action = Readonly<
   // `masters` are node addresses, for a worker's balancer.
   | ({ kind: 'join'; masters: readonly string[] } & Joining)
   | { kind: 'balancer'; masters: readonly string[] }
-  | { kind: 'cordon' }
-  | { kind: 'drain'; impact?: Impact }
+  // A host that `stays` is drained for an upgrade, and keeps its local volumes.
+  | { kind: 'cordon'; stays?: true }
+  | { kind: 'drain'; impact?: Impact; stays?: true }
+  | { kind: 'uncordon' }
   | { kind: 'cancel-removal' }
   | { kind: 'etcd-snapshot' }
   | { kind: 'etcd-member-remove'; memberId: string }
@@ -29,6 +31,27 @@ export type Action = Readonly<
   | { kind: 'dissolve' }
   | { kind: 'etcd-recover'; dead: readonly string[] }
   | { kind: 'power-off' }
+  | { kind: 'point-registry' }
+  | { kind: 'point-endpoint' }
+  // `images` are the rootfs and patch images that a host gets, and `applications` those whose images a registry serves.
+  | { kind: 'upload'; images: readonly string[]; checks: boolean }
+  | { kind: 'registry'; images: readonly string[]; applications: readonly string[]; nodeAddress: string }
+  | { kind: 'install'; images: readonly string[]; runsHooks: boolean }
+  | { kind: 'image-commands'; images: readonly string[]; runs: readonly string[] }
+  | { kind: 'application'; images: readonly string[]; reference: string }
+  | { kind: 'upgrade-control-plane'; version: string; isFirst: boolean; rootfs?: string }
+  | { kind: 'upgrade-kubelet'; version: string; rootfs?: string }
+  | { kind: 'upload-config'; components: readonly Component[] }
+  | { kind: 'reconfigure'; components: readonly Component[] }
+  // After the last master, the cluster must work even if it did not before.
+  | { kind: 'renew-certificates'; isLast: boolean }
+  // `signer` is the master whose CA key signs.
+  | { kind: 'renew-kubelet'; signer: string }
+  | { kind: 'restore-upload'; restore: Restore }
+  | { kind: 'stop-control-plane'; restore: Restore }
+  // `fates` says what becomes of each other master.
+  | { kind: 'etcd-restore'; restore: Restore; nodeAddress: string; fates: Readonly<Record<string, Phase>> }
+  | { kind: 'reconcile' }
   | { kind: 'release-pod'; pod: Named & { uid: string }; volumes: readonly string[] }
 >;
 
@@ -59,7 +82,7 @@ export interface Blocked extends Problem {
 
 /** These need no API, or take it away, so no Lease can guard them. */
 export function worksWithoutApi({ kind }: Step): boolean {
-  return ['init', 'dissolve', 'etcd-recover'].includes(kind);
+  return /^(init|dissolve|etcd-recover|etcd-restore|upgrade-control-plane|reconfigure|renew-certificates)$/.test(kind);
 }
 
 export interface Plan {

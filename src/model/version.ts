@@ -9,3 +9,7 @@ export const OLDEST_MINOR = 27;
 export function canFence(version: string): boolean {
   return minorOf(version) >= 30;
 }
+
+export function compareVersions(a: string, b: string): number {
+  return a.replace(/^v/, '').localeCompare(b.replace(/^v/, ''), 'en', { numeric: true });
+}

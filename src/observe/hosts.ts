@@ -54,7 +54,7 @@ async function sight(
   try {
     const machine = await world.reach(targets.of(address));
     onLogin();
-    const facts = await machine.inspect(focus.documents, focus.joining.has(address));
+    const facts = await machine.inspect(focus.documents, focus.joining.has(address), focus.names);
     return { facts, hostKey: machine.hostKey, login: machine.login };
   } catch (error) {
     return noAnswer(error);

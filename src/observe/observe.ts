@@ -13,14 +13,20 @@ export interface Focus {
   /** Hosts that may join. */
   readonly joining: ReadonlySet<string>;
   readonly workloads: boolean;
+  /** For work that must not wait for an API that may be down. */
+  readonly hostsOnly?: boolean;
   readonly documents?: KubeadmDocuments;
+  /** To be looked up in each host's /etc/hosts. */
+  readonly names?: readonly string[];
 }
 
 /** Looks at the hosts, the API and etcd side by side, so that any number of dead hosts costs one timeout. */
 export async function observe(world: World, record: ClusterRecord, targets: Targets, focus: Focus): Promise<Live> {
   const [hosts, controlPlane] = await Promise.all([
     sightHosts(world, record, targets, focus),
-    record.identity && observeControlPlane(world, record.identity.externalEtcd, focus.workloads),
+    record.identity && !focus.hostsOnly
+      ? observeControlPlane(world, record.identity.externalEtcd, focus.workloads)
+      : {},
   ]);
   return { at: world.clock.now(), hosts, ...controlPlane };
 }

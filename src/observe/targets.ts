@@ -1,4 +1,4 @@
-import type { DesiredCluster } from '../model/desired.js';
+import type { DesiredHost } from '../model/desired.js';
 import type { Login } from '../model/login.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { SshTarget } from '../model/shell.js';
@@ -18,8 +18,8 @@ export class Targets {
     private readonly flags: Login = {},
   ) {}
 
-  list(desired: DesiredCluster): void {
-    for (const { address, login } of desired.hosts) this.listed.set(address, login);
+  list({ hosts }: { readonly hosts: readonly Pick<DesiredHost, 'address' | 'login'>[] }): void {
+    for (const { address, login } of hosts) this.listed.set(address, login);
   }
 
   /** The command line's login comes first, then the Clusterfile's, then those on record. */

@@ -15,6 +15,8 @@ export interface World {
   readonly etcd: Etcd;
   readonly runLocally: typeof runLocally;
   reach(target: SshTarget): Promise<Machine>;
+  /** The API server of this one master. */
+  kubeOn(address: string): Kube;
 }
 
 export interface WorldParts {
@@ -33,10 +35,18 @@ export function realWorld({ shells, clock, connectTimeoutMs, record, abandoned, 
     controlPlaneTiers(record()).map((tier) =>
       tier.map(({ address, nodeAddress }) => ({ ...targetOf(address), nodeAddress, ca: record().identity?.ca })),
     );
+  const kubeThrough = (some: typeof masters): Kube =>
+    new Kube(new Api(shells, some, () => record().identity?.apiPort ?? 6443, clock));
   return {
     clock,
     connectTimeoutMs,
-    kube: new Kube(new Api(shells, masters, () => record().identity?.apiPort ?? 6443, clock)),
+    kube: kubeThrough(masters),
+    kubeOn: (address) =>
+      kubeThrough(() => [
+        masters()
+          .flat()
+          .filter((master) => master.address === address),
+      ]),
     etcd: new Etcd(shells, masters, clock, Math.max(connectTimeoutMs, 2000)),
     runLocally: (command, env, timeoutMs) => runLocally(command, env, timeoutMs, abandoned),
     reach: async (target) => new Machine(await shells.open(target)),
@@ -49,7 +59,8 @@ export function realWorld({ shells, clock, connectTimeoutMs, record, abandoned, 
  */
 export function controlPlaneTiers(record: ClusterRecord): HostRecord[][] {
   const masters = [...record.hosts.values()].filter(({ role }) => role === 'master');
-  if (record.recovery) return [masters.filter(({ address }) => address === record.recovery?.from)];
+  const seed = record.recovery?.from ?? (record.restore?.phase === 'begun' ? record.restore.seed : undefined);
+  if (seed !== undefined) return [masters.filter(({ address }) => address === seed)];
   const tiers: Phase[][] = [['joined'], ['removing', 'joining']];
   return tiers.map((phases) => masters.filter(({ phase }) => phases.includes(phase)));
 }

@@ -1,3 +1,4 @@
+import { ENDPOINT_NAME } from '../model/kubeadm.js';
 import type { Balancer } from '../model/live.js';
 import { list } from '../model/words.js';
 import type { After, Draft, DraftStep } from './draft.js';
@@ -9,6 +10,8 @@ interface Worker {
   /** What its balancer will hold once `step` has run. */
   holds: string | undefined;
   step?: DraftStep;
+  /** In an imported cluster, a worker may have no balancer, and resolve the endpoint to this one master. */
+  direct?: string;
 }
 
 /** Follows the list of masters through a plan, and adds a step for each worker whose balancer falls behind it. */
@@ -17,6 +20,8 @@ export class Balancers {
   private readonly masters = new Map<string, string>();
   private readonly workers = new Map<string, Worker>();
   private readonly image: string;
+  /** In an imported cluster, the masters that resolve the endpoint to another master, and that one's address. */
+  private readonly dependents = new Map<Entry, string>();
   private readonly endpoint: string | undefined;
   private hasChanged = false;
 
@@ -29,11 +34,21 @@ export class Balancers {
     const { record, desired } = situation;
     this.image = desired.settings.balancerImage;
     this.endpoint = record.identity ? record.identity.endpoint : desired.controlPlaneEndpoint;
+    const resolved = ({ facts }: Entry): string | undefined =>
+      facts?.resolves?.[record.identity?.endpointName ?? ENDPOINT_NAME];
     // haproxy prefers the first that is up, and takes all to be up until it has checked.
     const upFirst = [...masters].sort((a, b) => Number(b.presence === 'here') - Number(a.presence === 'here'));
     for (const { recorded } of upFirst) if (recorded) this.masters.set(recorded.nodeAddress, recorded.name);
     for (const entry of allWorkers.filter(({ presence }) => presence === 'here')) {
-      this.workers.set(entry.address, { entry, holds: entry.facts?.balancer && keyOf(entry.facts.balancer) });
+      const { facts, recorded } = entry;
+      // Offline, a worker that has never had a balancer is taken to depend on the first master.
+      const direct = (facts?.balancer ?? recorded?.balancer) ? undefined : (resolved(entry) ?? this.current[0]);
+      this.workers.set(entry.address, { entry, holds: facts?.balancer && keyOf(facts.balancer), direct });
+    }
+    for (const entry of masters.filter(({ presence }) => presence === 'here')) {
+      const target = resolved(entry);
+      if (target !== undefined && target !== entry.recorded?.nodeAddress && !target.startsWith('127.'))
+        this.dependents.set(entry, target);
     }
   }
 
@@ -73,7 +88,7 @@ export class Balancers {
     const { key, current: masters } = this;
     const detail = `lead to ${list([...this.masters.values()], 7)}`;
     const workers = [...this.workers.values()];
-    for (const worker of workers.filter(({ holds }) => holds !== key)) {
+    for (const worker of workers.filter(({ holds, direct }) => holds !== key && !this.masters.has(direct ?? ''))) {
       const subject = {
         host: worker.entry.address,
         name: worker.entry.name,
@@ -81,8 +96,18 @@ export class Balancers {
       };
       worker.step = this.draft.add({ kind: 'balancer', masters, ...subject, detail }, [after, worker.step]);
       worker.holds = key;
+      worker.direct = undefined;
     }
-    return workers.map(({ step }) => (step?.body.kind === 'balancer' ? step : undefined));
+    return [workers.map(({ step }) => (step?.body.kind === 'balancer' ? step : undefined)), this.freeDependents(after)];
+  }
+
+  private freeDependents(after: After): After {
+    return [...this.dependents].flatMap(([entry, target]) => {
+      if (this.masters.has(target) || !this.masters.has(entry.recorded?.nodeAddress ?? '')) return [];
+      this.dependents.delete(entry);
+      const subject = { host: entry.address, name: entry.name, reason: `master, reaches the API through ${target}` };
+      return this.draft.add({ kind: 'point-endpoint', ...subject, detail: 'at itself' }, after);
+    });
   }
 
   /** Repairs balancers that an earlier run could not reach, and says which still cannot be. */
@@ -95,7 +120,8 @@ export class Balancers {
     if (this.situation.request.only && !this.hasChanged) return;
     this.update(after);
     const stale = this.allWorkers.filter(
-      ({ presence, recorded }) => presence !== 'here' && !sameMasters(recorded?.balancer ?? [], this.current),
+      ({ presence, recorded }) =>
+        presence !== 'here' && (recorded?.balancer ? !sameMasters(recorded.balancer, this.current) : this.hasChanged),
     );
     if (stale.length === 0) return;
     const names = list(stale.map(({ name }) => name));

@@ -1,5 +1,6 @@
 import { Balancers } from './balancers.js';
 import type { Draft } from './draft.js';
+import { Installs } from './installs.js';
 import { Membership } from './membership.js';
 import type { Move } from './moves.js';
 import type { Entry, Roll } from './roll-call.js';
@@ -11,6 +12,7 @@ export interface Course {
   readonly draft: Draft;
   readonly membership: Membership;
   readonly balancers: Balancers;
+  readonly installs: Installs;
   /** The addresses of the masters that will be in the cluster and answer us. */
   readonly workingMasters: Set<string>;
 }
@@ -34,6 +36,7 @@ export function beginCourse(situation: Situation, roll: Roll, draft: Draft, move
     draft,
     membership: new Membership(draft, situation),
     balancers: new Balancers(draft, situation, balanced, workers),
+    installs: new Installs(draft, situation, roll, moves),
     workingMasters: new Set(masters.filter(({ presence }) => presence === 'here').map(({ address }) => address)),
   };
 }

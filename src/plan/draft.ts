@@ -74,6 +74,6 @@ function summarise({ record, live }: Situation): string {
   const sizes = `${count(masters, 'master')}, ${count(hosts.length - masters, 'worker')}`;
   if (record.identity.externalEtcd) return `${sizes} · external etcd`;
   if (live.assumed) return `${sizes} · as recorded`;
-  if (!live.etcd) return `${sizes} · etcd unknown`;
+  if (!live.etcd) return live.trouble === undefined ? sizes : `${sizes} · etcd unknown`;
   return `${sizes} · etcd ${live.etcd.quorum ? `${tally(live.etcd.members)} healthy` : 'without quorum'}`;
 }

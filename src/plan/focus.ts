@@ -1,4 +1,5 @@
 import type { KubeadmDocuments } from '../model/desired.js';
+import { ENDPOINT_NAME } from '../model/kubeadm.js';
 import type { Situation } from './situation.js';
 import { wantedHosts } from './wanted.js';
 
@@ -8,6 +9,7 @@ export function focusOf(known: Omit<Situation, 'live'>): {
   joining: Set<string>;
   workloads: boolean;
   documents: KubeadmDocuments;
+  names: string[];
 } {
   const { desired, record, request } = known;
   const wanted = wantedHosts(known);
@@ -22,9 +24,19 @@ export function focusOf(known: Omit<Situation, 'live'>): {
   return {
     addresses: [...new Set([...record.hosts.keys(), ...joining])],
     joining: new Set(joining),
-    workloads: [...record.hosts.values()].some(
-      ({ address, phase }) => phase !== 'tombstone' && inScope(address) && !staysAsItIs(address),
-    ),
+    workloads:
+      mayUpgrade(known) ||
+      [...record.hosts.values()].some(
+        ({ address, phase }) => phase !== 'tombstone' && inScope(address) && !staysAsItIs(address),
+      ),
     documents: desired.kubeadm,
+    names: [record.identity?.endpointName ?? ENDPOINT_NAME, ...(record.registry ? [record.registry.domain] : [])],
   };
+}
+
+function mayUpgrade({ desired, record: { identity, images }, request }: Omit<Situation, 'live'>): boolean {
+  if (!identity || request.only) return false;
+  return images?.rootfs
+    ? !desired.images.includes(images.rootfs.reference)
+    : (desired.kubernetesVersion ?? identity.version) !== identity.version;
 }

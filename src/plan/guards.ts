@@ -18,6 +18,8 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
     (entries.length > 0 ? entries : roll.entries.slice(0, 1)).map(({ address }) => ({ host: address, ...problem }));
 
   if (record.recovery) return [{ host: record.recovery.from, ...unfinishedRecovery(record.recovery) }];
+  if (record.restore && record.restore.phase !== 'reconciled')
+    return [{ host: record.restore.seed, ...UNFINISHED_RESTORE }];
   if (nobodyAnswers(situation)) return on(masters, NOBODY_ANSWERS);
   if (live.etcd?.quorum === false) {
     const seated = roll.entries.filter(({ member }) => member);
@@ -31,7 +33,7 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
   return on(masters, {
     code: 'no-control-plane',
     message: [live.trouble ?? 'The cluster does not answer.', ...reasons].join('\n'),
-    next: 'Nothing changes until a master works. If all of them are lost for good, start again with: muster reset',
+    next: 'Nothing changes until a master works. If their certificates have expired, run: muster certs renew\nIf all are lost for good, run: muster etcd restore FILE',
   });
 }
 
@@ -44,6 +46,12 @@ export const NOBODY_ANSWERS: Problem = {
   code: 'no-host-answers',
   message: 'No host answers at all. That is more likely our own network than the death of every machine.',
   next: "Check this machine's connection, VPN and firewall, and run this again.",
+};
+
+const UNFINISHED_RESTORE: Problem = {
+  code: 'restore-unfinished',
+  message: 'A restore of etcd was cut short, and must be finished before anything else changes.',
+  next: 'Run it again: muster etcd restore FILE',
 };
 
 export const NO_MASTER: Problem = {
@@ -60,7 +68,7 @@ export function checkCreation(roll: Roll): Problem | undefined {
     return {
       code: 'unrecorded-cluster',
       message: `No cluster is begun while a listed host is in one that we have no record of: ${list(members.map(({ name }) => name))}.`,
-      next: 'If that is this cluster, set MUSTER_HOME to the folder that has its state.',
+      next: `If that is this cluster, adopt it with: muster import --from ${(members.find(({ facts }) => facts?.apiServer) ?? members[0])?.address}`,
     };
   }
   const unseen = newcomers.filter(({ wanted, presence }) => wanted?.role === 'master' && presence !== 'here');

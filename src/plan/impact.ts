@@ -80,7 +80,7 @@ export function checkImpact(
   if (losses.length > 0 && !allowed.deleteLocalData) {
     problems.push({
       code: 'local-data',
-      message: `Removing ${name} would lose ${list(losses)}.`,
+      message: `Draining ${name} would lose ${list(losses)}.`,
       next: 'To accept that, add --delete-local-data, or set drain.deleteLocalData in Settings.',
     });
   }
@@ -98,4 +98,9 @@ export function overlappingBudgets(finding: string): Problem {
     message: `${finding}. Kubernetes never evicts such a pod.`,
     next: 'Leave it under one budget, or bypass all budgets with --ignore-budgets.',
   };
+}
+
+/** A host that is drained for an upgrade keeps its local volumes. */
+export function whileStaying(impact: Impact): Impact {
+  return { ...impact, localData: impact.localData.filter(({ what }) => what.startsWith('emptyDir')) };
 }

@@ -22,7 +22,7 @@ export class Joins {
     const { entry, join } = move;
     if (!join || !entry.wanted) return;
     const { role, standsInFor } = entry.wanted;
-    const { draft, membership, balancers, workingMasters, situation } = this.course;
+    const { draft, membership, balancers, installs, workingMasters, situation } = this.course;
     const subject = { host: entry.address, name: entry.name, reason: `${roleWord(role)}, ${join.reason}` };
     const joining = { ...subject, role, nodeAddress: join.nodeAddress, standsInFor };
     const as = join.nodeAddress === entry.address ? [] : [`as ${join.nodeAddress}`];
@@ -34,7 +34,8 @@ export class Joins {
         return;
       }
       const body = { kind: 'join', masters: balancers.current, ...joining, detail: as.join('') } as const;
-      const step = draft.add(body, [after, this.init]);
+      const step = draft.add(body, [installs.beforeJoin(entry, subject, after), this.init]);
+      installs.afterJoin(subject, step);
       balancers.addWorker(entry, step);
       this.steps.push(step);
       return;
@@ -45,13 +46,15 @@ export class Joins {
       draft.block(entry.address, problem);
       return;
     }
+    const installed = installs.beforeJoin(entry, subject, after);
     const step = membership.join(entry.name, entry.member, (arithmetic, lastChange) => {
       const detail = [exists ? arithmetic : `Kubernetes ${join.version}`.trim(), ...as].filter(Boolean).join(', ');
       const action = exists
         ? ({ kind: 'join', masters: [] } as const)
         : ({ kind: 'init', version: join.version } as const);
-      return draft.add({ ...action, ...joining, detail }, [after, lastChange]);
+      return draft.add({ ...action, ...joining, detail }, [installed, lastChange]);
     });
+    installs.afterJoin(subject, step);
     if (!exists) this.init = step;
     balancers.addMaster(join.nodeAddress, entry.name);
     workingMasters.add(entry.address);

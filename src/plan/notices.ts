@@ -1,5 +1,6 @@
+import { systemImages } from '../model/image.js';
 import { peerAddresses } from '../model/live.js';
-import { minorOf } from '../model/version.js';
+import { list } from '../model/words.js';
 import type { Draft } from './draft.js';
 import type { Move } from './moves.js';
 import { labelOf } from './quorum.js';
@@ -11,11 +12,11 @@ export function addNotices(situation: Situation, roll: Roll, moves: readonly Mov
   if (situation.live.assumed) {
     const assumption = situation.record.identity ? 'that the record is true' : 'blank hosts, since there is no record';
     draft.warn(`Offline: no host was contacted. This plan assumes ${assumption}.`);
+    noteUnknownImages(situation, draft);
   }
   // Where the file itself is applied, its reader has said this.
   if (situation.request.only) return noteMasterCount(roll, moves, draft);
   noteStrays(roll, draft);
-  noteFixedSettings(situation, draft);
 }
 
 function noteMasterCount(roll: Roll, moves: readonly Move[], draft: Draft): void {
@@ -38,22 +39,11 @@ function noteStrays({ strayNodes, strayMembers }: Roll, draft: Draft): void {
   }
 }
 
-function noteFixedSettings({ desired, record, live }: Situation, draft: Draft): void {
-  if (desired.images.length > 0) draft.warn('spec.image is recorded, but not installed: the hosts must be prepared.');
-  if (!record.identity) return;
-  const version = live.api?.version ?? record.identity.version;
-  if (desired.kubernetesVersion !== undefined && desired.kubernetesVersion !== version) {
-    const direction = minorOf(desired.kubernetesVersion) < minorOf(version) ? 'downgrade' : 'upgrade';
-    draft.warn(
-      `The Clusterfile says Kubernetes ${desired.kubernetesVersion}, but muster does not ${direction} this ${version} cluster.`,
-    );
-  }
-  const settled = ({ kubeadm: { cluster, kubelet, kubeProxy } }: Situation['desired']): string =>
-    JSON.stringify([{ ...cluster, kubernetesVersion: undefined }, kubelet, kubeProxy]);
-  const endpointMoved = desired.controlPlaneEndpoint !== record.identity.endpoint;
-  if (endpointMoved || (record.applied && settled(record.applied) !== settled(desired))) {
-    draft.warn(
-      'The cluster, kubelet and kube-proxy documents count only when a cluster is created. Their change is not rolled out.',
-    );
-  }
+function noteUnknownImages({ desired, record }: Situation, draft: Draft): void {
+  const known = record.images
+    ? [...systemImages(record.images), ...record.images.applications, ...(record.images.superseded ?? [])]
+    : [];
+  const unknown = desired.images.filter((reference) => !known.includes(reference));
+  if (unknown.length > 0)
+    draft.warn(`It leaves out the steps of ${list(unknown)}, since no registry was asked either.`);
 }

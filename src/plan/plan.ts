@@ -22,14 +22,14 @@ export function planChanges(situation: Situation): Plan {
   const moves = decideMoves(situation, roll, draft);
   const course = beginCourse(situation, roll, draft, moves);
   clearAbandonedLearners(course, roll, moves);
-  sequence(course, moves);
+  sequence(course, roll, moves);
   addNotices(situation, roll, moves, draft);
   return draft.finish();
 }
 
 /** The whole order of a plan. */
-function sequence(course: Course, moves: readonly Move[]): void {
-  const { draft, membership, balancers } = course;
+function sequence(course: Course, roll: Roll, moves: readonly Move[]): void {
+  const { draft, membership, balancers, installs, workingMasters } = course;
   const joins = new Joins(course);
   const departures = new Map(moves.filter(({ leave }) => leave).map((move) => [move, new Departure(course, move)]));
   const mayLeave = (move: Move): Departure | undefined => {
@@ -44,7 +44,8 @@ function sequence(course: Course, moves: readonly Move[]): void {
   const isAiling = ({ entry }: Move): boolean => entry.member?.healthy !== true || entry.member.learner;
   const isLive = (move: Move): boolean => needsDrain(move) || (move.leave !== undefined && !isAiling(move));
 
-  // 1. Removals that were called off.
+  // 1. Removals that were called off, and the registry, which joins need and a leaving host may have.
+  installs.placeRegistry();
   for (const { entry } of moves.filter(({ cancel }) => cancel)) {
     const reason = `${roleWord(entry.recorded?.role ?? '')}, stays after all`;
     const detail = entry.recorded?.removal?.ourCordon ? 'lift our cordon' : '';
@@ -71,7 +72,7 @@ function sequence(course: Course, moves: readonly Move[]): void {
   if (joins.steps.some(({ body }) => 'role' in body && body.role === 'master')) balancers.update(membership.settled);
 
   // 4. Live hosts leave: first those that come back as masters, and masters last, so that one is always there.
-  const cordons = new Cordons(draft, [...joins.steps]);
+  const cordons = new Cordons(draft, [[...joins.steps], installs.registryHasMoved]);
   const firstRejoin = joins.steps.length;
   const turn = ({ entry, join }: Move): number => {
     if (join) return entry.wanted?.role === 'master' ? 0 : 1;
@@ -81,11 +82,18 @@ function sequence(course: Course, moves: readonly Move[]): void {
   for (const move of moves.filter(isLive).sort((a, b) => turn(a) - turn(b))) {
     const isMaster = move.entry.recorded?.role === 'master';
     const earlierJoins = joins.steps.slice(needsDrain(move) ? firstRejoin : 0);
-    const gone = mayLeave(move)?.plan([earlierJoins, isMaster ? lastMaster : []], cordons);
+    const gone = mayLeave(move)?.plan(
+      [earlierJoins, needsDrain(move) ? [] : installs.registryHasMoved, isMaster ? lastMaster : []],
+      cordons,
+    );
     if (gone && isMaster) lastMaster = gone;
     if (gone) joins.add(move, gone);
   }
   balancers.finish(membership.settled);
+  installs.finish(
+    joins.steps,
+    roll.entries.find(({ address }) => workingMasters.has(address)),
+  );
 }
 
 /** A learner of ours whose host has gone quiet stops every other master's join, and removing it risks nothing. */

@@ -1,26 +1,31 @@
-import type { DesiredCluster } from '../model/desired.js';
 import { ownCriSocket } from '../model/kubeadm.js';
 import type { Fitness } from '../model/live.js';
 import type { Problem } from '../model/problem.js';
 import { minorOf, OLDEST_MINOR } from '../model/version.js';
 import { list } from '../model/words.js';
+import { needsSoftware } from './installs.js';
+import type { Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
 
 /** Whether the host has what kubeadm needs in order to join a cluster of this `version`. */
 export function* checkSoftware(
-  name: string,
+  entry: Entry,
   fitness: Fitness,
-  desired: DesiredCluster,
+  { desired, images }: Situation,
   version: string | undefined,
 ): Iterable<Problem> {
-  const { kubeadm: documents, images } = desired;
-  const { kubeadm, kubelet } = fitness;
-  const runtime = fitness.criSocket ?? ownCriSocket(documents);
+  const { name } = entry;
+  const { kubeadm: documents } = desired;
+  // A host that gets the rootfs image is judged by what that brings, and its hooks turn swap off.
+  const brought = needsSoftware(entry) ? images?.current.rootfs?.version : undefined;
+  const { kubeadm, kubelet } = brought === undefined ? fitness : { kubeadm: brought, kubelet: brought };
+  const runtime = brought ?? fitness.criSocket ?? ownCriSocket(documents);
   const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
   if (missing.some(Boolean)) {
     yield {
       code: kubeadm && kubelet ? 'no-runtime' : 'not-prepared',
       message: `${name} is not prepared: it has ${list(missing.flatMap((part) => (part ? `no ${part}` : [])))}.`,
-      next: `Install and start what is missing.${images.length > 0 ? ' muster does not install spec.image.' : ''}`,
+      next: 'Install and start what is missing, or name a rootfs image in spec.image.',
     };
   }
 
@@ -37,7 +42,7 @@ export function* checkSoftware(
     yield { code: 'version', message, next: install };
   }
 
-  if (fitness.swapOn && documents.kubelet.failSwapOn !== false) {
+  if (fitness.swapOn && brought === undefined && documents.kubelet.failSwapOn !== false) {
     const next =
       'Turn it off there (swapoff -a, and /etc/fstab), or set failSwapOn: false in the KubeletConfiguration.';
     yield { code: 'swap', message: `${name} has swap on, so its kubelet would not start.`, next };

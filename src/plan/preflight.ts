@@ -43,7 +43,12 @@ export class Preflight {
     const { record, live, desired } = situation;
     const masters = roll.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
     const firstKubeadm = masters.map(({ facts }) => facts?.fitness?.kubeadm).find(Boolean);
-    this.version = live.api?.version ?? record.identity?.version ?? desired.kubernetesVersion ?? firstKubeadm;
+    this.version =
+      live.api?.version ??
+      record.identity?.version ??
+      situation.images?.current.rootfs?.version ??
+      desired.kubernetesVersion ??
+      firstKubeadm;
 
     // Hosts must agree with the cluster, whatever the operator's clock says. In a new one, the majority is right.
     const serving = masters.filter(({ recorded }) => recorded?.phase === 'joined').flatMap(({ facts }) => facts ?? []);
@@ -77,7 +82,7 @@ export class Preflight {
     return [
       ...this.checkIdentity(candidate),
       ...this.checkClock(candidate),
-      ...(facts.fitness ? checkSoftware(entry.name, facts.fitness, this.situation.desired, this.version) : []),
+      ...(facts.fitness ? checkSoftware(entry, facts.fitness, this.situation, this.version) : []),
       ...occupied,
     ];
   }

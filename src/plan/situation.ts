@@ -1,4 +1,5 @@
 import type { DesiredCluster } from '../model/desired.js';
+import type { ImageChoice } from '../model/image.js';
 import type { Live } from '../model/live.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Request } from '../model/request.js';
@@ -9,4 +10,6 @@ export interface Situation {
   readonly record: ClusterRecord;
   readonly live: Live;
   readonly request: Request;
+  /** Without it, there are no cluster images. */
+  readonly images?: ImageChoice;
 }

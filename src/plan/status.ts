@@ -2,6 +2,7 @@ import { peerAddresses, type LiveNode, type Member } from '../model/live.js';
 import type { HostRecord } from '../model/record.js';
 import type { HostState, HostStatus, Status } from '../model/status.js';
 import { sameMasters } from './balancers.js';
+import { certificateWarnings } from './certificates.js';
 import { acceptCommand, evidenceOf, forceCommand } from './evidence.js';
 import { clusterProblems } from './guards.js';
 import { labelOf } from './quorum.js';
@@ -57,6 +58,7 @@ export function statusOf(situation: Situation): Status {
     hosts,
     failures: recorded.flatMap(({ address, failure }) => (failure ? [{ host: address, since: failure.since }] : [])),
     problems,
+    warnings: certificateWarnings(situation),
   };
 }
 

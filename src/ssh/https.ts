@@ -53,16 +53,20 @@ export class TunnelledHttps extends Agent {
 
   stream({ method, url, headers, body, timeoutMs }: HttpRequest): Promise<IncomingMessage> {
     const payload = body === undefined ? '' : JSON.stringify(body);
-    const signal = AbortSignal.timeout(timeoutMs);
     return new Promise((resolve, reject) => {
-      // A request that still waits for its tunnel would report the deadline only once it had one.
-      signal.addEventListener('abort', () => reject(new Error(`${new URL(url).host} did not answer in time`)));
       const allHeaders = {
         'content-type': 'application/json',
         'content-length': Buffer.byteLength(payload),
         ...headers,
       };
-      request(url, { method, agent: this, signal, headers: allHeaders }, resolve).on('error', reject).end(payload);
+      const sent = request(url, { method, agent: this, headers: allHeaders }, resolve).on('error', reject);
+      const deadline = setTimeout(() => {
+        const late = new Error(`${new URL(url).host} did not answer in time`);
+        // A request that still waits for its tunnel would report the deadline only once it had one.
+        reject(late);
+        sent.destroy(late);
+      }, timeoutMs).unref();
+      sent.on('close', () => clearTimeout(deadline)).end(payload);
     });
   }
 

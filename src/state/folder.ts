@@ -5,6 +5,7 @@ import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { PastRun, RunHeader } from '../model/event.js';
 import type { ClusterRecord, Revision } from '../model/record.js';
+import type { BackupSource } from './backup.js';
 import { readIfPresent, unlessMissing, wholeLines, writeDurably } from './files.js';
 import { Journal, readRuns } from './journal.js';
 import { acquireLock, type Lock } from './lock.js';
@@ -29,6 +30,8 @@ export async function recordedClusters(home: Home): Promise<string[]> {
 /** Everything that is kept about one cluster. */
 export class ClusterFolder {
   readonly path: string;
+  /** Shared by all clusters. No cluster's name can start with a dot. */
+  readonly imageCache: string;
   private seal?: Seal;
 
   constructor(
@@ -36,6 +39,7 @@ export class ClusterFolder {
     readonly name: string,
   ) {
     this.path = join(home.path, name);
+    this.imageCache = join(home.path, '.images');
   }
 
   readRecord(): Promise<ClusterRecord | undefined> {
@@ -71,7 +75,7 @@ export class ClusterFolder {
     return readRuns(join(this.path, 'journal'), most);
   }
 
-  async saveSnapshot(source: AsyncIterable<Uint8Array>): Promise<string> {
+  async saveSnapshot(source: BackupSource): Promise<string> {
     return saveSnapshot(join(this.path, 'snapshots'), await this.loadSeal(false), source);
   }
 

@@ -19,7 +19,7 @@ export interface Stored {
   readonly drop: readonly string[];
 }
 
-type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit'>;
+type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit' | 'uninstall'>;
 type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: string };
 
 const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof ClusterFields)[];
@@ -45,9 +45,9 @@ function encode(record: ClusterRecord, change: RecordChange, seal: Seal): object
     serial: record.serial,
     trail: record.trail ?? [],
     fields: Object.fromEntries(fields),
-    put: (change.put ?? []).map(({ logins, fileEdit, ...host }) => ({
+    put: (change.put ?? []).map(({ logins, fileEdit, uninstall, ...host }) => ({
       ...host,
-      sealed: seal.close({ logins, fileEdit }),
+      sealed: seal.close({ logins, fileEdit, uninstall }),
     })),
     drop: change.drop ?? [],
   };

@@ -19,7 +19,7 @@ function ownFields({ applied, clusterfile, kubeconfig }: ClusterFields): Cluster
 export function toMirror(record: ClusterRecord, seal: Seal, before: MirrorData = {}): MirrorData {
   const { hosts, ...fields } = { ...record, ...ownFields({}) };
   const all = [...hosts.values()];
-  const shared = { format: FORMAT, ...fields, hosts: all.map(({ logins, fileEdit, ...host }) => host) };
+  const shared = { format: FORMAT, ...fields, hosts: all.map(({ logins, fileEdit, uninstall, ...host }) => host) };
   const logins = all.map((host) => [host.address, host.logins.map(withoutReferences)]);
   return {
     ...before,
@@ -42,7 +42,12 @@ export function fromMirror(data: MirrorData, seal: Seal | undefined, ours: Clust
     const shared = logins.get(host.address)?.map(withoutReferences) ?? [];
     return [
       host.address,
-      { ...host, logins: shared.length > 0 ? shared : (own?.logins ?? []), fileEdit: own?.fileEdit },
+      {
+        ...host,
+        logins: shared.length > 0 ? shared : (own?.logins ?? []),
+        fileEdit: own?.fileEdit,
+        uninstall: own?.uninstall,
+      },
     ];
   });
   return { ...fields, ...ownFields(ours), hosts: new Map(withSecrets) };

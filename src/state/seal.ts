@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync, type DecipherGCM } from 'node:crypto';
 import { link, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OperatorError } from '../model/problem.js';
@@ -6,7 +6,7 @@ import { readIfPresent, syncFolder, writeDurably } from './files.js';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
+export const TAG_BYTES = 16;
 
 /** Sealed data is the nonce, the ciphertext and the tag, in that order. */
 export class Seal {
@@ -37,6 +37,17 @@ export class Seal {
     yield nonce;
     for await (const chunk of source) yield cipher.update(chunk);
     yield Buffer.concat([cipher.final(), cipher.getAuthTag()]);
+  }
+
+  /** The tag, which is at the end, is needed first. What comes out is proven only when the stream has ended. */
+  async *openStream(nonceAndText: AsyncIterable<Buffer>, tag: Buffer): AsyncIterable<Buffer> {
+    let decipher: DecipherGCM | undefined;
+    for await (const chunk of nonceAndText) {
+      const isFirst = decipher === undefined;
+      decipher ??= createDecipheriv(CIPHER, this.key, chunk.subarray(0, NONCE_BYTES)).setAuthTag(tag);
+      yield decipher.update(isFirst ? chunk.subarray(NONCE_BYTES) : chunk);
+    }
+    decipher?.final();
   }
 
   openBytes(sealed: Buffer): Buffer {

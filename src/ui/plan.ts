@@ -5,17 +5,25 @@ import type { Impact } from '../model/workload.js';
 import { hang, renderProblem, widest } from './layout.js';
 import type { Paint } from './terminal.js';
 
-type Sign = '+' | '-' | '~';
+type Sign = '+' | '-' | '±' | '~';
 type Row = (ids: string, kind: Step['kind'], notes: readonly string[]) => string;
 
 const JOINS: readonly Step['kind'][] = ['init', 'join'];
-const MENDS: readonly Step['kind'][] = ['balancer', 'cancel-removal', 'etcd-recover', 'release-pod'];
+const LEAVES: readonly Step['kind'][] = [
+  'etcd-member-remove',
+  'ssh-cleanup',
+  'force-remove',
+  'lift-fence',
+  'forget',
+  'dissolve',
+  'power-off',
+];
 
 /** Each host's steps stand together. Their numbers give the order. */
 export function renderPlan(plan: Plan, paint: Paint, width: number): string {
   const isBalancer = ({ kind }: Step): boolean => kind === 'balancer';
   const onHosts = plan.steps.filter((step) => !isBalancer(step));
-  const groups = [...groupBy(onHosts, (step) => `${signOf(step)}${step.host} ${step.reason}`).values()];
+  const groups = [...groupBy(onHosts, (step) => `${step.host} ${step.reason}`).values()];
   const waves = [...groupBy(plan.steps.filter(isBalancer), ({ detail }) => detail).values()];
   const idWidth = widest([String(plan.steps.length), ...waves.map(idsOf)]);
   const kindWidth = widest(plan.steps.map(({ kind }) => kind));
@@ -50,8 +58,8 @@ export function renderBlocked(blocked: readonly Blocked[], paint: Paint, width: 
 function renderHost(steps: readonly Step[], row: Row, idWidth: number, paint: Paint, width: number): string[] {
   const [first] = steps;
   if (!first) return [];
-  const sign = signOf(first);
-  const colour = { '+': paint.green, '-': paint.red, '~': paint.cyan }[sign];
+  const sign = signOf(steps);
+  const colour = { '+': paint.green, '-': paint.red, '±': paint.yellow, '~': paint.cyan }[sign];
   // Each step follows the one above it, so what that one waited for goes without saying.
   const implied = new Set(steps.map(({ id }) => id));
   const rows = steps.flatMap((step) => {
@@ -107,7 +115,8 @@ function describeImpact(impact: Impact, isEvicted: boolean): string[] {
   ];
 }
 
-function signOf({ kind }: Step): Sign {
-  if (JOINS.includes(kind)) return '+';
-  return MENDS.includes(kind) ? '~' : '-';
+function signOf(steps: readonly Step[]): Sign {
+  if (steps.some(({ kind }) => LEAVES.includes(kind)))
+    return steps.some(({ kind }) => JOINS.includes(kind)) ? '±' : '-';
+  return steps.some(({ kind }) => JOINS.includes(kind)) ? '+' : '~';
 }

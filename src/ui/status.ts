@@ -58,7 +58,10 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
   const health = status.healthy ? paint.green('healthy') : paint.red('not healthy');
   const title = [paint.bold(`cluster ${status.cluster}`), status.version, health].filter(Boolean).join(' · ');
   const tree = [title, ...branches.map((each, index) => renderBranch(each, index === branches.length - 1, width))];
-  return [tree.join('\n'), renderBlocked(status.problems, paint, width)].filter(Boolean).join('\n\n');
+  const warnings = status.warnings.map((text) => hang(`${paint.yellow('!')} `, text, width));
+  return [tree.join('\n'), warnings.join('\n'), renderBlocked(status.problems, paint, width)]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 function isOutside({ state }: HostStatus): boolean {

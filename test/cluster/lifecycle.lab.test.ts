@@ -86,7 +86,7 @@ describeOnLab('the life of a cluster', () => {
     const files = readdirSync(operator.home, { recursive: true, withFileTypes: true }).filter((entry) =>
       entry.isFile(),
     );
-    expect(files.some(({ name }) => name.endsWith('.db.sealed'))).toBe(true);
+    expect(files.some(({ name }) => name.endsWith('.backup'))).toBe(true);
     for (const path of files.map((entry) => join(entry.parentPath, entry.name))) {
       expect(statSync(path).mode & 0o777, path).toBe(0o600);
       expect(readFileSync(path, 'latin1'), path).not.toMatch(

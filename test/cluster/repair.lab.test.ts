@@ -210,8 +210,8 @@ describeOnLab('states that other tools get stuck in', () => {
     const { lab, operator } = scene;
     await lab.off(23);
     await lab.on(23);
-    await eventually(async () => (await lab.sh(23, 'journalctl -u kubelet')).stdout).toMatch(
-      /Unable to register node.*muster-fence/,
+    await eventually(async () => (await lab.sh(23, 'journalctl -u kubelet')).stdout).toContain(
+      'Unable to register node with API server, error getting existing node',
     );
     expect(await nodes(lab, 11)).not.toHaveProperty('h23');
 

@@ -3,12 +3,12 @@ import { SshError } from '../../model/shell.js';
 import type { StepContext } from '../step-context.js';
 
 export async function updateBalancer(masters: readonly string[], context: StepContext): Promise<void> {
-  const { settings, apiPort } = context.session.desired;
+  const { settings, apiPort, vip } = context.session.desired;
   try {
     const machine = await context.reach();
     await context.recognise(machine);
     await machine.updateBalancer(
-      { image: settings.balancerImage, masters },
+      { image: settings.balancerImage, masters, vip },
       context.record.identity ?? { apiPort },
       context.host.nodeAddress,
     );

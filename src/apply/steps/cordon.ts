@@ -1,18 +1,19 @@
 import { renewsLease } from '../../model/live.js';
 import type { Removal } from '../../model/record.js';
+import type { StepOf } from '../../model/step.js';
 import { fullName, isEvictable, isPinned, type Pod } from '../../model/workload.js';
 import type { StepContext } from '../step-context.js';
 
 const API_MS = 20_000;
 
-export async function cordon(context: StepContext): Promise<void> {
+export async function cordon({ stays }: StepOf<'cordon'>, context: StepContext): Promise<void> {
   const node = await context.node();
   if (!node) return;
-  if (context.host.removal === undefined) {
-    const removal = { ourCordon: !node.cordoned, baseline: await measureBaseline(node.name, context) };
-    // A host that never finished joining has nothing to go back to.
-    await context.update({ phase: context.host.phase === 'joining' ? 'joining' : 'removing', removal });
-  }
+  const { host } = context;
+  const removal = host.removal ?? { ourCordon: !node.cordoned, baseline: await measureBaseline(node.name, context) };
+  // A host that never finished joining has nothing to go back to.
+  const phase = host.phase === 'joined' && !stays ? 'removing' : host.phase;
+  if (removal !== host.removal || phase !== host.phase) await context.update({ phase, removal });
   await setCordon(true, context);
 }
 

@@ -2,10 +2,11 @@ import { formatDuration } from '../../model/duration.js';
 import { renewsLease } from '../../model/live.js';
 import { Refusal } from '../../model/problem.js';
 import type { Removal } from '../../model/record.js';
+import type { StepOf } from '../../model/step.js';
 import { list } from '../../model/words.js';
 import { finalizersOf, fullName, isEvictable, volumesOf, type Pod, type Workloads } from '../../model/workload.js';
 import { observeWorkloads } from '../../observe/observe.js';
-import { checkImpact, impactsOf, overlappingBudgets } from '../../plan/impact.js';
+import { checkImpact, impactsOf, overlappingBudgets, whileStaying } from '../../plan/impact.js';
 import type { StepContext } from '../step-context.js';
 
 /** What keeps a pod on its host. */
@@ -15,7 +16,7 @@ interface Holdup {
 }
 
 /** Done when the host's pods have gone and, unless the operator has turned that off, run elsewhere. */
-export async function drain(context: StepContext): Promise<void> {
+export async function drain({ stays }: StepOf<'drain'>, context: StepContext): Promise<void> {
   const node = await context.node();
   if (!node) return;
   const { kube, clock } = context.world;
@@ -25,13 +26,14 @@ export async function drain(context: StepContext): Promise<void> {
   const workloads = await observeWorkloads(kube, node.name);
   const consents = { ...settings, ignoreBudgets: context.request.ignoreBudgets ?? false };
   const [problem] = [...impactsOf([node], [], [], workloads).values()].flatMap((impact) =>
-    checkImpact(node.name, impact, consents),
+    checkImpact(node.name, stays ? whileStaying(impact) : impact, consents),
   );
   if (problem) throw new Refusal(problem);
 
   const deadline = clock.now() + settings.timeoutMs;
   await evictAll(workloads.pods.filter(isEvictable), deadline, context);
-  if (settings.waitForReplacements) await awaitReplacements(workloads, deadline, context);
+  // Pods that fit nowhere else come back to a host that stays, once it is uncordoned.
+  if (settings.waitForReplacements && !stays) await awaitReplacements(workloads, deadline, context);
 }
 
 async function evictAll(pods: readonly Pod[], deadline: number, context: StepContext): Promise<void> {
@@ -112,6 +114,6 @@ function overdue(code: string, cause: string, bypass: string, { host, session }:
   return new Refusal({
     code,
     message: `${host.name} was not drained in ${timeout}: ${cause}. It stays cordoned and unwiped.`,
-    next: `Mend that and run this again, or ${bypass}.\nTo keep the host instead, run: muster abort`,
+    next: `Mend that and run this again, or ${bypass}.${host.phase === 'removing' ? '\nTo keep the host instead, run: muster abort' : ''}`,
   });
 }

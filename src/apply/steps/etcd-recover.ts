@@ -1,14 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import type { ListedMember } from '../../model/live.js';
-import { messageOf, Refusal } from '../../model/problem.js';
+import { Refusal } from '../../model/problem.js';
 import type { HostRecord } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
 import type { StepContext } from '../step-context.js';
-
-const RETURNS_MS = 300_000;
+import { confirmSoleMember } from './health.js';
 
 export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, context: StepContext): Promise<void> {
-  const { etcd, kube } = context.world;
+  const { etcd } = context.world;
   const { store } = context.session;
   const machine = await context.reach();
   await context.recognise(machine);
@@ -26,19 +24,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   await machine.awaitJob();
   context.progress('rebuilding etcd');
   await machine.etcd.recover(context.host, recovery.token, context.log);
-  etcd.reroute();
-  kube.reroute();
-
-  let members: ListedMember[] = [];
-  await context.confirm(RETURNS_MS, async () => {
-    try {
-      members = await etcd.members();
-      await kube.version();
-      return members.length === 1 ? undefined : `etcd has ${members.length} members`;
-    } catch (error) {
-      return `waiting for etcd and the API (${messageOf(error)})`;
-    }
-  });
+  const member = await confirmSoleMember(context);
 
   const masters = [...store.record.hosts.values()].filter(
     ({ role, phase }) => role === 'master' && phase !== 'tombstone',
@@ -46,7 +32,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   const put = masters.map((host): HostRecord => {
     // The only master cannot have its join undone, however far that had come.
     const phase = host.phase === 'joining' ? 'joined' : host.phase;
-    if (host.address === from) return { ...host, phase, memberId: members[0]?.id };
+    if (host.address === from) return { ...host, phase, memberId: member?.id };
     if (recovery.dead.includes(host.address)) return { ...host, phase: 'forcing', grounds: 'off' };
     return host.phase === 'forcing' ? host : { ...host, phase: 'wiping' };
   });

@@ -7,7 +7,7 @@ export async function saveSnapshot(context: StepContext): Promise<void> {
   const { etcd, clock } = context.world;
   const failure = await waitOut(clock, PATIENCE_MS, async () => {
     try {
-      context.progress(`saved as ${await context.session.saveSnapshot(await etcd.snapshot())}`);
+      context.progress(`saved as ${await context.session.saveSnapshot()}`);
       return undefined;
     } catch (error) {
       etcd.reroute();

@@ -10,6 +10,7 @@ export function dissolve({ record, session }: StepContext): Promise<void> {
   const put = [...record.hosts.values()].map((host): HostRecord => ({
     ...host,
     phase: 'tombstone',
+    endpointName: record.identity?.endpointName,
     memberId: undefined,
     failure: undefined,
     standsInFor: undefined,
@@ -20,6 +21,10 @@ export function dissolve({ record, session }: StepContext): Promise<void> {
     issued: undefined,
     recovery: undefined,
     withdrawn: undefined,
+    restore: undefined,
+    registry: undefined,
+    images: undefined,
+    altNames: undefined,
   };
   return session.store.change({ fields, put });
 }

@@ -6,14 +6,14 @@ import { takeOutMember } from './etcd-member-remove.js';
 import { cleanUp } from './ssh-cleanup.js';
 
 /** Undoes a join that did not finish, its learner included. If this is cut short too, the next plan ends it. */
-export async function rollBack(context: StepContext): Promise<void> {
+export async function rollBack(context: StepContext, keepsSoftware: boolean): Promise<void> {
   const { identity } = context.record;
   context.progress('undoing the unfinished join');
   if (identity && context.host.etcdDataDir !== undefined) {
     const member = ownMember(context.host, await context.world.etcd.members());
     if (member) await takeOutMember(member.id, context);
   }
-  await cleanUp(context);
+  await cleanUp(context, keepsSoftware);
   if (identity) await deleteNode(context);
 }
 
@@ -22,7 +22,8 @@ export async function rollBackAfter(failure: OperatorError, context: StepContext
   const { address, name, hostKey } = context.host;
   let fate = `The join was undone, and ${name} is blank again.`;
   try {
-    await rollBack(context);
+    // Other hosts of the same plan may be pulling from its registry.
+    await rollBack(context, context.record.registry?.address === address);
     await context.session.store.change({ drop: [address] });
     context.session.targets.pins.set(address, hostKey);
   } catch (error) {

@@ -6,6 +6,7 @@ import { OperatorError, Refusal, type Problem } from '../../model/problem.js';
 import type { Identity } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
 import { checkAddition } from '../../plan/quorum.js';
+import { kubeadmDocuments } from '../images/documents.js';
 import type { StepContext } from '../step-context.js';
 import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './join-confirm.js';
@@ -32,7 +33,7 @@ async function resume(step: Join, machine: Machine, context: StepContext): Promi
   const { claim, traces } = await context.recognise(machine);
   const ranToEnd = claim?.finished === true && claim.lineage === context.record.lineage && traces.length > 0;
   if (ranToEnd && (step.kind === 'init' || (await context.node()))) return true;
-  await rollBack(context);
+  await rollBack(context, true);
   return false;
 }
 
@@ -67,10 +68,10 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     lineage,
     cluster,
     host,
-    documents: desired.kubeadm,
+    documents: await kubeadmDocuments(context),
     kubeadmVersion: facts.fitness?.kubeadm ?? cluster.version,
     criSocket: facts.fitness?.criSocket ?? '',
-    balancer: balancer && { image: desired.settings.balancerImage, masters: balancer },
+    balancer: balancer && { image: desired.settings.balancerImage, masters: balancer, vip: desired.vip },
     alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
   };
   const ticket = identity && (await context.tickets.for(order));

@@ -4,7 +4,7 @@ import { ownMember } from '../../plan/roll-call.js';
 import { isOut } from '../../plan/wanted.js';
 import type { StepContext } from '../step-context.js';
 
-export async function cleanUp(context: StepContext): Promise<void> {
+export async function cleanUp(context: StepContext, keepsSoftware = false): Promise<void> {
   const machine = await context.reach();
   await context.recognise(machine);
   // An earlier wipe is left to end. A join that is no longer wanted, and may be stuck, is not.
@@ -13,7 +13,12 @@ export async function cleanUp(context: StepContext): Promise<void> {
 
   if (!isOut(context.host)) await context.update({ phase: 'wiping' });
   try {
-    await machine.wipe(context.host, context.session.desired.kubeadm, context.log);
+    const { endpointName } = context.record.identity ?? context.host;
+    await machine.wipe(
+      context.host,
+      { documents: context.session.desired.kubeadm, endpointName, keepsSoftware },
+      context.log,
+    );
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
     const next = `Its credentials stay on record. Mend the cause, and run the same command again, or: muster apply`;

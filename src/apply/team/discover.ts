@@ -1,4 +1,5 @@
 import type { DesiredCluster } from '../../model/desired.js';
+import type { Answer } from '../../model/live.js';
 import type { ClusterRecord, HostRecord } from '../../model/record.js';
 import type { Targets } from '../../observe/targets.js';
 import type { World } from '../../observe/world.js';
@@ -15,24 +16,35 @@ export async function discover(
 ): Promise<ClusterRecord | undefined> {
   const ask = async (address: string): Promise<ClusterRecord> => {
     const machine = await world.reach(targets.of(address));
-    const { ca, apiServer, hostname: name, machineId } = await machine.inspect(desired.kubeadm, false);
+    const facts = await machine.inspect(desired.kubeadm, false);
     targets.pins.set(address, machine.hostKey);
-    if (ca === undefined || !apiServer) throw new Error(`${address} is no master`);
-    const { login, hostKey } = machine;
-    const host: HostRecord = {
-      address,
-      role: 'master',
-      phase: 'joined',
-      logins: [login],
-      hostKey,
-      machineId,
-      name,
-      nodeAddress: apiServer.address,
-      ca,
-    };
-    const identity = { ca, version: apiServer.version, apiPort: apiServer.port, externalEtcd: false };
-    return { ...empty, identity, hosts: new Map([[address, host]]) };
+    const record = provisionalRecord(empty, address, { facts, hostKey: machine.hostKey, login: machine.login });
+    if (!record) throw new Error(`${address} is no master`);
+    return record;
   };
   const masters = desired.hosts.filter(({ role }) => role === 'master');
   return Promise.any(masters.map(({ address }) => ask(address))).catch(() => undefined);
+}
+
+/** A record of one master, if that is what answered. */
+export function provisionalRecord(
+  empty: ClusterRecord,
+  address: string,
+  { facts, hostKey, login }: Answer,
+): ClusterRecord | undefined {
+  const { ca, apiServer, hostname: name, machineId } = facts;
+  if (ca === undefined || !apiServer) return undefined;
+  const host: HostRecord = {
+    address,
+    role: 'master',
+    phase: 'joined',
+    logins: [login],
+    hostKey,
+    machineId,
+    name,
+    nodeAddress: apiServer.address,
+    ca,
+  };
+  const identity = { ca, version: apiServer.version, apiPort: apiServer.port, externalEtcd: false };
+  return { ...empty, identity, hosts: new Map([[address, host]]) };
 }

@@ -1,8 +1,8 @@
 import { withChange } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
 import { assumeLive } from '../../plan/offline.js';
-import { planChanges } from '../../plan/plan.js';
 import { refreshRecord } from '../../plan/refresh.js';
+import { planApply } from '../../plan/rollout.js';
 import { renderPlan } from '../../ui/plan.js';
 import { exitOfDryRun, type Exit } from '../exit.js';
 import type { Action, Invocation } from '../invocation.js';
@@ -17,7 +17,7 @@ async function planOnline(invocation: Invocation, subject: Subject): Promise<Exi
   return withWorkspace(invocation, subject, { intent: 'look' }, async (workspace) => {
     const { known, options, folder } = workspace;
     const survey = await look(workspace, rosterRequest(options, known, await folder.id()));
-    const plan = planChanges(survey);
+    const plan = planApply(survey);
     if (options.out !== undefined)
       await (await import('../saved-plan.js')).savePlan(workspace, survey, plan, options.out);
     return report(invocation, known, plan);
@@ -29,7 +29,7 @@ async function planOffline(invocation: Invocation, subject: Subject): Promise<Ex
   const { desired, record } = known;
   const request = rosterRequest(invocation.options, known, await subject.folder.id());
   const situation = { desired, record, request, live: assumeLive(desired, record, request.force ?? [], Date.now()) };
-  return report(invocation, known, planChanges({ ...situation, record: withChange(record, refreshRecord(situation)) }));
+  return report(invocation, known, planApply({ ...situation, record: withChange(record, refreshRecord(situation)) }));
 }
 
 function report({ terminal, options }: Invocation, known: Known, plan: Plan): Exit {

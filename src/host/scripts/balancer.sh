@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# A worker's API balancer. Given: balancer_config, balancer_manifest, balancer_summary, api_port.
+# A worker's API balancer. Given: balancer_manifest, api_port, and for haproxy balancer_config and balancer_summary, or
+# for lvscare vip, node_address and lvscare_flags.
 readonly BALANCER_MANIFEST=/etc/kubernetes/manifests/muster-balancer.yaml
 
 balancer_listens() { (: < "/dev/tcp/127.0.0.1/$api_port") 2> /dev/null; }
@@ -13,9 +14,19 @@ write_balancer() {
     put "$BALANCER_MANIFEST" "$balancer_manifest"
 }
 
+write_lvscare() { point_name lvscare.node.ip "$node_address" && put "$LVSCARE_MANIFEST" "$balancer_manifest"; }
+
+# Until its pod runs, the image's own sealctl sets the rule that the pod will keep up.
+boot_lvscare() {
+  local sealctl=(/var/lib/sealos/data/*/rootfs/opt/sealctl)
+  ((${#sealctl[@]})) || fail 'The image names an lvscare image, but has no opt/sealctl. Set balancerImage to use haproxy.'
+  write_lvscare && point_endpoint "$vip" && LVSCARE_NODE_IP=$node_address "${sealctl[0]}" ipvs "${lvscare_flags[@]}" --run-once
+}
+
 # kubeadm needs the balancer in order to join, and the balancer needs a kubelet. So one that serves no cluster starts
 # the pod, and the real one takes it over. Given also: boot_config, boot_flags.
 boot_balancer() {
+  [ -z "${vip-}" ] || { boot_lvscare; return; }
   write_balancer && point_endpoint 127.0.0.1 || return
   printf '%s' "$boot_config" > "$work/kubelet.yaml"
   systemctl stop kubelet "$BOOT_UNIT" 2> /dev/null
@@ -32,6 +43,7 @@ boot_balancer() {
 # A reload keeps connections, where a new pod would drop them. haproxy forks only for a configuration that it accepts.
 update_balancer() {
   local before pid
+  [ -z "${vip-}" ] || { write_lvscare; return; }
   before=$(balancer_pids)
   write_balancer || return
   if [ -n "$before" ]; then
@@ -42,5 +54,5 @@ update_balancer() {
   elif systemctl is-active --quiet kubelet; then
     within 60 balancer_listens || fail "The API balancer is not running. Its pod is $BALANCER_MANIFEST."
   fi
-  point_endpoint 127.0.0.1 && put "$BALANCER/running" "$balancer_summary"
+  move_endpoint 127.0.0.1 && rm -f "$LVSCARE_MANIFEST" && put "$BALANCER/running" "$balancer_summary"
 }

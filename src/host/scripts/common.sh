@@ -3,10 +3,12 @@
 set -u
 shopt -s nullglob
 
-readonly ENDPOINT_NAME=apiserver.cluster.local
+: "${endpoint_name:=apiserver.cluster.local}"
 readonly CLAIM=/var/lib/muster/claim
 readonly BALANCER=/etc/kubernetes/muster-balancer
+readonly IMAGES=/var/lib/muster/images
 readonly LOCK=/run/muster.lock
+readonly LVSCARE_MANIFEST=/etc/kubernetes/manifests/kube-sealos-lvscare.yaml
 readonly JOB_UNIT=muster-job.service
 readonly BOOT_UNIT=muster-balancer-boot.service
 
@@ -50,19 +52,46 @@ cri_socket() {
   done
 }
 
-# point_endpoint [ADDRESS] makes the endpoint's name mean that address, or nothing. Other names on its lines stay.
-point_endpoint() {
+address_of() { awk -v name="$1" '{ sub("#.*", ""); for (i = 2; i <= NF; i++) if (tolower($i) == name) { print $1; exit } }' /etc/hosts; }
+
+# point_name NAME [ADDRESS] makes the name mean that address, or nothing. Other names on its lines stay.
+point_name() {
   local hosts
-  hosts=$(awk -v name="$ENDPOINT_NAME" '{
+  hosts=$(awk -v name="$1" '{
     found = 0; others = 0; kept = $1
     for (i = 2; i <= NF && $1 !~ /^#/ && $i !~ /^#/; i++)
       if (tolower($i) == name) found = 1; else { kept = kept " " $i; others++ }
     for (; i <= NF; i++) kept = kept " " $i
     if (!found) print; else if (others) print kept
   }' /etc/hosts) || return
-  [ -z "${1-}" ] || hosts+=$'\n'"$1 $ENDPOINT_NAME"
+  [ -z "${2-}" ] || hosts+=$'\n'"$2 $1"
   # In place, because the file may be a bind mount.
   [ "$hosts" = "$(< /etc/hosts)" ] || printf '%s\n' "$hosts" > /etc/hosts
+}
+
+point_endpoint() { point_name "$endpoint_name" "$@"; }
+
+# What has already resolved the name keeps its old answer until it restarts.
+move_endpoint() {
+  [ "$(address_of "$endpoint_name")" != "$1" ] || return 0
+  point_endpoint "$1" || return
+  ! grep -qF "$endpoint_name" /etc/kubernetes/kubelet.conf || systemctl restart kubelet
+  pids_with comm -x kube-proxy | xargs -r kill || true
+}
+
+# So that kubectl works for root on a master.
+link_kubeconfig() {
+  [ -e "$HOME/.kube/config" ] || { mkdir -p "$HOME/.kube" && ln -sf /etc/kubernetes/admin.conf "$HOME/.kube/config"; }
+}
+
+# with_config COMMAND… gives kubeadm $config, in a file that is private and lasts no longer than the command.
+with_config() {
+  local file status=0
+  file=$(mktemp "${work:-/run}/muster.XXXXXX.yaml") || return
+  # shellcheck disable=SC2154
+  printf '%s' "$config" > "$file" && "$@" --config "$file" || status=$?
+  rm -f "$file"
+  return "$status"
 }
 
 # put PATH TEXT renames the file into place. The draft's name starts with a dot, which the kubelet ignores.

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
-# Prints `key value` lines, and changes nothing. Given: etcd_dir, with_fitness.
+# Prints `key value` lines, and changes nothing. Given: etcd_dir, kubelet_dir, names, with_fitness.
 echo "now $(date +%s)"
+echo "architecture $HOSTTYPE"
 echo "hostname $(< /proc/sys/kernel/hostname)"
 [ ! -r /etc/machine-id ] || echo "machine-id $(< /etc/machine-id)"
 
@@ -19,11 +20,26 @@ done
   sub(/.*--secure-port=/, "") { port = $1 }
   $1 == "image:" { sub(/@.*/, ""); sub(/.*:/, ""); version = $1 }
   END { print "api-server", address, port, version }' /etc/kubernetes/manifests/kube-apiserver.yaml
+for name in $names; do echo "resolves $name $(address_of "$name")"; done
+[ ! -e "$LVSCARE_MANIFEST" ] || awk '
+  $1 == "image:" || $2 == "image:" { image = $NF }
+  { gsub(/["\047]/, "") }
+  next_is { sub(/:[0-9]+$/, "", $NF); if (next_is == "--vs") vip = $NF; else masters = masters " " $NF }
+  { next_is = $NF ~ /^--[vr]s$/ ? $NF : "" }
+  END { print "lvscare", vip, image masters }' "$LVSCARE_MANIFEST"
+
+# Only the first certificate of each file, and never a key.
+awk 'FNR == 1 { done = inside = 0 }
+  /^-----END CERTIFICATE/ && inside { print "certificate", FILENAME, body; done = 1; inside = 0 }
+  inside { body = body $1 }
+  /^-----BEGIN CERTIFICATE/ && !done { inside = 1; body = "" }
+  $1 == "client-certificate-data:" { print "kubeconfig", FILENAME, $2 }' \
+  /dev/null /etc/kubernetes/{pki/{,etcd/}*.crt,*.conf} "$kubelet_dir"/pki/kubelet-client-curren[t].pem
 echo "lock $(lock_holder)"
 [ ! -s "$BALANCER/running" ] || echo "balancer $(< "$BALANCER/running")"
 
 if [ -n "$with_fitness" ]; then
-  echo "architecture $(uname -m)"
+  [ ! -e "$IMAGES/software" ] || echo 'images'
   ! has kubeadm || echo "kubeadm $(kubeadm version -o short 2> /dev/null)" &
   ! has kubelet || echo "kubelet $(kubelet --version 2> /dev/null | cut -d' ' -f2)" &
   wait

@@ -54,7 +54,7 @@ our_kubeconfigs() {
       authorities=$(awk '$1 == "certificate-authority-data:" { print $2 }' "$file" | while read -r authority; do
         base64 -d <<< "$authority" 2> /dev/null | fingerprint
       done | sort -u)
-      if [ -n "$authorities" ]; then [ "$authorities" = "$ca" ]; else grep -qF "$ENDPOINT_NAME" "$file"; fi && echo "$file"
+      if [ -n "$authorities" ]; then [ "$authorities" = "$ca" ]; else grep -qF "$endpoint_name" "$file"; fi && echo "$file"
     fi
   done
 }

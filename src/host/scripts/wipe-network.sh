@@ -43,6 +43,10 @@ wipe_network() {
   done
   our_nft_tables | while read -r _ family name; do nft delete table "$family" "$name"; done
 
+  local sealctl vip
+  for sealctl in /var/lib/sealos/data/*/rootfs/opt/sealctl; do
+    for vip in ${lvscare_vip-}; do "$sealctl" ipvs --vs "$vip" -C; done
+  done
   if has ipvsadm; then
     # kube-proxy puts the address of each of its virtual servers on this interface.
     for address in $(ip -o address show dev kube-ipvs0 2> /dev/null | awk '{ sub("/.*", "", $4); print $4 }'); do

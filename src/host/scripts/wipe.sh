@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2016
-# A job that takes Kubernetes off a host, and then looks for what is left. Given: machine_id, ca, kubelet_dir, and
-# etcd_dir on a master.
+# A job that takes Kubernetes off a host, and then looks for what is left. Given: machine_id, ca, kubelet_dir,
+# etcd_dir on a master, keeps_software, and recorded_uninstall on a host that sealos set up.
 [ "$(cat /etc/machine-id 2> /dev/null)" = "$machine_id" ] || fail 'This is not the recorded machine.'
 
 folders=()
@@ -43,14 +43,16 @@ leftovers() {
       find "${entries[@]}" ! -type d | head -3 | grep . || echo "${entries[0]}"
   done
   for pid in $(kubernetes_pids); do echo "process $pid ($(cat "/proc/$pid/comm"))"; done
-  ! grep -qiE "^[^#]*[[:space:]]$ENDPOINT_NAME([[:space:]]|\$)" /etc/hosts || echo "$ENDPOINT_NAME in /etc/hosts"
+  ! grep -qiE "^[^#]*[[:space:]]$endpoint_name([[:space:]]|\$)" /etc/hosts || echo "$endpoint_name in /etc/hosts"
   our_kubeconfigs
   our_cni_configs
   network_leftovers
 }
 
+# shellcheck disable=SC2034
+lvscare_vip=$(grep -sA1 -e --vs "$LVSCARE_MANIFEST" | grep -oE '[0-9.]+:[0-9]+')
 systemctl stop "$BOOT_UNIT" 2> /dev/null
-systemctl --quiet disable --now kubelet
+systemctl --quiet disable --now kubelet 2> /dev/null
 remove_pods
 kubernetes_pids | xargs -r kill -KILL 2> /dev/null
 within 20 nothing_runs
@@ -64,6 +66,11 @@ wipe_network
 
 left=$(leftovers)
 [ -z "$left" ] || fail "Left on the host: ${left//$'\n'/; }"
-rm -f "$CLAIM"
+
+# Only now, because an image's clean hooks delete without a thought for mounts.
+if [ -z "$keeps_software" ]; then
+  if [ -e "$IMAGES/uninstall" ]; then bash "$IMAGES/uninstall"; else bash <(printf '%s' "$recorded_uninstall"); fi || exit
+fi
+rm -rf "$CLAIM" "${CLAIM%/*}/rebuild"
 rmdir "${CLAIM%/*}" 2> /dev/null
 exit 0

@@ -1,0 +1,54 @@
+import { etcdDataDir } from '../../model/kubeadm.js';
+import type { HostRecord } from '../../model/record.js';
+import type { StepOf } from '../../model/step.js';
+import type { Backup } from '../../state/backup.js';
+import { kubeadmDocuments } from '../images/documents.js';
+import { memberOrder } from '../member-order.js';
+import type { StepContext } from '../step-context.js';
+import { confirmSoleMember } from './health.js';
+
+/** Comes before anything is stopped. */
+export async function uploadBackup({ restore }: StepOf<'restore-upload'>, context: StepContext): Promise<void> {
+  const backup = backupOf(context);
+  const machine = await context.reach();
+  await machine.awaitJob();
+  await machine.etcd.receive(restore.token, backup.header.files, backup.snapshot());
+}
+
+export async function stopControlPlane({ restore }: StepOf<'stop-control-plane'>, context: StepContext): Promise<void> {
+  const machine = await context.reach();
+  await context.recognise(machine);
+  await context.session.store.change({ fields: { restore: { ...restore, phase: 'begun' } } });
+  await machine.etcd.stop(context.host, restore.token, context.log);
+}
+
+export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepContext): Promise<void> {
+  const { store, desired } = context.session;
+  const { restore, fates, host: address, name, nodeAddress } = step;
+  const machine = await context.reach();
+  const { machineId } = await machine.inspect(desired.kubeadm, false);
+  const seed: HostRecord = {
+    etcdDataDir: etcdDataDir(desired.kubeadm),
+    ...store.record.hosts.get(address),
+    ...{ address, name, nodeAddress, role: 'master', phase: 'joined', ca: store.record.identity?.ca },
+    ...{ logins: [machine.login], hostKey: machine.hostKey, machineId, peerUrls: undefined, grounds: undefined },
+  };
+  await store.change({ fields: { restore: { ...restore, phase: 'begun' } }, put: [seed] });
+
+  context.progress('restoring etcd');
+  const order = await memberOrder(seed, machine, await kubeadmDocuments(context), context);
+  await machine.etcd.restore(order, restore.token, context.log);
+  const member = await confirmSoleMember(context);
+
+  const others = Object.entries(fates).flatMap(([other, phase]): HostRecord[] => {
+    const host = store.record.hosts.get(other);
+    return host ? [{ ...host, phase, grounds: phase === 'forcing' ? 'off' : undefined }] : [];
+  });
+  const put = [{ ...seed, memberId: member?.id, peerUrls: member?.peerUrls }, ...others];
+  await store.change({ fields: { restore: { ...restore, phase: 'restored' } }, put });
+}
+
+export function backupOf({ session: { backup } }: StepContext): Backup {
+  if (!backup) throw new Error('This session has no backup.');
+  return backup;
+}

@@ -1,0 +1,63 @@
+import type { ListedMember } from '../../model/live.js';
+import { messageOf, Refusal } from '../../model/problem.js';
+import { list } from '../../model/words.js';
+import type { StepContext } from '../step-context.js';
+
+const RETURNS_MS = 300_000;
+const SETTLES_MS = 60_000;
+
+/** A master is restarted only while all the others could do without it. */
+export async function requireHealthyEtcd(context: StepContext): Promise<void> {
+  const trouble = await context.waitOut(SETTLES_MS, () => etcdTrouble(context));
+  if (trouble === undefined) return;
+  const message = `${context.host.name} was not touched: ${trouble}.`;
+  throw new Refusal({ code: 'etcd-unhealthy', message, next: 'See what is down with: muster status' });
+}
+
+/** This master's own API server is ready, at this version if one is given, and etcd is whole. */
+export async function confirmServing(context: StepContext, version?: string): Promise<void> {
+  const api = context.world.kubeOn(context.host.address);
+  await context.confirm(RETURNS_MS, async () => {
+    const found = await api.version().catch(() => undefined);
+    if (found === undefined) return 'its API server is not ready';
+    return (version ?? found) === found ? etcdTrouble(context) : `its API server is still ${found}`;
+  });
+}
+
+/** Ready, by a kubelet that has spoken since `stamp`. */
+export async function confirmKubelet(context: StepContext, stamp: string | undefined, version?: string): Promise<void> {
+  await context.confirm(RETURNS_MS, async () => {
+    const node = await context.node();
+    if (!node || node.lease?.stamp === stamp) return 'its kubelet has not reported yet';
+    if ((version ?? node.kubeletVersion) !== node.kubeletVersion) return `its kubelet is still ${node.kubeletVersion}`;
+    return node.ready || node.lacksNetwork ? undefined : `its Node is not ready: ${node.trouble}`;
+  });
+}
+
+/** After etcd has been rebuilt: it has one member, and the API serves from it. */
+export async function confirmSoleMember(context: StepContext): Promise<ListedMember | undefined> {
+  const { etcd, kube } = context.world;
+  etcd.reroute();
+  kube.reroute();
+  let members: ListedMember[] = [];
+  await context.confirm(RETURNS_MS, async () => {
+    try {
+      members = await etcd.members();
+      await kube.version();
+      return members.length === 1 ? undefined : `etcd has ${members.length} members`;
+    } catch (error) {
+      return `waiting for etcd and the API (${messageOf(error)})`;
+    }
+  });
+  return members[0];
+}
+
+async function etcdTrouble({ world, record }: StepContext): Promise<string | undefined> {
+  if (record.identity?.externalEtcd) return undefined;
+  try {
+    const down = (await world.etcd.view()).members.filter(({ healthy }) => !healthy);
+    return down.length === 0 ? undefined : `etcd is not healthy on ${list(down.map(({ name, id }) => name || id))}`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

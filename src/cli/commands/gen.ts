@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { writeClusterfileText } from '../../clusterfile/edit.js';
+import { parseClusterfile } from '../../clusterfile/read.js';
+import { OperatorError } from '../../model/problem.js';
+import type { Action } from '../invocation.js';
+import { clusterfileOfFlags } from '../outline.js';
+import { connectionOf } from '../workspace.js';
+
+export const run: Action = async (invocation) => {
+  const { options, terminal } = invocation;
+  const text = await clusterfileOfFlags(invocation, connectionOf(options).login);
+  for (const warning of parseClusterfile(text, options.output ?? 'Clusterfile').warnings) terminal.warn(warning);
+  if (options.output === undefined) {
+    // It is the operator's own text, and must not be reworded on its way to a file.
+    process.stdout.write(options.json ? `${JSON.stringify({ clusterfile: text })}\n` : text);
+    return 'done';
+  }
+  if (existsSync(options.output)) {
+    throw new OperatorError({
+      code: 'file-exists',
+      message: `${options.output} is there already.`,
+      next: 'Name another file, or delete it.',
+    });
+  }
+  await writeClusterfileText(options.output, text);
+  terminal.say(`Wrote ${options.output}.`);
+  return 'done';
+};

@@ -1,0 +1,71 @@
+import { join } from 'node:path';
+import { withImages, writeClusterfileText } from '../../clusterfile/edit.js';
+import { parseEnvFlags } from '../../clusterfile/inputs.js';
+import { parseClusterfile, readClusterfileText } from '../../clusterfile/read.js';
+import { makePrivateFolder } from '../../state/files.js';
+import { ClusterFolder, recordedClusters } from '../../state/folder.js';
+import { emptyRecord } from '../../state/store.js';
+import { amend, withHostsOfFlags } from '../amend.js';
+import { converge } from '../converge.js';
+import type { Exit } from '../exit.js';
+import type { Action, Invocation } from '../invocation.js';
+import { clusterfileOfFlags, DEFAULT_NAME, withoutSecrets } from '../outline.js';
+import { subjectOnRecord, type Known } from '../subject.js';
+import { connectionOf, withWorkspace } from '../workspace.js';
+
+export const run: Action = async (given) => {
+  const recorded = await recordedClusters(given.home);
+  const cluster =
+    given.options.cluster ??
+    (recorded.length === 1 && !given.options.masters ? recorded[0] : undefined) ??
+    DEFAULT_NAME;
+  const invocation = {
+    ...given,
+    options: { ...given.options, cluster, yes: given.options.yes ?? given.options.force },
+  };
+  const folder = new ClusterFolder(given.home, cluster);
+  return recorded.includes(cluster) && (await folder.readRecord())?.identity ? extend(invocation) : create(invocation);
+};
+
+/** The Clusterfile goes in the cluster's own folder, as it does in sealos. */
+async function create(invocation: Invocation): Promise<Exit> {
+  const text = await clusterfileOfFlags(invocation, withoutSecrets(connectionOf(invocation.options).login));
+  const { cluster: desired, warnings } = parseClusterfile(text, 'Clusterfile');
+  const folder = new ClusterFolder(invocation.home, desired.name);
+  const file = join(folder.path, 'Clusterfile');
+  const load = async (): Promise<Known> => ({
+    record: (await folder.readRecord()) ?? emptyRecord(desired.name),
+    desired,
+    file,
+    warnings,
+  });
+  const write = async (): Promise<void> => {
+    await makePrivateFolder(folder.path);
+    await writeClusterfileText(file, text);
+    invocation.terminal.say(`The Clusterfile is ${file}.`);
+  };
+  return withWorkspace(invocation, { folder, load }, { intent: 'change' }, (workspace) =>
+    converge(workspace, { edit: { applied: desired, write } }),
+  );
+}
+
+async function extend(invocation: Invocation): Promise<Exit> {
+  const { args: images, options } = invocation;
+  const subject = await subjectOnRecord(invocation);
+  const load = async (): Promise<Known> => {
+    const known = await subject.load();
+    return { ...known, desired: { ...known.desired, commandEnv: parseEnvFlags(options.env ?? []) } };
+  };
+  const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
+  const change = (text: string, path: string, { desired }: Known): string => {
+    const edited = withHostsOfFlags(
+      withImages(text, path, [...new Set([...desired.images, ...images])]),
+      path,
+      options,
+    );
+    return [edited, ...further.filter((more) => !edited.includes(more.trim()))]
+      .map((part) => `${part.trimEnd()}\n`)
+      .join('---\n');
+  };
+  return amend(invocation, { ...subject, load }, change, options.force ? images : []);
+}

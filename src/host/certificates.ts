@@ -1,0 +1,67 @@
+import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
+import { connect } from 'node:tls';
+import { kubeletDir } from '../model/kubeadm.js';
+import type { KubeadmDocuments } from '../model/desired.js';
+import type { Certificate } from '../model/live.js';
+import type { Shell } from '../model/shell.js';
+import { memberConfig, type JoinOrder } from './join-order.js';
+import type { Log, Runner } from './runner.js';
+import { script } from './script.js';
+
+const SCRIPTS = ['control-plane', 'certificates'];
+const HANDSHAKE_MS = 5000;
+
+export class Certificates {
+  constructor(
+    private readonly runner: Runner,
+    private readonly shell: Shell,
+  ) {}
+
+  /** What a server on this host really shows, which is not its file until it has restarted. It is read, not trusted. */
+  async served(name: string, address: string, port: number): Promise<Certificate | undefined> {
+    const tunnel = await this.shell.tunnel(address, port).catch(() => undefined);
+    if (!tunnel) return undefined;
+    const socket = connect({ socket: tunnel, rejectUnauthorized: false }).on('error', () => undefined);
+    try {
+      await once(socket, 'secureConnect', { signal: AbortSignal.timeout(HANDSHAKE_MS) });
+      return describeCertificate(name, socket.getPeerCertificate().raw);
+    } catch {
+      return undefined;
+    } finally {
+      socket.destroy();
+    }
+  }
+
+  async renewControlPlane(order: JoinOrder, log: Log): Promise<void> {
+    await this.runner.job(
+      'Renewing',
+      script(SCRIPTS, { config: memberConfig(order) }, 'renew_control_plane'),
+      900,
+      log,
+    );
+  }
+
+  /** On a master, whose order this is. */
+  issueForKubelet(order: JoinOrder, node: string): Promise<string> {
+    return this.runner.run(
+      'Signing',
+      script(SCRIPTS, { config: memberConfig(order), node }, 'issue_kubelet_credentials'),
+    );
+  }
+
+  async installForKubelet(credentials: string, documents: KubeadmDocuments): Promise<void> {
+    const install = script(SCRIPTS, { kubelet_dir: kubeletDir(documents) }, 'install_kubelet_credentials');
+    await this.runner.run("Installing the kubelet's credentials", install, { stdin: credentials });
+  }
+}
+
+/** A file that holds no certificate counts as one that has expired. */
+export function describeCertificate(name: string, der: Buffer): Certificate {
+  try {
+    const { validTo, serialNumber: serial, ca } = new X509Certificate(der);
+    return { name, expires: Date.parse(validTo), serial, isCa: ca };
+  } catch {
+    return { name, expires: 0, serial: '', isCa: false };
+  }
+}

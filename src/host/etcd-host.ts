@@ -1,0 +1,75 @@
+import { formatEndpoint } from '../model/address.js';
+import type { HostRecord } from '../model/record.js';
+import { endpointValues, memberConfig, type JoinOrder } from './join-order.js';
+import type { Log, Runner } from './runner.js';
+import { script, type Values } from './script.js';
+
+const SCRIPTS = ['control-plane', 'etcd-rebuild'];
+const REBUILD_SECONDS = 900;
+
+/** A master's own etcd, worked on from outside while it is stopped. */
+export class EtcdHost {
+  constructor(private readonly runner: Runner) {}
+
+  /** From each path to its content in base64. */
+  async readBackupFiles(): Promise<Record<string, string>> {
+    const output = await this.runner.run('Reading the PKI', script(['control-plane', 'backup-files']));
+    return Object.fromEntries(
+      [...output.matchAll(/^(\S*) (.+)$/gm)].map(([, content = '', path = '']) => [path, content]),
+    );
+  }
+
+  async recover(host: HostRecord, token: string, log: Log): Promise<void> {
+    await this.runner.job('Rebuilding etcd', script(SCRIPTS, valuesOf(host, token), 'recover'), REBUILD_SECONDS, log);
+  }
+
+  async stop(host: HostRecord, token: string, log: Log): Promise<void> {
+    await this.runner.job(
+      'Stopping etcd',
+      script(SCRIPTS, valuesOf(host, token), 'stop_control_plane'),
+      REBUILD_SECONDS,
+      log,
+    );
+  }
+
+  async receive(
+    token: string,
+    files: Readonly<Record<string, string>>,
+    snapshot: AsyncIterable<Uint8Array>,
+  ): Promise<void> {
+    const values = { token, etcd_dir: '', paths: Object.keys(files), contents: Object.values(files) };
+    await this.runner.run('Uploading the backup', script(SCRIPTS, values, 'receive_backup'), {
+      stdin: snapshot,
+      timeoutMs: 3_600_000,
+    });
+  }
+
+  async restore(order: JoinOrder, token: string, log: Log): Promise<void> {
+    const values = {
+      ...valuesOf(order.host, token),
+      own_address: '',
+      ...endpointValues(order),
+      config: memberConfig(order),
+      lineage: order.lineage,
+    };
+    await this.runner.job('Restoring etcd', script(SCRIPTS, values, 'restore'), REBUILD_SECONDS, log);
+  }
+
+  /** The part of kubeadm init that needs the API, for a master that the backup may not know. */
+  async finishRestore(order: JoinOrder): Promise<void> {
+    const phases =
+      'with_config kubeadm init phase mark-control-plane && with_config kubeadm init phase kubelet-finalize all';
+    await this.runner.run('Marking the master', script([], { config: memberConfig(order) }, phases), {
+      timeoutMs: 300_000,
+    });
+  }
+}
+
+function valuesOf({ etcdDataDir, name, peerUrls, nodeAddress }: HostRecord, token: string): Values {
+  return {
+    token,
+    etcd_dir: etcdDataDir,
+    name,
+    peer_url: peerUrls?.[0] ?? `https://${formatEndpoint(nodeAddress, 2380)}`,
+  };
+}

@@ -1,0 +1,119 @@
+import type { ImageFile, Variables } from '../model/image.js';
+import { quote } from '../model/shell.js';
+import type { Log, Runner } from './runner.js';
+import { script } from './script.js';
+
+export interface Archive {
+  readonly bytes: number;
+  readonly content: AsyncIterable<Uint8Array>;
+}
+
+/** Lines of bash, with the folder and the variables that they run in. */
+export interface Commands {
+  readonly folder: string;
+  readonly env: Variables;
+  readonly lines: readonly string[];
+}
+
+export interface Uninstall {
+  /** All that the images put under /var/lib/sealos. */
+  readonly dataFolder: string;
+  readonly registryDomain: string;
+  readonly registry: Commands;
+  readonly software: Commands;
+}
+
+const HOOK_SECONDS = 900;
+const UPLOAD_MS = 3_600_000;
+
+/** Puts cluster images on a host, and runs their scripts. */
+export class Installer {
+  constructor(private readonly runner: Runner) {}
+
+  /** The paths of those files that the folder already holds, whole. */
+  async findPresent(folder: string, files: readonly ImageFile[]): Promise<Set<string>> {
+    const plain = files.filter(({ sha256, path }) => sha256 !== undefined && !/[\n\\]/.test(path));
+    const stdin = plain.map(({ sha256, path }) => `${sha256}  ./${path}\n`).join('');
+    const check = 'cd "$folder" 2> /dev/null || exit 0; sha256sum --check 2> /dev/null; exit 0';
+    const output = await this.runner.run('Comparing files', script([], { folder }, check), {
+      stdin,
+      timeoutMs: UPLOAD_MS,
+    });
+    return new Set([...output.matchAll(/^\.\/(.*): OK$/gm)].map(([, path = '']) => path));
+  }
+
+  /** Rendered files hold the registry's password, so `privateFolder`, which is above `folder`, is only root's. */
+  async unpack(folder: string, privateFolder: string, { bytes, content }: Archive): Promise<void> {
+    const unpack = 'mkdir -p "$folder" && chmod 700 "$private" && tar --extract --no-same-owner --directory "$folder"';
+    const options = { stdin: content, stdinLength: bytes, timeoutMs: UPLOAD_MS };
+    await this.runner.run('An upload', script([], { folder, private: privateFolder }, unpack), options);
+  }
+
+  async run(what: string, commands: Commands, log: Log): Promise<void> {
+    await this.runner.job(what, toBash(commands), HOOK_SECONDS, log);
+  }
+
+  /** The host keeps the way to undo its own images, whatever the Clusterfile says by the time that it leaves. */
+  async keepUninstall(uninstall: Uninstall): Promise<void> {
+    const keep = 'mkdir -p "$IMAGES" && chmod 700 "$IMAGES" && put "$IMAGES/uninstall" "$text"';
+    await this.runner.run('Saving the clean hooks', script([], { text: uninstallScript(uninstall) }, keep));
+  }
+
+  async install(init: Commands, log: Log): Promise<void> {
+    await this.runner.job(
+      "The image's init",
+      script(['image-hooks'], { init: toBash(init) }, 'install_once'),
+      HOOK_SECONDS,
+      log,
+    );
+  }
+
+  async check(check: Commands, log: Log): Promise<void> {
+    await this.runner.job(
+      "The image's check",
+      script(['image-hooks'], { check: toBash(check) }, 'check_once'),
+      HOOK_SECONDS,
+      log,
+    );
+  }
+
+  async startRegistry(
+    registry: { readonly rootfs: string; readonly data: string; readonly port: number; readonly htpasswd: string },
+    init: Commands,
+    log: Log,
+  ): Promise<void> {
+    const values = { ...registry, init: toBash(init) };
+    await this.runner.job(
+      'Starting the registry',
+      script(['image-hooks'], values, 'start_registry'),
+      HOOK_SECONDS,
+      log,
+    );
+  }
+}
+
+/** `wipe.sh` runs it. Each part runs only if the host, or `begun`, says that its counterpart has. */
+export function uninstallScript(
+  { dataFolder, registryDomain, registry, software }: Uninstall,
+  begun: readonly string[] = [],
+): string {
+  const values = {
+    data_folder: dataFolder,
+    registry_domain: registryDomain,
+    clean_registry: toBash(registry),
+    clean: toBash(software),
+    begun: begun.join(' '),
+  };
+  return script(['image-hooks'], values, 'uninstall');
+}
+
+/** Each line is a shell of its own, so that the failure of any, not only of the last, is the failure of all. */
+function toBash({ folder, env, lines }: Commands): string {
+  const variables = Object.entries(env).filter(([name]) => /^[a-z_]\w*$/i.test(name));
+  return [
+    `cd ${quote(folder)} || exit`,
+    ...variables.map(([name, value]) => `export ${name}=${quote(value)}`),
+    // Read from a pipe, a line stays out of the process list.
+    ...lines.map((line) => `bash <(printf '%s\\n' ${quote(line)}) || exit`),
+  ].join('\n');
+}

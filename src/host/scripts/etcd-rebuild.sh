@@ -1,0 +1,104 @@
+# shellcheck shell=bash disable=SC2154
+# Jobs that rebuild etcd as a cluster of one. Each phase leaves a mark, so a second run carries on where the first
+# ended. Given: token, etcd_dir, name, peer_url.
+
+# Inside the data folder, which may be a disk of its own, so that every move is a rename.
+readonly KEPT=$etcd_dir/before-$token
+readonly STAGE=/var/lib/muster/rebuild/$token
+
+# Hosts have no etcd tools, but etcd's image has. Newer ones restore with etcdutl, older ones with etcdctl.
+borrow_tool() {
+  local tool
+  for tool in "/proc/$(pid_of etcd | head -1)"/root/usr/local/bin/etcd{utl,ctl}; do
+    if [ -x "$tool" ]; then cp "$tool" "$STAGE/draft" && mv "$STAGE/draft" "$STAGE/tool" && return; fi
+  done
+  return 1
+}
+
+stop_control_plane() {
+  local part
+  mkdir -p "$STAGE" || return
+  for part in "${PARTS[@]}"; do [ ! -e "$MANIFESTS/$part.yaml" ] || mv "$MANIFESTS/$part.yaml" "$STAGE/" || return; done
+  # Twice, in case the kubelet started one again before it saw its manifest go.
+  for part in kube-apiserver etcd kube-apiserver etcd; do end_part "$part"; done
+  within 60 has_stopped etcd
+}
+
+start_control_plane() {
+  local manifest
+  for manifest in "$STAGE"/*.yaml; do mv "$manifest" "$MANIFESTS/"; done
+  systemctl restart kubelet
+}
+
+# rebuild FILE OPTION…
+rebuild() {
+  local bump=()
+  # A revision from the future makes every watcher list again, instead of trusting its cache.
+  ! "$STAGE/tool" snapshot restore --help | grep -q bump-revision || bump=(--bump-revision 1000000000 --mark-compacted)
+  rm -rf "$etcd_dir/restoring" &&
+    ETCDCTL_API=3 "$STAGE/tool" snapshot restore "$@" "${bump[@]}" --data-dir "$etcd_dir/restoring" --name "$name" \
+      --initial-cluster "$name=$peer_url" --initial-advertise-peer-urls "$peer_url" --initial-cluster-token "$token" && sync
+}
+
+finish_rebuild() {
+  [ -d "$etcd_dir/member" ] || mv "$etcd_dir/restoring/member" "$etcd_dir/member"
+  sync
+  start_control_plane
+  rm -rf "${STAGE%/*}" "$etcd_dir/restoring"
+  [ ! -d "$KEPT" ] || echo "The old data is in $KEPT."
+}
+
+# From this master's own data.
+recover() {
+  set -e
+  mkdir -p "$STAGE"
+  if [ ! -d "$KEPT" ]; then
+    [ -x "$STAGE/tool" ] || within 90 borrow_tool || fail 'etcd is not running here, so its restore tool cannot be had.'
+    if ! stop_control_plane || ! rebuild "$etcd_dir/member/snap/db" --skip-hash-check; then
+      start_control_plane
+      fail 'etcd could not be rebuilt. Its data is as it was.'
+    fi
+    mv "$etcd_dir/member" "$KEPT"
+  fi
+  finish_rebuild
+}
+
+# From $STAGE/snapshot.db, with the backup's files under $STAGE/files. Given also: config, lineage, own_address.
+restore() {
+  set -e
+  stop_control_plane
+  [ -d "$KEPT" ] || [ ! -d "$etcd_dir/member" ] || mv "$etcd_dir/member" "$KEPT"
+  rm -rf "$etcd_dir/member"
+
+  put "$CLAIM" "$lineage finished"
+  (cd "$STAGE/files" && find . -type f | while read -r file; do [ -e "/$file" ] || install -D -m 600 "$file" "/$file"; done)
+  [ -z "$own_address" ] || point_endpoint "$own_address"
+  if [ ! -e "$STAGE/kube-apiserver.yaml" ]; then
+    with_config kubeadm init phase certs all
+    with_config kubeadm init phase kubeconfig all
+    with_config kubeadm init phase kubelet-start
+    link_kubeconfig
+  fi
+
+  # An empty etcd runs for a moment, to lend its tool. No API server may ever see it: kubelets would end every pod.
+  with_config kubeadm init phase etcd local
+  systemctl --quiet enable kubelet
+  systemctl restart kubelet
+  within 300 borrow_tool || fail 'etcd does not start here, so its restore tool cannot be had.'
+  stop_control_plane
+  rm -rf "$etcd_dir/member"
+  rebuild "$STAGE/snapshot.db"
+  [ -e "$STAGE/kube-apiserver.yaml" ] || with_config kubeadm init phase control-plane all
+  finish_rebuild
+}
+
+# The snapshot comes on standard input, and its own hash shows the restore tool whether it came whole.
+# Given also: paths, contents.
+receive_backup() {
+  local index
+  umask 077
+  for index in "${!paths[@]}"; do
+    mkdir -p "$STAGE/files${paths[index]%/*}" && base64 -d <<< "${contents[index]}" > "$STAGE/files${paths[index]}" || return
+  done
+  cat > "$STAGE/snapshot.db"
+}

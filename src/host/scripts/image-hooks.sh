@@ -1,0 +1,36 @@
+# shellcheck shell=bash disable=SC2154
+# A cluster image's hooks may not be repeated: its check fails on a host that it has set up. So each leaves a mark.
+
+hook() { (eval "$1"); }
+mark() { touch "$IMAGES/$1"; }
+is_marked() { [ -e "$IMAGES/$1" ] || [[ " ${begun-} " == *" $1 "* ]]; }
+
+# Given: check.
+check_once() { is_marked checked || { hook "$check" && mark checked; }; }
+
+# Given: init.
+install_once() { is_marked installed || { mark software && hook "$init" && mark installed; }; }
+
+registry_listens() { (: < "/dev/tcp/127.0.0.1/$port") 2> /dev/null; }
+
+# Given: rootfs, data, port, htpasswd, init.
+start_registry() {
+  ! is_marked registry || ! registry_listens || return 0
+  [ -L "$data" ] || [ ! -e "$data" ] || rmdir "$data" || fail "$data is in the way of the registry, and is not empty."
+  mkdir -p "${data%/*}" "$rootfs/registry" && ln -sfn "$rootfs/registry" "$data" || return
+  put "$rootfs/etc/registry_htpasswd" "$htpasswd" && mark registry && hook "$init" || return
+  within 60 registry_listens || fail "The registry does not listen on port $port."
+}
+
+# Given: data_folder, registry_domain, clean_registry, clean, begun.
+uninstall() {
+  if [ -d "$data_folder/rootfs/scripts" ]; then
+    ! is_marked registry || { hook "$clean_registry" && rm -f "$IMAGES/registry"; } || fail 'The clean-registry hook failed.'
+    ! is_marked software || { hook "$clean" && rm -f "$IMAGES/software"; } || fail 'A clean hook failed.'
+  fi
+  point_name "$registry_domain" && point_name lvscare.node.ip || return
+  ! grep -qF " $data_folder/" /proc/self/mountinfo || fail "Something is mounted under $data_folder."
+  rm -rf --one-file-system "$data_folder" "$IMAGES"
+  rmdir "${data_folder%/*}" "${data_folder%/*/*}" 2> /dev/null
+  [ ! -e "$data_folder" ]
+}

@@ -1,0 +1,101 @@
+import { formatDuration } from '../model/duration.js';
+import type { Certificate } from '../model/live.js';
+import type { Plan } from '../model/step.js';
+import { list } from '../model/words.js';
+import { Draft, type DraftStep } from './draft.js';
+import { evidenceOf } from './evidence.js';
+import { callRoll, type Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
+
+export const WARN_MS = 30 * 86_400_000;
+export const KUBELET_CREDENTIALS = /\/(kubelet-client-current\.pem|kubelet\.conf)$/;
+
+export function membersOf(situation: Situation): Entry[] {
+  return callRoll(situation).entries.filter(
+    ({ recorded }) => recorded?.phase === 'joined' || recorded?.phase === 'removing',
+  );
+}
+
+/** Those that are served and are in no file: their server has not restarted since a renewal. */
+export function staleServers(files: readonly Certificate[], served: readonly Certificate[]): Certificate[] {
+  return served.filter(({ serial }) => !files.some((file) => file.serial === serial));
+}
+
+export function describeExpiry(expires: number, now: number): string {
+  return expires > now ? `expires in ${formatDuration(expires - now)}` : `expired ${formatDuration(now - expires)} ago`;
+}
+
+export function certificateWarnings(situation: Situation): string[] {
+  const { at } = situation.live;
+  const due = membersOf(situation).flatMap(({ name, facts }) =>
+    (facts?.certificates ?? [])
+      .filter(({ expires }) => expires - at < WARN_MS)
+      .map(({ expires }) => ({ name, expires })),
+  );
+  if (due.length === 0) return [];
+  const first = due.reduce((soonest, { expires }) => Math.min(soonest, expires), Infinity);
+  const hosts = list([...new Set(due.map(({ name }) => name))]);
+  return [`Certificates are due on ${hosts}. The first ${describeExpiry(first, at)}. Run: muster certs renew`];
+}
+
+/** One master at a time. It needs no API, and leaves every CA as it is. */
+export function planRenewal(situation: Situation): Plan {
+  const { live } = situation;
+  const draft = new Draft(situation);
+  const members = membersOf(situation);
+  const here = members.filter(({ presence }) => presence === 'here');
+  for (const entry of members.filter((each) => !here.includes(each))) {
+    const message = `The certificates of ${entry.name} were not looked at: ${evidenceOf(entry)}.`;
+    draft.block(entry.address, { code: 'unreachable', message, next: 'When it answers, run this again.' });
+  }
+
+  const masters = here.filter(({ recorded }) => recorded?.role === 'master');
+  const authorities = masters[0]?.facts?.certificates?.filter(({ isCa }) => isCa) ?? [];
+  const expiredCa = authorities.find(({ expires }) => expires < live.at);
+  const [signer] = masters;
+  if (signer && expiredCa) {
+    const message = `The CA ${expiredCa.name} has expired, and muster never replaces a CA.`;
+    draft.block(signer.address, {
+      code: 'ca-expired',
+      message,
+      next: "Follow Kubernetes' own guide to rotating a CA by hand.",
+    });
+  }
+  if (!signer || expiredCa) return draft.finish();
+
+  const subject = ({ address, name }: Entry): { host: string; name: string; reason: string } => ({
+    host: address,
+    name,
+    reason: 'certificates',
+  });
+  const renewKubelet = (entry: Entry): DraftStep | undefined => {
+    const own = entry.facts?.certificates?.filter(({ name }) => KUBELET_CREDENTIALS.test(name)) ?? [];
+    if (!own.some(({ expires }) => expires < live.at)) return undefined;
+    return draft.add({
+      kind: 'renew-kubelet',
+      signer: signer.address,
+      ...subject(entry),
+      detail: 'its credentials have expired',
+    });
+  };
+
+  const allAnswer = masters.length === members.filter(({ recorded }) => recorded?.role === 'master').length;
+  let last: DraftStep | undefined;
+  for (const entry of masters) {
+    // A master's kubelet comes first, because it is what starts the control plane again.
+    const after = [last, renewKubelet(entry)];
+    const isLast = allAnswer && entry === masters.at(-1);
+    last = draft.add(
+      { kind: 'renew-certificates', isLast, ...subject(entry), detail: 'and restart its control plane' },
+      after,
+    );
+  }
+  for (const entry of here.filter((each) => !masters.includes(each))) renewKubelet(entry);
+
+  if (masters.length < 3)
+    draft.warn('With fewer than three working masters, the API stops for up to a minute while each restarts.');
+  for (const { name, expires } of authorities.filter((each) => each.expires - live.at < 365 * 86_400_000)) {
+    draft.warn(`The CA ${name} ${describeExpiry(expires, live.at)}, and is not renewed.`);
+  }
+  return draft.finish();
+}

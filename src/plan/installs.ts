@@ -1,0 +1,180 @@
+import { systemImages } from '../model/image.js';
+import type { Subject } from '../model/step.js';
+import { list, roleWord } from '../model/words.js';
+import type { After, Draft, DraftStep } from './draft.js';
+import type { Move } from './moves.js';
+import type { Entry, Roll } from './roll-call.js';
+import type { Situation } from './situation.js';
+
+/** The steps that cluster images add to a plan. Without images it adds none. */
+export class Installs {
+  private readonly system: readonly string[];
+  private readonly newApplications: readonly string[];
+  private readonly staying: readonly Entry[];
+  private readonly uploads = new Map<string, DraftStep>();
+  private readonly pointed: DraftStep[] = [];
+  private readonly commands: DraftStep[] = [];
+  private registry?: DraftStep;
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly situation: Situation,
+    roll: Roll,
+    private readonly moves: readonly Move[],
+  ) {
+    const { images, record } = situation;
+    const leaving = new Set(moves.filter(({ leave }) => leave).map(({ entry }) => entry));
+    const had = (record.identity && record.images?.applications) ?? [];
+    this.system = images ? systemImages(images.current) : [];
+    this.newApplications = images?.current.applications.filter((reference) => !had.includes(reference)) ?? [];
+    this.staying = roll.entries.filter(
+      (entry) => entry.presence === 'here' && entry.recorded?.phase === 'joined' && !leaving.has(entry),
+    );
+    for (const gone of had.filter((reference) => !images?.current.applications.includes(reference))) {
+      draft.warn(`${gone} has left spec.image, which uninstalls nothing.`);
+    }
+  }
+
+  /** What a live host's departure must follow: by then no other host needs the registry that it may have. */
+  get registryHasMoved(): After {
+    return [this.registry, this.pointed];
+  }
+
+  /** The registry goes to a master that stays when its host is leaving, or is down while a joining host needs it. */
+  placeRegistry(): void {
+    const { record, images, request } = this.situation;
+    if (!images?.current.rootfs) return;
+    const holder = this.staying.find(({ address }) => address === record.registry?.address);
+    const needsImages =
+      this.newApplications.length > 0 ||
+      this.staying.some((entry) => this.missingOn(entry).length > 0 && !request.only);
+    const isNeeded =
+      needsImages ||
+      this.moves.some(({ join, leave, entry }) => join ?? (leave && entry.address === record.registry?.address));
+    const isGone =
+      record.identity !== undefined && record.hosts.get(record.registry?.address ?? '')?.phase !== 'joined';
+
+    const place = holder
+      ? needsImages && this.placeOf(holder)
+      : (isNeeded || (isGone && !request.only)) && this.newPlace();
+    if (place) {
+      const { entry, nodeAddress } = place;
+      const subject = this.subjectOf(
+        entry,
+        holder || !record.registry ? 'has the registry' : `takes the registry over from ${record.registry.address}`,
+      );
+      const action = {
+        kind: 'registry',
+        images: this.system,
+        applications: images.current.applications,
+        nodeAddress,
+      } as const;
+      this.registry = this.draft.add(
+        { ...action, ...subject, detail: holder ? 'add the new images' : 'fill and start it' },
+        [this.upload(entry, subject, [])],
+      );
+    }
+
+    const hasMoved = this.registry !== undefined && !holder;
+    const { domain = '', target } = record.registry ?? {};
+    const isStale = ({ facts }: Entry): boolean =>
+      !request.only && facts?.resolves !== undefined && facts.resolves[domain] !== target;
+    for (const entry of this.staying.filter(
+      (each) => each.address !== this.registry?.body.host && (hasMoved || (holder && isStale(each))),
+    )) {
+      this.pointed.push(
+        this.draft.add({ kind: 'point-registry', ...this.subjectOf(entry, 'follows the registry'), detail: domain }, [
+          this.registry,
+        ]),
+      );
+    }
+  }
+
+  /** Returns what the join must follow. */
+  beforeJoin(entry: Entry, subject: Subject, after: After): After {
+    if (this.system.length === 0) return after;
+    const upload = this.upload(entry, subject, after);
+    if (!this.situation.images?.current.rootfs) return [upload];
+    const runsHooks = needsSoftware(entry);
+    const detail = runsHooks ? "run the image's init hooks" : 'it keeps its own runtime and kubeadm';
+    return [
+      this.draft.add({ kind: 'install', images: this.system, runsHooks, ...subject, detail }, [upload, this.registry]),
+    ];
+  }
+
+  afterJoin(subject: Subject, join: DraftStep): void {
+    if (this.system.length > 0) this.runCommands(subject, this.system, [join]);
+  }
+
+  /** New patches for the members, and then the applications, in order, from a master that stays. */
+  finish(joins: After, master: Entry | undefined): void {
+    if (this.situation.request.only) return;
+    for (const entry of this.staying.filter((each) => this.missingOn(each).length > 0)) {
+      const subject = this.subjectOf(entry, `gets ${list(this.missingOn(entry))}`);
+      this.runCommands(subject, this.missingOn(entry), [this.upload(entry, subject, []), this.registry]);
+    }
+    let last: After = [joins, this.commands, this.registry, this.pointed];
+    if (!master) return;
+    const subject = this.subjectOf(master, 'installs the applications');
+    for (const reference of this.newApplications) {
+      last = [
+        this.draft.add({ kind: 'application', images: this.system, reference, ...subject, detail: reference }, last),
+      ];
+    }
+  }
+
+  private runCommands(subject: Subject, runs: readonly string[], after: After): void {
+    this.commands.push(
+      this.draft.add({ kind: 'image-commands', images: this.system, runs, ...subject, detail: '' }, after),
+    );
+  }
+
+  private upload(entry: Entry, subject: Subject, after: After): DraftStep {
+    const checks =
+      this.situation.images?.current.rootfs !== undefined && !this.staying.includes(entry) && needsSoftware(entry);
+    const body = { kind: 'upload', images: this.system, checks, ...subject, detail: list(this.system) } as const;
+    const step = this.uploads.get(entry.address) ?? this.draft.add(body, after);
+    this.uploads.set(entry.address, step);
+    return step;
+  }
+
+  /** An upgrade replaces the rootfs without running its commands again. */
+  private missingOn({ recorded }: Entry): string[] {
+    const { rootfs, superseded = [] } = this.situation.images?.current ?? {};
+    const has = recorded?.images ?? [];
+    const hasRootfs = has.some((reference) => superseded.includes(reference));
+    return this.system.filter(
+      (reference) => !has.includes(reference) && !(hasRootfs && reference === rootfs?.reference),
+    );
+  }
+
+  private newPlace(): { entry: Entry; nodeAddress: string } | undefined {
+    const named = new Set(
+      this.situation.desired.hosts.filter(({ roles }) => roles.includes('registry')).map(({ address }) => address),
+    );
+    const places = [
+      ...this.staying.map((entry) => this.placeOf(entry)),
+      ...this.moves.flatMap(({ entry, join, leave }) =>
+        join && !leave ? [{ entry, nodeAddress: join.nodeAddress }] : [],
+      ),
+    ];
+    return (
+      places.find(({ entry }) => named.has(entry.address)) ??
+      places.find(({ entry }) => (entry.wanted ?? entry.recorded)?.role === 'master')
+    );
+  }
+
+  private placeOf(entry: Entry): { entry: Entry; nodeAddress: string } {
+    return { entry, nodeAddress: entry.recorded?.nodeAddress ?? entry.address };
+  }
+
+  private subjectOf({ address, name, wanted, recorded }: Entry, reason: string): Subject {
+    return { host: address, name, reason: `${roleWord((wanted ?? recorded)?.role ?? '')}, ${reason}` };
+  }
+}
+
+/** A host that somebody else has prepared keeps what it has, since the image's clean hooks would take it away. */
+export function needsSoftware({ facts, recorded }: Entry): boolean {
+  const { kubeadm, kubelet, hasImages } = facts?.fitness ?? {};
+  return !kubeadm || !kubelet || hasImages === true || recorded?.uninstall !== undefined;
+}

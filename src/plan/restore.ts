@@ -1,0 +1,145 @@
+import type { BackupHeader } from '../model/backup.js';
+import { systemImages } from '../model/image.js';
+import type { Problem } from '../model/problem.js';
+import type { Phase, Restore } from '../model/record.js';
+import type { Plan, Subject } from '../model/step.js';
+import { minorOf } from '../model/version.js';
+import { list } from '../model/words.js';
+import { Draft, type After } from './draft.js';
+import { evidenceOf } from './evidence.js';
+import { candidateOf } from './preflight.js';
+import { callRoll, type Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
+
+/** Puts a backup on one master. Every other is stopped, and is wiped and joined anew by the plan that follows. */
+export function planRestore(situation: Situation, header: BackupHeader, given: Omit<Restore, 'seed'>): Plan {
+  const { record, images } = situation;
+  const draft = new Draft(situation);
+  const masters = callRoll(situation).entries.filter(
+    ({ recorded, wanted }) => (recorded?.phase === 'tombstone' ? wanted : (recorded ?? wanted))?.role === 'master',
+  );
+  const seed = chooseSeed(masters, record.restore?.phase === 'reconciled' ? undefined : record.restore?.seed);
+  const others = masters.filter((entry) => entry !== seed && entry.recorded && entry.recorded.phase !== 'tombstone');
+
+  const problems = [
+    ...[checkBackup(situation, header), seed ? checkSeed(seed, header, situation) : noSeed(masters)].map((problem) => ({
+      entry: seed ?? masters[0],
+      problem,
+    })),
+    ...others.map((entry) => ({
+      entry,
+      problem: entry.presence === 'alive' || entry.presence === 'stranger' ? cannotStop(entry) : undefined,
+    })),
+  ];
+  for (const { entry, problem } of problems) if (problem) draft.block(entry?.address ?? '', problem);
+  if (!seed?.facts || problems.some(({ problem }) => problem)) return draft.finish();
+
+  const restore = { ...given, seed: seed.address };
+  const subject = ({ address, name }: Entry, reason: string): Subject => ({
+    host: address,
+    name,
+    reason: `master, ${reason}`,
+  });
+  const own = subject(seed, `gets the backup of ${header.takenAt}`);
+  const nodeAddress = candidateOf(seed, seed.facts, situation).nodeAddress ?? seed.address;
+
+  let last: After = [];
+  if (record.restore?.backup !== given.backup || record.restore.phase === 'begun') {
+    if (images?.current.rootfs && !seed.facts.fitness?.kubeadm) {
+      const system = systemImages(images.current);
+      last = [draft.add({ kind: 'upload', images: system, checks: true, ...own, detail: list(system) })];
+      last = [
+        draft.add(
+          {
+            kind: 'registry',
+            images: system,
+            applications: images.current.applications,
+            nodeAddress,
+            ...own,
+            detail: '',
+          },
+          last,
+        ),
+      ];
+      last = [draft.add({ kind: 'install', images: system, runsHooks: true, ...own, detail: '' }, last)];
+    }
+    const sent = draft.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
+    const stops = others
+      .filter(({ presence }) => presence === 'here')
+      .map((entry) =>
+        draft.add({ kind: 'stop-control-plane', restore, ...subject(entry, 'has the etcd of today'), detail: '' }, [
+          sent,
+        ]),
+      );
+    const fates = Object.fromEntries(others.map((entry) => [entry.address, fateOf(entry)]));
+    const detail = 'keep its old data, and restore as a cluster of one';
+    last = [
+      draft.add({ kind: 'etcd-restore', restore, nodeAddress, fates, ...own, detail, pointOfNoReturn: true }, [
+        sent,
+        stops,
+      ]),
+    ];
+    draft.warn(`The API stops for a few minutes, and all that was written after ${header.takenAt} is lost.`);
+  }
+  draft.add({ kind: 'reconcile', ...own, detail: 'put the fences back, and match the Nodes to the record' }, last);
+
+  const dead = others.filter((entry) => fateOf(entry) === 'forcing').map(({ name }) => name);
+  if (dead.length > 0)
+    draft.warn(`By going ahead you attest that ${list(dead)} will stay off. A second plan then removes what is dead.`);
+  if (others.length > dead.length) draft.warn('A second plan then wipes the other masters, and joins them anew.');
+  return draft.finish();
+}
+
+/** One that still has its data is best, since that is where the old data is kept. */
+function chooseSeed(masters: readonly Entry[], begun: string | undefined): Entry | undefined {
+  const isBlank = ({ facts }: Entry): boolean => facts?.traces.length === 0;
+  const isMember = ({ presence, recorded }: Entry): boolean => presence === 'here' && recorded !== undefined;
+  const usable = masters.filter(
+    (entry) => entry.wanted && (isMember(entry) || (['here', 'replaced'].includes(entry.presence) && isBlank(entry))),
+  );
+  return usable.find(({ address }) => address === begun) ?? usable.find((entry) => !isBlank(entry)) ?? usable[0];
+}
+
+function fateOf({ presence }: Entry): Phase {
+  if (presence === 'here') return 'wiping';
+  return presence === 'replaced' ? 'tombstone' : 'forcing';
+}
+
+function checkBackup({ record }: Situation, header: BackupHeader): Problem | undefined {
+  if (record.identity?.externalEtcd)
+    return { code: 'external-etcd', message: "This cluster's etcd is external.", next: 'Restore it where it runs.' };
+  if (header.ca === record.identity?.ca) return undefined;
+  const message = `This is a backup of another cluster: ${header.cluster}, taken at ${header.takenAt}, has another CA. Nothing was stopped.`;
+  return { code: 'other-cluster', message, next: 'Use a backup of this cluster.' };
+}
+
+function checkSeed({ name, facts }: Entry, header: BackupHeader, { images, record }: Situation): Problem | undefined {
+  const version = facts?.apiServer?.version ?? facts?.fitness?.kubeadm ?? images?.current.rootfs?.version;
+  if (version === undefined)
+    return { code: 'not-prepared', message: `${name} has no kubeadm.`, next: `Install that of ${header.version}.` };
+  if ([version, record.identity?.version ?? version].every((each) => minorOf(each) === minorOf(header.version)))
+    return undefined;
+  const message = `The backup is of Kubernetes ${header.version}, the cluster was last at ${record.identity?.version}, and ${name} has ${version}.`;
+  return { code: 'version', message, next: 'A backup is restored only onto the minor version that it was taken from.' };
+}
+
+function noSeed(masters: readonly Entry[]): Problem {
+  const message = [
+    'No listed master can take the backup.',
+    ...masters.map((entry) => `${entry.name}: ${entry.presence === 'here' ? 'it is not blank' : evidenceOf(entry)}`),
+  ];
+  return {
+    code: 'no-master',
+    message: message.join('\n'),
+    next: 'List a blank master. For one that was reinstalled, add --accept-new-host-key HOST.',
+  };
+}
+
+/** An old member that runs on would be a second cluster with the same CA. */
+function cannotStop(entry: Entry): Problem {
+  return {
+    code: 'cannot-stop',
+    message: `The etcd on ${entry.name} cannot be stopped: ${evidenceOf(entry)}.`,
+    next: `Restore SSH to it, or switch it off. If it was reinstalled, add --accept-new-host-key ${entry.address}`,
+  };
+}

@@ -1,0 +1,120 @@
+import { createReadStream } from 'node:fs';
+import { open, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { BackupHeader } from '../model/backup.js';
+import { messageOf, OperatorError, Refusal } from '../model/problem.js';
+import { SnapshotHash } from '../model/snapshot-hash.js';
+import { PRIVATE_FILE, syncFolder } from './files.js';
+import { checksumOf, FORMAT, newerFormat } from './format.js';
+import { TAG_BYTES, type Seal } from './seal.js';
+
+// A backup is a line that names the format, a line of JSON, and etcd's own snapshot file. Sealing covers the last two.
+
+export interface BackupSource {
+  readonly header: BackupHeader;
+  readonly snapshot: AsyncIterable<Uint8Array>;
+}
+
+/** One that has been read to its end, and is whole. */
+export interface Backup {
+  readonly header: BackupHeader;
+  readonly hash: string;
+  snapshot(): AsyncIterable<Uint8Array>;
+}
+
+const FIRST_LINE = /^muster backup (\d+) (?:plain|sealed (\w+))\n/;
+const MAX_HEADER_BYTES = 16 * 2 ** 20;
+
+/** The file gets its name only when the source has ended without an error. */
+export async function writeBackup(
+  path: string,
+  { header, snapshot }: BackupSource,
+  seal: Seal | undefined,
+): Promise<void> {
+  async function* content(): AsyncIterable<Uint8Array> {
+    yield Buffer.from(`${JSON.stringify({ ...header, checksum: checksumOf(header) })}\n`);
+    yield* snapshot;
+  }
+  const draft = `${path}.${process.pid}.draft`;
+  const file = await open(draft, 'wx', PRIVATE_FILE);
+  try {
+    await file.write(`muster backup ${FORMAT} ${seal ? `sealed ${seal.id}` : 'plain'}\n`);
+    await writeFile(file, seal ? seal.closeStream(content()) : content());
+    await file.sync();
+    await rename(draft, path);
+  } finally {
+    await file.close();
+    await rm(draft, { force: true });
+  }
+  await syncFolder(dirname(path));
+}
+
+export async function readBackup(path: string, seal: Seal | undefined): Promise<Backup> {
+  const { size, start, end } = await peek(path);
+  const [line, format, keyId] = FIRST_LINE.exec(start) ?? [];
+  if (line === undefined) throw unusable(path, 'it is not a backup that muster made');
+  if (Number(format) > FORMAT) throw newerFormat(path, Number(format));
+  if (keyId !== undefined && keyId !== seal?.id) throw unusable(path, 'it is sealed with another state key');
+
+  const content = (): AsyncIterable<Buffer> =>
+    keyId !== undefined && seal
+      ? seal.openStream(createReadStream(path, { start: line.length, end: size - TAG_BYTES - 1 }), end)
+      : createReadStream(path, { start: line.length });
+  try {
+    let json = '';
+    const hash = new SnapshotHash();
+    for await (const piece of afterFirstLine(content(), (text) => (json = text))) hash.add(piece);
+    const { checksum, ...header } = JSON.parse(json) as BackupHeader & { checksum: string };
+    const digest = hash.verified();
+    if (digest === undefined || checksum !== checksumOf(header)) throw new Error('a hash does not match');
+    return { header, hash: digest, snapshot: () => afterFirstLine(content(), () => undefined) };
+  } catch {
+    throw unusable(path, 'it is truncated or damaged, since its hash does not match');
+  }
+}
+
+async function peek(path: string): Promise<{ size: number; start: string; end: Buffer }> {
+  try {
+    const file = await open(path);
+    const { size } = await file.stat();
+    const read = async (length: number, at: number): Promise<Buffer> =>
+      (await file.read(Buffer.alloc(length), 0, length, at)).buffer;
+    const parts = Promise.all([read(100, 0), read(TAG_BYTES, Math.max(size - TAG_BYTES, 0))]);
+    const [start, end] = await parts.finally(() => file.close());
+    return { size, start: start.toString('latin1'), end };
+  } catch (error) {
+    throw new OperatorError({
+      code: 'bad-input',
+      message: `Cannot read ${path}: ${messageOf(error)}`,
+      next: 'Name a backup file.',
+    });
+  }
+}
+
+async function* afterFirstLine(
+  content: AsyncIterable<Buffer>,
+  onLine: (line: string) => unknown,
+): AsyncIterable<Buffer> {
+  let head: Buffer | undefined = Buffer.alloc(0);
+  for await (const chunk of content) {
+    if (!head) {
+      yield chunk;
+      continue;
+    }
+    head = Buffer.concat([head, chunk]);
+    const at: number = head.indexOf('\n');
+    if (head.length > MAX_HEADER_BYTES) return;
+    if (at < 0) continue;
+    onLine(head.subarray(0, at).toString());
+    yield head.subarray(at + 1);
+    head = undefined;
+  }
+}
+
+function unusable(path: string, why: string): Refusal {
+  return new Refusal({
+    code: 'bad-backup',
+    message: `${path} cannot be restored: ${why}. Nothing was stopped.`,
+    next: 'Use another backup.',
+  });
+}
