@@ -3,20 +3,40 @@ import type { HostRecord } from '../model/record.js';
 import { endpointValues, memberConfig, type JoinOrder } from './join-order.js';
 import type { Log, Runner } from './runner.js';
 import { script, type Values } from './script.js';
+import { serverFilesIn } from './server-files.js';
+
+/** From each path to its content in base64. */
+type Files = Readonly<Record<string, string>>;
 
 const SCRIPTS = ['control-plane', 'etcd-rebuild'];
 const REBUILD_SECONDS = 900;
+const API_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+const AUTHORITIES = [
+  'ca.crt',
+  'ca.key',
+  'front-proxy-ca.crt',
+  'front-proxy-ca.key',
+  'etcd/ca.crt',
+  'etcd/ca.key',
+  'sa.key',
+  'sa.pub',
+].map((file) => `/etc/kubernetes/pki/${file}`);
 
 /** A master's own etcd, worked on from outside while it is stopped. */
 export class EtcdHost {
   constructor(private readonly runner: Runner) {}
 
-  /** From each path to its content in base64. */
-  async readBackupFiles(): Promise<Record<string, string>> {
-    const output = await this.runner.run('Reading the PKI', script(['control-plane', 'backup-files']));
-    return Object.fromEntries(
-      [...output.matchAll(/^(\S*) (.+)$/gm)].map(([, content = '', path = '']) => [path, content]),
-    );
+  async readBackupFiles(): Promise<Files> {
+    return { ...(await this.readFiles(AUTHORITIES)), ...(await this.readServerFiles()) };
+  }
+
+  async readServerFiles(): Promise<Files> {
+    const manifest = await this.runner.run("Reading the API server's manifest", `cat ${API_MANIFEST}`);
+    return this.readFiles(serverFilesIn(manifest));
+  }
+
+  async placeFiles(files: Files): Promise<void> {
+    await this.runner.run("Copying the API server's files", script(['backup-files'], listed(files), "place_files ''"));
   }
 
   async recover(host: HostRecord, token: string, log: Log): Promise<void> {
@@ -32,13 +52,9 @@ export class EtcdHost {
     );
   }
 
-  async receive(
-    token: string,
-    files: Readonly<Record<string, string>>,
-    snapshot: AsyncIterable<Uint8Array>,
-  ): Promise<void> {
-    const values = { token, etcd_dir: '', paths: Object.keys(files), contents: Object.values(files) };
-    await this.runner.run('Uploading the backup', script(SCRIPTS, values, 'receive_backup'), {
+  async receive(token: string, files: Files, snapshot: AsyncIterable<Uint8Array>): Promise<void> {
+    const values = { token, etcd_dir: '', ...listed(files) };
+    await this.runner.run('Uploading the backup', script([...SCRIPTS, 'backup-files'], values, 'receive_backup'), {
       stdin: snapshot,
       timeoutMs: 3_600_000,
     });
@@ -63,6 +79,17 @@ export class EtcdHost {
       timeoutMs: 300_000,
     });
   }
+
+  private async readFiles(paths: readonly string[]): Promise<Files> {
+    const output = await this.runner.run('Reading the PKI', script(['backup-files'], { paths }, 'read_files'));
+    return Object.fromEntries(
+      [...output.matchAll(/^(\S*) (.+)$/gm)].map(([, content = '', path = '']) => [path, content]),
+    );
+  }
+}
+
+function listed(files: Files): Values {
+  return { paths: Object.keys(files), contents: Object.values(files) };
 }
 
 function valuesOf({ etcdDataDir, name, peerUrls, nodeAddress }: HostRecord, token: string): Values {

@@ -95,10 +95,6 @@ restore() {
 # The snapshot comes on standard input, and its own hash shows the restore tool whether it came whole.
 # Given also: paths, contents.
 receive_backup() {
-  local index
   umask 077
-  for index in "${!paths[@]}"; do
-    mkdir -p "$STAGE/files${paths[index]%/*}" && base64 -d <<< "${contents[index]}" > "$STAGE/files${paths[index]}" || return
-  done
-  cat > "$STAGE/snapshot.db"
+  mkdir -p "$STAGE" && rm -rf "$STAGE/files" && place_files "$STAGE/files" && cat > "$STAGE/snapshot.db"
 }
