@@ -2,6 +2,9 @@ import type { Machine } from '../host/machine.js';
 import type { Certificate } from '../model/live.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 
+export const SERVED_BY_API = 'served by the API server';
+export const SERVED_BY_ETCD = 'served by etcd';
+
 /** The certificates that a master's servers show. One that is not running is left out. */
 export async function observeServed(
   machine: Machine,
@@ -10,8 +13,8 @@ export async function observeServed(
 ): Promise<Certificate[]> {
   if (host.role !== 'master' || !identity) return [];
   const served = await Promise.all([
-    machine.certificates.served('served by the API server', host.nodeAddress, identity.apiPort),
-    identity.externalEtcd ? undefined : machine.certificates.served('served by etcd', '127.0.0.1', 2379),
+    machine.certificates.served(SERVED_BY_API, host.nodeAddress, identity.apiPort),
+    identity.externalEtcd ? undefined : machine.certificates.served(SERVED_BY_ETCD, '127.0.0.1', 2379),
   ]);
   return served.filter((each) => each !== undefined);
 }

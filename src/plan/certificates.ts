@@ -70,12 +70,14 @@ export function planRenewal(situation: Situation): Plan {
   });
   const renewKubelet = (entry: Entry): DraftStep | undefined => {
     const own = entry.facts?.certificates?.filter(({ name }) => KUBELET_CREDENTIALS.test(name)) ?? [];
-    if (!own.some(({ expires }) => expires < live.at)) return undefined;
+    // A kubelet that rotates its own does so long before they are due.
+    const due = own.find(({ expires }) => expires - live.at < WARN_MS);
+    if (!due) return undefined;
     return draft.add({
       kind: 'renew-kubelet',
       signer: signer.address,
       ...subject(entry),
-      detail: 'its credentials have expired',
+      detail: `its certificate ${describeExpiry(due.expires, live.at)}`,
     });
   };
 

@@ -1,6 +1,9 @@
+import type { Machine } from '../../host/machine.js';
 import type { ListedMember } from '../../model/live.js';
 import { messageOf, Refusal } from '../../model/problem.js';
 import { list } from '../../model/words.js';
+import { observeServed, SERVED_BY_API, SERVED_BY_ETCD } from '../../observe/served.js';
+import { staleServers } from '../../plan/certificates.js';
 import type { StepContext } from '../step-context.js';
 
 const RETURNS_MS = 300_000;
@@ -21,6 +24,24 @@ export async function confirmServing(context: StepContext, version?: string): Pr
     const found = await api.version().catch(() => undefined);
     if (found === undefined) return 'its API server is not ready';
     return (version ?? found) === found ? etcdTrouble(context) : `its API server is still ${found}`;
+  });
+}
+
+/** This master's servers show the certificates that are on its disk. Without quorum, both may be silent. */
+export async function confirmCertificatesServed(
+  machine: Machine,
+  context: StepContext,
+  hasQuorum = true,
+): Promise<void> {
+  const { host, record } = context;
+  const { certificates = [] } = await context.recognise(machine);
+  const needed = record.identity?.externalEtcd ? [SERVED_BY_API] : [SERVED_BY_API, SERVED_BY_ETCD];
+  await context.confirm(RETURNS_MS, async () => {
+    const served = await observeServed(machine, host, record);
+    const missing = needed.find((name) => !served.some((each) => each.name === name));
+    if (missing && hasQuorum) return `no certificate is ${missing} yet`;
+    const stale = staleServers(certificates, served);
+    return stale.length === 0 ? undefined : `the old certificate is still ${list(stale.map(({ name }) => name))}`;
   });
 }
 

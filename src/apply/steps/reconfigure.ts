@@ -5,7 +5,7 @@ import { sharedDocuments } from '../../plan/configuration.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { memberOrder } from '../member-order.js';
 import type { StepContext } from '../step-context.js';
-import { confirmKubelet, confirmServing, requireHealthyEtcd } from './health.js';
+import { confirmCertificatesServed, confirmKubelet, confirmServing, requireHealthyEtcd } from './health.js';
 
 /** From here on, hosts that join get the new configuration, and every member is marked as lacking it. */
 export async function uploadConfig({ components }: StepOf<'upload-config'>, context: StepContext): Promise<void> {
@@ -30,6 +30,7 @@ export async function reconfigure({ components }: StepOf<'reconfigure'>, context
     const order = await memberOrder(context.host, machine, await kubeadmDocuments(context), context);
     await machine.upgrader.reconfigureControlPlane(order, context.log);
     await confirmServing(context);
+    await confirmCertificatesServed(machine, context);
   }
   if (components.includes('kubelet')) {
     await machine.upgrader.reconfigureKubelet(context.session.desired.kubeadm, context.log);

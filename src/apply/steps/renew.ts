@@ -1,13 +1,9 @@
 import type { StepOf } from '../../model/step.js';
-import { list } from '../../model/words.js';
-import { observeServed } from '../../observe/served.js';
-import { KUBELET_CREDENTIALS, staleServers } from '../../plan/certificates.js';
+import { KUBELET_CREDENTIALS } from '../../plan/certificates.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { memberOrder } from '../member-order.js';
 import type { StepContext } from '../step-context.js';
-import { confirmServing } from './health.js';
-
-const RETURNS_MS = 180_000;
+import { confirmCertificatesServed, confirmServing } from './health.js';
 
 export async function renewCertificates({ isLast }: StepOf<'renew-certificates'>, context: StepContext): Promise<void> {
   const { host, record, world } = context;
@@ -31,14 +27,7 @@ export async function renewCertificates({ isLast }: StepOf<'renew-certificates'>
   );
   await context.confirm(0, () => Promise.resolve(isKept ? 'kubeadm has left the old apiserver.crt' : undefined));
 
-  await context.confirm(RETURNS_MS, async () => {
-    const served = await observeServed(machine, host, record);
-    if (wasWhole && served.length < 2) return 'its servers are starting';
-    if (!served.some(({ name }) => name.includes('etcd')) && host.etcdDataDir !== undefined)
-      return 'its etcd is starting';
-    const stale = staleServers(after, served);
-    return stale.length === 0 ? undefined : `the old certificate is still ${list(stale.map(({ name }) => name))}`;
-  });
+  await confirmCertificatesServed(machine, context, wasWhole || isLast);
   if (wasWhole || isLast) await confirmServing(context);
 }
 

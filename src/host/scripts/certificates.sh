@@ -2,11 +2,7 @@
 # Renews what the CA has signed. None of this needs the API, so it works when everything has expired.
 
 # Given: config.
-renew_control_plane() {
-  local part
-  with_config kubeadm certs renew all || return
-  for part in "${PARTS[@]}"; do restart_part "$part"; done
-}
+renew_control_plane() { with_config kubeadm certs renew all && restart_control_plane; }
 
 # On a master. Prints a certificate and its key for the kubelet of a Node. Given: config, node.
 issue_kubelet_credentials() {

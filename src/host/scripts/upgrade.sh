@@ -36,8 +36,8 @@ upload_config() {
 
 reconfigure_control_plane() {
   local part pki=/etc/kubernetes/pki
-  local -A manifests pids
-  for part in "${PARTS[@]:1}"; do manifests[$part]=$(< "$MANIFESTS/$part.yaml") pids[$part]=$(pid_of "$part"); done
+  local -A manifests pods
+  for part in "${PARTS[@]:1}"; do manifests[$part]=$(< "$MANIFESTS/$part.yaml") pods[$part]=$(pod_of "$part"); done
 
   # kubeadm keeps a certificate that is there, whatever names it has. The API server takes up a new one by itself.
   mkdir "$work/old" && mv "$pki"/apiserver.{crt,key} "$work/old/"
@@ -45,8 +45,9 @@ reconfigure_control_plane() {
   with_config kubeadm init phase control-plane all || return
 
   for part in "${PARTS[@]:1}"; do
-    [ "$(< "$MANIFESTS/$part.yaml")" = "${manifests[$part]}" ] || within 180 runs_anew "$part" "${pids[$part]}" ||
-      fail "$part did not start with its new configuration."
+    [ "$(< "$MANIFESTS/$part.yaml")" != "${manifests[$part]}" ] || continue
+    has_new_pod "$part" "${pods[$part]}" || end_part "$part"
+    within 180 has_new_pod "$part" "${pods[$part]}" || fail "$part did not start with its new configuration."
   done
 }
 
