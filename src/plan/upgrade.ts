@@ -49,7 +49,8 @@ export class Upgrade {
 
     let last: After = [this.fillRegistry(members)];
     const [first] = pending;
-    if (first && live.etcd) {
+    // Retries on one master must not push the snapshot from before the upgrade out of those that are kept.
+    if (first && live.etcd && first.recorded?.upgrading === undefined) {
       last = [
         this.draft.add(
           { kind: 'etcd-snapshot', ...this.subject(first), detail: 'save a sealed copy of etcd first' },
