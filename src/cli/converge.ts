@@ -1,6 +1,7 @@
 import { remember } from '../apply/carry-out.js';
 import type { Survey } from '../apply/survey.js';
 import type { DesiredCluster } from '../model/desired.js';
+import { answered } from '../model/live.js';
 import type { ClusterFields } from '../model/record.js';
 import { sharedDocuments } from '../plan/configuration.js';
 import { planApply } from '../plan/rollout.js';
@@ -18,10 +19,15 @@ export interface Convergence {
   readonly edit?: { readonly applied: DesiredCluster; readonly write: () => Promise<void> };
   /** Applications that are to run again, though they are installed. */
   readonly again?: readonly string[];
+  /** Is told of a listed master that belongs to a cluster of which there is no record. */
+  readonly onUnrecorded?: (master: string) => void;
 }
 
 /** Makes the cluster match the Clusterfile, which then is the one last applied. */
-export async function converge(workspace: Workspace, { saved, edit, again = [] }: Convergence = {}): Promise<Exit> {
+export async function converge(
+  workspace: Workspace,
+  { saved, edit, again = [], onUnrecorded }: Convergence = {},
+): Promise<Exit> {
   const { known, options, session, folder } = workspace;
   // A host that a saved plan forces may have left the record by the time that a second run finishes the rest.
   const forceRemove = options.forceRemove?.filter((host) => !saved || findAddress(host, known) !== undefined);
@@ -31,6 +37,8 @@ export async function converge(workspace: Workspace, { saved, edit, again = [] }
   );
   const plan = planApply(survey);
   if (saved) requireFresh(saved, survey, plan);
+  const [running] = [...survey.live.hosts].find(([, seen]) => answered(seen) && seen.facts.apiServer) ?? [];
+  if (running !== undefined && survey.record.hosts.size === 0) onUnrecorded?.(running);
 
   const commit = async (): Promise<void> => {
     // A file that was refused outright, perhaps as the wrong one, does not become the file last applied.

@@ -6,6 +6,14 @@ import type { FileEdit } from '../model/record.js';
 import { list } from '../model/words.js';
 import type { Workspace } from './workspace.js';
 
+export interface Edit {
+  /** The Clusterfile as it will read. */
+  readonly applied: DesiredCluster;
+  readonly change: (text: string, path: string) => string;
+  /** What the operator is told of it. */
+  readonly said: string;
+}
+
 export function without(desired: DesiredCluster, addresses: readonly string[]): DesiredCluster {
   return { ...desired, hosts: desired.hosts.filter(({ address }) => !addresses.includes(address)) };
 }
@@ -17,11 +25,7 @@ export function without(desired: DesiredCluster, addresses: readonly string[]): 
 export async function withdraw(
   { session: { store }, known, terminal }: Workspace,
   addresses: readonly string[],
-  edit: {
-    readonly applied: DesiredCluster;
-    readonly change: (text: string, path: string) => string;
-    readonly said: string;
-  },
+  edit: Edit,
 ): Promise<void> {
   const hosts = addresses.flatMap((address) => store.record.hosts.get(address) ?? []);
   const others = (store.record.withdrawn ?? []).filter(

@@ -1,5 +1,6 @@
 import { constants, createReadStream } from 'node:fs';
 import { access, lstat, realpath, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf, OperatorError } from '../model/problem.js';
@@ -52,14 +53,21 @@ export async function writeClusterfileText(path: string, text: string): Promise<
 
 /** Replaces the file, or the file that it links to, in one rename. Its mode and owner stay. */
 export async function rewriteTextFile(path: string, { text, encoding }: TextFile): Promise<void> {
+  await writeFileAtomic(await writableTarget(path), encode(text, encoding)).catch((error: unknown) => {
+    throw cannotEdit(path, reasonFor(error));
+  });
+}
+
+/** The real path of a file that may be edited. */
+export async function writableTarget(path: string): Promise<string> {
   try {
     const target = await realpath(path);
     const stats = await stat(target);
     if (!stats.isFile()) throw new Error('it is not a regular file');
     // Neither root nor a rename is stopped by the file's own mode.
     if ((stats.mode & 0o222) === 0) throw new Error('it is read-only');
-    await access(target, constants.W_OK);
-    await writeFileAtomic(target, encode(text, encoding));
+    await Promise.all([access(target, constants.W_OK), access(dirname(target), constants.W_OK)]);
+    return target;
   } catch (error) {
     throw cannotEdit(path, reasonFor(error));
   }

@@ -30,12 +30,17 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
 
   const absent = masters.filter(({ presence }) => presence !== 'here');
   const reasons = absent.length === masters.length ? absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`) : [];
+  const hasExpired = masters.some(({ facts }) => facts?.certificates?.some(({ expires }) => expires < live.at));
   return on(masters, {
     code: 'no-control-plane',
     message: [live.trouble ?? 'The cluster does not answer.', ...reasons].join('\n'),
-    next: 'Nothing changes until a master works. If their certificates have expired, run: muster certs renew\nIf all are lost for good, run: muster etcd restore FILE',
+    next: `Nothing changes until a master works. ${hasExpired ? RENEW : START_OVER}`,
   });
 }
+
+const RENEW = 'Their certificates have expired, so run: muster certs renew';
+const START_OVER =
+  'If all of them are lost for good, "etcd restore" takes a backup. Without one, start again with: muster reset';
 
 export function nobodyAnswers({ live }: Situation): boolean {
   const silences = ['unreachable', 'unresolved'];

@@ -47,15 +47,18 @@ export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Mov
     if (join && entry.facts) candidates.set(entry, candidateOf(entry, entry.facts, situation));
   }
   const preflight = new Preflight(situation, roll, [...candidates.values()]);
+  const doubt = situation.record.identity ? undefined : checkCreation(roll);
   const fit = judged.flatMap(({ entry, leave, cancel, join: reason }): Move[] => {
     const candidate = candidates.get(entry);
     if (!candidate || !reason) return leave || cancel ? [{ entry, leave, cancel }] : [];
-    if (!passes(entry, preflight.check(candidate))) return [];
+    // With no record, its cluster may well be this one, and the advice to reset it would destroy that.
+    const isUnrecorded = doubt?.code === 'unrecorded-cluster' && entry.facts?.traces.length !== 0;
+    if (!passes(entry, isUnrecorded ? [doubt] : preflight.check(candidate))) return [];
     const join = { reason, nodeAddress: candidate.nodeAddress ?? entry.address, version: preflight.version ?? '' };
     return [{ entry, leave, join }];
   });
 
-  const noCreation = situation.record.identity ? undefined : (checkCreation(roll) ?? checkFounder(fit));
+  const noCreation = situation.record.identity ? undefined : (doubt ?? checkFounder(fit));
   const massRemoval = checkMassRemoval(situation, judged);
   const allowed = fit.filter(({ entry, join }) => {
     const problem = join ? noCreation : isDropped(entry) && massRemoval;

@@ -17,6 +17,9 @@ export function addNotices(situation: Situation, roll: Roll, moves: readonly Mov
   // Where the file itself is applied, its reader has said this.
   if (situation.request.only) return noteMasterCount(roll, moves, draft);
   noteStrays(roll, draft);
+  for (const { address } of situation.desired.hosts.filter(({ role }) => role === 'registry')) {
+    draft.warn(`${address} is not used: only a master or a worker can have the registry.`);
+  }
 }
 
 function noteMasterCount(roll: Roll, moves: readonly Move[], draft: Draft): void {

@@ -1,4 +1,4 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { PastRun, PastStep, RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { LineLog, unlessMissing, wholeLines } from './files.js';
@@ -11,6 +11,9 @@ type Entry =
 
 type Line = Entry & { readonly at: string };
 
+/** A failover that keeps failing begins a run every five minutes. */
+const RUNS_KEPT = 5000;
+
 /** One file for each run: the intent of a step is on disk before the step begins, and its outcome after. */
 export class Journal {
   private constructor(private readonly log: LineLog) {}
@@ -19,6 +22,7 @@ export class Journal {
     const file = `${new Date().toISOString().replaceAll(':', '')}-${process.pid}.jsonl`;
     const journal = new Journal(new LineLog(join(folder, file)));
     await journal.write({ event: 'run-started', format: FORMAT, ...header });
+    for (const old of (await listRuns(folder)).slice(0, -RUNS_KEPT)) await rm(join(folder, old));
     return journal;
   }
 
@@ -34,7 +38,7 @@ export class Journal {
 
 /** The latest runs, oldest first. */
 export async function readRuns(folder: string, most: number): Promise<PastRun[]> {
-  const files = ((await unlessMissing(readdir(folder))) ?? []).filter((file) => file.endsWith('.jsonl')).sort();
+  const files = await listRuns(folder);
   const runs: PastRun[] = [];
   for (const path of files.slice(-most).map((file) => join(folder, file))) {
     const [first, ...rest] = wholeLines(await readFile(path, 'utf8')).flatMap(parseLine);
@@ -48,6 +52,10 @@ export async function readRuns(folder: string, most: number): Promise<PastRun[]>
     runs.push({ who: first.who, command: first.command, startedAt: first.at, ...ending, steps: stepsOf(rest) });
   }
   return runs;
+}
+
+async function listRuns(folder: string): Promise<string[]> {
+  return ((await unlessMissing(readdir(folder))) ?? []).filter((file) => file.endsWith('.jsonl')).sort();
 }
 
 /** Nothing is decided from the journal, so a damaged line need not hide the others. */

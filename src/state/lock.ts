@@ -65,7 +65,7 @@ function hold(folder: string, path: string, claim: Claim): Lock {
     if (claim.givesWay && (await liveRivals(folder, path)).some((rival) => !rival.givesWay)) wanted.abort();
   };
   // A beat that fails is made up for by the next.
-  const timer = setInterval(() => (beating = beating.then(beat).catch(() => undefined)), HEARTBEAT_MS).unref();
+  const timer = setInterval(() => void (beating = beating.then(beat).catch(() => undefined)), HEARTBEAT_MS).unref();
   return {
     wanted: wanted.signal,
     setStep: (text) => (step = text),

@@ -11,6 +11,7 @@ interface Branch {
 
 export function renderStatus(status: Status, paint: Paint, width: number): string {
   const { hosts } = status;
+  if (hosts.length === 0) return `${paint.bold(`cluster ${status.cluster}`)} · no host is on record`;
   const pad = (pick: (host: HostStatus) => string): ((host: HostStatus) => string) => {
     const columns = widest(hosts.map(pick));
     return (host) => pick(host).padEnd(columns);

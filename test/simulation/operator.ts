@@ -35,7 +35,7 @@ export class Operator {
     return (this.plan?.blocked ?? []).flatMap(({ next }) =>
       [...next.matchAll(/muster ([^\n&(),]+)|add (--[a-z-]+)/g)]
         .map(([, command, flag]) => command?.trim() ?? `apply ${flag}`)
-        .filter((command) => !/^(status|plan)|USER|HOST/.test(command)),
+        .filter((command) => !/^(status|plan|import)|USER|HOST/.test(command)),
     );
   }
 

@@ -7,6 +7,7 @@ import type { Identity } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
 import { checkAddition } from '../../plan/quorum.js';
 import { kubeadmDocuments } from '../images/documents.js';
+import { shareServerFiles } from '../server-files.js';
 import type { StepContext } from '../step-context.js';
 import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './join-confirm.js';
@@ -79,6 +80,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
 
   await store.change({ put: [host] });
   context.session.targets.pins.delete(step.host);
+  if (identity && step.role === 'master') await shareServerFiles(machine, context);
   context.progress(`kubeadm ${step.kind}`);
   try {
     await machine.join({ ...order, ticket, via }, context.log);

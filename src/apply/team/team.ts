@@ -1,6 +1,6 @@
 import { heldBy, type Holder } from '../../model/holder.js';
 import { answered, type Live } from '../../model/live.js';
-import { messageOf, Refusal } from '../../model/problem.js';
+import { messageOf, problemOf, Refusal } from '../../model/problem.js';
 import type { ClusterRecord } from '../../model/record.js';
 import { worksWithoutApi, type Plan, type Step } from '../../model/step.js';
 import type { Targets } from '../../observe/targets.js';
@@ -47,7 +47,11 @@ export class Team {
     if (!record().identity) return;
     const reached = world.kube.access().then(() => true);
     const isUp = await Promise.race([reached, world.clock.sleep(FIRST_CONTACT_MS)]).catch(() => false);
-    if (isUp) await this.catchUp();
+    if (!isUp) return;
+    // An API server says that it is ready for some seconds after its etcd has lost the quorum.
+    await this.catchUp().catch((error: unknown) => {
+      if (error instanceof Refusal || problemOf(error).code.endsWith('-state')) throw error;
+    });
   }
 
   /** After a look at the cluster, which may have found an API that `join` did not, or a lock on the hosts. */
@@ -96,9 +100,10 @@ export class Team {
   /** Returns whether the record was replaced. */
   private async catchUp(): Promise<boolean> {
     const { mirror, adopt, trust, note } = this.parts;
-    await this.lease?.acquire(({ who, command }) =>
-      note(`${who} holds the lock, for "${command}". Watching whether it is alive.`),
-    );
+    if (!this.hasLease)
+      await this.lease?.acquire(({ who, command }) =>
+        note(`${who} holds the lock, for "${command}". Watching whether it is alive.`),
+      );
     this.hasLease = this.lease !== undefined;
     const newer = await mirror.fetch(trust);
     if (newer) await adopt(newer);

@@ -9,6 +9,11 @@ systemctl --quiet enable kubelet
 [ -z "${via_address-}" ] || point_endpoint "$via_address"
 if [ -n "${balancer_manifest-}" ]; then boot_balancer || exit; fi
 
+# The kubeadm documents that sealos writes name an audit policy, which its images carry.
+for policy in /var/lib/sealos/data/*/rootfs/statics/audit-policy.yml; do
+  [ -z "$master" ] || [ -e /etc/kubernetes/audit-policy.yml ] || install -D -m 644 -t /etc/kubernetes "$policy"
+done
+
 if [ "$verb" = init ]; then
   with_config kubeadm init --skip-token-print --skip-certificate-key-print
 else

@@ -1,0 +1,49 @@
+import { describe, expect, it } from 'vitest';
+import { execute } from '../../src/apply/executor.js';
+import { Refusal } from '../../src/model/problem.js';
+
+const step = (id: number, ...after: number[]) =>
+  ({ id, after, kind: 'cordon', host: `${id}`, name: `${id}`, reason: '', detail: '' }) as const;
+const clock = { now: () => 0, sleep: async () => {} };
+const defaults = { clock, parallel: 8, stopping: new AbortController().signal, emit: async () => {} };
+
+describe('the executor', () => {
+  it('lets a step that fails or is refused hold up only those that follow it', async () => {
+    const errors = { 1: new Error('broken'), 3: new Refusal({ code: 'no', message: 'no', next: '' }) };
+    const run = async ({ id }) => void (errors[id] && (await Promise.reject(errors[id])));
+    const outcomes = await execute([step(1), step(2, 1), step(3), step(4, 3), step(5), step(6, 5)], {
+      ...defaults,
+      run,
+    });
+    expect(outcomes).toEqual(['failed', 'skipped', 'blocked', 'skipped', 'done', 'done']);
+  });
+
+  it('has the intent in the journal before a step begins, and runs no more at once than it may', async () => {
+    const journal = [];
+    let [running, most] = [0, 0];
+    const emit = async ({ event, id }) => void journal.push(await Promise.resolve(`${event} ${id}`));
+    const run = async ({ id }) => {
+      expect(journal).toContain(`step-started ${id}`);
+      most = Math.max(most, ++running);
+      await new Promise(setImmediate);
+      running--;
+    };
+    expect(
+      await execute(
+        [1, 2, 3, 4, 5].map((id) => step(id)),
+        { ...defaults, parallel: 2, emit, run },
+      ),
+    ).toEqual(Array(5).fill('done'));
+    expect(most).toBe(2);
+  });
+
+  it('finishes what runs when it is stopped, and starts no more', async () => {
+    const stopping = new AbortController();
+    const outcomes = await execute([step(1), step(2, 1)], {
+      ...defaults,
+      stopping: stopping.signal,
+      run: async () => stopping.abort(),
+    });
+    expect(outcomes).toEqual(['done', 'skipped']);
+  });
+});
