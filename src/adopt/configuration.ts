@@ -65,9 +65,14 @@ export async function readConfiguration(
       networking: cluster.networking,
     },
     etcdDataDir: cluster.etcd?.local?.dataDir ?? '/var/lib/etcd',
-    documents: texts.flatMap((text) => (text === undefined ? [] : [withoutBlanks(parse(text)) as object])),
+    documents: texts.flatMap((text) => (text === undefined ? [] : [toDocument(text)])),
     warnings,
   };
+}
+
+function toDocument(text: string): Document {
+  const { apiVersion, kind, ...fields } = withoutBlanks(parse(text)) as Document;
+  return { apiVersion, kind, ...fields };
 }
 
 /** The components write out every field, and most say nothing. */

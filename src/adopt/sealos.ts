@@ -9,7 +9,7 @@ import type { Variables } from '../model/image.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterFields, HostRecord } from '../model/record.js';
 import { list } from '../model/words.js';
-import type { Lead } from './adopt.js';
+import type { Lead } from './lead.js';
 
 /** An image that sealos has run. */
 interface Mount {
