@@ -1,7 +1,7 @@
 import type { ImageFile, Variables } from '../model/image.js';
 import { quote } from '../model/shell.js';
 import type { Log, Runner } from './runner.js';
-import { script } from './script.js';
+import { script, type Values } from './script.js';
 
 export interface Archive {
   readonly bytes: number;
@@ -21,6 +21,13 @@ export interface Uninstall {
   readonly registryDomain: string;
   readonly registry: Commands;
   readonly software: Commands;
+}
+
+export interface RegistrySetup {
+  readonly rootfs: string;
+  readonly data: string;
+  readonly port: number;
+  readonly htpasswd: string;
 }
 
 const HOOK_SECONDS = 900;
@@ -59,36 +66,20 @@ export class Installer {
     await this.runner.run('Saving the clean hooks', script([], { text: uninstallScript(uninstall) }, keep));
   }
 
-  async install(init: Commands, log: Log): Promise<void> {
-    await this.runner.job(
-      "The image's init",
-      script(['image-hooks'], { init: toBash(init) }, 'install_once'),
-      HOOK_SECONDS,
-      log,
-    );
+  check(check: Commands, log: Log): Promise<void> {
+    return this.hook("The image's check", 'check_until_installed', { check: toBash(check) }, log);
   }
 
-  async check(check: Commands, log: Log): Promise<void> {
-    await this.runner.job(
-      "The image's check",
-      script(['image-hooks'], { check: toBash(check) }, 'check_once'),
-      HOOK_SECONDS,
-      log,
-    );
+  install(init: Commands, log: Log): Promise<void> {
+    return this.hook("The image's init", 'install_once', { init: toBash(init) }, log);
   }
 
-  async startRegistry(
-    registry: { readonly rootfs: string; readonly data: string; readonly port: number; readonly htpasswd: string },
-    init: Commands,
-    log: Log,
-  ): Promise<void> {
-    const values = { ...registry, init: toBash(init) };
-    await this.runner.job(
-      'Starting the registry',
-      script(['image-hooks'], values, 'start_registry'),
-      HOOK_SECONDS,
-      log,
-    );
+  startRegistry(registry: RegistrySetup, init: Commands, log: Log): Promise<void> {
+    return this.hook('Starting the registry', 'start_registry', { ...registry, init: toBash(init) }, log);
+  }
+
+  private async hook(what: string, call: string, values: Values, log: Log): Promise<void> {
+    await this.runner.job(what, script(['image-hooks'], values, call), HOOK_SECONDS, log);
   }
 }
 

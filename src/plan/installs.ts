@@ -6,6 +6,11 @@ import type { Move } from './moves.js';
 import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 
+interface Place {
+  readonly entry: Entry;
+  readonly nodeAddress: string;
+}
+
 /** The steps that cluster images add to a plan. Without images it adds none. */
 export class Installs {
   private readonly system: readonly string[];
@@ -42,52 +47,21 @@ export class Installs {
 
   /** The registry goes to a master that stays when its host is leaving, or is down while a joining host needs it. */
   placeRegistry(): void {
-    const { record, images, request } = this.situation;
+    const { record, images } = this.situation;
     if (!images?.current.rootfs) return;
     const holder = this.staying.find(({ address }) => address === record.registry?.address);
-    const needsImages =
-      this.newApplications.length > 0 ||
-      this.staying.some((entry) => this.missingOn(entry).length > 0 && !request.only);
-    const isNeeded =
-      needsImages ||
-      this.moves.some(({ join, leave, entry }) => join ?? (leave && entry.address === record.registry?.address));
-    const isGone =
-      record.identity !== undefined && record.hosts.get(record.registry?.address ?? '')?.phase !== 'joined';
-
-    const place = holder
-      ? needsImages && this.placeOf(holder)
-      : (isNeeded || (isGone && !request.only)) && this.newPlace();
-    if (place) {
-      const { entry, nodeAddress } = place;
-      const subject = this.subjectOf(
-        entry,
-        holder || !record.registry ? 'has the registry' : `takes the registry over from ${record.registry.address}`,
-      );
-      const action = {
-        kind: 'registry',
-        images: this.system,
-        applications: images.current.applications,
-        nodeAddress,
-      } as const;
-      this.registry = this.draft.add(
-        { ...action, ...subject, detail: holder ? 'add the new images' : 'fill and start it' },
-        [this.upload(entry, subject, [])],
-      );
+    if (holder) {
+      if (this.hasNewImages) this.fillRegistry(placeOf(holder), 'has the registry', 'add the new images');
+      this.pointAtRegistry(this.staying.filter((entry) => this.hasLostRegistry(entry)));
+      return;
     }
 
-    const hasMoved = this.registry !== undefined && !holder;
-    const { domain = '', target } = record.registry ?? {};
-    const isStale = ({ facts }: Entry): boolean =>
-      !request.only && facts?.resolves !== undefined && facts.resolves[domain] !== target;
-    for (const entry of this.staying.filter(
-      (each) => each.address !== this.registry?.body.host && (hasMoved || (holder && isStale(each))),
-    )) {
-      this.pointed.push(
-        this.draft.add({ kind: 'point-registry', ...this.subjectOf(entry, 'follows the registry'), detail: domain }, [
-          this.registry,
-        ]),
-      );
-    }
+    const place = this.needsNewRegistry ? this.newPlace() : undefined;
+    if (!place) return;
+    const former = record.registry?.address ?? place.entry.address;
+    const reason = former === place.entry.address ? 'gets the registry' : `takes the registry over from ${former}`;
+    this.fillRegistry(place, reason, 'fill and start it');
+    this.pointAtRegistry(this.staying);
   }
 
   /** Returns what the join must follow. */
@@ -110,12 +84,12 @@ export class Installs {
   finish(joins: After, master: Entry | undefined): void {
     if (this.situation.request.only) return;
     for (const entry of this.staying.filter((each) => this.missingOn(each).length > 0)) {
-      const subject = this.subjectOf(entry, `gets ${list(this.missingOn(entry))}`);
+      const subject = subjectOf(entry, `gets ${list(this.missingOn(entry))}`);
       this.runCommands(subject, this.missingOn(entry), [this.upload(entry, subject, []), this.registry]);
     }
     let last: After = [joins, this.commands, this.registry, this.pointed];
     if (!master) return;
-    const subject = this.subjectOf(master, 'installs the applications');
+    const subject = subjectOf(master, 'installs the applications');
     for (const reference of this.newApplications) {
       last = [
         this.draft.add({ kind: 'application', images: this.system, reference, ...subject, detail: reference }, last),
@@ -123,9 +97,50 @@ export class Installs {
     }
   }
 
+  private get hasNewImages(): boolean {
+    if (this.newApplications.length > 0) return true;
+    return !this.situation.request.only && this.staying.some((entry) => this.missingOn(entry).length > 0);
+  }
+
+  private get needsNewRegistry(): boolean {
+    const { record, request } = this.situation;
+    const address = record.registry?.address ?? '';
+    const isGone = record.identity !== undefined && record.hosts.get(address)?.phase !== 'joined';
+    return (
+      this.hasNewImages ||
+      this.moves.some(({ join, leave, entry }) => join ?? (leave && entry.address === address)) ||
+      (isGone && !request.only)
+    );
+  }
+
+  /** As a host has that was out of reach when the registry moved. */
+  private hasLostRegistry({ facts }: Entry): boolean {
+    const { record, request } = this.situation;
+    const { domain = '', target } = record.registry ?? {};
+    return !request.only && facts?.resolves !== undefined && facts.resolves[domain] !== target;
+  }
+
+  private fillRegistry({ entry, nodeAddress }: Place, reason: string, detail: string): void {
+    const subject = subjectOf(entry, reason);
+    const applications = this.situation.images?.current.applications ?? [];
+    const body = { kind: 'registry', images: this.system, applications, nodeAddress, ...subject, detail } as const;
+    this.registry = this.draft.add(body, [this.upload(entry, subject, [])]);
+  }
+
+  private pointAtRegistry(entries: readonly Entry[]): void {
+    const detail = this.situation.record.registry?.domain ?? '';
+    for (const entry of entries.filter(({ address }) => address !== this.registry?.body.host)) {
+      const body = { kind: 'point-registry', ...subjectOf(entry, 'follows the registry'), detail } as const;
+      this.pointed.push(this.draft.add(body, [this.registry]));
+    }
+  }
+
   private runCommands(subject: Subject, runs: readonly string[], after: After): void {
     this.commands.push(
-      this.draft.add({ kind: 'image-commands', images: this.system, runs, ...subject, detail: '' }, after),
+      this.draft.add(
+        { kind: 'image-commands', images: this.system, runs, ...subject, detail: "run the images' CMD" },
+        after,
+      ),
     );
   }
 
@@ -148,12 +163,12 @@ export class Installs {
     );
   }
 
-  private newPlace(): { entry: Entry; nodeAddress: string } | undefined {
+  private newPlace(): Place | undefined {
     const named = new Set(
       this.situation.desired.hosts.filter(({ roles }) => roles.includes('registry')).map(({ address }) => address),
     );
     const places = [
-      ...this.staying.map((entry) => this.placeOf(entry)),
+      ...this.staying.map(placeOf),
       ...this.moves.flatMap(({ entry, join, leave }) =>
         join && !leave ? [{ entry, nodeAddress: join.nodeAddress }] : [],
       ),
@@ -163,14 +178,14 @@ export class Installs {
       places.find(({ entry }) => (entry.wanted ?? entry.recorded)?.role === 'master')
     );
   }
+}
 
-  private placeOf(entry: Entry): { entry: Entry; nodeAddress: string } {
-    return { entry, nodeAddress: entry.recorded?.nodeAddress ?? entry.address };
-  }
+function placeOf(entry: Entry): Place {
+  return { entry, nodeAddress: entry.recorded?.nodeAddress ?? entry.address };
+}
 
-  private subjectOf({ address, name, wanted, recorded }: Entry, reason: string): Subject {
-    return { host: address, name, reason: `${roleWord((wanted ?? recorded)?.role ?? '')}, ${reason}` };
-  }
+function subjectOf({ address, name, wanted, recorded }: Entry, reason: string): Subject {
+  return { host: address, name, reason: `${roleWord((wanted ?? recorded)?.role ?? '')}, ${reason}` };
 }
 
 /** A host that somebody else has prepared keeps what it has, since the image's clean hooks would take it away. */

@@ -5,10 +5,13 @@ import { Bundle, uninstallOf } from '../images/bundle.js';
 import type { StepContext } from '../step-context.js';
 import { pointRegistry } from './point-name.js';
 
-export async function upload({ images, checks }: StepOf<'upload'>, context: StepContext): Promise<void> {
+export async function upload({ host, images, checks }: StepOf<'upload'>, context: StepContext): Promise<void> {
   const bundle = await Bundle.open(images, context);
   const { installer } = bundle.machine;
-  await installer.keepUninstall(uninstallOf(bundle.labels, bundle.env, context.record.name));
+  const recorded = context.record.hosts.get(host);
+  // A member that sealos set up has its clean hooks on record, and only those know what has been installed.
+  const isFromSealos = recorded?.phase === 'joined' && recorded.uninstall !== undefined;
+  if (!isFromSealos) await installer.keepUninstall(uninstallOf(bundle.labels, bundle.env, context.record.name));
   await bundle.send(await bundle.rootfsTree(), bundle.rootfs);
   if (checks) await installer.check(bundle.hooks('check'), context.log);
 }

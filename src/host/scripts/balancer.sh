@@ -17,16 +17,23 @@ write_balancer() {
 write_lvscare() { point_name lvscare.node.ip "$node_address" && put "$LVSCARE_MANIFEST" "$balancer_manifest"; }
 
 # Until its pod runs, the image's own sealctl sets the rule that the pod will keep up.
-boot_lvscare() {
+set_lvscare_rule() {
   local sealctl=(/var/lib/sealos/data/*/rootfs/opt/sealctl)
   ((${#sealctl[@]})) || fail 'The image names an lvscare image, but has no opt/sealctl. Set balancerImage to use haproxy.'
-  write_lvscare && point_endpoint "$vip" && LVSCARE_NODE_IP=$node_address "${sealctl[0]}" ipvs "${lvscare_flags[@]}" --run-once
+  LVSCARE_NODE_IP=$node_address "${sealctl[0]}" ipvs "${lvscare_flags[@]}" --run-once
+}
+
+# A worker that has had haproxy, or no balancer, moves over only when the rule is there.
+update_lvscare() {
+  write_lvscare || return
+  [ "$(address_of "$endpoint_name")" = "$vip" ] || { set_lvscare_rule && move_endpoint "$vip"; } || return
+  rm -rf "$BALANCER_MANIFEST" "$BALANCER"
 }
 
 # kubeadm needs the balancer in order to join, and the balancer needs a kubelet. So one that serves no cluster starts
 # the pod, and the real one takes it over. Given also: boot_config, boot_flags.
 boot_balancer() {
-  [ -z "${vip-}" ] || { boot_lvscare; return; }
+  [ -z "${vip-}" ] || { write_lvscare && set_lvscare_rule && point_endpoint "$vip"; return; }
   write_balancer && point_endpoint 127.0.0.1 || return
   printf '%s' "$boot_config" > "$work/kubelet.yaml"
   systemctl stop kubelet "$BOOT_UNIT" 2> /dev/null
@@ -43,7 +50,7 @@ boot_balancer() {
 # A reload keeps connections, where a new pod would drop them. haproxy forks only for a configuration that it accepts.
 update_balancer() {
   local before pid
-  [ -z "${vip-}" ] || { write_lvscare; return; }
+  [ -z "${vip-}" ] || { update_lvscare; return; }
   before=$(balancer_pids)
   write_balancer || return
   if [ -n "$before" ]; then

@@ -2,11 +2,12 @@
 # A cluster image's hooks may not be repeated: its check fails on a host that it has set up. So each leaves a mark.
 
 hook() { (eval "$1"); }
-mark() { touch "$IMAGES/$1"; }
+mark() { mkdir -p "$IMAGES" && touch "$IMAGES/$1"; }
 is_marked() { [ -e "$IMAGES/$1" ] || [[ " ${begun-} " == *" $1 "* ]]; }
 
-# Given: check.
-check_once() { is_marked checked || { hook "$check" && mark checked; }; }
+# A check may edit the image's files to suit the host, and an upload puts them back, so it follows every upload until
+# the host is installed. Once init has begun, all that it can find in the way is our own. Given: check.
+check_until_installed() { is_marked installed || hook "$check" || is_marked software; }
 
 # Given: init.
 install_once() { is_marked installed || { mark software && hook "$init" && mark installed; }; }

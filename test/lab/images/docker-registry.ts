@@ -19,6 +19,8 @@ export interface Registry {
 export interface RegistryOptions {
   /** A network namespace, such as a lab's `site.operator`. */
   readonly namespace?: string;
+  /** Any that is free, unless given. */
+  readonly port?: number;
   readonly tls?: Readonly<{ certificate: string; key: string }>;
   /** Serve this folder of Docker Distribution's storage, in place of an empty one. */
   readonly storage?: string;
@@ -34,13 +36,13 @@ export function registryProblem(): string | undefined {
 /** Starts Debian's docker-registry on loopback with its files in `folder`. It ends with this process at the latest. */
 export async function startRegistry(
   folder: string,
-  { namespace, tls, storage }: RegistryOptions = {},
+  { namespace, port = 0, tls, storage }: RegistryOptions = {},
 ): Promise<Registry> {
   const at = (name: string) => join(folder, name);
   const config = {
     version: '0.1',
     storage: { filesystem: { rootdirectory: storage ?? at('storage') } },
-    http: { addr: '127.0.0.1:0', tls },
+    http: { addr: `127.0.0.1:${port}`, tls },
     auth: { htpasswd: { realm: 'test', path: at('htpasswd') } },
   };
   await mkdir(folder, { recursive: true });
