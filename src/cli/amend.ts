@@ -2,6 +2,7 @@ import { withHostsAdded, writeClusterfileText } from '../clusterfile/edit.js';
 import { parseClusterfile, readClusterfileText } from '../clusterfile/read.js';
 import type { DesiredCluster } from '../model/desired.js';
 import { groupBy } from '../model/group.js';
+import type { Variables } from '../model/image.js';
 import { OperatorError } from '../model/problem.js';
 import { converge, type Convergence } from './converge.js';
 import type { Exit } from './exit.js';
@@ -11,12 +12,17 @@ import { hostsInFlags, withoutSecrets } from './outline.js';
 import type { Known, Subject } from './subject.js';
 import { connectionOf, withWorkspace } from './workspace.js';
 
+export interface Amendment extends Pick<Convergence, 'again'> {
+  /** Variables that beat the file's, for this run only. */
+  readonly env?: Variables;
+}
+
 /** Applies the Clusterfile with a change, which is written to it once the operator has agreed. */
 export function amend(
   invocation: Invocation,
   subject: Subject,
   change: (text: string, path: string, known: Known) => string,
-  again?: Convergence['again'],
+  { again, env }: Amendment = {},
 ): Promise<Exit> {
   let edit: Convergence['edit'];
   const desire = async (known: Known): Promise<DesiredCluster> => {
@@ -30,9 +36,10 @@ export function amend(
     }
     const before = await readClusterfileText(file);
     const after = change(before, file, known);
-    const applied = { ...parseClusterfile(after, file).cluster, commandEnv: known.desired.commandEnv };
+    const applied = parseClusterfile(after, file).cluster;
     edit = { applied, write: () => (after === before ? Promise.resolve() : writeClusterfileText(file, after)) };
-    return applied;
+    const hosts = applied.hosts.map((host) => ({ ...host, env: { ...host.env, ...env } }));
+    return { ...applied, hosts, env: { ...applied.env, ...env } };
   };
   return withWorkspace(invocation, subject, { intent: 'change', desire }, (workspace) =>
     converge(workspace, { edit, again }),

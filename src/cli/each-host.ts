@@ -1,60 +1,66 @@
 import pLimit from 'p-limit';
+import { parseHostList } from '../clusterfile/host-list.js';
 import { OperatorError, messageOf } from '../model/problem.js';
 import type { HostRecord } from '../model/record.js';
 import type { RunResult, Shell } from '../model/shell.js';
 import type { Exit } from './exit.js';
-import { addressesOf } from './hosts.js';
+import { addressesOf, findAddress } from './hosts.js';
 import type { Invocation } from './invocation.js';
-import { subjectOnRecord } from './subject.js';
-import { withWorkspace } from './workspace.js';
+import type { Options } from './options.js';
+import { subjectOnRecord, type Known } from './subject.js';
+import { withWorkspace, type Workspace } from './workspace.js';
+
+type Work = (shell: Shell, timeoutMs: number) => Promise<RunResult>;
 
 const TIMEOUT_MS = 300_000;
+/** As ssh itself exits. */
+const NOT_REACHED = 255;
 
 /** For `exec` and `scp`: does the same on every chosen member, and reports on each as it ends. */
-export async function onEachHost(
-  invocation: Invocation,
-  work: (shell: Shell, timeoutMs: number) => Promise<RunResult>,
-): Promise<Exit> {
-  return withWorkspace(
-    invocation,
-    await subjectOnRecord(invocation),
-    { intent: 'look' },
-    async ({ known, session, options, terminal }) => {
-      const rolesOf = new Map(known.desired.hosts.map(({ address, roles }) => [address, roles]));
-      const named = options.ips && addressesOf(options.ips, known);
-      const chosen = [...known.record.hosts.values()].filter(({ address, role, phase }) => {
-        if (named) return named.includes(address);
-        return (
-          phase !== 'tombstone' &&
-          (options.roles?.some((each) => [role, ...(rolesOf.get(address) ?? [])].includes(each)) ?? true)
-        );
-      });
-      if (chosen.length === 0)
-        throw new OperatorError({
-          code: 'unknown-host',
-          message: 'No member matches.',
-          next: 'See them with: muster status',
-        });
+export async function onEachHost(invocation: Invocation, work: Work): Promise<Exit> {
+  return withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {
+    const hosts = chooseHosts(workspace.options, workspace.known);
+    const inTurn = pLimit(workspace.session.parallel);
+    const codes = await Promise.all(hosts.map((host) => inTurn(visit, host, work, workspace)));
+    return codes.every((code) => code === 0) ? 'done' : 'failed';
+  });
+}
 
-      const visit = async ({ address, name }: HostRecord): Promise<number> => {
-        const result = await session.world
-          .reach(session.targets.of(address))
-          .then(({ shell }) => work(shell, options.timeout ?? TIMEOUT_MS))
-          .catch((error: unknown) => ({ code: 255, stdout: '', stderr: messageOf(error) }));
-        terminal.show({ event: 'result', host: address, name, ...result }, (shown, paint) => {
-          const lines = `${shown.stdout}${shown.stderr}`
-            .trimEnd()
-            .split('\n')
-            .filter((line, at) => line !== '' || at > 0);
-          const verdict =
-            shown.code === 0 ? (lines.length > 0 ? [] : ['done']) : [paint.red(`failed, with exit code ${shown.code}`)];
-          return [...lines, ...verdict].map((line) => `${paint.bold(shown.name)} | ${line}`).join('\n');
-        });
-        return result.code;
-      };
-      const inTurn = pLimit(session.parallel);
-      const codes = await Promise.all(chosen.map((host) => inTurn(visit, host)));
-      return codes.every((code) => code === 0) ? 'done' : 'failed';
-    },
+function chooseHosts({ ips, roles }: Options, known: Known): HostRecord[] {
+  const expand = (entry: string): string[] =>
+    findAddress(entry, known) === undefined && /^[\d.]+[-/]/.test(entry) ? parseHostList(entry) : [entry];
+  const named = ips && addressesOf(ips.flatMap(expand), known);
+  const hasRole = ({ address, role }: HostRecord): boolean => {
+    const own: string[] = [role, ...(known.desired.hosts.find((host) => host.address === address)?.roles ?? [])];
+    return roles?.some((wanted) => own.includes(wanted)) ?? true;
+  };
+  const chosen = [...known.record.hosts.values()].filter((host) =>
+    named ? named.includes(host.address) : host.phase !== 'tombstone' && hasRole(host),
   );
+  if (chosen.length > 0) return chosen;
+  throw new OperatorError({
+    code: 'unknown-host',
+    message: 'No member matches.',
+    next: 'See them with: muster status',
+  });
+}
+
+async function visit(
+  { address, name }: HostRecord,
+  work: Work,
+  { session, options, terminal }: Workspace,
+): Promise<number> {
+  const result = await session.world
+    .reach(session.targets.of(address))
+    .then(({ shell }) => work(shell, options.timeout ?? TIMEOUT_MS))
+    .catch((error: unknown) => ({ code: NOT_REACHED, stdout: '', stderr: messageOf(error) }));
+
+  terminal.show({ event: 'result', host: address, name, ...result }, (shown, paint) => {
+    const lines = [shown.stdout, shown.stderr].flatMap((text) =>
+      text.trim() === '' ? [] : text.trimEnd().split('\n'),
+    );
+    if (shown.code !== 0) lines.push(paint.red(`failed, with exit code ${shown.code}`));
+    return (lines.length > 0 ? lines : ['done']).map((line) => `${paint.bold(shown.name)} | ${line}`).join('\n');
+  });
+  return result.code;
 }

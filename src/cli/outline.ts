@@ -38,7 +38,11 @@ export async function clusterfileOfFlags({ args: images, options }: Invocation, 
     command: options.cmd,
   };
   const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
-  return [generateClusterfile(outline), ...further.map((text) => `${text.trimEnd()}\n`)].join('---\n');
+  return joinDocuments([generateClusterfile(outline), ...further]);
+}
+
+export function joinDocuments(texts: readonly string[]): string {
+  return texts.map((text) => `${text.trimEnd()}\n`).join('---\n');
 }
 
 /** A password from the command line goes into the record, sealed, and not into a file that muster writes unasked. */

@@ -9,7 +9,7 @@ import { amend, withHostsOfFlags } from '../amend.js';
 import { converge } from '../converge.js';
 import type { Exit } from '../exit.js';
 import type { Action, Invocation } from '../invocation.js';
-import { clusterfileOfFlags, DEFAULT_NAME, withoutSecrets } from '../outline.js';
+import { clusterfileOfFlags, DEFAULT_NAME, joinDocuments, withoutSecrets } from '../outline.js';
 import { subjectOnRecord, type Known } from '../subject.js';
 import { connectionOf, withWorkspace } from '../workspace.js';
 
@@ -50,22 +50,16 @@ async function create(invocation: Invocation): Promise<Exit> {
 }
 
 async function extend(invocation: Invocation): Promise<Exit> {
-  const { args: images, options } = invocation;
-  const subject = await subjectOnRecord(invocation);
-  const load = async (): Promise<Known> => {
-    const known = await subject.load();
-    return { ...known, desired: { ...known.desired, commandEnv: parseEnvFlags(options.env ?? []) } };
-  };
+  const { args: images, options, terminal } = invocation;
+  if (options.cmd) terminal.warn('--cmd is ignored: it is for the first image of a new cluster.');
+  if (options.env) terminal.warn('--env holds for this run only. To keep a variable, put it in spec.env.');
+
   const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
   const change = (text: string, path: string, { desired }: Known): string => {
-    const edited = withHostsOfFlags(
-      withImages(text, path, [...new Set([...desired.images, ...images])]),
-      path,
-      options,
-    );
-    return [edited, ...further.filter((more) => !edited.includes(more.trim()))]
-      .map((part) => `${part.trimEnd()}\n`)
-      .join('---\n');
+    const withNewImages = withImages(text, path, [...new Set([...desired.images, ...images])]);
+    const edited = withHostsOfFlags(withNewImages, path, options);
+    return joinDocuments([edited, ...further.filter((more) => !edited.includes(more.trim()))]);
   };
-  return amend(invocation, { ...subject, load }, change, options.force ? images : []);
+  const env = parseEnvFlags(options.env ?? []);
+  return amend(invocation, await subjectOnRecord(invocation), change, { env, again: options.force ? images : [] });
 }
