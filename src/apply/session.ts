@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { RegistryOptions } from '../image/registry/options.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunHeader } from '../model/event.js';
+import type { Holder } from '../model/holder.js';
 import type { ClusterRecord, RecordStore } from '../model/record.js';
 import type { Targets } from '../observe/targets.js';
 import type { World } from '../observe/world.js';
@@ -10,8 +11,9 @@ import type { ClusterFolder } from '../state/folder.js';
 import { fromMirror } from '../state/mirror.js';
 import { takeBackup } from './backup.js';
 import { ImageKit } from './images/kit.js';
-import { openLine, type Connection, type Line } from './line.js';
-import { discover } from './team/discover.js';
+import { Ledger } from './ledger.js';
+import { openLine, type Connection } from './line.js';
+import { findShared } from './team/discover.js';
 import { Mirror, type Trust } from './team/mirror.js';
 import { Team } from './team/team.js';
 
@@ -61,47 +63,18 @@ export async function openSession(
   { connection, writer, trust, registries, note }: SessionOptions,
 ): Promise<OpenSession> {
   const { desired } = known;
-  const at = new Date().toISOString();
-  const author = writer && { who: writer.who, folder: await folder.id(), at };
-  const files =
-    author &&
-    (await folder.openStore(known.record, { ...author, run: randomBytes(6).toString('hex'), plan: writer.plan }));
-  let viewed = known.record;
-  const record = (): ClusterRecord => files?.record ?? viewed;
-  const adopt = async (newer: ClusterRecord): Promise<void> => {
-    viewed = newer;
-    await files?.replace(newer);
-  };
-
+  const { ledger, holder } = await openLedger(folder, known.record, writer);
+  const record = (): ClusterRecord => ledger.record;
   const line = await openLine(connection, await folder.readPins(), record);
-  const { world, targets } = line;
+  const { world, targets, abandon } = line;
   const seal = await folder.findSeal();
   const mirror = new Mirror(world.kube.shared, world.clock, seal, record);
-  const holder = author && {
-    folder: author.folder,
-    who: author.who,
-    command: writer.command,
-    since: at,
-    givesWay: writer.givesWay,
-  };
-  const team = new Team({ world, targets, mirror, record, adopt, holder, trust, note, onStep: writer?.onStep });
-  let hasChanged = false;
+  const team = new Team({ world, targets, mirror, ledger, holder, trust, note, onStep: writer?.onStep });
 
-  const store: RecordStore = {
-    get record() {
-      return record();
-    },
-    async change(change) {
-      if (!files) throw new Error('The record is open only for reading.');
-      await files.change(change);
-      hasChanged = true;
-      if (team.isSharing) mirror.push();
-    },
-  };
   const close = async (): Promise<void> => {
     try {
-      await files?.close();
-      const trouble = await line.lastly(() => team.leave(hasChanged));
+      await ledger.close();
+      const trouble = await line.lastly(() => team.leave());
       if (trouble !== undefined) note(trouble);
       await folder.writePins(targets.pins);
     } finally {
@@ -112,10 +85,10 @@ export async function openSession(
   try {
     targets.list(desired);
     line.dialAhead();
-    const shared =
-      record().identity || record().hosts.size > 0 ? undefined : await fetchShared(line, desired, record());
+    // A teammate who has no state of their own finds it in the cluster that the listed masters form.
+    const shared = record().identity || record().hosts.size > 0 ? undefined : await findShared(line, desired, record());
     const theirs = shared && fromMirror(shared, seal, record());
-    if (theirs?.name === desired.name) await adopt(theirs);
+    if (theirs?.name === desired.name) await ledger.adopt(theirs);
     await team.join();
   } catch (error) {
     await close();
@@ -123,31 +96,18 @@ export async function openSession(
   }
   const saveSnapshot = async (): Promise<string> => folder.saveSnapshot(await takeBackup(world, record()));
   const images = new ImageKit({ ...registries, cacheFolder: folder.imageCache });
-  return {
-    desired,
-    store,
-    targets,
-    world,
-    team,
-    images,
-    parallel: connection.parallel,
-    saveSnapshot,
-    abandon: line.abandon,
-    close,
-  };
+  const { parallel } = connection;
+  return { desired, store: ledger, targets, world, team, images, parallel, saveSnapshot, abandon, close };
 }
 
-/** A teammate who has no state of their own finds it in the cluster that the listed masters form. */
-async function fetchShared(
-  line: Line,
-  desired: DesiredCluster,
-  empty: ClusterRecord,
-): Promise<Record<string, string> | undefined> {
-  const found = await discover(line.world, line.targets, desired, empty);
-  const state = await (found &&
-    line
-      .worldOf(found)
-      .kube.shared.readState()
-      .catch(() => undefined));
-  return state?.value;
+async function openLedger(
+  folder: ClusterFolder,
+  record: ClusterRecord,
+  writer: Writer | undefined,
+): Promise<{ ledger: Ledger; holder?: Holder }> {
+  if (!writer) return { ledger: new Ledger(record, undefined) };
+  const { who, command, givesWay, plan } = writer;
+  const [id, at] = [await folder.id(), new Date().toISOString()];
+  const files = await folder.openStore(record, { who, folder: id, at, plan, run: randomBytes(6).toString('hex') });
+  return { ledger: new Ledger(record, files), holder: { folder: id, who, command, since: at, givesWay } };
 }

@@ -1,5 +1,5 @@
 import { systemImages } from '../model/image.js';
-import { peerAddresses } from '../model/live.js';
+import { answered, peerAddresses } from '../model/live.js';
 import { list } from '../model/words.js';
 import type { Draft } from './draft.js';
 import type { Move } from './moves.js';
@@ -17,6 +17,7 @@ export function addNotices(situation: Situation, roll: Roll, moves: readonly Mov
   // Where the file itself is applied, its reader has said this.
   if (situation.request.only) return noteMasterCount(roll, moves, draft);
   noteStrays(roll, draft);
+  noteWrongPasswords(situation, draft);
   for (const { address } of situation.desired.hosts.filter(({ role }) => role === 'registry')) {
     draft.warn(`${address} is not used: only a master or a worker can have the registry.`);
   }
@@ -49,4 +50,19 @@ function noteUnknownImages({ desired, record }: Situation, draft: Draft): void {
   const unknown = desired.images.filter((reference) => !known.includes(reference));
   if (unknown.length > 0)
     draft.warn(`It leaves out the steps of ${list(unknown)}, since no registry was asked either.`);
+}
+
+/** A file with no password, as `import` writes it, relies on the record, and is not wrong. */
+function noteWrongPasswords({ desired, live }: Situation, draft: Draft): void {
+  const wrong = desired.hosts.filter(({ address, login: { password } }) => {
+    const sighting = live.hosts.get(address);
+    return (
+      !live.assumed &&
+      password !== undefined &&
+      answered(sighting) &&
+      (sighting.login.password ?? password) !== password
+    );
+  });
+  if (wrong.length > 0)
+    draft.warn(`The password that worked on ${list(wrong.map(({ address }) => address))} is not the Clusterfile's.`);
 }

@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { buildProgram } from '../../src/cli/program.js';
 import { scratch } from '../state/fixtures.js';
+import { definedCommands } from './defined-commands.js';
 
 const MUSTER = join(import.meta.dirname, '../../bin/muster.js');
 const FILE = `apiVersion: apps.sealos.io/v1beta1
@@ -116,12 +117,7 @@ describe('the command line', () => {
 
   it('has every command in the manual', () => {
     const manual = readFileSync(join(import.meta.dirname, '../../docs/commands.md'), 'utf8');
-    const names = buildProgram()
-      .commands.filter((each) => !each._hidden)
-      .flatMap((each) =>
-        each.commands.length > 0 ? each.commands.map((sub) => `${each.name()} ${sub.name()}`) : each.name(),
-      );
-    expect(names.filter((name) => !manual.includes(`\`${name}`))).toEqual([]);
+    expect(definedCommands().filter((name) => !manual.includes(`\`${name}`))).toEqual([]);
   });
 });
 

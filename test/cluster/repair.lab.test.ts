@@ -5,6 +5,7 @@ import { busyboxImage } from '../lab/lab.js';
 import { eventually, expectCluster, fences, get, members, nodes, tracesOn } from './checks.js';
 import { Operator } from './operator.js';
 import { stage } from './stage.js';
+import { inTerminal } from './terminal.js';
 
 const refusals = ({ blocked }) => blocked.map(({ host, code }) => `${host.split('.').at(-1)} ${code}`).sort();
 
@@ -196,6 +197,9 @@ describeOnLab('states that other tools get stuck in', () => {
       { reject: false },
     );
     expect(await operator.expectExit(3, 'node', 'remove', 'h23', '--yes')).toContain('refuses our login');
+    const typed = await inTerminal(operator, ['node', 'remove', 'h23', '--dry-run'], [[/Password on h23/, 'changed']]);
+    expect(typed).toContain('ssh-cleanup');
+    expect(typed).not.toContain('changed');
     expect(await operator.succeed('node', 'remove', 'h23', '--force', '--yes')).toMatch(/✓ \d+ drain h23/);
 
     await expectCluster(lab, [11], [21, 22]);
@@ -229,7 +233,15 @@ describeOnLab('states that other tools get stuck in', () => {
     expect(await operator.expectExit(3, 'apply', '--yes')).toContain(`--accept-new-host-key ${lab.address(22)}`);
     expect((await lab.sh(22, 'journalctl -u ssh')).stdout).not.toMatch(/password/i);
 
-    await operator.succeed('apply', '--yes', '--accept-new-host-key', 'h22');
+    const screen = await inTerminal(
+      operator,
+      ['apply'],
+      [
+        [/its old disk is gone[^]*Accept the key\?/, 'y'],
+        [/Run \d+ steps\?/, 'y'],
+      ],
+    );
+    expect(screen).toMatch(/✓ \d+ join h22[^]*exit 0$/);
     await expectCluster(lab, [11], [21, 22]);
     expect((await get(lab, 11, 'node', 'h22')).metadata.uid).not.toBe(uid);
     expect(await fences(lab, 11)).toEqual([]);
@@ -238,6 +250,9 @@ describeOnLab('states that other tools get stuck in', () => {
   it('replaces a dead worker in one command, but removes nothing while the new host is unfit', async () => {
     const { lab, operator } = scene;
     await lab.off(22);
+    const declined = await inTerminal(operator, ['node', 'remove', 'h22', '--force'], [[/Is h22 switched off\?/, '']]);
+    expect(declined).toMatch(/Nothing was changed\.\s+exit 3$/);
+
     const replace = ['node', 'replace', 'h22', '--with', lab.address(24), '--force', '--yes'];
     expect(await operator.expectExit(3, ...replace)).toContain(lab.address(24));
     expect(await nodes(lab, 11)).toHaveProperty('h22');
@@ -275,6 +290,13 @@ describeOnLab('states that other tools get stuck in', () => {
     expect(await operator.succeed('node', 'remove', 'h24', '--yes')).toContain('read-only');
     expect(await tracesOn(lab, 24)).toEqual([]);
     expect(refusals(await operator.json('plan'))).toEqual(['24 removed-but-listed']);
-    expect((await operator.json('plan', '--rejoin', 'h24')).steps).toMatchObject([{ kind: 'join' }]);
+  });
+
+  it('counts a host as joined that lacks only a pod network, and says what to install', async () => {
+    const { lab, operator } = scene;
+    await lab.sh(24, 'rm /etc/lab-cni/*; systemctl restart containerd');
+    expect(await operator.succeed('apply', '--yes', '--rejoin', 'h24')).toContain('until a pod network is installed');
+    expect(await nodes(lab, 11)).toEqual({ h11: true, h21: true, h24: false });
+    await operator.expectSettled();
   });
 });

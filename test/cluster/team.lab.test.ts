@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { definedCommands } from '../cli/defined-commands.js';
 import { describeOnLab } from '../lab/describe-on-lab.js';
 import { eventually, expectCluster, get, tracesOn } from './checks.js';
 import { Operator } from './operator.js';
@@ -131,23 +132,42 @@ describeOnLab('two operators and one cluster', () => {
 
   it('shows no password, token or key in output, logs, plans, state, the Secret or process lists', async () => {
     const { lab } = scene;
-    const commands = [
-      ['validate'],
-      ['status'],
-      ['history'],
-      ['abort', '--yes'],
-      ['watch', '--once'],
-      ['certs', 'check'],
-      ['exec', 'true'],
+    // Those that would change this cluster stop at their plan, for want of --yes.
+    const spare = lab.address(24);
+    const lines = [
+      ...[
+        'validate',
+        'plan',
+        'apply',
+        'status',
+        'history',
+        'abort',
+        'watch --once',
+        'kubeconfig -o kubeconfig',
+        'reset',
+      ],
+      ...['node cleanup h21', 'node forget h21', `node replace h23 --with ${spare}`, 'node remove h21'],
+      ...[
+        'etcd backup --seal -o backup',
+        'etcd restore backup',
+        'etcd remove-member 1',
+        'etcd recover --from h11 --dead h21',
+      ],
+      ...[
+        'certs check',
+        'certs renew',
+        'cert --alt-names api.invalid',
+        `import --from ${lab.address(11)}`,
+        'completion bash',
+      ],
+      ...[`add --nodes ${spare}`, `delete --nodes ${lab.address(21)}`, 'exec true', 'scp Clusterfile /root/copy'],
+      ...['run ./no-such-image.tar', `gen none:1 --masters ${spare} -o generated`],
     ];
-    const refused = [
-      ['node', 'cleanup', 'h21'],
-      ['node', 'forget', 'h21'],
-      ['node', 'remove', 'h21', '-p', MARKED],
-      ['reset'],
-      ['etcd', 'remove-member', '1'],
-    ];
-    for (const args of [...commands, ...refused]) transcript.push((await ann.muster(...args, '--verbose')).all);
+    expect(definedCommands().filter((name) => !lines.some((line) => `${line} `.startsWith(`${name} `)))).toEqual([]);
+    for (const line of lines) {
+      const login = /^(node|add|run)/.test(line) ? ['-p', MARKED] : [];
+      transcript.push((await ann.muster(...line.split(' '), ...login, '--verbose')).all);
+    }
 
     const { data } = await get(lab, 11, '-n', 'kube-system', 'secret', 'muster-state');
     const shared = gunzipSync(Buffer.from(data.record, 'base64')).toString();
@@ -158,9 +178,10 @@ describeOnLab('two operators and one cluster', () => {
       ...transcript,
       shared,
       ...Object.values(data).map((value) => atob(value as string)),
-      ...[...stored.map((entry) => join(entry.parentPath, entry.name)), join(ann.folder, 'saved.plan')].map((path) =>
-        readFileSync(path, 'utf8'),
-      ),
+      ...[
+        ...stored.map((entry) => join(entry.parentPath, entry.name)),
+        ...['saved.plan', 'backup'].map((name) => join(ann.folder, name)),
+      ].map((path) => readFileSync(path, 'utf8')),
     ];
     for (const text of texts) expect(text).not.toMatch(/Mk[12] |root-23|PRIVATE KEY|\b[a-z0-9]{6}\.[a-z0-9]{16}\b/);
     for (const n of [11, 21, 22]) expect((await lab.sh(n, 'systemctl stop spy; cat /root/spied')).stdout).toBe('');

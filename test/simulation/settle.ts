@@ -35,6 +35,9 @@ export async function settle(scene: Scene, deadReturn: boolean) {
     if (!line) return referee.require(false, PROMISE, `no way out of ${operator.plan.blocked[0]?.code}`);
     followed.push(line);
     await operator.type(line);
+    for (const { host, next } of operator.plan?.blocked ?? []) {
+      if (next.endsWith('switch the machine off.') && !operator.file.has(host)) site.at(host).powerOff();
+    }
   }
   referee.require(false, PROMISE, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);
 }

@@ -1,19 +1,16 @@
 import type { DesiredCluster } from '../../model/desired.js';
 import type { Answer } from '../../model/live.js';
 import type { ClusterRecord, HostRecord } from '../../model/record.js';
-import type { Targets } from '../../observe/targets.js';
-import type { World } from '../../observe/world.js';
+import type { MirrorData } from '../../state/mirror.js';
+import type { Line } from '../line.js';
 
-/**
- * With no record, asks the listed masters whether one of them has a cluster. Returns just enough of a record to reach
- * that cluster's API, where the real one may be.
- */
-export async function discover(
-  world: Pick<World, 'reach'>,
-  targets: Targets,
+/** With no record, asks the listed masters whether one of them has a cluster, and that cluster for its copy. */
+export async function findShared(
+  line: Line,
   desired: DesiredCluster,
   empty: ClusterRecord,
-): Promise<ClusterRecord | undefined> {
+): Promise<MirrorData | undefined> {
+  const { world, targets } = line;
   const ask = async (address: string): Promise<ClusterRecord> => {
     const machine = await world.reach(targets.of(address));
     const facts = await machine.inspect(desired.kubeadm, false);
@@ -23,10 +20,16 @@ export async function discover(
     return record;
   };
   const masters = desired.hosts.filter(({ role }) => role === 'master');
-  return Promise.any(masters.map(({ address }) => ask(address))).catch(() => undefined);
+  try {
+    const found = await Promise.any(masters.map(({ address }) => ask(address)));
+    return (await line.worldOf(found).kube.shared.readState()).value;
+  } catch {
+    // Whatever those hosts have, the planner begins no cluster on them until it has seen them blank.
+    return undefined;
+  }
 }
 
-/** A record of one master, if that is what answered. */
+/** Just enough of a record to reach the API, if it was a master that answered. */
 export function provisionalRecord(
   empty: ClusterRecord,
   address: string,

@@ -1,10 +1,10 @@
 import { heldBy, type Holder } from '../../model/holder.js';
 import { answered, type Live } from '../../model/live.js';
 import { messageOf, problemOf, Refusal } from '../../model/problem.js';
-import type { ClusterRecord } from '../../model/record.js';
 import { worksWithoutApi, type Plan, type Step } from '../../model/step.js';
 import type { Targets } from '../../observe/targets.js';
 import type { World } from '../../observe/world.js';
+import type { Ledger } from '../ledger.js';
 import { HostLocks } from './host-locks.js';
 import { ClusterLease } from './lease.js';
 import type { Mirror, Trust } from './mirror.js';
@@ -13,8 +13,7 @@ export interface TeamParts {
   readonly world: World;
   readonly targets: Targets;
   readonly mirror: Mirror;
-  readonly record: () => ClusterRecord;
-  readonly adopt: (record: ClusterRecord) => Promise<void>;
+  readonly ledger: Ledger;
   /** Without one, the run only looks, and takes no lock. */
   readonly holder?: Holder;
   readonly trust?: Trust;
@@ -33,7 +32,10 @@ export class Team {
   private hasJoined = false;
 
   constructor(private readonly parts: TeamParts) {
-    const { world, holder } = parts;
+    const { world, holder, ledger, mirror } = parts;
+    ledger.onChange = () => {
+      if (this.hasLease || this.hostLocks) mirror.push();
+    };
     this.lease = holder && new ClusterLease(world.kube.shared, world.clock, holder);
   }
 
@@ -43,8 +45,8 @@ export class Team {
 
   /** Takes the lock and the newest record. With the API down, it goes on with the local one. */
   async join(): Promise<void> {
-    const { world, record } = this.parts;
-    if (!record().identity) return;
+    const { world, ledger } = this.parts;
+    if (!ledger.record.identity) return;
     const reached = world.kube.access().then(() => true);
     const isUp = await Promise.race([reached, world.clock.sleep(FIRST_CONTACT_MS)]).catch(() => false);
     if (!isUp) return;
@@ -67,9 +69,9 @@ export class Team {
   }
 
   async prepareFor({ steps }: Plan, live: Live): Promise<void> {
-    const { world, targets, record, holder } = this.parts;
+    const { world, targets, ledger, holder } = this.parts;
     if (!holder || this.hostLocks || steps.length === 0 || (this.hasLease && !steps.some(worksWithoutApi))) return;
-    const masters = [...record().hosts.values(), ...steps.map((step) => ({ ...step, address: step.host }))]
+    const masters = [...ledger.record.hosts.values(), ...steps.map((step) => ({ ...step, address: step.host }))]
       .filter((host) => 'role' in host && host.role === 'master' && answered(live.hosts.get(host.address)))
       .map(({ address }) => address);
     this.hostLocks = new HostLocks((address) => world.reach(targets.of(address)), world.clock, holder);
@@ -83,30 +85,26 @@ export class Team {
   }
 
   /** Returns what could not be done. Neither is fatal: the next run shares the record, and a lock runs out. */
-  async leave(hasChanged: boolean): Promise<string | undefined> {
-    const { mirror, record, holder } = this.parts;
-    const exists = record().identity !== undefined;
-    const shares = holder !== undefined && exists && (this.hasJoined || (hasChanged && this.hostLocks !== undefined));
+  async leave(): Promise<string | undefined> {
+    const { mirror, ledger, holder } = this.parts;
+    const exists = ledger.record.identity !== undefined;
+    const shares =
+      holder !== undefined && exists && (this.hasJoined || (ledger.hasChanged && this.hostLocks !== undefined));
     const failure = shares ? await mirror.flush().then(() => undefined, messageOf) : undefined;
     await Promise.allSettled([this.hasLease && exists && this.lease?.release(), this.hostLocks?.release()]);
     return failure && `The cluster's copy of the record is behind, until the next run from here: ${failure}`;
   }
 
-  /** Whether changes may be written to the cluster's copy as they happen. */
-  get isSharing(): boolean {
-    return this.hasLease || this.hostLocks !== undefined;
-  }
-
   /** Returns whether the record was replaced. */
   private async catchUp(): Promise<boolean> {
-    const { mirror, adopt, trust, note } = this.parts;
+    const { mirror, ledger, trust, note } = this.parts;
     if (!this.hasLease)
       await this.lease?.acquire(({ who, command }) =>
         note(`${who} holds the lock, for "${command}". Watching whether it is alive.`),
       );
     this.hasLease = this.lease !== undefined;
     const newer = await mirror.fetch(trust);
-    if (newer) await adopt(newer);
+    if (newer) await ledger.adopt(newer);
     this.hasJoined = true;
     return newer !== undefined;
   }

@@ -1,0 +1,35 @@
+import type { ClusterRecord, RecordChange, RecordStore } from '../model/record.js';
+import type { FileStore } from '../state/store.js';
+
+/** A session's record: on disk for a writer, and in memory for a run that only looks. */
+export class Ledger implements RecordStore {
+  hasChanged = false;
+  /** Is called when a change is durable. */
+  onChange?: () => void;
+
+  constructor(
+    private viewed: ClusterRecord,
+    private readonly files: FileStore | undefined,
+  ) {}
+
+  get record(): ClusterRecord {
+    return this.files?.record ?? this.viewed;
+  }
+
+  async change(change: RecordChange): Promise<void> {
+    if (!this.files) throw new Error('The record is open only for reading.');
+    await this.files.change(change);
+    this.hasChanged = true;
+    this.onChange?.();
+  }
+
+  /** Goes by a newer copy from here on. */
+  async adopt(newer: ClusterRecord): Promise<void> {
+    this.viewed = newer;
+    await this.files?.replace(newer);
+  }
+
+  async close(): Promise<void> {
+    await this.files?.close();
+  }
+}
