@@ -109,12 +109,7 @@ export class Departure {
     }
     if (grounds === 'reinstalled') return this.release();
 
-    const cleanup = `muster node cleanup ${name}`;
-    draft.warn(
-      version && !canFence(version)
-        ? `${name} stays unwiped, and Kubernetes ${version} cannot fence it. If it boots, its Node comes back. Then run: ${cleanup}`
-        : `${name} stays unwiped. It is fenced; ${grounds === 'off' ? 'if it returns' : 'when SSH works again'}, run: ${cleanup}`,
-    );
+    draft.warn(`${name} stays unwiped${fateOf(grounds, version)} run: muster node cleanup ${name}`);
   }
 
   private release(): void {
@@ -135,6 +130,14 @@ export class Departure {
     this.last = [step];
     return step;
   }
+}
+
+function fateOf(grounds: Grounds, version: string | undefined): string {
+  const when = grounds === 'off' ? 'if it returns,' : 'when SSH works again,';
+  if (version === undefined) return `; ${when}`;
+  return canFence(version)
+    ? `. It is fenced; ${when}`
+    : `, and Kubernetes ${version} cannot fence it. If it boots, its Node comes back. Then`;
 }
 
 const CONFIRMATIONS: Readonly<Record<Grounds, string>> = {

@@ -112,4 +112,9 @@ export const regressions: Record<string, History> = {
       { do: 'reinstall', host: 3 },
     ],
   },
+  'a first master that was reinstalled during its init begins the cluster anew': {
+    masters: 1,
+    workers: 0,
+    events: [muster('apply', { what: 'crash', at: 7 }), { do: 'reimage', host: 1 }],
+  },
 };

@@ -15,7 +15,8 @@ export function deleteNode(context: StepContext): Promise<void> {
 }
 
 export async function forceRemove({ grounds }: StepOf<'force-remove'>, context: StepContext): Promise<void> {
-  await removeNode(context, grounds === 'alive' ? 'running' : 'stopped');
+  // A first master that was lost during its init leaves no cluster behind.
+  if (context.record.identity) await removeNode(context, grounds === 'alive' ? 'running' : 'stopped');
   await context.update({ phase: 'tombstone', removal: undefined, fileEdit: undefined, balancer: undefined });
 }
 
