@@ -72,7 +72,7 @@ export function planRestore(situation: Situation, header: BackupHeader, given: O
         ]),
       );
     const fates = Object.fromEntries(others.map((entry) => [entry.address, fateOf(entry)]));
-    const detail = 'keep its old data, and restore as a cluster of one';
+    const detail = `${seed.facts.hasEtcdData ? 'keep its old data, and ' : ''}restore as a cluster of one`;
     last = [
       draft.add({ kind: 'etcd-restore', restore, nodeAddress, fates, ...own, detail, pointOfNoReturn: true }, [
         sent,
@@ -86,7 +86,8 @@ export function planRestore(situation: Situation, header: BackupHeader, given: O
   const dead = others.filter((entry) => fateOf(entry) === 'forcing').map(({ name }) => name);
   if (dead.length > 0)
     draft.warn(`By going ahead you attest that ${list(dead)} will stay off. A second plan then removes what is dead.`);
-  if (others.length > dead.length) draft.warn('A second plan then wipes the other masters, and joins them anew.');
+  const wiped = others.filter((entry) => fateOf(entry) === 'wiping').map(({ name }) => name);
+  if (wiped.length > 0) draft.warn(`A second plan then wipes ${list(wiped)}, etcd's data too, to join anew.`);
   return draft.finish();
 }
 
