@@ -10,6 +10,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   const { store, desired } = context.session;
   const machine = await context.reach();
   await context.recognise(machine);
+  if (context.host.upgrading) context.progress('waiting for any kubeadm that an earlier run left running');
   await machine.awaitJob();
   await requireHealthyEtcd(context);
 
@@ -39,6 +40,8 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
   const machine = await context.reach();
   await context.recognise(machine);
   const isWorker = context.host.role === 'node';
+  // A new kubelet may restart the static pods that it finds.
+  if (!isWorker) await requireHealthyEtcd(context);
   await machine.upgrader.upgradeKubelet(
     supplyOf(step, context),
     context.session.desired.kubeadm,
@@ -46,6 +49,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     context.log,
   );
   await confirmKubelet(context, undefined, step.version);
+  if (!isWorker) await confirmServing(context);
 }
 
 function supplyOf({ version, rootfs }: Upgrade, { session: { desired } }: StepContext): Supply {
