@@ -61,9 +61,9 @@ export class Installer {
   }
 
   /** The host keeps the way to undo its own images, whatever the Clusterfile says by the time that it leaves. */
-  async keepUninstall(uninstall: Uninstall): Promise<void> {
-    const keep = 'mkdir -p "$IMAGES" && chmod 700 "$IMAGES" && put "$IMAGES/uninstall" "$text"';
-    await this.runner.run('Saving the clean hooks', script([], { text: uninstallScript(uninstall) }, keep));
+  async keepUninstall(uninstall: Uninstall, { replaces }: { readonly replaces: boolean }): Promise<void> {
+    const values = { text: uninstallScript(uninstall), replaces };
+    await this.runner.run('Saving the clean hooks', script(['image-hooks'], values, 'keep_uninstall'));
   }
 
   check(check: Commands, log: Log): Promise<void> {

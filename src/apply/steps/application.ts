@@ -14,7 +14,8 @@ export async function installApplication(
   if (!application) return;
 
   // On a host with no rootfs image, nothing else would take the folder away again.
-  if (images.length === 0) await bundle.machine.installer.keepUninstall(uninstallOf({}, {}, desired.name));
+  if (images.length === 0)
+    await bundle.machine.installer.keepUninstall(uninstallOf({}, {}, desired.name), { replaces: false });
   const folder = `${dataFolderOf(desired.name)}/applications/${application.info.digest.slice(-8)}/workdir`;
   await bundle.send(await applicationTree(application, { configs: desired.configs, env: bundle.env }), folder);
   await runCommandsOf(application.info, bundle, folder, context);

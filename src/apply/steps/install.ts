@@ -9,9 +9,11 @@ export async function upload({ host, images, checks }: StepOf<'upload'>, context
   const bundle = await Bundle.open(images, context);
   const { installer } = bundle.machine;
   const recorded = context.record.hosts.get(host);
+  const isMember = recorded?.phase === 'joined';
   // A member that sealos set up has its clean hooks on record, and only those know what has been installed.
-  const isFromSealos = recorded?.phase === 'joined' && recorded.uninstall !== undefined;
-  if (!isFromSealos) await installer.keepUninstall(uninstallOf(bundle.labels, bundle.env, context.record.name));
+  if (!isMember || recorded.uninstall === undefined) {
+    await installer.keepUninstall(uninstallOf(bundle.labels, bundle.env, context.record.name), { replaces: !isMember });
+  }
   await bundle.send(await bundle.rootfsTree(), bundle.rootfs);
   if (checks) await installer.check(bundle.hooks('check'), context.log);
 }

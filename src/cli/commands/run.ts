@@ -1,7 +1,8 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { withImages, writeClusterfileText } from '../../clusterfile/edit.js';
 import { parseEnvFlags } from '../../clusterfile/inputs.js';
 import { parseClusterfile, readClusterfileText } from '../../clusterfile/read.js';
+import { archivePath } from '../../image/reference.js';
 import { makePrivateFolder } from '../../state/files.js';
 import { ClusterFolder, recordedClusters } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
@@ -21,11 +22,18 @@ export const run: Action = async (given) => {
     DEFAULT_NAME;
   const invocation = {
     ...given,
+    args: given.args.map(fromAnywhere),
     options: { ...given.options, cluster, yes: given.options.yes ?? given.options.force },
   };
   const folder = new ClusterFolder(given.home, cluster);
   return recorded.includes(cluster) && (await folder.readRecord())?.identity ? extend(invocation) : create(invocation);
 };
+
+/** Later commands need an archive too, and may be run in another folder. */
+function fromAnywhere(image: string): string {
+  const path = archivePath(image);
+  return path === undefined ? image : resolve(path);
+}
 
 /** The Clusterfile goes in the cluster's own folder, as it does in sealos. */
 async function create(invocation: Invocation): Promise<Exit> {
@@ -56,7 +64,8 @@ async function extend(invocation: Invocation): Promise<Exit> {
 
   const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
   const change = (text: string, path: string, { desired }: Known): string => {
-    const withNewImages = withImages(text, path, [...new Set([...desired.images, ...images])]);
+    const unlisted = images.filter((image) => !desired.images.map(fromAnywhere).includes(image));
+    const withNewImages = withImages(text, path, [...desired.images, ...new Set(unlisted)]);
     const edited = withHostsOfFlags(withNewImages, path, options);
     return joinDocuments([edited, ...further.filter((more) => !edited.includes(more.trim()))]);
   };

@@ -5,6 +5,12 @@ hook() { (eval "$1"); }
 mark() { mkdir -p "$IMAGES" && touch "$IMAGES/$1"; }
 is_marked() { [ -e "$IMAGES/$1" ] || [[ " ${begun-} " == *" $1 "* ]]; }
 
+# The hooks' env has the registry's password. Given: text, replaces.
+keep_uninstall() {
+  [ -n "$replaces" ] || [ ! -e "$IMAGES/uninstall" ] || return 0
+  mkdir -p "$IMAGES" && chmod 700 "$IMAGES" && put "$IMAGES/uninstall" "$text"
+}
+
 # A check may edit the image's files to suit the host, and an upload puts them back, so it follows every upload until
 # the host is installed. Once init has begun, all that it can find in the way is our own. Given: check.
 check_until_installed() { is_marked installed || hook "$check" || is_marked software; }
