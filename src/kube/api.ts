@@ -84,7 +84,8 @@ export class Api {
       const search = new URLSearchParams({ ...query, limit: '500', continue: page });
       const { status, body, date } = await this.expect('GET', `${path}?${search.toString()}`, undefined, 404);
       if (status === 404) break;
-      const { items, metadata } = body as { items: Item[]; metadata: { continue?: string } };
+      // Kubernetes 1.30 leaves `items` out of an empty list of admission policies.
+      const { items = [], metadata } = body as { items?: Item[]; metadata: { continue?: string } };
       results.push(...items.map((item) => convert(item, date)));
       page = metadata.continue ?? '';
     } while (page !== '');

@@ -22,7 +22,9 @@ export function planForgetting(situation: Situation, host: string, liftFence: bo
   const problems = liftFence || (entry && !isOut) ? clusterProblems(situation, roll) : [];
   for (const problem of problems) draft.block(problem.host, problem);
   if (problems.length > 0) return draft.finish();
-  if (entry && !isOut && (entry.member || entry.node)) {
+  // Its kubeadm may still be running.
+  const isJoining = entry?.recorded?.phase === 'joining' && entry.presence === 'here';
+  if (entry && (isJoining || (!isOut && (entry.member || entry.node)))) {
     const message = `${entry.name} is still in the cluster, and without its credentials it could never be wiped.`;
     draft.block(host, { code: 'still-a-member', message, next: `First run: muster node remove ${host}` });
     return draft.finish();

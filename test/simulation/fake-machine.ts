@@ -53,6 +53,7 @@ export function connect(stage: Stage, target: SshTarget) {
     join: (order) =>
       runJob((order.ticket ? kubeadmJoin : kubeadmInit)(site, host, order), () => referee.onJoin(host, order)),
     wipe: () => runJob(wipe(host), () => referee.onWipe(host)),
+    upgrader: { restartKubelet: () => onHost(() => void (host.hasRegistered = false)) },
     etcd: { recover: () => runJob(rebuildEtcd(host), () => referee.onChange(host, 'a recovery')) },
     updateBalancer: (balancer) =>
       onHost(() => {

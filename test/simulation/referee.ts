@@ -141,15 +141,15 @@ export class Referee {
     switch (step.kind) {
       case 'init':
       case 'join':
-        return cluster.nodes.has(step.name) && (step.role === 'node' || cluster.voters.some((s) => s.host === host));
+        return cluster?.nodes.has(step.name) && (step.role === 'node' || cluster.voters.some((s) => s.host === host));
       case 'etcd-member-remove':
         return !cluster.seats.some(({ id }) => id === step.memberId);
       case 'ssh-cleanup':
         return host.disk === undefined;
       case 'delete-node':
-        return !cluster.nodes.has(step.name);
+        return !cluster?.nodes.has(step.name);
       case 'force-remove':
-        return !cluster.nodes.has(step.name) || !cluster.fences.has(step.name);
+        return !cluster?.nodes.has(step.name) || !cluster.fences.has(step.name);
       case 'fence':
       case 'lift-fence':
         return cluster.fences.has(step.name) === (step.kind === 'fence');

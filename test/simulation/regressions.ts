@@ -117,4 +117,30 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [muster('apply', { what: 'crash', at: 7 }), { do: 'reimage', host: 1 }],
   },
+  'the only master finishes its join though its Node was deleted': {
+    masters: 3,
+    workers: 1,
+    events: [muster('apply', { what: 'crash', at: 21 }), { do: 'delete Node', host: 1 }],
+  },
+  'a host whose kubeadm is still running is not forgotten': {
+    masters: 3,
+    workers: 0,
+    events: [
+      muster('apply', { what: 'crash', at: 34 }),
+      muster('node forget h2 --lift-fence'),
+      { do: 'unlist', host: 1 },
+      apply,
+    ],
+  },
+  'a half joined host that is listed again loses our cordon': {
+    masters: 3,
+    workers: 1,
+    events: [
+      muster('apply', { what: 'lost-reply', at: 40 }),
+      { do: 'unlist', host: 4 },
+      { do: 'unlist', host: 1 },
+      muster('apply', { what: 'crash', at: 23 }),
+      { do: 'list as node', host: 4 },
+    ],
+  },
 };

@@ -18,8 +18,13 @@ export async function cordon({ stays }: StepOf<'cordon'>, context: StepContext):
 }
 
 export async function cancelRemoval(context: StepContext): Promise<void> {
-  if (context.host.removal?.ourCordon) await setCordon(false, context);
+  await liftCordon(context);
   await context.update({ phase: 'joined', removal: undefined, fileEdit: undefined });
+}
+
+/** A cordon that was there before ours stays. */
+export async function liftCordon(context: StepContext): Promise<void> {
+  if (context.host.removal?.ourCordon) await setCordon(false, context);
 }
 
 async function setCordon(cordoned: boolean, context: StepContext): Promise<void> {

@@ -1,6 +1,7 @@
 import type { ListedMember } from '../../model/live.js';
 import { ownMember } from '../../plan/roll-call.js';
 import type { StepContext } from '../step-context.js';
+import { liftCordon } from './cordon.js';
 
 const READY_MS = 180_000;
 
@@ -27,5 +28,7 @@ export async function confirmJoin(context: StepContext): Promise<void> {
       return found?.healthy && !found.learner ? undefined : 'its etcd member is not yet a healthy voter';
     });
   }
-  await context.update({ phase: 'joined', memberId: member?.id, peerUrls: member?.peerUrls });
+  // Its removal may have begun, and been called off, since its join was cut short.
+  if (context.host.removal) await liftCordon(context);
+  await context.update({ phase: 'joined', removal: undefined, memberId: member?.id, peerUrls: member?.peerUrls });
 }

@@ -34,6 +34,15 @@ async function resume(step: Join, machine: Machine, context: StepContext): Promi
   const { claim, traces } = await context.recognise(machine);
   const ranToEnd = claim?.finished === true && claim.lineage === context.record.lineage && traces.length > 0;
   if (ranToEnd && (step.kind === 'init' || (await context.node()))) return true;
+  // Somebody has deleted its Node. The only master cannot be undone, but its kubelet registers again when it starts.
+  const others = [...context.record.hosts.values()].filter(({ address }) => address !== step.host);
+  if (
+    ranToEnd &&
+    !others.some(({ role, phase }) => role === 'master' && (phase === 'joined' || phase === 'removing'))
+  ) {
+    await machine.upgrader.restartKubelet();
+    return true;
+  }
   await rollBack(context, true);
   return false;
 }
