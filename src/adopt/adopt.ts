@@ -39,7 +39,7 @@ export async function adopt(line: Line, lead: Lead): Promise<Adoption> {
   );
 
   const records = found.map(({ record }) => record);
-  const { fields, hosts } = lead.installed?.(records) ?? { fields: {}, hosts: records };
+  const { fields, hosts } = lead.installed?.(records, version) ?? { fields: {}, hosts: records };
   const balancers = found.flatMap(({ balancer }) => balancer ?? []);
   return {
     name: configuration.name,
@@ -55,7 +55,7 @@ export async function adopt(line: Line, lead: Lead): Promise<Adoption> {
       hosts: hosts.map(listingOf),
       documents: [...settingsFor(balancers), ...configuration.documents, ...(lead.outline?.documents ?? [])],
     },
-    warnings: [...discrepancies(lead, found, members), ...configuration.warnings],
+    warnings: [...discrepancies(lead, found, members), ...configuration.warnings, ...(lead.warnings ?? [])],
     sharedRecord: (seal, ours) => shared.value && fromMirror(shared.value, seal, ours),
   };
 }

@@ -15,8 +15,12 @@ export interface Lead {
   /** For the rest. */
   readonly login: Login;
   readonly outline?: Pick<ClusterOutline, 'images' | 'env' | 'documents'>;
+  readonly warnings?: readonly string[];
   /** Adds what sealos has installed. */
-  readonly installed?: (hosts: readonly HostRecord[]) => { fields: ClusterFields; hosts: HostRecord[] };
+  readonly installed?: (
+    hosts: readonly HostRecord[],
+    version: string,
+  ) => { fields: ClusterFields; hosts: HostRecord[] };
 }
 
 /** From `[USER@]HOST[:PORT]`. */

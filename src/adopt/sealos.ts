@@ -1,23 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { parseAllDocuments } from 'yaml';
-import { uninstallOf } from '../apply/images/bundle.js';
 import { readClusterfileText, parseClusterfile } from '../clusterfile/read.js';
-import { uninstallScript } from '../host/installer.js';
 import type { DesiredCluster } from '../model/desired.js';
-import type { Variables } from '../model/image.js';
 import { OperatorError } from '../model/problem.js';
-import type { ClusterFields, HostRecord } from '../model/record.js';
 import { list } from '../model/words.js';
 import type { Lead } from './lead.js';
-
-/** An image that sealos has run. */
-interface Mount {
-  readonly type?: string;
-  readonly imageName?: string;
-  readonly env?: Variables;
-  readonly labels?: Variables;
-}
+import { withSealosImages, type Mount } from './sealos-images.js';
 
 interface SealosDocument {
   readonly kind?: string;
@@ -40,50 +30,16 @@ export async function readSealosState(folder: string): Promise<Lead> {
     listed: cluster.hosts,
     login: masters[0]?.login ?? {},
     outline: { images: cluster.images, env: cluster.env, documents: documents.filter(({ kind }) => kind === 'Config') },
-    installed: (hosts) => installedBy(cluster, mounts, hosts),
+    installed: (hosts, version) => withSealosImages(cluster, mounts, hosts, version),
+    warnings: lostVariables(cluster),
   };
 }
 
-function installedBy(
-  cluster: DesiredCluster,
-  mounts: readonly Mount[],
-  hosts: readonly HostRecord[],
-): { fields: ClusterFields; hosts: HostRecord[] } {
-  const ofType = (type: string): string[] =>
-    cluster.images.filter((image) => mounts.some((mount) => mount.imageName === image && mount.type === type));
-  // A sealos apply with nothing to do saves a file without its mounts. The first image is a rootfs all the same.
-  const all = mounts.length > 0 ? ofType('rootfs') : cluster.images.slice(0, 1);
-  const reference = all.at(-1);
-  if (reference === undefined) return { fields: {}, hosts: [...hosts] };
-
-  const patches = ofType('patch');
-  const system = mounts.filter(({ imageName = '' }) => [reference, ...patches].includes(imageName));
-  const labels = Object.fromEntries(system.flatMap((mount) => Object.entries(mount.labels ?? {})));
-  const env = { ...Object.fromEntries(system.flatMap((mount) => Object.entries(mount.env ?? {}))), ...cluster.env };
-  const listed =
-    cluster.hosts.find(({ roles }) => roles.includes('registry')) ??
-    cluster.hosts.find(({ role }) => role === 'master');
-  const holder = hosts.find(({ address }) => address === listed?.address);
-
-  const version = labels.version ?? /v\d+\.\d+\.\d+/.exec(reference)?.[0] ?? '';
-  const applications = cluster.images.filter((image) => !all.includes(image) && !patches.includes(image));
-  const withImages = (host: HostRecord): HostRecord => {
-    const own = { ...env, ...cluster.hosts.find(({ address }) => address === host.address)?.env };
-    const begun = host === holder ? ['registry', 'software'] : ['software'];
-    const uninstall = system.length > 0 ? uninstallScript(uninstallOf(labels, own, cluster.name), begun) : undefined;
-    return { ...host, images: [reference, ...patches], uninstall };
-  };
-  return {
-    fields: {
-      images: { rootfs: { reference, version }, patches, applications, superseded: all.slice(0, -1) },
-      registry: holder && {
-        address: holder.address,
-        domain: env.registryDomain ?? 'sealos.hub',
-        target: holder.nodeAddress,
-      },
-    },
-    hosts: hosts.map(withImages),
-  };
+function lostVariables({ hosts, env }: DesiredCluster): string[] {
+  const special = hosts.filter((host) => !isDeepStrictEqual(host.env, env)).map(({ address }) => address);
+  return special.length === 0
+    ? []
+    : [`A host group's env is not imported. Copy that of ${list(special)} to the Clusterfile.`];
 }
 
 function findClusterfile(folder: string): string {
