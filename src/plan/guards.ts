@@ -17,7 +17,7 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
   const on = (entries: readonly Entry[], problem: Problem): Blocked[] =>
     (entries.length > 0 ? entries : roll.entries.slice(0, 1)).map(({ address }) => ({ host: address, ...problem }));
 
-  if (record.recovery) return [{ host: record.recovery.from, ...unfinishedRecovery(record.recovery) }];
+  if (record.recovery) return [{ host: record.recovery.from, ...unfinishedRecovery(record.recovery, roll) }];
   if (record.restore && record.restore.phase !== 'reconciled')
     return [{ host: record.restore.seed, ...UNFINISHED_RESTORE }];
   if (nobodyAnswers(situation)) return on(masters, NOBODY_ANSWERS);
@@ -39,8 +39,8 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
 }
 
 const RENEW = 'Their certificates have expired, so run: muster certs renew';
-const START_OVER =
-  'If all of them are lost for good, "etcd restore" takes a backup. Without one, start again with: muster reset';
+export const START_OVER =
+  'If every master is lost for good, "etcd restore" takes a backup. Without one, start again with: muster reset';
 
 export function nobodyAnswers({ live }: Situation): boolean {
   const silences = ['unreachable', 'unresolved'];
@@ -91,11 +91,12 @@ export function recoverCommand(from: string, dead: readonly string[]): string {
   return `muster etcd recover --from ${from} --dead ${dead.join(' ')}`;
 }
 
-function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>): Problem {
+function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>, { entries }: Roll): Problem {
+  const isGone = entries.some(({ address, presence }) => address === from && presence !== 'here');
   return {
     code: 'recovery-unfinished',
     message: 'A recovery of etcd was cut short, and must be finished before anything else changes.',
-    next: `Run: ${recoverCommand(from, dead)}`,
+    next: `Run: ${recoverCommand(from, dead)}${isGone ? `\n${START_OVER}` : ''}`,
   };
 }
 

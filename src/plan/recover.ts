@@ -5,7 +5,7 @@ import { list } from '../model/words.js';
 import { beginCourse } from './course.js';
 import { Draft } from './draft.js';
 import { evidenceOf } from './evidence.js';
-import { recoverCommand } from './guards.js';
+import { recoverCommand, START_OVER } from './guards.js';
 import { Departure } from './leave.js';
 import type { Move } from './moves.js';
 import { callRoll, type Entry } from './roll-call.js';
@@ -90,7 +90,11 @@ function checkCluster(
   }
   if (survivor.presence !== 'here') {
     return [
-      { code: 'unreachable', message: `${survivor.name} is no survivor: ${evidenceOf(survivor)}.`, next: status },
+      {
+        code: 'unreachable',
+        message: `${survivor.name} is no survivor: ${evidenceOf(survivor)}.`,
+        next: record.recovery ? `Bring it back. ${START_OVER}` : status,
+      },
     ];
   }
   if (isResumed) return [];

@@ -57,7 +57,11 @@ function judgeUnwanted(entry: Entry, recorded: HostRecord, { request, desired }:
   const grounds = mayStillRun ? 'alive' : 'off';
   const forced = request.force?.includes(entry.address) ?? false;
   if (recorded.phase === 'tombstone' && !(forced && entry.node)) {
-    return entry.node ? { warning: `${entry.name} was removed by force, but its Node has come back.` } : {};
+    return entry.node
+      ? {
+          warning: `${entry.name} was removed by force, but its Node has come back. If it is off again, run: ${forceCommand(entry)}`,
+        }
+      : {};
   }
   // The word that the operator gave to a run that was cut short still holds, for as much as it covered.
   if (forced || (recorded.phase === 'forcing' && (grounds === 'alive' || recorded.grounds !== 'alive'))) {

@@ -22,6 +22,10 @@ describeOnLab("a cluster with the user's own etcd and endpoint", () => {
       /^etcd:\n( .*\n)+/m,
       `etcd: {external: {endpoints: ['${url}']}}\ncontrolPlaneEndpoint: ${lab.address(11)}:6443\n`,
     );
+    // The lab's etcd is a few patch releases older than this kubeadm likes.
+    for (const kind of ['InitConfiguration', 'JoinConfiguration']) {
+      documents += `---\napiVersion: kubeadm.k8s.io/v1beta4\nkind: ${kind}\nnodeRegistration: {ignorePreflightErrors: [ExternalEtcdVersion]}\n`;
+    }
 
     expect(await operator.apply({ masters: [11, 12], workers: [21], documents })).toContain('is yours to keep up');
     await eventually(() => nodes(lab, 11)).toEqual({ h11: true, h12: true, h21: true });

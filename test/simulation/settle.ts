@@ -21,6 +21,13 @@ export async function settle(scene: Scene, deadReturn: boolean) {
       await operator.type('watch');
       continue;
     }
+    const comeback = /muster (node remove \S+ --force)$/m.exec(
+      operator.plan.warnings.filter((text) => text.includes('off again')).join('\n'),
+    );
+    if (exit === 'done' && comeback && !site.at(comeback[1].split(' ')[2]).isOn) {
+      await operator.type(comeback[1]);
+      continue;
+    }
     if (exit === 'done' && operator.plan.steps.length === 0) return checkArrival(scene);
     if (operator.plan.steps.length > 0) continue;
 

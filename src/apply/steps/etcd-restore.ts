@@ -18,7 +18,7 @@ export async function uploadBackup({ restore }: StepOf<'restore-upload'>, contex
 export async function stopControlPlane({ restore }: StepOf<'stop-control-plane'>, context: StepContext): Promise<void> {
   const machine = await context.reach();
   await context.recognise(machine);
-  await context.session.store.change({ fields: { restore: { ...restore, phase: 'begun' } } });
+  await context.session.store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined } });
   await machine.etcd.stop(context.host, restore.token, context.log);
 }
 
@@ -33,7 +33,7 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
     ...{ address, name, nodeAddress, role: 'master', phase: 'joined', ca: store.record.identity?.ca },
     ...{ logins: [machine.login], hostKey: machine.hostKey, machineId, peerUrls: undefined, grounds: undefined },
   };
-  await store.change({ fields: { restore: { ...restore, phase: 'begun' } }, put: [seed] });
+  await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });
 
   context.progress('restoring etcd');
   const order = await memberOrder(seed, machine, await kubeadmDocuments(context), context);
