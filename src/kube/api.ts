@@ -47,8 +47,7 @@ export class Api {
   send(method: string, path: string, body?: unknown, headers?: HttpRequest['headers']): Promise<HttpResponse> {
     return this.patiently(async ({ https, base }) => {
       const response = await https.send({ method, url: base + path, body, headers, timeoutMs: REQUEST_MS });
-      const unavailable = response.status > 500 || (response.status === 500 && /etcd|rpc/.test(messageIn(response)));
-      if (unavailable) throw apiError(method, path, response);
+      if (isUnavailable(response)) throw apiError(method, path, response);
       return response;
     });
   }
@@ -111,6 +110,12 @@ export class Api {
     if (status !== 200) throw new Error(`the API server on ${master.address} is not ready (HTTP ${status})`);
     return { master, kubeconfig, ca: identity.ca, https, base };
   }
+}
+
+function isUnavailable(response: HttpResponse): boolean {
+  // A server that has just restarted forbids everything, until it has read who may do what.
+  if (response.status === 403) return /cannot \w+ (resource|path)/.test(messageIn(response));
+  return response.status > 500 || (response.status === 500 && /etcd|rpc/.test(messageIn(response)));
 }
 
 export function messageIn({ body }: HttpResponse): string {

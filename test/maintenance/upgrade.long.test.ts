@@ -83,11 +83,6 @@ describeOnLab('a rolling upgrade', () => {
     await operator.expectSettled();
 
     const reads = (await lab.sh(21, 'systemctl stop reader && cat /run/reads')).stdout.split('\n');
-    console.error(
-      'READS',
-      reads.length,
-      reads.filter((read) => read !== '200 0'),
-    );
     expect(new Set(reads.map((read) => read.split(' ')[0]))).toEqual(new Set(['200']));
   });
 
