@@ -1,0 +1,33 @@
+import { expect, it } from 'vitest';
+import { eventually, expectCluster, get } from '../cluster/checks.js';
+import { stage } from '../cluster/stage.js';
+import { ensureBuild } from '../lab/cache.js';
+import { describeOnLab } from '../lab/describe-on-lab.js';
+import { ensureClusterImages, makeBareScript } from '../lab/images/build.js';
+import { archiveOf } from '../lab/images/layout.js';
+
+const [FROM, TO] = ['1.33.4', '1.34.3'];
+const rootfsOf = async (version: string) => archiveOf((await ensureClusterImages(await ensureBuild(version))).rootfs);
+
+describeOnLab('an upgrade by rootfs image', () => {
+  const scene = stage([11, 21], { name: 'by-image', kubernetes: FROM });
+  const versions = async () =>
+    (await get(scene.lab, 11, 'nodes')).items.map(({ status }) => status.nodeInfo.kubeletVersion);
+
+  it('takes the cluster to the new image, which a host that joins later gets too', async () => {
+    const { lab, operator } = scene;
+    await Promise.all([11, 21].map((n) => lab.sh(n, makeBareScript)));
+    await operator.apply({ masters: [11], spec: { image: [await rootfsOf(FROM)] } });
+    expect(await versions()).toEqual([`v${FROM}`]);
+
+    const spec = { image: [await rootfsOf(TO)] };
+    expect(await operator.apply({ masters: [11], spec })).toContain('the API stops');
+    await eventually(versions).toEqual([`v${TO}`]);
+    expect(JSON.parse(await lab.kubectl(11, 'version', '-o', 'json')).serverVersion.gitVersion).toContain(TO);
+    await operator.expectSettled();
+
+    await operator.apply({ masters: [11], workers: [21], spec });
+    await expectCluster(lab, [11], [21]);
+    expect(await versions()).toEqual([`v${TO}`, `v${TO}`]);
+  });
+});
