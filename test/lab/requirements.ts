@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa, execaSync } from 'execa';
 
-/** Each program that the lab runs, with the Debian packages that provide it. */
+/** Each program that the lab and its tests run, with the Debian packages that provide it. */
 const tools = {
   ip: ['iproute2'],
   mmdebstrap: ['mmdebstrap', 'debian-archive-keyring'],
@@ -10,6 +10,7 @@ const tools = {
   nsenter: ['util-linux'],
   runc: ['runc'],
   'ssh-keygen': ['openssh-client'],
+  tmux: ['tmux'],
 };
 
 /** Why the lab cannot run on this machine, if it cannot. */
