@@ -143,4 +143,9 @@ export const regressions: Record<string, History> = {
       { do: 'list as node', host: 4 },
     ],
   },
+  "a master whose init was overtaken by another's joins that cluster": {
+    masters: 3,
+    workers: 1,
+    events: [muster('apply', { what: 'crash', at: 14 }), muster('apply --force-remove h1', { what: 'crash', at: 20 })],
+  },
 };

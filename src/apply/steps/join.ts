@@ -31,8 +31,11 @@ export async function join(step: Join, context: StepContext): Promise<void> {
 async function resume(step: Join, machine: Machine, context: StepContext): Promise<boolean> {
   context.progress('waiting for any kubeadm that an earlier run left running');
   await machine.awaitJob();
-  const { claim, traces } = await context.recognise(machine);
-  const ranToEnd = claim?.finished === true && claim.lineage === context.record.lineage && traces.length > 0;
+  const { claim, ca } = await context.recognise(machine);
+  const { lineage, identity } = context.record;
+  // An init may have run to its end and then been overtaken by another master's.
+  const isOurCluster = ca !== undefined && ca === (identity?.ca ?? ca);
+  const ranToEnd = claim?.finished === true && claim.lineage === lineage && isOurCluster;
   if (ranToEnd && (step.kind === 'init' || (await context.node()))) return true;
   // Somebody has deleted its Node. The only master cannot be undone, but its kubelet registers again when it starts.
   const others = [...context.record.hosts.values()].filter(({ address }) => address !== step.host);
