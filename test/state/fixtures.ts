@@ -31,7 +31,10 @@ let runs = 0;
 export async function openStore(home: string, key?: string) {
   const folder = new ClusterFolder({ path: home, key }, 'prod');
   const run = { who: 'ann@laptop', folder: 'here', at: '2026-01-01T00:00:00.000Z', run: `run-${++runs}` };
-  return folder.openStore((await folder.readRecord()) ?? emptyRecord('prod'), run);
+  const store = await folder.openStore((await folder.readRecord()) ?? emptyRecord('prod'), run);
+  // A test that stands for a kill leaves its store open.
+  onTestFinished(() => store.close());
+  return store;
 }
 
 export function readRecord(home: string, key?: string) {
