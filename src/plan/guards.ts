@@ -93,11 +93,20 @@ export function recoverCommand(from: string, dead: readonly string[]): string {
 
 function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>, { entries }: Roll): Problem {
   const isGone = entries.some(({ address, presence }) => address === from && presence !== 'here');
+  const heir = entries.find(mayTakeOver);
+  const otherwise = heir
+    ? `If ${from} is lost for good, run: ${recoverCommand(heir.address, [from, ...dead.filter((each) => each !== heir.address)])}`
+    : START_OVER;
   return {
     code: 'recovery-unfinished',
     message: 'A recovery of etcd was cut short, and must be finished before anything else changes.',
-    next: `Run: ${recoverCommand(from, dead)}${isGone ? `\n${START_OVER}` : ''}`,
+    next: `Run: ${recoverCommand(from, dead)}${isGone ? `\n${otherwise}` : ''}`,
   };
+}
+
+/** Whether a recovery could go on from this master, as far as can be told without asking its etcd. */
+export function mayTakeOver({ presence, recorded, facts }: Entry): boolean {
+  return presence === 'here' && recorded?.peerUrls !== undefined && !isOut(recorded) && facts?.hasEtcdData === true;
 }
 
 function lostQuorum({ live }: Situation, seated: readonly Entry[]): Problem {

@@ -5,10 +5,10 @@ import { list } from '../model/words.js';
 import { beginCourse } from './course.js';
 import { Draft } from './draft.js';
 import { evidenceOf } from './evidence.js';
-import { recoverCommand, START_OVER } from './guards.js';
+import { mayTakeOver, recoverCommand, START_OVER } from './guards.js';
 import { Departure } from './leave.js';
 import type { Move } from './moves.js';
-import { callRoll, type Entry } from './roll-call.js';
+import { callRoll, type Entry, type Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { isOut } from './wanted.js';
 
@@ -16,6 +16,9 @@ import { isOut } from './wanted.js';
 export function planRecovery(situation: Situation, from: string, dead: readonly string[]): Plan {
   const draft = new Draft(situation);
   const roll = callRoll(situation);
+  const former = roll.entries.find(({ address }) => address === situation.record.recovery?.from);
+  if (former && dead.includes(former.address)) return callOff(former, from, roll, draft);
+
   const masters = roll.entries.filter(({ recorded }) => recorded?.role === 'master' && recorded.phase !== 'tombstone');
   const survivor = masters.find(({ address }) => address === from);
   const others = masters.filter((entry) => entry !== survivor);
@@ -70,6 +73,27 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
   return draft.finish();
 }
 
+/**
+ * The survivor of a recovery that was cut short has died too. It is forced out before any other master is asked, since
+ * it may come back with an etcd of its own.
+ */
+function callOff(former: Entry, from: string, { entries }: Roll, draft: Draft): Plan {
+  const { address: host, name } = former;
+  const [problem] = checkOther(former, from, [host]);
+  if (problem) {
+    draft.block(host, { ...problem, next: `Finish the recovery from ${name}, or switch the machine off.` });
+  } else if (!entries.some((entry) => entry.address === from && mayTakeOver(entry))) {
+    const message = `${from} cannot take the place of ${name}: it is no master that answers and has its data.`;
+    draft.block(from, { code: 'not-a-master', message, next: `Bring one of them back. ${START_OVER}` });
+  } else {
+    const reason = `master, dead: ${evidenceOf(former)}`;
+    const detail = 'on your word that the machine is off; call off the recovery from it';
+    draft.add({ kind: 'confirm-loss', grounds: 'off', host, name, reason, detail, pointOfNoReturn: true });
+    draft.warn('Only then can the other masters be asked, so run this command again afterwards.');
+  }
+  return draft.finish();
+}
+
 function checkCluster(
   { record, live }: Situation,
   from: string,
@@ -82,7 +106,7 @@ function checkCluster(
     return [{ code: 'external-etcd', message: "This cluster's etcd is external.", next: 'Recover it where it runs.' }];
   }
   if (record.recovery && record.recovery.from !== from) {
-    const next = `Run: ${recoverCommand(record.recovery.from, record.recovery.dead)}`;
+    const next = `Run: ${recoverCommand(record.recovery.from, record.recovery.dead)}\nIf that master has died too, name it after --dead.`;
     return [{ code: 'recovery-unfinished', message: `A recovery from ${record.recovery.from} has begun.`, next }];
   }
   if (!survivor?.recorded?.peerUrls || survivor.member?.learner || isOut(survivor.recorded)) {

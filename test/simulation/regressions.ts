@@ -143,6 +143,16 @@ export const regressions: Record<string, History> = {
       { do: 'list as node', host: 4 },
     ],
   },
+  'a recovery whose survivor is lost halfway goes on from a master that has returned': {
+    masters: 2,
+    workers: 0,
+    events: [
+      apply,
+      muster('apply', { what: 'off', at: 1, host: 2 }),
+      muster('advice', { what: 'reimage', at: 13, host: 1 }),
+    ],
+    deadReturn: true,
+  },
   "a master whose init was overtaken by another's joins that cluster": {
     masters: 3,
     workers: 1,

@@ -15,5 +15,8 @@ export async function confirmLoss(
       next: 'Run the same command again, which will treat it as a live host.',
     });
   }
-  await context.update({ phase: 'forcing', grounds });
+  const { host, record, session } = context;
+  // A recovery is over when its survivor is lost.
+  const fields = record.recovery?.from === host.address ? { recovery: undefined } : undefined;
+  await session.store.change({ fields, put: [{ ...host, phase: 'forcing', grounds }] });
 }
