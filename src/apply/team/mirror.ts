@@ -8,14 +8,14 @@ import type { Seal } from '../../state/seal.js';
 
 export type Trust = 'local' | 'cluster';
 
-/** Writing may take a fifth of the time at most, which keeps a large apply linear. */
-const PAUSE_FACTOR = 4;
-const LONGEST_PAUSE_MS = 2000;
+/** Each write is the whole record. A pause that grows with it keeps the bytes of a large apply linear in its time. */
+const PAUSE_PER_HOST_MS = 5;
 
 /** The copy of the record in the cluster. It is written behind each change, and never over a copy that has diverged. */
 export class Mirror {
   private seen: Versioned<MirrorData> = {};
   private pushing?: Promise<void>;
+  private writing: Promise<unknown> = Promise.resolve();
   private pushedSerial?: number;
 
   constructor(
@@ -39,30 +39,43 @@ export class Mirror {
 
   /** Does not wait. A failure is made up for by the next push, or reported by `flush`. */
   push(): void {
-    this.pushing ??= this.catchUp(PAUSE_FACTOR)
+    this.pushing ??= this.keepUp()
       .catch(() => undefined)
       .finally(() => (this.pushing = undefined));
   }
 
   async flush(): Promise<void> {
-    await this.pushing;
-    await this.catchUp(0);
+    while (this.isBehind) await this.writeInTurn();
   }
 
-  private async catchUp(pauseFactor: number): Promise<void> {
-    for (let pause = 0; this.seal && this.record().identity && this.record().serial !== this.pushedSerial;) {
-      if (pause > 0) await this.clock.sleep(pause);
-      const { serial } = this.record();
-      const began = this.clock.now();
-      const value = toMirror(this.record(), this.seal, this.seen.value);
-      pause = Math.min((this.clock.now() - began) * pauseFactor, LONGEST_PAUSE_MS);
-      const version = await this.shared.writeState(value, this.seen.version);
-      if (version !== undefined) {
-        [this.seen, this.pushedSerial] = [{ version, value }, serial];
-        continue;
-      }
+  private get isBehind(): boolean {
+    const { identity, serial } = this.record();
+    return this.seal !== undefined && identity !== undefined && serial !== this.pushedSerial;
+  }
+
+  private async keepUp(): Promise<void> {
+    while (this.isBehind) {
+      await this.writeInTurn();
+      await this.clock.sleep(this.record().hosts.size * PAUSE_PER_HOST_MS);
+    }
+  }
+
+  private writeInTurn(): Promise<void> {
+    const written = this.writing.then(() => this.write());
+    this.writing = written.catch(() => undefined);
+    return written;
+  }
+
+  private async write(): Promise<void> {
+    if (!this.seal || !this.isBehind) return;
+    const { serial } = this.record();
+    const value = toMirror(this.record(), this.seal, this.seen.value);
+    const version = await this.shared.writeState(value, this.seen.version);
+    if (version === undefined) {
       const newer = await this.fetch();
       if (newer) throw diverged(this.record(), newer);
+    } else {
+      [this.seen, this.pushedSerial] = [{ version, value }, serial];
     }
   }
 }
