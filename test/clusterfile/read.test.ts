@@ -1,16 +1,8 @@
-import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { readClusterfile } from '../../src/clusterfile/read.js';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.js';
 import { addressesOf, clusterOf, MASTER, warningsOf, withDocument, withGroups, withSpec } from './samples.js';
-
-const examples = join(import.meta.dirname, '../../examples');
-
-it.each(readdirSync(examples).filter((name) => name.endsWith('.yaml')))('reads examples/%s', async (name) => {
-  expect((await readClusterfile(join(examples, name))).warnings).toEqual([]);
-});
 
 describe('hosts', () => {
   it('expands ranges as numbers, and makes addresses canonical', () => {

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { withImages, withoutHosts } from '../../src/clusterfile/edit.js';
 import { type ClusterfileInputs, readClusterfile } from '../../src/clusterfile/read.js';
@@ -8,13 +7,6 @@ import { MASTER, PATH, withSpec } from './samples.js';
 const withLines = (...lines: string[]) => withSpec(...lines, 'hosts:', MASTER);
 const read = (text: string, inputs?: ClusterfileInputs) => readClusterfile(folderWith({ F: text })('F'), inputs);
 const SHOWS_VALUES = withLines('command: {{ toJson .Values | quote }}');
-
-it('reads the example', async () => {
-  const folder = join(import.meta.dirname, '../../examples/templated');
-  const inputs = { values: [join(folder, 'values.yaml')], set: ['name=staging'] };
-  const { cluster, templated } = await readClusterfile(join(folder, 'Clusterfile'), inputs);
-  expect([templated, cluster.name, cluster.hosts.length]).toEqual([true, 'staging', 3]);
-});
 
 it('merges values in order, and --set over them', async () => {
   const at = folderWith({ a: 'm: {x: 1, y: 1}\nl: [1, 2]\npin: 004217\noff: no', b: 'm: {y: 2}\nl: [3]' });

@@ -1,0 +1,71 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Command } from 'commander';
+import { expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { buildProgram } from '../src/cli/program.js';
+import { type ClusterfileInputs, readClusterfile } from '../src/clusterfile/read.js';
+
+interface Workflow {
+  readonly jobs: Record<string, { readonly steps: readonly { readonly run?: string }[] }>;
+}
+
+const examples = join(import.meta.dirname, '../examples');
+const names = readdirSync(examples, { recursive: true, encoding: 'utf8' }).filter((name) =>
+  statSync(join(examples, name)).isFile(),
+);
+
+const KINDS: readonly (readonly [RegExp, (path: string) => Promise<void> | void])[] = [
+  [/^[^/]+\.yaml$/, checkClusterfile],
+  [/^templated\/(Clusterfile|values\.yaml)$/, checkTemplate],
+  [/^github-actions\.yml$/, checkWorkflow],
+  [/^[^/]+\.service$/, checkUnit],
+];
+
+it.each(names)('examples/%s is valid', async (name) => {
+  const [, check] = KINDS.find(([pattern]) => pattern.test(name)) ?? expect.fail('Add a check for this kind of file.');
+  await check(join(examples, name));
+});
+
+it.each(['muster plna', 'muster plan --no-such-flag', 'muster watch extra', 'muster apply --lock-timeout soon'])(
+  'would notice %j in an example',
+  (line) => expect(() => checkCommandLines(line)).toThrow(/^error: /),
+);
+
+async function checkClusterfile(path: string, inputs?: ClusterfileInputs): Promise<void> {
+  expect(await readClusterfile(path, inputs)).toMatchObject({ warnings: [], templated: inputs !== undefined });
+}
+
+async function checkTemplate(path: string): Promise<void> {
+  const clusterfile = join(dirname(path), 'Clusterfile');
+  await checkClusterfile(clusterfile, { values: [join(dirname(path), 'values.yaml')] });
+  checkCommandLines(readFileSync(clusterfile, 'utf8'));
+}
+
+function checkWorkflow(path: string): void {
+  const { jobs } = parse(readFileSync(path, 'utf8')) as Workflow;
+  const scripts = Object.values(jobs).flatMap(({ steps }) => steps.map(({ run = '' }) => run));
+  checkCommandLines(scripts.join('\n'));
+}
+
+function checkUnit(path: string): void {
+  const lines = readFileSync(path, 'utf8').split('\n');
+  const settings = lines.filter((line) => !/^(#|$)/.test(line));
+  expect(settings[0]).toBe('[Unit]');
+  for (const line of settings) expect(line).toMatch(/^(\[(Unit|Service|Install)\]$|[A-Z]\w+=\S)/);
+  checkCommandLines(settings.filter((line) => line.startsWith('Exec')).join('\n'));
+}
+
+/** The real program parses each `muster …` in the script, and runs none. */
+function checkCommandLines(script: string): void {
+  const lines = [...script.replaceAll('\\\n', ' ').matchAll(/\bmuster ([^\n|&;>]+)/g)];
+  expect(lines).not.toEqual([]);
+  for (const [, args = ''] of lines) withoutActions(buildProgram()).parse(args.trim().split(/\s+/), { from: 'user' });
+}
+
+function withoutActions(command: Command): Command {
+  command.exitOverride().configureOutput({ writeErr: () => {} });
+  if (command.commands.length === 0) return command.action(() => {});
+  command.commands.forEach(withoutActions);
+  return command;
+}
