@@ -1,5 +1,13 @@
 import { isIPv4 } from 'node:net';
-import { type Endpoint, formatEndpoint, parseEndpoint, parseSubnet } from '../model/address.js';
+import {
+  type Endpoint,
+  formatEndpoint,
+  ipv4ToNumber,
+  numberToIpv4,
+  parseEndpoint,
+  parseIpv4Network,
+  parseSubnet,
+} from '../model/address.js';
 
 /** One entry of `ips`: `count` consecutive addresses. Only IPv4 has more than one. */
 export interface AddressRange extends Endpoint {
@@ -14,18 +22,18 @@ export function parseRange(text: string): AddressRange | undefined {
     return endpoint && { ...endpoint, count: 1 };
   }
   const [first, last] = ends;
-  const count = toNumber(last.address) - toNumber(first) + 1;
+  const count = ipv4ToNumber(last.address) - ipv4ToNumber(first) + 1;
   return count > 0 ? { ...last, address: first, count } : undefined;
 }
 
 export function formatRange({ address, port, count }: AddressRange): string {
-  return formatEndpoint(count === 1 ? address : `${address}-${toAddress(toNumber(address) + count - 1)}`, port);
+  return formatEndpoint(count === 1 ? address : `${address}-${numberToIpv4(ipv4ToNumber(address) + count - 1)}`, port);
 }
 
 export function addressesIn({ address, count }: AddressRange): string[] {
   if (count === 1) return [address];
-  const first = toNumber(address);
-  return Array.from({ length: count }, (_, index) => toAddress(first + index));
+  const first = ipv4ToNumber(address);
+  return Array.from({ length: count }, (_, index) => numberToIpv4(first + index));
 }
 
 /** Why `parseRange` refused the text. Only what looks like an IP address is repeated. */
@@ -57,17 +65,10 @@ function exampleRange(cidr: string): string {
 
 /** An IPv4 subnet without its network and broadcast addresses, which a /31 and a /32 do not have. */
 export function hostsOfSubnet(cidr: string): AddressRange | undefined {
-  const subnet = parseSubnet(cidr);
-  if (!subnet || !isIPv4(subnet.address)) return undefined;
-  const size = 2 ** (32 - subnet.prefix);
-  const network = Math.floor(toNumber(subnet.address) / size) * size;
-  return size > 2 ? { address: toAddress(network + 1), count: size - 2 } : { address: toAddress(network), count: size };
-}
-
-function toNumber(ipv4: string): number {
-  return ipv4.split('.').reduce((sum, octet) => sum * 256 + Number(octet), 0);
-}
-
-function toAddress(value: number): string {
-  return [24, 16, 8, 0].map((shift) => (value >>> shift) & 0xff).join('.');
+  const network = parseIpv4Network(cidr);
+  if (network === undefined) return undefined;
+  const { first, size } = network;
+  return size > 2
+    ? { address: numberToIpv4(first + 1), count: size - 2 }
+    : { address: numberToIpv4(first), count: size };
 }

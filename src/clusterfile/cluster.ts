@@ -5,7 +5,7 @@ import type { Report } from './report.js';
 import { readShape } from './yaml/read-shape.js';
 import { child, isBlank, type Tree } from './yaml/tree.js';
 
-export interface ClusterDocument extends Pick<DesiredCluster, 'name' | 'images' | 'hosts' | 'command' | 'env'> {
+interface ClusterDocument extends Pick<DesiredCluster, 'name' | 'images' | 'hosts' | 'command' | 'env'> {
   readonly layout: HostLayout;
 }
 

@@ -4,7 +4,7 @@ import type { DesiredHost } from '../model/desired.js';
 import { addressesIn, type AddressRange, formatRange } from './address-range.js';
 import { parseForEdit, readBack, toEndpoint } from './editable.js';
 import { BOM } from './encoding.js';
-import { cannotEdit, readTextFile, rewriteTextFile } from './file.js';
+import { cannotEdit } from './file.js';
 import type { HostLayout } from './hosts.js';
 import { ListEditor } from './yaml/splice.js';
 import type { Tree } from './yaml/tree.js';
@@ -12,18 +12,9 @@ import type { Tree } from './yaml/tree.js';
 export { withHostsAdded } from './add-hosts.js';
 export { writeClusterfileText } from './file.js';
 export { withImages } from './set-images.js';
-export { readClusterfileText } from './read.js';
 
 /** For each address that leaves the file, what takes its place, if anything does. */
 type Changes = ReadonlyMap<string, Endpoint | undefined>;
-
-export async function removeHosts(path: string, addresses: readonly string[]): Promise<void> {
-  await editFile(path, (text) => withoutHosts(text, path, addresses));
-}
-
-export async function replaceHost(path: string, address: string, replacement: string): Promise<void> {
-  await editFile(path, (text) => withHostReplaced(text, path, address, replacement));
-}
 
 /** An address that the file does not list is already removed. A group goes with its last host. */
 export function withoutHosts(text: string, path: string, addresses: readonly string[]): string {
@@ -43,12 +34,6 @@ export function withHostReplaced(text: string, path: string, address: string, re
     }
     return new Map([[leaving, arriving]]);
   });
-}
-
-async function editFile(path: string, change: (text: string) => string): Promise<void> {
-  const { text, encoding } = await readTextFile(path);
-  const edited = change(text);
-  if (edited !== text) await rewriteTextFile(path, { text: edited, encoding });
 }
 
 function edit(text: string, path: string, decide: (hosts: readonly DesiredHost[]) => Changes): string {

@@ -8,7 +8,7 @@ import { BOM, decode, detectEncoding, encode, type Encoding } from './encoding.j
 import { MAX_BYTES } from './limits.js';
 import { ClusterfileError } from './report.js';
 
-export interface TextFile {
+interface TextFile {
   readonly text: string;
   readonly encoding: Encoding;
 }

@@ -1,7 +1,7 @@
 import { LineCounter } from 'yaml';
 import type { Rendering } from '../template/render.js';
 
-export interface Position {
+interface Position {
   readonly file: string;
   readonly line: number;
   readonly column: number;

@@ -8,7 +8,7 @@ import { Report, START_OF_FILE } from './report.js';
 import { hasBareAction, readsEnv, readsValues, unrendered } from './template/detect.js';
 
 export type { ClusterfileInputs } from './inputs.js';
-export { ClusterfileError, type Diagnostic } from './report.js';
+export { ClusterfileError } from './report.js';
 
 export interface Clusterfile {
   readonly cluster: DesiredCluster;

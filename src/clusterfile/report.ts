@@ -1,7 +1,7 @@
 import { OperatorError } from '../model/problem.js';
 import { type Locator, locatorOf } from './locator.js';
 
-export interface Diagnostic {
+interface Diagnostic {
   readonly file: string;
   readonly line: number;
   readonly column: number;

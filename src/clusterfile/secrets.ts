@@ -4,7 +4,7 @@ import type { DesiredCluster } from '../model/desired.js';
 import type { Login, SecretReference } from '../model/login.js';
 import { SECRET_FIELDS } from './login.js';
 
-export interface SecretContext {
+interface SecretContext {
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Where commands run: the Clusterfile's folder. */
   readonly cwd: string;

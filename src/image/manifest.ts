@@ -11,7 +11,7 @@ export interface Descriptor {
 }
 
 export type Manifest = Readonly<{ kind: 'image'; config: Descriptor; layers: readonly Descriptor[] }>;
-export type Index = Readonly<{ kind: 'index'; manifests: readonly Descriptor[] }>;
+type Index = Readonly<{ kind: 'index'; manifests: readonly Descriptor[] }>;
 
 export const MANIFEST_TYPES = [
   'application/vnd.oci.image.index.v1+json',

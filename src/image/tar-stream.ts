@@ -6,7 +6,7 @@ import { CHUNK_BYTES } from './digest.js';
 import { imageError, shown } from './errors.js';
 import type { FileTree, TreeFile } from './file-tree.js';
 
-export interface TarStream {
+interface TarStream {
   /** Exactly what `open` will yield, so that the receiver can tell a lost connection from the end. */
   readonly bytes: number;
   /** Each call starts afresh. Memory stays at a few megabytes. */

@@ -5,7 +5,7 @@ interface Node {
   readonly children: Map<string, Node>;
 }
 
-export interface Destination {
+interface Destination {
   readonly path: string;
   /** On a real file system the way there would have left the folder, by `..` or by an absolute symlink. */
   readonly escapes: boolean;

@@ -6,7 +6,7 @@ export interface Endpoint {
   readonly port?: number;
 }
 
-export interface Subnet {
+interface Subnet {
   readonly address: string;
   readonly prefix: number;
 }
@@ -44,6 +44,22 @@ export function inSubnet(ip: string, cidr: string): boolean {
   const members = new BlockList();
   members.addSubnet(subnet.address, subnet.prefix, family);
   return members.check(ip, family);
+}
+
+export function ipv4ToNumber(ipv4: string): number {
+  return ipv4.split('.').reduce((sum, octet) => sum * 256 + Number(octet), 0);
+}
+
+export function numberToIpv4(value: number): string {
+  return [24, 16, 8, 0].map((shift) => (value >>> shift) & 0xff).join('.');
+}
+
+/** An IPv4 CIDR as `size` numbers from `first`, whichever of its addresses it is written with. */
+export function parseIpv4Network(cidr: string): { first: number; size: number; prefix: number } | undefined {
+  const subnet = parseSubnet(cidr);
+  if (subnet === undefined || !isIPv4(subnet.address)) return undefined;
+  const size = 2 ** (32 - subnet.prefix);
+  return { first: Math.floor(ipv4ToNumber(subnet.address) / size) * size, size, prefix: subnet.prefix };
 }
 
 function canonicalIp(text: string): string | undefined {

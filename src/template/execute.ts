@@ -13,7 +13,7 @@ export interface Rendering {
   readonly spans: readonly Span[];
 }
 
-export interface Span {
+interface Span {
   readonly start: number;
   /** The offset in the template of the text that was copied, or of the action that wrote this. */
   readonly origin: number;

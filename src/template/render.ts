@@ -5,7 +5,7 @@ import { parseTemplate } from './parse.js';
 import { toRootValue } from './value.js';
 
 export { TemplateError } from './error.js';
-export type { Rendering, Span } from './execute.js';
+export type { Rendering } from './execute.js';
 export { NO_VALUE } from './print.js';
 
 export interface RenderOptions {

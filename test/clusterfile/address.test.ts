@@ -1,4 +1,6 @@
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { addressesIn, explainBadRange, formatRange, parseRange } from '../../src/clusterfile/address-range.js';
 import { formatEndpoint, inSubnet, parseEndpoint } from '../../src/model/address.js';
 
 it.each([
@@ -41,4 +43,21 @@ it.each([
   ['192.0.2.1', '192.0.2.0/33', false],
 ])('%s in %s: %s', (ip, cidr, expected) => {
   expect(inSubnet(ip, cidr)).toBe(expected);
+});
+
+it('explains any entry that it refuses, and reads the rest as they are written back', () => {
+  const scrap = fc.constantFrom(...'192.0.2. 1 255 256 0 . - : :: :22 [ ] /24 ffff M1 _ % , ; \n é'.split(' '), ' ');
+  const part = fc.oneof(scrap, scrap, fc.ipV4(), fc.ipV6());
+  const range = fc.tuple(fc.nat(300), fc.nat(300)).map(([from, to]) => `192.0.2.${from}-192.0.2.${to}`);
+  const entry = fc.array(fc.oneof(part, range), { maxLength: 4 }).map((parts) => parts.join(''));
+  const property = fc.property(entry, (text) => {
+    const read = parseRange(text);
+    if (read === undefined) return void expect(explainBadRange(text)).toMatch(/^[ -~]+\.$/);
+    expect(parseRange(formatRange(read))).toEqual(read);
+    for (const address of addressesIn({ ...read, count: Math.min(read.count, 3) })) {
+      expect(address).toMatch(/^[\w:][\w.:-]*$/);
+      expect(parseEndpoint(address)).toEqual({ address });
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
 });

@@ -2,7 +2,8 @@ import { chmod, lstat, mkdtemp, readdir, readFile, rm, stat, symlink, writeFile 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
-import { removeHosts, replaceHost } from '../../src/clusterfile/edit.js';
+import { withHostReplaced } from '../../src/clusterfile/edit.js';
+import { readTextFile, rewriteTextFile } from '../../src/clusterfile/file.js';
 import { readClusterfile } from '../../src/clusterfile/read.js';
 import { addressesOf, MASTER, withSpec } from './samples.js';
 
@@ -18,6 +19,11 @@ beforeEach(async () => {
 
 afterEach(() => rm(folder, { recursive: true }));
 
+async function replaceHost(address: string, replacement: string): Promise<void> {
+  const { text, encoding } = await readTextFile(path);
+  await rewriteTextFile(path, { text: withHostReplaced(text, path, address, replacement), encoding });
+}
+
 it.each<[string, (text: string) => Buffer, number]>([
   ['UTF-8 with a BOM and CRLF', (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`), 0],
   ['UTF-16LE', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le'), 0],
@@ -25,11 +31,11 @@ it.each<[string, (text: string) => Buffer, number]>([
   ['UTF-16LE without a BOM', (text) => Buffer.from(text, 'utf16le'), 0],
   ['Latin-1', (text) => Buffer.from(text, 'latin1'), 1],
 ])('reads and edits %s', async (_, encode, warningCount) => {
-  await writeFile(path, encode(sample('a, b')));
+  await writeFile(path, encode(sample('a')));
   const { cluster, warnings } = await readClusterfile(path);
   expect([cluster.hosts[0]?.login.password, warnings.length]).toEqual(['café', warningCount]);
 
-  await removeHosts(path, ['a']);
+  await replaceHost('a', 'b');
   expect(await readFile(path)).toEqual(encode(sample('b')));
 });
 
@@ -48,7 +54,7 @@ it('edits through a symlink, and keeps the mode', async () => {
   await chmod(target, 0o660);
   await symlink(target, path);
 
-  await replaceHost(path, 'a', 'b');
+  await replaceHost('a', 'b');
 
   expect(addressesOf(await readFile(target, 'utf8'))).toEqual(['192.0.2.1', 'b']);
   expect((await lstat(path)).isSymbolicLink()).toBe(true);
@@ -58,6 +64,6 @@ it('edits through a symlink, and keeps the mode', async () => {
 
 it('leaves a read-only file alone', async () => {
   await writeFile(path, sample('a'), { mode: 0o444 });
-  await expect(removeHosts(path, ['a'])).rejects.toMatchObject({ problem: { code: 'clusterfile-not-editable' } });
+  await expect(replaceHost('a', 'b')).rejects.toMatchObject({ problem: { code: 'clusterfile-not-editable' } });
   expect(await readFile(path, 'utf8')).toBe(sample('a'));
 });

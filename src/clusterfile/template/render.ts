@@ -4,7 +4,7 @@ import { Report } from '../report.js';
 import { applySet } from './set.js';
 import { mergeValues, readValues, type Values } from './values.js';
 
-export interface TemplateInputs {
+interface TemplateInputs {
   readonly valueFiles: readonly Source[];
   readonly set: readonly string[];
   readonly env: RenderOptions['env'];

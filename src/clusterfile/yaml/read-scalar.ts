@@ -2,7 +2,7 @@ import { closest, didYouMean } from '../spelling.js';
 import type { Shape } from './shape.js';
 import type { ScalarTree } from './tree.js';
 
-export type ScalarShape = Extract<Shape, { type: 'text' | 'format' | 'integer' | 'boolean' | 'choice' }>;
+type ScalarShape = Extract<Shape, { type: 'text' | 'format' | 'integer' | 'boolean' | 'choice' }>;
 
 /** Undefined when the text does not fit the shape. */
 export function readScalar(shape: ScalarShape, text: string): unknown {

@@ -21,7 +21,7 @@ export interface RecordShape extends RecordOptions {
   readonly fields: Fields;
 }
 
-export interface RecordOptions {
+interface RecordOptions {
   /** Any other key is an error, or a warning and then either ignored or passed on. */
   readonly unknownKeys: 'error' | 'ignore' | 'pass';
   /** Words that people reach for, in lower case, with the field that they mean. */
@@ -41,7 +41,6 @@ export const text: Shape<string> = { type: 'text' };
 export const textOrEmpty: Shape<string> = { type: 'text', keepEmpty: true };
 export const boolean: Shape<boolean> = { type: 'boolean' };
 export const anything: Shape = { type: 'anything' };
-export const port = integer(1, 65_535);
 
 export function integer(min = Number.MIN_SAFE_INTEGER, max = Number.MAX_SAFE_INTEGER): Shape<number> {
   return { type: 'integer', min, max };

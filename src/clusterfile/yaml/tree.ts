@@ -6,7 +6,7 @@ import { TEMPLATE } from './mistakes.js';
 /** YAML with its aliases and merge keys resolved, and every scalar still the text that was written. */
 export type Tree = EmptyTree | ScalarTree | ListTree | MappingTree;
 
-export interface EmptyTree extends Place {
+interface EmptyTree extends Place {
   readonly type: 'empty';
 }
 
@@ -22,7 +22,7 @@ export interface ListTree extends Place {
   readonly source: YAMLSeq.Parsed;
 }
 
-export interface MappingTree extends Place {
+interface MappingTree extends Place {
   readonly type: 'mapping';
   readonly entries: readonly Entry[];
 }

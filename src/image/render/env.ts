@@ -1,6 +1,6 @@
 import type { ImageInfo, Variables } from '../../model/image.js';
 
-export interface EnvSources {
+interface EnvSources {
   /** `--env`. */
   readonly flags?: Variables;
   /** `spec.env` under the host's own env, as in `DesiredHost.env`. */

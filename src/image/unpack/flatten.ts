@@ -11,7 +11,7 @@ import { VirtualFolder } from '../virtual-folder.js';
 import { applyLayer } from './apply-layer.js';
 import { spoolTar } from './spool-tar.js';
 
-export type Flattened = Readonly<{ folder: string; files: FileTree }>;
+type Flattened = Readonly<{ folder: string; files: FileTree }>;
 
 interface LayeredImage {
   readonly reference: string;

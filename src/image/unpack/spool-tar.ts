@@ -21,7 +21,7 @@ export interface TarMember {
   readonly sha256?: string;
 }
 
-export interface SpooledTar {
+interface SpooledTar {
   readonly members: readonly TarMember[];
   /** The digest of the tar without its compression. */
   readonly diffId: string;

@@ -2,11 +2,11 @@ import { Fault } from '../error.js';
 import { describeType, type Dict, isDict, isList, isNil, type List, type Value } from '../value.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
-export type TemplateFunction = (args: List, env: Environment) => Value;
+type TemplateFunction = (args: List, env: Environment) => Value;
 export type Functions = Readonly<Record<string, TemplateFunction>>;
 
 /** Admits an argument, as the type of a Go parameter does. */
-export type Parameter<T> = (value: Value) => T;
+type Parameter<T> = (value: Value) => T;
 type Parameters<T> = { readonly [K in keyof T]: Parameter<T[K]> };
 
 export const any: Parameter<Value> = (value) => value;
