@@ -1,7 +1,7 @@
 import type { DesiredHost } from '../model/desired.js';
 import { addressesIn, type AddressRange, explainBadRange, parseRange } from './address-range.js';
 import type { EnvEntries, GroupFields, SpecFields } from './cluster-shape.js';
-import { MAX_HOSTS } from './limits.js';
+import { MAX_HOSTS, MAX_VARIABLES } from './limits.js';
 import { layerLogins, readLogin } from './login.js';
 import type { Place, Report } from './report.js';
 import { checkMasters, decideRole } from './roles.js';
@@ -28,6 +28,10 @@ export function readHosts(
 ): { hosts: DesiredHost[]; env: Record<string, string>; layout: HostLayout } {
   const sharedLogin = readLogin(spec.ssh, report);
   const sharedEnv = readEnv(spec.env, report);
+  const copies = groups.value.filter((group) => group.value.env).length;
+  if (copies * Object.keys(sharedEnv).length > MAX_VARIABLES) {
+    report.abort(groups, 'spec.env is too long for this many groups with an env of their own.');
+  }
   const roster = new Roster(report);
   const hosts: DesiredHost[] = [];
   const layouts: GroupLayout[] = [];

@@ -7,3 +7,7 @@ export const MAX_TOKENS = 6 * MAX_SCALARS;
 /** Keys and values once every alias stands for what it names. */
 export const MAX_EXPANDED_NODES = 100 * MAX_HOSTS;
 export const MAX_DEPTH = 64;
+/** Nobody reads more, and a file that is no Clusterfile has one on every line. */
+export const MAX_ERRORS = 100;
+/** Over all groups, since each that has an `env` gets a copy of `spec.env`. */
+export const MAX_VARIABLES = 100 * MAX_HOSTS;

@@ -36,8 +36,11 @@ export function locatorOf(file: string, text: string): Locator {
 /** Copied text is found where it stands in the template, and an action's output at that action. */
 export function renderedSource(template: Source, { text, spans }: Rendering): Source {
   const inRendered = locatorOf('', text);
+  // Its binary search finds the span of an offset as well as it finds a line.
+  const starts = new LineCounter();
+  for (const { start } of spans) starts.addNewLine(start);
   const locate: Locator = (offset) => {
-    const span = spans.findLast(({ start }) => start <= offset);
+    const span = spans[starts.linePos(offset).line - 1];
     if (span?.copied) return template.locate(span.origin + offset - span.start);
     const note = ` (In what this action wrote: line ${inRendered(offset).line} of the rendered text.)`;
     return span ? { ...template.locate(span.origin), note } : template.locate(0);

@@ -23,7 +23,7 @@ export function readLogin(ssh: Located<SshFields> | undefined, report: Report): 
     ...(pkData && { keyData: pkData }),
     ...(proxyJump && { proxyJump }),
   };
-  return SECRET_FIELDS.map((field) => readSecret(field, ssh, report)).reduce(layerLogins, plain);
+  return SECRET_FIELDS.flatMap((field) => readSecret(field, ssh, report) ?? []).reduce(layerLogins, plain);
 }
 
 /** A secret given above replaces the one below, whether either is spelled out or referred to. */
@@ -51,7 +51,7 @@ export function toSshFields(login: Login = {}): SshFields {
   );
 }
 
-function readSecret(field: SecretField, ssh: Located<SshFields>, report: Report): Login {
+function readSecret(field: SecretField, ssh: Located<SshFields>, report: Report): Login | undefined {
   const key = SECRET_KEYS[field];
   const given = [key, ...ORIGINS.map((from) => `${key}${SUFFIXES[from]}` as const)].filter((name) => ssh.value[name]);
   if (given.length > 1) report.error(ssh, `${given.join(' and ')} give the same secret. Keep one.`);
@@ -60,7 +60,7 @@ function readSecret(field: SecretField, ssh: Located<SshFields>, report: Report)
     if (source)
       return { references: { [field]: { from, source: from === 'file' ? resolvePath(source, report.file) : source } } };
   }
-  return ssh.value[key] ? { [field]: ssh.value[key] } : {};
+  return ssh.value[key] ? { [field]: ssh.value[key] } : undefined;
 }
 
 function resolvePath(path: string, clusterfilePath: string): string {

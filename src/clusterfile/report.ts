@@ -1,4 +1,5 @@
 import { OperatorError } from '../model/problem.js';
+import { MAX_ERRORS } from './limits.js';
 import { type Locator, locatorOf } from './locator.js';
 
 interface Diagnostic {
@@ -41,7 +42,13 @@ export class Report {
 
   /** Returns nothing, so that a reader can report a value and give up on it in one statement. */
   error(place: Place, message: string): undefined {
-    this.#add(this.#errors, place, message);
+    const isOneTooMany = this.errorCount >= MAX_ERRORS;
+    this.#add(
+      this.#errors,
+      place,
+      isOneTooMany ? `There are more than ${MAX_ERRORS} errors. Reading stops here.` : message,
+    );
+    if (isOneTooMany) throw this.toError();
   }
 
   warn(place: Place, message: string): undefined {

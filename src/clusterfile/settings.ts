@@ -10,10 +10,13 @@ import type { Tree } from './yaml/tree.js';
 /** Node's timers fire at once when they are given much more. */
 const LONGEST_WAIT_MS = 24 * 86_400_000;
 
+/** Megabytes would overflow the stack of the pattern that reads a duration. */
+const LONGEST_DURATION_TEXT = 64;
+
 const strict = { unknownKeys: 'error' } as const;
 
 const duration = format('a duration with its unit, such as 90s or 5m, above zero and at most 24d', (written) => {
-  const ms = parseDuration(written);
+  const ms = written.length <= LONGEST_DURATION_TEXT ? parseDuration(written) : undefined;
   return ms && ms <= LONGEST_WAIT_MS ? ms : undefined;
 });
 

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parseClusterfile } from '../../src/clusterfile/read.js';
 import { POD_DELETION_POLICIES } from '../../src/model/settings.js';
 import {
@@ -23,6 +23,7 @@ it.each([
   ['a misspelt kind', withDocument('Setting'), /^8:7: .*Did you mean "Settings"/],
   ['two of a kind', `${valid}---\n${valid}`, /^8:1: .*second Cluster document; the first is on line 1/],
   ['a log line', `2025-01-05T10:00:00 info generating\n${valid}`, /^1:1: .*log output.*Delete it/],
+  ['colour codes', `\u001B[32m${valid}`, /^1:1: .*colour codes/],
   ['a merge conflict', `${valid}<<<<<<< HEAD\n`, /^7:1: .*merge conflict/],
   ['a template', valid.replace('demo', '"{{ .Values.name }}"'), /^3:19: Unrendered Go template \(first at line 3\)/],
   ['a template without values', withSpec('image: {{ .image }}'), /^5:11: .*unrendered Go template/],
@@ -94,6 +95,15 @@ describe('a secret', () => {
     }
   });
 
+  it.each(['LOG_TOKENS', 'LOG_STREAM'])('is not printed by the YAML library when %s is set', (name) => {
+    vi.stubEnv(name, '1');
+    const printers = (['log', 'dir'] as const).map((method) => vi.spyOn(console, method).mockReturnValue());
+    onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
+    errorsOf(withSpec('ssh: {passwd: S3CRET}'));
+    for (const printer of printers) expect(printer).not.toHaveBeenCalled();
+    expect(process.env[name]).toBe('1');
+  });
+
   it.each(['&abc', '!abc', '*abc'])('is not silently lost when YAML takes %s for markup', (password) => {
     const errors = errorsOf(withSpec('ssh:', `  passwd: ${password}`, 'hosts:', MASTER));
     expect(errors).toEqual([expect.stringMatching(/^6:.*put it in quotes/)]);
@@ -110,10 +120,29 @@ describe('limits', () => {
     expect(errorsOf(`${text}  - {ips: [last], roles: [node]}`)).toEqual([expect.stringMatching(/than 20,000 hosts/)]);
   });
 
+  it.each([
+    ['stray brackets', valid + ']\n'.repeat(10_000)],
+    ['stray commas', withGroups(`- {roles: [master], ips: [a${'\n      ,'.repeat(10_000)}]}`)],
+    ['bad addresses', withGroups(`- {roles: [master], ips: [${'1.2, '.repeat(10_000)}]}`)],
+  ])('stops after 100 %s', (_, text) => {
+    const errors = errorsOf(text);
+    expect([errors.length, errors.at(-1)]).toEqual([101, expect.stringMatching(/more than 100 errors/)]);
+  });
+
+  const variables = Array.from({ length: 1500 }, (_, n) => `V${n}=1`);
+  const groupsWithEnv = variables.map((variable, n) => `- {ips: [w${n}], roles: [node], env: [${variable}]}`);
+  const endless = '1s'.repeat(4_000_000);
   const doubling = Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('');
 
   it.each([
     ['a huge range', withIp('0.0.0.0-255.255.255.255'), /^8:7: .*more than 20,000 hosts/],
+    [
+      'a long env in many groups',
+      withSpec(`env: [${variables.join()}]`, 'hosts:', ...groupsWithEnv),
+      /env is too long/,
+    ],
+    ['an endless duration', withDocument('Settings', `drain: {timeout: ${endless}}`), /must be a duration/],
+    ['the same for Go', withDocument('KubeletConfiguration', `syncFrequency: ${endless}`), /must be a duration/],
     ['runaway aliases', `a0: &a0 x\n${doubling}${valid}`, /aliases expand/],
     ['an alias to itself', `a: &a [*a]\n${valid}`, /names no anchor/],
     ['deep nesting', `a: ${'['.repeat(100_000)}`, /nested more than/],

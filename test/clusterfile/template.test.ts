@@ -50,6 +50,11 @@ it('takes "{{" in a password or a comment as text, even with --env', async () =>
   expect([templated, cluster.hosts[0]?.login.password]).toEqual([false, '{{x}}']);
 });
 
+it('renders an action after a "#" that starts no comment', async () => {
+  const { cluster } = await read(withLines('ssh: {passwd: "a#{{ .Values.pin }}"}'), { set: ['pin=1'] });
+  expect(cluster.hosts[0]?.login.password).toBe('a#1');
+});
+
 it('edits no template', () => {
   const refusal = expect.objectContaining({ problem: expect.objectContaining({ code: 'not-editable' }) });
   expect(() => withoutHosts(SHOWS_VALUES, PATH, ['w1'])).toThrow(refusal);

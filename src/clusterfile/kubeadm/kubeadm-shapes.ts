@@ -23,7 +23,7 @@ function section<F extends Fields>(fields: F): ReturnType<typeof record<F>> {
 }
 
 export const goDuration: Shape<string> = format('a duration with its unit, such as 90s or 4m0s', (written) =>
-  /^(0|-?(\d+(\.\d+)?(ns|us|µs|ms|s|m|h))+)$/.test(written) ? written.replace(/^0$/, '0s') : undefined,
+  /^(0|-?(\d+(\.\d+)?(ns|us|µs|ms|s|m|h)){1,7})$/.test(written) ? written.replace(/^0$/, '0s') : undefined,
 );
 
 const subnets = format('a CIDR, or an IPv4 and an IPv6 CIDR with a comma between them', (written) => {

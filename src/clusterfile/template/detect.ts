@@ -3,8 +3,8 @@ import { ClusterfileError, Report } from '../report.js';
 import { TEMPLATE } from '../yaml/mistakes.js';
 import { parseDocuments } from '../yaml/parse.js';
 
-// A password or a comment may hold "{{", so that alone makes no template.
-const ACTION = /\{\{(?<=^[^#\n]{0,200})/m;
+// A password or a comment may hold "{{", so that alone makes no template. A "#" inside a word starts no comment.
+const ACTION = /\{\{(?<=^(?:[^#\n]|(?<=\S)#){0,200})/m;
 const VALUES_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\.Values\\b`, 'm');
 const ENV_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\benv ["\`]`, 'm');
 
@@ -24,7 +24,7 @@ export function hasBareAction({ text, locate }: Source): boolean {
     return false;
   } catch (error) {
     if (!(error instanceof ClusterfileError)) throw error;
-    return /^\s*\{\{/m.test(text) || error.diagnostics.some(({ message }) => message === TEMPLATE);
+    return /^[ \t]*\{\{/m.test(text) || error.diagnostics.some(({ message }) => message === TEMPLATE);
   }
 }
 

@@ -10,6 +10,8 @@ const NO_BREAK_SPACE = 'This line has a no-break space, as text from a web page 
 const FOREIGN_TEXT: readonly (readonly [RegExp, string])[] = [
   [/\0/, 'This is not a text file in UTF-8 or UTF-16.'],
   [/^(\W\[[\d;]+m)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d/m, 'This line is log output, not YAML. Delete it.'],
+  // eslint-disable-next-line no-control-regex
+  [/\x1b\[[\d;]*m/, "This line has a terminal's colour codes. Delete them."],
   [/^(<{7}|>{7}) /m, 'This line marks a merge conflict. Resolve it.'],
   [/^```/m, 'This line is a Markdown code fence, not YAML. Delete it.'],
   [/^ {0,2}(-|\w{1,40}:)?\u00A0/m, NO_BREAK_SPACE],

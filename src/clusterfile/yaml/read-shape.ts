@@ -60,9 +60,8 @@ function readDictionary(shape: Shape, tree: Tree, path: string, report: Report):
 
 function readRecord(shape: RecordShape, tree: Tree, path: string, report: Report): object | undefined {
   const fold = (key: string): string => key.toLowerCase();
-  const fields = new Map(Object.entries(shape.fields).map((field) => [fold(field[0]), field]));
   return readMapping(tree, path, report, fold, (entry) => {
-    const field = fields.get(fold(entry.key));
+    const field = shape.byLowerCase.get(fold(entry.key));
     if (field === undefined) return [entry.key, readUnknown(shape, entry, path, report)];
     const [name, fieldShape] = field;
     return [name, read(fieldShape, entry.value, join(path, name), report)];

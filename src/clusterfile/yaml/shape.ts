@@ -19,6 +19,8 @@ export type Shape<T = unknown> = { readonly reads?: T } & (
 export interface RecordShape extends RecordOptions {
   readonly type: 'record';
   readonly fields: Fields;
+  /** The same fields, each with its name in the usual case. */
+  readonly byLowerCase: ReadonlyMap<string, readonly [string, Shape]>;
 }
 
 interface RecordOptions {
@@ -71,7 +73,8 @@ export function listOrDictionary<L, D>(item: Shape<L>, value: Shape<D>): Shape<L
 
 /** A mapping of known keys, which match in either case. Every field is optional. */
 export function record<F extends Fields>(fields: F, options: RecordOptions): Shape<{ [K in keyof F]?: Read<F[K]> }> {
-  return { type: 'record', fields, ...options };
+  const byLowerCase = new Map(Object.entries(fields).map((field) => [field[0].toLowerCase(), field]));
+  return { type: 'record', fields, byLowerCase, ...options };
 }
 
 /** Keeps the value's place, for the checks that a shape cannot express. */
