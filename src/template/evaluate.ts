@@ -1,13 +1,11 @@
 import { at, Fault } from './error.js';
+import { LOOKUPS, weightOf } from './functions/cost.js';
 import type { Environment } from './functions/signature.js';
 import { callFunction } from './functions/table.js';
-import { type Budget, checkDepth, checkSize } from './limits.js';
+import { type Budget, checkDepth, checkSize, ENTRY_SIZE } from './limits.js';
 import type { Scope } from './scope.js';
 import type { Expression, Pipeline } from './syntax.js';
 import { describeType, extentOf, isDict, isTrue, type List, type Value } from './value.js';
-
-/** Their time does not grow with the list or map that they look into. */
-const LOOKUPS = new Set(['index', 'get', 'hasKey', 'default']);
 
 /** Gives pipelines their values. */
 export class Evaluator {
@@ -35,7 +33,10 @@ export class Evaluator {
         case 'variable':
           return scope.get(expression.name);
         case 'fields':
-          return expression.names.reduce(fieldOf, this.#expression(expression.of, scope));
+          return expression.names.reduce(
+            (value, name) => this.#field(value, name),
+            this.#expression(expression.of, scope),
+          );
         case 'parentheses':
           return this.pipeline(expression.pipeline, scope);
         case 'call': {
@@ -58,20 +59,31 @@ export class Evaluator {
   }
 
   #call(name: string, args: List): Value {
-    if (LOOKUPS.has(name)) return callFunction(name, args, this.env);
+    if (LOOKUPS.has(name)) return this.#lookUp(name, args);
     const given = args.reduce<number>((sum, arg) => sum + extentOf(arg).size, 0);
     checkSize(given);
+    this.budget.spend(given * weightOf(name, args));
     const result = callFunction(name, args, this.env);
     const { size, depth } = extentOf(result);
     checkSize(size);
     checkDepth(depth);
-    this.budget.step(given + size);
+    this.budget.step(size);
     return result;
   }
-}
 
-function fieldOf(value: Value, name: string): Value {
-  if (value === undefined) return undefined;
-  if (isDict(value)) return value.get(name);
-  throw new Fault(`Cannot read .${name} of ${value === null ? 'null' : describeType(value)}.`);
+  #lookUp(name: string, args: List): Value {
+    const [collection, ...keys] = args;
+    // One key at a time, since any of them may lead to a string, whose bytes must be counted.
+    if (name === 'index' && keys.length > 1)
+      return keys.reduce((value, key) => this.#lookUp(name, [value, key]), collection);
+    for (const arg of args) if (typeof arg === 'string') this.budget.spend(arg.length);
+    return callFunction(name, args, this.env);
+  }
+
+  #field(value: Value, name: string): Value {
+    this.budget.spend(ENTRY_SIZE);
+    if (value === undefined) return undefined;
+    if (isDict(value)) return value.get(name);
+    throw new Fault(`Cannot read .${name} of ${value === null ? 'null' : describeType(value)}.`);
+  }
 }

@@ -96,7 +96,7 @@ class Execution {
     if (isList(value)) for (const [index, item] of value.entries()) yield [BigInt(index), item];
     else if (isDict(value)) {
       // Sorting costs the same, however soon the loop breaks.
-      value.forEach(() => this.#budget.step());
+      for (const key of value.keys()) this.#budget.step(key.length);
       yield* sortedEntries(value);
     } else if (typeof value === 'bigint' && !needsKeys) for (let n = 0n; n < value; n++) yield [n, n];
     else if (value !== undefined) throw new Fault(`Cannot range over ${describeType(value)} here.`);

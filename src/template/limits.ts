@@ -23,7 +23,11 @@ export class Budget {
   #spent = 0;
 
   step(charactersHandled = 0): void {
-    this.#spent += WORK_OF_A_STEP + charactersHandled;
+    this.spend(WORK_OF_A_STEP + charactersHandled);
+  }
+
+  spend(work: number): void {
+    this.#spent += work;
     if (this.#spent > MAX_WORK) throw new Fault('The template takes too many steps.');
   }
 }

@@ -14,8 +14,8 @@ const CONSTANTS = new Map([
 
 /** Reads what stands between the keyword of an action and its `}}`. */
 export class PipelineParser {
-  /** The variables in scope. Whoever opens a block puts this back at its end. */
-  variables: ReadonlySet<string> = new Set('$');
+  /** The variables of each open block, the innermost last. Whoever opens a block puts this back at its end. */
+  scopes: readonly Set<string>[] = [new Set('$')];
 
   constructor(private readonly tokens: Tokens) {}
 
@@ -33,7 +33,7 @@ export class PipelineParser {
     }
     const variables = targets.map((target) => (declares ? target.text : this.#known(target)));
     const commands = this.#commands(tokens.take(), depth);
-    if (declares) this.variables = new Set([...this.variables, ...variables]);
+    if (declares) for (const name of variables) this.scopes.at(-1)?.add(name);
     return { variables, declares, commands };
   }
 
@@ -93,7 +93,7 @@ export class PipelineParser {
   }
 
   #known({ text, offset }: Token): string {
-    if (!this.variables.has(text)) throw new Fault(`The variable ${text} is not defined.`, offset);
+    if (!this.scopes.some((scope) => scope.has(text))) throw new Fault(`The variable ${text} is not defined.`, offset);
     return text;
   }
 }

@@ -76,7 +76,8 @@ class Parser {
   }
 
   #block(type: Block['type'], offset: number, outer: Context): Block {
-    const { variables } = this.#pipelines;
+    const { scopes } = this.#pipelines;
+    this.#pipelines.scopes = [...scopes, new Set()];
     const context = { ...outer, depth: outer.depth + 1 };
     const pipeline = this.#pipeline(context, type === 'range' ? 2 : 1);
     const run = this.#run({ ...context, inLoop: outer.inLoop || type === 'range' });
@@ -88,7 +89,7 @@ class Parser {
       this.tokens.close();
       otherwise = this.#end(this.#run(context));
     }
-    this.#pipelines.variables = variables;
+    this.#pipelines.scopes = scopes;
     return { type, pipeline, body: run.statements, otherwise, offset };
   }
 
@@ -101,12 +102,12 @@ class Parser {
 
   #definition(name: string, { depth }: Context): void {
     checkDepth(depth);
-    const { variables } = this.#pipelines;
-    this.#pipelines.variables = new Set('$');
+    const { scopes } = this.#pipelines;
+    this.#pipelines.scopes = [new Set('$')];
     const body = this.#end(this.#run({ depth: depth + 1, inLoop: false }));
     if (this.#definitions.has(name)) throw new Fault('A template of this name is already defined.');
     this.#definitions.set(name, body);
-    this.#pipelines.variables = variables;
+    this.#pipelines.scopes = scopes;
   }
 
   #pipeline({ depth }: Context, maxVariables?: number): Pipeline {

@@ -21,11 +21,13 @@ const SPACE = /[ \t\r\n]*/y;
 const OPEN = /\{\{(-[ \t\r\n])?/y;
 const CLOSE = /\}\}|[ \t\r\n]-\}\}[ \t\r\n]*/y;
 const MAX_ACTION_LENGTH = 2 ** 20;
+const MAX_TOKENS = 1_000_000;
 
 /** The tokens of a template, with comments gone and trim markers applied. */
 export class Tokens {
   readonly #rest: Generator<Token, void>;
   #next: Token | undefined;
+  #taken = 0;
 
   constructor(private readonly source: string) {
     this.#rest = scan(source);
@@ -39,6 +41,7 @@ export class Tokens {
   take(): Token {
     const token = this.peek();
     this.#next = undefined;
+    if (++this.#taken > MAX_TOKENS) throw new Fault('The template is too long.', token.offset);
     return token;
   }
 

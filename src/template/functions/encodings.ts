@@ -45,7 +45,8 @@ function fromJson(text: string): Value {
 }
 
 function fromYaml(text: string): Value {
-  return decode('YAML', () => parse(text, { merge: true, logLevel: 'error' }));
+  // The library's check for duplicate keys is quadratic. As in a values file, the last wins.
+  return decode('YAML', () => parse(text, { merge: true, uniqueKeys: false, logLevel: 'error' }));
 }
 
 function decode(language: string, read: () => unknown): Value {

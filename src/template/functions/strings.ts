@@ -17,7 +17,7 @@ export const strings: Functions = {
   upper: fixed([string], (text) => mapCase(text, (char) => char.toUpperCase())),
   lower: fixed([string], (text) => mapCase(text, (char) => char.toLowerCase())),
   trim: fixed([string], (text) => trim(text, isSpace)),
-  trimAll: fixed([string, string], (cutset, text) => trim(text, (char) => cutset.includes(char))),
+  trimAll: fixed([string, string], trimAll),
   trimPrefix: fixed([string, string], (prefix, text) => (text.startsWith(prefix) ? text.slice(prefix.length) : text)),
   trimSuffix: fixed([string, string], (end, text) => (end && text.endsWith(end) ? text.slice(0, -end.length) : text)),
   nospace: fixed([string], (text) => text.replace(/\p{White_Space}/gu, '')),
@@ -56,8 +56,13 @@ function trim(text: string, isCut: (char: string) => boolean): string {
   return chars.slice(chars.findIndex(isKept), chars.findLastIndex(isKept) + 1).join('');
 }
 
+function trimAll(cutset: string, text: string): string {
+  const cut = new Set(cutset);
+  return trim(text, (char) => cut.has(char));
+}
+
 function replace(old: string, replacement: string, text: string): string {
-  return join(replacement, old === '' ? ['', ...text, ''] : text.split(old));
+  return join(replacement, old === '' ? ['', ...split('', text), ''] : text.split(old));
 }
 
 function repeat(count: number, text: string): string {
@@ -87,6 +92,7 @@ function join(separator: string, parts: readonly string[]): string {
 }
 
 function split(separator: string, text: string): string[] {
+  if (separator === '') checkSize(text.length * ENTRY_SIZE);
   const parts = separator === '' ? [...text] : text.split(separator);
   checkSize(parts.length * ENTRY_SIZE);
   return parts;
