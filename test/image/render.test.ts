@@ -30,6 +30,8 @@ it.each<[ImageConfig['strategy'], string, string, string]>([
     'a:\n  l: []\n',
     'a:\n  m: 0644\n  l: []\n  e:\n---\nb: "no"\na:\n  l: []\n',
   ],
+  ['merge', 'a: &x 1\nb: *x\n', 'a: 2', 'a: 2\nb: 1\n'],
+  ['merge', 'a: &x\n  m: 1\nb: *x\n', 'b: {n: 2}', 'a:\n  m: 1\nb:\n  m: 1\n  n: 2\n'],
 ])('applies %s without changing the cache', async (strategy, before, data, after) => {
   const image = await imageOf([[['f', before]]]);
   const configs = [
@@ -54,6 +56,19 @@ it("applies the image's own Configs first, then renders three folders", async ()
   expect(pathsOf(tree)).toEqual(['charts/b.tmpl', 'config.yml', 'etc/a']);
   expect(textAt(tree, 'etc/a')).toBe('own\n1');
   expect(pathsOf(registryTree([image, image]))).toEqual(['c']);
+});
+
+it.each([
+  ['names no anchor', 'passwd: *S3CRET'],
+  ['names itself', 'a: &a [*a]'],
+  [
+    'doubles forty times',
+    `a0: &a0 x\n${Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`).join('\n')}`,
+  ],
+])('refuses an alias that %s', async (_, text) => {
+  const tree = applicationTree(await imageOf([[['config.yml', text]]]), { configs: [], env: {} });
+  await expect(tree).rejects.toMatchObject(failure('yaml'));
+  await expect(tree).rejects.not.toThrow('S3CRET');
 });
 
 it.each(['../f', 'absolute/f', 'relative'])('refuses a Config for %s', async (path) => {

@@ -4,7 +4,8 @@ import { fileInMemory, type FileTree } from '../file-tree.js';
 import { fieldsOf, textOf } from '../json.js';
 import type { UnpackedImage } from '../store.js';
 import { VirtualFolder } from '../virtual-folder.js';
-import { mergeYaml, parseDocuments } from './merge-yaml.js';
+import { mergeYaml } from './merge-yaml.js';
+import { parseDocuments } from './parse-yaml.js';
 import { destinationOf, readText } from './read-text.js';
 
 const OWN_CONFIGS = 'config.yml';

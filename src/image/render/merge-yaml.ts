@@ -1,14 +1,6 @@
-import { type Document, isMap, isScalar, parseAllDocuments, type YAMLMap } from 'yaml';
+import { isMap, isScalar, Pair, type YAMLMap } from 'yaml';
 import { imageError } from '../errors.js';
-
-/** Every scalar stays text, so `0644`, `1.30` and `no` are written back as they were read. */
-export function parseDocuments(text: string, name: string): Document[] {
-  const documents = [...parseAllDocuments(text, { schema: 'failsafe', logLevel: 'silent' })];
-  const [error] = documents.flatMap(({ errors }) => errors);
-  if (error === undefined) return documents;
-  // The parser's message quotes the line, which may hold a password.
-  throw imageError('yaml', `${name} is not valid YAML at line ${error.linePos?.[0].line ?? 1}.`, 'Correct that line.');
-}
+import { parseDocuments } from './parse-yaml.js';
 
 /** Merges a mapping into every document of a file. Lists are replaced, and empty values overwrite. */
 export function mergeYaml(file: string, data: string, names: Readonly<{ file: string; data: string }>): string {
@@ -28,9 +20,10 @@ export function mergeYaml(file: string, data: string, names: Readonly<{ file: st
 }
 
 function mergeInto(target: YAMLMap, patch: YAMLMap): void {
+  const pairs = new Map(target.items.map((pair) => [String(pair.key), pair]));
   for (const { key, value } of patch.items) {
-    const present = target.items.find((pair) => String(pair.key) === String(key));
-    if (present === undefined) target.add({ key, value });
+    const present = pairs.get(String(key));
+    if (present === undefined) target.items.push(new Pair(key, value));
     else if (isMap(present.value) && isMap(value)) mergeInto(present.value, value);
     else present.value = value;
   }

@@ -6,7 +6,7 @@ import { imageError } from '../errors.js';
 import type { FileTree } from '../file-tree.js';
 import { fieldsOf, textOf } from '../json.js';
 import { VirtualFolder } from '../virtual-folder.js';
-import { parseDocuments } from './merge-yaml.js';
+import { parseDocuments } from './parse-yaml.js';
 import { readText } from './read-text.js';
 
 const SETTINGS = 'etc/registry.yml';
