@@ -68,7 +68,7 @@ function rootfsVersion(labels: Variables, reference: string): string {
       `Use a rootfs image whose sealos.io.version is ${FORMAT_VERSIONS.join(' or ')}.`,
     );
   }
-  const version = /^v?(\d+\.\d+\.\d+[\w.+-]*)$/.exec(labels.version ?? '')?.[1];
+  const version = /^v?(\d+\.\d+\.\d[\w.+-]*)$/.exec(labels.version ?? '')?.[1];
   if (version === undefined) throw malformed(reference, 'its "version" label is not a version of Kubernetes');
   return `v${version}`;
 }

@@ -1,4 +1,5 @@
 import type { FileTree, TreeFile } from './file-tree.js';
+import { Tally } from './tally.js';
 
 interface Node {
   file: TreeFile;
@@ -16,6 +17,8 @@ const MAX_SYMLINKS = 40;
 
 /** A folder in memory. Paths and links from an image are worked out here, where they can reach no real file. */
 export class VirtualFolder {
+  /** Of all that was ever put here, and the folders made on the way. */
+  readonly tally = new Tally();
   private readonly root = folderNode('');
 
   constructor(files: FileTree = []) {
@@ -39,9 +42,11 @@ export class VirtualFolder {
       if (child?.file.type !== 'directory') {
         child = folderNode(names.slice(0, index + 1).join('/'));
         parent.children.set(step, child);
+        this.tally.add(child.file);
       }
       parent = child;
     }
+    this.tally.add(file);
     const present = parent.children.get(name);
     if (present?.file.type === 'directory' && file.type === 'directory') present.file = file;
     else parent.children.set(name, { file, children: new Map() });

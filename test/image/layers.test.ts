@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { execa } from 'execa';
 import fc from 'fast-check';
+import { Pax } from 'tar';
 import { expect, it } from 'vitest';
 import { Cache } from '../../src/image/cache.js';
 import { digestOf } from '../../src/image/digest.js';
@@ -93,6 +94,15 @@ it.each([
   ['format-version', { 'sealos.io.version': 'v2' }],
 ])('refuses an unsupported %s', async (code, labels) => {
   await expect(imageOf([], { Labels: { ...rootfsLabels, ...labels } })).rejects.toMatchObject(failure(code));
+});
+
+it.each([
+  ['in its entries', 70, 'a'.repeat(1_000_000)],
+  ['in the folders that they imply', 50, '/a'.repeat(1500)],
+])('refuses a layer with too much name %s', async (_, length, tail) => {
+  const entry = tar([['short', '']]).subarray(0, 512);
+  const blocks = Array.from({ length }, (_, index) => [new Pax({ path: index + tail }).encode(), entry]);
+  await expect(flattenTars([Buffer.concat(blocks.flat())])).rejects.toMatchObject(failure('too-large'));
 });
 
 /** Quicker than `imageOf`, which makes an archive first. */

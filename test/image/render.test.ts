@@ -104,7 +104,7 @@ it('hashes the registry login for htpasswd', async () => {
 it('fills in commands and labels', async () => {
   const { info } = await imageOf([], { Entrypoint: ['a $(X)$(EMPTY) $(date) $$(X)'], Cmd: ['b'] });
   const env = { X: '1', EMPTY: '' };
-  expect(imageCommands(info, env, ['c $(X)'])).toEqual(['a 1 $(date) $(X)', 'c 1']);
+  expect(imageCommands(info, env, ['c $(X) $(X $$'])).toEqual(['a 1 $(date) $(X)', 'c 1 $(X $']);
   expect(expandedLabel({ vip: '$X.${X}.$(X)' }, 'vip', env)).toBe('1.1.1');
   const hooks = (['init', 'clean', 'init-cri'] as const).map((hook) => hookCommand({ init: 'a.sh $X' }, hook));
   expect(hooks).toEqual(['bash a.sh $X', 'bash clean.sh', undefined]);

@@ -17,11 +17,9 @@ export function hookCommand(labels: Variables, hook: Hook): string | undefined {
 export function imageCommands(image: ImageInfo, env: Variables, override: readonly string[] = []): string[] {
   const commands = override.length > 0 ? [...image.entrypoint, ...override] : image.commands;
   // As in Kubernetes: `$$` is a dollar, and an unknown `$(…)` is left for the shell.
-  return commands.map((command) =>
-    command.replace(/\$\$|\$\(([^)]*)\)/g, (text, name?: string) =>
-      name === undefined ? '$' : (lookUp(env, name) ?? text),
-    ),
-  );
+  const expand = (text: string, name?: string, closer?: string): string =>
+    closer ? (lookUp(env, name ?? '') ?? text) : text.replaceAll('$$', '$');
+  return commands.map((command) => command.replace(/\$\$|\$\(([^)]*)(\)?)/g, expand));
 }
 
 /** The `vip` or `image` (lvscare) label with `$X`, `${X}` and `$(X)` filled in. Undefined if that leaves nothing. */

@@ -59,6 +59,7 @@ export function applyLayer(folder: VirtualFolder, members: readonly TarMember[],
     const file = describe(member, path);
     if (file === undefined) folder.remove(path);
     else folder.put(file);
+    folder.tally.check(reference);
   }
 }
 

@@ -9,6 +9,7 @@ import { messageOf, OperatorError } from '../../model/problem.js';
 import { CHUNK_BYTES, chunksOf } from '../digest.js';
 import { malformed, shown } from '../errors.js';
 import { zstdError } from '../manifest.js';
+import { Tally } from '../tally.js';
 
 export interface TarMember {
   /** As the archive has it, and so not to be trusted. */
@@ -43,7 +44,7 @@ export async function spoolTar(path: string, spool: string, { reference, onBytes
   const magic = await magicOf(path);
   if (magic === '28b52ffd') throw zstdError(reference);
 
-  const spooler = new Spooler(spool);
+  const spooler = new Spooler(spool, reference);
   async function* counted(): AsyncGenerator<Buffer> {
     let bytes = 0;
     for await (const chunk of chunksOf(path)) {
@@ -67,9 +68,13 @@ export async function spoolTar(path: string, spool: string, { reference, onBytes
 class Spooler {
   failure: unknown;
   private readonly members: TarMember[] = [];
+  private readonly tally = new Tally();
   private openFile: number | undefined;
 
-  constructor(private readonly spool: string) {}
+  constructor(
+    private readonly spool: string,
+    private readonly reference: string,
+  ) {}
 
   async read(chunks: AsyncIterable<Buffer>): Promise<SpooledTar> {
     const hash = createHash('sha256');
@@ -98,6 +103,8 @@ class Spooler {
   private take(entry: ReadEntry): void {
     const { path, size, mode = 0o644, linkpath: linkTarget = '' } = entry;
     const member = { path, type: TYPES[entry.type] ?? 'special', mode: mode & 0o777, size, linkTarget };
+    this.tally.add(member);
+    this.tally.check(this.reference);
     if (member.type !== 'file') {
       this.members.push(member);
       entry.resume();
