@@ -19,7 +19,7 @@ export class Progress {
   ) {}
 
   static async open(terminal: Terminal, animated = true): Promise<Progress> {
-    const canAnimate = animated && !terminal.json && process.stdout.isTTY && process.env.TERM !== 'dumb';
+    const canAnimate = animated && !terminal.json && terminal.width < Infinity && process.env.TERM !== 'dumb';
     const ora = canAnimate ? (await import('ora')).default : undefined;
     // Ctrl-C must reach us as a signal, so the spinner may not take over the keyboard.
     return new Progress(

@@ -2,7 +2,7 @@ import chalk, { Chalk, chalkStderr, type ChalkInstance } from 'chalk';
 import type { Problem } from '../model/problem.js';
 
 /** What a command that we suggest needs in order to act on this cluster, where the defaults would not. */
-export interface Defaults {
+interface Defaults {
   readonly cluster?: string;
   readonly file?: string;
 }
@@ -26,8 +26,9 @@ export class Terminal {
     return process.stdin.isTTY === true && process.stderr.isTTY === true;
   }
 
+  /** A terminal that a script has opened, as with `ssh -tt`, may have no columns, and then counts as a pipe. */
   get width(): number {
-    return process.stdout.isTTY ? Math.max(process.stdout.columns, 30) : Infinity;
+    return process.stdout.isTTY && process.stdout.columns > 0 ? Math.max(process.stdout.columns, 30) : Infinity;
   }
 
   /** Prints the value as one line of JSON, or as `render` words it. */
