@@ -1,6 +1,6 @@
 import type { Option } from 'commander';
-import type { Action } from './invocation.js';
 import {
+  changingFlags,
   clusterFlags,
   commaList,
   consentFlags,
@@ -9,11 +9,13 @@ import {
   duration,
   fileFlags,
   flag,
+  lookingFlags,
   registryFlags,
   rosterFlags,
   sshFlags,
   wholeNumber,
-} from './options.js';
+} from './flags.js';
+import type { Action } from './invocation.js';
 
 export interface Definition {
   readonly usage: string;
@@ -31,8 +33,6 @@ export const GROUPS: Readonly<Record<string, string>> = {
   certs: 'check or renew the certificates',
 };
 
-const looking = (): Option[] => [...clusterFlags(), ...sshFlags()];
-const changing = (): Option[] => [...consentFlags(), ...looking(), ...registryFlags()];
 const force = (): Option => flag('--force', 'if the host cannot be wiped, remove it anyway, and fence it');
 
 export const definitions = (): Definition[] => [
@@ -69,49 +69,54 @@ export const definitions = (): Definition[] => [
   {
     usage: 'status',
     summary: 'hold the record against the hosts, the Nodes and etcd',
-    flags: looking(),
+    flags: lookingFlags(),
     examples: ['status', 'status -c prod --json'],
     load: () => import('./commands/status.js'),
   },
   {
     usage: 'node remove <host...>',
     summary: 'take hosts out of the cluster and out of the Clusterfile',
-    flags: [force(), ...changing(), ...drainFlags()],
+    flags: [force(), ...changingFlags(), ...drainFlags()],
     examples: ['node remove w2', 'node remove 192.0.2.13 --force'],
     load: () => import('./commands/node-remove.js'),
   },
   {
     usage: 'node replace <host>',
     summary: 'put another machine in the place of a live or a dead host',
-    flags: [flag('--with <address>', 'the new host').makeOptionMandatory(), force(), ...changing(), ...drainFlags()],
+    flags: [
+      flag('--with <address>', 'the new host').makeOptionMandatory(),
+      force(),
+      ...changingFlags(),
+      ...drainFlags(),
+    ],
     examples: ['node replace m3 --with 192.0.2.14 --force'],
     load: () => import('./commands/node-replace.js'),
   },
   {
     usage: 'node cleanup <host>',
     summary: 'wipe a host that was removed by force, and lift its fence',
-    flags: changing(),
+    flags: changingFlags(),
     examples: ['node cleanup m3'],
     load: () => import('./commands/node-cleanup.js'),
   },
   {
     usage: 'node forget <host>',
     summary: 'drop the record and the credentials of a host that is gone for good',
-    flags: [flag('--lift-fence', 'let a host of that name join again'), ...changing()],
+    flags: [flag('--lift-fence', 'let a host of that name join again'), ...changingFlags()],
     examples: ['node forget m3 --lift-fence'],
     load: () => import('./commands/node-forget.js'),
   },
   {
     usage: 'abort',
     summary: 'undo removals that have not passed their point of no return',
-    flags: changing(),
+    flags: changingFlags(),
     examples: ['abort'],
     load: () => import('./commands/abort.js'),
   },
   {
     usage: 'etcd remove-member <id>',
     summary: 'take an orphan out of etcd',
-    flags: changing(),
+    flags: changingFlags(),
     examples: ['etcd remove-member 387fd5a774f648be'],
     load: () => import('./commands/etcd-remove-member.js'),
   },
@@ -121,7 +126,7 @@ export const definitions = (): Definition[] => [
     flags: [
       flag('--from <host>', 'the surviving master').makeOptionMandatory(),
       flag('--dead <host...>', 'the masters that are off for good', commaList).makeOptionMandatory(),
-      ...changing(),
+      ...changingFlags(),
     ],
     examples: ['etcd recover --from m1 --dead m2 m3'],
     load: () => import('./commands/etcd-recover.js'),
@@ -132,7 +137,7 @@ export const definitions = (): Definition[] => [
     flags: [
       flag('-o, --output <path>', 'the file (default: CLUSTER-TIME.backup)'),
       flag('--seal', 'encrypt it with the state key'),
-      ...looking(),
+      ...lookingFlags(),
     ],
     examples: ['etcd backup -o prod.backup --seal'],
     load: () => import('./commands/etcd-backup.js'),
@@ -140,7 +145,7 @@ export const definitions = (): Definition[] => [
   {
     usage: 'etcd restore <backup>',
     summary: 'take the cluster back to a backup, onto blank masters too',
-    flags: changing(),
+    flags: changingFlags(),
     examples: ['etcd restore prod.backup', 'etcd restore prod.backup --accept-new-host-key m1,m2,m3'],
     load: () => import('./commands/etcd-restore.js'),
   },
@@ -151,7 +156,7 @@ export const definitions = (): Definition[] => [
       flag('--warn <duration>', 'how soon an expiry is due (default: 30d)', (text) =>
         duration(text, undefined, Infinity),
       ),
-      ...looking(),
+      ...lookingFlags(),
     ],
     examples: ['certs check --warn 60d'],
     load: () => import('./commands/certs-check.js'),
@@ -159,7 +164,7 @@ export const definitions = (): Definition[] => [
   {
     usage: 'certs renew',
     summary: 'renew the certificates, one master at a time, even if they have expired',
-    flags: changing(),
+    flags: changingFlags(),
     examples: ['certs renew'],
     load: () => import('./commands/certs-renew.js'),
   },
@@ -182,7 +187,7 @@ export const definitions = (): Definition[] => [
     flags: [
       flag('--once', 'look and act once'),
       flag('--interval <duration>', 'the pause between looks (default: 5s)', duration),
-      ...looking(),
+      ...lookingFlags(),
     ],
     examples: ['watch --json', 'watch --once'],
     load: () => import('./commands/watch.js'),
@@ -190,7 +195,7 @@ export const definitions = (): Definition[] => [
   {
     usage: 'kubeconfig',
     summary: "print an administrator's kubeconfig that works from this machine",
-    flags: [flag('-o, --output <path>', 'write it to this file, with mode 0600'), ...looking()],
+    flags: [flag('-o, --output <path>', 'write it to this file, with mode 0600'), ...lookingFlags()],
     examples: ['kubeconfig -o ~/.kube/prod'],
     load: () => import('./commands/kubeconfig.js'),
   },
@@ -208,7 +213,7 @@ export const definitions = (): Definition[] => [
   {
     usage: 'reset',
     summary: 'take the whole cluster down, and wipe every host',
-    flags: [flag('--force', 'the same as --yes'), ...changing()],
+    flags: [flag('--force', 'the same as --yes'), ...changingFlags()],
     examples: ['reset -c staging'],
     load: () => import('./commands/reset.js'),
   },

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { definitions, GROUPS, type Definition } from './definitions.js';
-import { outputFlags, type Options } from './options.js';
+import { outputFlags } from './flags.js';
+import type { Options } from './options.js';
 import { sealosDefinitions } from './sealos-definitions.js';
 
 export function buildProgram(): Command {

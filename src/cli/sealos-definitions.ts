@@ -1,17 +1,18 @@
 import type { Option } from 'commander';
 import type { Definition } from './definitions.js';
 import {
-  clusterFlags,
+  changingFlags,
   commaList,
   consentFlags,
   drainFlags,
   duration,
   flag,
   imageInputFlags,
+  lookingFlags,
   registryFlags,
   repeated,
   sshFlags,
-} from './options.js';
+} from './flags.js';
 
 const hostFlags = (): Option[] => [
   flag('--masters <addresses>', 'addresses, ranges and CIDRs, with commas between', commaList),
@@ -30,11 +31,8 @@ const targetFlags = (): Option[] => [
   flag('-r, --roles <roles>', 'only the hosts with one of these roles', commaList),
   flag('--ips <hosts>', 'only these hosts', commaList),
   flag('--timeout <duration>', 'how long each may take (default: 5m)', duration),
-  ...clusterFlags(),
-  ...sshFlags(),
+  ...lookingFlags(),
 ];
-
-const changing = (): Option[] => [...consentFlags(), ...clusterFlags(), ...sshFlags(), ...registryFlags()];
 
 /** Thin fronts on the one planner, with the names and flags that sealos has. */
 export const sealosDefinitions = (): Definition[] =>
@@ -65,14 +63,14 @@ export const sealosDefinitions = (): Definition[] =>
     {
       usage: 'add',
       summary: 'join hosts, and list them in the Clusterfile',
-      flags: [...hostFlags(), ...changing()],
+      flags: [...hostFlags(), ...changingFlags()],
       examples: ['add --nodes 192.0.2.26,192.0.2.27'],
       load: () => import('./commands/add.js'),
     },
     {
       usage: 'delete',
       summary: 'the same as node remove, which never forces',
-      flags: [...hostFlags(), flag('--force', 'the same as --yes'), ...changing(), ...drainFlags()],
+      flags: [...hostFlags(), flag('--force', 'the same as --yes'), ...changingFlags(), ...drainFlags()],
       examples: ['delete --nodes 192.0.2.26'],
       load: () => import('./commands/delete.js'),
     },
@@ -93,7 +91,10 @@ export const sealosDefinitions = (): Definition[] =>
     {
       usage: 'cert',
       summary: "add names to the API servers' certificates",
-      flags: [flag('--alt-names <names>', 'DNS names and addresses', commaList).makeOptionMandatory(), ...changing()],
+      flags: [
+        flag('--alt-names <names>', 'DNS names and addresses', commaList).makeOptionMandatory(),
+        ...changingFlags(),
+      ],
       examples: ['cert --alt-names api.example.com,192.0.2.100'],
       load: () => import('./commands/cert.js'),
     },
