@@ -3,7 +3,7 @@ import type { Machine } from '../host/machine.js';
 import type { Kube } from '../kube/kube.js';
 import { formatEndpoint, parseEndpoint } from '../model/address.js';
 import type { Document } from '../model/desired.js';
-import { ENDPOINT_NAME } from '../model/kubeadm.js';
+import { ENDPOINT_NAME, etcdDataDir } from '../model/kubeadm.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, Identity } from '../model/record.js';
 
@@ -16,11 +16,11 @@ export interface Configuration {
   readonly warnings: readonly string[];
 }
 
-interface ClusterConfiguration {
+interface ClusterConfiguration extends Document {
   readonly clusterName?: string;
   readonly controlPlaneEndpoint?: string;
   readonly networking?: Document;
-  readonly etcd?: { readonly external?: object; readonly local?: { readonly dataDir?: string } };
+  readonly etcd?: { readonly external?: object };
 }
 
 /** What kubeadm itself has kept in the cluster. `machine` is the master that `seed` has. */
@@ -64,7 +64,7 @@ export async function readConfiguration(
       externalEtcd: cluster.etcd?.external !== undefined,
       networking: cluster.networking,
     },
-    etcdDataDir: cluster.etcd?.local?.dataDir ?? '/var/lib/etcd',
+    etcdDataDir: etcdDataDir({ cluster }),
     documents: texts.flatMap((text) => (text === undefined ? [] : [toDocument(text)])),
     warnings,
   };

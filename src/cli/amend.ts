@@ -12,7 +12,7 @@ import { hostsInFlags, withoutSecrets } from './outline.js';
 import type { Known, Subject } from './subject.js';
 import { connectionOf, withWorkspace } from './workspace.js';
 
-export interface Amendment extends Pick<Convergence, 'again'> {
+interface Amendment extends Pick<Convergence, 'again'> {
   /** Variables that beat the file's, for this run only. */
   readonly env?: Variables;
 }

@@ -9,7 +9,7 @@ import { requireConsent } from './consent.js';
 import { EXIT, exitOfDryRun, type Exit } from './exit.js';
 import type { Workspace } from './workspace.js';
 
-export interface Proposal {
+interface Proposal {
   readonly survey: Survey;
   readonly plan: Plan;
   /** What the command itself records or edits, after the consent and before the first step. */

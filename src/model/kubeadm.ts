@@ -3,7 +3,7 @@ import type { Document, KubeadmDocuments } from './desired.js';
 /** The name that a master resolves to itself, and a worker to its balancer. */
 export const ENDPOINT_NAME = 'apiserver.cluster.local';
 
-export function etcdDataDir(documents: KubeadmDocuments | undefined): string {
+export function etcdDataDir(documents: Pick<KubeadmDocuments, 'cluster'> | undefined): string {
   return textAt(documents?.cluster, 'etcd', 'local', 'dataDir') ?? '/var/lib/etcd';
 }
 

@@ -60,7 +60,7 @@ export interface HostRecord {
 
 export type Component = 'control-plane' | 'kubelet' | 'kube-proxy';
 
-export interface Author {
+interface Author {
   /** `user@machine`. */
   readonly who: string;
   /** Tells one state folder from another, even where `who` is the same. */
@@ -128,7 +128,7 @@ export interface InstalledImages {
   readonly superseded?: readonly string[];
 }
 
-export interface Registry {
+interface Registry {
   /** The host that runs it. */
   readonly address: string;
   readonly domain: string;

@@ -2,7 +2,7 @@ import type { Problem } from './problem.js';
 import type { Component, Grounds, MemberRole, Phase, Restore } from './record.js';
 import type { Impact, Named } from './workload.js';
 
-export interface Joining {
+interface Joining {
   readonly role: MemberRole;
   readonly nodeAddress: string;
   readonly standsInFor?: string;

@@ -4,7 +4,7 @@ import type { Blocked } from '../model/step.js';
 import { renderBlocked } from './plan.js';
 import type { Paint } from './terminal.js';
 
-export interface Summary {
+interface Summary {
   readonly outcome: RunOutcome;
   readonly durationMs: number;
   /** What the plan left out, said again because the plan has scrolled away. */

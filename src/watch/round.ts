@@ -14,14 +14,14 @@ export type Chore = 'pod-release' | 'failover';
 
 export type Outcomes = Map<Chore, RunOutcome>;
 
-export interface Finding {
+interface Finding {
   /** A failure record is to be made or dropped. */
   readonly hasNews: boolean;
   readonly chores: readonly Chore[];
   readonly holdsBack?: string;
 }
 
-export interface RoundControl extends Control {
+interface RoundControl extends Control {
   readonly announce: (plan: Plan) => void;
   readonly note: (text: string) => void;
 }

@@ -8,7 +8,7 @@ import { Backoff } from './backoff.js';
 import { Lookout } from './lookout.js';
 import { act, look, type Chore, type Outcomes } from './round.js';
 
-export interface WatchOptions {
+interface WatchOptions {
   readonly folder: ClusterFolder;
   readonly connection: Connection;
   readonly header: RunHeader;
