@@ -22,7 +22,9 @@ export const run: Action = async (invocation) => {
     const isOurs = (address: string): boolean =>
       record.hosts.has(address) || Boolean(record.withdrawn?.some((each) => each.address === address));
     const addresses = named(workspace.known).filter(isOurs);
-    return addresses.length === invocation.args.length ? removeHosts(workspace, addresses) : removeOrphans(workspace);
+    return addresses.length === invocation.args.length
+      ? removeHosts(workspace, [...new Set(addresses)])
+      : removeOrphans(workspace);
   });
 };
 
