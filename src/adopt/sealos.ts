@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parseAllDocuments } from 'yaml';
@@ -43,19 +43,18 @@ function lostVariables({ hosts, env }: DesiredCluster): string[] {
 }
 
 function findClusterfile(folder: string): string {
+  const unusable = (message: string): OperatorError =>
+    new OperatorError({ code: 'bad-input', message, next: "Name one cluster's folder, such as ~/.sealos/default." });
+  if (existsSync(folder) && !statSync(folder).isDirectory()) throw unusable(`${folder} is not a folder.`);
   const inside = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
   const found =
     [[folder], inside]
       .map((folders) => folders.map((each) => join(each, 'Clusterfile')).filter(existsSync))
       .find((paths) => paths.length > 0) ?? [];
   if (found.length === 1 && found[0]) return found[0];
-  const message =
+  throw unusable(
     found.length === 0
       ? `${folder} has no Clusterfile of sealos's.`
-      : `${folder} has several clusters: ${list(found)}.`;
-  throw new OperatorError({
-    code: 'bad-input',
-    message,
-    next: "Name one cluster's folder, such as ~/.sealos/default.",
-  });
+      : `${folder} has several clusters: ${list(found)}.`,
+  );
 }

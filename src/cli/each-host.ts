@@ -41,7 +41,7 @@ function chooseHosts({ ips, roles }: Options, known: Known): HostRecord[] {
   throw new OperatorError({
     code: 'unknown-host',
     message: 'No member matches.',
-    next: 'See them with: muster status',
+    next: `${roles && !ips ? "The roles are the Clusterfile's, such as master and node. " : ''}See the members with: muster status`,
   });
 }
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { parseDuration } from '../model/duration.js';
+import { formatDuration, parseDuration } from '../model/duration.js';
 import { DEFAULT_FILE, DEFAULT_PARALLEL } from './options.js';
 
 /** Timers overflow at 24 days. */
@@ -12,7 +12,9 @@ export function flag(spelling: string, help: string, parse?: (text: string, befo
 
 export function duration(text: string, _before?: unknown, longest = LONGEST_MS): number {
   const ms = parseDuration(text);
-  if (!ms || ms > longest) throw new InvalidArgumentError('Give a duration with its unit, such as 30s or 5m.');
+  if (ms === undefined) throw new InvalidArgumentError('Give a duration with its unit, such as 30s or 5m.');
+  if (ms === 0) throw new InvalidArgumentError('Give a duration above zero, or leave the flag out.');
+  if (ms > longest) throw new InvalidArgumentError(`Give at most ${formatDuration(longest)}.`);
   return ms;
 }
 

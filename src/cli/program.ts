@@ -4,6 +4,7 @@ import { definitions, GROUPS, type Definition } from './definitions.js';
 import { outputFlags } from './flags.js';
 import type { Options } from './options.js';
 import { sealosDefinitions } from './sealos-definitions.js';
+import { rewordUsageError } from './usage-error.js';
 
 export function buildProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
@@ -12,6 +13,7 @@ export function buildProgram(): Command {
   const program = new Command('muster')
     .description('Create, grow, shrink and repair kubeadm clusters over SSH.')
     .version(version)
+    .configureOutput({ outputError: (text, write) => write(rewordUsageError(text)) })
     .showHelpAfterError('(add --help to see the usage)')
     .addHelpText('after', examplesText(['plan -f Clusterfile', 'apply -f Clusterfile', 'node remove m3 --force']));
   const all = [...definitions(), ...sealosDefinitions()];

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Survey } from '../apply/survey.js';
 import { readClusterfileText } from '../clusterfile/read.js';
@@ -8,6 +9,7 @@ import { premisesOf, whyStale } from '../plan/staleness.js';
 import { readSavedPlan, writeSavedPlan, type SavedPlan } from '../state/saved-plan.js';
 import type { Invocation } from './invocation.js';
 import type { Options } from './options.js';
+import { cannotWrite } from './output-file.js';
 import type { Known } from './subject.js';
 import type { Workspace } from './workspace.js';
 
@@ -25,6 +27,11 @@ const CONSENTS = [
 export type Saved = SavedPlan<Options>;
 
 export async function savePlan({ options, known }: Workspace, survey: Survey, plan: Plan, path: string): Promise<void> {
+  const target = await realpath(path).catch(() => undefined);
+  if (known.file !== undefined && target === (await realpath(known.file).catch(() => known.file))) {
+    const message = `${path} is the Clusterfile, which the plan would replace.`;
+    throw new OperatorError({ code: 'bad-input', message, next: 'Name another place with --out.' });
+  }
   const id = randomBytes(16).toString('hex');
   const files = {
     values: options.values?.map((each) => resolve(each)),
@@ -33,7 +40,9 @@ export async function savePlan({ options, known }: Workspace, survey: Survey, pl
   const consents = Object.fromEntries(CONSENTS.map((key) => [key, options[key]]));
   const flags = { ...consents, ...files, waitForReplacements: options.waitForReplacements };
   const clusterfile = { path: known.file ?? '', digest: await digestOf(id, known) };
-  await writeSavedPlan(path, { id, clusterfile, flags, premises: premisesOf(survey), plan });
+  await writeSavedPlan(path, { id, clusterfile, flags, premises: premisesOf(survey), plan }).catch(
+    cannotWrite(path, '--out'),
+  );
 }
 
 /** The invocation that the plan was made with. `-f` may say where its Clusterfile is now. */

@@ -97,6 +97,11 @@ describe('plan --offline', () => {
 describe('the command line', () => {
   it.each([
     [['plan', '--connect-timeout', '3'], 'with its unit'],
+    [['apply', '--lock-timeout', '0s'], 'above zero'],
+    [['apply', '--drain-timeout', '30d'], 'at most 20d'],
+    [['validate', 'Clusterfile'], 'named with -f'],
+    [['import', '--sealos', 'Clusterfile'], 'Clusterfile is not a folder'],
+    [['gen', 'image:1', '--masters', '127.0.0.1:1', '-o', 'gone/file'], 'there is no folder gone'],
     [['apply', '--parallel', '0'], 'a number from 1'],
     [['apply', 'Clusterfile'], 'named with -f'],
     [['history'], 'No cluster is on record'],
@@ -104,6 +109,26 @@ describe('the command line', () => {
     [['completion', 'csh'], 'bash, zsh or fish'],
   ])('exits 1 for %j', async (args, hint) => {
     expect(await desk().muster(...args)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(hint) });
+  });
+
+  it.each([
+    ["--password=hunter'2", "'--password'"],
+    ['-phunter2', "'-p'"],
+    ['--jsno', "'--jsno'\n(Did you mean --json?)"],
+  ])('names the unknown flag of %s, and never its value', async (typed, named) => {
+    const { stderr } = await desk().muster('validate', typed);
+    expect(stderr).toContain(`unknown option ${named}\n`);
+    expect(stderr).not.toContain('hunter');
+  });
+
+  it.each([
+    ['./Clusterfile', 'is the Clusterfile'],
+    ['Clusterfile/plan', 'Name another place with --out'],
+  ])('saves no plan to %s', async (path, hint) => {
+    const file = `${FILE.slice(0, FILE.indexOf('  hosts:'))}  hosts: [{ips: ['127.0.0.1:1'], roles: [master]}]\n`;
+    const { cwd, muster } = desk(file);
+    expect(await muster('plan', '--out', path)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(hint) });
+    expect(readFileSync(join(cwd, 'Clusterfile'), 'utf8')).toBe(file);
   });
 
   it('has examples in every --help', () => {

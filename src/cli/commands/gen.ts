@@ -3,13 +3,15 @@ import { writeClusterfileText } from '../../clusterfile/edit.js';
 import { parseClusterfile } from '../../clusterfile/read.js';
 import { OperatorError } from '../../model/problem.js';
 import type { Action } from '../invocation.js';
+import { DEFAULT_FILE } from '../options.js';
 import { clusterfileOfFlags } from '../outline.js';
+import { cannotWrite } from '../output-file.js';
 import { connectionOf } from '../workspace.js';
 
 export const run: Action = async (invocation) => {
   const { options, terminal } = invocation;
   const text = await clusterfileOfFlags(invocation, connectionOf(options).login);
-  for (const warning of parseClusterfile(text, options.output ?? 'Clusterfile').warnings) terminal.warn(warning);
+  for (const warning of parseClusterfile(text, options.output ?? DEFAULT_FILE).warnings) terminal.warn(warning);
   if (options.output === undefined) {
     // It is the operator's own text, and must not be reworded on its way to a file.
     process.stdout.write(options.json ? `${JSON.stringify({ clusterfile: text })}\n` : text);
@@ -22,7 +24,7 @@ export const run: Action = async (invocation) => {
       next: 'Name another file, or delete it.',
     });
   }
-  await writeClusterfileText(options.output, text);
+  await writeClusterfileText(options.output, text).catch(cannotWrite(options.output, '-o'));
   terminal.say(`Wrote ${options.output}.`);
   return 'done';
 };

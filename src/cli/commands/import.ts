@@ -16,6 +16,7 @@ import { ClusterFolder } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
 import type { Action } from '../invocation.js';
 import { DEFAULT_FILE, type Options } from '../options.js';
+import { cannotWrite } from '../output-file.js';
 import { inputsOf } from '../subject.js';
 import { connectionOf } from '../workspace.js';
 
@@ -61,5 +62,9 @@ function keptFile(path: string, desired: DesiredCluster, found: Adoption, name: 
 
 function newFile(path: string, { outline }: Adoption, name: string): AdoptedFile {
   const text = generateClusterfile({ ...outline, name });
-  return { path, desired: parseClusterfile(text, path).cluster, write: () => writeClusterfileText(path, text) };
+  return {
+    path,
+    desired: parseClusterfile(text, path).cluster,
+    write: () => writeClusterfileText(path, text).catch(cannotWrite(path, '-o')),
+  };
 }

@@ -4,6 +4,7 @@ import { operatorKubeconfig } from '../../kube/kubeconfig.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
 import { controlPlaneTiers } from '../../observe/world.js';
 import type { Action } from '../invocation.js';
+import { cannotWrite } from '../output-file.js';
 import { subjectOnRecord } from '../subject.js';
 import { withWorkspace, type Workspace } from '../workspace.js';
 
@@ -26,7 +27,9 @@ export const run: Action = async (invocation) =>
     if (options.output === undefined) {
       terminal.show(config, (safe) => stringify(safe, { lineWidth: 0 }).trimEnd());
     } else {
-      await writeFileAtomic(options.output, stringify(config, { lineWidth: 0 }), { mode: 0o600 });
+      await writeFileAtomic(options.output, stringify(config, { lineWidth: 0 }), { mode: 0o600 }).catch(
+        cannotWrite(options.output, '-o'),
+      );
       terminal.say(`Wrote ${options.output}.`);
     }
     return 'done';

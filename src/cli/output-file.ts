@@ -1,0 +1,16 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, OperatorError } from '../model/problem.js';
+
+/** For the `catch` of a write to the file that `flag` names. */
+export function cannotWrite(path: string, flag: string): (error: unknown) => never {
+  return (error) => {
+    const why = existsSync(dirname(path)) ? messageOf(error) : `there is no folder ${dirname(path)}.`;
+    const problem = {
+      code: 'cannot-write',
+      message: `Could not write ${path}: ${why}`,
+      next: `Name another place with ${flag}.`,
+    };
+    throw new OperatorError(problem, { cause: error });
+  };
+}
