@@ -24,6 +24,7 @@ it.each([
   ['two of a kind', `${valid}---\n${valid}`, /^8:1: .*second Cluster document; the first is on line 1/],
   ['a log line', `2025-01-05T10:00:00 info generating\n${valid}`, /^1:1: .*log output.*Delete it/],
   ['colour codes', `\u001B[32m${valid}`, /^1:1: .*colour codes/],
+  ['a tag that changes a list', valid.replace('[master]', '!!omap [master]'), /^6:\d+: YAML tags are not supported/],
   ['a merge conflict', `${valid}<<<<<<< HEAD\n`, /^7:1: .*merge conflict/],
   ['a template', valid.replace('demo', '"{{ .Values.name }}"'), /^3:19: Unrendered Go template \(first at line 3\)/],
   ['a template without values', withSpec('image: {{ .image }}'), /^5:11: .*unrendered Go template/],

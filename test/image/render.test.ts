@@ -32,6 +32,7 @@ it.each<[ImageConfig['strategy'], string, string, string]>([
   ],
   ['merge', 'a: &x 1\nb: *x\n', 'a: 2', 'a: 2\nb: 1\n'],
   ['merge', 'a: &x\n  m: 1\nb: *x\n', 'b: {n: 2}', 'a:\n  m: 1\nb:\n  m: 1\n  n: 2\n'],
+  ['merge', 'a: 1\n', '{b, c: !!binary YQ==}', 'a: 1\nb:\nc: !!binary YQ==\n'],
 ])('applies %s without changing the cache', async (strategy, before, data, after) => {
   const image = await imageOf([[['f', before]]]);
   const configs = [

@@ -18,7 +18,12 @@ export function compose(text: string, report: Report): Document.Parsed[] {
 
 function newComposer(): Composer {
   // The failsafe schema keeps `004217` and `1.30` as text. The library's check for duplicate keys is quadratic.
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true });
+  const composer = new Composer({
+    schema: 'failsafe',
+    resolveKnownTags: false,
+    uniqueKeys: false,
+    keepSourceTokens: true,
+  });
   // It has no option to stop at a number of errors, and takes a stack trace for each.
   const record = composer['onError'] as OnError;
   let errors = 0;

@@ -10,6 +10,7 @@ export function parseDocuments(source: string, report: Report): Tree[] {
 
   const builder = new TreeBuilder(report);
   const trees: Tree[] = [];
+  let isSound = true;
   for (const { contents, errors } of compose(text, report)) {
     // Later errors on a line follow from its first.
     const lines = new Set<number>();
@@ -18,7 +19,8 @@ export function parseDocuments(source: string, report: Report): Tree[] {
       if (!lines.has(report.lineOf(place))) report.error(place, explainSyntaxError(code, text, place));
       lines.add(report.lineOf(place));
     }
-    if (errors.length === 0 && contents !== null) trees.push(builder.document(contents));
+    isSound &&= errors.length === 0;
+    if (isSound && contents !== null) trees.push(builder.document(contents));
   }
   if (report.errorCount > 0) throw report.toError();
   return trees.filter((tree) => tree.type !== 'empty');

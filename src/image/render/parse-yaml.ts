@@ -7,9 +7,13 @@ import {
   isScalar,
   Pair,
   parseAllDocuments,
+  Scalar,
   visit,
 } from 'yaml';
 import { imageError } from '../errors.js';
+
+// The library's check for duplicate keys is quadratic. The last wins.
+const OPTIONS = { schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, logLevel: 'silent' } as const;
 
 const MAX_DEPTH = 100;
 /** In characters, of what the aliases of one file stand for. */
@@ -21,8 +25,7 @@ const SIZE_OF_A_NODE = 32;
  * what it names, so that an edit in one place changes no other.
  */
 export function parseDocuments(text: string, name: string): Document[] {
-  // The library's check for duplicate keys is quadratic. The last wins.
-  const documents = [...parseAllDocuments(text, { schema: 'failsafe', logLevel: 'silent', uniqueKeys: false })];
+  const documents = [...parseAllDocuments(text, OPTIONS)];
   const [error] = documents.flatMap(({ errors }) => errors);
   // The parser's message quotes the line, which may hold a password.
   if (error)
@@ -31,8 +34,15 @@ export function parseDocuments(text: string, name: string): Document[] {
       `${name} is not valid YAML at line ${error.linePos?.[0].line ?? 1}.`,
       'Correct that line.',
     );
+  documents.forEach(fillLoneKeys);
   expandAliases(documents, name);
   return documents;
+}
+
+/** `{a}` and `? a` have no value, which this schema cannot write. They mean the same as `a:`. */
+function fillLoneKeys(document: Document): void {
+  const empty = (): Scalar => Object.assign(new Scalar(''), { type: Scalar.PLAIN });
+  visit(document, { Pair: (_, pair) => void (pair.value ??= empty()) });
 }
 
 function expandAliases(documents: readonly Document[], name: string): void {
