@@ -82,5 +82,7 @@ async function joinCommand(lab: Lab): Promise<string> {
 
 /** By name, because `--all` overlooks a Node that has not registered yet. */
 async function awaitReady(lab: Lab, hosts: number[]): Promise<void> {
-  await lab.kubectl(11, 'wait', '--for=condition=Ready', '--timeout=180s', ...hosts.map((n) => `node/h${n}`));
+  const nodes = hosts.map((n) => `node/h${n}`);
+  for (const state of ['create', 'condition=Ready'])
+    await lab.kubectl(11, 'wait', `--for=${state}`, '--timeout=180s', ...nodes);
 }

@@ -51,7 +51,7 @@ export const fleet: Suite = {
         const pair = await inTurn(round, () => ours(round === 1), floor);
         board.add({ work: 'Join 20 workers', goal: 1.25, unit: 's' }, ...pair);
       }
-      await timeLooks(board, operator, 2 * rounds + 1);
+      await timeLooks(board, operator, rounds + 2);
     }),
 };
 
@@ -70,18 +70,18 @@ async function timeLooks(board: Scoreboard, operator: Operator, rounds: number):
     }
   }
 
-  const dead = [13, ...WORKERS.slice(0, 10)];
-  await lab.off(...dead);
-  // The survivors may have a leader to elect.
-  await sleep(5000);
-  for (let round = 0; round < rounds; round++) {
-    for (const command of LOOKS) {
-      const work = `\`${command}\`, the extra time with ${dead.length} of them dead`;
-      board.add(
-        { work, goal: 1.5, unit: 's' },
-        (await look(command)) - healthy[command][round],
-        CONNECT_TIMEOUT_SECONDS,
-      );
+  let dead = 0;
+  for (const dying of [[13], WORKERS.slice(0, 10)]) {
+    await lab.off(...dying);
+    dead += dying.length;
+    // The survivors may have a leader to elect.
+    await sleep(5000);
+    for (let round = 0; round < rounds; round++) {
+      for (const command of LOOKS) {
+        const work = `\`${command}\`, the extra time with ${dead} dead`;
+        const extra = (await look(command)) - healthy[command][round];
+        board.add({ work, goal: 1.5, unit: 's' }, extra, CONNECT_TIMEOUT_SECONDS);
+      }
     }
   }
 }
