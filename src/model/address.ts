@@ -54,8 +54,15 @@ export function numberToIpv4(value: number): string {
   return [24, 16, 8, 0].map((shift) => (value >>> shift) & 0xff).join('.');
 }
 
-/** An IPv4 CIDR as `size` numbers from `first`, whichever of its addresses it is written with. */
-export function parseIpv4Network(cidr: string): { first: number; size: number; prefix: number } | undefined {
+/** `size` numbers from `first`. */
+export interface Ipv4Network {
+  readonly first: number;
+  readonly size: number;
+  readonly prefix: number;
+}
+
+/** Whichever of its addresses the CIDR is written with. */
+export function parseIpv4Network(cidr: string): Ipv4Network | undefined {
   const subnet = parseSubnet(cidr);
   if (subnet === undefined || !isIPv4(subnet.address)) return undefined;
   const size = 2 ** (32 - subnet.prefix);

@@ -1,9 +1,9 @@
-import { numberToIpv4, parseIpv4Network } from '../../model/address.js';
+import { type Ipv4Network, numberToIpv4, parseIpv4Network } from '../../model/address.js';
 import { Fault } from '../error.js';
 import type { Value } from '../value.js';
 import { fixed, type Functions, int, string } from './signature.js';
 
-const network = (cidr: Value) => parseIpv4Network(string(cidr)) ?? notANetwork();
+const network = (cidr: Value): Ipv4Network => parseIpv4Network(string(cidr)) ?? notANetwork();
 
 /** Those that sealos adds. */
 export const networks: Functions = {
