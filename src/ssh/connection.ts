@@ -1,5 +1,4 @@
 import type { Readable, Writable } from 'node:stream';
-import type { LimitFunction } from 'p-limit';
 import type { Route } from './config/route.js';
 import type { Deadlines } from './deadline.js';
 import type { KnownHosts } from './host-keys.js';
@@ -42,10 +41,12 @@ export interface Approach {
   abandon(): void;
 }
 
+export type InSlot = <Result>(work: () => Promise<Result>) => Promise<Result>;
+
 /** What all the connections of a pool share. */
 export interface Surroundings {
   readonly env: NodeJS.ProcessEnv;
   readonly deadlines: Deadlines;
   readonly knownHosts: KnownHosts;
-  readonly inHandshakeSlot: LimitFunction;
+  readonly inHandshakeSlot: InSlot;
 }

@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import type { Login } from '../model/login.js';
 import type { RunOptions, RunResult, Shell, SshTarget } from '../model/shell.js';
+import type { Census } from './census.js';
 import { sshError } from './failures.js';
-import type { IdleShells } from './idle-shells.js';
 import { holdInput } from './input.js';
 import type { RemoteShell } from './remote-shell.js';
 
@@ -16,7 +16,7 @@ export class PooledShell implements Shell {
 
   constructor(
     private shell: RemoteShell,
-    private readonly idle: IdleShells,
+    private readonly census: Census,
     private readonly reconnect: (target: SshTarget) => Promise<RemoteShell>,
   ) {
     this.address = shell.address;
@@ -38,7 +38,7 @@ export class PooledShell implements Shell {
   }
 
   tunnel(host: string, port: number): Promise<Duplex> {
-    return this.use(async (shell) => (await shell.tunnel(host, port)).once('close', this.idle.hold(shell)));
+    return this.use(async (shell) => (await shell.tunnel(host, port)).once('close', this.census.hold(shell)));
   }
 
   close(): void {
@@ -47,10 +47,10 @@ export class PooledShell implements Shell {
   }
 
   private async use<T>(work: (shell: RemoteShell) => Promise<T>): Promise<T> {
-    if (!this.closed && this.idle.wasEvicted(this.shell))
+    if (!this.closed && this.census.wasEvicted(this.shell))
       this.shell = await this.reconnect({ address: this.address, logins: [this.login], pinnedKey: this.hostKey });
     if (this.closed) throw sshError('disconnected', `The connection to ${this.address} was closed`);
-    const release = this.idle.hold(this.shell);
+    const release = this.census.hold(this.shell);
     return work(this.shell).finally(release);
   }
 }

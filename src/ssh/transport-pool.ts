@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import pLimit, { type LimitFunction } from 'p-limit';
+import pLimit from 'p-limit';
 import { SshError, type Shell, type Shells, type SshTarget } from '../model/shell.js';
 import { Bastions } from './bastions.js';
+import { Census } from './census.js';
 import { routeTo, wayOf, type Route } from './config/route.js';
 import { SshConfig } from './config/ssh-config.js';
-import type { Surroundings, Transport } from './connection.js';
+import type { InSlot, Surroundings, Transport } from './connection.js';
 import { DEFAULT_DEADLINES, newController, onAbort, type Deadlines } from './deadline.js';
 import { sshError } from './failures.js';
 import { KnownHosts } from './host-keys.js';
-import { IdleShells } from './idle-shells.js';
 import { logIn } from './log-in.js';
 import { PooledShell } from './pooled-shell.js';
 import type { RemoteShell } from './remote-shell.js';
@@ -23,6 +23,8 @@ export interface PoolOptions {
   readonly pins?: Map<string, string>;
   /** Beyond this many connections the idle ones are closed. Their shells reconnect when they are next used. */
   readonly maxOpen?: number;
+  /** While this many connections have a command or a tunnel, logins wait. */
+  readonly maxBusy?: number;
   /** Hosts that are being dialled or logged in to at once. */
   readonly maxConnecting?: number;
   /** For HOME, SSH_AUTH_SOCK and the commands that are run here. */
@@ -36,14 +38,15 @@ interface Attempt {
 }
 
 const DEFAULT_MAX_OPEN = 256;
+const DEFAULT_MAX_BUSY = 64;
 const DEFAULT_MAX_CONNECTING = 512;
 
 /** The pool of connections, over whichever transport it is given. */
 export class TransportPool implements Shells {
   private readonly config: SshConfig;
   private readonly newBastions: () => Bastions;
-  private readonly inConnectingSlot: LimitFunction;
-  private readonly idle: IdleShells;
+  private readonly inConnectingSlot: InSlot;
+  private readonly census: Census;
   private readonly shells = new Map<string, RemoteShell>();
   private readonly handles = new WeakMap<RemoteShell, Shell>();
   private readonly attempts = new Map<string, Attempt>();
@@ -54,10 +57,11 @@ export class TransportPool implements Shells {
     const { env = process.env, pins = new Map<string, string>() } = options;
     const deadlines = { ...DEFAULT_DEADLINES, ...options.deadlines, connectMs: options.connectTimeoutMs };
     const knownHosts = new KnownHosts(options.strictHostKeys ?? false);
-    const transport = newTransport({ env, deadlines, knownHosts, inHandshakeSlot: pLimit(options.parallel) });
+    const maxBusy = options.maxBusy ?? Math.max(DEFAULT_MAX_BUSY, 2 * options.parallel);
+    this.census = new Census(options.maxOpen ?? DEFAULT_MAX_OPEN, maxBusy);
+    const transport = newTransport({ env, deadlines, knownHosts, inHandshakeSlot: this.slots(options.parallel) });
     this.config = new SshConfig(env);
-    this.inConnectingSlot = pLimit(options.maxConnecting ?? DEFAULT_MAX_CONNECTING);
-    this.idle = new IdleShells(options.maxOpen ?? DEFAULT_MAX_OPEN);
+    this.inConnectingSlot = this.slots(options.maxConnecting ?? DEFAULT_MAX_CONNECTING);
     this.newBastions = () => new Bastions(transport, knownHosts, pins, this.closing.signal);
     this.bastions = this.newBastions();
   }
@@ -65,7 +69,7 @@ export class TransportPool implements Shells {
   async open(target: SshTarget): Promise<Shell> {
     const { signal } = this.closing;
     const shell = await this.connect(target, signal);
-    const handle = this.handles.get(shell) ?? new PooledShell(shell, this.idle, (same) => this.connect(same, signal));
+    const handle = this.handles.get(shell) ?? new PooledShell(shell, this.census, (same) => this.connect(same, signal));
     this.handles.set(shell, handle);
     return handle;
   }
@@ -77,6 +81,12 @@ export class TransportPool implements Shells {
     this.bastions = this.newBastions();
     this.shells.clear();
     this.attempts.clear();
+  }
+
+  /** Without the wait for room, logins would outrun slow commands, and every host would be connected at once. */
+  private slots(count: number): InSlot {
+    const limit = pLimit(count);
+    return (work) => limit(() => this.census.room().then(work));
   }
 
   private async connect(target: SshTarget, closing: AbortSignal): Promise<RemoteShell> {
@@ -100,7 +110,7 @@ export class TransportPool implements Shells {
       const opened = await logIn(this.routesTo(target), pinnedKey, this.bastions, closing);
       closing.throwIfAborted();
       this.shells.set(address, opened);
-      this.idle.add(opened);
+      this.census.add(opened);
       onAbort(opened.lost, () => this.shells.get(address) === opened && this.shells.delete(address));
       return opened;
     }).finally(() => closing.aborted || this.attempts.delete(address));

@@ -46,6 +46,27 @@ describe('the pool', () => {
     expect(proxies.map(({ clients }) => clients.length)).toEqual([1, 2, 1]);
   });
 
+  it('logs in to no further host while too many connections are in use', async () => {
+    const addresses = ['127.0.0.2', '127.0.0.3'];
+    const proxies = await Promise.all(addresses.map((address) => startProxy(sshd.port, { address })));
+    const pool = newPool({ maxBusy: 1 });
+    const busy = await pool.open(target(proxies[0].port, addresses[0]));
+    const order: string[] = [];
+    await Promise.all([
+      busy.run('sleep 2', PATIENTLY).then(() => order.push('command')),
+      pool.open(target(proxies[1].port, addresses[1])).then(() => order.push('login')),
+    ]);
+    expect(order).toEqual(['command', 'login']);
+  });
+
+  it('gives up the logins that wait for room when it is closed', async () => {
+    const pool = newPool({ maxBusy: 1 });
+    const running = failureOf((await pool.open(target(sshd.port))).run('sleep 5', PATIENTLY));
+    const waiting = failureOf(pool.open(target(sshd.port, 'localhost')));
+    pool.closeAll();
+    expect([(await running).failure, (await waiting).failure]).toEqual(['disconnected', 'disconnected']);
+  });
+
   it('spends one session on a login and its first command', async () => {
     const watched = await machine.startSshd();
     await (await newPool().open(target(watched.port))).run('true', PATIENTLY);

@@ -1,15 +1,19 @@
 import { onAbort } from './deadline.js';
 import type { RemoteShell } from './remote-shell.js';
 
-/** Keeps the number of connections down by closing those that have gone unused the longest. */
-export class IdleShells {
+/** Keeps the number of connections down: closes those that have gone unused the longest, and holds back new ones. */
+export class Census {
   /** The commands and tunnels on each open connection. */
   private readonly users = new Map<RemoteShell, number>();
   /** In the order in which they fell idle. */
   private readonly idle = new Set<RemoteShell>();
   private readonly evicted = new WeakSet<RemoteShell>();
+  private readonly waiting: (() => void)[] = [];
 
-  constructor(private readonly maxOpen: number) {}
+  constructor(
+    private readonly maxOpen: number,
+    private readonly maxBusy: number,
+  ) {}
 
   add(shell: RemoteShell): void {
     this.users.set(shell, 0);
@@ -17,6 +21,15 @@ export class IdleShells {
     onAbort(shell.lost, () => {
       this.users.delete(shell);
       this.idle.delete(shell);
+      this.admit();
+    });
+  }
+
+  /** Resolves as soon as fewer than `maxBusy` connections are in use. */
+  room(): Promise<void> {
+    return new Promise((resolve) => {
+      this.waiting.push(resolve);
+      this.admit();
     });
   }
 
@@ -37,8 +50,13 @@ export class IdleShells {
     this.idle.delete(shell);
     if (users + change > 0) return;
     this.idle.add(shell);
+    if (change < 0) this.admit();
     // Whoever has just opened or used this shell gets the chance to run its next command first.
     if (this.users.size > this.maxOpen) setImmediate(() => this.evict());
+  }
+
+  private admit(): void {
+    if (this.users.size - this.idle.size < this.maxBusy) for (const resolve of this.waiting.splice(0)) resolve();
   }
 
   private evict(): void {
