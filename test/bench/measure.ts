@@ -9,6 +9,8 @@ export interface Suite {
 }
 
 export const MEMORY_LIMIT_MB = 300;
+/** Ten times the hosts, and a fifth more for what differs between two runs. */
+export const LINEAR = 12;
 
 export async function seconds(work: () => PromiseLike<unknown>): Promise<number> {
   const began = performance.now();

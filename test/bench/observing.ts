@@ -5,11 +5,13 @@ import { makeBareScript } from '../lab/images/build.js';
 import { inNamespace } from '../lab/network.js';
 import { Site } from '../lab/site.js';
 import { onLab } from './ground.js';
-import { gaugeIn, inTurn, seconds, type Suite } from './measure.js';
+import { gaugeIn, inTurn, LINEAR, range, seconds, type Suite } from './measure.js';
 import { loopbackClusterfile } from './offline.js';
 
 /** What most systems allow a process. */
 const OPEN_FILES = 1024;
+/** sshd queues 128 connections at each port, and loses those that come beyond. */
+const PORTS = range(2200, 16);
 
 /** One lab host's OpenSSH answers at every loopback address, and muster runs in that host's network namespace. */
 export const observing: Suite = {
@@ -18,7 +20,8 @@ export const observing: Suite = {
   run: (board, rounds) =>
     onLab([11], async (lab, operator) => {
       await lab.sh(11, makeBareScript);
-      await lab.sh(11, "echo 'MaxStartups 2000' > /etc/ssh/sshd_config.d/bench.conf && systemctl restart ssh");
+      const input = ['AddressFamily inet', 'MaxStartups 2000', ...PORTS.map((port) => `Port ${port}`)].join('\n');
+      await lab.sh(11, 'cat > /etc/ssh/sshd_config.d/bench.conf && systemctl restart ssh', { input });
       const gauge = gaugeIn(operator.folder);
       const confined = [...inNamespace(new Site(lab.name).host(11)), 'prlimit', `--nofile=${OPEN_FILES}`];
 
@@ -26,7 +29,7 @@ export const observing: Suite = {
         rmSync(operator.home, { recursive: true, force: true });
         writeFileSync(
           operator.file,
-          loopbackClusterfile(size, () => ({ pk: lab.keyPath })),
+          loopbackClusterfile(size, (n) => ({ pk: lab.keyPath, port: PORTS[n % PORTS.length] })),
         );
         const options = { cwd: operator.folder, env: { ...operator.env, ...gauge.env } };
         const running = execa(options)`${confined} ${process.execPath} ${MUSTER} plan --json`;
@@ -45,9 +48,13 @@ export const observing: Suite = {
           () => plan(100),
         );
         const work = 'Observe 1,000 hosts';
-        board.add({ work: `${work} against 100`, goal: 10, unit: 's' }, large.taken, small.taken);
-        board.add({ work: `${work} against 100: own CPU`, goal: 10, unit: 's' }, large.cpuSeconds, small.cpuSeconds);
-        board.add({ work: `${work} against 100: memory`, goal: 10, unit: 'MB' }, large.megabytes, small.megabytes);
+        board.add({ work: `${work} against 100`, goal: LINEAR, unit: 's' }, large.taken, small.taken);
+        board.add(
+          { work: `${work} against 100: own CPU`, goal: LINEAR, unit: 's' },
+          large.cpuSeconds,
+          small.cpuSeconds,
+        );
+        board.add({ work: `${work} against 100: memory`, goal: LINEAR, unit: 'MB' }, large.megabytes, small.megabytes);
         board.add({ work: `${work}: open files`, goal: 1, unit: 'files' }, large.openFiles, OPEN_FILES);
       }
     }),

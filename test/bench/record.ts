@@ -8,10 +8,7 @@ import { Ledger } from '../../src/apply/ledger.js';
 import { Mirror } from '../../src/apply/team/mirror.js';
 import { ClusterFolder } from '../../src/state/folder.js';
 import { emptyRecord } from '../../src/state/store.js';
-import { inTurn, range, type Suite } from './measure.js';
-
-/** Ten times the hosts, and a fifth more for what differs between two runs. */
-const LINEAR = 12;
+import { inTurn, LINEAR, range, type Suite } from './measure.js';
 
 /**
  * The real executor, store, journal and mirror. A join is a pause between the two changes that it records, and the
