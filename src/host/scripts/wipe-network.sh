@@ -13,9 +13,13 @@ our_chains() {
   echo "$chains"
 }
 
+# Where the back ends have tools of their own, the plain name is one of them again.
 packet_filters() {
-  local tool
-  for tool in ip{,6}tables{,-legacy,-nft}; do ! has "$tool-save" || echo "$tool"; done
+  local family tool
+  for family in iptables ip6tables; do
+    for tool in "$family"-{legacy,nft}; do ! has "$tool-save" || echo "$tool"; done | grep . ||
+      ! has "$family-save" || echo "$family"
+  done
 }
 
 # Turns iptables-save's output into the edits that take our rules out, so that no other rule is ever rewritten.
@@ -39,8 +43,9 @@ wipe_network() {
   local tool edits name address
   for tool in $(packet_filters); do
     edits=$(rule_deletions "$tool")
-    [ -z "$edits" ] || "$tool-restore" --wait --noflush <<< "$edits"
+    [ -z "$edits" ] || "$tool-restore" --wait --noflush <<< "$edits" &
   done
+  wait
   our_nft_tables | while read -r _ family name; do nft delete table "$family" "$name"; done
 
   local sealctl vip

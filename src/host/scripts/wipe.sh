@@ -51,18 +51,21 @@ leftovers() {
 
 # shellcheck disable=SC2034
 lvscare_vip=$(grep -sA1 -e --vs "$LVSCARE_MANIFEST" | grep -oE '[0-9.]+:[0-9]+')
-systemctl stop "$BOOT_UNIT" 2> /dev/null
-systemctl --quiet disable --now kubelet 2> /dev/null
+systemctl stop "$BOOT_UNIT" kubelet 2> /dev/null
+# It makes systemd reload, which takes half as long as the reset.
+systemctl --quiet disable kubelet 2> /dev/null &
 remove_pods
 kubernetes_pids | xargs -r kill -KILL 2> /dev/null
 within 20 nothing_runs
 
 [ -n "$ca" ] || [ ! -s /etc/kubernetes/pki/ca.crt ] || ca=$(fingerprint < /etc/kubernetes/pki/ca.crt)
 { our_kubeconfigs; our_cni_configs; } | xargs -rd '\n' rm -f --
+# A volume may need the pod network in order to unmount.
 unmount_under "$kubelet_dir" --force
+wipe_network &
 for folder in "${folders[@]}"; do empty_folder "$folder"; done
 point_endpoint
-wipe_network
+wait
 
 left=$(leftovers)
 [ -z "$left" ] || fail "Left on the host: ${left//$'\n'/; }"
