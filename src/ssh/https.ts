@@ -31,6 +31,8 @@ export interface HttpResponse {
 /** HTTPS with a client certificate, over connections that a host makes for us. */
 export class TunnelledHttps extends Agent {
   private readonly context: SecureContext;
+  /** By server. Resuming one spares both ends the certificates. */
+  private readonly sessions = new Map<string, Buffer>();
 
   constructor(
     private readonly shell: Shell,
@@ -76,8 +78,14 @@ export class TunnelledHttps extends Agent {
 
   override createConnection(options: RequestOptions, done: (error: Error | null, socket: Duplex) => void): undefined {
     const host = options.host ?? '';
+    const server = `${host} ${options.port}`;
+    const secure = (socket: Duplex): Duplex =>
+      connect({ socket, host, secureContext: this.context, session: this.sessions.get(server) }).on(
+        'session',
+        (session) => this.sessions.set(server, session),
+      );
     this.shell.tunnel(host, Number(options.port)).then(
-      (socket) => done(null, connect({ socket, host, secureContext: this.context })),
+      (socket) => done(null, secure(socket)),
       (error: Error) => done(error, undefined as never),
     );
   }
