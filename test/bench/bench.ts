@@ -25,6 +25,9 @@ const problem = chosen.some((name) => suites[name].needsLab) ? labProblem() : un
 const labless = Object.keys(suites).filter((name) => !suites[name].needsLab);
 if (problem !== undefined) program.error(`${problem}\nThese suites need no lab: ${labless.join(' ')}`);
 
+// Node reads these certificates at every start, which would pad `node -e 0` and flatter our ratios to it.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const board = new Scoreboard();
 try {
   for (const name of chosen) {

@@ -18,7 +18,7 @@ export class Scoreboard {
   render(): string {
     const lines = [...this.rows.values()].map(({ work, goal, unit, pairs }) => {
       const ratios = pairs.map(([measured, floor]) => measured / floor);
-      const amount = (side: number) => `${Number(median(pairs.map((pair) => pair[side])).toPrecision(3))} ${unit}`;
+      const amount = (side: number) => `${rounded(median(pairs.map((pair) => pair[side])))} ${unit}`;
       const spread = `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`;
       const verdict = median(ratios) <= goal ? String(goal) : `${goal}, missed`;
       return [work, amount(0), amount(1), median(ratios).toFixed(2), spread, String(pairs.length), verdict];
@@ -34,4 +34,8 @@ export class Scoreboard {
 function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
+}
+
+function rounded(value: number): number {
+  return value >= 100 ? Math.round(value) : Number(value.toPrecision(3));
 }
