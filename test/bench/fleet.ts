@@ -10,50 +10,38 @@ const WORKERS = range(21, 20);
 const ALL = [...MASTERS, ...WORKERS];
 const LOOKS = ['plan', 'status'];
 
-/** Twenty workers join three masters, from fresh disks each time. Then muster looks at all 23. */
+/** Twenty workers join three masters, on a fresh lab each time. After its last join, muster looks at all 23. */
 export const fleet: Suite = {
   rounds: 3,
   needsLab: true,
-  run: (board, rounds) =>
-    onLab(MASTERS, async (lab, operator) => {
-      const apply = (workers: number[], ...args: string[]) => {
-        writeRoster(operator, MASTERS, workers);
-        return operator.succeed('apply', '--yes', ...args);
-      };
-      const timeJoin = async (join: () => Promise<unknown>) => {
-        await lab.on(...WORKERS);
-        await settle(lab);
-        const taken = await seconds(join);
-        await requireNodes(lab, ALL);
-        return taken;
-      };
-
-      const ours = async (isLast: boolean) => {
-        const taken = await timeJoin(() => apply(WORKERS));
-        if (isLast) return taken;
-        await apply([], '--allow-mass-removal');
-        await lab.scrap(...WORKERS);
-        return taken;
-      };
-      const floor = async () => {
-        const taken = await timeJoin(() => byHand.joinBehindBalancers(lab, MASTERS, WORKERS));
-        await lab.scrap(...WORKERS);
-        await lab.kubectl(11, 'delete', 'nodes', ...WORKERS.map((n) => `h${n}`));
-        // Those of the deleted Nodes would otherwise stay for a minute, and pass for the next round's.
-        for (const n of WORKERS)
-          await lab.kubectl(11, 'delete', 'pods', '-A', '--force', `--field-selector=spec.nodeName=h${n}`);
-        return taken;
-      };
-
-      await apply([]);
-      // Counted down to a round in which muster goes second, so that its workers are there to be looked at.
-      for (let round = rounds; round > 0; round--) {
-        const pair = await inTurn(round, () => ours(round === 1), floor);
-        board.add({ work: 'Join 20 workers', goal: 1.25, unit: 's' }, ...pair);
-      }
-      await timeLooks(board, operator, rounds + 2);
-    }),
+  async run(board, rounds) {
+    for (let round = 0; round < rounds; round++) {
+      const look = round === rounds - 1 ? (operator: Operator) => timeLooks(board, operator, rounds + 2) : undefined;
+      const ours = () => timeJoin((operator) => apply(operator, WORKERS), look);
+      const floor = () => timeJoin(({ lab }) => byHand.joinBehindBalancers(lab, MASTERS, WORKERS));
+      board.add({ work: 'Join 20 workers', goal: 1.25, unit: 's' }, ...(await inTurn(round, ours, floor)));
+    }
+  },
 };
+
+type Work = (operator: Operator) => Promise<unknown>;
+
+function timeJoin(join: Work, afterwards?: Work): Promise<number> {
+  return onLab(MASTERS, async (lab, operator) => {
+    await apply(operator, []);
+    await lab.on(...WORKERS);
+    await settle(lab);
+    const taken = await seconds(() => join(operator));
+    await requireNodes(lab, ALL);
+    await afterwards?.(operator);
+    return taken;
+  });
+}
+
+function apply(operator: Operator, workers: number[]): Promise<unknown> {
+  writeRoster(operator, MASTERS, workers);
+  return operator.succeed('apply', '--yes');
+}
 
 async function timeLooks(board: Scoreboard, operator: Operator, rounds: number): Promise<void> {
   const { lab } = operator;
