@@ -1,17 +1,15 @@
-import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { Pax } from 'tar';
 import { expect, it } from 'vitest';
-import { Cache } from '../../src/image/cache.js';
-import { digestOf } from '../../src/image/digest.js';
 import { fileInMemory } from '../../src/image/file-tree.js';
 import { tarOf } from '../../src/image/tar-stream.js';
-import { flatten } from '../../src/image/unpack/flatten.js';
 import { OperatorError } from '../../src/model/problem.js';
-import { type Entry, failure, hardlink, imageOf, newFolder, pathsOf, rootfsLabels, symlink, tar } from './samples.js';
+import { failure, imageOf, newFolder, pathsOf, rootfsLabels } from './samples.js';
+import { type Entry, flattenTars, hardlink, symlink, tar } from './tars.js';
 
 it.each<[string, Entry[][], string[]]>([
   [
@@ -102,20 +100,8 @@ it.each([
 ])('refuses a layer with too much name %s', async (_, length, tail) => {
   const entry = tar([['short', '']]).subarray(0, 512);
   const blocks = Array.from({ length }, (_, index) => [new Pax({ path: index + tail }).encode(), entry]);
-  await expect(flattenTars([Buffer.concat(blocks.flat())])).rejects.toMatchObject(failure('too-large'));
+  await expect(flattenTars(newFolder(), [Buffer.concat(blocks.flat())])).rejects.toMatchObject(failure('too-large'));
 });
-
-/** Quicker than `imageOf`, which makes an archive first. */
-function flattenTars(tars: readonly Buffer[]) {
-  const cache = new Cache(newFolder());
-  const layers = tars.map((bytes) => {
-    const digest = digestOf(bytes);
-    mkdirSync(dirname(cache.blobPath(digest)), { recursive: true });
-    writeFileSync(cache.blobPath(digest), bytes);
-    return { digest, size: bytes.length, mediaType: '' };
-  });
-  return flatten(cache, { reference: 'random', digest: digestOf(''), layers, diffIds: tars.map(digestOf) }, () => {});
-}
 
 it('keeps random layers inside their folder', async () => {
   const outside = newFolder();
@@ -137,7 +123,9 @@ it('keeps random layers inside their folder', async () => {
   });
 
   const property = fc.asyncProperty(layers, async (tars) => {
-    const image = await flattenTars(tars).catch((error: unknown) => void expect(error).toBeInstanceOf(OperatorError));
+    const image = await flattenTars(newFolder(), tars).catch(
+      (error: unknown) => void expect(error).toBeInstanceOf(OperatorError),
+    );
     for (const file of image?.files ?? []) {
       const parent = dirname(join(realpathSync(image!.folder), file.path));
       expect(realpathSync(parent)).toBe(parent);

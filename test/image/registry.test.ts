@@ -7,7 +7,8 @@ import { Cache } from '../../src/image/cache.js';
 import { digestOf } from '../../src/image/digest.js';
 import { parseReference } from '../../src/image/reference.js';
 import type { ImageStoreOptions } from '../../src/image/store.js';
-import { failure, layoutOf, newFolder, newStore, pathsOf, pull, tar } from './samples.js';
+import { failure, layoutOf, newFolder, newStore, pathsOf, pull } from './samples.js';
+import { tar } from './tars.js';
 
 /** Answers in the registry's place, or returns false to let it answer. */
 type Fault = (request: IncomingMessage, response: ServerResponse, content: Buffer) => unknown;

@@ -10,7 +10,8 @@ import { applicationTree, registryTree, rootfsTree } from '../../src/image/rende
 import type { ImageConfig } from '../../src/model/desired.js';
 import { patchConfig, rootfsConfig } from '../lab/images/configs.js';
 import { packLayer } from '../lab/images/layout.js';
-import { failure, imageOf, newFolder, pathsOf, symlink } from './samples.js';
+import { failure, imageOf, newFolder, pathsOf } from './samples.js';
+import { symlink } from './tars.js';
 
 const textAt = (tree: FileTree, path: string) => String(tree.find((file) => file.path === path)?.content);
 

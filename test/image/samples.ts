@@ -1,15 +1,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Header, type HeaderData } from 'tar';
 import { afterAll, afterEach, beforeEach, vi } from 'vitest';
 import { digestOf } from '../../src/image/digest.js';
 import type { FileTree } from '../../src/image/file-tree.js';
 import { ImageStore, type ImageStoreOptions, type UnpackedImage } from '../../src/image/store.js';
 import { type Config, writeLayout, archiveOf } from '../lab/images/layout.js';
-
-/** A file with its content, or any other entry. */
-export type Entry = readonly [path: string, content: string | HeaderData];
+import { type Entry, tar } from './tars.js';
 
 const root = mkdtempSync(join(tmpdir(), 'muster-image-'));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
@@ -20,30 +17,12 @@ beforeEach(() => {
 });
 
 export const newFolder = () => mkdtempSync(join(root, 'f'));
-export const symlink = (linkpath: string): HeaderData => ({ type: 'SymbolicLink', linkpath });
-export const hardlink = (linkpath: string): HeaderData => ({ type: 'Link', linkpath });
 export const pathsOf = (tree: FileTree) => tree.filter(({ type }) => type !== 'directory').map(({ path }) => path);
 export const failure = (code: string) => ({ problem: { code: `image-${code}` } });
 export const rootfsLabels = { 'sealos.io.type': 'rootfs', 'sealos.io.version': 'v1beta1', version: 'v1.34.3' };
 
 export function newStore(options: Partial<ImageStoreOptions> = {}): ImageStore {
   return new ImageStore({ cacheFolder: newFolder(), retryDelaysMs: [0, 0], ...options });
-}
-
-export function tar(entries: readonly Entry[]): Buffer {
-  const blocks = entries.flatMap(([path, content]) => {
-    const body = Buffer.from(typeof content === 'string' ? content : '');
-    const header = Buffer.alloc(512);
-    new Header({
-      path,
-      type: 'File',
-      mode: 0o644,
-      size: body.length,
-      ...(typeof content === 'object' && content),
-    }).encode(header);
-    return [header, body, Buffer.alloc(-body.length & 511)];
-  });
-  return Buffer.concat([...blocks, Buffer.alloc(1024)]);
 }
 
 export async function layoutOf(layers: readonly (Entry[] | Buffer)[], config: Config = {}): Promise<string> {
