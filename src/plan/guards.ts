@@ -7,6 +7,7 @@ import { cannotJoin, evidenceOf } from './evidence.js';
 import { labelOf } from './quorum.js';
 import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
+import { mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
 import { isOut } from './wanted.js';
 
 /** What stops every change to a cluster that exists. Unknown is never absent. */
@@ -28,9 +29,14 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
   }
   if (live.api && (live.etcd || record.identity.externalEtcd)) return [];
 
+  const hasExpired = masters.some(({ facts }) => facts?.certificates?.some(({ expires }) => expires < live.at));
+  const [survivor] = hasExpired ? [] : silentSurvivors(situation, roll.entries);
+  if (survivor) {
+    const gone = recordedVoters(roll.entries).filter(({ presence }) => presence !== 'here');
+    return [{ host: survivor.address, ...silentQuorum(survivor, gone) }];
+  }
   const absent = masters.filter(({ presence }) => presence !== 'here');
   const reasons = absent.length === masters.length ? absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`) : [];
-  const hasExpired = masters.some(({ facts }) => facts?.certificates?.some(({ expires }) => expires < live.at));
   return on(masters, {
     code: 'no-control-plane',
     message: [live.trouble ?? 'The cluster does not answer.', ...reasons].join('\n'),
@@ -104,9 +110,16 @@ function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery'
   };
 }
 
-/** Whether a recovery could go on from this master, as far as can be told without asking its etcd. */
-export function mayTakeOver({ presence, recorded, facts }: Entry): boolean {
-  return presence === 'here' && recorded?.peerUrls !== undefined && !isOut(recorded) && facts?.hasEtcdData === true;
+function silentQuorum(survivor: Entry, absent: readonly Entry[]): Problem {
+  const names = absent.map(({ name }) => name);
+  return {
+    code: 'no-quorum',
+    message: [
+      `The etcd on ${survivor.name} does not answer, and too few masters are up for a quorum. Nothing can be changed.`,
+      ...absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`),
+    ].join('\n'),
+    next: `Bring ${list(names)} back. If that cannot be done, run: ${recoverCommand(survivor.name, names)}`,
+  };
 }
 
 function lostQuorum({ live }: Situation, seated: readonly Entry[]): Problem {

@@ -5,11 +5,12 @@ import { list } from '../model/words.js';
 import { beginCourse } from './course.js';
 import { Draft } from './draft.js';
 import { evidenceOf } from './evidence.js';
-import { mayTakeOver, recoverCommand, START_OVER } from './guards.js';
+import { recoverCommand, START_OVER } from './guards.js';
 import { Departure } from './leave.js';
 import type { Move } from './moves.js';
 import { callRoll, type Entry, type Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
+import { mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
 import { isOut } from './wanted.js';
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
@@ -29,7 +30,10 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
 
   const problems = checkCluster(situation, from, masters, isResumed).map((problem) => ({ host: from, ...problem }));
   // Once etcd has been rebuilt, the old masters are no part of it, alive or not.
-  if (problems.length === 0 && !isResumed) problems.push(...others.flatMap((entry) => checkOther(entry, from, dead)));
+  if (problems.length === 0 && !isResumed) {
+    const seated = situation.live.etcd ? others.filter(({ member }) => member) : recordedVoters(others);
+    problems.push(...others.flatMap((entry) => checkOther(entry, seated.includes(entry), from, dead)));
+  }
   for (const problem of problems) draft.block(problem.host, problem);
   if (problems.length > 0 || !survivor) return draft.finish();
 
@@ -69,6 +73,10 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
       `Writes that ${survivor.name} had not received when the quorum went are lost: if it was cut off first, ` +
         `that is everything since. The API stays down for about a minute more. The old data is kept on ${survivor.name}.`,
     );
+  if (rebuild && !isResumed && !situation.live.etcd)
+    draft.warn(
+      `No etcd answers, so its members are taken from the record. Any that was added by hand must be off too.`,
+    );
   draft.warn('Afterwards the cluster has one master. To grow the others back, run: muster apply');
   return draft.finish();
 }
@@ -79,7 +87,7 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
  */
 function callOff(former: Entry, from: string, { entries }: Roll, draft: Draft): Plan {
   const { address: host, name } = former;
-  const [problem] = checkOther(former, from, [host]);
+  const [problem] = checkOther(former, true, from, [host]);
   if (problem) {
     draft.block(host, { ...problem, next: `Finish the recovery from ${name}, or switch the machine off.` });
   } else if (!entries.some((entry) => entry.address === from && mayTakeOver(entry))) {
@@ -94,12 +102,8 @@ function callOff(former: Entry, from: string, { entries }: Roll, draft: Draft): 
   return draft.finish();
 }
 
-function checkCluster(
-  { record, live }: Situation,
-  from: string,
-  masters: readonly Entry[],
-  isResumed: boolean,
-): Problem[] {
+function checkCluster(situation: Situation, from: string, masters: readonly Entry[], isResumed: boolean): Problem[] {
+  const { record, live } = situation;
   const status = 'See the masters with: muster status';
   const survivor = masters.find(({ address }) => address === from);
   if (record.identity?.externalEtcd) {
@@ -121,7 +125,7 @@ function checkCluster(
       },
     ];
   }
-  if (isResumed) return [];
+  if (isResumed || silentSurvivors(situation, masters).includes(survivor)) return [];
   const running = live.etcd?.members.filter(({ answers, learner }) => answers && !learner) ?? [];
   if (live.etcd?.quorum || running.length * 2 > (live.etcd?.members.filter(({ learner }) => !learner).length ?? 0)) {
     const message = `etcd has its quorum: ${list(running.map(({ name }) => name))} answer. Recovery would only lose data.`;
@@ -134,7 +138,12 @@ function checkCluster(
   return [];
 }
 
-function checkOther(entry: Entry, from: string, dead: readonly string[]): (Problem & { host: string })[] {
+function checkOther(
+  entry: Entry,
+  isSeated: boolean,
+  from: string,
+  dead: readonly string[],
+): (Problem & { host: string })[] {
   const { address: host, name, presence, member, sighting } = entry;
   // A survivor that never finished joining is no witness, so the silence of the member must do instead.
   const isSilent = !answered(sighting) && sighting?.failure === 'unreachable' && !sighting.witness;
@@ -144,7 +153,7 @@ function checkOther(entry: Entry, from: string, dead: readonly string[]): (Probl
     const next = 'Get its etcd running, which may bring the quorum back, or switch the machine off.';
     return [{ host, code: 'not-dead', message, next }];
   }
-  if (member && !dead.includes(host) && presence !== 'here') {
+  if (isSeated && !dead.includes(host) && presence !== 'here') {
     const message = `${name} is neither named as dead nor able to be wiped: ${evidenceOf(entry)}.`;
     return [
       { host, code: 'unaccounted', message, next: `If it is off, run: ${recoverCommand(from, [...dead, host])}` },

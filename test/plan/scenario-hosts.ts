@@ -6,6 +6,8 @@ const CONDITIONS = [
   ...['dead', 'hidden', 'refuses-login', 'new-key', 'reinstalled'],
   // What the cluster has of it.
   ...['no-node', 'no-member', 'learner', 'fenced'],
+  // Its etcd has started since the quorum went, and answers nobody.
+  'rebooted',
 ];
 
 export interface Host {
@@ -51,7 +53,7 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
   const unknown = hosts.flatMap(({ is }) => is).find((word) => !CONDITIONS.includes(word));
   if (unknown) throw new Error(`"${unknown}" is none of ${CONDITIONS.join(', ')}.`);
   const recorded = ({ name }: Host) => record.hosts.get(addressOf(name));
-  const witness = hosts.find(({ isMember, is }) => isMember && is.length === 0)?.name;
+  const witness = hosts.find(({ isMember, is }) => isMember && is.every((word) => word === 'rebooted'))?.name;
   const seen = {
     at: Date.UTC(2030, 0),
     hosts: new Map(hosts.map((host) => [addressOf(host.name), sightingOf(host, recorded(host), witness, version)])),
@@ -66,7 +68,8 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
   const voters = seated.filter(({ is }) => !is.includes('learner'));
   const quorum = voters.filter(runs).length * 2 > voters.length;
   const etcd = { quorum, members: seated.map((host) => memberOf(host, quorum, host === voters.find(runs))) };
-  if (!voters.some(runs)) return { ...seen, trouble: 'No master answers.' };
+  const answers = (host: Host) => runs(host) && (quorum || !host.is.includes('rebooted'));
+  if (!voters.some(answers)) return { ...seen, trouble: 'No master answers.' };
   if (!quorum) return { ...seen, etcd };
 
   const fenced = [...words(fences), ...hosts.filter(({ is }) => is.includes('fenced')).map(({ name }) => name)];

@@ -39,6 +39,8 @@ export class Cluster {
     return voters.filter(this.runs).length * 2 > voters.length;
   }
 
+  readonly answers = (seat: Seat) => this.runs(seat) && (!seat.host.awaitsQuorum || this.hasQuorum());
+
   seatOf(host: Host) {
     return this.seats.find(({ id }) => host.disk?.cluster === this && id === host.disk.memberId);
   }
@@ -89,6 +91,7 @@ export class Cluster {
 
   /** A kubelet registers once each time that it starts, and from then on only renews its lease. */
   heartbeat(host: Host, now: number) {
+    if (this.isServedBy(host)) host.awaitsQuorum = false;
     if (!this.hears(host)) return;
     const { name, machineId } = host;
     if (!host.hasRegistered) {

@@ -14,7 +14,8 @@ const failure = (code: string, message: string) => new OperatorError({ code, mes
 export function controlPlane(stage: Stage, masters: () => SshTarget[]) {
   const { site, run, referee } = stage;
   const serves = (host: Host) => site.cluster.isServedBy(host);
-  const runsEtcd = (host: Host) => site.cluster.seatOf(host)?.learner === false;
+  const runsEtcd = (host: Host) =>
+    site.cluster.seatOf(host)?.learner === false && site.cluster.answers(site.cluster.seatOf(host));
   const through = <Reply>(effect: (cluster: Cluster, master: SshTarget) => Reply, isFit = serves) =>
     run.call(() => {
       const master = site.cluster && masters().find((each) => isFit(site.at(each.address)) && logIn(stage, each).login);
@@ -75,7 +76,7 @@ export function controlPlane(stage: Stage, masters: () => SshTarget[]) {
         const quorum = cluster.hasQuorum();
         const leader = quorum && cluster.voters.find(cluster.runs);
         const members = cluster.seats.map((seat) => {
-          const answers = seat.id !== unprobed && cluster.runs(seat);
+          const answers = seat.id !== unprobed && cluster.answers(seat);
           return { ...asListed(seat), leader: seat === leader, answers, healthy: answers && quorum && !seat.learner };
         });
         return { quorum, members };

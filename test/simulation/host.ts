@@ -32,6 +32,8 @@ export class Host {
   /** Grows with each loss of power, which ends every connection. */
   boots = 0;
   hasRegistered = false;
+  /** Its etcd has not had a quorum since it started. */
+  awaitsQuorum = false;
   disk?: Disk;
   job?: Job;
   /** Dooms the next job. */
@@ -54,6 +56,7 @@ export class Host {
 
   powerOff() {
     Object.assign(this, { isOn: false, link: 'up', hasRegistered: false, job: undefined, boots: this.boots + 1 });
+    this.awaitsQuorum = true;
   }
 
   /** An image with its host key baked in gives a new machine that SSH cannot tell from the old one. */

@@ -14,7 +14,8 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   // A new token gives new cluster and member IDs, so that no old member is ever taken for one of this cluster.
   const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
   if (!store.record.recovery) {
-    if ((await etcd.view()).quorum) {
+    // An etcd that has started without a quorum does not answer.
+    if ((await etcd.view().catch(() => undefined))?.quorum) {
       const message = 'etcd has its quorum back, so nothing was changed.';
       throw new Refusal({ code: 'has-quorum', message, next: 'See the cluster with: muster status' });
     }

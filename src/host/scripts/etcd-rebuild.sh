@@ -53,6 +53,8 @@ recover() {
   set -e
   mkdir -p "$STAGE"
   if [ ! -d "$KEPT" ]; then
+    # Without a quorum etcd fails its probes, and the kubelet leaves it down for up to five minutes at a time.
+    [ -x "$STAGE/tool" ] || borrow_tool || systemctl restart kubelet
     [ -x "$STAGE/tool" ] || within 90 borrow_tool || fail 'etcd is not running here, so its restore tool cannot be had.'
     if ! stop_control_plane || ! rebuild "$etcd_dir/member/snap/db" --skip-hash-check; then
       start_control_plane

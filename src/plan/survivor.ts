@@ -1,0 +1,27 @@
+import type { Entry } from './roll-call.js';
+import type { Situation } from './situation.js';
+import { isOut } from './wanted.js';
+
+/** Whether a recovery could go on from this master, as far as can be told without asking its etcd. */
+export function mayTakeOver({ presence, recorded, facts }: Entry): boolean {
+  return presence === 'here' && recorded?.peerUrls !== undefined && !isOut(recorded) && facts?.hasEtcdData === true;
+}
+
+/** The masters that the record takes for etcd's voters. */
+export function recordedVoters(entries: readonly Entry[]): Entry[] {
+  return entries.filter(({ recorded }) => recorded?.memberId && !['wiping', 'tombstone'].includes(recorded.phase));
+}
+
+/**
+ * An etcd that starts without a quorum answers no client until it has one, so a lost quorum may show only as silence.
+ * These are the masters to recover from then, the best first. There are none if enough are up to have a quorum.
+ */
+export function silentSurvivors({ live, record }: Situation, entries: readonly Entry[]): Entry[] {
+  if (live.etcd || live.api || record.identity?.externalEtcd) return [];
+  const voters = recordedVoters(entries);
+  const inPhase = (phase: string): Entry[] =>
+    voters.filter((entry) => mayTakeOver(entry) && entry.recorded?.phase === phase);
+  const staying = inPhase('joined');
+  const hasLostAny = voters.some(({ presence }) => presence !== 'here');
+  return hasLostAny && staying.length * 2 <= voters.length ? [...staying, ...inPhase('removing')] : [];
+}
