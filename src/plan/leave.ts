@@ -66,7 +66,8 @@ export class Departure {
     return this.last;
   }
 
-  leaveControlPlane(): void {
+  /** The balancers and the snapshot do not wait for the `fence`, which takes a second to act. The member's removal does. */
+  leaveControlPlane(fence?: DraftStep): void {
     const { membership, balancers, workingMasters } = this.course;
     const { recorded, member, address } = this.entry;
     if (recorded?.role !== 'master') return;
@@ -75,7 +76,7 @@ export class Departure {
       balancers.removeMaster(recorded.nodeAddress);
       this.last = [this.last, balancers.update([this.last, membership.settled])];
     }
-    if (membership.has(member)) this.last = [membership.remove(member, this.subject, this.last, this.commit())];
+    if (membership.has(member)) this.last = [membership.remove(member, this.subject, this.last, this.commit(), fence)];
   }
 
   private wipe(): void {
@@ -98,9 +99,12 @@ export class Departure {
       const leaseStamp = grounds === 'alive' ? undefined : node?.lease?.stamp;
       const word = situation.request.failover ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
       this.next({ kind: 'confirm-loss', grounds, leaseStamp }, word, this.commit());
-      if (grounds !== 'reinstalled' && version && canFence(version))
-        this.next({ kind: 'fence' }, 'deny its kubelet all writes');
-      this.leaveControlPlane();
+      const fence =
+        grounds !== 'reinstalled' && version && canFence(version)
+          ? draft.add({ kind: 'fence', ...this.subject, detail: 'deny its kubelet all writes' }, this.last)
+          : undefined;
+      this.leaveControlPlane(fence);
+      this.last = [this.last, fence];
       const pods = impact ? impact.moving.length + impact.unmanaged.length : 0;
       const held = impact ? `${count(pods, 'pod')} and ${count(impact.volumes, 'volume')}` : 'its pods and volumes';
       const releases = grounds !== 'alive';

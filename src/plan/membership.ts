@@ -39,7 +39,7 @@ export class Membership {
     return checkAddition(others, name);
   }
 
-  remove(member: Member, subject: Subject, after: After, pointOfNoReturn?: true): DraftStep {
+  remove(member: Member, subject: Subject, after: After, pointOfNoReturn?: true, fence?: DraftStep): DraftStep {
     if (!member.learner) {
       const detail = 'save a sealed copy of etcd first';
       this.snapshot ??= this.draft.add({ kind: 'etcd-snapshot', ...subject, detail }, [after, this.lastChange]);
@@ -47,7 +47,7 @@ export class Membership {
     const change = this.change(this.seats.filter(({ id }) => id !== member.id));
     const detail = `${member.id}, ${member.learner ? 'a learner' : change}`;
     const body = { kind: 'etcd-member-remove', memberId: member.id, ...subject, detail, pointOfNoReturn } as const;
-    return (this.lastChange = this.draft.add(body, [after, this.snapshot, this.lastChange]));
+    return (this.lastChange = this.draft.add(body, [after, fence, this.snapshot, this.lastChange]));
   }
 
   /** `add` makes the step from the arithmetic, and from what it must follow. */
