@@ -4,14 +4,17 @@ import type { StepContext } from '../step-context.js';
 import { liftCordon } from './cordon.js';
 
 const READY_MS = 180_000;
+const NUDGE_AFTER_MS = 1000;
 
 /** A host has joined when its Node is ready, or lacks only a pod network, and a master's member votes and is healthy. */
 export async function confirmJoin(context: StepContext): Promise<void> {
   let lacksNetwork = false;
+  const nudge = kubeletNudger(context);
   await context.confirm(READY_MS, async () => {
     const node = await context.node();
     lacksNetwork = node?.lacksNetwork ?? false;
     if (node?.ready || lacksNetwork) return undefined;
+    await nudge(node?.trouble);
     return node ? `its Node is not ready: ${node.trouble}` : 'it has no Node yet';
   });
   if (lacksNetwork) {
@@ -31,4 +34,19 @@ export async function confirmJoin(context: StepContext): Promise<void> {
   // Its removal may have begun, and been called off, since its join was cut short.
   if (context.host.removal) await liftCordon(context);
   await context.update({ phase: 'joined', removal: undefined, memberId: member?.id, peerUrls: member?.peerUrls });
+}
+
+/**
+ * A new master's kubelet looks for its own Node before its API server is up, and after a few tries backs off for 20 s,
+ * which every later master would wait for too. A restart, once, ends that.
+ */
+function kubeletNudger(context: StepContext): (trouble: string | undefined) => Promise<void> {
+  const { clock } = context.world;
+  let due: number | undefined;
+  return async (trouble) => {
+    if (!trouble?.includes('failed to initialize CSINode')) return;
+    if (clock.now() < (due ??= clock.now() + NUDGE_AFTER_MS)) return;
+    due = Infinity;
+    await (await context.reach()).upgrader.restartKubelet();
+  };
 }
