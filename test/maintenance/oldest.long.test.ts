@@ -42,4 +42,12 @@ describeOnLab('Kubernetes 1.30, whose kubeadm speaks v1beta3', () => {
 
     await expectLiveCluster(lab, [12, 13], []);
   });
+
+  it('removes a live master, and leaves no trace on it', async () => {
+    const { lab, operator } = scene;
+    await operator.succeed('node', 'remove', 'h12', '--yes');
+
+    await expectCluster(lab, [13]);
+    expect(await tracesOn(lab, 12)).toEqual([]);
+  });
 });

@@ -46,4 +46,14 @@ describeOnLab('the failover of a master', () => {
     await expectCluster(lab, [11, 12, 31]);
     await operator.expectSettled();
   });
+
+  it('takes the master back on request, and returns the spare', async () => {
+    const { lab, operator } = scene;
+    await lab.on(13);
+    await operator.succeed('apply', '--yes', '--rejoin', lab.address(13));
+    await expectCluster(lab, [11, 12, 13]);
+    expect(await tracesOn(lab, 31)).toEqual([]);
+    expect(await operator.states()).toMatchObject({ h13: 'ready', [lab.address(31)]: 'spare' });
+    await operator.expectSettled();
+  });
 });
