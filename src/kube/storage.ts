@@ -14,6 +14,7 @@ interface VolumeObject {
 interface AttachmentObject {
   readonly metadata: Metadata;
   readonly spec: { readonly nodeName: string; readonly source: { readonly persistentVolumeName?: string } };
+  readonly status?: { readonly attached: boolean };
 }
 
 const ATTACHMENTS = '/apis/storage.k8s.io/v1/volumeattachments';
@@ -26,11 +27,12 @@ export class Storage {
   }
 
   attachments(): Promise<Attachment[]> {
-    return this.api.list(ATTACHMENTS, ({ metadata, spec }: AttachmentObject) => ({
+    return this.api.list(ATTACHMENTS, ({ metadata, spec, status }: AttachmentObject) => ({
       name: metadata.name,
       uid: metadata.uid,
       node: spec.nodeName,
       volume: spec.source.persistentVolumeName,
+      isAttached: status?.attached === true,
       finalizers: metadata.finalizers ?? [],
     }));
   }

@@ -71,6 +71,7 @@ export interface Attachment {
   readonly uid: string;
   readonly node: string;
   readonly volume?: string;
+  readonly isAttached: boolean;
   readonly finalizers: readonly string[];
 }
 

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { eventually, expectCluster } from '../cluster/checks.js';
+import { eventually, expectCluster, get } from '../cluster/checks.js';
 import { stage } from '../cluster/stage.js';
 import { describeOnLab } from '../lab/describe-on-lab.js';
-import { attachments, expectPods, podsOf, roster } from './cluster.js';
+import { attachments, expectPods, podsOf, roster, whereabouts } from './cluster.js';
 import { DRIVER, OTHER_DRIVER, TestDriver } from './csi/driver.js';
 import { create, csiVolume, deployment, MASTER, statefulSet } from './manifests.js';
 import { failedHosts } from './watching.js';
@@ -18,6 +18,7 @@ const VOLUMES = {
   'deploy-rolling': DRIVER,
   'deploy-recreate': OTHER_DRIVER,
   'in-grace': DRIVER,
+  lingering: DRIVER,
   tolerant: DRIVER,
 };
 const WORKLOADS = [
@@ -28,6 +29,7 @@ const WORKLOADS = [
   deployment('deploy-recreate', hasty('deploy-recreate'), { strategy: { type: 'Recreate' } }),
   deployment('deploy-plain', hasty()),
   statefulSet('in-grace', hasty('in-grace', { terminationGracePeriodSeconds: 3600 })),
+  statefulSet('lingering', hasty('lingering', { terminationGracePeriodSeconds: 3600 })),
   statefulSet('tolerant', { prefers: 21, claim: 'tolerant' }),
 ];
 const APPS = WORKLOADS.map(({ metadata }) => metadata.name);
@@ -37,6 +39,16 @@ describeOnLab('nodeDownPodDeletionPolicy', () => {
   const scene = stage([MASTER, 21, 22], { name: 'policy' });
   let driver: TestDriver;
   const released: string[] = [];
+  const setFinalizers = (finalizers: string[]) =>
+    scene.lab.kubectl(
+      MASTER,
+      'patch',
+      'pod',
+      'lingering-0',
+      '--type=merge',
+      '-p',
+      JSON.stringify({ metadata: { finalizers } }),
+    );
 
   /** Under these settings, one round releases exactly these apps, which then run on the other worker. */
   async function expectRelease(apps: string[], nodeDownPodDeletionPolicy: string, nodeDownVolumeDrivers: string[]) {
@@ -60,6 +72,7 @@ describeOnLab('nodeDownPodDeletionPolicy', () => {
     await driver.start([21, 22]);
     await create(lab, ...Object.entries(VOLUMES).flatMap(([name, by]) => csiVolume(name, by)), ...WORKLOADS);
     await expectPods(lab, each(APPS, ['ready on h21']));
+    await setFinalizers(['example.com/linger']);
     await lab.off(21);
     const evicted = APPS.filter((app) => app !== 'tolerant');
     await expectPods(lab, each(evicted, expect.arrayContaining(['terminating on h21'])));
@@ -80,6 +93,26 @@ describeOnLab('nodeDownPodDeletionPolicy', () => {
   it('lets the released pods run elsewhere with their volumes, under every update strategy', async () => {
     await expectPods(scene.lab, each(released, ['ready on h22']));
     expect(await attachments(scene.lab)).toMatchObject(each(released, 'h22'));
+  });
+
+  it('frees a volume that Kubernetes was attaching again while its pod lingered', async () => {
+    const { lab, operator } = scene;
+    const attachment = async () =>
+      (await get(lab, MASTER, 'volumeattachments')).items.find(
+        ({ spec }) => spec.source.persistentVolumeName === 'lingering',
+      );
+    const first = await attachment();
+    driver.slow('lingering');
+    await lab.kubectl(MASTER, 'delete', 'pod', 'lingering-0', '--grace-period=1', '--wait=false');
+
+    const round = operator.succeed('watch', '--once', '--connect-timeout', '1s');
+    await eventually(async () => ((await attachment()) ?? first).metadata.uid).not.toBe(first.metadata.uid);
+    await setFinalizers([]);
+    await round;
+    released.push('lingering');
+
+    // Had the attachment vanished halfway, Kubernetes would wait two minutes for it.
+    await eventually(() => whereabouts(lab), 75).toMatchObject({ lingering: ['ready on h22'] });
   });
 
   it('makes no failure record, since failover is off by default', async () => {

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Lab } from '../../lab/lab.js';
 import { Site } from '../../lab/site.js';
 import { create } from '../manifests.js';
@@ -16,6 +17,7 @@ export class TestDriver {
   private readonly plugins = new Map<string, () => void>();
   private stopWatching?: () => void;
   private readonly jammed = new Set<string>();
+  private readonly slowed = new Set<string>();
   private readonly attachments = new Map<string, object>();
 
   constructor(
@@ -45,6 +47,11 @@ export class TestDriver {
   async unjam() {
     this.jammed.clear();
     await Promise.all([...this.attachments.values()].map((attachment) => this.reconcile(attachment)));
+  }
+
+  /** From now on the volume takes five seconds to attach. */
+  slow(volume: string) {
+    this.slowed.add(volume);
   }
 
   stop() {
@@ -99,9 +106,13 @@ export class TestDriver {
         .catch(() => undefined);
     const setFinalizers = (finalizers: string[]) => patch({ metadata: { uid: metadata.uid, finalizers } });
 
+    const volume = spec.source.persistentVolumeName;
     if (metadata.deletionTimestamp) {
-      if (!this.jammed.has(spec.source.persistentVolumeName)) await setFinalizers([]);
+      if (!this.jammed.has(volume)) await setFinalizers([]);
     } else if (!metadata.finalizers) await setFinalizers([FINALIZER]);
-    else if (!status.attached) await patch({ status: { attached: true } }, '--subresource=status');
+    else if (!status.attached) {
+      if (this.slowed.has(volume)) await sleep(5000);
+      await patch({ status: { attached: true } }, '--subresource=status');
+    }
   }
 }
