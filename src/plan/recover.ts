@@ -128,7 +128,7 @@ function checkCluster(situation: Situation, from: string, masters: readonly Entr
   if (isResumed || silentSurvivors(situation, masters).includes(survivor)) return [];
   const running = live.etcd?.members.filter(({ answers, learner }) => answers && !learner) ?? [];
   if (live.etcd?.quorum || running.length * 2 > (live.etcd?.members.filter(({ learner }) => !learner).length ?? 0)) {
-    const message = `etcd has its quorum: ${list(running.map(({ name }) => name))} answer. Recovery would only lose data.`;
+    const message = `etcd has its quorum, with answers from ${list(running.map(({ name }) => name))}. Recovery would only lose data.`;
     return [{ code: 'has-quorum', message, next: 'Remove a dead master with: muster node remove HOST --force' }];
   }
   if (!live.etcd || !survivor.member?.answers) {

@@ -42,7 +42,7 @@ kill $!; echo 'error: disk on fire'; exit 1\n`;
       'has its quorum',
     );
 
-    await lab.sh(12, 'systemctl stop kubelet; pkill -x etcd');
+    await lab.sh(12, 'systemctl stop kubelet; pkill -KILL -x etcd');
     expect(await operator.expectExit(3, 'etcd', 'recover', '--from', 'h11', '--dead', 'h12', '--yes')).toContain(
       'h12 is not dead',
     );
