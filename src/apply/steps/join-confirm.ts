@@ -4,7 +4,7 @@ import type { StepContext } from '../step-context.js';
 import { liftCordon } from './cordon.js';
 
 const READY_MS = 180_000;
-const NUDGE_AFTER_MS = 1000;
+const NUDGE_AFTER_MS = 200;
 
 /** A host has joined when its Node is ready, or lacks only a pod network, and a master's member votes and is healthy. */
 export async function confirmJoin(context: StepContext): Promise<void> {
@@ -37,14 +37,14 @@ export async function confirmJoin(context: StepContext): Promise<void> {
 }
 
 /**
- * A new master's kubelet looks for its own Node before its API server is up, and after a few tries backs off for 20 s,
- * which every later master would wait for too. A restart, once, ends that.
+ * A new master's kubelet looks for its own Node before its API server is up, and after a few tries backs off for up to
+ * 20 s, which every later master would wait for too. A restart, once, ends that.
  */
 function kubeletNudger(context: StepContext): (trouble: string | undefined) => Promise<void> {
   const { clock } = context.world;
   let due: number | undefined;
   return async (trouble) => {
-    if (!trouble?.includes('failed to initialize CSINode')) return;
+    if (context.host.role !== 'master' || !trouble?.includes('CSINode')) return;
     if (clock.now() < (due ??= clock.now() + NUDGE_AFTER_MS)) return;
     due = Infinity;
     await (await context.reach()).upgrader.restartKubelet();
