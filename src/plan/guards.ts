@@ -1,4 +1,5 @@
 import { answered } from '../model/live.js';
+import { majorityOf } from '../model/majority.js';
 import type { Problem } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Blocked } from '../model/step.js';
@@ -136,7 +137,7 @@ function lostQuorum({ live }: Situation, seated: readonly Entry[]): Problem {
     code: 'no-quorum',
     message:
       `etcd has lost its quorum: ${members.length - down.length} of ${members.length} members answer, and it needs ` +
-      `${Math.floor(members.length / 2) + 1} that reach each other. Nothing can be changed.`,
+      `${majorityOf(members.length)} that reach each other. Nothing can be changed.`,
     next: `Bring ${down.length > 0 ? list(down.map(labelOf)) : 'the network between them'} back.${recover}`,
   };
 }

@@ -1,4 +1,5 @@
 import type { Member } from '../model/live.js';
+import { majorityOf } from '../model/majority.js';
 import type { Problem } from '../model/problem.js';
 import { list } from '../model/words.js';
 
@@ -58,7 +59,8 @@ export function labelOf({ name, id }: Seat): string {
 
 // Unknown health counts as down: a wrong refusal costs a retry, and a wrong approval an outage.
 function hasQuorum(members: readonly Seat[]): boolean {
-  return downAmong(members).length * 2 < votersOf(members).length;
+  const voters = votersOf(members);
+  return voters.filter(({ healthy }) => healthy).length >= majorityOf(voters.length);
 }
 
 function votersOf(members: readonly Seat[]): Seat[] {

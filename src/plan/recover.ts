@@ -1,4 +1,5 @@
 import { answered } from '../model/live.js';
+import { majorityOf } from '../model/majority.js';
 import type { Problem } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
 import { list } from '../model/words.js';
@@ -126,8 +127,9 @@ function checkCluster(situation: Situation, from: string, masters: readonly Entr
     ];
   }
   if (isResumed || silentSurvivors(situation, masters).includes(survivor)) return [];
-  const running = live.etcd?.members.filter(({ answers, learner }) => answers && !learner) ?? [];
-  if (live.etcd?.quorum || running.length * 2 > (live.etcd?.members.filter(({ learner }) => !learner).length ?? 0)) {
+  const voters = live.etcd?.members.filter(({ learner }) => !learner) ?? [];
+  const running = voters.filter(({ answers }) => answers);
+  if (live.etcd?.quorum || running.length >= majorityOf(voters.length)) {
     const message = `etcd has its quorum, with answers from ${list(running.map(({ name }) => name))}. Recovery would only lose data.`;
     return [{ code: 'has-quorum', message, next: 'Remove a dead master with: muster node remove HOST --force' }];
   }

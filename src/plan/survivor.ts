@@ -1,3 +1,4 @@
+import { majorityOf } from '../model/majority.js';
 import type { Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { isOut } from './wanted.js';
@@ -23,5 +24,5 @@ export function silentSurvivors({ live, record }: Situation, entries: readonly E
     voters.filter((entry) => mayTakeOver(entry) && entry.recorded?.phase === phase);
   const staying = inPhase('joined');
   const hasLostAny = voters.some(({ presence }) => presence !== 'here');
-  return hasLostAny && staying.length * 2 <= voters.length ? [...staying, ...inPhase('removing')] : [];
+  return hasLostAny && staying.length < majorityOf(voters.length) ? [...staying, ...inPhase('removing')] : [];
 }

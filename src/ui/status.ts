@@ -1,4 +1,5 @@
 import { formatDuration } from '../model/duration.js';
+import { majorityOf } from '../model/majority.js';
 import type { HostStatus, Status } from '../model/status.js';
 import { hang, widest } from './layout.js';
 import { renderBlocked } from './plan.js';
@@ -73,7 +74,7 @@ function etcdBranch({ etcd: { external, quorum, members } }: Status, paint: Pain
   if (external || members.length === 0) return { title: `etcd · ${external ? 'external' : 'unknown'}`, leaves: [] };
   const voters = members.filter(({ learner }) => !learner);
   const healthy = voters.filter((member) => member.healthy).length;
-  const spare = healthy - Math.floor(voters.length / 2) - 1;
+  const spare = healthy - majorityOf(voters.length);
   const margin = spare > 0 ? `can lose ${spare}` : paint.yellow('can lose none');
   const names = widest(members.map(({ name }) => name || '(no name)'));
   return {
