@@ -76,10 +76,15 @@ describeOnLab('states that other tools get stuck in', () => {
     await expectCluster(lab, [11], [21, 22]);
   });
 
-  it('waits for a kubeadm that outlived it, and does not run it twice', async () => {
+  it('waits for a kubeadm that outlived it, and for the Node that follows, and does not run it twice', async () => {
     const { lab, operator } = scene;
     const counter = `#!/bin/sh\n[ "$1" != join ] || { echo join >> /root/joins; sleep 3; }\nexec /usr/bin/kubeadm "$@"\n`;
     await lab.sh(23, 'cat > /usr/local/bin/kubeadm; chmod +x /usr/local/bin/kubeadm', { input: counter });
+    // kubeadm ends a moment before the Node appears. This draws that moment out.
+    const late = '/etc/systemd/system/kubelet.service.d/20-late.conf';
+    await lab.sh(23, `echo KUBELET_KUBEADM_ARGS=--register-node=false > /root/late; cat > ${late}`, {
+      input: '[Service]\nEnvironmentFile=-/root/late\n',
+    });
     const joins = async () => (await lab.sh(23, 'cat /root/joins', { reject: false })).stdout;
     await operator.until(
       ['apply', '--yes'],
@@ -91,7 +96,12 @@ describeOnLab('states that other tools get stuck in', () => {
     );
     expect(await operator.states()).toMatchObject({ h23: 'joining' });
 
-    await operator.succeed('apply', '--yes');
+    const { exitCode, all } = await operator.until(
+      ['apply', '--yes'],
+      ({ text }) => /Node/.test(text),
+      () => lab.sh(23, 'rm /root/late; systemctl restart kubelet'),
+    );
+    expect(exitCode, all).toBe(0);
     await expectCluster(lab, [11], [21, 22, 23]);
     expect(await joins()).toBe('join');
   });

@@ -16,6 +16,7 @@ import { rollBack, rollBackAfter } from './join-rollback.js';
 type Join = StepOf<'init' | 'join'>;
 
 const ETCD_SETTLES_MS = 20_000;
+const REGISTERS_MS = 30_000;
 
 export async function join(step: Join, context: StepContext): Promise<void> {
   const machine = await context.reach();
@@ -36,7 +37,7 @@ async function resume(step: Join, machine: Machine, context: StepContext): Promi
   // An init may have run to its end and then been overtaken by another master's.
   const isOurCluster = ca !== undefined && ca === (identity?.ca ?? ca);
   const ranToEnd = claim?.finished === true && claim.lineage === lineage && isOurCluster;
-  if (ranToEnd && (step.kind === 'init' || (await context.node()))) return true;
+  if (ranToEnd && (step.kind === 'init' || (await registers(context)))) return true;
   // Somebody has deleted its Node. The only master cannot be undone, but its kubelet registers again when it starts.
   const others = [...context.record.hosts.values()].filter(({ address }) => address !== step.host);
   if (
@@ -48,6 +49,12 @@ async function resume(step: Join, machine: Machine, context: StepContext): Promi
   }
   await rollBack(context, true);
   return false;
+}
+
+/** From 1.34, a worker's kubeadm ends before its kubelet has made the Node, so a Node that is absent may yet come. */
+async function registers(context: StepContext): Promise<boolean> {
+  const pending = async (): Promise<string | undefined> => ((await context.node()) ? undefined : 'it has no Node yet');
+  return (await context.waitOut(REGISTERS_MS, pending)) === undefined;
 }
 
 async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {
