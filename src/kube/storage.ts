@@ -26,8 +26,9 @@ export class Storage {
     return this.api.list('/api/v1/persistentvolumes', toVolume);
   }
 
-  attachments(): Promise<Attachment[]> {
-    return this.api.list(ATTACHMENTS, ({ metadata, spec, status }: AttachmentObject) => ({
+  /** All of them, or those of one Node. The API has no selector for that. */
+  async attachments(node?: string): Promise<Attachment[]> {
+    const all = await this.api.list(ATTACHMENTS, ({ metadata, spec, status }: AttachmentObject) => ({
       name: metadata.name,
       uid: metadata.uid,
       node: spec.nodeName,
@@ -35,6 +36,7 @@ export class Storage {
       isAttached: status?.attached === true,
       finalizers: metadata.finalizers ?? [],
     }));
+    return node === undefined ? all : all.filter((attachment) => attachment.node === node);
   }
 
   /** Only asks. The attachment stays until its driver has detached the volume and taken its finalizer off. */

@@ -54,13 +54,13 @@ async function observeApi({ kube }: World, withWorkloads: boolean): Promise<ApiV
   return { version, nodes, fences, workloads };
 }
 
-/** With a `node`, only its pods are read. */
+/** With a `node`, only its pods and attachments are read. */
 export async function observeWorkloads(kube: World['kube'], node?: string): Promise<Workloads> {
   const [pods, budgets, volumes, attachments] = await Promise.all([
     kube.pods.list(node),
     kube.pods.budgets(),
     kube.storage.volumes(),
-    kube.storage.attachments(),
+    kube.storage.attachments(node),
   ]);
   return { pods, budgets, volumes, attachments };
 }

@@ -57,7 +57,7 @@ async function release(node: LiveNode, context: StepContext): Promise<void> {
         3,
       );
 
-    const attached = (await storage.attachments()).filter((attachment) => attachment.node === node.name);
+    const attached = await storage.attachments(node.name);
     await Promise.all(attached.map((attachment) => storage.detach(attachment)));
     if (attached.length > 0)
       return list(

@@ -75,9 +75,12 @@ async function awaitReplacements({ pods, volumes }: Workloads, deadline: number,
   const left = await context.waitOut(deadline - clock.now(), async () => {
     // A kubelet that is down ends no pod and unmounts nothing. The wipe will, and only then can these move.
     if (!renewsLease(await context.node())) return undefined;
-    const [missing, attachments] = await Promise.all([shortfalls(context), kube.storage.attachments()]);
+    const [missing, attachments] = await Promise.all([
+      shortfalls(context),
+      kube.storage.attachments(context.host.name),
+    ]);
     const attached = attachments
-      .filter(({ node, volume = '' }) => node === context.host.name && !held.has(volume))
+      .filter(({ volume = '' }) => !held.has(volume))
       .map((each) => `the volume ${each.volume ?? each.name} is still attached${finalizersOf(each)}`);
     return summarise([...missing, ...attached]);
   });

@@ -53,6 +53,6 @@ async function detach(step: Step, context: StepContext): Promise<void> {
 }
 
 async function attachmentsOf({ name, volumes }: Step, { world }: StepContext): Promise<Attachment[]> {
-  const attachments = await world.kube.storage.attachments();
-  return attachments.filter(({ node, volume = '' }) => node === name && volumes.includes(volume));
+  const attachments = await world.kube.storage.attachments(name);
+  return attachments.filter(({ volume = '' }) => volumes.includes(volume));
 }
