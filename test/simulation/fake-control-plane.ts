@@ -1,6 +1,7 @@
 import type { LiveNode } from '../../src/model/live.js';
 import { messageOf, OperatorError } from '../../src/model/problem.js';
 import type { SshTarget } from '../../src/model/shell.js';
+import { NoRoute } from '../../src/ssh/relay.js';
 import type { Cluster, Node, Seat } from './cluster.js';
 import { logIn } from './fake-machine.js';
 import type { Stage } from './fake-session.js';
@@ -19,7 +20,7 @@ export function controlPlane(stage: Stage, masters: () => SshTarget[]) {
   const through = <Reply>(effect: (cluster: Cluster, master: SshTarget) => Reply, isFit = serves) =>
     run.call(() => {
       const master = site.cluster && masters().find((each) => isFit(site.at(each.address)) && logIn(stage, each).login);
-      if (!master) throw failure('no-route', 'No master answers.');
+      if (!master) throw new NoRoute('the control plane', [new Error('No master answers.')]);
       return effect(site.cluster, master);
     });
   const onNode = (name: string, effect: (node: Node, cluster: Cluster) => unknown) =>

@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { Refusal } from '../../model/problem.js';
 import type { HostRecord } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
+import { NoRoute } from '../../ssh/relay.js';
 import type { StepContext } from '../step-context.js';
 import { confirmSoleMember } from './health.js';
 
 export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, context: StepContext): Promise<void> {
-  const { etcd } = context.world;
   const { store } = context.session;
   const machine = await context.reach();
   await context.recognise(machine);
@@ -14,8 +14,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   // A new token gives new cluster and member IDs, so that no old member is ever taken for one of this cluster.
   const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
   if (!store.record.recovery) {
-    // An etcd that has started without a quorum does not answer.
-    if ((await etcd.view().catch(() => undefined))?.quorum) {
+    if (await hasQuorum(context)) {
       const message = 'etcd has its quorum back, so nothing was changed.';
       throw new Refusal({ code: 'has-quorum', message, next: 'See the cluster with: muster status' });
     }
@@ -38,4 +37,14 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
     return host.phase === 'forcing' ? host : { ...host, phase: 'wiping' };
   });
   await store.change({ fields: { recovery: undefined }, put });
+}
+
+/** An etcd that has started without a quorum answers nobody. Any other failure says nothing about the quorum. */
+async function hasQuorum({ world }: StepContext): Promise<boolean> {
+  try {
+    return (await world.etcd.view()).quorum;
+  } catch (error) {
+    if (error instanceof NoRoute && error.mayPass) return false;
+    throw error;
+  }
 }
