@@ -30,9 +30,11 @@ export function labProblem(): string | undefined {
 
 export async function installMissingTools(): Promise<void> {
   const packages = missingTools().flatMap(([, providers]) => providers);
-  if (packages.length === 0) return;
+  if (packages.length > 0) await installPackages(packages);
+}
 
-  console.error(`Installing for the lab: ${packages.join(', ')}`);
+export async function installPackages(packages: string[]): Promise<void> {
+  console.error(`Installing: ${packages.join(', ')}`);
   const apt = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' } });
   await apt`apt-get update`;
   await apt`apt-get install --yes --no-install-recommends --option DPkg::Lock::Timeout=300 ${packages}`;

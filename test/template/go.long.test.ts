@@ -1,22 +1,35 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { execa } from 'execa';
+import { writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { renderTemplate, TemplateError } from '../../src/template/render.js';
 import { corpus, CORPUS_PATH } from './corpus.js';
-
-async function findOrInstallGo(): Promise<string> {
-  if (!(await execa('go', ['version'], { reject: false })).failed) return 'go';
-  const prefix = join(tmpdir(), 'muster-go');
-  const go = join(prefix, 'bin/go');
-  if (!existsSync(go)) await execa('micromamba', ['create', '-y', '-p', prefix, '-c', 'conda-forge', 'go-nocgo']);
-  return go;
-}
+import { renderInGo } from './go.js';
+import { sprigCalls } from './sprig-calls.js';
 
 // To add a case, write its template into corpus.json, run this with UPDATE_CORPUS=1, and format the file.
 it('holds what Go writes for each case', async () => {
-  const program = join(import.meta.dirname, 'go/main.go');
-  const { stdout } = await execa(await findOrInstallGo(), ['run', program], { inputFile: CORPUS_PATH });
-  if (process.env.UPDATE_CORPUS) writeFileSync(CORPUS_PATH, stdout);
-  expect(JSON.parse(stdout)).toEqual(corpus);
+  const written = await renderInGo(corpus);
+  if (process.env.UPDATE_CORPUS) writeFileSync(CORPUS_PATH, written);
+  expect(JSON.parse(written)).toEqual(corpus);
 });
+
+/** Those that docs/templates.md lists. Anything else must agree, in its text or in being an error. */
+const DIFFERENCES = [/^b64dec "(?!w6k=|")/, /^(nospace|trunc) .*é/, /^(keys|get|hasKey) \.nil/, /"(\W+\*|!=1\.27-0)"/];
+
+it("gives what Sprig's functions give, for every mix of arguments", async () => {
+  const calls = sprigCalls.filter((call) => !DIFFERENCES.some((pattern) => pattern.test(call)));
+  const cases = calls.map((call) => ({ template: `{{${call}}}`, output: null }));
+  const theirs = JSON.parse(await renderInGo({ ...corpus, cases })).cases;
+
+  expect(theirs).toHaveLength(calls.length);
+  const compared = theirs.map((each) => ({ ...each, ours: outputOf(each.template) }));
+  expect(compared.filter(({ output, ours }) => ours !== output)).toEqual([]);
+});
+
+function outputOf(template: string) {
+  try {
+    return renderTemplate(template, corpus.nested, { name: 'case' });
+  } catch (error) {
+    if (error instanceof TemplateError) return null;
+    throw error;
+  }
+}

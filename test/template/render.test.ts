@@ -39,6 +39,8 @@ it.each([
   ['~1.27', '1.28.0', false],
   ['>=1.20.0', 'v1.28.0-rc.1', false],
   ['>=1.20-0', 'v1.28.0-rc.1', true],
+  ['!=1.27', '1.27.3-rc.1', false],
+  ['!=1.27.3', '1.27.3-rc.1', true],
 ])('compares %s with %s', (constraint, version, verdict) => {
   expect(render(`{{ semverCompare "${constraint}" "${version}" }}`)).toBe(String(verdict));
 });
@@ -50,6 +52,8 @@ it.each([
   ['{{ printf "%d" .secret }}', /cannot format a string/],
   ['{{ required "Give a site." .site }}', /Give a site/],
   ['{{ ipAt "10.0.0.0/30" 4 }}', /outside the network/],
+  ['{{ semverCompare "<=*" "1.27.3" }}', /not a version constraint/],
+  ['{{ semverCompare "!=1.27-0" "1.27.3" }}', /not a version constraint/],
   ['{{ range 9999999999 }}{{ end }}', /too many steps/],
   ['{{ $l := repeat 9000000 "x" | list }}{{ range 99 }}{{ index $l 0 0 }}{{ end }}', /too many steps/],
   ['{{ $d := dict (repeat 9000000 "x") 1 }}{{ range 99 }}{{ range $d }}{{ end }}{{ end }}', /too many steps/],

@@ -27,10 +27,14 @@ function conditionsOf(constraint: string): string[] {
 function meets(version: SemVer, condition: string): boolean {
   const [, operator = '', release, prerelease = ''] = CONDITION.exec(condition) ?? [];
   if (release === undefined) throw badConstraint();
-  const bound = /^\d+\.\d+\.\d+$/.test(release) ? release + prerelease : release;
-  const range = (OPERATOR_ALIASES[operator] ?? operator) + bound;
+  const isExact = /^\d+\.\d+\.\d+$/.test(release);
+  // Sprig's answers to these follow no rule: to it, no version is `<=*`, and 1.27.3 is `!=1.27-0`.
+  if ((operator && !/^\d/.test(release)) || (operator === '!=' && !isExact && prerelease)) throw badConstraint();
+
+  const range = (OPERATOR_ALIASES[operator] ?? operator) + release + (isExact ? prerelease : '');
   const isWithin = semver.satisfies(version, range, { includePrerelease: prerelease !== '' });
-  return operator === '!=' ? !isWithin : isWithin;
+  if (operator !== '!=') return isWithin;
+  return !isWithin && (isExact || version.prerelease.length === 0);
 }
 
 function badConstraint(): Fault {

@@ -1,4 +1,4 @@
-// Reads the corpus on standard input, and writes it back with what Go's text/template makes of each template.
+// Reads the corpus on standard input, and writes it back with what Go's text/template and Sprig make of each template.
 package main
 
 import (
@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"text/template"
+
+	"github.com/Masterminds/sprig"
 )
 
 type corpus struct {
@@ -22,17 +24,12 @@ type example struct {
 	Output *string `json:"output"`
 }
 
-// Stand-ins with the parameter types of Sprig's functions, to show how Go passes a missing value to each.
-var functions = template.FuncMap{
-	"upper": strings.ToUpper,
-	"list":  func(items ...any) []any { return items },
-	"toJson": func(value any) (string, error) {
-		text, err := json.Marshal(value)
-		return string(text), err
-	},
-}
+var functions = sprig.TxtFuncMap()
 
 func main() {
+	// muster has Go's own, which Sprig hides with one that takes only lists.
+	delete(functions, "slice")
+
 	var all corpus
 	if err := json.NewDecoder(os.Stdin).Decode(&all); err != nil {
 		log.Fatal(err)
