@@ -1,5 +1,6 @@
 import type { OpenSession, Session } from '../apply/session.js';
 import type { ClusterFolder } from '../state/folder.js';
+import { look, outage, type Finding } from './round.js';
 
 /** A session that only looks. Its connections are kept from round to round, until somebody changes the record. */
 export class Lookout {
@@ -14,7 +15,21 @@ export class Lookout {
     stopping.addEventListener('abort', () => this.close());
   }
 
-  async current(): Promise<Session> {
+  /** A lost quorum first shows as an API that does not answer, so a look that fails asks etcd for the cause. */
+  async look(): Promise<Finding> {
+    try {
+      return await look(await this.current());
+    } catch (error) {
+      throw this.session && (await hasLostQuorum(this.session)) ? outage() : error;
+    }
+  }
+
+  close(): void {
+    this.session?.abandon();
+    this.session = undefined;
+  }
+
+  private async current(): Promise<Session> {
     const record = await this.folder.readRecord();
     const local = `${record?.lineage} ${record?.serial}`;
     const kept = this.versions.local === local ? this.session : undefined;
@@ -26,14 +41,14 @@ export class Lookout {
     this.versions = { local, shared: await sharedVersion(session) };
     return session;
   }
-
-  close(): void {
-    this.session?.abandon();
-    this.session = undefined;
-  }
 }
 
 /** A teammate's change shows only in the cluster's copy of the record. */
 async function sharedVersion({ store, world }: Session): Promise<string | undefined> {
   return store.record.identity && (await world.kube.shared.readState()).version;
+}
+
+async function hasLostQuorum({ store, world }: Session): Promise<boolean> {
+  if (!store.record.identity || store.record.identity.externalEtcd) return false;
+  return (await world.etcd.view().catch(() => undefined))?.quorum === false;
 }

@@ -14,7 +14,7 @@ export type Chore = 'pod-release' | 'failover';
 
 export type Outcomes = Map<Chore, RunOutcome>;
 
-interface Finding {
+export interface Finding {
   /** A failure record is to be made or dropped. */
   readonly hasNews: boolean;
   readonly chores: readonly Chore[];
@@ -117,9 +117,11 @@ async function inspect(session: Session): Promise<Survey> {
     },
   );
   if (seen.live.api) return seen;
-  throw new OperatorError({
-    code: 'no-control-plane',
-    message: seen.live.trouble ?? 'etcd has lost its quorum.',
-    next: 'See: muster status',
-  });
+  throw outage(seen.live.trouble);
+}
+
+export function outage(
+  message = 'etcd has lost its quorum, and watch changes nothing until that is back.',
+): OperatorError {
+  return new OperatorError({ code: 'no-control-plane', message, next: 'See: muster status' });
 }

@@ -6,7 +6,7 @@ import type { Plan } from '../model/step.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { Backoff } from './backoff.js';
 import { Lookout } from './lookout.js';
-import { act, look, type Chore, type Outcomes } from './round.js';
+import { act, type Chore, type Outcomes } from './round.js';
 
 interface WatchOptions {
   readonly folder: ClusterFolder;
@@ -58,7 +58,7 @@ export class Watcher {
 
   /** Returns nothing if there was nothing to do. */
   async round(): Promise<RunOutcome | undefined> {
-    const { hasNews, chores, holdsBack } = await look(await this.lookout.current());
+    const { hasNews, chores, holdsBack } = await this.lookout.look();
     if (holdsBack !== undefined) this.noteOnce(`No failover: ${holdsBack}`);
     for (const [chore, backoff] of this.backoffs) if (!chores.includes(chore)) backoff.reset();
     const due = chores.filter((chore) => this.backoffs.get(chore)?.remainingMs === 0);

@@ -4,6 +4,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { expectCluster, memberNames, nodes, tracesOn } from '../cluster/checks.js';
 import { stage } from '../cluster/stage.js';
 import { describeOnLab } from '../lab/describe-on-lab.js';
+import { expectLiveCluster } from '../maintenance/live-cluster.js';
 import { failedHosts, note, startWatch } from './watching.js';
 
 describeOnLab('the failover of a master', () => {
@@ -55,5 +56,19 @@ describeOnLab('the failover of a master', () => {
     expect(await tracesOn(lab, 31)).toEqual([]);
     expect(await operator.states()).toMatchObject({ h13: 'ready', [lab.address(31)]: 'spare' });
     await operator.expectSettled();
+  });
+
+  it('switches nothing off and joins nothing when two of three masters are dead', async () => {
+    const { lab, operator } = scene;
+    await apply('touch switched-off');
+    await lab.off(12, 13);
+    const watch = startWatch(operator);
+    await watch.expectEvent(note(/quorum/));
+    await watch.stop();
+    expect(existsSync(join(operator.folder, 'switched-off'))).toBe(false);
+    expect(await tracesOn(lab, 31)).toEqual([]);
+
+    await lab.on(12, 13);
+    await expectLiveCluster(lab, [11, 12, 13], []);
   });
 });
