@@ -87,7 +87,7 @@ function judgeListed(entry: Entry, recorded: HostRecord, situation: Situation): 
     const change = rejoin(`becomes a ${roleWord(wanted.role)}`);
     return { ...change, join: change.join && `was a ${roleWord(recorded.role)}` };
   }
-  if (isPastReturn(entry, situation)) return rejoin('listed again, but past the point of no return');
+  if (isPastReturn(entry, situation)) return rejoin('listed, but past the point of no return');
   if (recorded.phase === 'joining') {
     if (!request.failover && isWatched(wanted?.standsInFor, situation)) return judgeUnfinishedStandIn(entry);
     return presence === 'here' ? { join: 'its join was cut short' } : { blocked: cannotJoin(entry) };
