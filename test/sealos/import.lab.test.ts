@@ -5,6 +5,7 @@ import { parseAllDocuments, stringify } from 'yaml';
 import { balancerOf, expectCluster, get, members, tracesOn } from '../cluster/checks.js';
 import { Operator } from '../cluster/operator.js';
 import { stage } from '../cluster/stage.js';
+import { inTerminal } from '../cluster/terminal.js';
 import { describeOnLab } from '../lab/describe-on-lab.js';
 import { haproxyImage } from '../lab/lab.js';
 import { buildByHand, endpointName } from './bare-kubeadm.js';
@@ -38,6 +39,21 @@ describeOnLab('a cluster that muster did not build', () => {
     expect(await operator.expectExit(3, 'apply', '--yes')).toContain('muster import --from');
     expect(await footprint()).toEqual(before);
     for (const path of [operator.file, operator.home]) rmSync(path, { recursive: true, force: true });
+  });
+
+  it('is imported by apply on a terminal, if the operator agrees', async () => {
+    const operator = new Operator(scene.lab);
+    onTestFinished(() => operator.leave());
+    const before = await footprint();
+    operator.write({ masters: [11, 12], workers: [21] });
+    const file = operator.read();
+
+    const screen = await inTerminal(operator, ['apply'], [[/Import that/, 'y']]);
+    expect(screen).toMatch(/Nothing to do[^]*exit 0$/);
+    expect(operator.read()).toBe(file);
+    // The apply that follows shares its record, which the next tests must not find.
+    await scene.lab.kubectl(11, '-n', 'kube-system', 'delete', 'secret', 'muster-state');
+    expect(await footprint()).toEqual(before);
   });
 
   it("is read from sealos's state, which is checked against it", async () => {
