@@ -82,6 +82,9 @@ describeOnLab('backup and restore', () => {
   it('restores onto blank hosts when every master is lost', async () => {
     const { lab, operator } = scene;
     await lab.reinstall(11, 12);
+    // What the empty etcd leaves, if it is started once more while the snapshot is unpacked.
+    const stray = `#!/bin/sh\n[ "$3" != control-plane ] || mkdir -p /var/lib/etcd/member/snap\nexec /usr/bin/kubeadm "$@"\n`;
+    await lab.sh(11, 'cat > /usr/local/bin/kubeadm; chmod +x /usr/local/bin/kubeadm', { input: stray });
     const accepted = [11, 12].flatMap((n) => ['--accept-new-host-key', lab.address(n)]);
 
     await operator.succeed('etcd', 'restore', 'plain', '--yes', ...accepted);

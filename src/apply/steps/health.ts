@@ -64,7 +64,8 @@ export async function confirmSoleMember(context: StepContext): Promise<ListedMem
   await context.confirm(RETURNS_MS, async () => {
     try {
       members = await etcd.members();
-      await kube.version();
+      // Only the cluster's own data allows this. An API server on an empty etcd would tell its version too.
+      await kube.nodes.list();
       return members.length === 1 ? undefined : `etcd has ${members.length} members`;
     } catch (error) {
       return `waiting for etcd and the API (${messageOf(error)})`;

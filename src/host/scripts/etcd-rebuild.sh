@@ -19,9 +19,7 @@ stop_control_plane() {
   local part
   mkdir -p "$STAGE" || return
   for part in "${PARTS[@]}"; do [ ! -e "$MANIFESTS/$part.yaml" ] || mv "$MANIFESTS/$part.yaml" "$STAGE/" || return; done
-  # Twice, in case the kubelet started one again before it saw its manifest go.
-  for part in kube-apiserver etcd kube-apiserver etcd; do end_part "$part"; done
-  within 60 has_stopped etcd
+  end_control_plane
 }
 
 start_control_plane() {
@@ -41,7 +39,12 @@ rebuild() {
 }
 
 finish_rebuild() {
-  [ -d "$etcd_dir/member" ] || mv "$etcd_dir/restoring/member" "$etcd_dir/member"
+  if [ -d "$etcd_dir/restoring/member" ]; then
+    # The old data has been set aside, so whatever is here is an empty etcd's.
+    end_part etcd
+    rm -rf "$etcd_dir/member"
+    mv "$etcd_dir/restoring/member" "$etcd_dir/member"
+  fi
   sync
   start_control_plane
   rm -rf "${STAGE%/*}" "$etcd_dir/restoring"
