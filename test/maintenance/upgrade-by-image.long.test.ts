@@ -22,6 +22,9 @@ describeOnLab('an upgrade by rootfs image', () => {
 
     const spec = { image: [await rootfsOf(TO)] };
     expect(await operator.apply({ masters: [11], spec })).toContain('the API stops');
+    // A new kubelet replaces the static pods that it finds, which must not be still to come.
+    const byAge = await lab.sh(11, 'ps -o comm= --sort start_time -C kubelet,etcd,kube-apiserver', { lines: true });
+    expect(byAge.stdout).toEqual(['kubelet', expect.any(String), expect.any(String)]);
     await eventually(versions).toEqual([`v${TO}`]);
     expect(JSON.parse(await lab.kubectl(11, 'version', '-o', 'json')).serverVersion.gitVersion).toContain(TO);
     await operator.expectSettled();

@@ -40,7 +40,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
   const machine = await context.reach();
   await context.recognise(machine);
   const isWorker = context.host.role === 'node';
-  // A new kubelet may restart the static pods that it finds.
+  // A master's control plane restarts with its kubelet.
   if (!isWorker) await requireHealthyEtcd(context);
   await machine.upgrader.upgradeKubelet(
     supplyOf(step, context),

@@ -26,7 +26,9 @@ upgrade_control_plane() {
 upgrade_kubelet() {
   install_component kubeadm || return
   [ -z "$is_worker" ] || kubeadm upgrade node "${flags[@]}" || return
-  install_component kubelet kubectl && systemctl daemon-reload && systemctl restart kubelet
+  install_component kubelet kubectl && systemctl daemon-reload || return
+  # A new kubelet would replace the static pods some seconds after its start, when the next master might be down too.
+  if [ -n "$is_worker" ]; then systemctl restart kubelet; else restart_control_plane; fi
 }
 
 upload_config() {
