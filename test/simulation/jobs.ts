@@ -41,6 +41,9 @@ export function* wipe(host: Host) {
 export function* rebuildEtcd(host: Host) {
   yield;
   host.disk.cluster.beginEtcd(host);
+  // etcd is a static pod, so its host has a kubelet however early the join ended, and the job restarts that.
+  host.disk.hasKubelet = true;
+  host.hasRegistered = false;
 }
 
 function claim(host: Host, lineage: string) {

@@ -31,6 +31,21 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [muster('apply', { what: 'reimage', at: 37, host: 1 })],
   },
+  'a survivor whose join ended before it had a Node gets one': {
+    masters: 1,
+    workers: 2,
+    events: [
+      muster('apply', { what: 'crash', at: 1 }),
+      { do: 'unlist', host: 2 },
+      apply,
+      { do: 'unlist', host: 1 },
+      { do: 'list as master', host: 2 },
+      { do: 'doom next job', host: 2, after: 5 },
+      muster('apply', { what: 'crash', at: 28 }),
+      { do: 'off', host: 3 },
+      muster('node remove h3 --force', { what: 'off', at: 37, host: 1 }),
+    ],
+  },
   'a master is taken for dead when the survivor has not finished joining': {
     masters: 1,
     workers: 0,
