@@ -8,9 +8,12 @@ export function mayTakeOver({ presence, recorded, facts }: Entry): boolean {
   return presence === 'here' && recorded?.peerUrls !== undefined && !isOut(recorded) && facts?.hasEtcdData === true;
 }
 
-/** The masters that the record takes for etcd's voters. */
+/** The masters that the record takes for etcd's voters. One that was lost halfway through its join may have been one. */
 export function recordedVoters(entries: readonly Entry[]): Entry[] {
-  return entries.filter(({ recorded }) => recorded?.memberId && !['wiping', 'tombstone'].includes(recorded.phase));
+  return entries.filter(({ recorded, presence }) => {
+    if (!recorded || ['wiping', 'tombstone'].includes(recorded.phase)) return false;
+    return recorded.memberId !== undefined || (recorded.etcdDataDir !== undefined && presence !== 'here');
+  });
 }
 
 /**

@@ -46,6 +46,21 @@ export const regressions: Record<string, History> = {
       muster('node remove h3 --force', { what: 'off', at: 37, host: 1 }),
     ],
   },
+  'a silent etcd is recovered after the loss of a master that voted before its join was recorded': {
+    masters: 3,
+    workers: 1,
+    events: [
+      muster('apply', { what: 'crash', at: 14 }),
+      muster('apply --force-remove h2', { what: 'crash', at: 44 }),
+      { do: 'off', host: 1 },
+      wait,
+      watch,
+      wait,
+      muster('watch', { what: 'crash', at: 1 }),
+      { do: 'reinstall', host: 2 },
+    ],
+    deadReturn: true,
+  },
   'a master is taken for dead when the survivor has not finished joining': {
     masters: 1,
     workers: 0,
