@@ -8,7 +8,7 @@ import { candidateOf, Preflight, type Candidate } from './preflight.js';
 import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { isBlank, judge, type Verdict } from './verdict.js';
-import { standingWithdrawals, stillListed } from './withdrawals.js';
+import { keepingRejoin, standingWithdrawals, stillListed } from './withdrawals.js';
 
 /** A verdict that has passed the checks on its own host, and waits for its place in the order. */
 export interface Move extends Pick<Verdict, 'leave' | 'cancel'> {
@@ -20,8 +20,10 @@ export interface Move extends Pick<Verdict, 'leave' | 'cancel'> {
 /** Judges every host that the request covers, and blocks those that fail a check. */
 export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Move[] {
   const only = situation.request.only && new Set(situation.request.only);
+  const block = ({ address }: Entry, problem: Problem): void =>
+    draft.block(address, keepingRejoin(problem, address, situation));
   const passes = (entry: Entry, problems: readonly Problem[]): boolean => {
-    for (const problem of problems) draft.block(entry.address, problem);
+    for (const problem of problems) block(entry, problem);
     return problems.length === 0;
   };
 
@@ -38,7 +40,7 @@ export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Mov
     .filter(({ address }) => only?.has(address) ?? true)
     .map((entry) => ({ entry, ...verdictOn(entry) }));
   for (const { entry, blocked, warning } of judged) {
-    if (blocked) draft.block(entry.address, blocked);
+    if (blocked) block(entry, blocked);
     if (warning) draft.warn(warning);
   }
 

@@ -21,3 +21,10 @@ export function stillListed({ name, address }: Withdrawal): Problem {
     next: `Delete its entry. To have it back instead, run: muster apply --rejoin ${address}`,
   };
 }
+
+/** Advice for a host that was let back in by `--rejoin` keeps that flag, or following it would be refused again. */
+export function keepingRejoin(problem: Problem, address: string, { record, request }: Situation): Problem {
+  const needsFlag = request.rejoin?.includes(address) && record.withdrawn?.some((each) => each.address === address);
+  if (!needsFlag) return problem;
+  return { ...problem, next: problem.next.replace(/muster apply(?! --rejoin)/, `$& --rejoin ${address}`) };
+}

@@ -61,6 +61,16 @@ export const regressions: Record<string, History> = {
     ],
     deadReturn: true,
   },
+  'a removed host that is listed again and reinstalled is given both flags in one command': {
+    masters: 4,
+    workers: 0,
+    events: [
+      apply,
+      muster('node remove h4 --force', { what: 'crash', at: 19 }),
+      { do: 'list as node', host: 4 },
+      muster('apply', { what: 'reimage', at: 1, host: 4 }),
+    ],
+  },
   'a master is taken for dead when the survivor has not finished joining': {
     masters: 1,
     workers: 0,

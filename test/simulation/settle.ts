@@ -42,6 +42,8 @@ export async function settle(scene: Scene, deadReturn: boolean) {
     if (!line) return referee.require(false, PROMISE, `no way out of ${operator.plan.blocked[0]?.code}`);
     followed.push(line);
     await operator.type(line);
+    const withMoreFlags = operator.advice.find((each) => each.startsWith(`${line} --`));
+    if (withMoreFlags) await operator.type(withMoreFlags);
     for (const { host, next } of operator.plan?.blocked ?? []) {
       if (next.endsWith('switch the machine off.') && !operator.file.has(host)) site.at(host).powerOff();
     }
