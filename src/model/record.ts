@@ -1,5 +1,7 @@
-import type { DesiredCluster, Document, KubeadmDocuments } from './desired.js';
+import type { DesiredCluster, Document } from './desired.js';
 import type { Login } from './login.js';
+import type { ClusterRollout, HostRollout } from './rollout.js';
+import type { HostFootprint } from './wipe.js';
 import type { OwnerRef } from './workload.js';
 
 export type MemberRole = 'master' | 'node';
@@ -20,7 +22,7 @@ export type Phase =
 export type Grounds = 'off' | 'reinstalled' | 'alive';
 
 /** All that it takes to remove a host that no longer answers, and to know it again if it returns. */
-export interface HostRecord {
+export interface HostRecord extends HostRollout, HostFootprint {
   readonly address: string;
   readonly role: MemberRole;
   readonly phase: Phase;
@@ -36,7 +38,6 @@ export interface HostRecord {
   readonly endpointName?: string;
   readonly memberId?: string;
   readonly peerUrls?: readonly string[];
-  readonly etcdDataDir?: string;
   /** The masters that a worker's balancer was last seen to list. */
   readonly balancer?: readonly string[];
   readonly removal?: Removal;
@@ -52,13 +53,9 @@ export interface HostRecord {
   readonly images?: readonly string[];
   /** On a host that sealos set up: the script that runs its image's clean hooks. */
   readonly uninstall?: string;
-  /** kubeadm has begun to upgrade its control plane, as the first master or a further one. */
-  readonly upgrading?: 'first' | 'further';
-  /** What has yet to take up the cluster's changed configuration. */
-  readonly outdated?: readonly Component[];
 }
 
-export type Component = 'control-plane' | 'kubelet' | 'kube-proxy';
+export type { Component } from './rollout.js';
 
 interface Author {
   /** `user@machine`. */
@@ -144,18 +141,16 @@ export interface Restore {
   readonly token: string;
 }
 
-export interface ClusterFields {
+export interface ClusterFields extends ClusterRollout {
   readonly images?: InstalledImages;
   readonly registry?: Registry;
-  /** The user's documents, as the cluster has them. */
-  readonly documents?: Pick<KubeadmDocuments, 'cluster' | 'kubelet' | 'kubeProxy'>;
-  /** Added to the API servers' certificates by `cert --alt-names`. */
-  readonly altNames?: readonly string[];
   readonly restore?: Restore & { readonly phase: 'begun' | 'restored' | 'reconciled' };
   readonly identity?: Identity;
   /** The absolute path of the Clusterfile last applied, and what it said. */
   readonly clusterfile?: string;
   readonly applied?: DesiredCluster;
+  /** Who last applied a Clusterfile, from any state folder, and a digest of what `watch` would take from that file. */
+  readonly lastApply?: Author & { readonly digest: string };
   readonly kubeconfig?: string;
   readonly withdrawn?: readonly Withdrawal[];
   /** Join tokens, and perhaps uploaded certificates, may be in the cluster and are to be deleted. */

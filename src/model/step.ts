@@ -1,5 +1,7 @@
 import type { Problem } from './problem.js';
-import type { Component, Grounds, MemberRole, Phase, Restore } from './record.js';
+import type { Grounds, MemberRole, Phase, Restore } from './record.js';
+import type { RolloutAction } from './rollout.js';
+import type { WipeScope } from './wipe.js';
 import type { Impact, Named } from './workload.js';
 
 interface Joining {
@@ -15,12 +17,13 @@ export type Action = Readonly<
   | { kind: 'balancer'; masters: readonly string[] }
   // A host that `stays` is drained for an upgrade, and keeps its local volumes.
   | { kind: 'cordon'; stays?: true }
-  | { kind: 'drain'; impact?: Impact; stays?: true }
+  // A drain that is `forced` may end the processes of pods that a dead runtime cannot.
+  | { kind: 'drain'; impact?: Impact; stays?: true; forced?: true }
   | { kind: 'uncordon' }
   | { kind: 'cancel-removal' }
   | { kind: 'etcd-snapshot' }
   | { kind: 'etcd-member-remove'; memberId: string }
-  | { kind: 'ssh-cleanup' }
+  | ({ kind: 'ssh-cleanup' } & WipeScope)
   | { kind: 'delete-node' }
   // `leaseStamp` is the lease that the plan saw: any other shows that the host is alive after all.
   | { kind: 'confirm-loss'; grounds: Grounds; leaseStamp?: string }
@@ -39,14 +42,7 @@ export type Action = Readonly<
   | { kind: 'install'; images: readonly string[]; runsHooks: boolean }
   | { kind: 'image-commands'; images: readonly string[]; runs: readonly string[] }
   | { kind: 'application'; images: readonly string[]; reference: string }
-  | { kind: 'upgrade-control-plane'; version: string; isFirst: boolean; rootfs?: string }
-  | { kind: 'upgrade-kubelet'; version: string; rootfs?: string }
-  | { kind: 'upload-config'; components: readonly Component[] }
-  | { kind: 'reconfigure'; components: readonly Component[] }
-  // After the last master, the cluster must work even if it did not before.
-  | { kind: 'renew-certificates'; isLast: boolean }
-  // `signer` is the master whose CA key signs.
-  | { kind: 'renew-kubelet'; signer: string }
+  | RolloutAction
   | { kind: 'restore-upload'; restore: Restore }
   | { kind: 'stop-control-plane'; restore: Restore }
   // `fates` says what becomes of each other master.
@@ -70,6 +66,8 @@ export type Step = Action &
     readonly id: number;
     readonly after: readonly number[];
     readonly detail: string;
+    /** Further lines for the operator, such as each setting that changes. */
+    readonly notes?: readonly string[];
     /** Once this step has begun, the removal cannot be cancelled. */
     readonly pointOfNoReturn?: true;
   };

@@ -9,7 +9,7 @@ import { isOut } from './wanted.js';
 export type After = readonly (DraftStep | undefined | After)[];
 
 export interface DraftStep {
-  readonly body: Action & Subject & Pick<Step, 'detail' | 'pointOfNoReturn'>;
+  readonly body: Action & Subject & Pick<Step, 'detail' | 'notes' | 'pointOfNoReturn'>;
   readonly after: After;
 }
 

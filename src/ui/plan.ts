@@ -73,7 +73,7 @@ function renderHost(steps: readonly Step[], row: Row, idWidth: number, paint: Pa
     const impact = 'impact' in step && step.impact ? describeImpact(step.impact, step.kind === 'drain') : [];
     return [
       row(String(step.id), step.kind, notes),
-      ...impact.map((line) => hang(`${' '.repeat(idWidth + 7)}· `, line, width)),
+      ...[...(step.notes ?? []), ...impact].map((line) => hang(`${' '.repeat(idWidth + 7)}· `, line, width)),
     ];
   });
   const address = first.name === first.host || first.kind === 'dissolve' ? '' : `  ${first.host}`;

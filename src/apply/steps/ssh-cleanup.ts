@@ -11,7 +11,7 @@ export async function cleanUp(context: StepContext, keepsSoftware = false): Prom
   await (context.host.phase === 'joining' ? machine.stopJob() : machine.awaitJob());
   await checkDispensable(context);
 
-  if (!isOut(context.host)) await context.update({ phase: 'wiping' });
+  await context.update(isOut(context.host) ? { wipeBegun: true } : { phase: 'wiping' });
   try {
     const { endpointName } = context.record.identity ?? context.host;
     await machine.wipe(

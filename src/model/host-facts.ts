@@ -1,0 +1,57 @@
+import type { Holder } from './holder.js';
+import type { Resources } from './workload.js';
+
+/** What a host says of itself. */
+export interface HostFacts {
+  readonly hostname: string;
+  readonly machineId: string;
+  readonly architecture?: string;
+  /** Its own addresses, best first: the one that SSH came in on, then the default route's. */
+  readonly addresses: readonly string[];
+  /** How far its clock is ahead of ours, at the least. */
+  readonly clockAheadMs: number;
+  /** Fingerprint of the cluster CA on its disk. */
+  readonly ca?: string;
+  /** Files that show that it is, or was, a member of some cluster. */
+  readonly traces: readonly string[];
+  readonly hasEtcdData: boolean;
+  /** On a master: its API server, as its manifest has it. */
+  readonly apiServer?: { readonly address: string; readonly port: number; readonly version: string };
+  /** Left by a join of ours: the lineage of the record that began it, and whether it ran to its end. */
+  readonly claim?: { readonly lineage: string; readonly finished: boolean };
+  readonly balancer?: Balancer;
+  /** What its /etc/hosts makes of the names that we asked about. */
+  readonly resolves?: Readonly<Record<string, string>>;
+  readonly certificates?: readonly Certificate[];
+  /** The run that holds the lock on this host. */
+  readonly lockedBy?: Holder;
+  /** Read only on hosts that are about to join. */
+  readonly fitness?: Fitness;
+}
+
+export interface Certificate {
+  /** A path, or what serves it. */
+  readonly name: string;
+  readonly expires: number;
+  readonly serial: string;
+  readonly isCa: boolean;
+}
+
+export interface Balancer {
+  /** With one, it is sealos's lvscare and not haproxy. */
+  readonly vip?: string;
+  readonly image: string;
+  readonly masters: readonly string[];
+}
+
+export interface Fitness {
+  readonly kubeadm?: string;
+  readonly kubelet?: string;
+  readonly criSocket?: string;
+  readonly listeningPorts: readonly number[];
+  readonly swapOn: boolean;
+  /** We have begun to install a cluster image on it. */
+  readonly hasImages?: boolean;
+  readonly architecture: string;
+  readonly capacity: Resources;
+}
