@@ -39,6 +39,19 @@ export class Api {
     return this.patiently((route) => Promise.resolve(route));
   }
 
+  /** One try, with no waiting for a server that is starting. */
+  async isReady(): Promise<boolean> {
+    try {
+      return await this.relay.through(() => Promise.resolve(true));
+    } catch (error) {
+      if (error instanceof NoRoute) return false;
+      throw error;
+    } finally {
+      // Only a new route asks /readyz.
+      this.relay.reset();
+    }
+  }
+
   reroute(): void {
     this.relay.reset();
   }

@@ -5,7 +5,7 @@ import type { ClusterRecord } from '../model/record.js';
 import type { Workloads } from '../model/workload.js';
 import { sightHosts } from './hosts.js';
 import type { Targets } from './targets.js';
-import type { World } from './world.js';
+import { controlPlaneTiers, type World } from './world.js';
 
 /** What to look at. The costly parts are read only where the plan will need them. */
 export interface Focus {
@@ -13,6 +13,8 @@ export interface Focus {
   /** Hosts that may join. */
   readonly joining: ReadonlySet<string>;
   readonly workloads: boolean;
+  /** Asks each master's own API server whether it is ready. */
+  readonly apiServers?: boolean;
   /** For work that must not wait for an API that may be down. */
   readonly hostsOnly?: boolean;
   readonly documents?: KubeadmDocuments;
@@ -22,13 +24,20 @@ export interface Focus {
 
 /** Looks at the hosts, the API and etcd side by side, so that any number of dead hosts costs one timeout. */
 export async function observe(world: World, record: ClusterRecord, targets: Targets, focus: Focus): Promise<Live> {
-  const [hosts, controlPlane] = await Promise.all([
+  const [hosts, controlPlane, readyApiServers] = await Promise.all([
     sightHosts(world, record, targets, focus),
     record.identity && !focus.hostsOnly
       ? observeControlPlane(world, record.identity.externalEtcd, focus.workloads)
       : {},
+    record.identity && focus.apiServers ? findReadyApiServers(world, record) : undefined,
   ]);
-  return { at: world.clock.now(), hosts, ...controlPlane };
+  return { at: world.clock.now(), hosts, ...controlPlane, ...(readyApiServers && { readyApiServers }) };
+}
+
+async function findReadyApiServers(world: World, record: ClusterRecord): Promise<string[]> {
+  const masters = controlPlaneTiers(record).flat();
+  const isReady = await Promise.all(masters.map(({ address }) => world.isApiReady(address)));
+  return masters.filter((_, index) => isReady[index]).map(({ address }) => address);
 }
 
 async function observeControlPlane(

@@ -5,6 +5,7 @@ import { Kube } from '../kube/kube.js';
 import type { Clock } from '../model/clock.js';
 import type { ClusterRecord, HostRecord, Phase } from '../model/record.js';
 import type { Shells, SshTarget } from '../model/shell.js';
+import type { Masters } from '../ssh/relay.js';
 import { runLocally } from './local.js';
 
 /** Everything outside this process. Observing and applying touch nothing else. */
@@ -17,6 +18,8 @@ export interface World {
   reach(target: SshTarget): Promise<Machine>;
   /** The API server of this one master. */
   kubeOn(address: string): Kube;
+  /** Whether this master's own API server answers /readyz, in one try. One that we cannot ask is not ready. */
+  isApiReady(address: string): Promise<boolean>;
 }
 
 export interface WorldParts {
@@ -31,22 +34,23 @@ export interface WorldParts {
 }
 
 export function realWorld({ shells, clock, connectTimeoutMs, record, abandoned, targetOf }: WorldParts): World {
-  const masters: ConstructorParameters<typeof Api>[1] = () =>
+  const masters: Masters = () =>
     controlPlaneTiers(record()).map((tier) =>
       tier.map(({ address, nodeAddress }) => ({ ...targetOf(address), nodeAddress, ca: record().identity?.ca })),
     );
-  const kubeThrough = (some: typeof masters): Kube =>
-    new Kube(new Api(shells, some, () => record().identity?.apiPort ?? 6443, clock));
+  const apiThrough = (some: Masters): Api => new Api(shells, some, () => record().identity?.apiPort ?? 6443, clock);
+  const apiOn = (address: string): Api =>
+    apiThrough(() => [
+      masters()
+        .flat()
+        .filter((master) => master.address === address),
+    ]);
   return {
     clock,
     connectTimeoutMs,
-    kube: kubeThrough(masters),
-    kubeOn: (address) =>
-      kubeThrough(() => [
-        masters()
-          .flat()
-          .filter((master) => master.address === address),
-      ]),
+    kube: new Kube(apiThrough(masters)),
+    kubeOn: (address) => new Kube(apiOn(address)),
+    isApiReady: (address) => apiOn(address).isReady(),
     etcd: new Etcd(shells, masters, clock, Math.max(connectTimeoutMs, 2000)),
     runLocally: (command, env, timeoutMs) => runLocally(command, env, timeoutMs, abandoned),
     reach: async (target) => new Machine(await shells.open(target)),
