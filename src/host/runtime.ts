@@ -1,0 +1,19 @@
+import { COMMAND_MS, type Runner } from './runner.js';
+import { script } from './script.js';
+
+/** A host's container runtime, and the processes of the pods that it started. */
+export class Runtime {
+  constructor(private readonly runner: Runner) {}
+
+  /** The kubelet's runtime socket, if nothing listens on it. A host whose socket is unknown has none. */
+  async findDeadSocket(): Promise<string | undefined> {
+    const output = await this.runner.run('Checking the container runtime', script(['runtime'], {}, 'dead_socket'));
+    return output.trim() || undefined;
+  }
+
+  /** Ends these pods' processes without the runtime: SIGTERM, and SIGKILL after the grace period. Fails if any stays. */
+  async stopPods(uids: readonly string[], graceSeconds: number): Promise<void> {
+    const stop = script(['runtime'], { uids, grace_seconds: graceSeconds }, 'stop_pods');
+    await this.runner.run("Stopping the pods' processes", stop, { timeoutMs: graceSeconds * 1000 + COMMAND_MS });
+  }
+}
