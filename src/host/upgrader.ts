@@ -1,5 +1,6 @@
 import type { KubeadmDocuments } from '../model/desired.js';
 import { patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
+import type { Shell } from '../model/shell.js';
 import { memberConfig, type JoinOrder } from './join-order.js';
 import type { Log, Runner } from './runner.js';
 import { script, type Values } from './script.js';
@@ -15,7 +16,10 @@ const UPGRADE_SECONDS = 1800;
 
 /** Changes the version or the configuration of a member, in place. */
 export class Upgrader {
-  constructor(private readonly runner: Runner) {}
+  constructor(
+    private readonly runner: Runner,
+    readonly shell?: Shell,
+  ) {}
 
   upgradeControlPlane(supply: Supply, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
     // A pinned etcd keeps its image, so restarting it would be an outage for nothing.
