@@ -1,8 +1,9 @@
 import type { Clock } from '../model/clock.js';
 import type { EtcdView, ListedMember, Member } from '../model/live.js';
-import { OperatorError } from '../model/problem.js';
+import { majorityOf } from '../model/majority.js';
+import { messageOf, OperatorError } from '../model/problem.js';
 import type { Shell, Shells } from '../model/shell.js';
-import { TunnelledHttps } from '../ssh/https.js';
+import { HttpTimeout, TunnelledHttps } from '../ssh/https.js';
 import { NoRoute, readCredentials, Relay, type Master, type Masters } from '../ssh/relay.js';
 import { decodeSnapshot } from './snapshot.js';
 
@@ -41,14 +42,13 @@ export class Etcd {
   async view(unprobed?: string): Promise<EtcdView> {
     for (const deadline = this.clock.now() + ELECTION_MS; ; await this.clock.sleep(500)) {
       try {
-        return { quorum: true, members: await this.quorate.through((https) => this.survey(https, true, unprobed)) };
+        return await this.quorate.through((https) => this.survey(https, true, unprobed));
       } catch (error) {
         if (error instanceof NoRoute && !error.mayPass) throw error;
         if (this.clock.now() >= deadline) break;
       }
     }
-    const members = await this.any.through((https) => this.survey(https, false, unprobed));
-    return { quorum: members.some((member) => member.healthy), members };
+    return this.any.through((https) => this.survey(https, false, unprobed));
   }
 
   /** Quicker than a view, because it waits for no dead member. */
@@ -87,30 +87,42 @@ export class Etcd {
     return https;
   }
 
-  private async survey(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<Member[]> {
+  private async survey(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<EtcdView> {
     const [listed, local] = await Promise.all([
       this.list(https),
       this.status(https, LOCAL),
       needsQuorum && this.read(https, LOCAL),
     ]);
-    const members = listed.map(async (member): Promise<Member> => {
-      const urls = toHex(member.ID) === unprobed ? [] : (member.clientURLs ?? []);
-      const [status, read] = await Promise.allSettled([
-        Promise.any(urls.map((url) => this.status(https, url))),
-        Promise.any(urls.map((url) => this.read(https, url))),
-      ]);
-      // Another etcd at the member's old address is not the member.
-      const answers = status.status === 'fulfilled' && status.value.header.member_id === member.ID;
-      const healthy = answers && read.status === 'fulfilled';
-      return {
-        ...toMember(member),
-        leader: local.leader === member.ID,
-        version: answers ? status.value.version : undefined,
-        answers,
-        healthy,
-      };
-    });
-    return (await Promise.all(members)).sort((a, b) => a.name.localeCompare(b.name));
+    const probes = listed.map(async (member): Promise<Member> => ({
+      ...toMember(member),
+      leader: local.leader === member.ID,
+      ...(await this.probe(https, member, toHex(member.ID) === unprobed ? [] : (member.clientURLs ?? []))),
+    }));
+    const members = (await Promise.all(probes)).sort((a, b) => a.name.localeCompare(b.name));
+    const voters = members.filter(({ learner, id }) => !learner && id !== unprobed);
+    if (voters.every(({ healthy }) => healthy) && voters.length > 0) return { quorum: true, members };
+
+    // A member's silence counts only if the tunnel through which we asked is still there. If not, this throws.
+    const { leader } = await this.status(https, LOCAL);
+    return judgeQuorum(members, { hasRead: needsQuorum, hasLeader: leader !== undefined, unprobed });
+  }
+
+  private async probe(
+    https: TunnelledHttps,
+    { ID, isLearner }: GatewayMember,
+    urls: readonly string[],
+  ): Promise<Health> {
+    const [status, read] = await Promise.allSettled([
+      Promise.any(urls.map((url) => this.status(https, url))),
+      Promise.any(urls.map((url) => this.read(https, url))),
+    ]);
+    if (status.status === 'rejected') return { answers: false, healthy: false, ...(wasSlow(status) && UNKNOWN) };
+    // Another etcd at the member's old address is not the member.
+    if (status.value.header.member_id !== ID) return { answers: false, healthy: false };
+    const { version, leader } = status.value;
+    // A member that is cut off from the others knows of no leader.
+    const isSlow = read.status === 'rejected' && wasSlow(read) && leader !== undefined && !isLearner;
+    return { version, answers: true, healthy: read.status === 'fulfilled', ...(isSlow && UNKNOWN) };
   }
 
   private async list(https: TunnelledHttps): Promise<readonly GatewayMember[]> {
@@ -128,6 +140,36 @@ interface Status {
   readonly header: { readonly member_id: string };
   readonly leader?: string;
   readonly version: string;
+}
+
+type Health = Pick<Member, 'version' | 'answers' | 'healthy' | 'unknown'>;
+
+const UNKNOWN = { unknown: true } as const;
+
+/** etcd has a time limit of its own, which a long `--connect-timeout` outlasts. */
+function wasSlow({ reason }: PromiseRejectedResult): boolean {
+  return ((reason as AggregateError).errors as unknown[]).some((error) =>
+    error instanceof HttpTimeout ? error.wasConnected : messageOf(error).includes('request timed out'),
+  );
+}
+
+function judgeQuorum(
+  members: readonly Member[],
+  { hasRead, hasLeader, unprobed }: { hasRead: boolean; hasLeader: boolean; unprobed?: string },
+): EtcdView {
+  const voters = members.filter(({ learner }) => !learner);
+  const areMost = (test: (member: Member) => boolean | undefined): boolean =>
+    voters.filter(test).length >= majorityOf(voters.length);
+  if (!hasRead && !members.some(({ healthy }) => healthy)) {
+    const isSlow = hasLeader && areMost(({ unknown, id }) => unknown ?? id === unprobed);
+    return { quorum: false, members, ...(isSlow && { slow: true }) };
+  }
+  if (areMost(({ healthy, id }) => healthy || id === unprobed)) return { quorum: true, members };
+  // A read takes most of the voters, so it is our probes that failed, and we cannot tell which.
+  return {
+    quorum: true,
+    members: members.map((each) => (each.healthy || each.learner ? each : { ...each, ...UNKNOWN })),
+  };
 }
 
 async function call(

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { formatEndpoint } from '../model/address.js';
 import type { Clock } from '../model/clock.js';
 import { OperatorError } from '../model/problem.js';
@@ -5,6 +6,7 @@ import type { Shell, Shells } from '../model/shell.js';
 import { TunnelledHttps, type HttpRequest, type HttpResponse } from '../ssh/https.js';
 import { NoRoute, readCredentials, Relay, type Master, type Masters } from '../ssh/relay.js';
 import { identityIn } from './kubeconfig.js';
+import { parseWebhookError } from './webhook-error.js';
 
 /** The master through which we reach the API, and the credentials that it gave us. */
 export interface Access {
@@ -16,9 +18,14 @@ export interface Access {
 interface Route extends Access {
   readonly https: TunnelledHttps;
   readonly base: string;
+  /** Throws unless the server is ready. It has connections of its own, so it queues behind no request. */
+  readonly checkReady: () => Promise<void>;
 }
 
-const REQUEST_MS = 10_000;
+const READ_MS = 10_000;
+/** An admission webhook may take 30 s, and the API server itself gives up on a write after 34 s. */
+const WRITE_MS = 40_000;
+const READY_MS = 4000;
 /** Long enough for etcd to elect a new leader, and for the API servers to notice. */
 const PATIENCE_MS = 20_000;
 
@@ -58,8 +65,11 @@ export class Api {
 
   /** Any status is an answer, except those that only say that this server cannot serve now. */
   send(method: string, path: string, body?: unknown, headers?: HttpRequest['headers']): Promise<HttpResponse> {
-    return this.patiently(async ({ https, base }) => {
-      const response = await https.send({ method, url: base + path, body, headers, timeoutMs: REQUEST_MS });
+    return this.patiently(async (route) => {
+      const request = { method, url: route.base + path, body, headers };
+      const response = await (method === 'GET'
+        ? route.https.send({ ...request, timeoutMs: READ_MS })
+        : write(route, request));
       if (isUnavailable(response)) throw apiError(method, path, response);
       return response;
     });
@@ -119,13 +129,42 @@ export class Api {
     const identity = identityIn(kubeconfig);
     const https = new TunnelledHttps(shell, identity);
     const base = `https://${formatEndpoint(master.nodeAddress, this.port())}`;
-    const { status } = await https.send({ method: 'GET', url: `${base}/readyz`, timeoutMs: 4000 });
-    if (status !== 200) throw new Error(`the API server on ${master.address} is not ready (HTTP ${status})`);
-    return { master, kubeconfig, ca: identity.ca, https, base };
+    const requireReady = async (through: TunnelledHttps): Promise<void> => {
+      const { status } = await through.send({ method: 'GET', url: `${base}/readyz`, timeoutMs: READY_MS });
+      if (status !== 200) throw new Error(`the API server on ${master.address} is not ready (HTTP ${status})`);
+    };
+    await requireReady(https);
+    let spare: TunnelledHttps | undefined;
+    const checkReady = (): Promise<void> => requireReady((spare ??= new TunnelledHttps(shell, identity)));
+    return { master, kubeconfig, ca: identity.ca, https, base, checkReady };
+  }
+}
+
+/** A write may wait long for a webhook, but only while its server shows that it is not the one that hangs. */
+async function write({ https, checkReady }: Route, request: Omit<HttpRequest, 'timeoutMs'>): Promise<HttpResponse> {
+  const [answered, abandoned] = [new AbortController(), new AbortController()];
+  const watchServer = async (): Promise<never> => {
+    for (;;) {
+      await sleep(READ_MS - READY_MS, undefined, { signal: answered.signal, ref: false });
+      await checkReady();
+    }
+  };
+  try {
+    return await Promise.race([
+      https.send({ ...request, timeoutMs: WRITE_MS, signal: abandoned.signal }),
+      watchServer(),
+    ]);
+  } catch (error) {
+    abandoned.abort();
+    throw error;
+  } finally {
+    answered.abort();
   }
 }
 
 function isUnavailable(response: HttpResponse): boolean {
+  // Every server would call the same webhook.
+  if (parseWebhookError(messageIn(response))) return false;
   // A server that has just restarted forbids everything, until it has read who may do what.
   if (response.status === 403) return /cannot \w+ (resource|path)/.test(messageIn(response));
   return response.status > 500 || (response.status === 500 && /etcd|rpc/.test(messageIn(response)));
@@ -136,9 +175,13 @@ export function messageIn({ body }: HttpResponse): string {
 }
 
 export function apiError(method: string, path: string, response: HttpResponse): OperatorError {
-  return new OperatorError({
-    code: 'api-error',
-    message: `The Kubernetes API answered ${method} ${path.split('?')[0]} with ${response.status}: ${messageIn(response)}`,
-    next: 'Run the same command again once that is mended.',
-  });
+  const request = `${method} ${path.split('?')[0]}`;
+  return (
+    parseWebhookError(messageIn(response), request) ??
+    new OperatorError({
+      code: 'api-error',
+      message: `The Kubernetes API answered ${request} with ${response.status}: ${messageIn(response)}`,
+      next: 'Run the same command again once that is mended.',
+    })
+  );
 }

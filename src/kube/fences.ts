@@ -3,6 +3,7 @@ import type { Fence } from '../model/live.js';
 import { messageIn, type Api } from './api.js';
 import { LEASES } from './nodes.js';
 import type { Metadata } from './objects.js';
+import { parseWebhookError } from './webhook-error.js';
 
 const GROUP = 'admissionregistration.k8s.io/v1';
 const POLICIES = `/apis/${GROUP}/validatingadmissionpolicies`;
@@ -45,7 +46,10 @@ export class Fences {
   async denies(name: string): Promise<boolean> {
     const kubelet = { 'impersonate-user': `system:node:${name}`, 'impersonate-group': 'system:nodes' };
     const response = await this.api.send('POST', `${LEASES}?dryRun=All`, { metadata: { name } }, kubelet);
-    return messageIn(response).includes(policyName(name));
+    if (messageIn(response).includes(policyName(name))) return true;
+    const webhook = parseWebhookError(messageIn(response), 'the check of the fence');
+    if (webhook?.isDown) throw webhook;
+    return false;
   }
 }
 

@@ -75,6 +75,7 @@ function toNode({ metadata, spec, status }: NodeObject): LiveNode {
     trouble,
     // Several troubles come as a list in brackets.
     lacksNetwork: trouble?.startsWith('container runtime network not ready') === true,
+    ...(trouble?.includes('container runtime is down') && { lacksRuntime: true }),
     cordoned: spec.unschedulable === true,
     labels: metadata.labels ?? {},
     taints: spec.taints ?? [],

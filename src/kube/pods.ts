@@ -12,6 +12,7 @@ interface PodObject {
   readonly metadata: Metadata;
   readonly spec: {
     readonly nodeName?: string;
+    readonly terminationGracePeriodSeconds?: number;
     readonly nodeSelector?: Labels;
     readonly tolerations?: readonly Toleration[];
     readonly containers: readonly Container[];
@@ -91,6 +92,13 @@ export class Pods {
     await this.api.delete(pathOf(pod), { uid: pod.uid, gracePeriodSeconds: when === 'now' ? 0 : undefined });
   }
 
+  /** For a pod that cannot still be running. Its controller then replaces it, and no budget counts it any more. */
+  async markFailed(pod: Pod): Promise<void> {
+    const patch = { metadata: { uid: pod.uid }, status: { phase: 'Failed' } };
+    // 409 and 422 say that a newer pod has its name.
+    await this.api.expect('PATCH', `${pathOf(pod)}/status`, patch, 404, 409, 422);
+  }
+
   /** A ReplicaSet stands for its Deployment, which may be in the middle of a rollout. */
   async controller(owner: OwnerRef): Promise<Controller | undefined> {
     if (!['Deployment', 'ReplicaSet', 'StatefulSet'].includes(owner.kind)) return undefined;
@@ -145,6 +153,7 @@ function toPod({ metadata, spec, status }: PodObject): Pod {
     ready: condition('Ready')?.status === 'True',
     finished: status.phase === 'Succeeded' || status.phase === 'Failed',
     deletionAt: metadata.deletionTimestamp === undefined ? undefined : Date.parse(metadata.deletionTimestamp),
+    graceSeconds: spec.terminationGracePeriodSeconds,
     finalizers: metadata.finalizers ?? [],
     requests: requestsOf(spec),
     tolerations: spec.tolerations ?? [],

@@ -14,7 +14,8 @@ export interface Answer {
 }
 
 export interface NoAnswer {
-  readonly failure: SshFailure;
+  /** `not-inspected` is a failure of ours or of our script, and says nothing about the machine's SSH. */
+  readonly failure: SshFailure | 'not-inspected';
   readonly problem: Problem;
   readonly offeredKey?: string;
   /** What a surviving host found when it tried too. */
@@ -46,6 +47,8 @@ export interface LiveNode {
   readonly trouble?: string;
   /** Its only trouble is that no pod network is installed. */
   readonly lacksNetwork: boolean;
+  /** Its kubelet says that the container runtime is down. */
+  readonly lacksRuntime?: true;
   readonly cordoned: boolean;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
@@ -70,10 +73,15 @@ export interface Member extends ListedMember {
   readonly answers: boolean;
   /** It served a linearizable read. */
   readonly healthy: boolean;
+  /** It served no read in time, but nothing shows that it is down. For the quorum rule it still counts as down. */
+  readonly unknown?: true;
 }
 
 export interface EtcdView {
+  /** A linearizable read has proved it. */
   readonly quorum: boolean;
+  /** No read came in time, though etcd has a leader and most voters are up. The quorum is unknown, not lost. */
+  readonly slow?: true;
   readonly members: readonly Member[];
 }
 
@@ -102,6 +110,8 @@ export interface Live {
   readonly rollout?: RolloutFacts;
   /** Why the API or etcd is unknown. */
   readonly trouble?: string;
+  /** Set when the evidence shows that the trouble is no sign of a broken cluster. */
+  readonly troubleCause?: 'lost-connection' | 'slow-etcd';
   /** Nothing was contacted: this is the record, taken at its word. */
   readonly assumed?: boolean;
 }

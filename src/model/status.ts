@@ -34,7 +34,7 @@ export interface Status {
   readonly etcd: {
     readonly quorum: boolean;
     readonly external: boolean;
-    readonly members: readonly Pick<Member, 'id' | 'name' | 'healthy' | 'learner' | 'leader'>[];
+    readonly members: readonly Pick<Member, 'id' | 'name' | 'healthy' | 'unknown' | 'learner' | 'leader'>[];
   };
   readonly hosts: readonly HostStatus[];
   readonly failures: readonly { readonly host: string; readonly since: string }[];

@@ -41,6 +41,7 @@ export interface Pod extends Named {
   readonly finished: boolean;
   /** When a terminating pod's grace period ends. */
   readonly deletionAt?: number;
+  readonly graceSeconds?: number;
   readonly finalizers: readonly string[];
   readonly requests: Resources;
   readonly tolerations: readonly Toleration[];

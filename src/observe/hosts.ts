@@ -64,7 +64,7 @@ async function sight(
 function noAnswer(error: unknown): NoAnswer {
   if (error instanceof SshError)
     return { failure: error.failure, problem: error.problem, offeredKey: error.offeredKey };
-  return { failure: 'no-ssh', problem: problemOf(error) };
+  return { failure: 'not-inspected', problem: problemOf(error) };
 }
 
 async function askWitness(

@@ -1,8 +1,9 @@
 import type { KubeadmDocuments } from '../model/desired.js';
-import type { ApiView, Live } from '../model/live.js';
+import type { ApiView, EtcdView, Live } from '../model/live.js';
 import { messageOf } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Workloads } from '../model/workload.js';
+import { hasLostConnection } from './connection.js';
 import { sightHosts } from './hosts.js';
 import type { Targets } from './targets.js';
 import { controlPlaneTiers, type World } from './world.js';
@@ -28,10 +29,15 @@ export async function observe(world: World, record: ClusterRecord, targets: Targ
     sightHosts(world, record, targets, focus),
     record.identity && !focus.hostsOnly
       ? observeControlPlane(world, record.identity.externalEtcd, focus.workloads)
-      : {},
+      : undefined,
     record.identity && focus.apiServers ? findReadyApiServers(world, record) : undefined,
   ]);
-  return { at: world.clock.now(), hosts, ...controlPlane, ...(readyApiServers && { readyApiServers }) };
+  const seen = { hosts, ...controlPlane?.view, ...(readyApiServers && { readyApiServers }) };
+  const looksBroken = seen.trouble !== undefined || seen.etcd?.quorum === false;
+  if (!looksBroken || !(await hasLostConnection(world, record, targets, hosts, controlPlane?.errors ?? [])))
+    return { at: world.clock.now(), ...seen };
+  const trouble = seen.trouble ?? 'The hosts stopped answering.';
+  return { at: world.clock.now(), ...seen, etcd: undefined, trouble, troubleCause: 'lost-connection' };
 }
 
 async function findReadyApiServers(world: World, record: ClusterRecord): Promise<string[]> {
@@ -40,17 +46,27 @@ async function findReadyApiServers(world: World, record: ClusterRecord): Promise
   return masters.filter((_, index) => isReady[index]).map(({ address }) => address);
 }
 
-async function observeControlPlane(
-  world: World,
-  externalEtcd: boolean,
-  withWorkloads: boolean,
-): Promise<Pick<Live, 'api' | 'etcd' | 'trouble'>> {
-  const trouble = (error: unknown): { trouble: string } => ({ trouble: messageOf(error) });
+interface ControlPlane {
+  readonly view: Pick<Live, 'api' | 'etcd' | 'trouble' | 'troubleCause'>;
+  readonly errors: readonly unknown[];
+}
+
+async function observeControlPlane(world: World, externalEtcd: boolean, withWorkloads: boolean): Promise<ControlPlane> {
+  const errors: unknown[] = [];
+  const trouble = (error: unknown): ControlPlane['view'] => {
+    errors.push(error);
+    return { trouble: messageOf(error) };
+  };
   const api = observeApi(world, withWorkloads).then((view) => ({ api: view }), trouble);
-  if (externalEtcd) return api;
-  const etcd = await world.etcd.view().then((view) => ({ etcd: view }), trouble);
+  const etcd = externalEtcd ? {} : await world.etcd.view().then(fromEtcdView, trouble);
   // Without quorum the API cannot answer, so there is no use in waiting for it.
-  return 'etcd' in etcd && !etcd.etcd.quorum ? etcd : { ...etcd, ...(await api) };
+  return { view: etcd.etcd?.quorum === false ? etcd : { ...(await api), ...etcd }, errors };
+}
+
+/** A slow etcd is an unknown one, so that no planner takes its members for sick. */
+function fromEtcdView(etcd: EtcdView): ControlPlane['view'] {
+  if (!etcd.slow) return { etcd };
+  return { trouble: 'etcd is slow: it runs and has a leader, but served no read in time.', troubleCause: 'slow-etcd' };
 }
 
 async function observeApi({ kube }: World, withWorkloads: boolean): Promise<ApiView> {

@@ -18,6 +18,7 @@ export interface HttpRequest {
   readonly body?: unknown;
   /** For the whole exchange, the reading of the body included. */
   readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
 }
 
 export interface HttpResponse {
@@ -26,6 +27,16 @@ export interface HttpResponse {
   readonly date: number;
   /** Parsed if it is JSON, and text otherwise. */
   readonly body: unknown;
+}
+
+export class HttpTimeout extends Error {
+  constructor(
+    url: string,
+    /** The server took the connection, so it is slow or frozen, and not off. */
+    readonly wasConnected: boolean,
+  ) {
+    super(`${new URL(url).host} did not answer in time`);
+  }
 }
 
 /** HTTPS with a client certificate, over connections that a host makes for us. */
@@ -53,7 +64,7 @@ export class TunnelledHttps extends Agent {
     };
   }
 
-  stream({ method, url, headers, body, timeoutMs }: HttpRequest): Promise<IncomingMessage> {
+  stream({ method, url, headers, body, timeoutMs, signal }: HttpRequest): Promise<IncomingMessage> {
     const payload = body === undefined ? '' : JSON.stringify(body);
     return new Promise((resolve, reject) => {
       const allHeaders = {
@@ -61,9 +72,9 @@ export class TunnelledHttps extends Agent {
         'content-length': Buffer.byteLength(payload),
         ...headers,
       };
-      const sent = request(url, { method, agent: this, headers: allHeaders }, resolve).on('error', reject);
+      const sent = request(url, { method, agent: this, headers: allHeaders, signal }, resolve).on('error', reject);
       const deadline = setTimeout(() => {
-        const late = new Error(`${new URL(url).host} did not answer in time`);
+        const late = new HttpTimeout(url, Boolean(sent.socket));
         // A request that still waits for its tunnel would report the deadline only once it had one.
         reject(late);
         sent.destroy(late);

@@ -30,6 +30,12 @@ export class NoRoute extends OperatorError {
   }
 }
 
+/** SSH itself failed, so the service behind it was never heard. */
+export function isConnectionFailure(error: unknown): boolean {
+  if (error instanceof NoRoute) return error.causes.length > 0 && !error.mayPass;
+  return error instanceof SshError && error.failure !== 'tunnel-refused';
+}
+
 /** A way to a service through whichever master offers it first. No master is special. */
 export class Relay<Route> {
   private current?: Promise<{ readonly address: string; readonly route: Route }>;

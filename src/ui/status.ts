@@ -75,20 +75,24 @@ function etcdBranch({ etcd: { external, quorum, members } }: Status, paint: Pain
   const voters = members.filter(({ learner }) => !learner);
   const healthy = voters.filter((member) => member.healthy).length;
   const spare = healthy - majorityOf(voters.length);
+  const unknown = voters.filter((member) => member.unknown).length;
+  const tally = `${healthy}/${voters.length} healthy${unknown > 0 ? `, ${unknown} unknown` : ''}`;
   const margin = spare > 0 ? `can lose ${spare}` : paint.yellow('can lose none');
   const names = widest(members.map(({ name }) => name || '(no name)'));
   return {
-    title: `etcd · ${quorum ? `${healthy}/${voters.length} healthy, ${margin}` : paint.red('no quorum')}`,
+    title: `etcd · ${quorum ? `${tally}, ${margin}` : paint.red('no quorum')}`,
     leaves: members.map((member) => {
-      const health = member.learner
-        ? paint.yellow('learner')
-        : member.healthy
-          ? paint.green('healthy')
-          : paint.red('unhealthy');
+      const health = describeHealth(member, paint);
       const lead = `${(member.name || '(no name)').padEnd(names)}  ${member.id.padEnd(16)}  `;
       return { lead, text: member.leader && member.healthy ? `${health}, leader` : health };
     }),
   };
+}
+
+function describeHealth({ learner, healthy, unknown }: Status['etcd']['members'][number], paint: Paint): string {
+  if (learner) return paint.yellow('learner');
+  if (unknown) return paint.yellow('unknown, no answer in time');
+  return healthy ? paint.green('healthy') : paint.red('unhealthy');
 }
 
 function renderBranch({ title, leaves }: Branch, isLast: boolean, width: number): string {

@@ -1,5 +1,6 @@
 import type { DesiredCluster } from '../../model/desired.js';
 import type { Answer } from '../../model/live.js';
+import { messageOf, Refusal } from '../../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../../model/record.js';
 import type { MirrorData } from '../../state/mirror.js';
 import type { Line } from '../line.js';
@@ -11,22 +12,39 @@ export async function findShared(
   empty: ClusterRecord,
 ): Promise<MirrorData | undefined> {
   const { world, targets } = line;
-  const ask = async (address: string): Promise<ClusterRecord> => {
+  const failures: string[] = [];
+  const ask = async (address: string): Promise<MirrorData | undefined> => {
     const machine = await world.reach(targets.of(address));
     const facts = await machine.inspect(desired.kubeadm, false);
     targets.pins.set(address, machine.hostKey);
     const record = provisionalRecord(empty, address, { facts, hostKey: machine.hostKey, login: machine.login });
     if (!record) throw new Error(`${address} is no master`);
-    return record;
+    try {
+      return (await line.worldOf(record).kube.shared.readState()).value;
+    } catch (error) {
+      failures.push(`${address}: ${messageOf(error)}`);
+      throw error;
+    }
   };
   const masters = desired.hosts.filter(({ role }) => role === 'master');
   try {
-    const found = await Promise.any(masters.map(({ address }) => ask(address)));
-    return (await line.worldOf(found).kube.shared.readState()).value;
+    return await Promise.any(masters.map(({ address }) => ask(address)));
   } catch {
-    // Whatever those hosts have, the planner begins no cluster on them until it has seen them blank.
+    if (failures.length > 0) throw unreadRecord(failures);
+    // No master of any cluster answered. The planner begins none until it has seen every listed master blank.
     return undefined;
   }
+}
+
+function unreadRecord(failures: readonly string[]): Refusal {
+  return new Refusal({
+    code: 'unrecorded-cluster',
+    message: [
+      'A listed master is in a cluster of which there is no record here. Whether that cluster holds one is unknown, because its API does not answer.',
+      ...failures.toSorted(),
+    ].join('\n'),
+    next: 'Get its API server running, and run this again. If that cluster is not wanted, run on each of its hosts: kubeadm reset',
+  });
 }
 
 /** Just enough of a record to reach the API, if it was a master that answered. */
