@@ -1,9 +1,12 @@
 import type { Holder } from './holder.js';
+import type { UsedFolder } from './wipe.js';
 import type { Resources } from './workload.js';
 
 /** What a host says of itself. */
 export interface HostFacts {
   readonly hostname: string;
+  /** The Node that its kubelet's certificate is for. Unlike a host key or a machine ID, clones do not share it. */
+  readonly nodeName?: string;
   readonly machineId: string;
   readonly architecture?: string;
   /** Its own addresses, best first: the one that SSH came in on, then the default route's. */
@@ -15,6 +18,10 @@ export interface HostFacts {
   /** Files that show that it is, or was, a member of some cluster. */
   readonly traces: readonly string[];
   readonly hasEtcdData: boolean;
+  /** The folders that its kubelet's flags and its etcd's manifest name. */
+  readonly folders?: readonly UsedFolder[];
+  /** The API server's files that a join of ours copied to it. */
+  readonly copiedFiles?: readonly string[];
   /** On a master: its API server, as its manifest has it. */
   readonly apiServer?: { readonly address: string; readonly port: number; readonly version: string };
   /** Left by a join of ours: the lineage of the record that began it, and whether it ran to its end. */
