@@ -4,7 +4,6 @@ import type { DesiredCluster, Role } from '../model/desired.js';
 import type { Login } from '../model/login.js';
 import { formatRange } from './address-range.js';
 import { parseForEdit, readBack, toEndpoint } from './editable.js';
-import { BOM } from './encoding.js';
 import { cannotEdit } from './file.js';
 import type { GroupLayout, HostLayout } from './hosts.js';
 import { toSshFields } from './login.js';
@@ -20,7 +19,6 @@ export function withHostsAdded(
   endpoints: readonly string[],
   login?: Login,
 ): string {
-  if (text.startsWith(BOM)) return BOM + withHostsAdded(text.slice(1), path, role, endpoints, login);
   const { cluster, layout } = parseForEdit(text, path);
   const arriving = new Map(endpoints.map((each) => toEndpoint(each, path)).map((each) => [each.address, each]));
   for (const host of cluster.hosts) {

@@ -3,7 +3,6 @@ import { type Endpoint, formatEndpoint } from '../model/address.js';
 import type { DesiredHost } from '../model/desired.js';
 import { addressesIn, type AddressRange, formatRange } from './address-range.js';
 import { parseForEdit, readBack, toEndpoint } from './editable.js';
-import { BOM } from './encoding.js';
 import { cannotEdit } from './file.js';
 import type { HostLayout } from './hosts.js';
 import { ListEditor } from './yaml/splice.js';
@@ -37,7 +36,6 @@ export function withHostReplaced(text: string, path: string, address: string, re
 }
 
 function edit(text: string, path: string, decide: (hosts: readonly DesiredHost[]) => Changes): string {
-  if (text.startsWith(BOM)) return BOM + edit(text.slice(1), path, decide);
   const { cluster, layout } = parseForEdit(text, path);
   const changes = decide(cluster.hosts);
   const hosts = cluster.hosts.flatMap((host) => changeHost(host, changes));

@@ -7,7 +7,6 @@ import { type Parsed, parseSource } from './parse.js';
 import { ClusterfileError, parseClusterfile } from './read.js';
 import { hasBareAction, readsEnv, readsValues } from './template/detect.js';
 
-/** The text must not start with a byte order mark. */
 export function parseForEdit(text: string, path: string): Parsed {
   const source = sourceOf(path, text);
   if (!readsValues(text) && !readsEnv(text) && !hasBareAction(source)) return parseSource(source, path);

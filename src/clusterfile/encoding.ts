@@ -1,28 +1,31 @@
-import { isUtf8 } from 'node:buffer';
+const BOM = '\uFEFF';
 
-export type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
+/** What a byte that is not valid in its encoding is decoded to. */
+export const REPLACEMENT_CHARACTER = '\uFFFD';
 
-export const BOM = '\uFEFF';
+/** UTF-8, unless a byte order mark says UTF-16. The mark is no part of the text. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}
+
+/** Encodes `text` as `original` is encoded, with a byte order mark if that has one. */
+export function encodeLike(original: Uint8Array, text: string): Buffer {
+  const encoding = encodingOf(original);
+  const hasBom = encoding !== 'utf-8' || Buffer.from(BOM).equals(original.subarray(0, 3));
+  const bytes = Buffer.from((hasBom ? BOM : '') + withoutBom(text), encoding === 'utf-8' ? 'utf8' : 'utf16le');
+  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
+/** A stored digest or copy of a file's text may include its byte order mark, as those of muster 0.1.0 do. */
+export function withAndWithoutBom(text: string): string[] {
+  return [text, BOM + text];
+}
 
 export function withoutBom(text: string): string {
   return text.startsWith(BOM) ? text.slice(1) : text;
 }
 
-/** Latin-1 is the last resort because it keeps every byte, whichever legacy encoding the comments are in. */
-export function detectEncoding(bytes: Buffer): Encoding {
-  const [first, second] = bytes;
-  if (bytes.length % 2 === 0) {
-    if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf16le';
-    if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf16be';
-  }
-  return isUtf8(bytes) ? 'utf8' : 'latin1';
-}
-
-/** A byte order mark stays in the text, so that `encode` gives the same bytes back. */
-export function decode(bytes: Buffer, encoding: Encoding): string {
-  return encoding === 'utf16be' ? Buffer.from(bytes).swap16().toString('utf16le') : bytes.toString(encoding);
-}
-
-export function encode(text: string, encoding: Encoding): Buffer {
-  return encoding === 'utf16be' ? Buffer.from(text, 'utf16le').swap16() : Buffer.from(text, encoding);
+function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
+  if (first === 0xff && second === 0xfe) return 'utf-16le';
+  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
 }

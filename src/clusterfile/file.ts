@@ -4,14 +4,10 @@ import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf, OperatorError } from '../model/problem.js';
-import { BOM, decode, detectEncoding, encode, type Encoding } from './encoding.js';
+import { decodeText, encodeLike, REPLACEMENT_CHARACTER } from './encoding.js';
 import { MAX_BYTES } from './limits.js';
+import { locatorOf } from './locator.js';
 import { ClusterfileError } from './report.js';
-
-interface TextFile {
-  readonly text: string;
-  readonly encoding: Encoding;
-}
 
 export const TOO_LARGE = `The file is larger than ${MAX_BYTES / 2 ** 20} MiB, which no Clusterfile needs.`;
 
@@ -23,7 +19,31 @@ const REASONS: Readonly<Record<string, string>> = {
   EROFS: 'its file system is read-only',
 };
 
-export async function readTextFile(path: string, flag = '-f'): Promise<TextFile> {
+/** The text, with no byte order mark. `flag` is the one that named the file. */
+export async function readInputText(path: string, flag: string): Promise<string> {
+  return decodeText(await readBytes(path, flag));
+}
+
+/** An existing file keeps its encoding, mode, owner and links. A new one may hold passwords, so it is private. */
+export async function writeClusterfileText(path: string, text: string): Promise<void> {
+  const target = (await lstat(path).catch(() => undefined)) && (await writableTarget(path));
+  try {
+    if (target === undefined) await writeFileAtomic(path, text, { mode: 0o600 });
+    else await writeFileAtomic(target, encodeLike(await readBytes(target), text));
+  } catch (error) {
+    throw cannotEdit(path, reasonFor(error));
+  }
+}
+
+export async function readTextFile(path: string): Promise<{ text: string; encoding?: never }> {
+  return { text: await readInputText(path, '-f') };
+}
+
+export function rewriteTextFile(path: string, { text }: { text: string; encoding?: never }): Promise<void> {
+  return writeClusterfileText(path, text);
+}
+
+async function readBytes(path: string, flag = '-f'): Promise<Buffer> {
   const subject = flag === '-f' ? 'the Clusterfile' : 'the file';
   const unreadable = (message: string): ClusterfileError =>
     new ClusterfileError([{ file: path, line: 1, column: 1, message }], `Name ${subject} with ${flag}.`);
@@ -33,29 +53,7 @@ export async function readTextFile(path: string, flag = '-f'): Promise<TextFile>
     throw unreadable(`Cannot read ${subject}: ${reasonFor(error)}.`);
   });
   if (bytes.length > MAX_BYTES) throw unreadable(TOO_LARGE);
-  const encoding = detectEncoding(bytes);
-  return { text: decode(bytes, encoding), encoding };
-}
-
-/** An existing file keeps its encoding. A new one may hold passwords, so only its owner can read it. */
-export async function writeClusterfileText(path: string, text: string): Promise<void> {
-  if (await lstat(path).catch(() => undefined)) {
-    const { text: before, encoding } = await readTextFile(path);
-    if (encoding === 'latin1' && /[\u0100-\uffff]/.test(text))
-      throw cannotEdit(path, 'Latin-1 cannot hold the new text');
-    const mark = before.startsWith(BOM) && !text.startsWith(BOM) ? BOM : '';
-    return rewriteTextFile(path, { text: mark + text, encoding });
-  }
-  await writeFileAtomic(path, text, { mode: 0o600 }).catch((error: unknown) => {
-    throw cannotEdit(path, reasonFor(error));
-  });
-}
-
-/** Replaces the file, or the file that it links to, in one rename. Its mode and owner stay. */
-export async function rewriteTextFile(path: string, { text, encoding }: TextFile): Promise<void> {
-  await writeFileAtomic(await writableTarget(path), encode(text, encoding)).catch((error: unknown) => {
-    throw cannotEdit(path, reasonFor(error));
-  });
+  return bytes;
 }
 
 /** The real path of a file that may be edited. */
@@ -67,10 +65,19 @@ export async function writableTarget(path: string): Promise<string> {
     // Neither root nor a rename is stopped by the file's own mode.
     if ((stats.mode & 0o222) === 0) throw new Error('it is read-only');
     await Promise.all([access(target, constants.W_OK), access(dirname(target), constants.W_OK)]);
+    assertLossless(await readBytes(target), path);
     return target;
   } catch (error) {
     throw cannotEdit(path, reasonFor(error));
   }
+}
+
+/** A rewrite would replace each invalid byte, and so garble a comment that is in some other encoding. */
+function assertLossless(bytes: Buffer, path: string): void {
+  const text = decodeText(bytes);
+  if (encodeLike(bytes, text).equals(bytes)) return;
+  const { line } = locatorOf(path, text)(text.indexOf(REPLACEMENT_CHARACTER));
+  throw new Error(`line ${line} has bytes that are not UTF-8, which an edit would garble`);
 }
 
 export function cannotEdit(path: string, reason: string): OperatorError {

@@ -4,6 +4,10 @@ export const MAX_HOSTS = 20_000;
 export const MAX_SCALARS = 25 * MAX_HOSTS;
 /** Those, with the punctuation, comments and line breaks between them. */
 export const MAX_TOKENS = 6 * MAX_SCALARS;
+/** Indicators such as `-`, `,` and `&a`. Each may cost as much as a value, and a real file has about one for each. */
+export const MAX_INDICATORS_PER_SCALAR = 3;
+export const SPARE_INDICATORS = 10_000;
+export const MAX_DOCUMENTS = 2000;
 /** Keys and values once every alias stands for what it names. */
 export const MAX_EXPANDED_NODES = 100 * MAX_HOSTS;
 export const MAX_DEPTH = 64;

@@ -12,6 +12,11 @@ const ORIGINS = Object.keys(SUFFIXES) as SecretReference['from'][];
 
 export const SECRET_FIELDS = Object.keys(SECRET_KEYS) as SecretField[];
 
+/** The key of an `ssh` block that gives this kind of reference, such as `passwdEnv`. */
+export function referenceKey(field: SecretField, from: SecretReference['from']): string {
+  return SECRET_KEYS[field] + SUFFIXES[from];
+}
+
 /** Holds only what the `ssh` block gives, so that logins can be layered field by field. */
 export function readLogin(ssh: Located<SshFields> | undefined, report: Report): Login {
   if (ssh === undefined) return {};
@@ -43,8 +48,7 @@ export function toSshFields(login: Login = {}): SshFields {
   const { user, port, keyPath: pk, keyData: pkData, proxyJump } = login;
   const secrets = SECRET_FIELDS.map((field): [string, unknown] => {
     const reference = login.references?.[field];
-    const key = SECRET_KEYS[field];
-    return reference ? [key + SUFFIXES[reference.from], reference.source] : [key, login[field]];
+    return reference ? [referenceKey(field, reference.from), reference.source] : [SECRET_KEYS[field], login[field]];
   });
   return Object.fromEntries(
     [...Object.entries({ user, port, pk, pkData, proxyJump }), ...secrets].filter(([, value]) => value),

@@ -20,7 +20,7 @@ export interface Parsed {
   readonly spec?: Tree;
 }
 
-/** Reads plain YAML without a byte order mark. */
+/** Reads plain YAML. */
 export function parseSource({ text, locate }: Source, path: string): Parsed {
   const report = new Report(path, locate);
   if (text.length > MAX_BYTES) report.abort(START_OF_FILE, TOO_LARGE);

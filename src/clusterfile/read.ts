@@ -1,6 +1,5 @@
 import type { DesiredCluster } from '../model/desired.js';
-import { withoutBom } from './encoding.js';
-import { readTextFile } from './file.js';
+import { readInputText } from './file.js';
 import { type ClusterfileInputs, parseEnvFlags } from './inputs.js';
 import { appendSource, type Source, sourceOf } from './locator.js';
 import { parseSource } from './parse.js';
@@ -23,7 +22,7 @@ export async function readClusterfile(path: string, inputs: ClusterfileInputs = 
   const { values = [], set = [], env = [], configFiles = [] } = inputs;
   const commandEnv = parseEnvFlags(env);
   const warnings: string[] = [];
-  let source = await readSource(path, '-f', warnings);
+  let source = sourceOf(path, await readClusterfileText(path));
 
   const hasValues = values.length + set.length > 0;
   const hasInputs = hasValues || env.length > 0;
@@ -31,7 +30,7 @@ export async function readClusterfile(path: string, inputs: ClusterfileInputs = 
   const templated = readsValues(source.text) || readsEnv(source.text) || (hasInputs && hasBareAction(source));
   if (templated) {
     const { renderClusterfile } = await import('./template/render.js');
-    const valueFiles = await readSources(values, '--values', warnings);
+    const valueFiles = await readSources(values, '--values');
     source = renderClusterfile(source, { valueFiles, set, env: { ...process.env, ...commandEnv } });
   } else if (hasValues) {
     const report = new Report(path, source.locate);
@@ -39,36 +38,25 @@ export async function readClusterfile(path: string, inputs: ClusterfileInputs = 
     warnings.push(...report.warnings);
   }
 
-  const appended = await readSources(configFiles, '--config-file', warnings);
+  const appended = await readSources(configFiles, '--config-file');
   const parsed = parseSource(appended.reduce(appendSource, source), path);
   return { cluster: { ...parsed.cluster, commandEnv }, warnings: [...warnings, ...parsed.warnings], templated };
 }
 
-export async function readClusterfileText(path: string): Promise<string> {
-  return (await readTextFile(path)).text;
+export function readClusterfileText(path: string): Promise<string> {
+  return readInputText(path, '-f');
 }
 
 /** Reads a file that is no template. `path` names it in messages, and its folder is where a relative `pk` starts. */
 export function parseClusterfile(text: string, path: string): Clusterfile {
-  const source = sourceOf(path, withoutBom(text));
+  const source = sourceOf(path, text);
   if (readsValues(source.text) || readsEnv(source.text)) throw unrendered(source);
   const { cluster, warnings } = parseSource(source, path);
   return { cluster, warnings, templated: false };
 }
 
-async function readSources(paths: readonly string[], flag: string, warnings: string[]): Promise<Source[]> {
+async function readSources(paths: readonly string[], flag: string): Promise<Source[]> {
   const sources: Source[] = [];
-  for (const path of paths) sources.push(await readSource(path, flag, warnings));
+  for (const path of paths) sources.push(sourceOf(path, await readInputText(path, flag)));
   return sources;
-}
-
-async function readSource(path: string, flag: string, warnings: string[]): Promise<Source> {
-  const { text, encoding } = await readTextFile(path, flag);
-  const source = sourceOf(path, withoutBom(text));
-  if (encoding === 'latin1') {
-    const report = new Report(path, source.locate);
-    report.warn({ offset: text.search(/\P{ASCII}/u) }, 'This is not UTF-8, so the file is read as Latin-1.');
-    warnings.push(...report.warnings);
-  }
-  return source;
 }

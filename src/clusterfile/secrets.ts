@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { DesiredCluster } from '../model/desired.js';
-import type { Login, SecretReference } from '../model/login.js';
-import { SECRET_FIELDS } from './login.js';
+import type { Login, SecretField, SecretReference } from '../model/login.js';
+import { decodeText, REPLACEMENT_CHARACTER } from './encoding.js';
+import { referenceKey, SECRET_FIELDS } from './login.js';
 
 interface SecretContext {
   readonly env: Readonly<Record<string, string | undefined>>;
@@ -27,14 +28,17 @@ export class SecretResolver {
 
   async fill(cluster: DesiredCluster): Promise<DesiredCluster> {
     // One at a time, because a command may ask something on the terminal.
-    for (const reference of cluster.hosts.flatMap(({ login }) => Object.values(login.references ?? {}))) {
-      const name = describe(reference);
-      if (this.values.has(name)) continue;
-      const outcome = await resolve(reference, this.context);
-      const value = 'value' in outcome && outcome.value !== '' ? outcome.value : undefined;
-      if (value === undefined)
-        this.warnings.push(`No secret from ${name}: ${'failure' in outcome ? outcome.failure : 'it is empty'}.`);
-      this.values.set(name, value);
+    for (const { address, login } of cluster.hosts) {
+      for (const field of SECRET_FIELDS) {
+        const reference = login.references?.[field];
+        if (!reference || this.values.has(keyOf(reference))) continue;
+        const outcome = await resolve(reference, this.context);
+        const value = 'value' in outcome && outcome.value !== '' ? outcome.value : undefined;
+        const failure = 'failure' in outcome ? outcome.failure : 'it is empty';
+        if (value === undefined)
+          this.warnings.push(`No secret from ${describe(reference, field, address)}: ${failure}.`);
+        this.values.set(keyOf(reference), value);
+      }
     }
     return {
       ...cluster,
@@ -46,12 +50,18 @@ export class SecretResolver {
 function withValues(login: Login, values: ReadonlyMap<string, string | undefined>): Login {
   return SECRET_FIELDS.reduce((filled, field) => {
     const reference = login.references?.[field];
-    const value = reference && values.get(describe(reference));
+    const value = reference && values.get(keyOf(reference));
     return value === undefined ? filled : { ...filled, [field]: value };
   }, login);
 }
 
-function describe({ from, source }: SecretReference): string {
+function keyOf({ from, source }: SecretReference): string {
+  return `${from} ${source}`;
+}
+
+/** A command is named by its place in the file, because its text may hold a secret. */
+function describe({ from, source }: SecretReference, field: SecretField, address: string): string {
+  if (from === 'command') return `the ${referenceKey(field, from)} of ${address}`;
   return `the ${from === 'env' ? 'variable' : from} ${JSON.stringify(source)}`;
 }
 
@@ -68,7 +78,7 @@ async function resolve({ from, source }: SecretReference, context: SecretContext
 async function readFile(path: string, signal: AbortSignal): Promise<Outcome> {
   try {
     const bytes = await buffer(createReadStream(path, { end: MAX_SECRET_BYTES, signal }));
-    return bytes.length > MAX_SECRET_BYTES ? { failure: 'it is too large' } : withoutNewline(bytes.toString());
+    return bytes.length > MAX_SECRET_BYTES ? { failure: 'it is too large' } : decodeSecret(bytes);
   } catch (error) {
     return { failure: `it cannot be read (${(error as NodeJS.ErrnoException).code})` };
   }
@@ -80,8 +90,9 @@ async function run(command: string, { env, cwd }: SecretContext, deadline: Abort
   const subprocess = execa(command, {
     shell: true,
     cwd,
-    env,
+    env: { ...env, MUSTER_STATE_KEY: undefined },
     extendEnv: false,
+    encoding: 'buffer',
     stdin: 'ignore',
     stderr: 'ignore',
     cancelSignal: deadline,
@@ -92,9 +103,16 @@ async function run(command: string, { env, cwd }: SecretContext, deadline: Abort
   // A child of the shell would otherwise hold the pipe open.
   deadline.addEventListener('abort', () => subprocess.stdout.destroy());
   const { failed, isMaxBuffer, exitCode, stdout } = await subprocess;
-  if (!failed) return withoutNewline(stdout);
+  if (!failed) return decodeSecret(stdout);
   if (isMaxBuffer) return { failure: 'it printed too much' };
   return { failure: exitCode === undefined ? 'it did not finish' : `it exited with ${exitCode}` };
+}
+
+function decodeSecret(bytes: Uint8Array): Outcome {
+  const text = decodeText(bytes);
+  if (text.includes('\0')) return { failure: 'it is binary, or UTF-16 with no byte order mark' };
+  const line = text.split('\n').findIndex((each) => each.includes(REPLACEMENT_CHARACTER)) + 1;
+  return line > 0 ? { failure: `line ${line} has bytes that are not UTF-8` } : withoutNewline(text);
 }
 
 function withoutNewline(text: string): Outcome {

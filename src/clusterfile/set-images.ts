@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseForEdit, readBack } from './editable.js';
-import { BOM } from './encoding.js';
 import { cannotEdit } from './file.js';
 import { ListEditor } from './yaml/splice.js';
 import { child, isBlank, type ScalarTree, type Tree } from './yaml/tree.js';
 
 /** Makes `spec.image` exactly this list. */
 export function withImages(text: string, path: string, images: readonly string[]): string {
-  if (text.startsWith(BOM)) return BOM + withImages(text.slice(1), path, images);
   const { cluster, spec } = parseForEdit(text, path);
   if (isDeepStrictEqual(cluster.images, images)) return text;
 

@@ -102,7 +102,6 @@ describe('a secret', () => {
     onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
     errorsOf(withSpec('ssh: {passwd: S3CRET}'));
     for (const printer of printers) expect(printer).not.toHaveBeenCalled();
-    expect(process.env[name]).toBe('1');
   });
 
   it.each(['&abc', '!abc', '*abc'])('is not silently lost when YAML takes %s for markup', (password) => {
@@ -149,6 +148,13 @@ describe('limits', () => {
     ['deep nesting', `a: ${'['.repeat(100_000)}`, /nested more than/],
     ['too many values', `a: [${'x,'.repeat(600_000)}]`, /more than 500,000 keys and values/],
     ['endless blank lines', '\n'.repeat(3_100_000), /more lines and punctuation/],
+    ['endless documents', '---\n'.repeat(2_000_000), /more than 2,000 document markers/],
+    ['endless ends of documents', valid + '...\n'.repeat(1_000_000), /more than 2,000 document markers/],
+    ['endless directives', '%A\n'.repeat(1_000_000), /more than 2,000 document markers/],
+    ['endless empty items', '-\n'.repeat(1_000_000), /more lines and punctuation/],
+    ['endless empty keys', '?\n'.repeat(1_000_000), /more lines and punctuation/],
+    ['endless commas', `a: [${','.repeat(2_000_000)}]`, /more lines and punctuation/],
+    ['endless anchors', `a: ${'&a '.repeat(1_000_000)}`, /more lines and punctuation/],
     ['more than 8 MiB', valid + '#'.repeat(8 * 2 ** 20), /larger than 8 MiB/],
   ])('refuses %s', (_, text, error) => {
     expect(errorsOf(text)).toEqual([expect.stringMatching(error)]);

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parseClusterfile } from '../../src/clusterfile/read.js';
 import { SecretResolver } from '../../src/clusterfile/secrets.js';
@@ -36,7 +36,7 @@ it('resolves each reference once, less one newline', async () => {
 it.each([
   ['passwdEnv: ABSENT', /variable "ABSENT": it is not set/, undefined],
   ['passwdFile: absent', /file "\/site\/absent": .*ENOENT/, undefined],
-  ['passwdCommand: "echo $P; exit 3"', /it exited with 3\.$/, undefined],
+  ['passwdCommand: "echo $P; exit 3"', /^No secret from the passwdCommand of m1: it exited with 3\.$/, undefined],
   ['passwdCommand: "while echo; do sleep 1; done | cat"', /it took too long/, 100],
 ])('warns about %s', async (ssh, warning, timeoutMs) => {
   const before = clusterOf(withSsh(ssh));
@@ -45,4 +45,25 @@ it.each([
     cluster: before,
     warnings: [expect.stringMatching(warning)],
   });
+});
+
+it.each([
+  [Buffer.from('\uFEFFpäss\r\n'), 'päss', []],
+  [Buffer.from('\uFEFFpäss\r\n', 'utf16le'), 'päss', []],
+  [Buffer.from('päss', 'latin1'), undefined, [expect.stringContaining('line 1 has bytes that are not UTF-8')]],
+  [Buffer.from('pass', 'utf16le'), undefined, [expect.stringContaining('UTF-16 with no byte order mark')]],
+])('decodes a secret by its BOM, and never garbles one (%#)', async (bytes, password, warnings) => {
+  const at = folderWith({});
+  writeFileSync(at('secret'), bytes);
+  for (const ssh of ['passwdFile: secret', 'passwdCommand: cat secret']) {
+    const { cluster } = parseClusterfile(withSsh(ssh), at('F'));
+    const resolved = await resolveSecrets(cluster, { env: { PATH: process.env.PATH }, cwd: at('') });
+    expect([resolved.cluster.hosts[0].login.password, resolved.warnings]).toEqual([password, warnings]);
+  }
+});
+
+it('keeps the state key from a command', async () => {
+  const before = clusterOf(withSsh(`passwdCommand: 'echo "$P \${MUSTER_STATE_KEY-unset}"'`));
+  const { cluster } = await resolveSecrets(before, { env: { P: 'p', MUSTER_STATE_KEY: 'k' }, cwd: folderWith({})('') });
+  expect(cluster.hosts[0].login.password).toBe('p unset');
 });

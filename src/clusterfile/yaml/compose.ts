@@ -1,54 +1,94 @@
 import { Composer, CST, type Document, Lexer, Parser } from 'yaml';
-import { MAX_DEPTH, MAX_ERRORS, MAX_SCALARS, MAX_TOKENS } from '../limits.js';
+import { REPLACEMENT_CHARACTER } from '../encoding.js';
+import {
+  MAX_DEPTH,
+  MAX_DOCUMENTS,
+  MAX_ERRORS,
+  MAX_INDICATORS_PER_SCALAR,
+  MAX_SCALARS,
+  MAX_TOKENS,
+  SPARE_INDICATORS,
+} from '../limits.js';
 import type { Report } from '../report.js';
 
-type OnError = (source: unknown, code: string, message: string, isWarning?: boolean) => void;
+/** The failsafe schema keeps `004217` and `1.30` as text. The library's check for duplicate keys is quadratic. */
+const OPTIONS = { schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, keepSourceTokens: true };
 
-/** Runs the library within our limits. A document may not list all of its errors. */
+/** Runs the library within our limits. */
 export function compose(text: string, report: Report): Document.Parsed[] {
-  const { env } = process;
-  // For each token the library looks up LOG_TOKENS, which is slow, and if it is set prints the token: a password too.
-  process.env = {};
+  // With either of these set, the library prints all that it reads, passwords included. It has no option against that.
+  delete process.env.LOG_TOKENS;
+  delete process.env.LOG_STREAM;
+  const tokens = [...tokenize(text, report)];
+  // The library makes an Error of every mistake, with no limit, and their stack traces are most of the cost.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
-    return [...newComposer().compose(tokenize(text, report), true)];
+    return [...new Composer(OPTIONS).compose(tokens, true)];
   } finally {
-    process.env = env;
+    Error.stackTraceLimit = stackTraceLimit;
   }
-}
-
-function newComposer(): Composer {
-  // The failsafe schema keeps `004217` and `1.30` as text. The library's check for duplicate keys is quadratic.
-  const composer = new Composer({
-    schema: 'failsafe',
-    resolveKnownTags: false,
-    uniqueKeys: false,
-    keepSourceTokens: true,
-  });
-  // It has no option to stop at a number of errors, and takes a stack trace for each.
-  const record = composer['onError'] as OnError;
-  let errors = 0;
-  composer['onError'] = ((source, code, message, isWarning) => {
-    if (!isWarning && errors++ <= MAX_ERRORS) record(source, code, message);
-  }) satisfies OnError;
-  return composer;
 }
 
 /** Drives the parser by hand, to stop an enormous file before it fills the memory. */
 function* tokenize(text: string, report: Report): Generator<CST.Token> {
   const parser = new Parser();
-  let scalars = 0;
-  let tokens = 0;
+  const counts = { tokens: 0, scalars: 0, indicators: 0, documents: 0 };
   let strays = 0;
+  let previous = '';
   for (const lexeme of new Lexer().lex(text)) {
-    if ((lexeme === CST.SCALAR || /^["'*[{]/.test(lexeme)) && ++scalars > MAX_SCALARS) {
-      report.abort(parser, `The file has more than ${MAX_SCALARS.toLocaleString('en')} keys and values.`);
-    }
-    if (++tokens > MAX_TOKENS) report.abort(parser, 'The file has more lines and punctuation than any cluster needs.');
-    if (parser.stack.length > MAX_DEPTH) report.abort(parser, `This is nested more than ${MAX_DEPTH} levels deep.`);
+    // The text of an unquoted scalar follows a marker, and may look like any other token.
+    const type = previous === CST.SCALAR ? 'text' : CST.tokenType(lexeme);
+    previous = lexeme;
+    count(type, counts);
+    const excess = findExcess(counts, parser.stack.length);
+    if (excess !== undefined) report.abort(parser, excess);
+
+    const invalid = type === 'comment' ? -1 : lexeme.indexOf(REPLACEMENT_CHARACTER);
+    if (invalid >= 0)
+      report.error({ offset: parser.offset + invalid }, 'This has bytes that are not UTF-8. Save the file as UTF-8.');
+
     for (const token of parser.next(lexeme)) {
       yield token;
       if (token.type === 'error' && ++strays > MAX_ERRORS) return;
     }
   }
   yield* parser.end();
+}
+
+type Counts = Record<'tokens' | 'scalars' | 'indicators' | 'documents', number>;
+
+function count(type: CST.TokenType | 'text' | null, counts: Counts): void {
+  counts.tokens++;
+  switch (type) {
+    case 'text':
+    case 'space':
+    case 'newline':
+    case 'comment':
+      break;
+    case 'scalar':
+    case 'single-quoted-scalar':
+    case 'double-quoted-scalar':
+    case 'alias':
+    case 'flow-map-start':
+    case 'flow-seq-start':
+      counts.scalars++;
+      break;
+    case 'doc-start':
+    case 'doc-end':
+    case 'directive-line':
+      counts.documents++;
+      break;
+    default:
+      counts.indicators++;
+  }
+}
+
+function findExcess({ tokens, scalars, indicators, documents }: Counts, depth: number): string | undefined {
+  if (scalars > MAX_SCALARS) return `The file has more than ${MAX_SCALARS.toLocaleString('en')} keys and values.`;
+  if (documents > MAX_DOCUMENTS)
+    return `The file has more than ${MAX_DOCUMENTS.toLocaleString('en')} document markers, such as "---".`;
+  if (tokens > MAX_TOKENS || indicators > SPARE_INDICATORS + MAX_INDICATORS_PER_SCALAR * scalars)
+    return 'The file has more lines and punctuation than any cluster needs.';
+  return depth > MAX_DEPTH ? `This is nested more than ${MAX_DEPTH} levels deep.` : undefined;
 }

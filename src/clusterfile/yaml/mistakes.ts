@@ -8,7 +8,7 @@ const NO_BREAK_SPACE = 'This line has a no-break space, as text from a web page 
 
 /** What finds its way into a Clusterfile and is no part of one. The first that matches is the one reported. */
 const FOREIGN_TEXT: readonly (readonly [RegExp, string])[] = [
-  [/\0/, 'This is not a text file in UTF-8 or UTF-16.'],
+  [/\0/, 'This has zero bytes, so it is binary, UTF-32, or UTF-16 with no byte order mark. Save it as UTF-8.'],
   [/^(\W\[[\d;]+m)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d/m, 'This line is log output, not YAML. Delete it.'],
   // eslint-disable-next-line no-control-regex
   [/\x1b\[[\d;]*m/, "This line has a terminal's colour codes. Delete them."],
