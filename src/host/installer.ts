@@ -1,5 +1,6 @@
 import type { ImageFile, Variables } from '../model/image.js';
 import { quote } from '../model/shell.js';
+import { secretsIn } from './redact.js';
 import type { Log, Runner } from './runner.js';
 import { script, type Values } from './script.js';
 
@@ -57,7 +58,7 @@ export class Installer {
   }
 
   async run(what: string, commands: Commands, log: Log): Promise<void> {
-    await this.runner.job(what, toBash(commands), HOOK_SECONDS, log);
+    await this.runner.job(what, toBash(commands), HOOK_SECONDS, log, commands.env);
   }
 
   /** The host keeps the way to undo its own images, whatever the Clusterfile says by the time that it leaves. */
@@ -67,19 +68,20 @@ export class Installer {
   }
 
   check(check: Commands, log: Log): Promise<void> {
-    return this.hook("The image's check", 'check_until_installed', { check: toBash(check) }, log);
+    return this.hook("The image's check", 'check_until_installed', { check: toBash(check) }, check.env, log);
   }
 
   install(init: Commands, log: Log): Promise<void> {
-    return this.hook("The image's init", 'install_once', { init: toBash(init) }, log);
+    return this.hook("The image's init", 'install_once', { init: toBash(init) }, init.env, log);
   }
 
   startRegistry(registry: RegistrySetup, init: Commands, log: Log): Promise<void> {
-    return this.hook('Starting the registry', 'start_registry', { ...registry, init: toBash(init) }, log);
+    const given = { ...init.env, htpasswd: registry.htpasswd };
+    return this.hook('Starting the registry', 'start_registry', { ...registry, init: toBash(init) }, given, log);
   }
 
-  private async hook(what: string, call: string, values: Values, log: Log): Promise<void> {
-    await this.runner.job(what, script(['image-hooks'], values, call), HOOK_SECONDS, log);
+  private async hook(what: string, call: string, values: Values, given: Variables, log: Log): Promise<void> {
+    await this.runner.job(what, script(['image-hooks'], values, call), HOOK_SECONDS, log, given);
   }
 }
 
@@ -94,6 +96,7 @@ export function uninstallScript(
     clean_registry: toBash(registry),
     clean: toBash(software),
     begun: begun.join(' '),
+    secrets: [...new Set([...secretsIn(registry.env), ...secretsIn(software.env)])],
   };
   return script(['image-hooks'], values, 'uninstall');
 }

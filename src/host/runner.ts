@@ -1,3 +1,4 @@
+import type { Variables } from '../model/image.js';
 import { OperatorError } from '../model/problem.js';
 import type { RunOptions, Shell } from '../model/shell.js';
 import { redact } from './redact.js';
@@ -7,15 +8,21 @@ export type Log = (output: string) => void;
 
 export const COMMAND_MS = 60_000;
 
+interface ScriptOptions extends Partial<RunOptions> {
+  readonly log?: Log;
+  /** The variables that the script was given, which may hold secrets. */
+  readonly given?: Variables;
+}
+
 /** Runs our scripts on one host. `what` names the work in the error that a non-zero exit becomes. */
 export class Runner {
   constructor(private readonly shell: Shell) {}
 
-  async run(what: string, text: string, options: Partial<RunOptions> & { readonly log?: Log } = {}): Promise<string> {
+  async run(what: string, text: string, { log, given, ...options }: ScriptOptions = {}): Promise<string> {
     const { code, stdout, stderr } = await this.shell.run(text, { timeoutMs: COMMAND_MS, ...options });
-    if (code === 0 && !options.log) return stdout;
-    const output = redact(stdout + stderr).trim();
-    if (output !== '') options.log?.(output);
+    if (code === 0 && !log) return stdout;
+    const output = redact(`${stdout.trimEnd()}\n${stderr}`, given).trim();
+    if (output !== '') log?.(output);
     if (code === 0) return stdout;
     throw new OperatorError({
       code: 'command-failed',
@@ -25,10 +32,11 @@ export class Runner {
   }
 
   /** A job outlives our connection. One that an earlier run left is waited for first. */
-  async job(what: string, body: string, seconds: number, log: Log): Promise<void> {
+  async job(what: string, body: string, seconds: number, log: Log, given?: Variables): Promise<void> {
     await this.run(what, script(['job'], { script: body, seconds }), {
       timeoutMs: 2 * seconds * 1000 + COMMAND_MS,
       log,
+      given,
     });
   }
 }

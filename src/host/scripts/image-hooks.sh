@@ -29,11 +29,25 @@ start_registry() {
   within 60 registry_listens || fail "The registry does not listen on port $port."
 }
 
-# Given: data_folder, registry_domain, clean_registry, clean, begun.
+# The run that removes a host does not know the variables of its clean hooks, so their output is redacted here, and
+# the lines of `set -x` are left out. A file takes the output, because a daemon could hold a pipe open. Given: secrets.
+redacted_hook() {
+  local file output secret status
+  file=$(mktemp) || return
+  hook "$1" > "$file" 2>&1
+  status=$?
+  output=$(awk '!/^\++ /' "$file")
+  rm -f "$file"
+  for secret in ${secrets[@]+"${secrets[@]}"}; do output=${output//"$secret"/[redacted]}; done
+  [ -z "$output" ] || printf '%s\n' "$output"
+  return "$status"
+}
+
+# Given: data_folder, registry_domain, clean_registry, clean, begun, secrets.
 uninstall() {
   if [ -d "$data_folder/rootfs/scripts" ]; then
-    ! is_marked registry || { hook "$clean_registry" && rm -f "$IMAGES/registry"; } || fail 'The clean-registry hook failed.'
-    ! is_marked software || { hook "$clean" && rm -f "$IMAGES/software"; } || fail 'A clean hook failed.'
+    ! is_marked registry || { redacted_hook "$clean_registry" && rm -f "$IMAGES/registry"; } || fail 'The clean-registry hook failed.'
+    ! is_marked software || { redacted_hook "$clean" && rm -f "$IMAGES/software"; } || fail 'A clean hook failed.'
   fi
   point_name "$registry_domain" && point_name lvscare.node.ip || return
   ! grep -qF " $data_folder/" /proc/self/mountinfo || fail "Something is mounted under $data_folder."
