@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { Refusal } from './problem.js';
 
 /** A run that holds the cluster's lock. */
@@ -12,13 +13,22 @@ export interface Holder {
   readonly givesWay?: boolean;
 }
 
+/** A lock that does not say who holds it is still held, so a field that is missing or damaged gets a stand-in. */
+const holder = z.looseObject({
+  folder: z.string().catch(''),
+  who: z.string().catch('somebody'),
+  command: z.string().catch('?'),
+  since: z.string().catch('an unknown time'),
+  step: z.string().optional().catch(undefined),
+  givesWay: z.boolean().optional().catch(undefined),
+});
+
 export function parseHolder(text: string | undefined): Holder | undefined {
   if (text === undefined || text.trim() === '') return undefined;
-  const unknown = { folder: '', who: 'somebody', command: '?', since: 'an unknown time' };
   try {
-    return { ...unknown, ...(JSON.parse(text) as Partial<Holder>) };
+    return holder.parse(JSON.parse(text));
   } catch {
-    return unknown;
+    return holder.parse({});
   }
 }
 

@@ -4,8 +4,11 @@ import { dirname } from 'node:path';
 import type { BackupHeader } from '../model/backup.js';
 import { messageOf, OperatorError, Refusal } from '../model/problem.js';
 import { SnapshotHash } from '../model/snapshot-hash.js';
-import { PRIVATE_FILE, syncFolder } from './files.js';
+import { findAbandonedDrafts, withDraft } from './draft.js';
+import { describeFileError, PRIVATE_FILE, syncFolder } from './files.js';
 import { checksumOf, FORMAT, newerFormat } from './format.js';
+import { backupHeader } from './schema/backup.js';
+import { check, parseObject } from './schema/check.js';
 import { TAG_BYTES, type Seal } from './seal.js';
 
 // A backup is a line that names the format, a line of JSON, and etcd's own snapshot file. Sealing covers the last two.
@@ -35,18 +38,33 @@ export async function writeBackup(
     yield Buffer.from(`${JSON.stringify({ ...header, checksum: checksumOf(header) })}\n`);
     yield* snapshot;
   }
-  const draft = `${path}.${process.pid}.draft`;
-  const file = await open(draft, 'wx', PRIVATE_FILE);
-  try {
-    await file.write(`muster backup ${FORMAT} ${seal ? `sealed ${seal.id}` : 'plain'}\n`);
-    await writeFile(file, seal ? seal.closeStream(content()) : content());
-    await file.sync();
+  await withDraft(path, async (draft) => {
+    const file = await open(draft, 'wx', PRIVATE_FILE);
+    try {
+      await file.write(`muster backup ${FORMAT} ${seal ? `sealed ${seal.id}` : 'plain'}\n`);
+      await writeFile(file, seal ? seal.closeStream(content()) : content());
+      await file.sync();
+    } finally {
+      await file.close();
+    }
     await rename(draft, path);
-  } finally {
-    await file.close();
-    await rm(draft, { force: true });
-  }
+  });
   await syncFolder(dirname(path));
+}
+
+/** Removes what SIGKILL or a power cut has left of earlier backups in this folder, and returns the paths. */
+export async function removeAbandonedBackups(folder: string): Promise<string[]> {
+  const removed: string[] = [];
+  for (const draft of await findAbandonedDrafts(folder)) {
+    try {
+      if (!FIRST_LINE.test((await peek(draft)).start)) continue;
+      await rm(draft);
+      removed.push(draft);
+    } catch {
+      // Another user's draft is not ours to remove, and no reason to go without a backup.
+    }
+  }
+  return removed;
 }
 
 export async function readBackup(path: string, seal: Seal | undefined): Promise<Backup> {
@@ -60,17 +78,25 @@ export async function readBackup(path: string, seal: Seal | undefined): Promise<
     keyId !== undefined && seal
       ? seal.openStream(createReadStream(path, { start: line.length, end: size - TAG_BYTES - 1 }), end)
       : createReadStream(path, { start: line.length });
+  let json = '';
+  const hash = new SnapshotHash();
+  const damaged = unusable(path, 'it is truncated or damaged, since its hash does not match');
   try {
-    let json = '';
-    const hash = new SnapshotHash();
     for await (const piece of afterFirstLine(content(), (text) => (json = text))) hash.add(piece);
-    const { checksum, ...header } = JSON.parse(json) as BackupHeader & { checksum: string };
-    const digest = hash.verified();
-    if (digest === undefined || checksum !== checksumOf(header)) throw new Error('a hash does not match');
-    return { header, hash: digest, snapshot: () => afterFirstLine(content(), () => undefined) };
-  } catch {
-    throw unusable(path, 'it is truncated or damaged, since its hash does not match');
+  } catch (error) {
+    // What is not the disk's error is the cipher's.
+    throw error instanceof Error && 'syscall' in error
+      ? unreadable(path, error, 'Check the disk, and try again.')
+      : damaged;
   }
+  const digest = hash.verified();
+  const { checksum, ...header } = parseObject(json, () => damaged);
+  if (digest === undefined || checksum !== checksumOf(header)) throw damaged;
+  return {
+    header: check(backupHeader, header, (why) => unusable(path, why)),
+    hash: digest,
+    snapshot: () => afterFirstLine(content(), () => undefined),
+  };
 }
 
 async function peek(path: string): Promise<{ size: number; start: string; end: Buffer }> {
@@ -83,12 +109,13 @@ async function peek(path: string): Promise<{ size: number; start: string; end: B
     const [start, end] = await parts.finally(() => file.close());
     return { size, start: start.toString('latin1'), end };
   } catch (error) {
-    throw new OperatorError({
-      code: 'bad-input',
-      message: `Cannot read ${path}: ${messageOf(error)}`,
-      next: 'Name a backup file.',
-    });
+    throw unreadable(path, error, 'Name a backup file.');
   }
+}
+
+function unreadable(path: string, error: unknown, next: string): OperatorError {
+  const message = `Cannot read ${path}: ${describeFileError(error) ?? messageOf(error)}.`;
+  return new OperatorError({ code: 'bad-input', message, next }, { cause: error });
 }
 
 async function* afterFirstLine(

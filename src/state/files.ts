@@ -1,17 +1,50 @@
 import { mkdir, open, readFile, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { OperatorError } from '../model/problem.js';
 
 export const PRIVATE_FILE = 0o600;
 
+const REASONS: Readonly<Record<string, string>> = {
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file is larger than this disk or this process allows',
+  EROFS: 'the file system is read-only',
+  EACCES: 'permission is denied',
+  EPERM: 'permission is denied',
+  EISDIR: 'it is a folder',
+  ENOTDIR: 'a file is in the place of one of its folders',
+  EIO: 'the disk reports an I/O error',
+};
+
+/** In plain words, if the error is one of the local disk. */
+export function describeFileError(error: unknown): string | undefined {
+  return REASONS[(error as NodeJS.ErrnoException | undefined)?.code ?? ''];
+}
+
+/** For the `catch` of any access to the state folder. Other errors pass through. */
+export function cannotAccess(verb: 'read' | 'write', path: string): (error: unknown) => never {
+  return (error) => {
+    const reason = describeFileError(error);
+    if (reason === undefined) throw error;
+    const remedy = verb === 'read' ? 'Make it readable' : 'Make sure that the state folder is writable and has room';
+    const problem = {
+      code: `cannot-${verb}`,
+      message: `Could not ${verb} ${path}: ${reason}.`,
+      next: `${remedy}, and run the same command again.`,
+    };
+    throw new OperatorError(problem, { cause: error });
+  };
+}
+
 export async function makePrivateFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+  await mkdir(path, { recursive: true, mode: 0o700 }).catch(cannotAccess('write', path));
 }
 
 /** After a crash or a power cut the file is the old one or the new one, whole. */
 export async function writeDurably(path: string, content: string): Promise<void> {
   await makePrivateFolder(dirname(path));
-  await writeFileAtomic(path, content, { mode: PRIVATE_FILE });
+  await writeFileAtomic(path, content, { mode: PRIVATE_FILE }).catch(cannotAccess('write', path));
   await syncFolder(dirname(path));
 }
 
@@ -32,7 +65,7 @@ export async function unlessMissing<Result>(attempt: Promise<Result>): Promise<R
 }
 
 export function readIfPresent(path: string): Promise<string | undefined> {
-  return unlessMissing(readFile(path, 'utf8'));
+  return unlessMissing(readFile(path, 'utf8')).catch(cannotAccess('read', path));
 }
 
 /** A line that lacks its newline was cut off by a crash, before anything could depend on it. */
@@ -49,7 +82,8 @@ export class LineLog {
   constructor(private readonly path: string) {}
 
   append(line: string): Promise<void> {
-    if (this.queued.push(`${line}\n`) === 1) this.flushed = this.flushed.then(() => this.flush());
+    if (this.queued.push(`${line}\n`) === 1)
+      this.flushed = this.flushed.then(() => this.flush().catch(cannotAccess('write', this.path)));
     return this.flushed;
   }
 

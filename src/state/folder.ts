@@ -4,14 +4,14 @@ import { readdir } from 'node:fs/promises';
 import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { PastRun, RunHeader } from '../model/event.js';
+import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, Revision } from '../model/record.js';
 import type { BackupSource } from './backup.js';
-import { readIfPresent, unlessMissing, wholeLines, writeDurably } from './files.js';
-import { Journal, readRuns } from './journal.js';
-import { acquireLock, type Lock } from './lock.js';
+import { cannotAccess, readIfPresent, unlessMissing, wholeLines, writeDurably } from './files.js';
+import type { Journal } from './journal.js';
+import type { Lock } from './lock.js';
 import { loadSeal, type Seal } from './seal.js';
-import { saveSnapshot } from './snapshots.js';
-import { FileStore, readRecord, STATE_FILE } from './store.js';
+import { FileStore, STATE_FILE } from './store.js';
 
 export interface Home {
   readonly path: string;
@@ -23,11 +23,11 @@ export function homeFrom(env: NodeJS.ProcessEnv): Home {
 }
 
 export async function recordedClusters(home: Home): Promise<string[]> {
-  const names = (await unlessMissing(readdir(home.path))) ?? [];
+  const names = (await unlessMissing(readdir(home.path)).catch(cannotAccess('read', home.path))) ?? [];
   return names.filter((name) => existsSync(join(home.path, name, STATE_FILE))).sort();
 }
 
-/** Everything that is kept about one cluster. */
+/** Everything that is kept about one cluster. Modules that need zod load late, so that Tab completion stays quick. */
 export class ClusterFolder {
   readonly path: string;
   /** Shared by all clusters. No cluster's name can start with a dot. */
@@ -42,7 +42,8 @@ export class ClusterFolder {
     this.imageCache = join(home.path, '.images');
   }
 
-  readRecord(): Promise<ClusterRecord | undefined> {
+  async readRecord(): Promise<ClusterRecord | undefined> {
+    const { readRecord } = await import('./read-record.js');
     return readRecord(this.path, () => this.loadSeal(false));
   }
 
@@ -58,31 +59,45 @@ export class ClusterFolder {
 
   /** The key, if there is one yet. */
   findSeal(): Promise<Seal | undefined> {
-    return this.loadSeal(false).catch(() => undefined);
+    return this.loadSeal(false).catch((error: unknown) => {
+      if (error instanceof OperatorError && error.problem.code === 'no-state-key') return undefined;
+      throw error;
+    });
   }
 
   async lock(header: RunHeader, givesWay?: boolean): Promise<Lock> {
-    const lock = await acquireLock(join(this.path, 'lock'), header, givesWay);
-    if (!existsSync(join(this.path, 'id'))) await writeDurably(join(this.path, 'id'), `${randomUUID()}\n`);
+    const { acquireLock } = await import('./lock.js');
+    const lock = await acquireLock(join(this.path, 'lock'), header, givesWay).catch(cannotAccess('write', this.path));
+    try {
+      if (!existsSync(join(this.path, 'id'))) await writeDurably(join(this.path, 'id'), `${randomUUID()}\n`);
+    } catch (error) {
+      await lock.release();
+      throw error;
+    }
     return lock;
   }
 
-  beginJournal(header: RunHeader): Promise<Journal> {
+  async beginJournal(header: RunHeader): Promise<Journal> {
+    const { Journal } = await import('./journal.js');
     return Journal.begin(join(this.path, 'journal'), header);
   }
 
-  readRuns(most: number): Promise<PastRun[]> {
-    return readRuns(join(this.path, 'journal'), most);
+  async readRuns(most: number): Promise<PastRun[]> {
+    const { readRuns } = await import('./journal.js');
+    const folder = join(this.path, 'journal');
+    return readRuns(folder, most).catch(cannotAccess('read', folder));
   }
 
   async saveSnapshot(source: BackupSource): Promise<string> {
+    const { saveSnapshot } = await import('./snapshots.js');
     return saveSnapshot(join(this.path, 'snapshots'), await this.loadSeal(false), source);
   }
 
   /** The keys of hosts that we have logged in to, but that are not in the record: one `address key` a line. */
   async readPins(): Promise<Map<string, string>> {
-    const lines = wholeLines(await readIfPresent(join(this.path, 'host-keys')));
-    return new Map(lines.map((line) => [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)]));
+    const path = join(this.path, 'host-keys');
+    const lines = wholeLines(await readIfPresent(path));
+    return new Map(lines.flatMap((line, index) => (line.trim() === '' ? [] : [parsePin(line, index + 1, path)])));
   }
 
   async writePins(pins: ReadonlyMap<string, string>): Promise<void> {
@@ -94,4 +109,15 @@ export class ClusterFolder {
   private async loadSeal(mayCreate: boolean): Promise<Seal> {
     return (this.seal ??= await loadSeal(this.home.path, this.home.key, mayCreate));
   }
+}
+
+/** To skip a damaged line would be to trust whichever key that host shows next. */
+function parsePin(line: string, number: number, path: string): [string, string] {
+  const [, address, key] = /^(\S+) (\S.*)\r?$/.exec(line) ?? [];
+  if (address !== undefined && key !== undefined) return [address, key];
+  throw new OperatorError({
+    code: 'corrupt-state',
+    message: `The state file ${path} is corrupt: line ${number} is not an address and a key. Nothing was changed.`,
+    next: "Correct that line, or delete it to pin the host's key anew.",
+  });
 }

@@ -19,10 +19,10 @@ export interface Stored {
   readonly drop: readonly string[];
 }
 
-type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit' | 'uninstall'>;
-type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: string };
+export type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit' | 'uninstall'>;
+export type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: string };
 
-const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof ClusterFields)[];
+export const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof ClusterFields)[];
 
 export function encodeState(record: ClusterRecord, seal: Seal): string {
   const { name, lineage, serial, trail, hosts, ...fields } = record;
@@ -52,33 +52,6 @@ function encode(record: ClusterRecord, change: RecordChange, seal: Seal): object
     drop: change.drop ?? [],
   };
   return { ...stored, checksum: checksumOf(stored) };
-}
-
-/** The format is read before anything else, because a newer one may mean anything by the rest. */
-export function parse(text: string, path: string): Stored {
-  let parsed: Partial<Stored & { checksum: string }> | null;
-  try {
-    parsed = JSON.parse(text) as typeof parsed;
-  } catch {
-    throw corrupt(path, 'it is not whole JSON');
-  }
-  if (typeof parsed?.format !== 'number') throw corrupt(path, 'it has no format version');
-  if (parsed.format > FORMAT) throw newerFormat(path, parsed.format);
-  const { checksum, ...stored } = parsed;
-  if (checksum !== checksumOf(stored)) throw corrupt(path, 'its checksum does not match');
-  return stored as Stored;
-}
-
-export function decode(stored: Stored, seal: Seal): RecordChange {
-  const fields = Object.entries(stored.fields).map(([key, value]): [string, unknown] => {
-    if (value === null) return [key, undefined];
-    return [key, SEALED_FIELDS.includes(key) ? seal.open(value as string) : value];
-  });
-  return {
-    fields: Object.fromEntries(fields),
-    put: stored.put.map(({ sealed, ...host }) => ({ ...host, ...(seal.open(sealed) as HostSecrets) })),
-    drop: stored.drop,
-  };
 }
 
 export function corrupt(path: string, why: string): OperatorError {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { PastRun, PastStep, RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { LineLog, unlessMissing, wholeLines } from './files.js';
 import { FORMAT, newerFormat } from './format.js';
+import { journalLine } from './schema/journal.js';
 
 type Entry =
   | RunEvent
@@ -61,7 +62,7 @@ async function listRuns(folder: string): Promise<string[]> {
 /** Nothing is decided from the journal, so a damaged line need not hide the others. */
 function parseLine(text: string): Line[] {
   try {
-    return [JSON.parse(text) as Line];
+    return [journalLine.parse(JSON.parse(text))];
   } catch {
     return [];
   }

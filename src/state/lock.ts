@@ -4,8 +4,10 @@ import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
 import type { RunHeader } from '../model/event.js';
 import { heldBy } from '../model/holder.js';
+import { isRunning } from './draft.js';
 import { makePrivateFolder, PRIVATE_FILE, readIfPresent, unlessMissing } from './files.js';
 
 export interface Lock {
@@ -16,15 +18,19 @@ export interface Lock {
   release(): Promise<void>;
 }
 
-interface Claim extends RunHeader {
-  readonly since: string;
-  readonly machine: string;
-  readonly pid: number;
+const claimSchema = z.looseObject({
+  who: z.string(),
+  command: z.string(),
+  since: z.string(),
+  machine: z.string(),
+  pid: z.int().positive(),
   /** Tells this process from a later one with the same ID. */
-  readonly started?: string;
-  readonly givesWay: boolean;
-  readonly step?: string;
-}
+  started: z.string().optional(),
+  givesWay: z.boolean(),
+  step: z.string().optional(),
+});
+
+type Claim = z.infer<typeof claimSchema>;
 
 const HEARTBEAT_MS = 250;
 /** A process on another machine cannot be asked, so its claim ends when its heartbeat has. */
@@ -34,7 +40,8 @@ const TIE_MS = 500;
 
 /**
  * Each contender writes a claim of its own and then looks for others, so two can never both find none. A dead
- * process's claim counts for nothing, which is why there is no command to unlock.
+ * process's claim counts for nothing, which is why there is no command to unlock. proper-lockfile would not do: it
+ * names no holder, cannot ask one to give way, and waits out a stale time after a kill.
  */
 export async function acquireLock(folder: string, header: RunHeader, givesWay = false): Promise<Lock> {
   const path = join(folder, `${randomUUID()}.json`);
@@ -97,7 +104,7 @@ async function liveRivals(folder: string, ownPath: string): Promise<Claim[]> {
 /** Claims arrive by rename, so only a power cut, which also ended its process, can tear one. */
 function parseClaim(text: string | undefined): Claim | 'withdrawn' | 'torn' {
   try {
-    return text === undefined ? 'withdrawn' : (JSON.parse(text) as Claim);
+    return text === undefined ? 'withdrawn' : claimSchema.parse(JSON.parse(text));
   } catch {
     return 'torn';
   }
@@ -105,17 +112,9 @@ function parseClaim(text: string | undefined): Claim | 'withdrawn' | 'torn' {
 
 async function isLive(claim: Claim, path: string): Promise<boolean> {
   if (claim.machine === hostname() && claim.started !== undefined) return startOf(claim.pid) === claim.started;
-  if (claim.machine === hostname() && !exists(claim.pid)) return false;
+  if (claim.machine === hostname() && !isRunning(claim.pid)) return false;
   const heartbeat = (await unlessMissing(stat(path)))?.mtimeMs ?? Date.now();
   return Date.now() - heartbeat < SILENCE_MS;
-}
-
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }
 
 /** On Linux, the boot and the tick at which a running process began. */

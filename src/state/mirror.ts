@@ -1,7 +1,10 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { Login } from '../model/login.js';
+import { OperatorError } from '../model/problem.js';
 import type { ClusterFields, ClusterRecord, HostRecord } from '../model/record.js';
-import { corrupt, FORMAT, newerFormat } from './format.js';
+import { FORMAT, newerFormat } from './format.js';
+import { check } from './schema/check.js';
+import { sharedLogins, sharedRecord, versioned } from './schema/cluster-copy.js';
 import type { Seal } from './seal.js';
 
 /** The data of the Secret: `record`, and for each state key that has written it, `logins.KEY-ID`. All in base64. */
@@ -30,13 +33,14 @@ export function toMirror(record: ClusterRecord, seal: Seal, before: MirrorData =
 
 /** The cluster's copy, with the logins that our key opens, and with what only our own copy has. */
 export function fromMirror(data: MirrorData, seal: Seal | undefined, ours: ClusterRecord): ClusterRecord {
-  type Shared = Omit<ClusterRecord, 'hosts'> & { format: number; hosts: Omit<HostRecord, 'logins'>[] };
-  const { format, hosts, ...fields } = inflate(Buffer.from(data.record ?? '', 'base64')) as Shared;
-  if (format > FORMAT) throw newerFormat(`The Secret ${WHERE}`, format);
-  if (!Array.isArray(hosts) || typeof fields.serial !== 'number') throw corrupt(WHERE, 'it holds no record');
+  const copy = inflate(Buffer.from(data.record ?? '', 'base64'));
+  const version = check(versioned, copy, unusable).format;
+  if (version > FORMAT) throw newerFormat(`The Secret ${WHERE}`, version);
+  const { format, hosts, ...fields } = check(sharedRecord, copy, unusable);
 
   const sealed = seal && data[`logins.${seal.id}`];
-  const logins = new Map(sealed ? (inflate(seal.openBytes(Buffer.from(sealed, 'base64'))) as [string, Login[]][]) : []);
+  const opened = sealed ? inflate(seal.openBytes(Buffer.from(sealed, 'base64'))) : [];
+  const logins = new Map(check(sharedLogins, opened, unusable, ['logins']));
   const withSecrets = hosts.map((host): [string, HostRecord] => {
     const own = ours.hosts.get(host.address);
     const shared = logins.get(host.address)?.map(withoutReferences) ?? [];
@@ -61,6 +65,14 @@ function inflate(bytes: Buffer): unknown {
   try {
     return JSON.parse(gunzipSync(bytes, { maxOutputLength: MAX_BYTES }).toString()) as unknown;
   } catch {
-    throw corrupt(WHERE, 'it does not unpack');
+    throw unusable('it does not unpack');
   }
+}
+
+function unusable(why: string): OperatorError {
+  return new OperatorError({
+    code: 'corrupt-state',
+    message: `The cluster's copy of the record, in the Secret ${WHERE}, is corrupt: ${why}. Nothing was changed.`,
+    next: 'To replace it, from a state folder that is up to date, run: muster apply --trust-state local',
+  });
 }

@@ -4,9 +4,13 @@ import type { Premises } from '../model/premises.js';
 import type { Plan } from '../model/step.js';
 import { writeDurably } from './files.js';
 import { checksumOf, FORMAT, newerFormat } from './format.js';
+import { check, parseObject } from './schema/check.js';
+import { savedFlags, savedPlan, type SavedFlags } from './schema/saved-plan.js';
+
+export type { SavedFlags };
 
 /** It holds no secret: logins come from the Clusterfile that it names. */
-export interface SavedPlan<Flags> {
+export interface SavedPlan<Flags = SavedFlags> {
   readonly id: string;
   readonly clusterfile: { readonly path: string; readonly digest: string };
   /** Those flags of `plan` that shaped it. */
@@ -19,10 +23,14 @@ const KIND = 'muster plan';
 
 export async function writeSavedPlan<Flags>(path: string, saved: SavedPlan<Flags>): Promise<void> {
   const content = { kind: KIND, format: FORMAT, ...saved };
-  await writeDurably(path, `${JSON.stringify({ ...content, checksum: checksumOf(content) }, undefined, 2)}\n`);
+  const text = `${JSON.stringify({ ...content, checksum: checksumOf(content) }, undefined, 2)}\n`;
+  // The file is not in the state folder, so the caller words the error.
+  await writeDurably(path, text).catch((error: Error) =>
+    Promise.reject(error.cause instanceof Error ? error.cause : error),
+  );
 }
 
-export async function readSavedPlan<Flags>(path: string): Promise<SavedPlan<Flags>> {
+export async function readSavedPlan<Flags = SavedFlags>(path: string): Promise<SavedPlan<Flags | SavedFlags>> {
   const unusable = (why: string): OperatorError =>
     new OperatorError({
       code: 'bad-plan',
@@ -30,15 +38,10 @@ export async function readSavedPlan<Flags>(path: string): Promise<SavedPlan<Flag
       next: 'Save one with: muster plan --out FILE\nA Clusterfile is named with -f.',
     });
   const text = await readFile(path, 'utf8').catch((error: unknown) => Promise.reject(unusable(messageOf(error))));
-  let parsed: { kind?: string; format?: number; checksum?: string } | null;
-  try {
-    parsed = JSON.parse(text) as typeof parsed;
-  } catch {
-    throw unusable('it is not whole JSON');
-  }
-  if (parsed?.kind !== KIND || parsed.format === undefined) throw unusable('it does not say so');
-  if (parsed.format > FORMAT) throw newerFormat(path, parsed.format);
-  const { checksum, ...content } = parsed;
+  const { checksum, ...content } = parseObject(text, unusable);
+  if (content.kind !== KIND || typeof content.format !== 'number') throw unusable('it does not say so');
+  if (content.format > FORMAT) throw newerFormat(path, content.format);
   if (checksum !== checksumOf(content)) throw unusable('it has been changed since it was saved');
-  return content as unknown as SavedPlan<Flags>;
+  const saved = check(savedPlan, content, unusable);
+  return { ...saved, flags: savedFlags.parse(saved.flags) };
 }

@@ -1,8 +1,9 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync, type DecipherGCM } from 'node:crypto';
-import { link, rm } from 'node:fs/promises';
+import { link, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OperatorError } from '../model/problem.js';
-import { readIfPresent, syncFolder, writeDurably } from './files.js';
+import { withDraft } from './draft.js';
+import { cannotAccess, makePrivateFolder, PRIVATE_FILE, readIfPresent, syncFolder } from './files.js';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
@@ -25,10 +26,6 @@ export class Seal {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);
     return Buffer.concat([nonce, cipher.update(secret), cipher.final(), cipher.getAuthTag()]);
-  }
-
-  open(sealed: string): unknown {
-    return JSON.parse(this.openBytes(Buffer.from(sealed, 'base64')).toString());
   }
 
   async *closeStream(source: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
@@ -85,15 +82,12 @@ function deriveKey(text: string): Buffer {
 }
 
 async function createKeyFile(home: string, path: string): Promise<string> {
-  const draft = `${path}.${process.pid}`;
-  await writeDurably(draft, `${randomBytes(32).toString('hex')}\n`);
-  try {
+  await makePrivateFolder(home);
+  await withDraft(path, async (draft) => {
+    await writeFile(draft, `${randomBytes(32).toString('hex')}\n`, { mode: PRIVATE_FILE, flush: true });
     // Unlike a rename, a link never replaces the key that another cluster's first apply has just made.
     await link(draft, path);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-  }
-  await rm(draft);
+  }).catch((error: NodeJS.ErrnoException) => error.code === 'EEXIST' || cannotAccess('write', path)(error));
   await syncFolder(home);
   return (await readIfPresent(path)) ?? '';
 }

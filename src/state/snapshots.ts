@@ -1,7 +1,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeBackup, type BackupSource } from './backup.js';
-import { makePrivateFolder } from './files.js';
+import { cannotAccess, makePrivateFolder } from './files.js';
 import type { Seal } from './seal.js';
 
 export const SNAPSHOTS_KEPT = 5;
@@ -11,7 +11,7 @@ const SUFFIX = '.backup';
 export async function saveSnapshot(folder: string, seal: Seal, source: BackupSource): Promise<string> {
   const path = join(folder, `${source.header.takenAt.replaceAll(':', '')}${SUFFIX}`);
   await makePrivateFolder(folder);
-  await writeBackup(path, source, seal);
+  await writeBackup(path, source, seal).catch(cannotAccess('write', path));
 
   const names = (await readdir(folder)).sort();
   const surplus = names.filter((name) => name.endsWith(SUFFIX)).slice(0, -SNAPSHOTS_KEPT);

@@ -9,45 +9,17 @@ import {
   type RecordStore,
   type Revision,
 } from '../model/record.js';
-import { LineLog, readIfPresent, wholeLines, writeDurably } from './files.js';
-import { corrupt, decode, encodeChange, encodeState, parse } from './format.js';
+import { LineLog, writeDurably } from './files.js';
+import { encodeChange, encodeState } from './format.js';
 import { extendTrail } from './lineage.js';
 import type { Seal } from './seal.js';
 
 export const STATE_FILE = 'state.json';
 const PREVIOUS_FILE = 'state.previous.json';
-const CHANGES_FILE = 'changes.jsonl';
+export const CHANGES_FILE = 'changes.jsonl';
 
 export function emptyRecord(name: string): ClusterRecord {
   return { name, lineage: randomUUID(), serial: 0, hosts: new Map() };
-}
-
-/** Needs no lock. `undefined` means that nothing was ever recorded; state that is damaged or gone is an error. */
-export async function readRecord(folder: string, loadSeal: () => Promise<Seal>): Promise<ClusterRecord | undefined> {
-  const [statePath, changesPath] = [join(folder, STATE_FILE), join(folder, CHANGES_FILE)];
-  // In this order, a writer that folds the changes into the state between our two reads costs us none of them.
-  const changes = wholeLines(await readIfPresent(changesPath));
-  const text = await readIfPresent(statePath);
-  if (text === undefined) {
-    if (changes.length > 0) throw corrupt(statePath, 'it is missing, but changes to it are there');
-    return undefined;
-  }
-
-  const state = parse(text, statePath);
-  const later = changes.map((line) => parse(line, changesPath)).filter(({ serial }) => serial > state.serial);
-  if (later.some(({ serial, lineage }, index) => serial !== state.serial + index + 1 || lineage !== state.lineage)) {
-    throw corrupt(changesPath, `it does not follow on from ${STATE_FILE}`);
-  }
-
-  const seal = await loadSeal();
-  const hosts = new Map<string, HostRecord>();
-  let record: ClusterRecord = { name: state.name, lineage: state.lineage, serial: state.serial, hosts };
-  for (const stored of [state, ...later]) {
-    const change = decode(stored, seal);
-    const trail = stored.trail.reduce(extendTrail, record.trail ?? []);
-    record = { ...record, ...change.fields, serial: stored.serial, trail, hosts: changeHosts(hosts, change) };
-  }
-  return record;
 }
 
 /** For the holder of the lock. A change costs one appended line, and the whole state is written twice a run. */

@@ -1,11 +1,13 @@
+import { spawn } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
-import { readBackup, writeBackup } from '../../src/state/backup.js';
+import { readBackup, removeAbandonedBackups, writeBackup } from '../../src/state/backup.js';
 import { Seal } from '../../src/state/seal.js';
 import { saveSnapshot } from '../../src/state/snapshots.js';
 
@@ -91,4 +93,35 @@ it('keeps the last five automatic snapshots, each a backup that restore reads', 
 
   const kept = await Promise.all(readdirSync(folder).map((name) => readBackup(join(folder, name), key)));
   expect(kept.map((backup) => backup.header.takenAt).sort()).toEqual(times.slice(2));
+});
+
+describe('a backup whose process is ended', () => {
+  async function interrupt(signal: NodeJS.Signals) {
+    const program = `
+      import { writeBackup } from ${JSON.stringify(new URL('../../dist/state/backup.js', import.meta.url))};
+      async function* snapshot() {
+        console.log('writing');
+        await new Promise((resolve) => setTimeout(resolve, 60_000));
+      }
+      await writeBackup(process.argv[1], { header: {}, snapshot: snapshot() });`;
+    const child = spawn(process.execPath, ['--input-type=module', '--eval', program, path]);
+    await once(child.stdout, 'data');
+    expect(await removeAbandonedBackups(folder)).toEqual([]);
+    expect(readdirSync(folder)).toHaveLength(1);
+    child.kill(signal);
+    expect(await once(child, 'exit')).toEqual([null, signal]);
+    return child.pid;
+  }
+
+  it.each(['SIGINT', 'SIGTERM', 'SIGHUP'] as const)('leaves nothing after %s', async (signal) => {
+    await interrupt(signal);
+    expect(readdirSync(folder)).toEqual([]);
+  });
+
+  it("is cleared away by the next after SIGKILL, and somebody else's draft is not", async () => {
+    const pid = await interrupt('SIGKILL');
+    writeFileSync(join(folder, `letter.${pid}.draft`), 'Dear Ann');
+    expect(await removeAbandonedBackups(folder)).toEqual([`${path}.${pid}.draft`]);
+    expect(readdirSync(folder)).toEqual([`letter.${pid}.draft`]);
+  });
 });

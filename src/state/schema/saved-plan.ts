@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { Premises } from '../../model/premises.js';
+import type { Plan, Step } from '../../model/step.js';
+import { object, text, textByKey, texts } from './check.js';
+
+/** Parsing drops any other flag, so a plan file cannot bring `--yes`, a login or a registry's CA with it. */
+export const savedFlags = z
+  .object({
+    forceRemove: texts.readonly(),
+    allowMassRemoval: z.boolean(),
+    rejoin: texts.readonly(),
+    upToDate: z.boolean(),
+    acceptNewHostKey: texts.readonly(),
+    deleteLocalData: z.boolean(),
+    ignoreBudgets: z.boolean(),
+    waitForReplacements: z.boolean(),
+    values: texts.readonly(),
+    configFile: texts.readonly(),
+  })
+  .partial();
+
+export type SavedFlags = z.infer<typeof savedFlags>;
+
+/** A saved step is compared with a fresh plan and never run, so only what all steps have is checked. */
+const step = z.looseObject({
+  id: z.int(),
+  kind: text,
+  host: text,
+  name: text,
+  after: z.array(z.int()),
+}) as z.ZodType as z.ZodType<Step>;
+
+export const savedPlan = z.looseObject({
+  id: text,
+  clusterfile: z.looseObject({ path: text, digest: text }),
+  flags: savedFlags,
+  premises: object<Premises>({ lineage: text, serial: z.int(), machines: textByKey, membership: textByKey }),
+  plan: z.looseObject({
+    cluster: text,
+    summary: text,
+    steps: z.array(step),
+    blocked: z.array(z.looseObject({ host: text, code: text, message: text })),
+    warnings: texts,
+  }) as z.ZodType as z.ZodType<Plan>,
+});
