@@ -22,6 +22,12 @@ export const run: Action = async (invocation) =>
         next: 'Run: muster apply',
       });
     }
+    if (options.user !== undefined) {
+      terminal.warn(
+        `--user names the SSH login. This kubeconfig is the administrator's, with full access, and is not for ${options.user}. ` +
+          'To make one for a user, run on a master: kubeadm kubeconfig user --client-name NAME',
+      );
+    }
     const { kubeconfig, master } = await findAccess(workspace);
     const config = operatorKubeconfig(kubeconfig, record.name, record.identity, master.address);
     if (options.output === undefined) {
