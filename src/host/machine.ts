@@ -12,6 +12,7 @@ import { parseFacts } from './facts.js';
 import { Installer } from './installer.js';
 import { joinValues, memberConfig, type JoinOrder } from './join-order.js';
 import { COMMAND_MS, Runner, type Log } from './runner.js';
+import { Runtime } from './runtime.js';
 import { script } from './script.js';
 import { Upgrader } from './upgrader.js';
 
@@ -33,14 +34,16 @@ export class Machine {
   readonly upgrader: Upgrader;
   readonly certificates: Certificates;
   readonly etcd: EtcdHost;
+  readonly runtime: Runtime;
   private readonly runner: Runner;
 
   constructor(readonly shell: Shell) {
     this.runner = new Runner(shell);
     this.installer = new Installer(this.runner);
-    this.upgrader = new Upgrader(this.runner);
+    this.upgrader = new Upgrader(this.runner, shell);
     this.certificates = new Certificates(this.runner, shell);
     this.etcd = new EtcdHost(this.runner);
+    this.runtime = new Runtime(this.runner);
   }
 
   get hostKey(): string {
