@@ -30,6 +30,7 @@ const layers = {
   observe: ['model', 'host', 'kube', 'etcd'],
   plan: ['model'],
   apply: belowApply,
+  commands: [...belowApply, 'apply'],
   watch: [...belowApply, 'apply'],
   adopt: [...belowApply, 'apply'],
   ui: ['model'],
@@ -59,6 +60,16 @@ export default defineConfig(
     },
   },
   importDirections,
+  {
+    files: ['src/**'],
+    ignores: ['src/plan/{gate,draft}.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        { selector: "NewExpression[callee.name='Draft']", message: 'Every plan goes through guardedPlan.' },
+      ],
+    },
+  },
   {
     files: ['src/plan/**'],
     rules: {

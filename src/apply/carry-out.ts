@@ -1,12 +1,14 @@
 import type { RunEvent, RunOutcome } from '../model/event.js';
 import { messageOf } from '../model/problem.js';
 import type { ClusterFields, RecordChange } from '../model/record.js';
+import type { Consent } from '../model/step-traits.js';
 import type { Plan, Step } from '../model/step.js';
-import { execute, labelOf } from './executor.js';
+import type { Survey } from '../plan/input.js';
+import { enforceTraits } from './enforce.js';
+import { execute } from './executor.js';
 import type { Session } from './session.js';
 import { StepContext } from './step-context.js';
 import { runStep } from './steps/index.js';
-import type { Survey } from './survey.js';
 import { Tickets } from './tickets.js';
 
 export interface Control {
@@ -23,15 +25,26 @@ export async function remember({ store }: Session, change: RecordChange): Promis
 }
 
 /** Runs a plan that the operator has agreed to. */
-export async function carryOut(given: Session, survey: Survey, plan: Plan, control: Control): Promise<RunOutcome> {
+export async function carryOut(
+  given: Session,
+  survey: Survey,
+  plan: Plan,
+  consents: readonly Consent[],
+  control: Control,
+): Promise<RunOutcome> {
   const session = { ...given, desired: survey.desired };
   const tickets = new Tickets(session);
   // A journal that cannot be written fails the next start or finish of a step, which is waited for.
   const tell = (event: RunEvent): void => void control.emit(event).catch(() => undefined);
+  const shared = { session, request: survey.request, observed: survey.live.hosts, tickets, tell };
   const run = async (step: Step): Promise<void> => {
+    const context = new StepContext(shared, step);
     await session.team?.mayStart(step);
-    await runStep(step, new StepContext(session, survey.request, tickets, labelOf(step), tell));
+    await enforceTraits(step, plan, consents, context);
+    await runStep(step, context);
   };
+
+  await session.team?.prepareFor(plan, survey.live);
   const outcomes = await execute(plan.steps, {
     ...control,
     clock: session.world.clock,

@@ -108,6 +108,13 @@ async function openLedger(
   if (!writer) return { ledger: new Ledger(record, undefined) };
   const { who, command, givesWay, plan } = writer;
   const [id, at] = [await folder.id(), new Date().toISOString()];
-  const files = await folder.openStore(record, { who, folder: id, at, plan, run: randomBytes(6).toString('hex') });
+  const files = await folder.openStore(record, {
+    who,
+    folder: id,
+    at,
+    plan,
+    tracksApply: true,
+    run: randomBytes(6).toString('hex'),
+  });
   return { ledger: new Ledger(record, files), holder: { folder: id, who, command, since: at, givesWay } };
 }

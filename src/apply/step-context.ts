@@ -1,26 +1,46 @@
 import type { Machine } from '../host/machine.js';
 import { waitOut } from '../model/clock.js';
 import type { RunEvent, StepLabel } from '../model/event.js';
-import type { HostFacts, LiveNode } from '../model/live.js';
+import { answered, type HostFacts, type Live, type LiveNode } from '../model/live.js';
 import { OperatorError, Refusal } from '../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 import type { Request } from '../model/request.js';
+import { traitsOf, type StepTraits } from '../model/step-traits.js';
+import type { Step } from '../model/step.js';
 import type { World } from '../observe/world.js';
-import { hasDefected, isRecordedMachine, ownNode } from '../plan/roll-call.js';
+import { hasDefected, isRecordedMachine, isUnmatchedNode, ownNode } from '../plan/roll-call.js';
+import { nodeNotMatched } from '../plan/verdict.js';
+import { labelOf } from './executor.js';
 import type { Session } from './session.js';
 import type { Tickets } from './tickets.js';
 
-/** What a step may use: the session, its own host, and a voice. */
+/** What the steps of one run share. */
+export interface Run {
+  readonly session: Session;
+  readonly request: Request;
+  /** The hosts as the plan saw them. */
+  readonly observed: Live['hosts'];
+  readonly tickets: Tickets;
+  readonly tell: (event: RunEvent) => void;
+}
+
+/** All that a step may use. It reaches a host only through here, so it never works on the wrong machine. */
 export class StepContext {
+  readonly session: Session;
+  readonly request: Request;
+  readonly tickets: Tickets;
+  readonly label: StepLabel;
+  private readonly traits: StepTraits;
   private lastProgress?: string;
 
   constructor(
-    readonly session: Session,
-    readonly request: Request,
-    readonly tickets: Tickets,
-    readonly label: StepLabel,
-    private readonly tell: (event: RunEvent) => void,
-  ) {}
+    private readonly run: Run,
+    step: Step,
+  ) {
+    ({ session: this.session, request: this.request, tickets: this.tickets } = run);
+    this.label = labelOf(step);
+    this.traits = traitsOf(step);
+  }
 
   get world(): World {
     return this.session.world;
@@ -40,25 +60,37 @@ export class StepContext {
     return this.session.store.change({ put: [{ ...this.host, ...fields }] });
   }
 
-  reach(): Promise<Machine> {
-    return this.world.reach(this.session.targets.of(this.label.host));
+  /** Logs in to the step's host, or to another recorded one, and refuses unless it is still the expected machine. */
+  async reach(address = this.label.host): Promise<Machine> {
+    if (this.traits.machine === 'none') throw new Error(`The step ${this.label.kind} may not log in to a host.`);
+    const machine = await this.world.reach(this.session.targets.of(address));
+    await this.recognise(machine, address);
+    return machine;
   }
 
-  /** Looks at the host again, and refuses if it is no longer the machine that the record describes. */
-  async recognise(machine: Machine): Promise<HostFacts> {
-    const { host } = this;
+  /** Reads the host's facts afresh, with the same check. */
+  async recognise(machine: Machine, address = this.label.host): Promise<HostFacts> {
     const facts = await machine.inspect(this.session.desired.kubeadm, false);
-    if (isRecordedMachine(host, { hostKey: machine.hostKey, facts }) && !hasDefected(host, facts, this.record))
-      return facts;
+    const host = this.record.hosts.get(address);
+    const seen = this.traits.machine === 'observed' && address === this.label.host && this.run.observed.get(address);
+    const isExpected =
+      seen && answered(seen)
+        ? seen.hostKey === machine.hostKey && seen.facts.machineId === facts.machineId
+        : host &&
+          isRecordedMachine(host, { hostKey: machine.hostKey, facts }) &&
+          !hasDefected(host, facts, this.record);
+    if (isExpected) return facts;
     throw new Refusal({
       code: 'another-machine',
-      message: `The machine at ${host.address} is no longer the recorded ${host.name}, and was not touched.`,
+      message: `The machine at ${address} is no longer the ${host ? `recorded ${host.name}` : 'one that the plan saw'}, and was not touched.`,
       next: 'See what is there now with: muster status',
     });
   }
 
+  /** The host's Node, or nothing if that is shown to be gone. */
   async node(): Promise<LiveNode | undefined> {
     const [node] = await this.world.kube.nodes.list(this.host.name);
+    if (node && isUnmatchedNode(this.host, node, this.record)) throw new Refusal(nodeNotMatched(node));
     return ownNode(this.host, node);
   }
 
@@ -84,13 +116,13 @@ export class StepContext {
   }
 
   progress(text: string): void {
-    if (text !== this.lastProgress) this.tell({ event: 'progress', ...this.label, text });
+    if (text !== this.lastProgress) this.run.tell({ event: 'progress', ...this.label, text });
     this.lastProgress = text;
   }
 
-  readonly log = (text: string): void => this.tell({ event: 'log', ...this.label, text });
+  readonly log = (text: string): void => this.run.tell({ event: 'log', ...this.label, text });
 
   warn(text: string): void {
-    this.tell({ event: 'warning', text });
+    this.run.tell({ event: 'warning', text });
   }
 }

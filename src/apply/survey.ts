@@ -1,20 +1,13 @@
 import { answered, type Live, type NoAnswer } from '../model/live.js';
 import type { Login } from '../model/login.js';
-import { withChange, type RecordChange } from '../model/record.js';
 import type { Request } from '../model/request.js';
 import { settleLeases } from '../observe/leases.js';
 import { observe, type Focus } from '../observe/observe.js';
-import { focusOf } from '../plan/focus.js';
-import { inEffect } from '../plan/in-effect.js';
-import { refreshRecord } from '../plan/refresh.js';
-import type { Situation } from '../plan/situation.js';
-import { chooseImages } from './images/choose.js';
+import { newImages } from '../plan/choose-images.js';
+import { focusOf, leasesToWatch } from '../plan/focus.js';
+import { buildPlanInput, type Survey } from '../plan/input.js';
+import { inspectImages } from './images/inspect.js';
 import type { Session } from './session.js';
-
-/** A situation whose record already has what was `learned`, though nothing has been saved. */
-export interface Survey extends Situation {
-  readonly learned: RecordChange;
-}
 
 export interface SurveyOptions {
   /** Whether to wait, for a host that is to be forced, until its lease is renewed or overdue. A dry run does not. */
@@ -40,22 +33,9 @@ export async function survey(session: Session, asked: Request, options: SurveyOp
   while (await askForLogins(session, request, live, options)) live = await look(request);
   pinNewcomers(session, live);
 
-  if (settles) {
-    const doubted = [...(request.force ?? []), ...request.accepted].filter((address) => {
-      const sighting = live.hosts.get(address);
-      return !answered(sighting) || sighting.facts.traces.length === 0;
-    });
-    live = await settleLeases(
-      world,
-      live,
-      doubted.flatMap((address) => store.record.hosts.get(address)?.name ?? []),
-    );
-  }
-
-  const learned = refreshRecord({ desired, record: store.record, live, request });
-  const record = withChange(store.record, learned);
-  const images = await chooseImages(session, live, request);
-  return { desired: inEffect(desired, record, images?.current), record, live, request, images, learned };
+  const known = { desired, record: store.record, request };
+  if (settles) live = await settleLeases(world, live, leasesToWatch({ ...known, live }));
+  return buildPlanInput({ ...known, live }, await inspectImages(newImages(known), session, live));
 }
 
 /** Until a new key is accepted, its host has been sent no credential. */

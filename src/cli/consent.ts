@@ -1,4 +1,5 @@
 import { Refusal } from '../model/problem.js';
+import { consentsNeeded, traitsOf } from '../model/step-traits.js';
 import type { Plan } from '../model/step.js';
 import { count, list } from '../model/words.js';
 import { ask, confirm } from '../ui/prompt.js';
@@ -12,10 +13,9 @@ export async function requireConsent({ options, terminal }: Invocation, plan: Pl
     throw new Refusal({ code: 'consent-needed', message, next: 'Add --yes.' });
   }
 
-  const off = plan.steps
-    .filter((step) => step.kind === 'confirm-loss' && step.grounds === 'off')
-    .map(({ name }) => name);
-  const isDrastic = plan.steps.some(({ kind }) => ['dissolve', 'etcd-recover', 'etcd-restore'].includes(kind));
+  const off = plan.steps.filter((step) => traitsOf(step).consent === 'machine-off').map(({ name }) => name);
+  const isDrastic = consentsNeeded(plan).includes('cluster-name');
+
   const isOff = (): Promise<boolean> =>
     confirm(
       terminal,

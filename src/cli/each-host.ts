@@ -1,13 +1,15 @@
 import pLimit from 'p-limit';
 import { parseHostList } from '../clusterfile/host-list.js';
-import { OperatorError, messageOf } from '../model/problem.js';
+import type { Known } from '../commands/context.js';
+import { addressesOf, findAddress } from '../commands/resolve-host.js';
+import { messageOf, OperatorError } from '../model/problem.js';
 import type { HostRecord } from '../model/record.js';
 import type { RunResult, Shell } from '../model/shell.js';
+import { list } from '../model/words.js';
 import type { Exit } from './exit.js';
-import { addressesOf, findAddress } from './hosts.js';
 import type { Invocation } from './invocation.js';
 import type { Options } from './options.js';
-import { subjectOnRecord, type Known } from './subject.js';
+import { subjectOnRecord } from './subject.js';
 import { withWorkspace, type Workspace } from './workspace.js';
 
 type Work = (shell: Shell, timeoutMs: number) => Promise<RunResult>;
@@ -30,6 +32,13 @@ function chooseHosts({ ips, roles }: Options, known: Known): HostRecord[] {
   const expand = (entry: string): string[] =>
     findAddress(entry, known) === undefined && /^[\d.]+[-/]/.test(entry) ? parseHostList(entry) : [entry];
   const named = ips && addressesOf(ips.flatMap(expand), known);
+  // `exec -r master shutdown -r now` would otherwise take `now` for a role, and run the rest.
+  const existing = ['master', 'node', ...known.desired.hosts.flatMap((host) => host.roles)];
+  const unknown = roles?.find((role) => !existing.includes(role));
+  if (unknown !== undefined) {
+    const next = `The roles are ${list([...new Set(existing)], 10)}. A command that has flags of its own goes in quotes.`;
+    throw new OperatorError({ code: 'unknown-host', message: `No host has the role ${unknown}.`, next });
+  }
   const hasRole = ({ address, role }: HostRecord): boolean => {
     const own: string[] = [role, ...(known.desired.hosts.find((host) => host.address === address)?.roles ?? [])];
     return roles?.some((wanted) => own.includes(wanted)) ?? true;

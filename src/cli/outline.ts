@@ -1,12 +1,15 @@
+import { withHostsAdded } from '../clusterfile/add-hosts.js';
 import { generateClusterfile } from '../clusterfile/generate.js';
 import { parseHostList } from '../clusterfile/host-list.js';
 import { parseEnvFlags } from '../clusterfile/inputs.js';
 import { readClusterfileText } from '../clusterfile/read.js';
+import { groupBy } from '../model/group.js';
 import type { Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
 import type { MemberRole } from '../model/record.js';
 import type { Invocation } from './invocation.js';
 import type { Options } from './options.js';
+import { connectionOf } from './workspace.js';
 
 export const DEFAULT_NAME = 'default';
 
@@ -48,4 +51,20 @@ export function joinDocuments(texts: readonly string[]): string {
 /** A password from the command line goes into the record, sealed, and not into a file that muster writes unasked. */
 export function withoutSecrets({ user, port, keyPath }: Login): Login {
   return Object.fromEntries(Object.entries({ user, port, keyPath }).filter(([, value]) => value !== undefined));
+}
+
+export function withHostsOfFlags(text: string, path: string, options: Options): string {
+  const login = withoutSecrets(connectionOf(options).login);
+  const own = Object.keys(login).length > 0 ? login : undefined;
+  return [...groupBy(hostsInFlags(options), ({ role }) => role)].reduce(
+    (edited, [role, hosts]) =>
+      withHostsAdded(
+        edited,
+        path,
+        role,
+        hosts.map(({ endpoint }) => endpoint),
+        own,
+      ),
+    text,
+  );
 }

@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, OperatorError } from '../model/problem.js';
 
 /** For the `catch` of a write to the file that `flag` names. */
 export function cannotWrite(path: string, flag: string): (error: unknown) => never {
   return (error) => {
-    const why = existsSync(dirname(path)) ? messageOf(error) : `there is no folder ${dirname(path)}.`;
+    const why = whyUnwritable(path) ?? messageOf(error);
     const problem = {
       code: 'cannot-write',
       message: `Could not write ${path}: ${why}`,
@@ -13,4 +13,9 @@ export function cannotWrite(path: string, flag: string): (error: unknown) => nev
     };
     throw new OperatorError(problem, { cause: error });
   };
+}
+
+function whyUnwritable(path: string): string | undefined {
+  if (!existsSync(dirname(path))) return `there is no folder ${dirname(path)}.`;
+  return existsSync(path) && statSync(path).isDirectory() ? 'it is a folder.' : undefined;
 }

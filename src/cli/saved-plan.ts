@@ -1,16 +1,18 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { Survey } from '../apply/survey.js';
+import { withAndWithoutBom } from '../clusterfile/encoding.js';
 import { readClusterfileText } from '../clusterfile/read.js';
+import type { Known } from '../commands/context.js';
+import type { DesiredCluster } from '../model/desired.js';
 import { OperatorError, Refusal } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
+import type { Survey } from '../plan/input.js';
 import { premisesOf, whyStale } from '../plan/staleness.js';
 import { readSavedPlan, writeSavedPlan, type SavedPlan } from '../state/saved-plan.js';
 import type { Invocation } from './invocation.js';
 import type { Options } from './options.js';
 import { cannotWrite } from './output-file.js';
-import type { Known } from './subject.js';
 import type { Workspace } from './workspace.js';
 
 /** The flags that shape a plan. `--set` and `--env` do too, but may hold secrets, and so are given again. */
@@ -39,7 +41,10 @@ export async function savePlan({ options, known }: Workspace, survey: Survey, pl
   };
   const consents = Object.fromEntries(CONSENTS.map((key) => [key, options[key]]));
   const flags = { ...consents, ...files, waitForReplacements: options.waitForReplacements };
-  const clusterfile = { path: known.file ?? '', digest: await digestOf(id, known) };
+  const clusterfile = {
+    path: known.file ?? '',
+    digest: digestOf(id, await readClusterfileText(known.file ?? ''), known.desired),
+  };
   await writeSavedPlan(path, { id, clusterfile, flags, premises: premisesOf(survey), plan }).catch(
     cannotWrite(path, '--out'),
   );
@@ -65,7 +70,8 @@ export async function loadPlan(
 }
 
 export async function requireSameFile(saved: Saved, known: Known): Promise<void> {
-  if ((await digestOf(saved.id, known)) !== saved.clusterfile.digest)
+  const forms = withAndWithoutBom(await readClusterfileText(known.file ?? ''));
+  if (!forms.some((text) => digestOf(saved.id, text, known.desired) === saved.clusterfile.digest))
     throw stale(`${known.file}, or a value for it, has changed`);
 }
 
@@ -80,9 +86,9 @@ function stale(why: string): Refusal {
 }
 
 /** Of the text, and of what it came to once rendered, less the logins, whose secrets may have been rotated elsewhere. */
-async function digestOf(salt: string, { file = '', desired }: Known): Promise<string> {
+function digestOf(salt: string, text: string, desired: DesiredCluster): string {
   const rendered = { ...desired, hosts: desired.hosts.map(({ login, ...host }) => host) };
   return createHash('sha256')
-    .update(JSON.stringify([salt, await readClusterfileText(file), rendered]))
+    .update(JSON.stringify([salt, text, rendered]))
     .digest('hex');
 }

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { readClusterfile, type ClusterfileInputs } from '../clusterfile/read.js';
-import type { DesiredCluster } from '../model/desired.js';
+import type { Known } from '../commands/context.js';
 import { messageOf, OperatorError } from '../model/problem.js';
-import type { ClusterRecord } from '../model/record.js';
 import { quote } from '../model/shell.js';
 import { list } from '../model/words.js';
 import { ClusterFolder, recordedClusters } from '../state/folder.js';
@@ -18,15 +17,6 @@ export interface Subject {
   load(): Promise<Known>;
   /** There is no record here, so the cluster itself must have one. */
   readonly mustExist?: boolean;
-}
-
-export interface Known {
-  readonly record: ClusterRecord;
-  readonly desired: DesiredCluster;
-  /** The absolute path of the Clusterfile, unless `desired` is from the record because that could not be read. */
-  readonly file?: string;
-  /** What is wrong in the file, though not so wrong that it cannot be used. */
-  readonly warnings: readonly string[];
 }
 
 /** For `plan` and `apply`: the cluster that the Clusterfile names, which need not exist yet. */

@@ -1,34 +1,28 @@
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../apply/line.js';
-import { openSession, type Session } from '../apply/session.js';
-import { survey, type Survey, type SurveyOptions } from '../apply/survey.js';
+import { openSession } from '../apply/session.js';
+import { writableTarget, writeClusterfileText } from '../clusterfile/file.js';
+import { readClusterfileText } from '../clusterfile/read.js';
 import { SecretResolver } from '../clusterfile/secrets.js';
-import type { DesiredCluster } from '../model/desired.js';
+import type { CommandContext, CommandResult } from '../commands/context.js';
 import { problemOf } from '../model/problem.js';
 import { withChange } from '../model/record.js';
-import type { Request } from '../model/request.js';
 import type { ClusterFolder } from '../state/folder.js';
-import type { Exit } from './exit.js';
-import { addressesOf } from './hosts.js';
+import { exitOfDryRun, type Exit } from './exit.js';
 import type { Invocation } from './invocation.js';
 import { DEFAULT_CONNECT_TIMEOUT_MS, DEFAULT_PARALLEL, type Options } from './options.js';
-import { Questions } from './questions.js';
-import { noCluster, type Known, type Subject } from './subject.js';
+import { noCluster, subjectOnRecord, type Subject } from './subject.js';
+import { terminalOperator } from './terminal-operator.js';
 
 /** A command with its cluster open. */
-export interface Workspace extends Invocation {
-  readonly known: Known;
+export interface Workspace extends Invocation, CommandContext {
   readonly folder: ClusterFolder;
-  readonly session: Session;
-  readonly mayChange: boolean;
 }
 
 export interface Opening {
   /** `--dry-run` turns a change into a look. A look takes no lock, so it works while a change is running. */
   readonly intent: 'look' | 'change';
-  /** The hosts that the command wants, where they are not those of the Clusterfile. */
-  readonly desire?: (known: Known) => DesiredCluster | Promise<DesiredCluster>;
   readonly savedPlan?: string;
 }
 
@@ -85,10 +79,18 @@ async function attempt(invocation: Invocation, subject: Subject, opening: Openin
         desired: listed,
         warnings: [...loaded.warnings, ...(secrets?.warnings ?? [])],
       };
-      const wanted = await opening.desire?.(known);
-      const desired = withDrainFlags(wanted ? ((await secrets?.fill(wanted)) ?? wanted) : listed, options);
-      session.targets.list(desired);
-      return await work({ ...invocation, known, folder, session: { ...session, desired }, mayChange });
+      return await work({
+        ...invocation,
+        known,
+        folder,
+        session,
+        mayChange,
+        flags: options,
+        author: { who: header.who, folder: await folder.id() },
+        operator: terminalOperator(invocation, folder, record, mayChange),
+        files: { read: readClusterfileText, write: writeClusterfileText, requireWritable: writableTarget },
+        fillSecrets: async (desired) => (await secrets?.fill(desired)) ?? desired,
+      });
     } finally {
       await session.close();
     }
@@ -97,20 +99,19 @@ async function attempt(invocation: Invocation, subject: Subject, opening: Openin
   }
 }
 
-/** Looks at the cluster, with the flags that every command shares added to its own request. */
-export function look(workspace: Workspace, request: Request, more: SurveyOptions = {}): Promise<Survey> {
-  const { options, known, terminal, session, mayChange } = workspace;
-  const accepted = addressesOf(options.acceptNewHostKey ?? [], { ...known, desired: session.desired });
-  // --yes is no word on a host key, and somebody who gave it expects no question.
-  const questions = terminal.canPrompt && !options.yes ? new Questions(terminal, known.record) : undefined;
-  return survey(
-    session,
-    { ...request, accepted, ignoreBudgets: options.ignoreBudgets, file: known.file },
-    {
-      settles: mayChange,
-      acceptsKey: mayChange ? questions?.acceptsKey : undefined,
-      asksLogin: questions?.asksLogin,
-      ...more,
+/** Runs a command that changes a cluster, by default the one on record. */
+export async function changeCluster(
+  invocation: Invocation,
+  command: (workspace: Workspace) => Promise<CommandResult>,
+  { subject, savedPlan }: { readonly subject?: Subject; readonly savedPlan?: string } = {},
+): Promise<Exit> {
+  return withWorkspace(
+    invocation,
+    subject ?? (await subjectOnRecord(invocation)),
+    { intent: 'change', savedPlan },
+    async (workspace) => {
+      const { plan, outcome } = await command(workspace);
+      return outcome ?? exitOfDryRun(plan, invocation.options.detailedExitcode);
     },
   );
 }
@@ -125,14 +126,4 @@ export function connectionOf(options: Options): Connection {
     parallel: options.parallel ?? DEFAULT_PARALLEL,
     login: Object.fromEntries(given.filter(([, value]) => value !== undefined && value !== '')),
   };
-}
-
-function withDrainFlags(desired: DesiredCluster, options: Options): DesiredCluster {
-  const { timeoutMs, waitForReplacements, deleteLocalData } = desired.settings.drain;
-  const drain = {
-    timeoutMs: options.drainTimeout ?? timeoutMs,
-    waitForReplacements: waitForReplacements && options.waitForReplacements !== false,
-    deleteLocalData: options.deleteLocalData ?? deleteLocalData,
-  };
-  return { ...desired, settings: { ...desired.settings, drain } };
 }

@@ -64,3 +64,7 @@ export interface DesiredCluster {
   /** Set by a cluster image and not by the file: workers get lvscare with this address, and `balancerImage` is its image. */
   readonly vip?: string;
 }
+
+export function withoutAddresses(desired: DesiredCluster, addresses: readonly string[]): DesiredCluster {
+  return { ...desired, hosts: desired.hosts.filter(({ address }) => !addresses.includes(address)) };
+}

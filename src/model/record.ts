@@ -57,7 +57,7 @@ export interface HostRecord extends HostRollout, HostFootprint {
 
 export type { Component } from './rollout.js';
 
-interface Author {
+export interface Author {
   /** `user@machine`. */
   readonly who: string;
   /** Tells one state folder from another, even where `who` is the same. */
@@ -71,6 +71,8 @@ export interface Revision extends Author {
   readonly serial: number;
   /** The ID of the saved plan that the run carried out. */
   readonly plan?: string;
+  /** Its muster notes every apply in `lastApply`. The first release did not. */
+  readonly tracksApply?: true;
 }
 
 export interface Removal {
@@ -192,4 +194,9 @@ export function changeHosts(hosts: Map<string, HostRecord>, change: RecordChange
 
 export function withChange(record: ClusterRecord, change: RecordChange): ClusterRecord {
   return { ...record, ...change.fields, hosts: changeHosts(new Map(record.hosts), change) };
+}
+
+/** It has finished joining, and has not passed the point of no return of a removal. */
+export function isInService({ phase }: HostRecord): boolean {
+  return phase === 'joined' || phase === 'removing';
 }

@@ -13,8 +13,12 @@ export interface Request {
   readonly allOrNothing?: boolean;
   /** A failover's own request: the host that failed, and the spare that is to stand in for it. */
   readonly failover?: { readonly failed: string; readonly spare?: string };
-  /** Hosts that a teammate added, and that no Clusterfile applied from here has listed. */
-  readonly unseen?: readonly string[];
+  /** The ID of the state folder that asks. Hosts that another has added may be missing from an old Clusterfile. */
+  readonly folder?: string;
+  /** The Clusterfile is current, whoever has added hosts since it was last applied from here. */
+  readonly upToDate?: boolean;
+  /** Application images that are to run again, though they are installed. */
+  readonly rerun?: readonly string[];
   /** The absolute path of the Clusterfile. */
   readonly file?: string;
 }

@@ -1,3 +1,4 @@
+import type { Fence } from './live.js';
 import type { Problem } from './problem.js';
 import type { Grounds, MemberRole, Phase, Restore } from './record.js';
 import type { RolloutAction } from './rollout.js';
@@ -14,9 +15,10 @@ export type Action = Readonly<
   | ({ kind: 'init'; version: string } & Joining)
   // `masters` are node addresses, for a worker's balancer.
   | ({ kind: 'join'; masters: readonly string[] } & Joining)
+  | ({ kind: 'undo-join' } & WipeScope)
   | { kind: 'balancer'; masters: readonly string[] }
   // A host that `stays` is drained for an upgrade, and keeps its local volumes.
-  | { kind: 'cordon'; stays?: true }
+  | { kind: 'cordon'; stays?: true; operation?: 'upgrade' }
   // A drain that is `forced` may end the processes of pods that a dead runtime cannot.
   | { kind: 'drain'; impact?: Impact; stays?: true; forced?: true }
   | { kind: 'uncordon' }
@@ -47,7 +49,11 @@ export type Action = Readonly<
   | { kind: 'stop-control-plane'; restore: Restore }
   // `fates` says what becomes of each other master.
   | { kind: 'etcd-restore'; restore: Restore; nodeAddress: string; fates: Readonly<Record<string, Phase>> }
-  | { kind: 'reconcile' }
+  // Brings a restored etcd up to the record. `nodes` are the names of Nodes to delete.
+  | { kind: 'reconcile'; fences?: readonly Fence[]; nodes?: readonly string[] }
+  | { kind: 'restart-kubelet' }
+  | { kind: 'mark-master' }
+  | { kind: 'end-restore' }
   | { kind: 'release-pod'; pod: Named & { uid: string }; volumes: readonly string[] }
 >;
 
@@ -78,11 +84,6 @@ export interface Blocked extends Problem {
   readonly host: string;
 }
 
-/** These need no API, or take it away, so no Lease can guard them. */
-export function worksWithoutApi({ kind }: Step): boolean {
-  return /^(init|dissolve|etcd-recover|etcd-restore|upgrade-control-plane|reconfigure|renew-certificates)$/.test(kind);
-}
-
 export interface Plan {
   readonly cluster: string;
   /** The cluster as it is now: `3 masters, 4 workers · etcd 2/3 healthy`. */
@@ -91,4 +92,12 @@ export interface Plan {
   readonly steps: readonly Step[];
   readonly blocked: readonly Blocked[];
   readonly warnings: readonly string[];
+  /** What the command itself changes in the Clusterfile, before the first step. */
+  readonly fileEdit?: string;
+  /** The plan says that the API stops, or may. Without this, no step may stop it. */
+  readonly outage?: true;
+}
+
+export function isRefused({ steps, blocked }: Plan): boolean {
+  return steps.length === 0 && blocked.length > 0;
 }

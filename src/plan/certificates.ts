@@ -2,8 +2,9 @@ import { formatDuration } from '../model/duration.js';
 import type { Certificate } from '../model/live.js';
 import type { Plan } from '../model/step.js';
 import { list } from '../model/words.js';
-import { Draft, type DraftStep } from './draft.js';
+import type { Draft, DraftStep } from './draft.js';
 import { evidenceOf } from './evidence.js';
+import { FILE_GUARDS, guardedPlan } from './gate.js';
 import { callRoll, type Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
 
@@ -40,8 +41,13 @@ export function certificateWarnings(situation: Situation): string[] {
 
 /** One master at a time. It needs no API, and leaves every CA as it is. */
 export function planRenewal(situation: Situation): Plan {
+  return guardedPlan(situation, { skips: [...FILE_GUARDS, 'control-plane'] }, (draft) =>
+    addRenewalSteps(situation, draft),
+  );
+}
+
+function addRenewalSteps(situation: Situation, draft: Draft): void {
   const { live } = situation;
-  const draft = new Draft(situation);
   const members = membersOf(situation);
   const here = members.filter(({ presence }) => presence === 'here');
   for (const entry of members.filter((each) => !here.includes(each))) {
@@ -61,7 +67,7 @@ export function planRenewal(situation: Situation): Plan {
       next: "Follow Kubernetes' own guide to rotating a CA by hand.",
     });
   }
-  if (!signer || expiredCa) return draft.finish();
+  if (!signer || expiredCa) return;
 
   const subject = ({ address, name }: Entry): { host: string; name: string; reason: string } => ({
     host: address,
@@ -94,10 +100,7 @@ export function planRenewal(situation: Situation): Plan {
   }
   for (const entry of here.filter((each) => !masters.includes(each))) renewKubelet(entry);
 
-  if (masters.length < 3)
-    draft.warn('With fewer than three working masters, the API stops for up to a minute while each restarts.');
   for (const { name, expires } of authorities.filter((each) => each.expires - live.at < 365 * 86_400_000)) {
     draft.warn(`The CA ${name} ${describeExpiry(expires, live.at)}, and is not renewed.`);
   }
-  return draft.finish();
 }

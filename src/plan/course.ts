@@ -4,6 +4,7 @@ import { Installs } from './installs.js';
 import { Membership } from './membership.js';
 import type { Move } from './moves.js';
 import type { Entry, Roll } from './roll-call.js';
+import { WorkingMasters } from './serving.js';
 import type { Situation } from './situation.js';
 
 /** The cluster as the steps so far will have left it. */
@@ -13,8 +14,7 @@ export interface Course {
   readonly membership: Membership;
   readonly balancers: Balancers;
   readonly installs: Installs;
-  /** The addresses of the masters that will be in the cluster and answer us. */
-  readonly workingMasters: Set<string>;
+  readonly workingMasters: WorkingMasters;
 }
 
 export function beginCourse(situation: Situation, roll: Roll, draft: Draft, moves: readonly Move[]): Course {
@@ -37,6 +37,6 @@ export function beginCourse(situation: Situation, roll: Roll, draft: Draft, move
     membership: new Membership(draft, situation),
     balancers: new Balancers(draft, situation, balanced, workers),
     installs: new Installs(draft, situation, roll, moves),
-    workingMasters: new Set(masters.filter(({ presence }) => presence === 'here').map(({ address }) => address)),
+    workingMasters: new WorkingMasters(masters, situation.live),
   };
 }

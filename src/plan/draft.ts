@@ -19,14 +19,37 @@ export class Draft {
   private readonly blocked: Blocked[] = [];
   private readonly warnings = new Set<string>();
 
+  private gate: After = [];
+
   constructor(private readonly situation: Situation) {}
+
+  get steps(): DraftStep[] {
+    return this.sections.flat();
+  }
+
+  get blockedHosts(): string[] {
+    return this.blocked.map(({ host }) => host);
+  }
+
+  /** Every step that is added from now on follows these. */
+  continueAfter(steps: After): void {
+    this.gate = steps;
+  }
+
+  /** The first of the steps that `addSteps` would add. This plan gets only its refusals. */
+  preview(addSteps: (draft: Draft) => void): DraftStep | undefined {
+    const trial = new Draft(this.situation);
+    addSteps(trial);
+    this.blocked.push(...trial.blocked);
+    return trial.steps[0];
+  }
 
   get hasSteps(): boolean {
     return this.sections.some((steps) => steps.length > 0);
   }
 
   add(body: DraftStep['body'], after: After = []): DraftStep {
-    const step = { body, after };
+    const step = { body, after: [after, this.gate] };
     this.sections.at(-1)?.push(step);
     return step;
   }

@@ -3,9 +3,8 @@ import type { HostRecord, RecordChange } from '../model/record.js';
 import type { Request } from '../model/request.js';
 import type { Plan } from '../model/step.js';
 import { list, roleWord } from '../model/words.js';
-import { Draft } from './draft.js';
 import { evidenceOf } from './evidence.js';
-import { clusterProblems } from './guards.js';
+import { checkGuards, FILE_GUARDS, guardedPlan } from './gate.js';
 import { planChanges } from './plan.js';
 import { checkRemoval } from './quorum.js';
 import { callRoll, type Entry } from './roll-call.js';
@@ -44,7 +43,7 @@ export function chooseFailover(situation: Situation): FailoverChoice {
   const failed = due.find(({ recorded }) => recorded?.role === 'master') ?? due[0];
   if (!failed) return {};
 
-  const [problem] = clusterProblems(situation, roll);
+  const [problem] = checkGuards(situation, roll, FILE_GUARDS);
   if (problem) return { holdsBack: problem.message };
   const down = roll.entries.filter(
     (entry) => entry.recorded?.phase === 'joined' && (isDead(entry) || !entry.node?.ready),
@@ -60,18 +59,18 @@ export function chooseFailover(situation: Situation): FailoverChoice {
 }
 
 export function planPowerOff(situation: Situation, failed: Entry): Plan {
-  const draft = new Draft(situation);
-  if (failed.recorded?.phase === 'joined' && situation.desired.settings.failover.powerOffCommand !== '') {
-    const reason = `${roleWord(failed.recorded.role)}, failed: ${evidenceOf(failed)}`;
-    draft.add({
-      kind: 'power-off',
-      host: failed.address,
-      name: failed.name,
-      reason,
-      detail: 'run failover.powerOffCommand',
-    });
-  }
-  return draft.finish();
+  return guardedPlan(situation, { skips: FILE_GUARDS }, (draft) => {
+    if (failed.recorded?.phase === 'joined' && situation.desired.settings.failover.powerOffCommand !== '') {
+      const reason = `${roleWord(failed.recorded.role)}, failed: ${evidenceOf(failed)}`;
+      draft.add({
+        kind: 'power-off',
+        host: failed.address,
+        name: failed.name,
+        reason,
+        detail: 'run failover.powerOffCommand',
+      });
+    }
+  });
 }
 
 /** Only a host that is known to be off is removed. Otherwise it keeps its Node, its member and its volumes. */

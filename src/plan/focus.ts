@@ -1,5 +1,6 @@
 import type { KubeadmDocuments } from '../model/desired.js';
 import { ENDPOINT_NAME } from '../model/kubeadm.js';
+import { callRoll } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { wantedHosts } from './wanted.js';
 
@@ -8,6 +9,7 @@ export function focusOf(known: Omit<Situation, 'live'>): {
   addresses: string[];
   joining: Set<string>;
   workloads: boolean;
+  apiServers: boolean;
   documents: KubeadmDocuments;
   names: string[];
 } {
@@ -21,14 +23,14 @@ export function focusOf(known: Omit<Situation, 'live'>): {
     return recorded?.phase === 'joined' && recorded.role === wanted.get(address)?.role && !isRenewed(address);
   };
   const joining = [...wanted.keys()].filter((address) => inScope(address) && !staysAsItIs(address));
+  const leaving = [...record.hosts.values()].filter(
+    ({ address, phase }) => phase !== 'tombstone' && inScope(address) && !staysAsItIs(address),
+  );
   return {
     addresses: [...new Set([...record.hosts.keys(), ...joining])],
     joining: new Set(joining),
-    workloads:
-      mayUpgrade(known) ||
-      [...record.hosts.values()].some(
-        ({ address, phase }) => phase !== 'tombstone' && inScope(address) && !staysAsItIs(address),
-      ),
+    workloads: mayUpgrade(known) || leaving.length > 0,
+    apiServers: leaving.some(({ role }) => role === 'master'),
     documents: desired.kubeadm,
     names: [record.identity?.endpointName ?? ENDPOINT_NAME, ...(record.registry ? [record.registry.domain] : [])],
   };
@@ -39,4 +41,15 @@ function mayUpgrade({ desired, record: { identity, images }, request }: Omit<Sit
   return images?.rootfs
     ? !desired.images.includes(images.rootfs.reference)
     : (desired.kubernetesVersion ?? identity.version) !== identity.version;
+}
+
+/** The Nodes of the hosts that may go without a drain. Only watching a lease tells whether its kubelet still runs. */
+export function leasesToWatch(situation: Situation): string[] {
+  const { force = [], accepted = [] } = situation.request;
+  return callRoll(situation)
+    .entries.filter(
+      ({ address, recorded }) => force.includes(address) || accepted.includes(address) || recorded?.phase === 'forcing',
+    )
+    .filter(({ presence, facts }) => presence !== 'here' || facts?.traces.length === 0)
+    .flatMap(({ node }) => node?.name ?? []);
 }

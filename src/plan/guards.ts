@@ -11,18 +11,25 @@ import type { Situation } from './situation.js';
 import { mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
 import { isOut } from './wanted.js';
 
-/** What stops every change to a cluster that exists. Unknown is never absent. */
-export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
+export function checkUnfinishedRecovery({ record: { recovery } }: Situation, roll: Roll): Blocked[] {
+  return recovery ? [{ host: recovery.from, ...unfinishedRecovery(recovery, roll) }] : [];
+}
+
+export function checkUnfinishedRestore({ record: { restore } }: Situation): Blocked[] {
+  return restore && restore.phase !== 'reconciled' ? [{ host: restore.seed, ...UNFINISHED_RESTORE }] : [];
+}
+
+export function checkOwnConnection(situation: Situation, roll: Roll): Blocked[] {
+  return situation.record.identity && nobodyAnswers(situation) ? blockEach(mastersIn(roll), roll, NOBODY_ANSWERS) : [];
+}
+
+/** Nothing changes in a cluster whose API or etcd is down or unknown. */
+export function checkControlPlane(situation: Situation, roll: Roll): Blocked[] {
   const { record, live } = situation;
   if (!record.identity) return [];
-  const masters = roll.entries.filter(({ recorded }) => recorded?.role === 'master' && !isOut(recorded));
-  const on = (entries: readonly Entry[], problem: Problem): Blocked[] =>
-    (entries.length > 0 ? entries : roll.entries.slice(0, 1)).map(({ address }) => ({ host: address, ...problem }));
+  const masters = mastersIn(roll);
+  const on = (entries: readonly Entry[], problem: Problem): Blocked[] => blockEach(entries, roll, problem);
 
-  if (record.recovery) return [{ host: record.recovery.from, ...unfinishedRecovery(record.recovery, roll) }];
-  if (record.restore && record.restore.phase !== 'reconciled')
-    return [{ host: record.restore.seed, ...UNFINISHED_RESTORE }];
-  if (nobodyAnswers(situation)) return on(masters, NOBODY_ANSWERS);
   if (live.etcd?.quorum === false) {
     const seated = roll.entries.filter(({ member }) => member);
     const down = seated.filter(({ member }) => !member?.answers);
@@ -45,16 +52,27 @@ export function clusterProblems(situation: Situation, roll: Roll): Blocked[] {
   });
 }
 
+function mastersIn({ entries }: Roll): Entry[] {
+  return entries.filter(({ recorded }) => recorded?.role === 'master' && !isOut(recorded));
+}
+
+function blockEach(entries: readonly Entry[], roll: Roll, problem: Problem): Blocked[] {
+  return (entries.length > 0 ? entries : roll.entries.slice(0, 1)).map(({ address }) => ({
+    host: address,
+    ...problem,
+  }));
+}
+
 const RENEW = 'Their certificates have expired, so run: muster certs renew';
 export const START_OVER =
   'If every master is lost for good, "etcd restore" takes a backup. Without one, start again with: muster reset';
 
-export function nobodyAnswers({ live }: Situation): boolean {
+function nobodyAnswers({ live }: Situation): boolean {
   const silences = ['unreachable', 'unresolved'];
   return [...live.hosts.values()].every((sighting) => !answered(sighting) && silences.includes(sighting.failure));
 }
 
-export const NOBODY_ANSWERS: Problem = {
+const NOBODY_ANSWERS: Problem = {
   code: 'no-host-answers',
   message: 'No host answers at all. That is more likely our own network than the death of every machine.',
   next: "Check this machine's connection, VPN and firewall, and run this again.",

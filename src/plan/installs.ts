@@ -27,9 +27,9 @@ export class Installs {
     roll: Roll,
     private readonly moves: readonly Move[],
   ) {
-    const { images, record } = situation;
+    const { images } = situation;
     const leaving = new Set(moves.filter(({ leave }) => leave).map(({ entry }) => entry));
-    const had = (record.identity && record.images?.applications) ?? [];
+    const had = installedApplications(situation);
     this.system = images ? systemImages(images.current) : [];
     this.newApplications = images?.current.applications.filter((reference) => !had.includes(reference)) ?? [];
     this.staying = roll.entries.filter(
@@ -192,4 +192,10 @@ function subjectOf({ address, name, wanted, recorded }: Entry, reason: string): 
 export function needsSoftware({ facts, recorded }: Entry): boolean {
   const { kubeadm, kubelet, hasImages } = facts?.fitness ?? {};
   return !kubeadm || !kubelet || hasImages === true || recorded?.uninstall !== undefined;
+}
+
+/** One that is to run again counts as not installed. */
+export function installedApplications({ record, request }: Situation): string[] {
+  const installed = (record.identity && record.images?.applications) ?? [];
+  return installed.filter((reference) => !request.rerun?.includes(reference));
 }

@@ -1,4 +1,7 @@
+import type { HostFacts } from '../model/host-facts.js';
 import type { Problem } from '../model/problem.js';
+import type { ClusterRecord } from '../model/record.js';
+import type { Subject } from '../model/step.js';
 import { roleWord } from '../model/words.js';
 import type { Course } from './course.js';
 import type { After, DraftStep } from './draft.js';
@@ -34,7 +37,7 @@ export class Joins {
         return;
       }
       const body = { kind: 'join', masters: balancers.current, ...joining, detail: as.join('') } as const;
-      const step = draft.add(body, [installs.beforeJoin(entry, subject, after), this.init]);
+      const step = draft.add(body, [this.undo(move, subject, installs.beforeJoin(entry, subject, after)), this.init]);
       installs.afterJoin(subject, step);
       balancers.addWorker(entry, step);
       this.steps.push(step);
@@ -52,7 +55,7 @@ export class Joins {
       const action = exists
         ? ({ kind: 'join', masters: [] } as const)
         : ({ kind: 'init', version: join.version } as const);
-      return draft.add({ ...action, ...joining, detail }, [installed, lastChange]);
+      return draft.add({ ...action, ...joining, detail }, this.undo(move, subject, [installed, lastChange]));
     });
     installs.afterJoin(subject, step);
     if (!exists) this.init = step;
@@ -60,4 +63,19 @@ export class Joins {
     workingMasters.add(entry.address);
     this.steps.push(step);
   }
+
+  /** What a join that was cut short has left is wiped first. Returns what the new join must follow. */
+  private undo({ entry, leave }: Move, subject: Subject, after: After): After {
+    const { draft, situation } = this.course;
+    const { recorded, facts, node } = entry;
+    if (leave || recorded?.phase !== 'joining') return after;
+    if (facts && hasFinishedKubeadm(facts, situation.record) && (node || !situation.record.identity)) return after;
+    const detail = 'wipe what its join has left, unless that turns out to have finished';
+    return [draft.add({ kind: 'undo-join', ...subject, detail }, after)];
+  }
+}
+
+/** Our own kubeadm ran to its end there. An init may have done so, and then been overtaken by another master's. */
+export function hasFinishedKubeadm({ claim, ca }: HostFacts, { lineage, identity }: ClusterRecord): boolean {
+  return claim?.finished === true && claim.lineage === lineage && ca !== undefined && ca === (identity?.ca ?? ca);
 }

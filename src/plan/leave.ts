@@ -6,13 +6,13 @@ import type { Grounds } from '../model/record.js';
 import type { Action, Subject } from '../model/step.js';
 import { canFence } from '../model/version.js';
 import { count, roleWord } from '../model/words.js';
-import type { Course } from './course.js';
 import type { Cordons } from './cordons.js';
+import type { Course } from './course.js';
 import type { After, DraftStep } from './draft.js';
 import { needsDrain, type Move } from './moves.js';
 import { lastMaster } from './quorum.js';
 import type { Entry } from './roll-call.js';
-import { isPastReturn } from './verdict.js';
+import { hasNothingToWipe, isPastReturn, nothingToWipe } from './verdict.js';
 
 /** The steps by which one host leaves, each after the one before. */
 export class Departure {
@@ -37,7 +37,7 @@ export class Departure {
     const { membership, workingMasters, situation } = this.course;
     const { recorded, member, name, address } = this.entry;
     if (recorded?.role !== 'master') return undefined;
-    if (workingMasters.has(address) && workingMasters.size === 1) {
+    if (workingMasters.isLast(address)) {
       return membership.checkRemoval(member) ?? lastMaster(name);
     }
     const endpoint = parseEndpoint(situation.record.identity?.endpoint ?? '')?.address ?? '';
@@ -59,7 +59,11 @@ export class Departure {
     this.last = [this.last, after, balancers.removeWorker(this.entry.address)];
     if (cordons && needsDrain(this.move)) {
       this.last = [this.last, cordons.add(this.subject), isMaster ? membership.settled : []];
-      this.next({ kind: 'drain', impact }, impact ? count(impact.moving.length + impact.unmanaged.length, 'pod') : '');
+      const forced = this.course.situation.request.force?.includes(this.entry.address) || undefined;
+      this.next(
+        { kind: 'drain', impact, forced },
+        impact ? count(impact.moving.length + impact.unmanaged.length, 'pod') : '',
+      );
     }
     if (leave?.grounds) this.force(leave.grounds);
     else this.wipe();
@@ -82,10 +86,11 @@ export class Departure {
   private wipe(): void {
     const { recorded, node } = this.entry;
     this.leaveControlPlane();
-    this.next({ kind: 'ssh-cleanup' }, describeLogin(this.entry), this.commit());
+    if (hasNothingToWipe(this.entry)) this.course.draft.warn(nothingToWipe(this.entry));
+    else this.next({ kind: 'ssh-cleanup' }, describeLogin(this.entry), this.commit());
     // Its kubelet may register between now and the wipe, so a host with no Node gets the step too.
     const mayHaveNode = node !== undefined || recorded?.phase !== 'tombstone';
-    if (mayHaveNode && this.course.situation.record.identity) this.next({ kind: 'delete-node' }, '');
+    if (mayHaveNode && this.course.situation.record.identity) this.next({ kind: 'delete-node' }, '', this.commit());
     this.release();
   }
 

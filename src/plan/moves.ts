@@ -28,14 +28,11 @@ export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Mov
   };
 
   const withdrawn = new Map(standingWithdrawals(situation).map((each) => [each.address, each]));
-  const unseen = new Set(situation.request.unseen);
   const verdictOn = (entry: Entry): Verdict => {
     const withdrawal = entry.wanted && withdrawn.get(entry.address);
-    if (withdrawal) return { blocked: stillListed(withdrawal) };
-    const { addedBy, standsInFor } = entry.recorded ?? {};
-    const isTeammates = addedBy && !standsInFor && isDropped(entry) && unseen.has(entry.address);
-    return isTeammates ? { blocked: addedByTeammate(entry, addedBy) } : judge(entry, situation);
+    return withdrawal ? { blocked: stillListed(withdrawal) } : judge(entry, situation);
   };
+
   const judged = roll.entries
     .filter(({ address }) => only?.has(address) ?? true)
     .map((entry) => ({ entry, ...verdictOn(entry) }));
@@ -61,11 +58,7 @@ export function decideMoves(situation: Situation, roll: Roll, draft: Draft): Mov
   });
 
   const noCreation = situation.record.identity ? undefined : (doubt ?? checkFounder(fit));
-  const massRemoval = checkMassRemoval(situation, judged);
-  const allowed = fit.filter(({ entry, join }) => {
-    const problem = join ? noCreation : isDropped(entry) && massRemoval;
-    return passes(entry, problem ? [problem] : []);
-  });
+  const allowed = fit.filter(({ entry, join }) => passes(entry, join && noCreation ? [noCreation] : []));
 
   const consents = { ...situation.desired.settings.drain, ignoreBudgets: situation.request.ignoreBudgets ?? false };
   return withImpacts(allowed, situation).filter(
@@ -79,32 +72,8 @@ export function needsDrain({ entry, leave }: Move): boolean {
   return leave !== undefined && (leave.grounds ?? 'alive') === 'alive' && entry.node !== undefined && mayRunPods;
 }
 
-function isDropped({ wanted, recorded }: Entry): boolean {
-  return !wanted && recorded?.phase === 'joined';
-}
-
 function checkFounder(moves: readonly Move[]): Problem | undefined {
   return moves.some(({ join, entry }) => join && entry.wanted?.role === 'master') ? undefined : NO_MASTER;
-}
-
-function addedByTeammate({ name, address }: Entry, { who, at }: { who: string; at: string }): Problem {
-  return {
-    code: 'added-by-teammate',
-    message: `${name} was added by ${who} at ${at}, and no Clusterfile applied from here has listed it.`,
-    next: `Update your checkout. If this file is current, add --up-to-date, or run: muster node remove ${address}`,
-  };
-}
-
-/** A truncated file, or the file of another site, looks just like a wish to remove most hosts. */
-function checkMassRemoval({ request, record }: Situation, judged: readonly { entry: Entry }[]): Problem | undefined {
-  const members = [...record.hosts.values()].filter(({ phase }) => phase !== 'tombstone').length;
-  const dropped = judged.filter(({ entry }) => isDropped(entry)).length;
-  if (request.only || request.allowMassRemoval || dropped * 2 <= members) return undefined;
-  return {
-    code: 'mass-removal',
-    message: `This Clusterfile would remove ${dropped} of the ${members} hosts.`,
-    next: 'If it is the right file, and whole, add --allow-mass-removal.',
-  };
 }
 
 function withImpacts(moves: readonly Move[], { live: { api } }: Situation): readonly Move[] {

@@ -2,29 +2,27 @@ import type { Plan } from '../model/step.js';
 import { roleWord } from '../model/words.js';
 import { Cordons } from './cordons.js';
 import { beginCourse, type Course } from './course.js';
-import { Draft, type After } from './draft.js';
-import { clusterProblems } from './guards.js';
+import type { After, Draft } from './draft.js';
+import { FILE_GUARDS, guardedPlan } from './gate.js';
 import { Joins } from './join.js';
 import { Departure } from './leave.js';
 import { decideMoves, needsDrain, type Move } from './moves.js';
 import { addNotices } from './notices.js';
-import { callRoll, type Roll } from './roll-call.js';
+import type { Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 
-/** From the hosts that are wanted to the steps that get there. `apply`, `node …`, `abort` and failover all end here. */
+/** For a command that names the hosts that may change, and does not apply the Clusterfile as a whole. */
 export function planChanges(situation: Situation): Plan {
-  const draft = new Draft(situation);
-  const roll = callRoll(situation);
-  const problems = clusterProblems(situation, roll);
-  for (const problem of problems) draft.block(problem.host, problem);
-  if (problems.length > 0) return draft.finish();
+  return guardedPlan(situation, { skips: FILE_GUARDS }, (draft, roll) => addMembershipSteps(situation, roll, draft));
+}
 
+/** From the hosts that are wanted to the steps that get there. Every join and removal is planned here. */
+export function addMembershipSteps(situation: Situation, roll: Roll, draft: Draft): void {
   const moves = decideMoves(situation, roll, draft);
   const course = beginCourse(situation, roll, draft, moves);
   clearAbandonedLearners(course, roll, moves);
   sequence(course, roll, moves);
   addNotices(situation, roll, moves, draft);
-  return draft.finish();
 }
 
 /** The whole order of a plan. */

@@ -39,11 +39,16 @@ export function checkAddition(members: readonly Seat[], name: string): Problem |
   };
 }
 
+/** Whether etcd keeps its quorum while this member, which stays a voter, is down. */
+export function hasQuorumWithout(members: readonly Seat[], down: Seat | undefined): boolean {
+  return hasQuorum(members.map((member) => (member === down ? { ...member, healthy: false } : member)));
+}
+
 export function lastMaster(name: string): Problem {
   return {
     code: 'last-master',
     message: `${name} is the last working master, and no flag removes that.`,
-    next: 'Join another master first. To take the whole cluster down, run: muster reset',
+    next: 'Repair or join another master first. To take the whole cluster down, run: muster reset',
   };
 }
 

@@ -4,20 +4,24 @@ import type { Problem } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
 import { list } from '../model/words.js';
 import { beginCourse } from './course.js';
-import { Draft } from './draft.js';
+import type { Draft } from './draft.js';
 import { evidenceOf } from './evidence.js';
+import { FILE_GUARDS, guardedPlan } from './gate.js';
 import { recoverCommand, START_OVER } from './guards.js';
 import { Departure } from './leave.js';
 import type { Move } from './moves.js';
-import { callRoll, type Entry, type Roll } from './roll-call.js';
+import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
 import { isOut } from './wanted.js';
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
 export function planRecovery(situation: Situation, from: string, dead: readonly string[]): Plan {
-  const draft = new Draft(situation);
-  const roll = callRoll(situation);
+  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'control-plane'] as const;
+  return guardedPlan(situation, { skips }, (draft, roll) => addRecoverySteps(situation, roll, draft, from, dead));
+}
+
+function addRecoverySteps(situation: Situation, roll: Roll, draft: Draft, from: string, dead: readonly string[]): void {
   const former = roll.entries.find(({ address }) => address === situation.record.recovery?.from);
   if (former && dead.includes(former.address)) return callOff(former, from, roll, draft);
 
@@ -36,7 +40,7 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
     problems.push(...others.flatMap((entry) => checkOther(entry, seated.includes(entry), from, dead)));
   }
   for (const problem of problems) draft.block(problem.host, problem);
-  if (problems.length > 0 || !survivor) return draft.finish();
+  if (problems.length > 0 || !survivor) return;
 
   const rebuild = isRebuilt
     ? undefined
@@ -79,14 +83,13 @@ export function planRecovery(situation: Situation, from: string, dead: readonly 
       `No etcd answers, so its members are taken from the record. Any that was added by hand must be off too.`,
     );
   draft.warn('Afterwards the cluster has one master. To grow the others back, run: muster apply');
-  return draft.finish();
 }
 
 /**
  * The survivor of a recovery that was cut short has died too. It is forced out before any other master is asked, since
  * it may come back with an etcd of its own.
  */
-function callOff(former: Entry, from: string, { entries }: Roll, draft: Draft): Plan {
+function callOff(former: Entry, from: string, { entries }: Roll, draft: Draft): void {
   const { address: host, name } = former;
   const [problem] = checkOther(former, true, from, [host]);
   if (problem) {
@@ -100,7 +103,6 @@ function callOff(former: Entry, from: string, { entries }: Roll, draft: Draft): 
     draft.add({ kind: 'confirm-loss', grounds: 'off', host, name, reason, detail, pointOfNoReturn: true });
     draft.warn('Only then can the other masters be asked, so run this command again afterwards.');
   }
-  return draft.finish();
 }
 
 function checkCluster(situation: Situation, from: string, masters: readonly Entry[], isResumed: boolean): Problem[] {

@@ -1,21 +1,37 @@
 import type { BackupHeader } from '../model/backup.js';
 import { systemImages } from '../model/image.js';
+import { answered, type Answer } from '../model/live.js';
 import type { Problem } from '../model/problem.js';
-import type { Phase, Restore } from '../model/record.js';
+import { withChange, type ClusterRecord, type HostRecord, type Phase, type Restore } from '../model/record.js';
 import type { Plan, Subject } from '../model/step.js';
 import { minorOf } from '../model/version.js';
 import { list } from '../model/words.js';
-import { Draft, type After } from './draft.js';
+import { addReconcileSteps, addRejoinSteps } from './after-restore.js';
+import type { After, Draft } from './draft.js';
 import { evidenceOf } from './evidence.js';
+import { FILE_GUARDS, guardedPlan } from './gate.js';
 import { candidateOf } from './preflight.js';
-import { callRoll, type Entry } from './roll-call.js';
+import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 
-/** Puts a backup on one master. Every other is stopped, and is wiped and joined anew by the plan that follows. */
+/** Puts a backup on one master, and then the other masters join that one anew. A second run goes on where the first ended. */
 export function planRestore(situation: Situation, header: BackupHeader, given: Omit<Restore, 'seed'>): Plan {
+  const { restore } = situation.record;
+  if (restore?.backup === given.backup && restore.phase === 'reconciled')
+    return guardedPlan(situation, { skips: FILE_GUARDS }, (draft) => addRejoinSteps(situation, restore.seed, draft));
+  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane'] as const;
+  return guardedPlan(situation, { skips }, (draft, roll) => addRestoreSteps(situation, roll, draft, header, given));
+}
+
+function addRestoreSteps(
+  situation: Situation,
+  roll: Roll,
+  draft: Draft,
+  header: BackupHeader,
+  given: Omit<Restore, 'seed'>,
+): void {
   const { record, images } = situation;
-  const draft = new Draft(situation);
-  const masters = callRoll(situation).entries.filter(
+  const masters = roll.entries.filter(
     ({ recorded, wanted }) => (recorded?.phase === 'tombstone' ? wanted : (recorded ?? wanted))?.role === 'master',
   );
   const seed = chooseSeed(masters, record.restore?.phase === 'reconciled' ? undefined : record.restore?.seed);
@@ -32,7 +48,7 @@ export function planRestore(situation: Situation, header: BackupHeader, given: O
     })),
   ];
   for (const { entry, problem } of problems) if (problem) draft.block(entry?.address ?? '', problem);
-  if (!seed?.facts || problems.some(({ problem }) => problem)) return draft.finish();
+  if (!seed?.facts || !answered(seed.sighting) || problems.some(({ problem }) => problem)) return;
 
   const restore = { ...given, seed: seed.address };
   const subject = ({ address, name }: Entry, reason: string): Subject => ({
@@ -43,7 +59,10 @@ export function planRestore(situation: Situation, header: BackupHeader, given: O
   const own = subject(seed, `gets the backup of ${header.takenAt}`);
   const nodeAddress = candidateOf(seed, seed.facts, situation).nodeAddress ?? seed.address;
 
+  const seedRecord = restoredSeed(record, { ...seed, nodeAddress }, seed.sighting);
+  const fates = Object.fromEntries(others.map((entry) => [entry.address, fateOf(entry)]));
   let last: After = [];
+  let registry = record.registry;
   if (record.restore?.backup !== given.backup || record.restore.phase === 'begun') {
     if (images?.current.rootfs && !seed.facts.fitness?.kubeadm) {
       const system = systemImages(images.current);
@@ -61,6 +80,7 @@ export function planRestore(situation: Situation, header: BackupHeader, given: O
           last,
         ),
       ];
+      registry = { domain: '', ...registry, address: seed.address, target: nodeAddress };
       last = [draft.add({ kind: 'install', images: system, runsHooks: true, ...own, detail: '' }, last)];
     }
     const sent = draft.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
@@ -71,7 +91,6 @@ export function planRestore(situation: Situation, header: BackupHeader, given: O
           sent,
         ]),
       );
-    const fates = Object.fromEntries(others.map((entry) => [entry.address, fateOf(entry)]));
     const detail = `${seed.facts.hasEtcdData ? 'keep its old data, and ' : ''}restore as a cluster of one`;
     last = [
       draft.add({ kind: 'etcd-restore', restore, nodeAddress, fates, ...own, detail, pointOfNoReturn: true }, [
@@ -81,14 +100,39 @@ export function planRestore(situation: Situation, header: BackupHeader, given: O
     ];
     draft.warn(`The API stops for a few minutes, and all that was written after ${header.takenAt} is lost.`);
   }
-  draft.add({ kind: 'reconcile', ...own, detail: 'put the fences back, and match the Nodes to the record' }, last);
 
-  const dead = others.filter((entry) => fateOf(entry) === 'forcing').map(({ name }) => name);
-  if (dead.length > 0)
-    draft.warn(`By going ahead you attest that ${list(dead)} will stay off. A second plan then removes what is dead.`);
-  const wiped = others.filter((entry) => fateOf(entry) === 'wiping').map(({ name }) => name);
-  if (wiped.length > 0) draft.warn(`A second plan then wipes ${list(wiped)}, etcd's data too, to join anew.`);
-  return draft.finish();
+  const restored = withChange(record, { fields: { registry }, put: [seedRecord, ...withFates(record, fates)] });
+  draft.continueAfter(last);
+  const reconciled = addReconcileSteps({ ...situation, record: restored }, header, own, draft);
+  addRejoinSteps(reconciled, seed.address, draft);
+}
+
+/** The record of the master that gets the backup. It may be a machine that the record has never seen. */
+export function restoredSeed(
+  { hosts, identity }: ClusterRecord,
+  { address, name, nodeAddress }: Pick<HostRecord, 'address' | 'name' | 'nodeAddress'>,
+  { login, hostKey, facts }: Answer,
+): HostRecord {
+  return {
+    ...hosts.get(address),
+    ...{ address, name, nodeAddress, role: 'master', phase: 'joined', ca: identity?.ca },
+    ...{
+      logins: [login],
+      hostKey,
+      machineId: facts.machineId,
+      peerUrls: undefined,
+      grounds: undefined,
+      wipeBegun: undefined,
+    },
+  };
+}
+
+/** The records of the other masters, once the backup is in place. */
+export function withFates({ hosts }: ClusterRecord, fates: Readonly<Record<string, Phase>>): HostRecord[] {
+  return Object.entries(fates).flatMap(([address, phase]): HostRecord[] => {
+    const host = hosts.get(address);
+    return host ? [{ ...host, phase, grounds: phase === 'forcing' ? 'off' : undefined }] : [];
+  });
 }
 
 /** One that still has its data is best, since that is where the old data is kept. */

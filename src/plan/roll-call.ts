@@ -35,6 +35,7 @@ export interface Entry {
   readonly sighting?: Sighting;
   readonly facts?: HostFacts;
   readonly node?: LiveNode;
+  readonly unmatchedNode?: LiveNode;
   readonly member?: Member;
   readonly fenced: boolean;
 }
@@ -58,7 +59,8 @@ export function callRoll(situation: Situation): Roll {
     const recorded = record.hosts.get(address);
     const sighting = live.hosts.get(address);
     const facts = answered(sighting) ? sighting.facts : undefined;
-    const node = recorded && ownNode(recorded, nodes.get(recorded.name));
+    const namesake = recorded && nodes.get(recorded.name);
+    const node = recorded && ownNode(recorded, namesake);
     const accepted = request.accepted?.includes(address) ?? false;
     return {
       address,
@@ -69,6 +71,7 @@ export function callRoll(situation: Situation): Roll {
       sighting,
       facts,
       node,
+      unmatchedNode: namesake && isUnmatchedNode(recorded, namesake, record) ? namesake : undefined,
       member: recorded && ownMember(recorded, members),
       fenced: recorded !== undefined && fenced.has(recorded.name),
     };
@@ -82,9 +85,19 @@ export function callRoll(situation: Situation): Roll {
   };
 }
 
-/** A Node of the same name that another machine has registered is not this host's. */
+/**
+ * The Node of the host's name is its own if it has its machine ID or its address: an ID may be made anew, as it is on
+ * clones, and the Node learns that at another time than the record does. A tombstone's address may have been reused.
+ */
 export function ownNode(host: HostRecord, node: LiveNode | undefined): LiveNode | undefined {
-  return node && (node.machineId === host.machineId || node.machineId === '') ? node : undefined;
+  if (!node || node.machineId === host.machineId || node.machineId === '') return node;
+  return host.phase !== 'tombstone' && node.addresses.includes(host.nodeAddress) ? node : undefined;
+}
+
+/** A Node of the host's name that is not shown to be its own, nor another's. It does not prove that its own is gone. */
+export function isUnmatchedNode(host: HostRecord, node: LiveNode, { hosts }: ClusterRecord): boolean {
+  if (host.phase === 'tombstone' || ownNode(host, node)) return false;
+  return ![...hosts.values()].some((other) => other.name === node.name && ownNode(other, node));
 }
 
 /** By ID, or else by peer address, since a join that was cut short has recorded no ID and may have left no name. */

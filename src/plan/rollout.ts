@@ -3,79 +3,50 @@ import type { Component } from '../model/record.js';
 import type { Plan } from '../model/step.js';
 import { list, roleWord } from '../model/words.js';
 import { compareConfiguration, sharedDocuments } from './configuration.js';
-import { Draft, type After } from './draft.js';
+import type { After, Draft } from './draft.js';
 import { evidenceOf, forceCommand } from './evidence.js';
-import { clusterProblems } from './guards.js';
-import { planChanges } from './plan.js';
-import { callRoll, type Entry } from './roll-call.js';
+import { guardedPlan } from './gate.js';
+import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
 import { checkUpgrade } from './upgrade-checks.js';
 import { inBatches, needsControlPlane, needsKubelet, targetVersion, Upgrade } from './upgrade.js';
 
-/** All that a Clusterfile asks for. Hosts join and leave first, and a rollout then has an apply to itself. */
-export function planApply(situation: Situation): Plan {
-  const changes = planChanges(situation);
-  const rollout = planRollout(situation);
-  const [first] = rollout.steps;
-  const blocked = [...changes.blocked, ...rollout.blocked];
-  if (changes.steps.length === 0 || !first) {
-    const warnings = [...changes.warnings, ...rollout.warnings];
-    return { ...changes, steps: [...changes.steps, ...rollout.steps], blocked, warnings };
-  }
-  const message = `The rollout (${first.reason}) waits until the steps of this plan are done.`;
-  return {
-    ...changes,
-    blocked: [...blocked, { host: first.host, code: 'rollout-waits', message, next: 'Then run: muster apply' }],
-  };
-}
-
 /** A new configuration alone, whatever the Clusterfile says of the version. */
 export function planReconfiguration(situation: Situation): Plan {
   const desired = { ...situation.desired, kubernetesVersion: undefined };
-  const plan = planRollout({ ...situation, desired, images: undefined });
-  return { ...plan, blocked: [...clusterProblems(situation, callRoll(situation)), ...plan.blocked] };
+  return guardedPlan(situation, { skips: ['teammate-hosts', 'mass-removal'] }, (draft, roll) =>
+    addRolloutSteps({ ...situation, desired, images: undefined }, roll, draft),
+  );
 }
 
 /** A new version, then a new configuration, on the hosts that stay. It resumes from what it observes. */
-function planRollout(situation: Situation): Plan {
+export function addRolloutSteps(situation: Situation, roll: Roll, draft: Draft): void {
   const { record, live, desired, images } = situation;
-  const draft = new Draft(situation);
-  const members = callRoll(situation).entries.filter(
+  const members = roll.entries.filter(
     ({ recorded, wanted }) => recorded?.phase === 'joined' && wanted?.role === recorded.role,
   );
   const master = members.find(({ recorded }) => recorded?.role === 'master');
-  if (!live.api || !master) return draft.finish();
+  if (!live.api || !master) return;
 
   const target = targetVersion(situation);
   const isBehind = (entry: Entry): boolean =>
     target !== undefined && (needsControlPlane(entry, target) || needsKubelet(entry, target));
-  let upgrades = target !== undefined && (images?.next !== undefined || members.some(isBehind));
+  const upgrades = target !== undefined && (images?.next !== undefined || members.some(isBehind));
   const refusal = upgrades && target !== undefined ? checkUpgrade(target, members, situation) : undefined;
-  if (refusal) draft.block(master.address, refusal);
-  upgrades &&= !refusal;
+  if (refusal) return draft.block(master.address, refusal);
 
   const change = record.documents && compareConfiguration(record.documents, sharedDocuments(desired));
-  for (const { key, why } of change?.fixed ?? []) {
-    const message = `${key} has changed in the Clusterfile, but cannot change in a running cluster: ${why}.`;
-    draft.block(master.address, {
-      code: 'fixed-setting',
-      message,
-      next: 'Put it back. Until then no other change to the documents is rolled out.',
-    });
-  }
-  const components = change?.fixed.length === 0 ? change.components : [];
-
+  const components = change?.components ?? [];
   const touches = (entry: Entry): boolean =>
     (upgrades && isBehind(entry)) || componentsOf(entry, components).length > 0;
-  if (!upgrades && !members.some(touches)) return draft.finish();
+  if (!upgrades && !members.some(touches)) return;
   const unfit = members.filter((entry) => (touches(entry) || entry.recorded?.role === 'master') && unfitness(entry));
   for (const entry of unfit) draft.block(entry.address, cannotRollOut(entry));
-  if (unfit.some(({ recorded }) => recorded?.role === 'master')) return draft.finish();
+  if (unfit.some(({ recorded }) => recorded?.role === 'master')) return;
 
   const fit = members.filter((entry) => !unfitness(entry));
   const upgraded = upgrades && target !== undefined ? new Upgrade(draft, situation, target).plan(fit) : [];
   reconfigure(draft, situation, fit, components, upgraded);
-  return draft.finish();
 }
 
 function reconfigure(
@@ -110,9 +81,6 @@ function reconfigure(
         before,
       );
     });
-  }
-  if (masters.length < 3 && masters.some((entry) => componentsOf(entry, components).includes('control-plane'))) {
-    draft.warn('With fewer than three masters, the API may stop for a minute while each restarts.');
   }
 }
 

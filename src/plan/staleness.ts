@@ -47,7 +47,10 @@ export function whyStale(
   // What is left of a plan may need steps that the whole did not, such as the wipe of a join that was cut short.
   const keyOf = ({ kind, host }: Step): string => (hasBegun && kind !== 'confirm-loss' ? host : `${kind} ${host}`);
   const [agreed, needed] = [new Set(saved.plan.steps.map(keyOf)), new Set(fresh.steps.map(keyOf))];
-  const extra = fresh.steps.find((step) => !agreed.has(keyOf(step)));
+  // A saved plan of format 1 may have the undoing of a join inside that join's step.
+  const extra = fresh.steps.find(
+    (step) => !agreed.has(keyOf(step)) && !(step.kind === 'undo-join' && agreed.has(`join ${step.host}`)),
+  );
   if (extra) return `it has no step ${extra.kind} for ${extra.name}, which is needed now`;
   const dropped = hasBegun ? undefined : saved.plan.steps.find((step) => !needed.has(keyOf(step)));
   return dropped && `its step ${dropped.kind} for ${dropped.name} can no longer run`;

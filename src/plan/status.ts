@@ -4,7 +4,7 @@ import type { HostState, HostStatus, Status } from '../model/status.js';
 import { sameMasters } from './balancers.js';
 import { certificateWarnings } from './certificates.js';
 import { acceptCommand, evidenceOf, forceCommand } from './evidence.js';
-import { clusterProblems } from './guards.js';
+import { checkGuards, FILE_GUARDS } from './gate.js';
 import { labelOf } from './quorum.js';
 import { callRoll, type Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
@@ -20,7 +20,7 @@ interface Diagnosis {
 export function statusOf(situation: Situation): Status {
   const { desired, record, live } = situation;
   const roll = callRoll(situation);
-  const problems = clusterProblems(situation, roll);
+  const problems = checkGuards(situation, roll, FILE_GUARDS);
   const members = live.etcd?.members ?? [];
   const recorded = [...record.hosts.values()];
   const masters = recorded.filter(({ role }) => role === 'master');

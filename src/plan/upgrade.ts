@@ -69,9 +69,6 @@ export class Upgrade {
       } as const;
       last = [this.draft.add({ ...body, ...this.subject(entry) }, [last, this.upload(entry)])];
     }
-    if (pending.length > 0 && masters.length < 3)
-      this.draft.warn('With fewer than three masters, the API stops for a few minutes while each restarts.');
-
     const due = members.filter((entry) => needsKubelet(entry, version));
     const batches = [
       ...due.filter((entry) => masters.includes(entry)).map((entry) => [entry]),

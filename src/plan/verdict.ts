@@ -1,7 +1,7 @@
-import { renewsLease, type Live } from '../model/live.js';
+import { renewsLease, type Live, type LiveNode } from '../model/live.js';
 import type { Problem } from '../model/problem.js';
-import type { Grounds, HostRecord } from '../model/record.js';
-import { roleWord } from '../model/words.js';
+import { isInService, type Grounds, type HostRecord } from '../model/record.js';
+import { list, roleWord } from '../model/words.js';
 import { cannotJoin, cannotWipe, evidenceOf, forceCommand } from './evidence.js';
 import type { Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
@@ -20,6 +20,7 @@ export interface Verdict {
 export function judge(entry: Entry, situation: Situation): Verdict {
   const { wanted, recorded } = entry;
   if (entry.presence === 'replaced' && entry.node?.lease?.renewing) return { blocked: stillRunning(entry) };
+  if (entry.unmatchedNode) return { blocked: nodeNotMatched(entry.unmatchedNode) };
   if (!wanted) return recorded ? judgeUnwanted(entry, recorded, situation) : {};
 
   if (recorded) return judgeListed(entry, recorded, situation);
@@ -36,6 +37,20 @@ export function isPastReturn({ recorded, member }: Entry, { live }: Situation): 
 /** The recorded machine, with no trace of Kubernetes on it and none of it still running. */
 export function isBlank({ presence, facts, node, member }: Entry): boolean {
   return presence === 'here' && facts?.traces.length === 0 && !renewsLease(node) && !member?.answers;
+}
+
+/**
+ * Somebody has reset it by hand, and may have given it other work. A join or a wipe of ours that was cut short can
+ * leave no trace either, and then there is still something to wipe.
+ */
+export function hasNothingToWipe(entry: Entry): boolean {
+  const { recorded, wanted } = entry;
+  if (!recorded || recorded.wipeBegun || !isBlank(entry)) return false;
+  return isOut(recorded) || (isInService(recorded) && !wanted);
+}
+
+export function nothingToWipe({ name }: Entry): string {
+  return `${name} has no trace of this cluster, so nothing on it is deleted.`;
 }
 
 /** What makes a member an orphan. */
@@ -139,5 +154,13 @@ function stillRunning({ name, address }: Entry): Problem {
     code: 'still-running',
     message: `Another machine has the address ${address}, but ${name} still renews its lease, so it was not reinstalled.`,
     next: `List ${name} under the address that it has now, or switch it off.`,
+  };
+}
+
+export function nodeNotMatched({ name, addresses }: LiveNode): Problem {
+  return {
+    code: 'node-not-matched',
+    message: `The Node ${name} was registered by another machine, at ${list(addresses)}, so ${name} is left as it is.`,
+    next: `Rename that machine or switch it off, and then run: kubectl delete node ${name}`,
   };
 }

@@ -1,3 +1,4 @@
+import { withoutAddresses, type DesiredCluster } from '../model/desired.js';
 import type { ClusterRecord, HostRecord, MemberRole } from '../model/record.js';
 import type { Situation } from './situation.js';
 
@@ -41,4 +42,20 @@ export function standInsOf(record: ClusterRecord): Map<string, string> {
 
 export function isOut({ phase }: HostRecord): boolean {
   return phase === 'forcing' || phase === 'tombstone';
+}
+
+/** Lists recorded hosts as they were when they joined. */
+export function withHostsListed(desired: DesiredCluster, hosts: readonly HostRecord[]): DesiredCluster {
+  const others = withoutAddresses(
+    desired,
+    hosts.map(({ address }) => address),
+  ).hosts;
+  const listed = hosts.map(({ address, role, logins }) => ({
+    address,
+    role,
+    roles: [role],
+    login: logins[0] ?? {},
+    env: {},
+  }));
+  return { ...desired, hosts: [...others, ...listed] };
 }

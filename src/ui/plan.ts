@@ -1,4 +1,5 @@
 import { groupBy } from '../model/group.js';
+import { traitsOf } from '../model/step-traits.js';
 import type { Blocked, Plan, Step } from '../model/step.js';
 import { count, list } from '../model/words.js';
 import type { Impact } from '../model/workload.js';
@@ -7,17 +8,6 @@ import type { Paint } from './terminal.js';
 
 type Sign = '+' | '-' | '±' | '~';
 type Row = (ids: string, kind: Step['kind'], notes: readonly string[]) => string;
-
-const JOINS: readonly Step['kind'][] = ['init', 'join'];
-const LEAVES: readonly Step['kind'][] = [
-  'etcd-member-remove',
-  'ssh-cleanup',
-  'force-remove',
-  'lift-fence',
-  'forget',
-  'dissolve',
-  'power-off',
-];
 
 /** Each host's steps stand together. Their numbers give the order. */
 export function renderPlan(plan: Plan, paint: Paint, width: number): string {
@@ -32,6 +22,7 @@ export function renderPlan(plan: Plan, paint: Paint, width: number): string {
   const changes = [
     ...groups.flatMap((steps) => renderHost(steps, row, idWidth, paint, width)),
     ...renderBalancers(waves, row, paint),
+    ...(plan.fileEdit ? [hang(`${paint.cyan('~ the Clusterfile')}  `, plan.fileEdit, width)] : []),
   ].join('\n');
   const isIdle = plan.steps.length + plan.blocked.length === 0;
   return [
@@ -116,7 +107,7 @@ function describeImpact(impact: Impact, isEvicted: boolean): string[] {
 }
 
 function signOf(steps: readonly Step[]): Sign {
-  if (steps.some(({ kind }) => LEAVES.includes(kind)))
-    return steps.some(({ kind }) => JOINS.includes(kind)) ? '±' : '-';
-  return steps.some(({ kind }) => JOINS.includes(kind)) ? '+' : '~';
+  const changes = new Set(steps.map((step) => traitsOf(step).membership));
+  if (changes.has('leaves')) return changes.has('joins') ? '±' : '-';
+  return changes.has('joins') ? '+' : '~';
 }

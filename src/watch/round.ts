@@ -1,12 +1,13 @@
 import { carryOut, remember, type Control } from '../apply/carry-out.js';
 import type { Session } from '../apply/session.js';
-import { survey, type Survey } from '../apply/survey.js';
+import { survey } from '../apply/survey.js';
 import type { RunOutcome } from '../model/event.js';
 import { renewsLease } from '../model/live.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Plan } from '../model/step.js';
 import { chooseFailover, noteFailures, planFailover, planPowerOff } from '../plan/failover.js';
+import type { Survey } from '../plan/input.js';
 import { planPodRelease } from '../plan/pod-release.js';
 
 /** Each backs off alone, so that one that keeps failing never starves the other. */
@@ -86,7 +87,8 @@ async function failOver(session: Session, seen: Survey, control: RoundControl): 
 async function run(session: Session, seen: Survey, plan: Plan, control: RoundControl): Promise<RunOutcome | undefined> {
   if (plan.steps.length + plan.blocked.length === 0) return undefined;
   control.announce(plan);
-  return carryOut(session, seen, plan, control);
+  // The operator's powerOffCommand confirms that a machine is off. Nothing confirms the end of a cluster.
+  return carryOut(session, seen, plan, ['machine-off'], control);
 }
 
 /** A host that is out and has its stand-in keeps its failure record, but needs no more looking at. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { planApply } from '../../src/plan/rollout.js';
+import { planApply } from '../../src/plan/apply.js';
 import type { Situation } from '../../src/plan/situation.js';
 import { renderPlan } from '../../src/ui/plan.js';
 import { PLAIN } from '../../src/ui/terminal.js';

@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import type { Role } from '../../src/model/desired.js';
-import { withChange, type ClusterRecord } from '../../src/model/record.js';
+import type { ClusterRecord } from '../../src/model/record.js';
 import { planAbort } from '../../src/plan/abort.js';
+import { planApply } from '../../src/plan/apply.js';
 import { planCleanup } from '../../src/plan/cleanup.js';
 import { planFailover } from '../../src/plan/failover.js';
 import { planForgetting } from '../../src/plan/forget.js';
-import { assumeLive } from '../../src/plan/offline.js';
+import { buildOfflineInput, buildPlanInput } from '../../src/plan/input.js';
 import { planChanges } from '../../src/plan/plan.js';
 import { planRecovery } from '../../src/plan/recover.js';
-import { refreshRecord } from '../../src/plan/refresh.js';
 import { planReset } from '../../src/plan/reset.js';
 import type { Situation } from '../../src/plan/situation.js';
 import { desiredCluster } from './desired.js';
@@ -56,12 +56,13 @@ export function readScenario(path: string) {
   const request = Object.fromEntries(
     Object.entries(scenario.request ?? {}).map(([flag, value]) => [flag, value === true || addressesOf(value)]),
   );
-  const live = scenario.offline ? assumeLive(desired, record, [], 0) : liveOf(hosts, record, { ...scenario, version });
-  const situation = { desired, record, live, request };
-
+  const known = { desired, record, request };
+  const situation = scenario.offline
+    ? buildOfflineInput(known, 0)
+    : buildPlanInput({ ...known, live: liveOf(hosts, record, { ...scenario, version }) });
   const [command, ...args] = words(scenario.command ?? 'apply');
   return {
-    situation: { ...situation, record: withChange(record, refreshRecord(situation)) } as Situation,
+    situation,
     plan: (given: Situation) => PLANNERS[command](given, ...args.map(addressOf)),
     showsStatus: scenario.status === true,
   };
@@ -70,7 +71,7 @@ export function readScenario(path: string) {
 const addressesOf = (names) => words(names).map(addressOf);
 
 const PLANNERS = {
-  apply: planChanges,
+  apply: (situation) => (situation.request.only ? planChanges : planApply)(situation),
   abort: planAbort,
   reset: planReset,
   cleanup: planCleanup,

@@ -1,15 +1,17 @@
-import type { Document, KubeadmDocuments } from '../../model/desired.js';
+import type { DesiredCluster, Document, KubeadmDocuments } from '../../model/desired.js';
 import { systemImages } from '../../model/image.js';
 import { withSans } from '../../model/kubeadm.js';
 import type { StepContext } from '../step-context.js';
 import { Bundle } from './bundle.js';
 
 /** What kubeadm is given: our defaults, then the rootfs image's, then the user's, then what the image cannot do without. */
-export async function kubeadmDocuments(context: StepContext): Promise<KubeadmDocuments> {
+export async function kubeadmDocuments(
+  context: StepContext,
+  desired = context.session.desired,
+): Promise<KubeadmDocuments> {
   const { images, identity } = context.record;
-  const { desired } = context.session;
   const layered = images?.rootfs
-    ? await overImage(await Bundle.open(systemImages(images), context), context)
+    ? await overImage(await Bundle.open(systemImages(images), context), desired, context)
     : desired.kubeadm;
   const documents = identity?.networking
     ? { ...layered, cluster: { ...layered.cluster, networking: identity.networking } }
@@ -24,13 +26,16 @@ export async function kubeadmDocuments(context: StepContext): Promise<KubeadmDoc
   ]);
 }
 
-async function overImage(bundle: Bundle, context: StepContext): Promise<KubeadmDocuments> {
+async function overImage(
+  bundle: Bundle,
+  { kubeadm, userKubeadm }: DesiredCluster,
+  context: StepContext,
+): Promise<KubeadmDocuments> {
   const [{ layerKubeadm }, { readText }, { VirtualFolder }] = await Promise.all([
     import('../../clusterfile/kubeadm/layer.js'),
     import('../../image/render/read-text.js'),
     import('../../image/virtual-folder.js'),
   ]);
-  const { kubeadm, userKubeadm } = context.session.desired;
   const text = await readText(new VirtualFolder(await bundle.rootfsTree()), 'etc/kubeadm.yml');
   const layered = text === undefined ? { kubeadm, warnings: [] } : layerKubeadm(userKubeadm, text);
   for (const warning of layered.warnings) context.warn(warning);

@@ -6,7 +6,6 @@ export async function updateBalancer(masters: readonly string[], context: StepCo
   const { settings, apiPort, vip } = context.session.desired;
   try {
     const machine = await context.reach();
-    await context.recognise(machine);
     await machine.updateBalancer(
       { image: settings.balancerImage, masters, vip },
       context.record.identity ?? { apiPort },

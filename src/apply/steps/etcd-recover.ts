@@ -9,7 +9,6 @@ import { confirmSoleMember } from './health.js';
 export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, context: StepContext): Promise<void> {
   const { store } = context.session;
   const machine = await context.reach();
-  await context.recognise(machine);
 
   // A new token gives new cluster and member IDs, so that no old member is ever taken for one of this cluster.
   const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };

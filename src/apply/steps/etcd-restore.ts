@@ -1,6 +1,6 @@
 import { etcdDataDir } from '../../model/kubeadm.js';
-import type { HostRecord } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
+import { restoredSeed, withFates } from '../../plan/restore.js';
 import type { Backup } from '../../state/backup.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { memberOrder } from '../member-order.js';
@@ -17,7 +17,6 @@ export async function uploadBackup({ restore }: StepOf<'restore-upload'>, contex
 
 export async function stopControlPlane({ restore }: StepOf<'stop-control-plane'>, context: StepContext): Promise<void> {
   const machine = await context.reach();
-  await context.recognise(machine);
   await context.session.store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined } });
   await machine.etcd.stop(context.host, restore.token, context.log);
 }
@@ -26,12 +25,10 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   const { store, desired } = context.session;
   const { restore, fates, host: address, name, nodeAddress } = step;
   const machine = await context.reach();
-  const { machineId } = await machine.inspect(desired.kubeadm, false);
-  const seed: HostRecord = {
+  const answer = { facts: await context.recognise(machine), hostKey: machine.hostKey, login: machine.login };
+  const seed = {
     etcdDataDir: etcdDataDir(desired.kubeadm),
-    ...store.record.hosts.get(address),
-    ...{ address, name, nodeAddress, role: 'master', phase: 'joined', ca: store.record.identity?.ca },
-    ...{ logins: [machine.login], hostKey: machine.hostKey, machineId, peerUrls: undefined, grounds: undefined },
+    ...restoredSeed(store.record, { address, name, nodeAddress }, answer),
   };
   await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });
 
@@ -40,15 +37,11 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   await machine.etcd.restore(order, restore.token, context.log);
   const member = await confirmSoleMember(context);
 
-  const others = Object.entries(fates).flatMap(([other, phase]): HostRecord[] => {
-    const host = store.record.hosts.get(other);
-    return host ? [{ ...host, phase, grounds: phase === 'forcing' ? 'off' : undefined }] : [];
-  });
-  const put = [{ ...seed, memberId: member?.id, peerUrls: member?.peerUrls }, ...others];
+  const put = [{ ...seed, memberId: member?.id, peerUrls: member?.peerUrls }, ...withFates(store.record, fates)];
   await store.change({ fields: { restore: { ...restore, phase: 'restored' } }, put });
 }
 
-export function backupOf({ session: { backup } }: StepContext): Backup {
+function backupOf({ session: { backup } }: StepContext): Backup {
   if (!backup) throw new Error('This session has no backup.');
   return backup;
 }

@@ -16,12 +16,13 @@ import { install, runImageCommands, upload } from './install.js';
 import { join } from './join.js';
 import { pointEndpoint, pointRegistry } from './point-name.js';
 import { powerOff } from './power-off.js';
-import { reconcile } from './reconcile.js';
+import { endRestore, markMaster, reconcile, restartKubelet } from './reconcile.js';
 import { reconfigure, uploadConfig } from './reconfigure.js';
 import { startRegistry } from './registry.js';
 import { releasePod } from './release-pod.js';
 import { renewCertificates, renewKubelet } from './renew.js';
 import { cleanUp } from './ssh-cleanup.js';
+import { undoJoin } from './undo-join.js';
 import { upgradeControlPlane, upgradeKubelet } from './upgrade.js';
 
 /** Each step checks again that it is safe, records its intent, acts, and reads the result back. Each may be repeated. */
@@ -30,6 +31,8 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'init':
     case 'join':
       return join(step, context);
+    case 'undo-join':
+      return undoJoin(context);
     case 'balancer':
       return updateBalancer(step.masters, context);
     case 'cordon':
@@ -98,6 +101,12 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'etcd-restore':
       return restoreEtcd(step, context);
     case 'reconcile':
-      return reconcile(context);
+      return reconcile(step, context);
+    case 'restart-kubelet':
+      return restartKubelet(context);
+    case 'mark-master':
+      return markMaster(context);
+    case 'end-restore':
+      return endRestore(context);
   }
 }

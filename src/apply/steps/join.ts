@@ -5,56 +5,29 @@ import type { HostFacts } from '../../model/live.js';
 import { OperatorError, Refusal, type Problem } from '../../model/problem.js';
 import type { Identity } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
+import { hasFinishedKubeadm } from '../../plan/join.js';
 import { checkAddition } from '../../plan/quorum.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { shareServerFiles } from '../server-files.js';
 import type { StepContext } from '../step-context.js';
 import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './join-confirm.js';
-import { rollBack, rollBackAfter } from './join-rollback.js';
+import { rollBackAfter } from './join-rollback.js';
 
 type Join = StepOf<'init' | 'join'>;
 
 const ETCD_SETTLES_MS = 20_000;
-const REGISTERS_MS = 30_000;
 
 export async function join(step: Join, context: StepContext): Promise<void> {
   const machine = await context.reach();
   const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
-  if (!wasBegun || !(await resume(step, machine, context))) await runKubeadm(step, machine, context);
+  const isFinished = wasBegun && hasFinishedKubeadm(await context.recognise(machine), context.record);
+  // A kubeadm that has just written that it is finished may still be running.
+  await (isFinished ? machine.awaitJob() : runKubeadm(step, machine, context));
 
   if (step.kind === 'init') await adoptCluster(step, await context.recognise(machine), context);
   await confirmJoin(context);
   if (wasBegun && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
-}
-
-/** Whether the kubeadm of a run that was cut short got to its end. If it did not, what it left is undone. */
-async function resume(step: Join, machine: Machine, context: StepContext): Promise<boolean> {
-  context.progress('waiting for any kubeadm that an earlier run left running');
-  await machine.awaitJob();
-  const { claim, ca } = await context.recognise(machine);
-  const { lineage, identity } = context.record;
-  // An init may have run to its end and then been overtaken by another master's.
-  const isOurCluster = ca !== undefined && ca === (identity?.ca ?? ca);
-  const ranToEnd = claim?.finished === true && claim.lineage === lineage && isOurCluster;
-  if (ranToEnd && (step.kind === 'init' || (await registers(context)))) return true;
-  // Somebody has deleted its Node. The only master cannot be undone, but its kubelet registers again when it starts.
-  const others = [...context.record.hosts.values()].filter(({ address }) => address !== step.host);
-  if (
-    ranToEnd &&
-    !others.some(({ role, phase }) => role === 'master' && (phase === 'joined' || phase === 'removing'))
-  ) {
-    await machine.upgrader.restartKubelet();
-    return true;
-  }
-  await rollBack(context, true);
-  return false;
-}
-
-/** From 1.34, a worker's kubeadm ends before its kubelet has made the Node, so a Node that is absent may yet come. */
-async function registers(context: StepContext): Promise<boolean> {
-  const pending = async (): Promise<string | undefined> => ((await context.node()) ? undefined : 'it has no Node yet');
-  return (await context.waitOut(REGISTERS_MS, pending)) === undefined;
 }
 
 async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {

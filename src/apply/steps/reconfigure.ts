@@ -24,7 +24,6 @@ export async function uploadConfig({ components }: StepOf<'upload-config'>, cont
 
 export async function reconfigure({ components }: StepOf<'reconfigure'>, context: StepContext): Promise<void> {
   const machine = await context.reach();
-  await context.recognise(machine);
   if (components.includes('control-plane')) {
     await requireHealthyEtcd(context);
     const order = await memberOrder(context.host, machine, await kubeadmDocuments(context), context);

@@ -35,8 +35,7 @@ export async function renewCertificates({ isLast }: StepOf<'renew-certificates'>
 export async function renewKubelet({ signer, name }: StepOf<'renew-kubelet'>, context: StepContext): Promise<void> {
   const { record, world, session } = context;
   const machine = await context.reach();
-  await context.recognise(machine);
-  const master = await world.reach(session.targets.of(signer));
+  const master = await context.reach(signer);
   const order = await memberOrder(record.hosts.get(signer) ?? context.host, master, session.desired.kubeadm, context);
   await machine.certificates.installForKubelet(
     await master.certificates.issueForKubelet(order, name),

@@ -9,7 +9,6 @@ type Upgrade = StepOf<'upgrade-control-plane' | 'upgrade-kubelet'>;
 export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>, context: StepContext): Promise<void> {
   const { store, desired } = context.session;
   const machine = await context.reach();
-  await context.recognise(machine);
   if (context.host.upgrading) context.progress('waiting for any kubeadm that an earlier run left running');
   await machine.awaitJob();
   await requireHealthyEtcd(context);
@@ -38,7 +37,6 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
 
 export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: StepContext): Promise<void> {
   const machine = await context.reach();
-  await context.recognise(machine);
   const isWorker = context.host.role === 'node';
   // A master's control plane restarts with its kubelet.
   if (!isWorker) await requireHealthyEtcd(context);

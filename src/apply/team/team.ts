@@ -1,7 +1,8 @@
 import { heldBy, type Holder } from '../../model/holder.js';
 import { answered, type Live } from '../../model/live.js';
 import { messageOf, problemOf, Refusal } from '../../model/problem.js';
-import { worksWithoutApi, type Plan, type Step } from '../../model/step.js';
+import { traitsOf } from '../../model/step-traits.js';
+import type { Plan, Step } from '../../model/step.js';
 import type { Targets } from '../../observe/targets.js';
 import type { World } from '../../observe/world.js';
 import type { Ledger } from '../ledger.js';
@@ -70,7 +71,8 @@ export class Team {
 
   async prepareFor({ steps }: Plan, live: Live): Promise<void> {
     const { world, targets, ledger, holder } = this.parts;
-    if (!holder || this.hostLocks || steps.length === 0 || (this.hasLease && !steps.some(worksWithoutApi))) return;
+    const isLeaseEnough = this.hasLease && steps.every((step) => traitsOf(step).api === undefined);
+    if (!holder || this.hostLocks || steps.length === 0 || isLeaseEnough) return;
     const masters = [...ledger.record.hosts.values(), ...steps.map((step) => ({ ...step, address: step.host }))]
       .filter((host) => 'role' in host && host.role === 'master' && answered(live.hosts.get(host.address)))
       .map(({ address }) => address);

@@ -1,10 +1,12 @@
-import { amend, withHostsOfFlags } from '../amend.js';
+import { editAndApply } from '../../commands/apply.js';
 import type { Action } from '../invocation.js';
-import { requireHosts } from '../outline.js';
-import { subjectOnRecord } from '../subject.js';
+import { requireHosts, withHostsOfFlags } from '../outline.js';
+import { changeCluster } from '../workspace.js';
 
 export const run: Action = async (invocation) => {
   const { options } = invocation;
   requireHosts(options);
-  return amend(invocation, await subjectOnRecord(invocation), (text, path) => withHostsOfFlags(text, path, options));
+  return changeCluster(invocation, (context) =>
+    editAndApply(context, (text, path) => withHostsOfFlags(text, path, options)),
+  );
 };

@@ -1,20 +1,35 @@
+import { applyClusterfile } from '../../commands/apply.js';
+import type { CommandResult } from '../../commands/context.js';
+import { findAddress } from '../../commands/resolve-host.js';
+import { answered } from '../../model/live.js';
+import type { Plan } from '../../model/step.js';
+import type { Survey } from '../../plan/input.js';
 import { confirm } from '../../ui/prompt.js';
-import { converge } from '../converge.js';
 import type { Action, Invocation } from '../invocation.js';
 import { DEFAULT_FILE } from '../options.js';
-import { loadPlan, requireSameFile } from '../saved-plan.js';
+import { loadPlan, requireFresh, requireSameFile } from '../saved-plan.js';
 import { subjectOfFile } from '../subject.js';
-import { withWorkspace } from '../workspace.js';
+import { changeCluster, type Workspace } from '../workspace.js';
 
 export const run: Action = async (given) => {
   const [path] = given.args;
   const { saved, invocation } =
     path === undefined ? { saved: undefined, invocation: given } : await loadPlan(given, path);
   let unrecorded: string | undefined;
-  const opening = { intent: 'change', savedPlan: saved?.id } as const;
-  const exit = await withWorkspace(invocation, await subjectOfFile(invocation), opening, async (workspace) => {
-    if (saved) await requireSameFile(saved, workspace.known);
-    return converge(workspace, { saved, onUnrecorded: (master) => (unrecorded = master) });
+  const command = async (workspace: Workspace): Promise<CommandResult> => {
+    const { known, options } = workspace;
+    if (saved) await requireSameFile(saved, known);
+    // A host that a saved plan forces may have left the record by the time that a second run finishes the rest.
+    const forceRemove = options.forceRemove?.filter((host) => !saved || findAddress(host, known) !== undefined);
+    const checkPlan = (survey: Survey, plan: Plan): void => {
+      if (saved) requireFresh(saved, survey, plan);
+      unrecorded = findUnrecordedMaster(survey);
+    };
+    return applyClusterfile(workspace, { ...options, forceRemove, checkPlan });
+  };
+  const exit = await changeCluster(invocation, command, {
+    subject: await subjectOfFile(invocation),
+    savedPlan: saved?.id,
   });
   if (unrecorded === undefined || !(await wantsImport(invocation, unrecorded))) return exit;
 
@@ -31,4 +46,9 @@ async function wantsImport({ terminal, options }: Invocation, master: string): P
     terminal,
     `${master} is a master of a running cluster. Import that, which changes no host, and plan again?`,
   );
+}
+
+function findUnrecordedMaster({ record, live }: Survey): string | undefined {
+  if (record.hosts.size > 0) return undefined;
+  return [...live.hosts].find(([, seen]) => answered(seen) && seen.facts.apiServer)?.[0];
 }

@@ -1,15 +1,16 @@
+import { observeCluster } from '../../commands/observe-cluster.js';
 import { observeServed } from '../../observe/served.js';
 import { membersOf, staleServers, WARN_MS } from '../../plan/certificates.js';
 import { evidenceOf } from '../../plan/evidence.js';
 import { renderCertificates, type HostCertificates } from '../../ui/certificates.js';
 import type { Action } from '../invocation.js';
 import { subjectOnRecord } from '../subject.js';
-import { look, withWorkspace } from '../workspace.js';
+import { withWorkspace } from '../workspace.js';
 
 export const run: Action = async (invocation) =>
   withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {
     const { session, options, terminal } = workspace;
-    const survey = await look(workspace, { only: [] }, { widen: (focus) => ({ ...focus, hostsOnly: true }) });
+    const survey = await observeCluster(workspace, { only: [] }, { widen: (focus) => ({ ...focus, hostsOnly: true }) });
     const { record, live } = survey;
 
     const hosts = await Promise.all(

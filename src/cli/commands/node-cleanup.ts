@@ -1,13 +1,6 @@
-import { planCleanup } from '../../plan/cleanup.js';
-import { addressOf } from '../hosts.js';
+import { cleanUpNode } from '../../commands/repair.js';
 import type { Action } from '../invocation.js';
-import { propose } from '../propose.js';
-import { subjectOnRecord } from '../subject.js';
-import { look, withWorkspace } from '../workspace.js';
+import { changeCluster } from '../workspace.js';
 
-export const run: Action = async (invocation) =>
-  withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'change' }, async (workspace) => {
-    const address = addressOf(invocation.args[0] ?? '', workspace.known);
-    const survey = await look(workspace, { only: [address] });
-    return propose(workspace, { survey, plan: planCleanup(survey, address) });
-  });
+export const run: Action = (invocation) =>
+  changeCluster(invocation, (context) => cleanUpNode(context, invocation.args[0] ?? ''));

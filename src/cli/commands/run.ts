@@ -2,17 +2,16 @@ import { join, resolve } from 'node:path';
 import { withImages, writeClusterfileText } from '../../clusterfile/edit.js';
 import { parseEnvFlags } from '../../clusterfile/inputs.js';
 import { parseClusterfile, readClusterfileText } from '../../clusterfile/read.js';
+import { applyClusterfile, editAndApply } from '../../commands/apply.js';
+import type { CommandContext, CommandResult, Known } from '../../commands/context.js';
 import { archivePath } from '../../image/reference.js';
 import { makePrivateFolder } from '../../state/files.js';
 import { ClusterFolder, recordedClusters } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
-import { amend, withHostsOfFlags } from '../amend.js';
-import { converge } from '../converge.js';
 import type { Exit } from '../exit.js';
 import type { Action, Invocation } from '../invocation.js';
-import { clusterfileOfFlags, DEFAULT_NAME, joinDocuments, withoutSecrets } from '../outline.js';
-import { subjectOnRecord, type Known } from '../subject.js';
-import { connectionOf, withWorkspace } from '../workspace.js';
+import { clusterfileOfFlags, DEFAULT_NAME, joinDocuments, withHostsOfFlags, withoutSecrets } from '../outline.js';
+import { changeCluster, connectionOf } from '../workspace.js';
 
 export const run: Action = async (given) => {
   const recorded = await recordedClusters(given.home);
@@ -52,9 +51,9 @@ async function create(invocation: Invocation): Promise<Exit> {
     await writeClusterfileText(file, text);
     invocation.terminal.say(`The Clusterfile is ${file}.`);
   };
-  return withWorkspace(invocation, { folder, load }, { intent: 'change' }, (workspace) =>
-    converge(workspace, { edit: { applied: desired, write } }),
-  );
+  const command = (context: CommandContext): Promise<CommandResult> =>
+    applyClusterfile(context, { edit: { applied: desired, write } });
+  return changeCluster(invocation, command, { subject: { folder, load } });
 }
 
 async function extend(invocation: Invocation): Promise<Exit> {
@@ -70,5 +69,8 @@ async function extend(invocation: Invocation): Promise<Exit> {
     return joinDocuments([edited, ...further.filter((more) => !edited.includes(more.trim()))]);
   };
   const env = parseEnvFlags(options.env ?? []);
-  return amend(invocation, await subjectOnRecord(invocation), change, { env, again: options.force ? images : [] });
+  const rerun = options.force ? images : [];
+  return changeCluster(invocation, (context) =>
+    editAndApply(context, (text, path) => change(text, path, context.known), { env, rerun }),
+  );
 }

@@ -1,11 +1,12 @@
+import { observeCluster } from '../../commands/observe-cluster.js';
 import { statusOf } from '../../plan/status.js';
 import { renderStatus } from '../../ui/status.js';
 import type { Action } from '../invocation.js';
 import { subjectOnRecord } from '../subject.js';
-import { look, withWorkspace } from '../workspace.js';
+import { withWorkspace } from '../workspace.js';
 
 export const run: Action = async (invocation) =>
   withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {
-    workspace.terminal.show(statusOf(await look(workspace, { only: [] })), renderStatus);
+    workspace.terminal.show(statusOf(await observeCluster(workspace, { only: [] })), renderStatus);
     return 'done';
   });

@@ -1,7 +1,7 @@
 import { parseEndpoint } from '../model/address.js';
 import { OperatorError } from '../model/problem.js';
 import { list } from '../model/words.js';
-import type { Known } from './subject.js';
+import type { Known } from './context.js';
 
 type Roster = Pick<Known, 'record' | 'desired'>;
 

@@ -1,0 +1,24 @@
+import { remember } from '../apply/carry-out.js';
+import { planRenewal } from '../plan/certificates.js';
+import { inEffect } from '../plan/in-effect.js';
+import { planReconfiguration } from '../plan/rollout.js';
+import { confirmAndRun } from './confirm-and-run.js';
+import type { CommandContext, CommandResult } from './context.js';
+import { observeCluster } from './observe-cluster.js';
+
+export async function renewCerts(context: CommandContext): Promise<CommandResult> {
+  const survey = await observeCluster(context, { only: [] }, { widen: (focus) => ({ ...focus, hostsOnly: true }) });
+  return confirmAndRun(context, { survey, plan: planRenewal(survey) });
+}
+
+/** Adds names to the API servers' certificates. */
+export async function addAltNames(context: CommandContext, names: readonly string[]): Promise<CommandResult> {
+  const { record, desired: file } = context.known;
+  const altNames = [...new Set([...(record.altNames ?? []), ...names])];
+  // What the file has gained since it was last applied is not this command's to roll out.
+  const desired = inEffect({ ...(record.applied ?? file), hosts: file.hosts }, { ...record, altNames }, undefined);
+  const survey = await observeCluster(context, { only: [] }, { desired });
+  const plan = planReconfiguration(survey);
+  const commit = (): Promise<void> => remember(context.session, plan.steps.length > 0 ? { fields: { altNames } } : {});
+  return confirmAndRun(context, { survey, plan, commit });
+}

@@ -1,0 +1,66 @@
+import type { Control } from '../apply/carry-out.js';
+import type { Session } from '../apply/session.js';
+import type { SurveyOptions } from '../apply/survey.js';
+import type { DesiredCluster } from '../model/desired.js';
+import type { RunOutcome } from '../model/event.js';
+import type { Author, ClusterRecord } from '../model/record.js';
+import type { Consent } from '../model/step-traits.js';
+import type { Plan } from '../model/step.js';
+
+/** A cluster as its record and its Clusterfile describe it. */
+export interface Known {
+  readonly record: ClusterRecord;
+  readonly desired: DesiredCluster;
+  /** The absolute path of the Clusterfile, unless `desired` is from the record because that could not be read. */
+  readonly file?: string;
+  /** What is wrong in the file, though not so wrong that it cannot be used. */
+  readonly warnings: readonly string[];
+}
+
+/** All that a command may use. It has no terminal and no file system, so a test can stand where the operator does. */
+export interface CommandContext {
+  readonly known: Known;
+  readonly session: Session;
+  readonly operator: Operator;
+  readonly files: ClusterfileAccess;
+  /** Who runs it: `user@machine`, and the ID of their state folder. */
+  readonly author: Omit<Author, 'at'>;
+  /** False in a dry run, and for a command that only looks. */
+  readonly mayChange: boolean;
+  readonly flags: SharedFlags;
+  /** Reads the secrets that a Clusterfile refers to. */
+  readonly fillSecrets: (desired: DesiredCluster) => Promise<DesiredCluster>;
+}
+
+/** The flags that shape the plan of any command. */
+export interface SharedFlags {
+  readonly acceptNewHostKey?: readonly string[];
+  readonly drainTimeout?: number;
+  readonly deleteLocalData?: boolean;
+  readonly ignoreBudgets?: boolean;
+  readonly waitForReplacements?: boolean;
+}
+
+/** Whoever runs the command. */
+export interface Operator extends Pick<SurveyOptions, 'acceptsKey' | 'asksLogin'> {
+  showPlan(plan: Plan): void;
+  /** Returns what they have confirmed beyond the plan itself. Throws a refusal if they do not agree to it. */
+  confirm(plan: Plan): Promise<readonly Consent[]>;
+  /** Follows a run, and may stop it. */
+  supervise(plan: Plan, run: (control: Control) => Promise<RunOutcome>): Promise<RunOutcome>;
+  say(text: string): void;
+  warn(text: string): void;
+}
+
+export interface ClusterfileAccess {
+  read(path: string): Promise<string>;
+  write(path: string, text: string): Promise<void>;
+  /** Throws if a write would fail. */
+  requireWritable(path: string): Promise<unknown>;
+}
+
+export interface CommandResult {
+  readonly plan: Plan;
+  /** A dry run has none. */
+  readonly outcome?: RunOutcome;
+}

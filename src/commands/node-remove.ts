@@ -1,0 +1,62 @@
+import { withoutHosts } from '../clusterfile/edit.js';
+import { parseEndpoint } from '../model/address.js';
+import { withoutAddresses } from '../model/desired.js';
+import { OperatorError } from '../model/problem.js';
+import { isRefused } from '../model/step.js';
+import { list } from '../model/words.js';
+import { planChanges } from '../plan/plan.js';
+import { findUnmanaged, planMemberRemoval } from '../plan/remove-member.js';
+import { confirmAndRun } from './confirm-and-run.js';
+import type { CommandContext, CommandResult } from './context.js';
+import { observeCluster } from './observe-cluster.js';
+import { recordRemoval } from './record-removal.js';
+import { findAddress, unknownHost } from './resolve-host.js';
+
+/** Takes hosts out of the cluster, and out of the Clusterfile. */
+export async function removeNodes(
+  context: CommandContext,
+  hosts: readonly string[],
+  force = false,
+): Promise<CommandResult> {
+  const { known } = context;
+  const isOurs = (address: string): boolean =>
+    known.record.hosts.has(address) || Boolean(known.record.withdrawn?.some((each) => each.address === address));
+  const named = hosts.flatMap((host) => findAddress(host, known) ?? []).filter(isOurs);
+  if (named.length < hosts.length) return removeOrphans(context, hosts);
+
+  const addresses = [...new Set(named)];
+  const request = { only: addresses, force: force ? addresses : [] };
+  const survey = await observeCluster(context, request, { desired: withoutAddresses(known.desired, addresses) });
+  const plan = planChanges(survey);
+  const leaving = isRefused(plan)
+    ? []
+    : addresses.filter((address) => !plan.blocked.some(({ host }) => host === address));
+  const listed = leaving.filter((address) => known.desired.hosts.some((host) => host.address === address));
+  const commit = (): Promise<void> =>
+    recordRemoval(context, leaving, {
+      applied: withoutAddresses(known.record.applied ?? known.desired, leaving),
+      change: (text, path) => withoutHosts(text, path, leaving),
+      said: `took out ${list(leaving)}`,
+    });
+  const fileEdit = listed.length > 0 ? `take out ${list(listed)}` : undefined;
+  return confirmAndRun(context, { survey, plan: { ...plan, fileEdit }, commit });
+}
+
+/** What is not on record can only be an etcd member with no Node, such as one that a failed join left. */
+async function removeOrphans(context: CommandContext, hosts: readonly string[]): Promise<CommandResult> {
+  const { known } = context;
+  const survey = await observeCluster(context, { only: [] });
+  const members = hosts.map((host) => {
+    const { node, member } = findUnmanaged(survey, parseEndpoint(host)?.address ?? host);
+    if (node) {
+      throw new OperatorError({
+        code: 'not-managed',
+        message: `${node.name} was not added by muster, which has no login for it and leaves it alone.`,
+        next: 'Drain it and delete its Node with kubectl. An etcd member that then remains is an orphan, which this command removes.',
+      });
+    }
+    if (member) return member;
+    throw unknownHost(hosts.find((each) => !known.record.hosts.has(findAddress(each, known) ?? '')) ?? host, known);
+  });
+  return confirmAndRun(context, { survey, plan: planMemberRemoval(survey, members) });
+}

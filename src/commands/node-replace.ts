@@ -1,0 +1,54 @@
+import { withHostReplaced, withoutHosts } from '../clusterfile/edit.js';
+import { parseClusterfile } from '../clusterfile/read.js';
+import { parseEndpoint } from '../model/address.js';
+import { OperatorError } from '../model/problem.js';
+import { isRefused } from '../model/step.js';
+import { planChanges } from '../plan/plan.js';
+import { confirmAndRun } from './confirm-and-run.js';
+import type { CommandContext, CommandResult } from './context.js';
+import { observeCluster } from './observe-cluster.js';
+import { recordRemoval } from './record-removal.js';
+import { addressOf } from './resolve-host.js';
+
+/** Puts the machine at `endpoint` in the place of a host, in the cluster and in the Clusterfile. */
+export async function replaceNode(
+  context: CommandContext,
+  host: string,
+  endpoint: string,
+  force = false,
+): Promise<CommandResult> {
+  const { known, files } = context;
+  const leaving = addressOf(host, known);
+  const arriving = parseEndpoint(endpoint)?.address;
+  if (arriving === undefined) throw unusable(`${endpoint} is not an address.`, 'Give --with ADDRESS or ADDRESS:PORT.');
+  if (arriving === leaving) {
+    const next = `If it was reinstalled, run: muster apply --accept-new-host-key ${arriving}`;
+    throw unusable(`${host} is at ${arriving} already.`, next);
+  }
+
+  // The new host is described by the edited file itself. Were it not listed, the next apply would remove it again.
+  const { file } = known;
+  if (file === undefined)
+    throw unusable(known.warnings.join('\n'), 'Make the change in the Clusterfile, and run: muster apply');
+  await files.requireWritable(file);
+  const isSpare = known.desired.hosts.some(({ address, role }) => address === arriving && role === 'spare');
+  const change = (text: string, path: string): string =>
+    withHostReplaced(isSpare ? withoutHosts(text, path, [arriving]) : text, path, leaving, endpoint);
+  const desired = await context.fillSecrets(parseClusterfile(change(await files.read(file), file), file).cluster);
+
+  const request = { only: [leaving, arriving], force: force ? [leaving] : [], rejoin: [arriving], allOrNothing: true };
+  const survey = await observeCluster(context, request, { desired });
+  const plan = planChanges(survey);
+  const said = `${arriving} has the place of ${leaving}`;
+  // The file's other edits have not been applied by this.
+  const applied = { ...(known.record.applied ?? desired), hosts: desired.hosts };
+  return confirmAndRun(context, {
+    survey,
+    plan: isRefused(plan) ? plan : { ...plan, fileEdit: `put ${arriving} in the place of ${leaving}` },
+    commit: () => recordRemoval(context, [leaving], { applied, change, said }),
+  });
+}
+
+function unusable(message: string, next: string): OperatorError {
+  return new OperatorError({ code: 'bad-replacement', message, next });
+}

@@ -1,0 +1,16 @@
+import type { Plan } from '../model/step.js';
+import { planApply } from '../plan/apply.js';
+import { buildOfflineInput } from '../plan/input.js';
+import type { CommandContext } from './context.js';
+import { applyRequest, withSharedFlags, type ApplyFlags } from './request.js';
+
+/** The plan of `apply`, from the Clusterfile and the record alone. */
+export function planOffline(
+  context: Pick<CommandContext, 'known' | 'flags' | 'author'>,
+  flags: ApplyFlags,
+  now: number,
+): Plan {
+  const { known } = context;
+  const asked = withSharedFlags(context, applyRequest(known, flags));
+  return planApply(buildOfflineInput({ ...asked, record: known.record }, now));
+}

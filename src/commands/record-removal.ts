@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto';
+import { withAndWithoutBom } from '../clusterfile/encoding.js';
+import type { DesiredCluster } from '../model/desired.js';
+import { messageOf } from '../model/problem.js';
+import type { FileEdit, HostRecord } from '../model/record.js';
+import { list } from '../model/words.js';
+import { withHostsListed } from '../plan/wanted.js';
+import type { ClusterfileAccess, CommandContext } from './context.js';
+
+export interface ClusterfileEdit {
+  /** The Clusterfile as it will read. */
+  readonly applied: DesiredCluster;
+  readonly change: (text: string, path: string) => string;
+  /** What the operator is told of it. */
+  readonly said: string;
+}
+
+/**
+ * Puts on record that these hosts are to go, and edits the Clusterfile to match. The record comes first: a file that
+ * still lists them, because we could not edit it or were killed, is then blocked for them instead of obeyed.
+ */
+export async function recordRemoval(
+  { session: { store }, known, operator, files }: CommandContext,
+  addresses: readonly string[],
+  edit: ClusterfileEdit,
+): Promise<void> {
+  const hosts = addresses.flatMap((address) => store.record.hosts.get(address) ?? []);
+  const others = (store.record.withdrawn ?? []).filter(
+    ({ address }) => !hosts.some((host) => host.address === address),
+  );
+  const withdrawn = (editedFile?: string): typeof others => [
+    ...others,
+    ...hosts.map(({ address, name }) => ({ address, name, editedFile })),
+  ];
+  await store.change({ fields: { applied: edit.applied, withdrawn: withdrawn() } });
+
+  try {
+    if (known.file === undefined) throw new Error('The Clusterfile cannot be read.');
+    const before = await files.read(known.file);
+    const after = edit.change(before, known.file);
+    const fileEdit = { path: known.file, before, digestAfter: digestOf(after) };
+    if (after !== before) await files.write(known.file, after);
+    await store.change({
+      fields: { withdrawn: withdrawn(known.file) },
+      put: after === before ? [] : hosts.map((host) => ({ ...host, fileEdit })),
+    });
+    if (after !== before) operator.say(`Edited ${known.file}: ${edit.said}.`);
+  } catch (error) {
+    operator.warn(
+      `${messageOf(error)} Take ${list(addresses)} out of it yourself: until then, apply is blocked for that entry.`,
+    );
+  }
+}
+
+/** The reverse, for hosts whose removal is called off. */
+export async function undoRemoval(
+  { known, session: { store }, operator, files }: CommandContext,
+  hosts: readonly HostRecord[],
+): Promise<void> {
+  const withdrawn = store.record.withdrawn?.filter(({ address }) => !hosts.some((host) => host.address === address));
+  await store.change({ fields: { withdrawn, applied: withHostsListed(known.record.applied ?? known.desired, hosts) } });
+
+  for (const { address, name, role, fileEdit } of hosts) {
+    if (known.file !== undefined && known.desired.hosts.some((host) => host.address === address && host.role === role))
+      continue;
+    if (fileEdit && (await undoEdit(fileEdit, files)))
+      operator.say(`Edited ${fileEdit.path}: ${address} is back in it.`);
+    else operator.warn(`Put ${address} back in the Clusterfile as a ${role}, or the next apply removes ${name} again.`);
+  }
+}
+
+/** Returns whether the file is back as it was. One that has been changed since our edit is left alone. */
+async function undoEdit({ path, before, digestAfter }: FileEdit, files: ClusterfileAccess): Promise<boolean> {
+  const text = await files.read(path).catch(() => undefined);
+  const forms = text === undefined ? [] : withAndWithoutBom(text);
+  if (!forms.some((form) => digestOf(form) === digestAfter)) return forms.includes(before);
+  await files.write(path, before);
+  return true;
+}
+
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}

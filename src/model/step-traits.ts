@@ -1,0 +1,91 @@
+import type { Action, Plan, Step } from './step.js';
+
+/** What the operator must have confirmed, beyond the plan as a whole. */
+export type Consent =
+  /** That the step's machine is switched off. */
+  | 'machine-off'
+  /** That the cluster as it is now will end. They type its name. */
+  | 'cluster-name';
+
+export interface StepTraits {
+  /**
+   * The machine that it may log in to: the `recorded` one, or the one that was `observed` for the plan, which may be
+   * new to the record. The executor checks that at every login.
+   */
+  readonly machine: 'none' | 'recorded' | 'observed';
+  /**
+   * Without this, it leaves the API as it is. It may run `before` there is one, `restart` its own master's, or `stop`
+   * them all. No Lease can guard such a step, so the run also locks the masters themselves.
+   */
+  readonly api?: 'before' | 'restart' | 'stop';
+  readonly consent?: Consent;
+  /** Whether its host `joins` the cluster or `leaves` it. A master leaves only while another one serves. */
+  readonly membership?: 'joins' | 'leaves';
+}
+
+const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
+  // Joining
+  init: { machine: 'observed', api: 'before', membership: 'joins' },
+  join: { machine: 'observed', membership: 'joins' },
+  'undo-join': { machine: 'recorded', membership: 'leaves' },
+  balancer: { machine: 'recorded' },
+  'point-endpoint': { machine: 'recorded' },
+
+  // Removing
+  cordon: { machine: 'none' },
+  drain: { machine: 'recorded' },
+  uncordon: { machine: 'none' },
+  'cancel-removal': { machine: 'none' },
+  'ssh-cleanup': { machine: 'recorded', membership: 'leaves' },
+  'delete-node': { machine: 'none' },
+  'confirm-loss': { machine: 'none', consent: 'machine-off' },
+  fence: { machine: 'none' },
+  'force-remove': { machine: 'none', membership: 'leaves' },
+  'lift-fence': { machine: 'none', membership: 'leaves' },
+  forget: { machine: 'none', membership: 'leaves' },
+  dissolve: { machine: 'none', api: 'stop', consent: 'cluster-name', membership: 'leaves' },
+
+  // etcd
+  'etcd-snapshot': { machine: 'none' },
+  'etcd-member-remove': { machine: 'recorded', membership: 'leaves' },
+  'etcd-recover': { machine: 'recorded', api: 'stop', consent: 'cluster-name' },
+  'restore-upload': { machine: 'observed' },
+  'stop-control-plane': { machine: 'recorded', api: 'stop', consent: 'cluster-name' },
+  'etcd-restore': { machine: 'observed', api: 'stop', consent: 'cluster-name' },
+  reconcile: { machine: 'none' },
+  'restart-kubelet': { machine: 'recorded' },
+  'mark-master': { machine: 'recorded' },
+  'end-restore': { machine: 'none' },
+
+  // Cluster images
+  upload: { machine: 'observed' },
+  registry: { machine: 'observed' },
+  'point-registry': { machine: 'recorded' },
+  install: { machine: 'observed' },
+  'image-commands': { machine: 'recorded' },
+  application: { machine: 'recorded' },
+
+  // Rollouts
+  'upgrade-control-plane': { machine: 'recorded', api: 'restart' },
+  'upgrade-kubelet': { machine: 'recorded', api: 'restart' },
+  'upload-config': { machine: 'recorded' },
+  reconfigure: { machine: 'recorded', api: 'restart' },
+  'renew-certificates': { machine: 'recorded', api: 'restart' },
+  'renew-kubelet': { machine: 'recorded' },
+
+  // Failover
+  'power-off': { machine: 'none', membership: 'leaves' },
+  'release-pod': { machine: 'none' },
+};
+
+/** The traits of its kind, less those that this one step does not have. */
+export function traitsOf(step: Action): StepTraits {
+  const traits = TRAITS[step.kind];
+  if (step.kind === 'confirm-loss' && step.grounds !== 'off') return { ...traits, consent: undefined };
+  if (step.kind === 'reconfigure' && !step.components.includes('control-plane')) return { ...traits, api: undefined };
+  return traits;
+}
+
+export function consentsNeeded({ steps }: Plan): Consent[] {
+  return [...new Set(steps.flatMap((step) => traitsOf(step).consent ?? []))];
+}

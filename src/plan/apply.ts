@@ -1,0 +1,54 @@
+import type { ClusterFields } from '../model/record.js';
+import type { Plan } from '../model/step.js';
+import { list } from '../model/words.js';
+import { sharedDocuments } from './configuration.js';
+import type { Draft } from './draft.js';
+import { guardedPlan } from './gate.js';
+import { installedApplications } from './installs.js';
+import { addMembershipSteps } from './plan.js';
+import type { Roll } from './roll-call.js';
+import { addRolloutSteps } from './rollout.js';
+import type { Situation } from './situation.js';
+import { standingWithdrawals } from './withdrawals.js';
+
+/** All that a Clusterfile asks for. Hosts join and leave first, and a rollout then has an apply to itself. */
+export function planApply(situation: Situation): Plan {
+  return guardedPlan(situation, { skips: [] }, (draft, roll) => {
+    addMembershipSteps(situation, roll, draft);
+    const waitsFor = draft.hasSteps ? 'the steps of this plan are done' : disputedHosts(situation, roll, draft);
+    if (waitsFor === undefined) return addRolloutSteps(situation, roll, draft);
+
+    const first = draft.preview((trial) => addRolloutSteps(situation, roll, trial))?.body;
+    if (!first) return;
+    const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
+    draft.block(first.host, { code: 'rollout-waits', message, next: 'Then run: muster apply' });
+  });
+}
+
+/**
+ * A file whose removals are refused, or that lists a host that was removed, may be truncated or old, and then so are
+ * its settings. A host that merely cannot join says nothing against the file.
+ */
+function disputedHosts(situation: Situation, { entries }: Roll, draft: Draft): string | undefined {
+  const blocked = new Set(draft.blockedHosts);
+  const removed = new Set(standingWithdrawals(situation).map(({ address }) => address));
+  const disputed = entries.filter(
+    ({ address, wanted, recorded }) =>
+      blocked.has(address) && (removed.has(address) || (recorded && wanted?.role !== recorded.role)),
+  );
+  if (disputed.length === 0) return undefined;
+  return `the Clusterfile and the cluster agree about ${list(disputed.map(({ name }) => name))}`;
+}
+
+/** What the record takes from a Clusterfile that is being applied. */
+export function fieldsAfterApply(situation: Situation): ClusterFields {
+  const { record, images, desired } = situation;
+  const applications = installedApplications(situation).filter((each) => images?.current.applications.includes(each));
+  return {
+    withdrawn: standingWithdrawals(situation),
+    images: images && { ...images.current, applications },
+    // In a cluster that exists, the documents change by a rollout.
+    documents: (record.identity && record.documents) ?? sharedDocuments(desired),
+    restore: record.restore?.phase === 'reconciled' ? undefined : record.restore,
+  };
+}
