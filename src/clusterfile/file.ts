@@ -35,14 +35,6 @@ export async function writeClusterfileText(path: string, text: string): Promise<
   }
 }
 
-export async function readTextFile(path: string): Promise<{ text: string; encoding?: never }> {
-  return { text: await readInputText(path, '-f') };
-}
-
-export function rewriteTextFile(path: string, { text }: { text: string; encoding?: never }): Promise<void> {
-  return writeClusterfileText(path, text);
-}
-
 async function readBytes(path: string, flag = '-f'): Promise<Buffer> {
   const subject = flag === '-f' ? 'the Clusterfile' : 'the file';
   const unreadable = (message: string): ClusterfileError =>

@@ -14,6 +14,7 @@ import type {
   Withdrawal,
 } from '../../model/record.js';
 import type { Component } from '../../model/rollout.js';
+import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef } from '../../model/workload.js';
 import type { HostSecrets, Stored, StoredHost } from '../format.js';
 import { document, object, oneOf, text, texts, type Shape } from './check.js';
@@ -35,13 +36,33 @@ const author = { who: text, folder: text, at: text };
 const components = z.array(oneOf<Component>({ 'control-plane': true, kubelet: true, 'kube-proxy': true }));
 const documents = object<Field<'documents'>>({ cluster: document, kubelet: document, kubeProxy: document });
 
-export const revision = object<Revision>({ ...author, run: text, serial: z.int(), plan: text.optional() });
+export const revision = object<Revision>({
+  ...author,
+  run: text,
+  serial: z.int(),
+  plan: text.optional(),
+  tracksApply: z.literal(true).optional(),
+});
 
 const removal = object<Removal>({
   ourCordon: z.boolean(),
   baseline: z.array(
     z.looseObject({ owner: object<OwnerRef>({ kind: text, namespace: text, name: text }), available: z.number() }),
   ),
+});
+
+/** The planner checks these paths, and leaves out one that no wipe may touch. */
+const usedFolder = object<UsedFolder>({
+  kind: oneOf<FolderKind>({
+    kubeadm: true,
+    cni: true,
+    kubelet: true,
+    'kubelet-pki': true,
+    'pod-logs': true,
+    etcd: true,
+    'etcd-wal': true,
+  }),
+  path: text,
 });
 
 export function hostShape({ word, folder }: Formats): Shape<PublicHost> {
@@ -66,7 +87,12 @@ export function hostShape({ word, folder }: Formats): Shape<PublicHost> {
     images: texts.optional(),
     upgrading: oneOf<NonNullable<HostRecord['upgrading']>>({ first: true, further: true }).optional(),
     outdated: components.optional(),
+    updated: components.optional(),
+    cordonedFor: text.optional(),
     etcdDataDir: folder.optional(),
+    usedFolders: z.array(usedFolder).optional(),
+    preexisting: texts.optional(),
+    morePreexisting: z.int().optional(),
     wipeBegun: z.literal(true).optional(),
   };
 }
@@ -104,6 +130,7 @@ export function clusterShape({ word }: Formats): Shape<ClusterFields> {
     issued: oneOf<Field<'issued'>>({ tokens: true, certificates: true }).optional(),
     recovery: object<Field<'recovery'>>({ from: word, dead: z.array(word), token: word }).optional(),
     documents: documents.optional(),
+    pendingDocuments: documents.optional(),
     altNames: texts.optional(),
   };
 }
