@@ -49,10 +49,11 @@ export function connect(stage: Stage, target: SshTarget) {
     probe: (addresses) => onHost(() => addresses.filter((address) => site.at(address).isConnected)),
     awaitJob: () => onHost(() => host.finishJob()),
     stopJob: () => onHost(() => void (host.job = undefined)),
+    takeInventory: () => onHost(() => []),
     uploadCertificates: () => onHost(() => {}),
     join: (order) =>
       runJob((order.ticket ? kubeadmJoin : kubeadmInit)(site, host, order), () => referee.onJoin(host, order)),
-    wipe: () => runJob(wipe(host), () => referee.onWipe(host)),
+    wipe: () => runJob(wipe(host), () => referee.onWipe(host)).then(() => []),
     upgrader: { restartKubelet: () => onHost(() => void (host.hasRegistered = false)) },
     etcd: { recover: () => runJob(rebuildEtcd(host), () => referee.onChange(host, 'a recovery')) },
     updateBalancer: (balancer) =>

@@ -4,7 +4,7 @@ import { withChange } from '../../src/model/record.js';
 import { Targets } from '../../src/observe/targets.js';
 import { controlPlaneTiers } from '../../src/observe/world.js';
 import { controlPlane } from './fake-control-plane.js';
-import { connect } from './fake-machine.js';
+import { connect, logIn } from './fake-machine.js';
 import type { Referee } from './referee.js';
 import type { Run } from './run.js';
 import type { Site } from './site.js';
@@ -30,6 +30,8 @@ export function fakeSession(stage: Stage, desired: DesiredCluster): Session {
     ...controlPlane(stage, masters),
     clock: { now: () => site.now, sleep: (ms) => run.call(() => site.pass(Math.max(ms, SHORTEST_SLEEP_MS)), LOCAL) },
     connectTimeoutMs: 3000,
+    isApiReady: (address) =>
+      run.call(() => site.cluster?.isServedBy(site.at(address)) && 'login' in logIn(stage, targets.of(address)), LOCAL),
     reach: (target) => run.call(() => connect(stage, target)),
     runLocally: (command, env) => run.call(() => powerOff(stage, command, env.MUSTER_HOST), LOCAL),
   };

@@ -65,6 +65,7 @@ const episode = weighted<Event[]>(
   [4, fc.tuple(onHost('off', 'off', 'cut', 'hide', 'reinstall', 'reimage', 'delete Node'))],
   [3, fc.tuple(onHost('on', 'on', 'heal'))],
   [1, fc.tuple(wait)],
+  [1, fc.tuple(run('node replace HOST --with h7', 'node replace HOST --with h6 --force'))],
   [3, fc.tuple(fc.oneof(forced, run('node remove HOST')))],
   [2, fc.tuple(host, mishap).map(([n, what]) => [{ do: 'off', host: n }, muster(`node remove h${n} --force`, what)])],
   [3, fc.tuple(run('apply'), run('advice'))],

@@ -1,12 +1,15 @@
-import type { Role } from '../../src/model/desired.js';
+import type { Control } from '../../src/apply/carry-out.js';
+import type { Session } from '../../src/apply/session.js';
 import type { RunEvent, RunOutcome } from '../../src/model/event.js';
 import { OperatorError } from '../../src/model/problem.js';
-import type { Plan } from '../../src/model/step.js';
+import { consentsNeeded } from '../../src/model/step-traits.js';
+import { isRefused, type Plan } from '../../src/model/step.js';
 import { renderPlan } from '../../src/ui/plan.js';
 import { PLAIN } from '../../src/ui/terminal.js';
-import { desiredCluster } from '../plan/desired.js';
-import { Commands } from './commands.js';
-import { addressOf } from './host.js';
+import { act, look } from '../../src/watch/round.js';
+import { Clusterfile } from './clusterfile.js';
+import { COMMANDS, parseCommandLine, type CommandLine } from './command-line.js';
+import { fakeSession } from './fake-session.js';
 import type { Referee } from './referee.js';
 import { Run, type Mishap } from './run.js';
 import type { Site } from './site.js';
@@ -15,7 +18,7 @@ export type Exit = RunOutcome | 'killed';
 
 /** Keeps the Clusterfile, types commands, consents to every plan, and reads what muster says. */
 export class Operator {
-  readonly file = new Map<string, Role>();
+  readonly clusterfile: Clusterfile;
   /** The last that was printed. */
   plan?: Plan;
   private readonly screen: (string | Plan)[] = [];
@@ -23,8 +26,14 @@ export class Operator {
   constructor(
     private readonly site: Site,
     private readonly referee: Referee,
-    private readonly failover?: { powerOffCommand: string },
-  ) {}
+    failover?: { powerOffCommand: string },
+  ) {
+    this.clusterfile = new Clusterfile(site, '/Clusterfile', failover);
+  }
+
+  get file() {
+    return this.clusterfile.roles;
+  }
 
   get transcript() {
     return this.screen.map((each) => (typeof each === 'string' ? each : renderPlan(each, PLAIN, Infinity))).join('\n');
@@ -39,27 +48,64 @@ export class Operator {
     );
   }
 
-  desired(file = this.file) {
-    const listings = [...file].map(([address, role]) => ({ address, role, password: this.site.at(address).password }));
-    return desiredCluster(listings, { failover: { enabled: this.failover !== undefined, ...this.failover } });
-  }
-
-  /** `line` is what follows `muster`, and may name a host as `h3`. */
-  async type(line: string, mishap?: Mishap): Promise<Exit> {
+  async type(text: string, mishap?: Mishap): Promise<Exit> {
     const { site, referee } = this;
-    const [, name, rest] = /^((?:node |etcd )?\S+)(.*)/.exec(line.replace(/\bh(\d)\b/g, (_, n) => addressOf(n)));
-    const flags = rest.split(' --').map((part) => part.split(' '));
+    const line = parseCommandLine(text);
     const run = new Run(site, mishap);
-    const args = Object.fromEntries(flags.map(([flag, ...values]) => [flag, values]));
-    const commands = new Commands({ site, run, referee }, this, args);
+    const desired = line.name === 'watch' ? site.record.applied : this.clusterfile.parse().cluster;
+    if (!desired) return 'done';
+    const session = fakeSession({ site, run, referee }, desired);
+    referee.beginCommand(line, this.file);
 
     this.plan = undefined;
-    this.note(`\n$ muster ${line}`);
-    const exit = await Promise.race([commands[name]().catch(asExit), run.killed]);
+    this.note(`\n$ muster ${text}`);
+    const emit = async (event) => (run.isDead ? new Promise<void>(() => {}) : this.hear(event));
+    const control = { stopping: new AbortController().signal, emit };
+    const work = line.name === 'watch' ? this.watch(session, control) : this.command(line, run, session, control);
+    const exit = await Promise.race([work.catch(asExit), run.killed]);
     run.end();
-    if (exit !== 'killed' && commands.session) site.pins = commands.session.targets.pins;
+    if (exit !== 'killed') site.pins = session.targets.pins;
+    if (exit !== 'killed' && line.name === 'apply' && this.plan && !isRefused(this.plan))
+      for (const { address, name, failure } of site.record.hosts.values())
+        referee.require(!failure || this.file.has(address), 'no failure outlives its host', name);
     this.note(`(${exit})`);
     return exit;
+  }
+
+  private async command(line: CommandLine, run: Run, session: Session, control: Control) {
+    const { clusterfile } = this;
+    const { outcome } = await COMMANDS[line.name](
+      {
+        known: { record: session.store.record, desired: session.desired, file: clusterfile.path, warnings: [] },
+        session,
+        author: { who: 'ann@laptop', folder: 'ann' },
+        mayChange: true,
+        flags: { acceptNewHostKey: line.flags['accept-new-host-key'] },
+        fillSecrets: async (desired) => desired,
+        files: {
+          read: async () => clusterfile.read(),
+          write: (_, text) => run.call(() => clusterfile.write(text), { isLocal: true }),
+          requireWritable: async () => {},
+        },
+        operator: {
+          showPlan: (plan) => this.read(plan),
+          confirm: async (plan) => (this.referee.consent(plan, line), consentsNeeded(plan)),
+          supervise: (_, carryOut) => carryOut(control),
+          say: (text) => this.note(text),
+          warn: (text) => this.note(text),
+        },
+      },
+      line,
+    );
+    return outcome;
+  }
+
+  /** One round. */
+  private async watch(session: Session, control: Control): Promise<RunOutcome> {
+    const { hasNews, chores } = await look(session);
+    if (!hasNews && chores.length === 0) return 'done';
+    const outcomes = await act(session, chores, { ...control, announce: (plan) => this.read(plan), note() {} });
+    return [...outcomes.values()].find((outcome) => outcome !== 'done') ?? 'done';
   }
 
   read(plan: Plan) {

@@ -1,9 +1,10 @@
 import type { JoinOrder } from '../../src/host/join-order.js';
-import type { DesiredCluster } from '../../src/model/desired.js';
+import type { Role } from '../../src/model/desired.js';
 import type { RunEvent } from '../../src/model/event.js';
 import type { ClusterRecord } from '../../src/model/record.js';
 import type { Plan, Step } from '../../src/model/step.js';
 import type { Node } from './cluster.js';
+import type { CommandLine } from './command-line.js';
 import type { Host } from './host.js';
 import type { Site } from './site.js';
 
@@ -31,10 +32,13 @@ export class Referee {
     if (!holds) this.broken.push(`${promise}: ${detail}`);
   }
 
-  /** `listed` are the hosts that this command may not remove, for as long as they are members in that role. */
-  beginCommand(listed: DesiredCluster['hosts']) {
+  /** A command may not remove a member that the file lists in that role, unless it names it. */
+  beginCommand({ name, words, flags }: CommandLine, listed: ReadonlyMap<string, Role>) {
     this.announce({ steps: [] });
-    this.untouchable = listed.flatMap(({ address, role }) => {
+    for (const address of flags['accept-new-host-key'] ?? []) this.acceptedKeys.add(this.site.at(address).hostKey);
+    const named = [flags.rejoin, flags.with, /^node (remove|replace)/.test(name) && words].flat();
+    this.untouchable = [...listed].flatMap(([address, role]) => {
+      if (name === 'watch' || name === 'etcd recover' || named.includes(address)) return [];
       const [host, recorded] = [this.site.at(address), this.site.record.hosts.get(address)];
       return recorded?.phase === 'joined' && recorded.role === role && host.disk ? [host] : [];
     });
@@ -47,8 +51,9 @@ export class Referee {
   }
 
   /** The operator's consent to a plan is their word on the machines that it takes to be off. */
-  consent({ steps }: Plan) {
+  consent({ steps }: Plan, { name }: CommandLine) {
     for (const step of steps) {
+      if (step.kind === 'forget' && name === 'node forget') this.forgotten.add(this.recordedId(step.host));
       if (step.kind === 'dissolve') this.untouchable = [];
       if (step.kind === 'confirm-loss' && step.grounds === 'off') this.attestedOff.add(this.recordedId(step.host));
       if (step.kind === 'etcd-recover') step.dead.forEach((address) => this.attestedOff.add(this.recordedId(address)));
