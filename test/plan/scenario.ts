@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import type { Role } from '../../src/model/desired.js';
+import type { Live } from '../../src/model/live.js';
 import type { ClusterRecord } from '../../src/model/record.js';
 import { planAbort } from '../../src/plan/abort.js';
 import { planApply } from '../../src/plan/apply.js';
@@ -10,7 +11,9 @@ import { planForgetting } from '../../src/plan/forget.js';
 import { buildOfflineInput, buildPlanInput } from '../../src/plan/input.js';
 import { planChanges } from '../../src/plan/plan.js';
 import { planRecovery } from '../../src/plan/recover.js';
+import { findUnmanaged, planMemberRemoval } from '../../src/plan/remove-member.js';
 import { planReset } from '../../src/plan/reset.js';
+import { planRestore } from '../../src/plan/restore.js';
 import type { Situation } from '../../src/plan/situation.js';
 import { desiredCluster } from './desired.js';
 import { addressOf, CA, liveOf, recordOf, roleOf, words, type Host } from './scenario-hosts.js';
@@ -25,10 +28,18 @@ import { addressOf, CA, liveOf, recordOf, roleOf, words, type Host } from './sce
  *     command: recover m1 m2    one of PLANNERS and its hosts, by default apply
  *     status: true              print the status too
  *
+ *     nodes: { m1: { ready: false } }     what else a Node says
+ *     apiServers: m2 m3         the masters whose API server is ready, where that is asked
+ *     documents: { was, is }    the kubeadm documents that the cluster has, and those of the Clusterfile
+ *     record: { restore }       further fields of the record
+ *
  * `version`, `endpoint`, `password`, `settings`, `workloads`, `fences`, `strays` and `offline` say the rest.
  */
 export function readScenario(path: string) {
-  const scenario = parse(readFileSync(path, 'utf8'));
+  return scenarioOf(parse(readFileSync(path, 'utf8')));
+}
+
+export function scenarioOf(scenario) {
   const { version = 'v1.34.3', endpoint, password = 'recorded', settings } = scenario;
   const members = words(scenario.cluster);
   const listed = words(scenario.file ?? scenario.cluster).map((word) => word.split(':'));
@@ -43,11 +54,15 @@ export function readScenario(path: string) {
     role: (role ?? roleOf(name)) as Role,
     password,
   }));
-  const desired = desiredCluster(listings, { ...settings, controlPlaneEndpoint: endpoint });
+  const blank = { cluster: {}, kubelet: {}, kubeProxy: {} };
+  const documents = scenario.documents && { userKubeadm: { init: {}, join: {}, ...blank, ...scenario.documents.is } };
+  const desired = desiredCluster(listings, { ...settings, ...documents, controlPlaneEndpoint: endpoint });
   const record: ClusterRecord = {
     name: 'prod',
     lineage: 'ours',
     serial: 1,
+    documents: documents && { ...blank, ...scenario.documents.was },
+    ...scenario.record,
     identity: members.length > 0 ? { ca: CA, version, endpoint, apiPort: 6443, externalEtcd: false } : undefined,
     hosts: new Map(
       hosts.filter(({ isMember }) => isMember).map((host) => [addressOf(host.name), recordOf(host, hosts, endpoint)]),
@@ -59,7 +74,7 @@ export function readScenario(path: string) {
   const known = { desired, record, request };
   const situation = scenario.offline
     ? buildOfflineInput(known, 0)
-    : buildPlanInput({ ...known, live: liveOf(hosts, record, { ...scenario, version }) });
+    : buildPlanInput({ ...known, live: amended(liveOf(hosts, record, { ...scenario, version }), scenario) });
   const [command, ...args] = words(scenario.command ?? 'apply');
   return {
     situation,
@@ -67,6 +82,21 @@ export function readScenario(path: string) {
     showsStatus: scenario.status === true,
   };
 }
+
+function amended(live: Live, { nodes = {}, apiServers }): Live {
+  const api = live.api && { ...live.api, nodes: live.api.nodes.map((node) => ({ ...node, ...nodes[node.name] })) };
+  return { ...live, api, readyApiServers: apiServers && addressesOf(apiServers) };
+}
+
+/** Taken when the cluster had one more worker, w9. */
+const backupOf = ({ record }: Situation) => ({
+  cluster: record.name,
+  ca: CA,
+  version: record.identity.version,
+  takenAt: '2029-12-31T03:00:00.000Z',
+  nodes: [...[...record.hosts.values()].map(({ name }) => name), 'w9'],
+  files: {},
+});
 
 const addressesOf = (names) => words(names).map(addressOf);
 
@@ -77,5 +107,7 @@ const PLANNERS = {
   cleanup: planCleanup,
   forget: (situation, host) => planForgetting(situation, host, true),
   recover: (situation, from, ...dead) => planRecovery(situation, from, dead),
+  restore: (situation) => planRestore(situation, backupOf(situation), { backup: 'hash', token: 'token' }),
+  'remove-member': (situation, host) => planMemberRemoval(situation, [findUnmanaged(situation, host).member]),
   failover: (situation, host) => planFailover(situation, situation.record.hosts.get(host), true).plan,
 };

@@ -51,7 +51,8 @@ function dangersIn({ steps }: Plan, { live, record }: Situation) {
   const before = (step: Step): Step[] =>
     steps.filter(({ id }) => step.after.includes(id)).flatMap((s) => [s, ...before(s)]);
   const changesEtcd = (step: Step) =>
-    step.kind === 'etcd-member-remove' || step.kind === 'etcd-recover' || ('role' in step && step.role === 'master');
+    ['etcd-member-remove', 'etcd-recover', 'etcd-restore'].includes(step.kind) ||
+    ('role' in step && step.role === 'master');
   const hostOf = (id: string) => [...record.hosts.values()].find(({ memberId }) => memberId === id)?.address;
 
   const membersAfter = (done: Step[]) => {
@@ -60,7 +61,7 @@ function dangersIn({ steps }: Plan, { live, record }: Situation) {
       const others = members.filter(({ host }) => host !== step.host);
       const own = { host: step.host, healthy: true } as (typeof members)[number];
       if (step.kind === 'dissolve') members = [];
-      else if (step.kind === 'etcd-recover') members = [own];
+      else if (step.kind === 'etcd-recover' || step.kind === 'etcd-restore') members = [own];
       else if (step.kind === 'etcd-member-remove') members = members.filter(({ id }) => id !== step.memberId);
       else if (changesEtcd(step)) members = [...others, own];
     }
