@@ -1,7 +1,8 @@
 import type { RunEvent, RunOutcome } from '../model/event.js';
-import { messageOf } from '../model/problem.js';
-import type { ClusterFields, RecordChange } from '../model/record.js';
-import type { Consent } from '../model/step-traits.js';
+import { messageOf, problemOf } from '../model/problem.js';
+import type { ClusterFields, ClusterRecord, RecordChange } from '../model/record.js';
+import { SshError } from '../model/shell.js';
+import { traitsOf, type Consent } from '../model/step-traits.js';
 import type { Plan, Step } from '../model/step.js';
 import type { Survey } from '../plan/input.js';
 import { enforceTraits } from './enforce.js';
@@ -50,15 +51,15 @@ export async function carryOut(
     clock: session.world.clock,
     parallel: session.parallel,
     run,
+    maySkip: (step, error) => isOptional(step, session.store.record) && isHostLost(error),
   });
 
   if (session.store.record.identity && (survey.live.api || outcomes.includes('done'))) {
     await tidyUp(session, tickets).catch((error) => {
-      if (!session.store.record.issued) return;
-      tell({
-        event: 'warning',
-        text: `The join tokens are still there, for two hours or until the next run: ${messageOf(error)}`,
-      });
+      const left = session.store.record.issued
+        ? 'The join tokens are still there, for two hours or until the next run'
+        : 'The kubeconfig on record was not refreshed';
+      tell({ event: 'warning', text: `${left}: ${messageOf(error)}` });
     });
   }
 
@@ -71,4 +72,12 @@ async function tidyUp(session: Session, tickets: Tickets): Promise<void> {
   await tickets.revoke();
   const { kubeconfig } = await session.world.kube.access();
   await remember(session, { fields: { kubeconfig } });
+}
+
+function isOptional(step: Step, { hosts }: ClusterRecord): boolean {
+  return traitsOf(step).optionalOnWorker === true && hosts.get(step.host)?.role === 'node';
+}
+
+function isHostLost(error: unknown): boolean {
+  return error instanceof SshError || problemOf(error).code === 'another-machine';
 }

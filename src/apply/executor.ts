@@ -12,6 +12,8 @@ export interface Execution {
   /** Resolves when the event is in the journal. */
   readonly emit: (event: RunEvent) => Promise<void>;
   readonly run: (step: Step) => Promise<void>;
+  /** Whether a step that has failed like this is only skipped, so that those that follow it still run. */
+  readonly maySkip?: (step: Step, error: unknown) => boolean;
 }
 
 /** Starts each step when those that it follows are done. One that fails holds up only those that follow it. */
@@ -19,19 +21,26 @@ export async function execute(steps: readonly Step[], execution: Execution): Pro
   const { clock, stopping, emit, run } = execution;
   const inTurn = pLimit(execution.parallel);
   const outcomes = new Map<number, Promise<Outcome>>();
+  const passed = new Set<number>();
 
-  async function attempt(step: Step, mayStart: boolean): Promise<Outcome> {
+  async function attempt(step: Step): Promise<Outcome> {
     const began = clock.now();
     let outcome: Outcome = 'skipped';
     let problem;
-    if (mayStart && !stopping.aborted) {
+    if (step.after.every((id) => passed.has(id)) && !stopping.aborted) {
       await emit({ event: 'step-started', ...labelOf(step) });
       try {
         await run(step);
         outcome = 'done';
+        passed.add(step.id);
       } catch (error) {
-        outcome = error instanceof Refusal ? 'blocked' : 'failed';
         problem = problemOf(error);
+        if (execution.maySkip?.(step, error)) {
+          passed.add(step.id);
+          problem = { ...problem, next: `When ${step.name} is back, run: muster apply` };
+        } else {
+          outcome = error instanceof Refusal ? 'blocked' : 'failed';
+        }
       }
     }
     await emit({ event: 'step-finished', ...labelOf(step), outcome, durationMs: clock.now() - began, problem });
@@ -39,15 +48,8 @@ export async function execute(steps: readonly Step[], execution: Execution): Pro
   }
 
   for (const step of steps) {
-    const earlier = Promise.all(step.after.map((id) => outcomes.get(id) ?? Promise.resolve('skipped')));
-    const outcome = earlier.then((all) =>
-      inTurn(() =>
-        attempt(
-          step,
-          all.every((each) => each === 'done'),
-        ),
-      ),
-    );
+    const earlier = Promise.all(step.after.flatMap((id) => outcomes.get(id) ?? []));
+    const outcome = earlier.then(() => inTurn(attempt, step));
     outcomes.set(step.id, outcome);
   }
   return Promise.all(outcomes.values());

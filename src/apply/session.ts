@@ -47,6 +47,8 @@ export interface SessionOptions {
   readonly trust?: Trust;
   readonly registries?: RegistryOptions;
   readonly note: (text: string) => void;
+  /** How the hosts are reached. The default is SSH. */
+  readonly connect?: typeof openLine;
 }
 
 export interface Writer extends RunHeader {
@@ -60,12 +62,12 @@ export interface Writer extends RunHeader {
 export async function openSession(
   folder: ClusterFolder,
   known: { readonly desired: DesiredCluster; readonly record: ClusterRecord },
-  { connection, writer, trust, registries, note }: SessionOptions,
+  { connection, writer, trust, registries, note, connect = openLine }: SessionOptions,
 ): Promise<OpenSession> {
   const { desired } = known;
   const { ledger, holder } = await openLedger(folder, known.record, writer);
   const record = (): ClusterRecord => ledger.record;
-  const line = await openLine(connection, await folder.readPins(), record);
+  const line = await connect(connection, await folder.readPins(), record);
   const { world, targets, abandon } = line;
   const seal = await folder.findSeal();
   const mirror = new Mirror(world.kube.shared, world.clock, seal, record);

@@ -135,7 +135,7 @@ export const definitions = (): Definition[] => [
     usage: 'etcd backup',
     summary: 'save etcd, the PKI and the encryption config in one file',
     flags: [
-      flag('-o, --output <path>', 'the file (default: CLUSTER-TIME.backup)'),
+      flag('-o, --output <path>', 'the file, or a folder for it (default: CLUSTER-TIME.backup)'),
       flag('--seal', 'encrypt it with the state key'),
       ...lookingFlags(),
     ],

@@ -26,7 +26,7 @@ const CONSENTS = [
   'ignoreBudgets',
 ] as const satisfies (keyof Options)[];
 
-export type Saved = SavedPlan<Options>;
+export type Saved = SavedPlan;
 
 export async function savePlan({ options, known }: Workspace, survey: Survey, plan: Plan, path: string): Promise<void> {
   const target = await realpath(path).catch(() => undefined);
@@ -55,7 +55,7 @@ export async function loadPlan(
   invocation: Invocation,
   path: string,
 ): Promise<{ saved: Saved; invocation: Invocation }> {
-  const saved = await readSavedPlan<Options>(path);
+  const saved = await readSavedPlan(path);
   const { options } = invocation;
   if (CONSENTS.some((key) => options[key] !== undefined) || options.waitForReplacements === false) {
     const message = 'A saved plan runs as it was made, so it takes no flag that would change it.';

@@ -1,7 +1,7 @@
 import type { Problem } from './problem.js';
 import type { Step } from './step.js';
 
-/** `skipped` means that a step before it did not finish, or that the run was stopped. */
+/** `skipped` means that a step before it did not finish, that the run was stopped, or that an optional step found its worker gone. */
 export type Outcome = 'done' | 'failed' | 'blocked' | 'skipped';
 
 export type StepLabel = Pick<Step, 'id' | 'kind' | 'host' | 'name'>;

@@ -21,6 +21,8 @@ export interface StepTraits {
   readonly consent?: Consent;
   /** Whether its host `joins` the cluster or `leaves` it. A master leaves only while another one serves. */
   readonly membership?: 'joins' | 'leaves';
+  /** On a worker that has died or been replaced since the plan was made it is skipped, and holds up no later step. */
+  readonly optionalOnWorker?: true;
 }
 
 const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
@@ -28,7 +30,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   init: { machine: 'observed', api: 'before', membership: 'joins' },
   join: { machine: 'observed', membership: 'joins' },
   'undo-join': { machine: 'recorded', membership: 'leaves' },
-  balancer: { machine: 'recorded' },
+  balancer: { machine: 'recorded', optionalOnWorker: true },
   'point-endpoint': { machine: 'recorded' },
 
   // Removing
@@ -53,7 +55,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'stop-control-plane': { machine: 'recorded', api: 'stop', consent: 'cluster-name' },
   'etcd-restore': { machine: 'observed', api: 'stop', consent: 'cluster-name' },
   reconcile: { machine: 'none' },
-  'restart-kubelet': { machine: 'recorded' },
+  'restart-kubelet': { machine: 'recorded', optionalOnWorker: true },
   'mark-master': { machine: 'recorded' },
   'end-restore': { machine: 'none' },
 

@@ -18,6 +18,14 @@ describe('the executor', () => {
     expect(outcomes).toEqual(['failed', 'skipped', 'blocked', 'skipped', 'done', 'done']);
   });
 
+  it('goes on past a step that may be skipped, and does not call it done', async () => {
+    const run = async ({ id }) => void (id === 1 && (await Promise.reject(new Error('the worker is gone'))));
+    expect(await execute([step(1), step(2, 1)], { ...defaults, run, maySkip: () => true })).toEqual([
+      'skipped',
+      'done',
+    ]);
+  });
+
   it('has the intent in the journal before a step begins, and runs no more at once than it may', async () => {
     const journal = [];
     let [running, most] = [0, 0];

@@ -10,7 +10,11 @@ import { host } from '../state/fixtures.js';
 it('gathers the changes of a pause into one write, and does not pause at the end of a run', async () => {
   const seal = new Seal(randomBytes(32));
   const hosts = new Map(Array.from({ length: 200 }, (_, n) => [host(n).address, host(n)]));
-  const record = { ...emptyRecord('prod'), identity: { ca: 'ca' }, hosts };
+  const record = {
+    ...emptyRecord('prod'),
+    identity: { ca: 'ca', version: 'v1.34.3', apiPort: 6443, externalEtcd: false },
+    hosts,
+  };
   const written = [];
   const pauses = [];
   const cluster = { writeState: async (data) => String(written.push(fromMirror(data, seal, record).serial)) };

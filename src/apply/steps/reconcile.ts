@@ -1,5 +1,4 @@
 import type { Fence, LiveNode } from '../../model/live.js';
-import { SshError } from '../../model/shell.js';
 import type { StepOf } from '../../model/step.js';
 import { list } from '../../model/words.js';
 import { isOut } from '../../plan/wanted.js';
@@ -38,16 +37,10 @@ async function matchFences(wanted: readonly Fence[], context: StepContext): Prom
 }
 
 export async function restartKubelet(context: StepContext): Promise<void> {
-  const { name, role } = context.host;
+  const { name } = context.host;
   const stamp = async (): Promise<string | undefined> => (await context.world.kube.nodes.list(name))[0]?.lease?.stamp;
   const before = await stamp();
-  try {
-    await (await context.reach()).upgrader.restartKubelet();
-  } catch (error) {
-    // A worker that has died since the plan was made must not hold up the masters.
-    if (role === 'master' || !(error instanceof SshError)) throw error;
-    return context.warn(`${name} was not told of the restore. When it is back, run: muster apply\n${error.message}`);
-  }
+  await (await context.reach()).upgrader.restartKubelet();
   await context.confirm(REPORTS_MS, async () =>
     ((await stamp()) ?? before) === before ? 'its kubelet has not reported yet' : undefined,
   );
