@@ -1,5 +1,6 @@
 import { peerAddresses, type Balancer, type ListedMember, type LiveNode } from '../model/live.js';
 import type { HostRecord } from '../model/record.js';
+import { learnFolders } from '../plan/wipe.js';
 import type { Configuration } from './configuration.js';
 import { isOf, type Visit } from './visits.js';
 
@@ -35,7 +36,7 @@ export function identify(
       ca,
       memberId: member?.id,
       peerUrls: member?.peerUrls,
-      etcdDataDir: member && etcdDataDir,
+      ...learnFolders({ etcdDataDir: member && etcdDataDir }, seen?.facts.folders),
       balancer: seen?.facts.balancer?.masters,
     },
     balancer: seen?.facts.balancer,

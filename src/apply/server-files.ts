@@ -8,5 +8,5 @@ export async function shareServerFiles(joiner: Machine, { world, session }: Step
   const flags = listIn<{ name: string }>(sectionOf(session.desired.kubeadm.cluster, 'apiServer'), 'extraArgs');
   if (!flags.some(({ name }) => FILE_FLAGS.includes(name))) return;
   const source = await world.reach((await world.kube.access()).master);
-  await joiner.etcd.placeFiles(await source.etcd.readServerFiles());
+  await joiner.placeServerFiles(await source.etcd.readServerFiles());
 }

@@ -1,6 +1,8 @@
+import { posix } from 'node:path';
 import { groupBy } from '../model/group.js';
 import { parseHolder } from '../model/holder.js';
 import type { Balancer, Fitness, HostFacts } from '../model/live.js';
+import type { FolderKind, UsedFolder } from '../model/wipe.js';
 import { describeCertificate } from './certificates.js';
 
 type Lookup = (key: string) => string[];
@@ -29,6 +31,7 @@ export function parseFacts(
 
   return {
     hostname: all('hostname')[0] ?? '',
+    nodeName: all('node-name')[0],
     machineId: all('machine-id')[0] ?? '',
     architecture: architectureOf(all),
     addresses: [...new Set([...own.filter((each) => each === connection.localAddress), ...own])],
@@ -36,6 +39,8 @@ export function parseFacts(
     ca: all('ca')[0],
     traces: all('trace'),
     hasEtcdData: lines.has('etcd-data'),
+    folders: all('folder').flatMap(parseFolder),
+    copiedFiles: all('copied'),
     apiServer: address === undefined ? undefined : { address, port: Number(port), version },
     claim: lineage === undefined ? undefined : { lineage, finished: progress === 'finished' },
     balancer: parseBalancer(all),
@@ -47,6 +52,12 @@ export function parseFacts(
     lockedBy: parseHolder(all('lock')[0]),
     fitness: lines.has('cpus') ? { ...parseFitness(all), hasImages: lines.has('images') } : undefined,
   };
+}
+
+/** systemd starts the kubelet in `/`, so that is what a relative path starts from. */
+function parseFolder(text: string): UsedFolder[] {
+  const [, kind, path] = /^(\S+) (.+)$/.exec(text) ?? [];
+  return path === undefined ? [] : [{ kind: kind as FolderKind, path: posix.resolve('/', path) }];
 }
 
 function parseBalancer(all: Lookup): Balancer | undefined {

@@ -1,10 +1,11 @@
 import type { KubeadmDocuments } from '../model/desired.js';
 import { parseHolder, type Holder } from '../model/holder.js';
-import { etcdDataDir, kubeletDir } from '../model/kubeadm.js';
+import { etcdDataDir } from '../model/kubeadm.js';
 import type { Balancer, HostFacts } from '../model/live.js';
 import type { Login } from '../model/login.js';
 import type { HostRecord, Identity } from '../model/record.js';
 import type { Shell } from '../model/shell.js';
+import type { UsedFolder, WipeScope } from '../model/wipe.js';
 import { balancerValues } from './balancer.js';
 import { Certificates } from './certificates.js';
 import { EtcdHost } from './etcd-host.js';
@@ -20,9 +21,12 @@ import { Upgrader } from './upgrader.js';
 const JOIN_SECONDS = 900;
 const WIPE_SECONDS = 300;
 const LOOK_MS = 20_000;
+const WIPE_SCRIPTS = ['folders', 'wipe-files', 'wipe-kubeconfigs', 'wipe-network', 'wipe-software', 'wipe'];
 
 export interface WipeOptions {
-  readonly documents: KubeadmDocuments;
+  readonly scope: Required<WipeScope>;
+  /** The names of the other recorded hosts that have this machine ID. A machine that is one of them is not wiped. */
+  readonly clones: readonly string[];
   readonly endpointName?: string;
   /** Leaves what a cluster image installed, for a join that follows at once. */
   readonly keepsSoftware?: boolean;
@@ -63,7 +67,6 @@ export class Machine {
     const asked = Date.now();
     const values = {
       etcd_dir: etcdDataDir(documents),
-      kubelet_dir: kubeletDir(documents),
       with_fitness: withFitness,
       names: names.join(' '),
     };
@@ -94,6 +97,22 @@ export class Machine {
     await this.runner.run('Stopping an earlier command', script([], {}, 'job_has_ended || systemctl stop "$JOB_UNIT"'));
   }
 
+  /** Lists what is already in the standard folders and in these, and keeps that list on the host for a wipe. */
+  async takeInventory(folders: readonly UsedFolder[]): Promise<string[]> {
+    const values = { kinds: folders.map(({ kind }) => kind), paths: folders.map(({ path }) => path) };
+    const listing = script(['folders', 'inventory'], values, 'take_inventory');
+    const output = await this.runner.run('Listing the files that are there', listing);
+    // Kubernetes's own subfolders are listed too, and mean nothing to an operator.
+    return output.split('\0').filter((path) => !/(^|\/\.?)$/.test(path));
+  }
+
+  /** Copies those of these files that the host lacks, and notes them there for a wipe. Contents are in base64. */
+  async placeServerFiles(files: Readonly<Record<string, string>>): Promise<void> {
+    const values = { paths: Object.keys(files), contents: Object.values(files) };
+    const copy = script(['inventory', 'backup-files'], values, "note_copies && place_files ''");
+    await this.runner.run("Copying the API server's files", copy);
+  }
+
   async join(order: JoinOrder, log: Log): Promise<void> {
     const what = `kubeadm ${order.ticket ? 'join' : 'init'}`;
     await this.runner.job(what, script(['balancer', 'join'], joinValues(order)), JOIN_SECONDS, log);
@@ -122,16 +141,29 @@ export class Machine {
     );
   }
 
-  async wipe(host: HostRecord, { documents, endpointName, keepsSoftware }: WipeOptions, log: Log): Promise<void> {
-    const values = {
-      machine_id: host.machineId,
-      ca: host.ca ?? '',
-      kubelet_dir: kubeletDir(documents),
-      etcd_dir: host.etcdDataDir ?? '',
-      endpoint_name: endpointName,
-      keeps_software: keepsSoftware ?? false,
-      recorded_uninstall: host.uninstall ?? '',
-    };
-    await this.runner.job('Cleanup', script(['wipe-files', 'wipe-network', 'wipe'], values), WIPE_SECONDS, log);
+  /** Returns the files that it kept because they may not be the cluster's. */
+  async wipe(host: HostRecord, options: WipeOptions, log: Log): Promise<string[]> {
+    const kept: string[] = [];
+    await this.runner.job('Cleanup', wipeScript(host, options), WIPE_SECONDS, (output) => {
+      kept.push(...(output.match(/(?<=^Kept: ).+/gm) ?? []));
+      log(output);
+    });
+    return kept;
   }
+}
+
+function wipeScript(host: HostRecord, { scope, clones, endpointName, keepsSoftware }: WipeOptions): string {
+  return script(WIPE_SCRIPTS, {
+    machine_id: host.machineId,
+    ca: host.ca ?? '',
+    clones,
+    folders: scope.folders,
+    shared_kinds: scope.sharedFolders.map(({ kind }) => kind),
+    shared_paths: scope.sharedFolders.map(({ path }) => path),
+    files: scope.files,
+    spared: scope.spared,
+    endpoint_name: endpointName,
+    keeps_software: keepsSoftware ?? false,
+    recorded_uninstall: host.uninstall ?? '',
+  });
 }

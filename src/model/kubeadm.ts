@@ -1,4 +1,5 @@
 import type { Document, KubeadmDocuments } from './desired.js';
+import type { UsedFolder } from './wipe.js';
 
 /** The name that a master resolves to itself, and a worker to its balancer. */
 export const ENDPOINT_NAME = 'apiserver.cluster.local';
@@ -7,10 +8,19 @@ export function etcdDataDir(documents: Pick<KubeadmDocuments, 'cluster'> | undef
   return textAt(documents?.cluster, 'etcd', 'local', 'dataDir') ?? '/var/lib/etcd';
 }
 
+/** The root-dir that a worker is given when it joins. A host that has joined says for itself which it uses. */
 export function kubeletDir(documents: KubeadmDocuments | undefined): string {
-  const extraArgs = valueAt(documents?.join, ['nodeRegistration', 'kubeletExtraArgs']);
-  const args = (extraArgs ?? []) as readonly { name: string; value: string }[];
-  return args.find(({ name }) => name === 'root-dir')?.value ?? '/var/lib/kubelet';
+  return kubeletArgument(documents?.join, 'root-dir') ?? '/var/lib/kubelet';
+}
+
+/** The folders that these documents are about to give a kubelet, where they name any. */
+export function kubeletFolders(documents: KubeadmDocuments, verb: 'init' | 'join'): UsedFolder[] {
+  const named = [
+    ['kubelet', kubeletArgument(documents[verb], 'root-dir')],
+    ['kubelet-pki', kubeletArgument(documents[verb], 'cert-dir')],
+    ['pod-logs', textAt(documents.kubelet, 'podLogsDir')],
+  ] as const;
+  return named.flatMap(([kind, path]) => (path === undefined ? [] : [{ kind, path: path.replace(/(.)\/+$/, '$1') }]));
 }
 
 export function patchesDir({ init, join }: KubeadmDocuments): string | undefined {
@@ -30,6 +40,11 @@ export function withSans(documents: KubeadmDocuments, names: readonly string[]):
 
 export function ownCriSocket({ init, join }: KubeadmDocuments): string | undefined {
   return textAt(join, 'nodeRegistration', 'criSocket') ?? textAt(init, 'nodeRegistration', 'criSocket');
+}
+
+function kubeletArgument(document: Document | undefined, flag: string): string | undefined {
+  const extraArgs = valueAt(document, ['nodeRegistration', 'kubeletExtraArgs']) ?? [];
+  return (extraArgs as readonly { name: string; value: string }[]).findLast(({ name }) => name === flag)?.value;
 }
 
 function textAt(document: Document | undefined, ...path: string[]): string | undefined {

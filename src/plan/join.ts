@@ -7,6 +7,7 @@ import type { Course } from './course.js';
 import type { After, DraftStep } from './draft.js';
 import { NO_MASTER } from './guards.js';
 import type { Move } from './moves.js';
+import { planWipe } from './wipe.js';
 
 /** Adds joins: masters one at a time, and workers side by side. */
 export class Joins {
@@ -71,7 +72,7 @@ export class Joins {
     if (leave || recorded?.phase !== 'joining') return after;
     if (facts && hasFinishedKubeadm(facts, situation.record) && (node || !situation.record.identity)) return after;
     const detail = 'wipe what its join has left, unless that turns out to have finished';
-    return [draft.add({ kind: 'undo-join', ...subject, detail }, after)];
+    return [draft.add({ kind: 'undo-join', ...planWipe(entry), ...subject, detail }, after)];
   }
 }
 

@@ -13,6 +13,7 @@ import { needsDrain, type Move } from './moves.js';
 import { lastMaster } from './quorum.js';
 import type { Entry } from './roll-call.js';
 import { hasNothingToWipe, isPastReturn, nothingToWipe } from './verdict.js';
+import { checkNotClone, planWipe } from './wipe.js';
 
 /** The steps by which one host leaves, each after the one before. */
 export class Departure {
@@ -35,8 +36,9 @@ export class Departure {
   /** Judged on the membership that the steps before this one leave. */
   refusal(): Problem | undefined {
     const { membership, workingMasters, situation } = this.course;
-    const { recorded, member, name, address } = this.entry;
-    if (recorded?.role !== 'master') return undefined;
+    const { recorded, facts, member, name, address } = this.entry;
+    const clone = recorded && !this.move.leave?.grounds ? checkNotClone(recorded, facts, situation.record) : undefined;
+    if (clone || recorded?.role !== 'master') return clone;
     if (workingMasters.isLast(address)) {
       return membership.checkRemoval(member) ?? lastMaster(name);
     }
@@ -87,7 +89,7 @@ export class Departure {
     const { recorded, node } = this.entry;
     this.leaveControlPlane();
     if (hasNothingToWipe(this.entry)) this.course.draft.warn(nothingToWipe(this.entry));
-    else this.next({ kind: 'ssh-cleanup' }, describeLogin(this.entry), this.commit());
+    else this.next({ kind: 'ssh-cleanup', ...planWipe(this.entry) }, describeLogin(this.entry), this.commit());
     // Its kubelet may register between now and the wipe, so a host with no Node gets the step too.
     const mayHaveNode = node !== undefined || recorded?.phase !== 'tombstone';
     if (mayHaveNode && this.course.situation.record.identity) this.next({ kind: 'delete-node' }, '', this.commit());

@@ -34,6 +34,7 @@ export class Preflight {
   private readonly clockAheadMs: number;
   private readonly names: Map<string, { key: string; address: string }[]>;
   private readonly nodeAddresses: Map<string, { key: string; address: string }[]>;
+  private readonly machineIds: Map<string, { key: string; address: string }[]>;
 
   constructor(
     private readonly situation: Situation,
@@ -71,6 +72,11 @@ export class Preflight {
     const members = [...recorded.filter(({ phase }) => phase !== 'tombstone'), ...strays, ...joining];
     this.names = index(members.map(({ address, name }) => ({ address, key: name })));
     this.nodeAddresses = index(members.map(({ address, nodeAddress }) => ({ address, key: nodeAddress })));
+    // Tombstones count here, because a machine that answers with their ID may yet be wiped.
+    this.machineIds = index([
+      ...recorded.map(({ address, machineId }) => ({ address, key: machineId })),
+      ...candidates.map(({ entry, facts }) => ({ address: entry.address, key: facts.machineId })),
+    ]);
   }
 
   check(candidate: Candidate): Problem[] {
@@ -87,7 +93,7 @@ export class Preflight {
     ];
   }
 
-  private *checkIdentity({ entry, name, nodeAddress }: Candidate): Iterable<Problem> {
+  private *checkIdentity({ entry, facts, name, nodeAddress }: Candidate): Iterable<Problem> {
     const { address } = entry;
     const { record, live, desired } = this.situation;
     const others = (index: Preflight['names'], key: string): string[] => [
@@ -104,6 +110,17 @@ export class Preflight {
         code: 'duplicate-name',
         message: `${address} has the name ${name}, as ${list(namesakes)} has.`,
         next: rename,
+      };
+    }
+
+    // A new ID is bad advice for a recorded clone that joins again, and for a member that has moved to this address.
+    const isNewId = facts.machineId !== '' && facts.machineId !== entry.recorded?.machineId;
+    const clones = isNewId && facts.traces.length === 0 ? others(this.machineIds, facts.machineId) : [];
+    if (clones.length > 0) {
+      yield {
+        code: 'duplicate-machine-id',
+        message: `${name} has the same machine ID as ${list(clones)}, so a wipe could not tell them apart.`,
+        next: `To give ${address} its own, run there: rm -f /etc/machine-id /var/lib/dbus/machine-id && systemd-machine-id-setup && reboot`,
       };
     }
 

@@ -4,9 +4,10 @@ import type { Login } from '../model/login.js';
 import type { HostRecord, RecordChange } from '../model/record.js';
 import { hasDefected, isRecordedMachine, ownMember } from './roll-call.js';
 import type { Situation } from './situation.js';
+import { checkNotClone, learnFolders } from './wipe.js';
 
 /**
- * What the record must learn without any step: a new password or port, an accepted key, a host that the file now
+ * What the record must learn without any step: a new password or port, an accepted key, a folder that a host has taken up, a host that the file now
  * lists under another address, and failures that the file has made void.
  */
 export function refreshRecord(situation: Situation): RecordChange {
@@ -51,7 +52,10 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
 
   return {
     ...host,
-    ...(answer && !hasDefected(host, answer.facts, record) && learnFrom(answer, host)),
+    ...(answer &&
+      !hasDefected(host, answer.facts, record) &&
+      !checkNotClone(host, answer.facts, record) &&
+      learnFrom(answer, host)),
     ...(member && { memberId: member.id, peerUrls: member.peerUrls }),
     logins: answer ? [answer.login] : untriedLogins(host, entry),
     failure: keepsFailure ? host.failure : undefined,
@@ -60,7 +64,9 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
 }
 
 function learnFrom({ hostKey, facts }: Answer, host: HostRecord): Partial<HostRecord> {
-  return { hostKey, machineId: facts.machineId, balancer: facts.balancer?.masters ?? host.balancer };
+  // A host that was reset by hand may run somebody else's kubelet or etcd.
+  const folders = facts.ca === undefined ? {} : learnFolders(host, facts.folders);
+  return { hostKey, machineId: facts.machineId, balancer: facts.balancer?.masters ?? host.balancer, ...folders };
 }
 
 /** Only its host key or its machine ID has been made anew. */

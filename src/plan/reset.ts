@@ -5,6 +5,7 @@ import { FILE_GUARDS, guardedPlan } from './gate.js';
 import { describeLogin } from './leave.js';
 import type { Situation } from './situation.js';
 import { hasNothingToWipe, nothingToWipe } from './verdict.js';
+import { checkNotClone, planWipe } from './wipe.js';
 
 /** Wipes every recorded host. It needs neither the API nor quorum, and what it cannot wipe stays as a tombstone. */
 export function planReset(situation: Situation): Plan {
@@ -32,10 +33,15 @@ export function planReset(situation: Situation): Plan {
           });
           continue;
         }
+        const clone = entry.recorded && checkNotClone(entry.recorded, entry.facts, situation.record);
+        if (clone) {
+          draft.block(host, clone);
+          continue;
+        }
         const hasTraces = !hasNothingToWipe(entry);
         if (!hasTraces) draft.warn(nothingToWipe(entry));
         const wipe = hasTraces
-          ? draft.add({ kind: 'ssh-cleanup', ...subject, detail: describeLogin(entry) }, [dissolve])
+          ? draft.add({ kind: 'ssh-cleanup', ...planWipe(entry), ...subject, detail: describeLogin(entry) }, [dissolve])
           : dissolve;
         draft.add({ kind: 'forget', ...subject, detail: 'drop its credentials' }, [wipe]);
       }

@@ -134,7 +134,7 @@ function nodeOf(host: Host): LiveNode {
   return {
     name,
     uid: `uid of ${name}`,
-    machineId: `id of ${name}`,
+    machineId: record?.machineId ?? `id of ${name}`,
     addresses: [addressOf(name)],
     master,
     ready: runs(host),

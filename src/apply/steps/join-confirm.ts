@@ -1,5 +1,7 @@
+import type { Machine } from '../../host/machine.js';
 import type { ListedMember } from '../../model/live.js';
 import { ownMember } from '../../plan/roll-call.js';
+import { learnFolders } from '../../plan/wipe.js';
 import type { StepContext } from '../step-context.js';
 import { liftCordon } from './cordon.js';
 
@@ -7,7 +9,7 @@ const READY_MS = 180_000;
 const NUDGE_AFTER_MS = 200;
 
 /** A host has joined when its Node is ready, or lacks only a pod network, and a master's member votes and is healthy. */
-export async function confirmJoin(context: StepContext): Promise<void> {
+export async function confirmJoin(machine: Machine, context: StepContext): Promise<void> {
   let lacksNetwork = false;
   const nudge = kubeletNudger(context);
   await context.confirm(READY_MS, async () => {
@@ -33,7 +35,17 @@ export async function confirmJoin(context: StepContext): Promise<void> {
   }
   // Its removal may have begun, and been called off, since its join was cut short.
   if (context.host.removal) await liftCordon(context);
-  await context.update({ phase: 'joined', removal: undefined, memberId: member?.id, peerUrls: member?.peerUrls });
+  // The host's word replaces the file's, except that the kubelet that starts a worker's balancer went by the file.
+  const { etcdDataDir, usedFolders, balancer } = context.host;
+  const { folders } = await context.recognise(machine);
+  const used = learnFolders({ etcdDataDir, usedFolders: balancer && usedFolders }, folders);
+  await context.update({
+    ...used,
+    phase: 'joined',
+    removal: undefined,
+    memberId: member?.id,
+    peerUrls: member?.peerUrls,
+  });
 }
 
 /**

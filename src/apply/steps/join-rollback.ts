@@ -1,4 +1,5 @@
 import { messageOf, OperatorError } from '../../model/problem.js';
+import type { WipeScope } from '../../model/wipe.js';
 import { ownMember } from '../../plan/roll-call.js';
 import type { StepContext } from '../step-context.js';
 import { deleteNode } from './delete-node.js';
@@ -6,14 +7,14 @@ import { takeOutMember } from './etcd-member-remove.js';
 import { cleanUp } from './ssh-cleanup.js';
 
 /** Undoes a join that did not finish, its learner included. If this is cut short too, the next plan ends it. */
-export async function rollBack(context: StepContext, keepsSoftware: boolean): Promise<void> {
+export async function rollBack(context: StepContext, keepsSoftware: boolean, planned?: WipeScope): Promise<void> {
   const { identity } = context.record;
   context.progress('undoing the unfinished join');
   if (identity && context.host.etcdDataDir !== undefined) {
     const member = ownMember(context.host, await context.world.etcd.members());
     if (member) await takeOutMember(member.id, context);
   }
-  await cleanUp(context, keepsSoftware);
+  await cleanUp(context, planned, keepsSoftware);
   if (identity) await deleteNode(context);
 }
 

@@ -1,12 +1,13 @@
 import type { JoinOrder } from '../../host/join-order.js';
 import type { Machine } from '../../host/machine.js';
-import { etcdDataDir } from '../../model/kubeadm.js';
+import { etcdDataDir, kubeletFolders } from '../../model/kubeadm.js';
 import type { HostFacts } from '../../model/live.js';
 import { OperatorError, Refusal, type Problem } from '../../model/problem.js';
 import type { Identity } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
 import { hasFinishedKubeadm } from '../../plan/join.js';
 import { checkAddition } from '../../plan/quorum.js';
+import { takeFootprint } from '../footprint.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { shareServerFiles } from '../server-files.js';
 import type { StepContext } from '../step-context.js';
@@ -26,7 +27,7 @@ export async function join(step: Join, context: StepContext): Promise<void> {
   await (isFinished ? machine.awaitJob() : runKubeadm(step, machine, context));
 
   if (step.kind === 'init') await adoptCluster(step, await context.recognise(machine), context);
-  await confirmJoin(context);
+  await confirmJoin(machine, context);
   if (wasBegun && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
 }
 
@@ -70,7 +71,8 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   const ticket = identity && (await context.tickets.for(order));
   const via = identity && (await context.world.kube.access()).master.nodeAddress;
 
-  await store.change({ put: [host] });
+  const folders = [...(facts.folders ?? []), ...kubeletFolders(order.documents, step.kind)];
+  await store.change({ put: [{ ...host, ...(await takeFootprint(machine, folders, host.etcdDataDir)) }] });
   context.session.targets.pins.delete(step.host);
   if (identity && step.role === 'master') await shareServerFiles(machine, context);
   context.progress(`kubeadm ${step.kind}`);

@@ -1,24 +1,40 @@
 import { peerAddresses, type ListedMember } from '../../model/live.js';
 import { OperatorError, Refusal } from '../../model/problem.js';
 import type { HostRecord } from '../../model/record.js';
+import type { WipeScope } from '../../model/wipe.js';
+import { list } from '../../model/words.js';
 import { lastMaster } from '../../plan/quorum.js';
 import { isOut } from '../../plan/wanted.js';
+import { checkNotClone, checkWipeScope, chooseWipeScope, findClones, learnFolders } from '../../plan/wipe.js';
 import type { StepContext } from '../step-context.js';
 
-export async function cleanUp(context: StepContext, keepsSoftware = false): Promise<void> {
+/** Takes what was `planned`. The undo of a join that has just failed has no plan, and goes by the record and the host. */
+export async function cleanUp(context: StepContext, planned: WipeScope = {}, keepsSoftware = false): Promise<void> {
   const machine = await context.reach();
   // An earlier wipe is left to end. A join that is no longer wanted, and may be stuck, is not.
   await (context.host.phase === 'joining' ? machine.stopJob() : machine.awaitJob());
   await checkDispensable(context);
 
-  await context.update(isOut(context.host) ? { wipeBegun: true } : { phase: 'wiping' });
+  const facts = await context.recognise(machine);
+  const current = chooseWipeScope(context.host, facts);
+  const { folders = current.folders, sharedFolders = current.sharedFolders, files = current.files } = planned;
+  const scope = { folders, sharedFolders, files, spared: planned.spared ?? current.spared };
+  const problem =
+    checkNotClone(context.host, facts, context.record) ?? checkWipeScope(context.host.name, scope, current);
+  if (problem) throw new Refusal(problem);
+
+  // The wipe deletes the files that name these folders, and a second try must still know them.
+  const used = learnFolders(context.host, facts.folders);
+  await context.update({ ...used, ...(isOut(context.host) ? { wipeBegun: true } : { phase: 'wiping' }) });
   try {
     const { endpointName } = context.record.identity ?? context.host;
-    await machine.wipe(
-      context.host,
-      { documents: context.session.desired.kubeadm, endpointName, keepsSoftware },
-      context.log,
-    );
+    const clones = findClones(context.host, context.record);
+    const kept = await machine.wipe(context.host, { scope, clones, endpointName, keepsSoftware }, context.log);
+    if (kept.length > 0) {
+      context.warn(
+        `${context.host.name} still has ${list(kept)}, which may not be this cluster's alone. Delete by hand what is no longer needed.`,
+      );
+    }
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
     const next = `Its credentials stay on record. Mend the cause, and run the same command again, or: muster apply`;

@@ -5,6 +5,8 @@ shopt -s nullglob
 
 : "${endpoint_name:=apiserver.cluster.local}"
 readonly CLAIM=/var/lib/muster/claim
+readonly INVENTORY=/var/lib/muster/preexisting
+readonly COPIED=/var/lib/muster/copied
 readonly BALANCER=/etc/kubernetes/muster-balancer
 readonly IMAGES=/var/lib/muster/images
 readonly LOCK=/run/muster.lock
@@ -29,11 +31,57 @@ within() {
   done
 }
 
-# The SHA-256 of the first certificate on standard input.
-fingerprint() { sed -n '/-----END/q; /-----BEGIN/,${/-----/!p}' | tr -d '\r' | base64 -d | sha256sum | cut -d' ' -f1; }
+# The first certificate on standard input.
+to_der() { sed -n '/-----END CERTIFICATE/q; /-----BEGIN CERTIFICATE/,${/-----/!p}' | tr -d '\r' | base64 -d; }
+
+fingerprint() { to_der | sha256sum | cut -d' ' -f1; }
 
 # pids_with FILE GREP_ARGUMENT… lists the processes whose /proc/PID/FILE matches.
 pids_with() { grep -ls "${@:2}" /proc/[0-9]*/"$1" | cut -d/ -f3; }
+
+# The host's own, and not those of a cluster that runs in containers on it.
+kubelet_pids() {
+  local pid
+  for pid in $(pids_with comm -x kubelet); do [ ! "/proc/$pid/ns/pid" -ef /proc/self/ns/pid ] || echo "$pid"; done
+}
+
+# One to a line: the running kubelet's, or else those that its flags file and its unit would give it.
+kubelet_arguments() {
+  local pid unit file
+  for pid in $(kubelet_pids); do tr '\0' '\n' < "/proc/$pid/cmdline" | grep . && return; done 2> /dev/null
+  unit=$(timeout 5 systemctl show --property Environment,EnvironmentFiles,ExecStart kubelet 2> /dev/null)
+  {
+    # What the unit adds comes after kubeadm's flags, and wins.
+    grep -sv '^ *#' /var/lib/kubelet/kubeadm-flags.env
+    grep '^Environment=' <<< "$unit"
+    sed -n '/kubeadm-flags\.env/d; s/^EnvironmentFiles=\([^ ]*\).*/\1/p' <<< "$unit" | while read -r file; do grep -sv '^ *#' "$file"; done
+    grep '^ExecStart=' <<< "$unit"
+  } | sed "s/=[\"']*--/ --/g; s/[\"']//g" | tr -s ' \t' '\n'
+}
+
+# read_kubelet_flags fills `kubelet_flags`, by name. The last value of a flag counts.
+read_kubelet_flags() {
+  local argument name=
+  declare -gA kubelet_flags=()
+  while IFS= read -r argument; do
+    case $argument in
+      --?*=*) name=${argument%%=*} && kubelet_flags[${name#--}]=${argument#*=} name= ;;
+      --?*) name=${argument#--} ;;
+      *) [ -z "$name" ] || kubelet_flags[$name]=$argument name= ;;
+    esac
+  done < <(kubelet_arguments)
+}
+
+# The Node that the kubelet's certificate is for. In DER, the byte before a name is its length.
+node_name() {
+  local LC_ALL=C key value subject before length
+  read -r key value < <(grep -sE '^ *client-certificate(-data)?:' /etc/kubernetes/kubelet.conf) || return 0
+  subject=$(if [ "$key" = client-certificate: ]; then cat "$value"; else base64 -d <<< "$value"; fi 2> /dev/null | to_der | tr -d '\0')
+  [[ $subject == *system:node:* ]] || return 0
+  before=${subject%%system:node:*} subject=${subject#*system:node:}
+  printf -v length %d "'${before: -1}"
+  echo "${subject:0:length - 12}"
+}
 
 # A lock lasts for 30 s after its last renewal, by this host's own clock.
 lock_holder() { [ ! -s "$LOCK" ] || (($(date +%s) - $(stat -c %Y "$LOCK") > 30)) || cat "$LOCK"; }

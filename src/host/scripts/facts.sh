@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Prints `key value` lines, and changes nothing. Given: etcd_dir, kubelet_dir, names, with_fitness.
+# Prints `key value` lines, and changes nothing. Given: names, with_fitness, and etcd_dir for a host with no etcd yet.
 echo "now $(date +%s)"
 echo "architecture $HOSTTYPE"
 echo "hostname $(< /proc/sys/kernel/hostname)"
@@ -13,6 +13,46 @@ ip -o address show scope global |
 for trace in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube-apiserver,etcd}.yaml}; do
   [ ! -e "$trace" ] || echo "trace $trace"
 done
+echo "node-name $(node_name)"
+
+read_kubelet_flags
+cert_dir=${kubelet_flags[cert-dir]:-/var/lib/kubelet/pki}
+echo "folder kubelet ${kubelet_flags[root-dir]:-/var/lib/kubelet}"
+echo "folder kubelet-pki $cert_dir"
+[ ! -f "${kubelet_flags[config]-}" ] ||
+  awk 'sub(/^podLogsDir: */, "") { gsub(/["\047]/, ""); print "folder pod-logs", $0 }' "${kubelet_flags[config]}"
+
+# etcd's flags name paths inside its pod, which its volumes map to the host. A rebuild sets the manifest aside.
+for manifest in /etc/kubernetes/manifests/etc[d].yaml /var/lib/muster/rebuild/*/etcd.yaml; do
+  while read -r kind path; do
+    echo "folder $kind $path"
+    [ "$kind" != etcd ] || etcd_dir=$path
+  done < <(awk '
+    function end_item() {
+      if (mount != "") mounts[name] = mount
+      if (path != "") paths[name] = path
+      name = mount = path = is_host_path = ""
+    }
+    function print_on_host(kind, folder,   each, best) {
+      for (each in mounts)
+        if ((each in paths) && index(folder "/", mounts[each] "/") == 1 && length(mounts[each]) > length(best)) {
+          best = mounts[each]; on_host = paths[each]
+        }
+      if (best != "") print kind, on_host substr(folder, length(best) + 1)
+    }
+    { gsub(/["\047\r]/, ""); sub(/[ \t]+(#.*)?$/, ""); sub(/\/$/, "") }
+    sub(/^ *- +/, "") { end_item() }
+    { sub(/^ +/, "") }
+    sub(/^--data-dir=/, "") { data = $0 }
+    sub(/^--wal-dir=/, "") { wal = $0 }
+    sub(/^name: +/, "") { name = $0 }
+    sub(/^mountPath: +/, "") { mount = $0 }
+    /^hostPath:/ { is_host_path = 1 }
+    is_host_path && sub(/^path: +/, "") { path = $0 }
+    END { end_item(); print_on_host("etcd", data); print_on_host("etcd-wal", wal) }' "$manifest")
+  break
+done
+[ ! -s "$COPIED" ] || sed 's/^/copied /' "$COPIED"
 [ ! -d "$etcd_dir/member" ] || echo "etcd-data $etcd_dir"
 [ ! -s "$CLAIM" ] || echo "claim $(< "$CLAIM")"
 [ ! -e /etc/kubernetes/manifests/kube-apiserver.yaml ] || awk '
@@ -34,7 +74,7 @@ awk 'FNR == 1 { done = inside = 0 }
   inside { body = body $1 }
   /^-----BEGIN CERTIFICATE/ && !done { inside = 1; body = "" }
   $1 == "client-certificate-data:" { print "kubeconfig", FILENAME, $2 }' \
-  /dev/null /etc/kubernetes/{pki/{,etcd/}*.crt,*.conf} "$kubelet_dir"/pki/kubelet-client-curren[t].pem
+  /dev/null /etc/kubernetes/{pki/{,etcd/}*.crt,*.conf} "$cert_dir"/kubelet-client-curren[t].pem
 echo "lock $(lock_holder)"
 [ ! -s "$BALANCER/running" ] || echo "balancer $(< "$BALANCER/running")"
 

@@ -1,65 +1,143 @@
 # shellcheck shell=bash disable=SC2154
-# Deleting that never crosses a mount point. `rm --one-file-system` would not do: a bind mount is the same file system.
+# Chooses the files that are the cluster's, and deletes them without ever crossing a mount point. `rm --one-file-system`
+# alone would not do: a bind mount is the same file system. Given: folders, shared_kinds, shared_paths, files, spared.
 
-# Deepest first, each ended by a NUL.
-mounts_under() {
-  local point
-  while read -r _ _ _ _ point _; do
-    # mountinfo writes a space as \040, and %b reads up to three digits after \0.
-    printf -v point %b "${point//\\/\\0}"
-    [[ $point != "$1"/* ]] || printf '%s\0' "$point"
-  done < /proc/self/mountinfo | sort -rz
+check_scope() {
+  local folder index
+  for folder in "${folders[@]}"; do
+    [[ $folder == /* && -n ${STANDARD_FOLDERS[$folder]-} ]] || fail "$folder is not a folder that may be emptied."
+  done
+  for index in "${!shared_paths[@]}"; do check_folder "${shared_kinds[index]}" "${shared_paths[index]}"; done
+}
+
+# Fills `is_spared`, and `above_spared` with the folders that stay for their sake.
+read_spared() {
+  local path parent listed=()
+  local -A real=()
+  declare -gA is_spared=() above_spared=()
+  [ ! -e "$INVENTORY" ] || mapfile -d '' listed < "$INVENTORY"
+  # Podman and nerdctl keep their networks beside the cluster's.
+  for path in "${listed[@]}" "${spared[@]}" {/etc/cni/net.d,/var/lib/cni/networks}/*{podman,nerdctl}*; do
+    [[ $path == /?*/* ]] || continue
+    parent=${path%/*}
+    [ -n "${real[$parent]-}" ] || real[$parent]=$(realpath -m -- "$parent")
+    is_spared[$path]=1
+    path=${real[$parent]}/${path##*/}
+    is_spared[$path]=1
+    while path=${path%/*} && [ -n "$path" ]; do above_spared[$path]=1; done
+  done
+}
+
+# kubeadm overwrites what an earlier cluster left, and the file then holds this cluster's secrets.
+is_rewritten() { [[ -e $INVENTORY && -f $1 && $1 -nt $INVENTORY ]]; }
+
+# Fills `chosen` with what can be deleted, `in_the_way` with the mount points that stop more from being deleted,
+# `volumes` with those of them that are the kubelet's, `subfolders`, and `unknown` with what stays for want of proof.
+choose_files() {
+  local folder kind all index file
+  chosen=() in_the_way=() volumes=() subfolders=() unknown=()
+  read_mounts
+  for folder in "${folders[@]}"; do
+    # Without the list of what was there before, only a known name shows that a file is the cluster's.
+    [ -e "$INVENTORY" ] && all=all || all=
+    choose_entries "${STANDARD_FOLDERS[$folder]}" "$(realpath -m "$folder")" "$all"
+  done
+  for index in "${!shared_paths[@]}"; do
+    kind=${shared_kinds[index]} folder=${shared_paths[index]}
+    # Other programs have a `plugins` too, so the folder must show that a kubelet has run in it.
+    [[ $kind != kubelet || $folder == /var/lib/kubelet || -d $folder/plugins_registry ]] || continue
+    choose_entries "$kind" "$(realpath -m -- "$folder")" ''
+  done
+  for file in "${files[@]}"; do [ ! -f "$file" ] || ! grep -qsxF -- "$file" "$COPIED" || chosen+=("$file"); done
+}
+
+# choose_entries KIND FOLDER ALL [PREFIX]. Without ALL, it chooses only known names.
+choose_entries() {
+  local kind=$1 entry name
+  for entry in "$2"/*; do
+    name=${4-}${entry##*/}
+    if is_subfolder "$kind" "$name" "$entry"; then
+      choose_subfolder "$kind" "$entry" "$3" "$name/"
+    elif [ -n "${is_spared[$entry]-}" ]; then
+      [ "$kind" = cni ] || ! is_own "$kind" "$name" "$entry" || ! is_rewritten "$entry" || choose_tree "$kind" "$entry"
+    elif [ "${entry##*/}" = lost+found ]; then
+      continue
+    elif [ -n "$3" ] || is_own "$kind" "$name" "$entry" || is_images_policy "$entry"; then
+      choose_tree "$kind" "$entry"
+    elif [[ $kind == kubeadm || $kind == cni ]]; then
+      unknown+=("$entry")
+    fi
+  done
+}
+
+# choose_subfolder KIND FOLDER ALL PREFIX
+choose_subfolder() {
+  if [ -L "$2" ]; then
+    choose_entries "$1" "$(realpath -- "$2")" '' "$4"
+    [ -z "$3" ] || [ -n "${is_spared[$2]-}" ] || chosen+=("$2")
+  elif [ -n "${mounted[$2]-}" ] && [ -z "${is_spared[$2/.]-}" ]; then
+    choose_tree "$1" "$2"
+  elif [ -z "${is_spared[$2]-}" ]; then
+    choose_entries "$@"
+    [ -n "${above_spared[$2]-}" ] || subfolders+=("$2")
+  fi
+}
+
+# choose_tree KIND PATH
+choose_tree() {
+  local entry
+  if [ -n "${mounted[$2]-}" ]; then
+    in_the_way+=("$2")
+    [ "$1" != kubelet ] || volumes+=("$2")
+  elif [ -n "${above_mount[$2]-}${above_spared[$2]-}" ]; then
+    for entry in "$2"/*; do [ -n "${is_spared[$entry]-}" ] || choose_tree "$1" "$entry"; done
+  else
+    chosen+=("$2")
+  fi
+}
+
+# sealos and muster both copy it from the cluster image to a master.
+is_images_policy() {
+  local policy
+  [ "$1" -ef /etc/kubernetes/audit-policy.yml ] || return
+  for policy in /var/lib/sealos/data/*/rootfs/statics/audit-policy.yml; do [ "$(< "$policy")" != "$(< "$1")" ] || return 0; done
+  return 1
 }
 
 # unmount_under FOLDER OPTION…
 unmount_under() {
   local point
+  while IFS= read -r -d '' point; do unmount "$point" "${@:2}"; done < <(mounts_under "$1")
+}
+
+# Without --no-canonicalize, a dead NFS server would hold umount up.
+unmount() { timeout 15 umount --no-canonicalize "${@:2}" "$1"; }
+
+unmount_volumes() {
+  local point parent
+  local -A is_volume=()
+  choose_files
+  for point in "${volumes[@]}"; do is_volume[$point]=1; done
   while IFS= read -r -d '' point; do
-    # Without --no-canonicalize, a dead NFS server would hold umount up.
-    timeout 15 umount --no-canonicalize "${@:2}" "$point"
-  done < <(mounts_under "$1")
+    parent=$point
+    while [ -n "$parent" ] && [ -z "${is_volume[$parent]-}" ]; do parent=${parent%/*}; done
+    [ -z "$parent" ] || unmount "$point" --force
+  done < <(mounts_under '')
 }
 
-# entries_of FOLDER fills `entries`. The folder may be a disk of its own, whose lost+found is not ours.
-entries_of() {
-  local entry
-  entries=()
-  for entry in "$1"/{*,.[!.]*,..?*}; do [ "${entry##*/}" = lost+found ] || entries+=("$entry"); done
+delete_files() {
+  choose_files
+  ((${#chosen[@]} == 0)) || printf '%s\0' "${chosen[@]}" | xargs -0 rm -rf --one-file-system --
 }
 
-empty_folder() {
-  local entry point spared entries mounts
-  entries_of "$1"
-  mapfile -d '' mounts < <(mounts_under "$1")
-  for entry in "${entries[@]}"; do
-    spared=
-    for point in "${mounts[@]}"; do
-      [[ $point != "$entry"/* ]] || spared=${spared:-beneath}
-      [ "$point" != "$entry" ] || spared=whole
-    done
-    case $spared in
-      '') rm -rf --one-file-system -- "$entry" ;;
-      beneath) empty_folder "$entry" ;;
-    esac
-  done
+file_leftovers() {
+  choose_files
+  ((${#in_the_way[@]} == 0)) || printf '%s is still mounted, and its data was spared\n' "${in_the_way[@]}"
+  ((${#chosen[@]} == 0)) || printf '%s\n' "${chosen[@]:0:5}"
 }
 
-# A kubeconfig that also serves another cluster is somebody's own.
-our_kubeconfigs() {
-  local file authority authorities
-  for file in {"$HOME",/home/*}/.kube/config; do
-    if [ -L "$file" ]; then
-      [[ $(readlink "$file") != /etc/kubernetes/* ]] || echo "$file"
-    elif [ -f "$file" ]; then
-      authorities=$(awk '$1 == "certificate-authority-data:" { print $2 }' "$file" | while read -r authority; do
-        base64 -d <<< "$authority" 2> /dev/null | fingerprint
-      done | sort -u)
-      if [ -n "$authorities" ]; then [ "$authorities" = "$ca" ]; else grep -qF "$endpoint_name" "$file"; fi && echo "$file"
-    fi
-  done
-}
-
-our_cni_configs() {
-  local file
-  for file in /etc/cni/net.d/*; do [[ $file == *podman* || $file == *nerdctl* ]] || echo "$file"; done
+# Comes last, because a second try knows a kubelet's folder by them.
+delete_subfolders() {
+  choose_files
+  ((${#subfolders[@]} == 0)) || rmdir --ignore-fail-on-non-empty -- "${subfolders[@]}"
 }

@@ -1,20 +1,24 @@
 # shellcheck shell=bash disable=SC2154,SC2016
-# A job that takes Kubernetes off a host, and then looks for what is left. Given: machine_id, ca, kubelet_dir,
-# etcd_dir on a master, keeps_software, and recorded_uninstall on a host that sealos set up.
+# A job that takes Kubernetes off a host, and then looks for what is left. Given: machine_id, ca, clones (the other
+# recorded hosts that have this machine ID), keeps_software, and the values of the other wipe scripts.
 [ "$(cat /etc/machine-id 2> /dev/null)" = "$machine_id" ] || fail 'This is not the recorded machine.'
-
-folders=()
-for folder in "$kubelet_dir" /etc/kubernetes ${etcd_dir:+"$etcd_dir"} /var/lib/{cni,calico} /var/log/{pods,containers}; do
-  folder=$(realpath -m "$folder")
-  [[ $folder == /*/* ]] || fail "$folder is too near the root to be emptied."
-  folders+=("$folder")
+own_name=$(node_name)
+: "${own_name:=$(< /proc/sys/kernel/hostname)}"
+for clone in "${clones[@]}"; do
+  [ "${own_name,,}" != "$clone" ] || fail "This is not the recorded machine, but its clone $clone."
 done
-kubelet_dir=${folders[0]}
+if [ -s /etc/kubernetes/pki/ca.crt ]; then
+  own_ca=$(fingerprint < /etc/kubernetes/pki/ca.crt)
+  [ "${ca:=$own_ca}" = "$own_ca" ] || fail 'This machine now belongs to another cluster.'
+fi
+check_scope
+read_spared
 
 kubernetes_pids() {
   pids_with cgroup -E '[/:]kubepods'
-  pids_with comm -x kubelet
+  kubelet_pids
 }
+is_open() { [ -n "$(find /proc/[0-9]*/fd -maxdepth 1 -lname "$(realpath -- "$1")" -print -quit 2> /dev/null)" ]; }
 nothing_runs() { [ -z "$(kubernetes_pids)" ]; }
 
 # Only kubeadm can ask the runtime to remove the pods. It would also delete through mounts, so it runs in a mount
@@ -23,7 +27,7 @@ remove_pods() {
   local socket
   socket=$(cri_socket)
   [ -n "$socket" ] && has kubeadm || return 0
-  timeout 120 unshare --mount bash -c "$(declare -f mounts_under unmount_under)"'
+  timeout 120 unshare --mount bash -c "$(declare -f mounts_under unmount_under unmount)"'
     for folder in /var/lib/{kubelet,etcd,dockershim} /etc/kubernetes /var/run/kubernetes; do
       [ -d "$folder" ] || continue
       unmount_under "$(realpath "$folder")" --lazy
@@ -35,45 +39,48 @@ remove_pods() {
 }
 
 leftovers() {
-  local folder entries pid
-  for folder in "${folders[@]}"; do
-    entries_of "$folder"
-    ((${#entries[@]})) || continue
-    mounts_under "$folder" | xargs -r0 printf '%s is still mounted, and its data was spared\n' | grep . ||
-      find "${entries[@]}" ! -type d | head -3 | grep . || echo "${entries[0]}"
-  done
+  local pid
+  file_leftovers
   for pid in $(kubernetes_pids); do echo "process $pid ($(cat "/proc/$pid/comm"))"; done
   ! grep -qiE "^[^#]*[[:space:]]$endpoint_name([[:space:]]|\$)" /etc/hosts || echo "$endpoint_name in /etc/hosts"
-  our_kubeconfigs
-  our_cni_configs
+  our_kubeconfigs | tr '\0' '\n'
   network_leftovers
 }
 
 # shellcheck disable=SC2034
 lvscare_vip=$(grep -sA1 -e --vs "$LVSCARE_MANIFEST" | grep -oE '[0-9.]+:[0-9]+')
-systemctl stop "$BOOT_UNIT" kubelet 2> /dev/null
+# A rollout that was cut short would otherwise put its copies back.
+rm -rf "${CLAIM%/*}/rollback"
+systemctl stop muster-rollback.timer "$BOOT_UNIT" kubelet 2> /dev/null
 # It makes systemd reload, which takes half as long as the reset.
 systemctl --quiet disable kubelet 2> /dev/null &
 remove_pods
 kubernetes_pids | xargs -r kill -KILL 2> /dev/null
 within 20 nothing_runs
 
-[ -n "$ca" ] || [ ! -s /etc/kubernetes/pki/ca.crt ] || ca=$(fingerprint < /etc/kubernetes/pki/ca.crt)
-{ our_kubeconfigs; our_cni_configs; } | xargs -rd '\n' rm -f --
+# Deleting a running etcd's data would destroy a store that is not the cluster's: the cluster's own has just been ended.
+for index in "${!shared_paths[@]}"; do
+  [[ ${shared_kinds[index]} == etcd* ]] || continue
+  for file in "${shared_paths[index]}"/{member/snap/d[b],*.wal}; do
+    ! is_open "$file" || fail "A process that is not one of the cluster's pods has $file open."
+  done
+done
+
+rescue_admin_conf
+our_kubeconfigs | xargs -r0 rm -f --
 # A volume may need the pod network in order to unmount.
-unmount_under "$kubelet_dir" --force
+unmount_volumes
 wipe_network &
-for folder in "${folders[@]}"; do empty_folder "$folder"; done
+delete_files
 point_endpoint
 wait
 
 left=$(leftovers)
 [ -z "$left" ] || fail "Left on the host: ${left//$'\n'/; }"
+delete_subfolders
 
-# Only now, because an image's clean hooks delete without a thought for mounts.
-if [ -z "$keeps_software" ]; then
-  if [ -e "$IMAGES/uninstall" ]; then bash "$IMAGES/uninstall"; else bash <(printf '%s' "$recorded_uninstall"); fi || exit
-fi
-rm -rf "$CLAIM" "${CLAIM%/*}/rebuild"
+[ -n "$keeps_software" ] || uninstall_software || exit
+for file in "${unknown[@]}"; do [ ! -e "$file" ] || printf 'Kept: %q\n' "$file"; done
+rm -rf "$CLAIM" "$INVENTORY" "$COPIED" "${CLAIM%/*}/rebuild"
 rmdir "${CLAIM%/*}" 2> /dev/null
 exit 0
