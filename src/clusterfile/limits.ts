@@ -8,10 +8,14 @@ export const MAX_TOKENS = 6 * MAX_SCALARS;
 export const MAX_INDICATORS_PER_SCALAR = 3;
 export const SPARE_INDICATORS = 10_000;
 export const MAX_DOCUMENTS = 2000;
+/** In double quotes, where each may be an error of its own. */
+export const MAX_ESCAPES = 500_000;
 /** Keys and values once every alias stands for what it names. */
 export const MAX_EXPANDED_NODES = 100 * MAX_HOSTS;
 export const MAX_DEPTH = 64;
 /** Nobody reads more, and a file that is no Clusterfile has one on every line. */
 export const MAX_ERRORS = 100;
+/** Errors and warnings, with each repeat through an alias. Each may cost a search for the nearest spelling. */
+export const MAX_FINDINGS = 25_000;
 /** Over all groups, since each that has an `env` gets a copy of `spec.env`. */
 export const MAX_VARIABLES = 100 * MAX_HOSTS;

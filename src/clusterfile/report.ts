@@ -1,5 +1,5 @@
 import { OperatorError } from '../model/problem.js';
-import { MAX_ERRORS } from './limits.js';
+import { MAX_ERRORS, MAX_FINDINGS } from './limits.js';
 import { type Locator, locatorOf } from './locator.js';
 
 interface Diagnostic {
@@ -32,6 +32,7 @@ export class Report {
   readonly #errors = new Map<string, Diagnostic>();
   readonly #warnings = new Map<string, Diagnostic>();
   readonly #locate: Locator;
+  #findings = 0;
 
   constructor(
     readonly file: string,
@@ -81,6 +82,8 @@ export class Report {
     const { note = '', ...position } = this.#locate(place.offset);
     const diagnostic = { ...position, message: message + note };
     diagnostics.set(formatDiagnostic(diagnostic), diagnostic);
+    if (++this.#findings === MAX_FINDINGS + 1)
+      this.abort(place, `There are more than ${MAX_FINDINGS.toLocaleString('en')} mistakes. Reading stops here.`);
   }
 }
 

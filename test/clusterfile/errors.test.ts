@@ -155,6 +155,13 @@ describe('limits', () => {
     ['endless empty keys', '?\n'.repeat(1_000_000), /more lines and punctuation/],
     ['endless commas', `a: [${','.repeat(2_000_000)}]`, /more lines and punctuation/],
     ['endless anchors', `a: ${'&a '.repeat(1_000_000)}`, /more lines and punctuation/],
+    ['endless escapes', `a: "${'\\q'.repeat(600_000)}"`, /more than 500,000 backslash escapes/],
+    [
+      'endless unknown keys',
+      valid + Array.from({ length: 26_000 }, (_, n) => `unknown${n}: 1\n`).join(''),
+      /more than 25,000 mistakes/,
+    ],
+    ['endless braces', '{{'.repeat(4_000_000), /nested more than/],
     ['more than 8 MiB', valid + '#'.repeat(8 * 2 ** 20), /larger than 8 MiB/],
   ])('refuses %s', (_, text, error) => {
     expect(errorsOf(text)).toEqual([expect.stringMatching(error)]);

@@ -4,7 +4,8 @@ import { TEMPLATE } from '../yaml/mistakes.js';
 import { parseDocuments } from '../yaml/parse.js';
 
 // A password or a comment may hold "{{", so that alone makes no template. A "#" inside a word starts no comment.
-const ACTION = /\{\{(?<=^(?:[^#\n]|(?<=\S)#){0,200})/m;
+// The search is anchored to the start of a line, so that its cost does not grow with the number of braces.
+const ACTION = /^(?:(?!#).|(?<=\S)#){0,200}?\{\{/m;
 const VALUES_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\.Values\\b`, 'm');
 const ENV_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\benv ["\`]`, 'm');
 
@@ -29,7 +30,7 @@ export function hasBareAction({ text, locate }: Source): boolean {
 }
 
 export function unrendered({ text, locate }: Source): ClusterfileError {
-  const position = locate(text.search(ACTION));
+  const position = locate(text.indexOf('{{', text.search(ACTION)));
   const message = `Unrendered Go template (first at line ${position.line}); values are needed.`;
   return new ClusterfileError(
     [{ ...position, message }],

@@ -4,6 +4,7 @@ import {
   MAX_DEPTH,
   MAX_DOCUMENTS,
   MAX_ERRORS,
+  MAX_ESCAPES,
   MAX_INDICATORS_PER_SCALAR,
   MAX_SCALARS,
   MAX_TOKENS,
@@ -33,7 +34,7 @@ export function compose(text: string, report: Report): Document.Parsed[] {
 /** Drives the parser by hand, to stop an enormous file before it fills the memory. */
 function* tokenize(text: string, report: Report): Generator<CST.Token> {
   const parser = new Parser();
-  const counts = { tokens: 0, scalars: 0, indicators: 0, documents: 0 };
+  const counts = { tokens: 0, scalars: 0, indicators: 0, documents: 0, escapes: 0 };
   let strays = 0;
   let previous = '';
   for (const lexeme of new Lexer().lex(text)) {
@@ -41,6 +42,7 @@ function* tokenize(text: string, report: Report): Generator<CST.Token> {
     const type = previous === CST.SCALAR ? 'text' : CST.tokenType(lexeme);
     previous = lexeme;
     count(type, counts);
+    if (type === 'double-quoted-scalar') counts.escapes += lexeme.split('\\', MAX_ESCAPES + 2).length - 1;
     const excess = findExcess(counts, parser.stack.length);
     if (excess !== undefined) report.abort(parser, excess);
 
@@ -56,7 +58,7 @@ function* tokenize(text: string, report: Report): Generator<CST.Token> {
   yield* parser.end();
 }
 
-type Counts = Record<'tokens' | 'scalars' | 'indicators' | 'documents', number>;
+type Counts = Record<'tokens' | 'scalars' | 'indicators' | 'documents' | 'escapes', number>;
 
 function count(type: CST.TokenType | 'text' | null, counts: Counts): void {
   counts.tokens++;
@@ -84,10 +86,11 @@ function count(type: CST.TokenType | 'text' | null, counts: Counts): void {
   }
 }
 
-function findExcess({ tokens, scalars, indicators, documents }: Counts, depth: number): string | undefined {
+function findExcess({ tokens, scalars, indicators, documents, escapes }: Counts, depth: number): string | undefined {
   if (scalars > MAX_SCALARS) return `The file has more than ${MAX_SCALARS.toLocaleString('en')} keys and values.`;
   if (documents > MAX_DOCUMENTS)
     return `The file has more than ${MAX_DOCUMENTS.toLocaleString('en')} document markers, such as "---".`;
+  if (escapes > MAX_ESCAPES) return `The file has more than ${MAX_ESCAPES.toLocaleString('en')} backslash escapes.`;
   if (tokens > MAX_TOKENS || indicators > SPARE_INDICATORS + MAX_INDICATORS_PER_SCALAR * scalars)
     return 'The file has more lines and punctuation than any cluster needs.';
   return depth > MAX_DEPTH ? `This is nested more than ${MAX_DEPTH} levels deep.` : undefined;

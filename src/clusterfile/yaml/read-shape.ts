@@ -86,6 +86,9 @@ function readMapping(
 }
 
 function readUnknown(shape: RecordShape, entry: Entry, path: string, report: Report): unknown {
+  // Generated files spell out every field of some Go type, and a blank one says nothing.
+  if (shape.unknownKeys !== 'error' && isBlank(entry.value)) return undefined;
+
   const names = Object.keys(shape.fields);
   const synonyms = new Map(Object.entries(shape.synonyms ?? {}));
   const likely = synonyms.get(entry.key.toLowerCase()) ?? closest(entry.key, [...names, ...synonyms.keys()]);
@@ -95,8 +98,6 @@ function readUnknown(shape: RecordShape, entry: Entry, path: string, report: Rep
   if (shape.unknownKeys === 'error') {
     return report.error(entry, `${unknown}.${suggestion || ` The keys here are: ${names.join(', ')}.`}`);
   }
-  // Generated files spell out every field of some Go type, and a blank one says nothing.
-  if (isBlank(entry.value)) return undefined;
   if (shape.unknownKeys === 'ignore') return report.warn(entry, `${unknown} is ignored.${suggestion}`);
   report.warn(entry, `${unknown} is passed on unchecked.${suggestion}`);
   return read(anything, entry.value, path, report);
