@@ -89,10 +89,15 @@ describeInSandbox('a wipe', () => {
     const { machine, write, takeInventory, wipe, files } = await start();
     await write(['/etc/kubernetes/enc/README', '/etc/audit/policy.yaml']);
     await takeInventory();
-    const paths = ['/etc/kubernetes/enc/keys.yaml', '/etc/authn/config.yaml', '/etc/audit/policy.yaml'];
+    const paths = [
+      '/etc/kubernetes/enc/keys.yaml',
+      '/etc/kubernetes/authz/config.yaml',
+      '/etc/authn/config.yaml',
+      '/etc/audit/policy.yaml',
+    ];
     await machine.placeServerFiles(Object.fromEntries(paths.map((path) => [path, btoa('secret')])));
     expect(await files()).toEqual(expect.arrayContaining(paths));
-    await wipe();
+    expect(await wipe()).toEqual([]);
     expect(await files()).toEqual(['/etc/audit/policy.yaml', '/etc/kubernetes/enc/README']);
   });
 
@@ -219,6 +224,7 @@ describeInSandbox('a wipe', () => {
     await expect(wipe({ scope: { folders: ['/home/ops'] } })).rejects.toThrow('not a folder that may be emptied');
     for (const [kind, path] of [
       ['state', '/home/ops'],
+      ['', '/home/ops'],
       ['kubelet', '/'],
       ['etcd', '/var/lib/../../mnt/store'],
       ['etcd', '$(rm /home/ops/notes)'],

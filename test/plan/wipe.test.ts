@@ -1,12 +1,15 @@
 import { createHash } from 'node:crypto';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { identify } from '../../src/adopt/host.js';
 import type { HostFacts } from '../../src/model/host-facts.js';
 import type { ClusterRecord } from '../../src/model/record.js';
 import type { UsedFolder } from '../../src/model/wipe.js';
 import { checkWipeScope, chooseWipeScope, learnFolders, summarisePreexisting } from '../../src/plan/wipe.js';
 import { toMirror } from '../../src/state/mirror.js';
 import type { Seal } from '../../src/state/seal.js';
-import { recordOf } from './scenario-hosts.js';
+import { addressOf, recordOf } from './scenario-hosts.js';
+import { readScenario } from './scenario.js';
 
 const kubelet = (path: string): UsedFolder => ({ kind: 'kubelet', path });
 const member = (...folders: UsedFolder[]) => ({ traces: ['kubelet.conf'], folders }) as unknown as HostFacts;
@@ -23,6 +26,22 @@ describe('the folders on record', () => {
       { kind: 'etcd-wal', path: '/mnt/wal' },
     ];
     expect(learnFolders({}, seen)).toEqual({});
+  });
+
+  it('come from the host at an import, and not from kubeadm-config', () => {
+    const node = { name: 'm1', machineId: 'id', addresses: ['192.0.2.11'], master: true };
+    const folders = [kubelet('/mnt/data'), { kind: 'etcd', path: '/mnt/etcd' }];
+    const visit = { address: '192.0.2.11', seen: { facts: { ...node, ca: 'ca', folders } } };
+    const configuration = { identity: { ca: 'ca' }, etcdDataDir: '/var/lib/etcd' };
+    const { record } = identify(node, visit, [{ name: 'm1' }], configuration);
+    expect(record).toMatchObject({ etcdDataDir: '/mnt/etcd', usedFolders: [kubelet('/mnt/data')] });
+    expect(record.preexisting).toBeUndefined();
+  });
+
+  it('are brought up to date by a later look', () => {
+    const { record } = readScenario(join(import.meta.dirname, 'scenarios/wipe-scope.yaml')).situation;
+    expect(record.hosts.get(addressOf('m3')).etcdDataDir).toBe('/mnt/etcd');
+    expect(record.hosts.get(addressOf('w1')).usedFolders).toEqual([kubelet('/mnt/old'), kubelet('/mnt/new')]);
   });
 
   it('keep the latest few, each once', () => {

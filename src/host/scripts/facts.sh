@@ -24,6 +24,7 @@ echo "folder kubelet-pki $cert_dir"
 
 # etcd's flags name paths inside its pod, which its volumes map to the host. A rebuild sets the manifest aside.
 for manifest in /etc/kubernetes/manifests/etc[d].yaml /var/lib/muster/rebuild/*/etcd.yaml; do
+  [[ $manifest == /etc/* || -e /etc/kubernetes/pki/ca.crt ]] || break
   while read -r kind path; do
     echo "folder $kind $path"
     [ "$kind" != etcd ] || etcd_dir=$path

@@ -44,7 +44,7 @@ is_subfolder() { [[ -n ${SUBFOLDERS[$1]-} && $2 =~ ^(${SUBFOLDERS[$1]})$ && -d $
 
 # check_folder KIND PATH. Both may come from the record, which anybody who can write to the cluster can edit.
 check_folder() {
-  [[ $1 =~ ^(kubelet|kubelet-pki|pod-logs|etcd|etcd-wal)$ || $2 == /* && ${STANDARD_FOLDERS[$2]-} == "$1" ]] &&
+  [[ $1 =~ ^(kubelet|kubelet-pki|pod-logs|etcd|etcd-wal)$ || -n $1 && $2 == /* && ${STANDARD_FOLDERS[$2]-} == "$1" ]] &&
     [[ $2 == /* && $2/ != */../* && $(realpath -m -- "$2") != / ]] || fail "$2 cannot be a folder of Kubernetes."
 }
 

@@ -80,7 +80,7 @@ left=$(leftovers)
 delete_subfolders
 
 [ -n "$keeps_software" ] || uninstall_software || exit
-for file in "${unknown[@]}"; do [ ! -e "$file" ] || printf 'Kept: %q\n' "$file"; done
+for file in "${unknown[@]}"; do [ -z "$(find "$file" ! -type d -print -quit 2> /dev/null)" ] || printf 'Kept: %q\n' "$file"; done
 rm -rf "$CLAIM" "$INVENTORY" "$COPIED" "${CLAIM%/*}/rebuild"
 rmdir "${CLAIM%/*}" 2> /dev/null
 exit 0
