@@ -10,6 +10,7 @@ import type { Step } from '../model/step.js';
 import type { World } from '../observe/world.js';
 import { hasDefected, isRecordedMachine, isUnmatchedNode, ownNode } from '../plan/roll-call.js';
 import { nodeNotMatched } from '../plan/verdict.js';
+import { checkNotClone } from '../plan/wipe.js';
 import { labelOf } from './executor.js';
 import type { Session } from './session.js';
 import type { Tickets } from './tickets.js';
@@ -79,6 +80,8 @@ export class StepContext {
         : host &&
           isRecordedMachine(host, { hostKey: machine.hostKey, facts }) &&
           !hasDefected(host, facts, this.record);
+    const clone = isExpected && host && checkNotClone(host, facts, this.record);
+    if (clone) throw new Refusal(clone);
     if (isExpected) return facts;
     throw new Refusal({
       code: 'another-machine',

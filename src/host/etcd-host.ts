@@ -35,10 +35,6 @@ export class EtcdHost {
     return this.readFiles(serverFilesIn(manifest));
   }
 
-  async placeFiles(files: Files): Promise<void> {
-    await this.runner.run("Copying the API server's files", script(['backup-files'], listed(files), "place_files ''"));
-  }
-
   async recover(host: HostRecord, token: string, log: Log): Promise<void> {
     await this.runner.job('Rebuilding etcd', script(SCRIPTS, valuesOf(host, token), 'recover'), REBUILD_SECONDS, log);
   }

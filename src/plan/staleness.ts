@@ -2,6 +2,7 @@ import { answered } from '../model/live.js';
 import type { Premises } from '../model/premises.js';
 import type { Plan, Step } from '../model/step.js';
 import type { Situation } from './situation.js';
+import { checkWipeScope } from './wipe.js';
 
 export function premisesOf({ record, live }: Situation): Premises {
   const machines = [...live.hosts].flatMap(([address, sighting]): [string, string][] =>
@@ -52,6 +53,14 @@ export function whyStale(
     (step) => !agreed.has(keyOf(step)) && !(step.kind === 'undo-join' && agreed.has(`join ${step.host}`)),
   );
   if (extra) return `it has no step ${extra.kind} for ${extra.name}, which is needed now`;
+  const grown = fresh.steps.find((step) => saved.plan.steps.some((agreed) => wipesMore(step, agreed)));
+  if (grown) return `${grown.name} now uses a folder that its wipe did not show`;
   const dropped = hasBegun ? undefined : saved.plan.steps.find((step) => !needed.has(keyOf(step)));
   return dropped && `its step ${dropped.kind} for ${dropped.name} can no longer run`;
+}
+
+/** A plan that 0.1.0 saved names no folders. */
+function wipesMore(step: Step, agreed: Step): boolean {
+  if (step.kind !== 'ssh-cleanup' || agreed.kind !== step.kind || agreed.host !== step.host) return false;
+  return agreed.folders !== undefined && checkWipeScope(step.name, agreed, step) !== undefined;
 }

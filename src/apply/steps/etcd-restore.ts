@@ -1,7 +1,8 @@
-import { etcdDataDir } from '../../model/kubeadm.js';
+import { etcdDataDir, kubeletFolders } from '../../model/kubeadm.js';
 import type { StepOf } from '../../model/step.js';
 import { restoredSeed, withFates } from '../../plan/restore.js';
 import type { Backup } from '../../state/backup.js';
+import { takeFootprint } from '../footprint.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { memberOrder } from '../member-order.js';
 import type { StepContext } from '../step-context.js';
@@ -25,15 +26,25 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   const { store, desired } = context.session;
   const { restore, fates, host: address, name, nodeAddress } = step;
   const machine = await context.reach();
-  const answer = { facts: await context.recognise(machine), hostKey: machine.hostKey, login: machine.login };
+  const facts = await context.recognise(machine);
+  const documents = await kubeadmDocuments(context);
+  const dataDir = etcdDataDir(desired.kubeadm);
+  // For a blank machine this is its join, unless an earlier try has already put our files there.
+  const isJoin = facts.traces.length === 0 && store.record.hosts.get(address)?.machineId !== facts.machineId;
+  const folders = [...(facts.folders ?? []), ...kubeletFolders(documents, 'init')];
   const seed = {
-    etcdDataDir: etcdDataDir(desired.kubeadm),
-    ...restoredSeed(store.record, { address, name, nodeAddress }, answer),
+    etcdDataDir: dataDir,
+    ...restoredSeed(
+      store.record,
+      { address, name, nodeAddress },
+      { facts, hostKey: machine.hostKey, login: machine.login },
+    ),
+    ...(isJoin && (await takeFootprint(machine, folders, dataDir))),
   };
   await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });
 
   context.progress('restoring etcd');
-  const order = await memberOrder(seed, machine, await kubeadmDocuments(context), context);
+  const order = await memberOrder(seed, machine, documents, context);
   await machine.etcd.restore(order, restore.token, context.log);
   const member = await confirmSoleMember(context);
 

@@ -32,7 +32,7 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'join':
       return join(step, context);
     case 'undo-join':
-      return undoJoin(context);
+      return undoJoin(context, step);
     case 'balancer':
       return updateBalancer(step.masters, context);
     case 'cordon':
@@ -47,7 +47,7 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'etcd-member-remove':
       return removeMember(step, context);
     case 'ssh-cleanup':
-      return cleanUp(context);
+      return cleanUp(context, step);
     case 'delete-node':
       return deleteNode(context);
     case 'confirm-loss':

@@ -11,8 +11,7 @@ const REPORTS_MS = 180_000;
 
 export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, context: StepContext): Promise<void> {
   const { kube } = context.world;
-  // The run that took an automatic snapshot held the lock at the time.
-  await kube.shared.writeLock(undefined, (await kube.shared.readLock()).version);
+  await context.session.team?.dropRestoredLease();
   if (fences) await matchFences(fences, context);
 
   const left = async (): Promise<LiveNode[]> => (await kube.nodes.list()).filter(({ name }) => nodes.includes(name));

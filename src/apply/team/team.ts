@@ -86,6 +86,14 @@ export class Team {
     await (this.hostLocks ?? this.lease)?.ensure(step);
   }
 
+  /** A restored etcd may have the Lease of the run that took the snapshot. A resumed restore has its own there. */
+  async dropRestoredLease(): Promise<void> {
+    const { world, holder } = this.parts;
+    const { version, value } = await world.kube.shared.readLock();
+    const isOurs = value?.holder.folder === holder?.folder && value?.holder.since === holder?.since;
+    if (value && !isOurs) await world.kube.shared.writeLock(undefined, version);
+  }
+
   /** Returns what could not be done. Neither is fatal: the next run shares the record, and a lock runs out. */
   async leave(): Promise<string | undefined> {
     const { mirror, ledger, holder } = this.parts;
