@@ -1,6 +1,6 @@
 import { answered, type Sighting } from '../model/live.js';
+import { isConnectionFailure } from '../model/no-route.js';
 import type { ClusterRecord } from '../model/record.js';
-import { isConnectionFailure } from '../ssh/relay.js';
 import type { Targets } from './targets.js';
 import { controlPlaneTiers, type World } from './world.js';
 

@@ -5,7 +5,6 @@ import { Kube } from '../kube/kube.js';
 import type { Clock } from '../model/clock.js';
 import type { ClusterRecord, HostRecord, Phase } from '../model/record.js';
 import type { Shells, SshTarget } from '../model/shell.js';
-import type { Masters } from '../ssh/relay.js';
 import { runLocally } from './local.js';
 
 /** Everything outside this process. Observing and applying touch nothing else. */
@@ -21,6 +20,8 @@ export interface World {
   /** Whether this master's own API server answers /readyz, in one try. One that we cannot ask is not ready. */
   isApiReady(address: string): Promise<boolean>;
 }
+
+type Masters = ConstructorParameters<typeof Api>[1];
 
 export interface WorldParts {
   readonly shells: Shells;

@@ -1,6 +1,8 @@
 import { X509Certificate } from 'node:crypto';
-import { messageOf, OperatorError } from '../model/problem.js';
-import { quote, SshError, type Shell, type Shells, type SshTarget } from '../model/shell.js';
+import { NoRoute } from '../model/no-route.js';
+import { quote, type Shell, type Shells, type SshTarget } from '../model/shell.js';
+
+export { NoRoute };
 
 export interface Master extends SshTarget {
   readonly nodeAddress: string;
@@ -10,31 +12,6 @@ export interface Master extends SshTarget {
 
 /** The masters that may be asked, in tiers. One tier is tried, all at once, only when the one before has failed. */
 export type Masters = () => readonly (readonly Master[])[];
-
-export class NoRoute extends OperatorError {
-  constructor(
-    what: string,
-    readonly causes: readonly unknown[],
-  ) {
-    const reasons = [...new Set(causes.map(messageOf))].slice(0, 3).join('; ');
-    super({
-      code: 'no-control-plane',
-      message: `No master gave access to ${what}${reasons === '' ? '' : `: ${reasons}`}`,
-      next: 'See which masters are up with: muster status',
-    });
-  }
-
-  /** A master let us in, so what failed was its service, which may be back in a moment. */
-  get mayPass(): boolean {
-    return this.causes.some((cause) => !(cause instanceof SshError) || cause.failure === 'tunnel-refused');
-  }
-}
-
-/** SSH itself failed, so the service behind it was never heard. */
-export function isConnectionFailure(error: unknown): boolean {
-  if (error instanceof NoRoute) return error.causes.length > 0 && !error.mayPass;
-  return error instanceof SshError && error.failure !== 'tunnel-refused';
-}
 
 /** A way to a service through whichever master offers it first. No master is special. */
 export class Relay<Route> {

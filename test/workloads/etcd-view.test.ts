@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { Etcd } from '../../src/etcd/etcd.js';
-import { isConnectionFailure } from '../../src/ssh/relay.js';
+import { isConnectionFailure } from '../../src/model/no-route.js';
 import { hastyClock, LoopbackMaster, NEVER, serve } from './loopback-master.js';
 
 type State = 'healthy' | 'slow' | 'frozen' | 'leaderless' | 'down';
