@@ -10,18 +10,18 @@ import { savedFlags, savedPlan, type SavedFlags } from './schema/saved-plan.js';
 export type { SavedFlags };
 
 /** It holds no secret: logins come from the Clusterfile that it names. */
-export interface SavedPlan<Flags = SavedFlags> {
+export interface SavedPlan {
   readonly id: string;
   readonly clusterfile: { readonly path: string; readonly digest: string };
   /** Those flags of `plan` that shaped it. */
-  readonly flags: Flags;
+  readonly flags: SavedFlags;
   readonly premises: Premises;
   readonly plan: Plan;
 }
 
 const KIND = 'muster plan';
 
-export async function writeSavedPlan<Flags>(path: string, saved: SavedPlan<Flags>): Promise<void> {
+export async function writeSavedPlan(path: string, saved: SavedPlan): Promise<void> {
   const content = { kind: KIND, format: FORMAT, ...saved };
   const text = `${JSON.stringify({ ...content, checksum: checksumOf(content) }, undefined, 2)}\n`;
   // The file is not in the state folder, so the caller words the error.
@@ -30,7 +30,7 @@ export async function writeSavedPlan<Flags>(path: string, saved: SavedPlan<Flags
   );
 }
 
-export async function readSavedPlan<Flags = SavedFlags>(path: string): Promise<SavedPlan<Flags | SavedFlags>> {
+export async function readSavedPlan(path: string): Promise<SavedPlan> {
   const unusable = (why: string): OperatorError =>
     new OperatorError({
       code: 'bad-plan',

@@ -24,7 +24,10 @@ mkdirSync(FIXTURES);
 process.chdir(FIXTURES);
 const writeJson = (path: string, value: unknown) => writeFileSync(path, `${JSON.stringify(value, undefined, 2)}\n`);
 const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
-writeJson('.prettierrc', { requirePragma: true });
+writeJson('.prettierrc', {
+  requirePragma: true,
+  overrides: [{ files: '*.json', options: { parser: 'json-stringify' } }],
+});
 
 const CLUSTERFILE = `apiVersion: apps.sealos.io/v1beta1
 kind: Cluster

@@ -5,9 +5,9 @@ export type Shape<Model> = { readonly [Key in keyof Model]: z.ZodType<Model[Key]
 
 type Fail = (why: string) => Error;
 
-/** Keys that a later muster has added are allowed. */
+/** Keys that a later muster has added pass, and `check` keeps them. */
 export function object<Model>(shape: Shape<Model>): z.ZodType<Model> {
-  return z.looseObject(shape as z.ZodRawShape) as z.ZodType as z.ZodType<Model>;
+  return z.object(shape as z.ZodRawShape) as z.ZodType as z.ZodType<Model>;
 }
 
 /** The values are written as keys, so that the compiler finds one that is left out. */

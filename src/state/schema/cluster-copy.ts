@@ -26,7 +26,7 @@ const SHARED: Formats = {
 
 const sshArgument = text.regex(/^[^-\s\p{C}][^\p{C}]*$/u, 'expected no leading "-" and no control character');
 
-export const versioned = z.looseObject({ format: z.int() });
+export const versioned = z.object({ format: z.int() });
 
 export const sharedRecord = object<SharedRecord>({
   ...clusterShape(SHARED),

@@ -34,7 +34,7 @@ function shapeLike(defaults: object): z.ZodRawShape {
 }
 
 function schemaLike(value: unknown): z.ZodType {
-  if (isSection(value)) return z.looseObject(shapeLike(value));
+  if (isSection(value)) return z.object(shapeLike(value));
   if (Array.isArray(value)) return z.array(z.unknown());
   if (typeof value === 'boolean') return z.boolean();
   if (typeof value === 'number') return z.number();
@@ -42,7 +42,7 @@ function schemaLike(value: unknown): z.ZodType {
 }
 
 /** Whole only after `withDefaultSettings`. */
-const settings = z.looseObject({
+const settings = z.object({
   ...shapeLike(DEFAULT_SETTINGS),
   nodeSubnet: text.optional(),
   nodeDownPodDeletionPolicy: z.enum(POD_DELETION_POLICIES).optional(),

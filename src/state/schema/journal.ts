@@ -9,7 +9,7 @@ const at = z.iso.datetime();
 /** The journal may name a kind of step that this muster no longer has. */
 const step = { at, id: z.int(), kind: text as z.ZodType as z.ZodType<Step['kind']>, host: text, name: text };
 
-const problem = z.looseObject({ code: text, message: text, next: text }) as z.ZodType as z.ZodType<Problem>;
+const problem = z.object({ code: text, message: text, next: text }) as z.ZodType as z.ZodType<Problem>;
 
 export const journalLine = z.discriminatedUnion('event', [
   z.object({ at, event: z.literal('run-started'), format: z.int(), who: text, command: text }),

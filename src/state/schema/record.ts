@@ -47,7 +47,7 @@ export const revision = object<Revision>({
 const removal = object<Removal>({
   ourCordon: z.boolean(),
   baseline: z.array(
-    z.looseObject({ owner: object<OwnerRef>({ kind: text, namespace: text, name: text }), available: z.number() }),
+    z.object({ owner: object<OwnerRef>({ kind: text, namespace: text, name: text }), available: z.number() }),
   ),
 });
 
@@ -83,7 +83,7 @@ export function hostShape({ word, folder }: Formats): Shape<PublicHost> {
     grounds: oneOf<Grounds>({ off: true, reinstalled: true, alive: true }).optional(),
     failure: object<Failure>({ since: text, poweredOff: z.boolean().optional() }).optional(),
     standsInFor: word.optional(),
-    addedBy: z.looseObject(author).optional(),
+    addedBy: z.object(author).optional(),
     images: texts.optional(),
     upgrading: oneOf<NonNullable<HostRecord['upgrading']>>({ first: true, further: true }).optional(),
     outdated: components.optional(),
@@ -100,10 +100,10 @@ export function hostShape({ word, folder }: Formats): Shape<PublicHost> {
 export function clusterShape({ word }: Formats): Shape<ClusterFields> {
   return {
     images: object<InstalledImages>({
-      rootfs: z.looseObject({ reference: text, version: text }).optional(),
+      rootfs: z.object({ reference: text, version: text }).optional(),
       patches: texts,
       applications: texts,
-      lvscare: z.looseObject({ image: text, vip: word }).optional(),
+      lvscare: z.object({ image: text, vip: word }).optional(),
       superseded: texts.optional(),
     }).optional(),
     registry: object<Field<'registry'>>({ address: word, domain: word, target: word }).optional(),

@@ -22,7 +22,7 @@ export const savedFlags = z
 export type SavedFlags = z.infer<typeof savedFlags>;
 
 /** A saved step is compared with a fresh plan and never run, so only what all steps have is checked. */
-const step = z.looseObject({
+const step = z.object({
   id: z.int(),
   kind: text,
   host: text,
@@ -30,16 +30,16 @@ const step = z.looseObject({
   after: z.array(z.int()),
 }) as z.ZodType as z.ZodType<Step>;
 
-export const savedPlan = z.looseObject({
+export const savedPlan = z.object({
   id: text,
-  clusterfile: z.looseObject({ path: text, digest: text }),
+  clusterfile: z.object({ path: text, digest: text }),
   flags: savedFlags,
   premises: object<Premises>({ lineage: text, serial: z.int(), machines: textByKey, membership: textByKey }),
-  plan: z.looseObject({
+  plan: z.object({
     cluster: text,
     summary: text,
     steps: z.array(step),
-    blocked: z.array(z.looseObject({ host: text, code: text, message: text })),
+    blocked: z.array(z.object({ host: text, code: text, message: text })),
     warnings: texts,
   }) as z.ZodType as z.ZodType<Plan>,
 });
