@@ -3,6 +3,10 @@ import type { Login } from '../model/login.js';
 import type { Request } from '../model/request.js';
 import { settleLeases } from '../observe/leases.js';
 import { observe, type Focus } from '../observe/observe.js';
+import { observeRollout } from '../observe/rollout.js';
+import { membersOf } from '../plan/certificates.js';
+import { Reconfiguration } from '../plan/reconfiguration.js';
+import { isMaster } from '../plan/rolling.js';
 import { newImages } from '../plan/choose-images.js';
 import { focusOf, leasesToWatch } from '../plan/focus.js';
 import { buildPlanInput, type Survey } from '../plan/input.js';
@@ -35,7 +39,23 @@ export async function survey(session: Session, asked: Request, options: SurveyOp
 
   const known = { desired, record: store.record, request };
   if (settles) live = await settleLeases(world, live, leasesToWatch({ ...known, live }));
-  return buildPlanInput({ ...known, live }, await inspectImages(newImages(known), session, live));
+  const input = buildPlanInput({ ...known, live }, await inspectImages(newImages(known), session, live));
+  return request.only ? input : withRolloutFacts(input, session, 'due');
+}
+
+/** Adds how the parts are on the masters, or on the hosts that a new configuration is due on, if there are any. */
+export async function withRolloutFacts(
+  input: Survey,
+  { world, targets }: Session,
+  on: 'masters' | 'due',
+): Promise<Survey> {
+  const reconfiguration = new Reconfiguration(input);
+  const members = membersOf(input).filter(({ presence }) => presence === 'here');
+  const hosts = on === 'masters' ? members.filter(isMaster) : reconfiguration.listConcerned(members);
+  if (hosts.length === 0) return input;
+  const addresses = hosts.map(({ address }) => address);
+  const rollout = await observeRollout(world, targets, addresses, (parts) => reconfiguration.listPaths(parts));
+  return { ...input, live: { ...input.live, rollout } };
 }
 
 /** Until a new key is accepted, its host has been sent no credential. */

@@ -1,4 +1,5 @@
 import { remember } from '../apply/carry-out.js';
+import { withRolloutFacts } from '../apply/survey.js';
 import { planRenewal } from '../plan/certificates.js';
 import { inEffect } from '../plan/in-effect.js';
 import { planReconfiguration } from '../plan/rollout.js';
@@ -7,7 +8,8 @@ import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 
 export async function renewCerts(context: CommandContext): Promise<CommandResult> {
-  const survey = await observeCluster(context, { only: [] }, { widen: (focus) => ({ ...focus, hostsOnly: true }) });
+  const seen = await observeCluster(context, { only: [] }, { widen: (focus) => ({ ...focus, hostsOnly: true }) });
+  const survey = await withRolloutFacts(seen, context.session, 'masters');
   return confirmAndRun(context, { survey, plan: planRenewal(survey) });
 }
 
@@ -17,7 +19,8 @@ export async function addAltNames(context: CommandContext, names: readonly strin
   const altNames = [...new Set([...(record.altNames ?? []), ...names])];
   // What the file has gained since it was last applied is not this command's to roll out.
   const desired = inEffect({ ...(record.applied ?? file), hosts: file.hosts }, { ...record, altNames }, undefined);
-  const survey = await observeCluster(context, { only: [] }, { desired });
+  const seen = await observeCluster(context, { only: [] }, { desired });
+  const survey = await withRolloutFacts(seen, context.session, 'due');
   const plan = planReconfiguration(survey);
   const commit = (): Promise<void> => remember(context.session, plan.steps.length > 0 ? { fields: { altNames } } : {});
   return confirmAndRun(context, { survey, plan, commit });

@@ -1,15 +1,13 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
-import { kubeletDir } from '../model/kubeadm.js';
-import type { KubeadmDocuments } from '../model/desired.js';
 import type { Certificate } from '../model/live.js';
 import type { Shell } from '../model/shell.js';
 import { memberConfig, type JoinOrder } from './join-order.js';
 import type { Log, Runner } from './runner.js';
 import { script } from './script.js';
 
-const SCRIPTS = ['control-plane', 'certificates'];
+const SCRIPTS = ['control-plane', 'rollback', 'certificates'];
 const HANDSHAKE_MS = 5000;
 
 export class Certificates {
@@ -33,10 +31,11 @@ export class Certificates {
     }
   }
 
+  /** The host keeps the old ones until the change `certificates` is committed or rolled back. */
   async renewControlPlane(order: JoinOrder, log: Log): Promise<void> {
     await this.runner.job(
       'Renewing',
-      script(SCRIPTS, { config: memberConfig(order) }, 'renew_control_plane'),
+      script(SCRIPTS, { config: memberConfig(order), change: 'certificates' }, 'renew_control_plane'),
       900,
       log,
     );
@@ -50,8 +49,8 @@ export class Certificates {
     );
   }
 
-  async installForKubelet(credentials: string, documents: KubeadmDocuments): Promise<void> {
-    const install = script(SCRIPTS, { kubelet_dir: kubeletDir(documents) }, 'install_kubelet_credentials');
+  async installForKubelet(credentials: string): Promise<void> {
+    const install = script(SCRIPTS, {}, 'install_kubelet_credentials');
     await this.runner.run("Installing the kubelet's credentials", install, { stdin: credentials });
   }
 }

@@ -1,7 +1,10 @@
 import type { KubeadmDocuments } from '../model/desired.js';
 import { patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
+import type { Component, HostChange, Part, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
 import { memberConfig, type JoinOrder } from './join-order.js';
+import { findLastError } from './last-error.js';
+import { probeParts } from './parts.js';
 import type { Log, Runner } from './runner.js';
 import { script, type Values } from './script.js';
 
@@ -13,13 +16,28 @@ export interface Supply {
 }
 
 const UPGRADE_SECONDS = 1800;
+const RESTART_SECONDS = 180;
+const LOOK_MS = 20_000;
 
-/** Changes the version or the configuration of a member, in place. */
+/** Changes the version or the configuration of a member in place, looks at the result, and takes the change back. */
 export class Upgrader {
   constructor(
     private readonly runner: Runner,
-    readonly shell?: Shell,
+    private readonly shell: Shell,
   ) {}
+
+  /** The kubelet, and each part of the control plane that the host has. It needs no API. */
+  async inspectParts(): Promise<PartStatus[]> {
+    return probeParts(await this.look('list_parts'), this.shell);
+  }
+
+  async readError(part: Part): Promise<string> {
+    return findLastError(await this.look('print_log', { part }));
+  }
+
+  async findMissing(paths: readonly string[]): Promise<string[]> {
+    return (await this.look('list_missing', { paths })).split('\0').filter(Boolean);
+  }
 
   upgradeControlPlane(supply: Supply, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
     // A pinned etcd keeps its image, so restarting it would be an outage for nothing.
@@ -27,42 +45,62 @@ export class Upgrader {
       ...patchFlags(documents),
       ...(pinnedEtcdTag(documents) === undefined ? [] : ['--etcd-upgrade=false']),
     ];
-    return this.job('kubeadm upgrade', 'upgrade_control_plane', { ...valuesOf(supply), is_first: isFirst, flags }, log);
+    const values = { ...valuesOf(supply), is_first: isFirst, flags };
+    return this.job('kubeadm upgrade', 'upgrade_control_plane', values, UPGRADE_SECONDS, log);
   }
 
+  /** The host keeps the old kubelet until the change `kubelet` is committed or rolled back. */
   upgradeKubelet(supply: Supply, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
-    const values = { ...valuesOf(supply), is_worker: isWorker, flags: patchFlags(documents) };
-    return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, log);
+    const values = { ...valuesOf(supply), change: 'kubelet', is_worker: isWorker, flags: patchFlags(documents) };
+    return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, UPGRADE_SECONDS, log);
   }
 
-  uploadConfig(order: JoinOrder, withProxy: boolean, log: Log): Promise<void> {
-    return this.job(
-      'Uploading the configuration',
-      'upload_config',
-      { config: memberConfig(order), with_proxy: withProxy },
-      log,
-    );
+  /** Needs no API. The host rolls the change `configuration` back by itself, unless it is committed in time. */
+  reconfigure(order: JoinOrder, components: readonly Component[], undoAfterMs: number, log: Log): Promise<void> {
+    const values = {
+      change: 'configuration',
+      config: memberConfig(order),
+      with_control_plane: components.includes('control-plane'),
+      with_kubelet: components.includes('kubelet'),
+      undo_seconds: Math.ceil(undoAfterMs / 1000),
+    };
+    return this.job('Writing the configuration', 'reconfigure', values, RESTART_SECONDS, log);
   }
 
-  reconfigureControlPlane(order: JoinOrder, log: Log): Promise<void> {
-    return this.job('Rewriting the control plane', 'reconfigure_control_plane', { config: memberConfig(order) }, log);
+  /** Fails if the host has rolled the change back already. */
+  async commit(change: HostChange): Promise<void> {
+    const commit = script(['control-plane', 'rollback'], { change }, 'lock_changes && commit');
+    await this.runner.run('Confirming the change', commit);
   }
 
-  reconfigureKubelet(documents: KubeadmDocuments, log: Log): Promise<void> {
-    return this.job(
-      "Rewriting the kubelet's configuration",
-      'reconfigure_kubelet',
-      { flags: patchFlags(documents) },
-      log,
-    );
+  rollBack(change: HostChange, log: Log): Promise<void> {
+    return this.job('Rolling back', 'lock_changes && roll_back', { change }, RESTART_SECONDS, log);
+  }
+
+  /** Into the ConfigMaps that joins and upgrades read. */
+  uploadConfig(order: JoinOrder, log: Log): Promise<void> {
+    return this.upload('upload-config all', order, log);
+  }
+
+  uploadProxyConfig(order: JoinOrder, log: Log): Promise<void> {
+    return this.upload('addon kube-proxy', order, log);
   }
 
   async restartKubelet(): Promise<void> {
     await this.runner.run('Restarting the kubelet', 'systemctl restart kubelet');
   }
 
-  private job(what: string, call: string, values: Values, log: Log): Promise<void> {
-    return this.runner.job(what, script(['control-plane', 'upgrade'], values, call), UPGRADE_SECONDS, log);
+  private upload(phase: string, order: JoinOrder, log: Log): Promise<void> {
+    const call = `with_config kubeadm init phase ${phase}`;
+    return this.job('Uploading the configuration', call, { config: memberConfig(order) }, RESTART_SECONDS, log);
+  }
+
+  private look(call: string, values: Values = {}): Promise<string> {
+    return this.runner.run('Inspection', script(['control-plane', 'parts'], values, call), { timeoutMs: LOOK_MS });
+  }
+
+  private job(what: string, call: string, values: Values, seconds: number, log: Log): Promise<void> {
+    return this.runner.job(what, script(['control-plane', 'rollback', 'upgrade'], values, call), seconds, log);
   }
 }
 

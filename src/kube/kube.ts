@@ -1,3 +1,4 @@
+import type { Named } from '../model/workload.js';
 import type { Access, Api } from './api.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
@@ -35,6 +36,15 @@ export class Kube {
       `/api/v1/namespaces/kube-system/configmaps/${name}`,
     );
     return map?.data?.[key];
+  }
+
+  /** The end of the log of a pod's only container. It is empty if that has not started. */
+  async podLog({ namespace, name }: Named): Promise<string> {
+    const { status, body } = await this.api.send(
+      'GET',
+      `/api/v1/namespaces/${namespace}/pods/${name}/log?tailLines=1000`,
+    );
+    return status === 200 && typeof body === 'string' ? body : '';
   }
 
   access(): Promise<Access> {

@@ -24,8 +24,6 @@ export type RolloutAction = Readonly<
       kind: 'renew-certificates';
       /** After the last master, the cluster must work even if it did not before. */
       isLast: boolean;
-      /** The plan has said that etcd is without quorum while this master restarts. */
-      mayLoseQuorum?: true;
       /** A later master has expired certificates, so this one may not serve until that one has had its turn. */
       peersExpired?: true;
     }

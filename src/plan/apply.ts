@@ -6,14 +6,18 @@ import type { Draft } from './draft.js';
 import { guardedPlan } from './gate.js';
 import { installedApplications } from './installs.js';
 import { addMembershipSteps } from './plan.js';
-import type { Roll } from './roll-call.js';
-import { addRolloutSteps } from './rollout.js';
+import { listIdleSettings } from './fixed-settings.js';
+import { isOut } from './wanted.js';
+import { callRoll, type Roll } from './roll-call.js';
+import { addRolloutSteps, mayRestoreApi } from './rollout.js';
 import type { Situation } from './situation.js';
 import { standingWithdrawals } from './withdrawals.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first, and a rollout then has an apply to itself. */
 export function planApply(situation: Situation): Plan {
+  if (mayRestoreApi(situation, callRoll(situation))) return planApiRepair(situation);
   return guardedPlan(situation, { skips: [] }, (draft, roll) => {
+    for (const warning of listIdleSettings(situation)) draft.warn(warning);
     addMembershipSteps(situation, roll, draft);
     const waitsFor = draft.hasSteps ? 'the steps of this plan are done' : disputedHosts(situation, roll, draft);
     if (waitsFor === undefined) return addRolloutSteps(situation, roll, draft);
@@ -22,6 +26,22 @@ export function planApply(situation: Situation): Plan {
     if (!first) return;
     const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
     draft.block(first.host, { code: 'rollout-waits', message, next: 'Then run: muster apply' });
+  });
+}
+
+/** The way back from a configuration that has stopped the API. Without the API, no host may join or leave. */
+function planApiRepair(situation: Situation): Plan {
+  return guardedPlan(situation, { skips: ['control-plane'] }, (draft, roll) => {
+    const disputed = roll.entries.filter(
+      ({ wanted, recorded }) => wanted?.role !== (recorded && !isOut(recorded) ? recorded.role : undefined),
+    );
+    const message = 'No host joins or leaves until the API is back.';
+    for (const { address } of disputed)
+      draft.block(address, { code: 'no-control-plane', message, next: 'Then run: muster apply' });
+    addRolloutSteps(situation, roll, draft);
+    draft.warn(
+      'The API is down. This plan writes the configuration over SSH. Run muster apply again for any other change.',
+    );
   });
 }
 

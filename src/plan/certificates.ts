@@ -2,9 +2,11 @@ import { formatDuration } from '../model/duration.js';
 import type { Certificate } from '../model/live.js';
 import type { Plan } from '../model/step.js';
 import { list } from '../model/words.js';
-import type { Draft, DraftStep } from './draft.js';
+import type { After, Draft, DraftStep } from './draft.js';
 import { evidenceOf } from './evidence.js';
 import { FILE_GUARDS, guardedPlan } from './gate.js';
+import { isMaster, planRolling } from './rolling.js';
+import { hasExpired } from './outage.js';
 import { callRoll, type Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
 
@@ -55,7 +57,10 @@ function addRenewalSteps(situation: Situation, draft: Draft): void {
     draft.block(entry.address, { code: 'unreachable', message, next: 'When it answers, run this again.' });
   }
 
-  const masters = here.filter(({ recorded }) => recorded?.role === 'master');
+  // A master that is down already goes first: its restart costs nothing, and may give etcd a member back.
+  const isServing = ({ address }: Entry): boolean =>
+    live.rollout?.get(address)?.parts.every(({ serving }) => serving) ?? true;
+  const masters = here.filter(isMaster).sort((a, b) => Number(isServing(a)) - Number(isServing(b)));
   const authorities = masters[0]?.facts?.certificates?.filter(({ isCa }) => isCa) ?? [];
   const expiredCa = authorities.find(({ expires }) => expires < live.at);
   const [signer] = masters;
@@ -74,31 +79,35 @@ function addRenewalSteps(situation: Situation, draft: Draft): void {
     name,
     reason: 'certificates',
   });
-  const renewKubelet = (entry: Entry): DraftStep | undefined => {
+  const renewKubelet = (entry: Entry, after: After): DraftStep | undefined => {
     const own = entry.facts?.certificates?.filter(({ name }) => KUBELET_CREDENTIALS.test(name)) ?? [];
     // A kubelet that rotates its own does so long before they are due.
     const due = own.find(({ expires }) => expires - live.at < WARN_MS);
     if (!due) return undefined;
-    return draft.add({
-      kind: 'renew-kubelet',
-      signer: signer.address,
-      ...subject(entry),
-      detail: `its certificate ${describeExpiry(due.expires, live.at)}`,
-    });
-  };
-
-  const allAnswer = masters.length === members.filter(({ recorded }) => recorded?.role === 'master').length;
-  let last: DraftStep | undefined;
-  for (const entry of masters) {
-    // A master's kubelet comes first, because it is what starts the control plane again.
-    const after = [last, renewKubelet(entry)];
-    const isLast = allAnswer && entry === masters.at(-1);
-    last = draft.add(
-      { kind: 'renew-certificates', isLast, ...subject(entry), detail: 'and restart its control plane' },
+    return draft.add(
+      {
+        kind: 'renew-kubelet',
+        signer: signer.address,
+        ...subject(entry),
+        detail: `its certificate ${describeExpiry(due.expires, live.at)}`,
+      },
       after,
     );
-  }
-  for (const entry of here.filter((each) => !masters.includes(each))) renewKubelet(entry);
+  };
+
+  const allAnswer = masters.length === members.filter(isMaster).length;
+  planRolling(situation, masters, {
+    planHost: (entry, after) => {
+      const isLast = allAnswer && entry === masters.at(-1);
+      const peersExpired = masters.slice(masters.indexOf(entry) + 1).some((peer) => hasExpired(peer, live.at));
+      const body = { kind: 'renew-certificates', isLast, ...(peersExpired && { peersExpired }) } as const;
+      // A master's kubelet comes first, because it is what starts the control plane again.
+      const before = [after, renewKubelet(entry, after)];
+      return draft.add({ ...body, ...subject(entry), detail: 'and restart its control plane' }, before);
+    },
+  });
+  // These kubelets are about to be shut out, or are so already, so they wait for nobody.
+  for (const entry of here.filter((each) => !isMaster(each))) renewKubelet(entry, []);
 
   for (const { name, expires } of authorities.filter((each) => each.expires - live.at < 365 * 86_400_000)) {
     draft.warn(`The CA ${name} ${describeExpiry(expires, live.at)}, and is not renewed.`);

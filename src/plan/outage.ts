@@ -1,4 +1,5 @@
 import { isInService } from '../model/record.js';
+import type { Part } from '../model/rollout.js';
 import { traitsOf } from '../model/step-traits.js';
 import type { Plan } from '../model/step.js';
 import { list } from '../model/words.js';
@@ -29,13 +30,25 @@ export function withOutage(plan: Plan, situation: Situation, roll: Roll): Plan {
 /** Why the API cannot do without this master for a moment. What is unknown is not counted on. */
 function whyNeeded(master: Entry, masters: readonly Entry[], { live, record }: Situation): string | undefined {
   if (masters.length === 1) return 'it is the only master';
+  if (masters.some((each) => hasExpired(each, live.at))) return 'certificates have expired';
+  const serves = ({ address }: Entry, name: Part): boolean | undefined =>
+    live.rollout?.get(address)?.parts.some(({ part, serving }) => part === name && serving);
+  const others = masters.filter((other) => other !== master);
   if (!record.identity?.externalEtcd) {
-    if (!live.etcd) return 'etcd is not known to be healthy';
-    const { members } = live.etcd;
-    if (!hasQuorumWithout(members, master.member))
+    if (!live.etcd && !live.rollout) return 'etcd is not known to be healthy';
+    // Where etcd was not asked, each member has answered the health check on its own host.
+    const members =
+      live.etcd?.members ??
+      masters.map((each) => ({ id: each.address, name: each.name, learner: false, healthy: !!serves(each, 'etcd') }));
+    const own = live.etcd ? master.member : members[masters.indexOf(master)];
+    if (!hasQuorumWithout(members, own))
       return `etcd, with ${tally(members)} members healthy, has no quorum without it`;
   }
-  return masters.some((other) => other !== master && answersRequests(other, live))
+  return others.some((other) => serves(other, 'kube-apiserver') ?? answersRequests(other, live))
     ? undefined
     : "no other master's API server is ready";
+}
+
+export function hasExpired({ facts }: Entry, now: number): boolean {
+  return facts?.certificates?.some(({ expires }) => expires < now) ?? false;
 }

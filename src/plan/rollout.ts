@@ -1,15 +1,15 @@
 import type { Problem } from '../model/problem.js';
-import type { Component } from '../model/record.js';
 import type { Plan } from '../model/step.js';
-import { list, roleWord } from '../model/words.js';
-import { compareConfiguration, sharedDocuments } from './configuration.js';
-import type { After, Draft } from './draft.js';
+import type { Draft } from './draft.js';
 import { evidenceOf, forceCommand } from './evidence.js';
 import { guardedPlan } from './gate.js';
+import { hasExpired } from './outage.js';
+import { Reconfiguration } from './reconfiguration.js';
 import type { Entry, Roll } from './roll-call.js';
+import { isMaster } from './rolling.js';
 import type { Situation } from './situation.js';
 import { checkUpgrade } from './upgrade-checks.js';
-import { inBatches, needsControlPlane, needsKubelet, targetVersion, Upgrade } from './upgrade.js';
+import { needsControlPlane, needsKubelet, targetVersion, Upgrade } from './upgrade.js';
 
 /** A new configuration alone, whatever the Clusterfile says of the version. */
 export function planReconfiguration(situation: Situation): Plan {
@@ -19,93 +19,82 @@ export function planReconfiguration(situation: Situation): Plan {
   );
 }
 
-/** A new version, then a new configuration, on the hosts that stay. It resumes from what it observes. */
+/** A new version and a new configuration, on the hosts that stay. It resumes from what it observes. */
 export function addRolloutSteps(situation: Situation, roll: Roll, draft: Draft): void {
-  const { record, live, desired, images } = situation;
-  const members = roll.entries.filter(
-    ({ recorded, wanted }) => recorded?.phase === 'joined' && wanted?.role === recorded.role,
-  );
-  const master = members.find(({ recorded }) => recorded?.role === 'master');
-  if (!live.api || !master) return;
+  const { live, images } = situation;
+  const members = listStaying(roll);
+  const master = members.find(isMaster);
+  if (!master) return;
 
-  const target = targetVersion(situation);
+  const target = live.api && targetVersion(situation);
   const isBehind = (entry: Entry): boolean =>
     target !== undefined && (needsControlPlane(entry, target) || needsKubelet(entry, target));
   const upgrades = target !== undefined && (images?.next !== undefined || members.some(isBehind));
-  const refusal = upgrades && target !== undefined ? checkUpgrade(target, members, situation) : undefined;
-  if (refusal) return draft.block(master.address, refusal);
+  const reconfiguration = new Reconfiguration(situation);
+  const refusal = upgrades ? checkUpgrade(target, members, situation) : undefined;
+  const refusals = refusal ? [{ host: master.address, ...refusal }] : reconfiguration.checkFiles(members);
+  for (const each of refusals) draft.block(each.host, each);
+  if (refusals.length > 0) return;
 
-  const change = record.documents && compareConfiguration(record.documents, sharedDocuments(desired));
-  const components = change?.components ?? [];
-  const touches = (entry: Entry): boolean =>
-    (upgrades && isBehind(entry)) || componentsOf(entry, components).length > 0;
-  if (!upgrades && !members.some(touches)) return;
-  const unfit = members.filter((entry) => (touches(entry) || entry.recorded?.role === 'master') && unfitness(entry));
-  for (const entry of unfit) draft.block(entry.address, cannotRollOut(entry));
-  if (unfit.some(({ recorded }) => recorded?.role === 'master')) return;
+  const touches = (entry: Entry): boolean => isBehind(entry) || reconfiguration.dueOn(entry.recorded).length > 0;
+  if (!upgrades && !reconfiguration.uploads && !members.some(touches)) return;
+  const whyUnfit = (entry: Entry): string | undefined =>
+    reconfiguration.isBroken(entry) ? undefined : findUnfitness(entry, situation);
+  const fit = members.filter((entry) => whyUnfit(entry) === undefined);
+  const unfit = members.filter((entry) => whyUnfit(entry) !== undefined && (touches(entry) || isMaster(entry)));
+  for (const entry of unfit) draft.block(entry.address, cannotRollOut(entry, whyUnfit(entry)));
+  if (unfit.some(isMaster)) {
+    // What a rollout has broken is repaired all the same.
+    const broken = fit.filter((entry) => entry.recorded?.outdated && reconfiguration.isBroken(entry));
+    reconfiguration.planRestarts(draft, broken, ['control-plane', 'kubelet'], []);
+    return;
+  }
 
-  const fit = members.filter((entry) => !unfitness(entry));
-  const upgraded = upgrades && target !== undefined ? new Upgrade(draft, situation, target).plan(fit) : [];
-  reconfigure(draft, situation, fit, components, upgraded);
+  const upgrade = upgrades ? new Upgrade(draft, situation, target) : undefined;
+  // A new flag may need the new version. But kubeadm upgrades only hosts that work, and from the stored configuration.
+  if (fit.some(({ recorded }) => recorded?.outdated)) {
+    const reconfigured = reconfiguration.plan(draft, fit, []);
+    upgrade?.plan(fit, reconfigured);
+  } else {
+    reconfiguration.plan(draft, fit, upgrade?.plan(fit, []) ?? []);
+  }
 }
 
-function reconfigure(
-  draft: Draft,
-  { desired }: Situation,
-  members: readonly Entry[],
-  components: readonly Component[],
-  after: After,
-): void {
-  const subject = ({ address, name, recorded }: Entry): { host: string; name: string; reason: string } => ({
-    host: address,
-    name,
-    reason: `${roleWord(recorded?.role ?? '')}, its configuration changes`,
+/**
+ * Whether the API is away on account of parts that the Clusterfile would rewrite, so that a rollout may bring it back.
+ * No configuration cures expired certificates, or an etcd that is down under a working kubelet.
+ */
+export function mayRestoreApi(situation: Situation, roll: Roll): boolean {
+  const { live } = situation;
+  if (live.api || live.troubleCause) return false;
+  const reconfiguration = new Reconfiguration(situation);
+  return listStaying(roll).some((entry) => {
+    if (!isMaster(entry) || !reconfiguration.isBroken(entry)) return false;
+    const down = live.rollout?.get(entry.address)?.parts.flatMap(({ part, serving }) => (serving ? [] : part)) ?? [];
+    return !hasExpired(entry, live.at) && (down.includes('kubelet') || !down.includes('etcd'));
   });
-  const masters = members.filter(({ recorded }) => recorded?.role === 'master');
-  const isDue = (entry: Entry): boolean => componentsOf(entry, components).length > 0;
-  const workers = members.filter((entry) => entry.recorded?.role === 'node' && isDue(entry));
-
-  let last = after;
-  if (components.length > 0 && masters[0]) {
-    last = [draft.add({ kind: 'upload-config', components, ...subject(masters[0]), detail: list(components) }, last)];
-  }
-  for (const batch of [
-    ...inBatches(masters.filter(isDue), 1),
-    ...inBatches(workers, desired.settings.upgrade.maxUnavailable),
-  ]) {
-    const before = last;
-    last = batch.map((entry) => {
-      const own = componentsOf(entry, components);
-      return draft.add(
-        { kind: 'reconfigure', components: own, ...subject(entry), detail: `restart ${list(own)}` },
-        before,
-      );
-    });
-  }
 }
 
-function componentsOf({ recorded }: Entry, changed: readonly Component[]): Component[] {
-  const own = changed.filter((component) => component !== 'control-plane' || recorded?.role === 'master');
-  return [...new Set([...(recorded?.outdated ?? []), ...own])];
+function listStaying({ entries }: Roll): Entry[] {
+  return entries.filter(({ recorded, wanted }) => recorded?.phase === 'joined' && wanted?.role === recorded.role);
 }
 
 /** A host that a rollout has left halfway is expected to be unwell. */
-function unfitness(entry: Entry): string | undefined {
+function findUnfitness(entry: Entry, { live }: Situation): string | undefined {
   const { presence, node, member, recorded } = entry;
   if (presence !== 'here') return evidenceOf(entry);
   if (recorded?.upgrading ?? recorded?.removal ?? recorded?.outdated) return undefined;
   if (member?.healthy === false) return 'its etcd is down';
-  return node?.ready || node?.lacksNetwork ? undefined : 'its Node is not ready';
+  return !live.api || node?.ready || node?.lacksNetwork ? undefined : 'its Node is not ready';
 }
 
-function cannotRollOut(entry: Entry): Problem {
-  const consequence =
-    entry.recorded?.role === 'master'
-      ? 'Nothing is rolled out while a master is down'
-      : 'It is left out of the rollout';
+function cannotRollOut(entry: Entry, why: string | undefined): Problem {
+  const consequence = isMaster(entry)
+    ? 'Nothing is rolled out while a master is down'
+    : 'It is left out of the rollout';
   return {
     code: 'not-fit-for-rollout',
-    message: `${entry.name}: ${unfitness(entry)}. ${consequence}.`,
+    message: `${entry.name}: ${why}. ${consequence}.`,
     next: `Bring it back, or first run: ${forceCommand(entry)}`,
   };
 }

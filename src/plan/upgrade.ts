@@ -1,8 +1,8 @@
 import { systemImages } from '../model/image.js';
 import type { Subject } from '../model/step.js';
-import { count, roleWord } from '../model/words.js';
+import { roleWord } from '../model/words.js';
 import type { After, Draft, DraftStep } from './draft.js';
-import { checkImpact, impactsOf, whileStaying } from './impact.js';
+import { isMaster, planDrained, planRolling } from './rolling.js';
 import type { Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
 
@@ -18,11 +18,11 @@ export function needsControlPlane({ recorded, facts }: Entry, target: string): b
   );
 }
 
-/** A cordon of ours on a host that stays is what an upgrade leaves when it is cut short. */
+/** Its own cordon on a host that stays is what an upgrade leaves when it is cut short. */
 export function needsKubelet({ recorded, node }: Entry, target: string): boolean {
-  return (
-    (node?.kubeletVersion ?? target) !== target || (recorded?.phase === 'joined' && recorded.removal !== undefined)
-  );
+  const { phase, removal, cordonedFor = 'upgrade' } = recorded ?? {};
+  const wasCutShort = phase === 'joined' && removal !== undefined && cordonedFor === 'upgrade';
+  return (node?.kubeletVersion ?? target) !== target || wasCutShort;
 }
 
 /** Every control plane, one at a time, and only then the kubelets, none of which may be newer than an API server. */
@@ -39,77 +39,50 @@ export class Upgrade {
   }
 
   /** Returns what comes after it. */
-  plan(members: readonly Entry[]): After {
-    const { desired, live, images } = this.situation;
-    const { target: version, rootfs } = this;
-    const masters = members.filter(({ recorded }) => recorded?.role === 'master');
-    const pending = masters.filter((entry) => needsControlPlane(entry, version) || images?.next !== undefined);
+  plan(members: readonly Entry[], after: After): After {
+    const { situation, draft, target: version, rootfs } = this;
+    const masters = members.filter(isMaster);
+    const pending = masters.filter((entry) => needsControlPlane(entry, version) || situation.images?.next);
     // The master that had begun goes on first.
     pending.sort((a, b) => Number(b.recorded?.upgrading !== undefined) - Number(a.recorded?.upgrading !== undefined));
-
-    let last: After = [this.fillRegistry(members)];
     const [first] = pending;
-    // Retries on one master must not push the snapshot from before the upgrade out of those that are kept.
-    if (first && live.etcd && first.recorded?.upgrading === undefined) {
-      last = [
-        this.draft.add(
-          { kind: 'etcd-snapshot', ...this.subject(first), detail: 'save a sealed copy of etcd first' },
-          last,
-        ),
-      ];
-    }
-    for (const entry of pending) {
-      const isFirst = entry === first && pending.length === masters.length;
-      const body = {
-        kind: 'upgrade-control-plane',
-        version,
-        rootfs,
-        isFirst,
-        detail: `kubeadm upgrade ${isFirst ? 'apply' : 'node'}`,
-      } as const;
-      last = [this.draft.add({ ...body, ...this.subject(entry) }, [last, this.upload(entry)])];
-    }
     const due = members.filter((entry) => needsKubelet(entry, version));
-    const batches = [
-      ...due.filter((entry) => masters.includes(entry)).map((entry) => [entry]),
-      ...inBatches(
-        due.filter((entry) => !masters.includes(entry)),
-        desired.settings.upgrade.maxUnavailable,
-      ),
-    ];
-    for (const batch of batches) {
-      const before = last;
-      const done = batch.flatMap((entry) => this.upgradeKubelet(entry, before) ?? []);
-      last = done.length > 0 ? done : before;
+    const notesOf = (entry: Entry, hosts: readonly Entry[]): { notes?: string[] } =>
+      entry === (first ?? due[0]) && hosts === (first ? pending : due) ? { notes: [this.whyThisVersion] } : {};
+
+    let prepared: After = [after, this.fillRegistry(members)];
+    // Retries on one master must not push the snapshot from before the upgrade out of those that are kept.
+    if (first && situation.live.etcd && first.recorded?.upgrading === undefined) {
+      const detail = 'save a sealed copy of etcd first';
+      prepared = [draft.add({ kind: 'etcd-snapshot', ...this.subject(first), detail }, prepared)];
     }
-    return last;
+    const controlPlanes = planRolling(situation, pending, {
+      after: prepared,
+      planHost: (entry, before) => {
+        const isFirst = entry === first && pending.length === masters.length;
+        const detail = `kubeadm upgrade ${isFirst ? 'apply' : 'node'}`;
+        const body = { kind: 'upgrade-control-plane', version, rootfs, isFirst, detail } as const;
+        return draft.add({ ...body, ...this.subject(entry), ...notesOf(entry, pending) }, [before, this.upload(entry)]);
+      },
+    });
+    return planRolling(situation, due, {
+      after: controlPlanes,
+      planHost: (entry, before) => {
+        const subject = this.subject(entry);
+        return planDrained(draft, situation, entry, {
+          subject,
+          operation: 'upgrade',
+          after: () => [before, this.upload(entry)],
+          work: { kind: 'upgrade-kubelet', version, rootfs, ...subject, detail: '', ...notesOf(entry, due) },
+        });
+      },
+    });
   }
 
-  private upgradeKubelet(entry: Entry, after: After): DraftStep | undefined {
-    const { desired, live, request } = this.situation;
-    const subject = this.subject(entry);
-    const { node } = entry;
-    const found =
-      node && live.api?.workloads && impactsOf([node], live.api.nodes, [], live.api.workloads).get(node.name);
-    const impact = found && whileStaying(found);
-    const consents = { ...desired.settings.drain, ignoreBudgets: request.ignoreBudgets ?? false };
-    const problems = impact ? checkImpact(entry.name, impact, consents) : [];
-    for (const problem of problems) this.draft.block(entry.address, problem);
-    if (problems.length > 0) return undefined;
-
-    const cordon = this.draft.add({ kind: 'cordon', stays: true, ...subject, detail: '' }, [after, this.upload(entry)]);
-    const detail = impact ? count(impact.moving.length, 'pod') : '';
-    const drain = this.draft.add({ kind: 'drain', stays: true, impact, ...subject, detail }, [cordon]);
-    const body = {
-      kind: 'upgrade-kubelet',
-      version: this.target,
-      rootfs: this.rootfs,
-      ...subject,
-      detail: '',
-    } as const;
-    const upgrade = this.draft.add(body, [drain]);
-    const isTheirs = entry.recorded?.removal ? !entry.recorded.removal.ourCordon : node?.cordoned;
-    return this.draft.add({ kind: 'uncordon', ...subject, detail: isTheirs ? 'your own cordon stays' : '' }, [upgrade]);
+  private get whyThisVersion(): string {
+    return this.rootfs === undefined
+      ? `ClusterConfiguration's kubernetesVersion asks for ${this.target}`
+      : `the image ${this.rootfs} in spec.image has ${this.target}`;
   }
 
   private get system(): string[] {
@@ -149,10 +122,4 @@ export class Upgrade {
     const change = from === this.target ? `finishes its upgrade to ${this.target}` : `${from} → ${this.target}`;
     return { host: address, name, reason: `${roleWord(recorded?.role ?? '')}, ${change}` };
   }
-}
-
-export function inBatches<Item>(items: readonly Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
 }

@@ -6,6 +6,7 @@ import { describeOnLab } from '../lab/describe-on-lab.js';
 import { documentsWith } from './documents.js';
 import { expireCertificates } from './expire.js';
 import { expectLiveCluster } from './live-cluster.js';
+import { configMaps, filesOn, flags, processOf } from './rollouts.js';
 
 describeOnLab('certificates and configuration', () => {
   const scene = stage([11, 21], { name: 'certs' });
@@ -13,6 +14,14 @@ describeOnLab('certificates and configuration', () => {
   const sh = async (n: number, script: string) => (await scene.lab.sh(n, script)).stdout;
   const served = async (port: number) =>
     new X509Certificate(await sh(11, `openssl s_client -connect 198.18.0.11:${port} 2> /dev/null | openssl x509`));
+  const changes = {
+    ClusterConfiguration: { apiServer: flags({ 'event-ttl': '2h' }) },
+    KubeletConfiguration: { maxPods: 77 },
+    KubeProxyConfiguration: { iptables: { syncPeriod: '41s' } },
+  };
+  const write = (more = {}) =>
+    scene.operator.write({ ...hosts, documents: documentsWith(scene.lab, { ...changes, ...more }) });
+  const snapshot = async () => [await filesOn(scene.lab, [11, 21]), await configMaps(scene.lab, 11)];
   const isValid = ({ validTo }: X509Certificate) => Date.parse(validTo) > Date.now();
 
   it('checks a new cluster, and exits 3 for what is due', async () => {
@@ -33,12 +42,8 @@ describeOnLab('certificates and configuration', () => {
       );
     await eventually(proxies).toHaveLength(2);
     const oldProxies = await proxies();
-    const changes = {
-      ClusterConfiguration: { apiServer: { extraArgs: [{ name: 'event-ttl', value: '2h' }] } },
-      KubeletConfiguration: { maxPods: 77 },
-      KubeProxyConfiguration: { iptables: { syncPeriod: '41s' } },
-    };
-    await operator.apply({ ...hosts, documents: documentsWith(lab, changes) });
+    write();
+    expect(await operator.succeed('apply', '--yes')).toContain('apiServer.extraArgs.event-ttl: (not set) → 2h');
 
     expect(await sh(11, 'pgrep -ax kube-apiserver')).toContain('--event-ttl=2h');
     const capacities = async () => (await get(lab, 11, 'nodes')).items.map(({ status }) => status.capacity.pods);
@@ -50,6 +55,57 @@ describeOnLab('certificates and configuration', () => {
     const { subjectAltName } = await served(6443);
     expect(subjectAltName).toContain('DNS:api.example.test');
     expect(subjectAltName).toContain('IP Address:192.0.2.7');
+    await operator.expectSettled();
+  });
+
+  it('changes nothing for a file that has lost its flag, if it is refused or names a file that is missing', async () => {
+    const { lab, operator } = scene;
+    const before = await snapshot();
+    operator.write({ masters: [21], workers: [11] });
+    await operator.expectExit(3, 'apply', '--yes');
+
+    const apiServer = flags({
+      'audit-policy-file': '/etc/kubernetes/pki/audit.yaml',
+      'token-auth-file': '/etc/hostname',
+    });
+    write({ ClusterConfiguration: { apiServer } });
+    expect((await operator.json('plan')).blocked).toMatchObject([
+      { code: 'missing-file', message: expect.stringContaining('/etc/kubernetes/pki/audit.yaml') },
+      { code: 'file-not-mounted', message: expect.stringContaining('/etc/hostname') },
+    ]);
+    await operator.expectExit(3, 'apply', '--yes');
+    expect(await snapshot()).toEqual(before);
+    expect(await processOf(lab, 11, 'kube-apiserver')).toContain('--event-ttl=2h');
+  });
+
+  it.each([
+    [
+      'kube-controller-manager',
+      {
+        ClusterConfiguration: {
+          ...changes.ClusterConfiguration,
+          controllerManager: flags({ 'pod-eviction-timeout': '1m' }),
+        },
+      },
+      /unknown flag: --pod-eviction-timeout/,
+    ],
+    [
+      'kube-apiserver',
+      { ClusterConfiguration: { apiServer: flags({ 'event-ttl': 'soon' }) } },
+      /invalid argument "soon"/,
+    ],
+    ['kubelet', { KubeletConfiguration: { maxPods: 77, evictionHard: { 'memory.spare': '1Mi' } } }, /memory\.spare/],
+  ])('rolls back a setting that stops %s, and quotes its error', async (part, fatal, error) => {
+    const { lab, operator } = scene;
+    const [before, worker] = [await snapshot(), await processOf(lab, 21, 'kubelet')];
+    write(fatal);
+    const report = (await operator.expectExit(1, 'apply', '--yes')).replace(/\s+/g, ' ');
+
+    expect(report.slice(report.indexOf(`The change failed on h11: ${part}`))).toMatch(error);
+    expect(await snapshot()).toEqual(before);
+    expect(await processOf(lab, 11, part)).not.toBe('');
+    expect(await processOf(lab, 21, 'kubelet')).toBe(worker);
+    write();
     await operator.expectSettled();
   });
 

@@ -6,20 +6,22 @@ import type { StepContext } from '../step-context.js';
 
 const API_MS = 20_000;
 
-export async function cordon({ stays }: StepOf<'cordon'>, context: StepContext): Promise<void> {
+export async function cordon({ stays, operation = 'upgrade' }: StepOf<'cordon'>, context: StepContext): Promise<void> {
   const node = await context.node();
   if (!node) return;
   const { host } = context;
   const removal = host.removal ?? { ourCordon: !node.cordoned, baseline: await measureBaseline(node.name, context) };
   // A host that never finished joining has nothing to go back to.
   const phase = host.phase === 'joined' && !stays ? 'removing' : host.phase;
-  if (removal !== host.removal || phase !== host.phase) await context.update({ phase, removal });
+  const cordonedFor = stays ? operation : 'removal';
+  if (removal !== host.removal || phase !== host.phase || cordonedFor !== host.cordonedFor)
+    await context.update({ phase, removal, cordonedFor });
   await setCordon(true, context);
 }
 
 export async function cancelRemoval(context: StepContext): Promise<void> {
   await liftCordon(context);
-  await context.update({ phase: 'joined', removal: undefined, fileEdit: undefined });
+  await context.update({ phase: 'joined', removal: undefined, cordonedFor: undefined, fileEdit: undefined });
 }
 
 /** A cordon that was there before ours stays. */

@@ -1,12 +1,12 @@
 import type { Machine } from '../../host/machine.js';
-import type { ListedMember } from '../../model/live.js';
+import type { Certificate, ListedMember } from '../../model/live.js';
 import { messageOf, Refusal } from '../../model/problem.js';
 import { list } from '../../model/words.js';
-import { observeServed, SERVED_BY_API, SERVED_BY_ETCD } from '../../observe/served.js';
+import { observeServed } from '../../observe/served.js';
 import { staleServers } from '../../plan/certificates.js';
 import type { StepContext } from '../step-context.js';
 
-const RETURNS_MS = 300_000;
+export const RETURNS_MS = 300_000;
 const SETTLES_MS = 60_000;
 
 /** A master is restarted only while all the others could do without it. */
@@ -17,42 +17,32 @@ export async function requireHealthyEtcd(context: StepContext): Promise<void> {
   throw new Refusal({ code: 'etcd-unhealthy', message, next: 'See what is down with: muster status' });
 }
 
-/** This master's own API server is ready, at this version if one is given, and etcd is whole. */
-export async function confirmServing(context: StepContext, version?: string): Promise<void> {
-  const api = context.world.kubeOn(context.host.address);
-  await context.confirm(RETURNS_MS, async () => {
-    const found = await api.version().catch(() => undefined);
-    if (found === undefined) return 'its API server is not ready';
-    return (version ?? found) === found ? etcdTrouble(context) : `its API server is still ${found}`;
-  });
+/** This master's own API server answers, at this version if one is given, and etcd is whole. */
+export async function findMasterTrouble(context: StepContext, version?: string): Promise<string | undefined> {
+  const found = await context.world.kubeOn(context.host.address).version();
+  return (version ?? found) === found ? etcdTrouble(context) : `its API server is still ${found}`;
 }
 
-/** This master's servers show the certificates that are on its disk. Without quorum, both may be silent. */
-export async function confirmCertificatesServed(
+/** Those of this master's servers that run show the certificates that are on its disk. */
+export async function findStaleCertificate(
   machine: Machine,
-  context: StepContext,
-  hasQuorum = true,
-): Promise<void> {
-  const { host, record } = context;
-  const { certificates = [] } = await context.recognise(machine);
-  const needed = record.identity?.externalEtcd ? [SERVED_BY_API] : [SERVED_BY_API, SERVED_BY_ETCD];
-  await context.confirm(RETURNS_MS, async () => {
-    const served = await observeServed(machine, host, record);
-    const missing = needed.find((name) => !served.some((each) => each.name === name));
-    if (missing && hasQuorum) return `no certificate is ${missing} yet`;
-    const stale = staleServers(certificates, served);
-    return stale.length === 0 ? undefined : `the old certificate is still ${list(stale.map(({ name }) => name))}`;
-  });
+  onDisk: readonly Certificate[],
+  { host, record }: StepContext,
+): Promise<string | undefined> {
+  const stale = staleServers(onDisk, await observeServed(machine, host, record));
+  return stale.length === 0 ? undefined : `the old certificate is still ${list(stale.map(({ name }) => name))}`;
 }
 
-/** Ready, by a kubelet that has spoken since `stamp`. */
-export async function confirmKubelet(context: StepContext, stamp: string | undefined, version?: string): Promise<void> {
-  await context.confirm(RETURNS_MS, async () => {
+/** Returns a check that the Node is Ready, by a kubelet that has spoken since that check was first made. */
+export function watchNode(context: StepContext, version?: string): () => Promise<string | undefined> {
+  let first: { readonly stamp?: string } | undefined;
+  return async () => {
     const node = await context.node();
-    if (!node || node.lease?.stamp === stamp) return 'its kubelet has not reported yet';
+    first ??= { stamp: node?.lease?.stamp };
+    if (!node || node.lease?.stamp === first.stamp) return 'its kubelet has not reported yet';
     if ((version ?? node.kubeletVersion) !== node.kubeletVersion) return `its kubelet is still ${node.kubeletVersion}`;
     return node.ready || node.lacksNetwork ? undefined : `its Node is not ready: ${node.trouble}`;
-  });
+  };
 }
 
 /** After etcd has been rebuilt: it has one member, and the API serves from it. */

@@ -1,55 +1,81 @@
-import type { HostRecord } from '../../model/record.js';
+import type { Document } from '../../model/desired.js';
+import { parseDuration } from '../../model/duration.js';
+import { ownCriSocket, patchesDir } from '../../model/kubeadm.js';
+import type { HostFacts } from '../../model/live.js';
+import type { JoinOrder } from '../../host/join-order.js';
+import type { Component } from '../../model/rollout.js';
 import type { StepOf } from '../../model/step.js';
-import type { Pod } from '../../model/workload.js';
-import { sharedDocuments } from '../../plan/configuration.js';
+import { isRewritten } from '../../plan/reconfiguration.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { memberOrder } from '../member-order.js';
 import type { StepContext } from '../step-context.js';
-import { confirmCertificatesServed, confirmKubelet, confirmServing, requireHealthyEtcd } from './health.js';
+import { changeOrRollBack, SETTLE_MS } from './health-gate.js';
+import { findStaleCertificate, requireHealthyEtcd, watchNode } from './health.js';
+import { recordBegun, recordRolledBack, recordUpdated } from './pending-documents.js';
+import { reconfigureProxy } from './reconfigure-proxy.js';
 
-/** From here on, hosts that join get the new configuration, and every member is marked as lacking it. */
-export async function uploadConfig({ components }: StepOf<'upload-config'>, context: StepContext): Promise<void> {
-  const { store, desired } = context.session;
-  const machine = await context.reach();
-  const order = await memberOrder(context.host, machine, await kubeadmDocuments(context), context);
-  await machine.upgrader.uploadConfig(order, components.includes('kube-proxy'), context.log);
+export { uploadConfig } from './upload-config.js';
 
-  const members = [...store.record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
-  const put = members.map((host): HostRecord => {
-    const own = components.filter((component) => component !== 'control-plane' || host.role === 'master');
-    return { ...host, outdated: [...new Set([...(host.outdated ?? []), ...own])] };
-  });
-  await store.change({ fields: { documents: sharedDocuments(desired) }, put });
-}
+/** With the settling time and the way back, a change that never serves is undone within two minutes. */
+const SERVES_MS = 85_000;
+/** The host's own timer fires only after we have had the time to decide. */
+const DECIDES_MS = 15_000;
 
 export async function reconfigure({ components }: StepOf<'reconfigure'>, context: StepContext): Promise<void> {
-  const machine = await context.reach();
-  if (components.includes('control-plane')) {
-    await requireHealthyEtcd(context);
-    const order = await memberOrder(context.host, machine, await kubeadmDocuments(context), context);
-    await machine.upgrader.reconfigureControlPlane(order, context.log);
-    await confirmServing(context);
-    await confirmCertificatesServed(machine, context);
-  }
-  if (components.includes('kubelet')) {
-    await machine.upgrader.reconfigureKubelet(context.session.desired.kubeadm, context.log);
-    await confirmKubelet(context, (await context.node())?.lease?.stamp);
-  }
-  if (components.includes('kube-proxy')) await restartKubeProxy(context);
-  await context.update({ outdated: undefined });
+  const onHost = components.filter((component) => component !== 'kube-proxy');
+  if (onHost.length > 0) await reconfigureHost(onHost, context);
+  if (components.includes('kube-proxy')) await reconfigureProxy(context);
 }
 
-async function restartKubeProxy(context: StepContext): Promise<void> {
-  const { pods } = context.world.kube;
-  const find = async (): Promise<Pod | undefined> =>
-    (await pods.list(context.host.name)).find(
-      ({ namespace, labels }) => namespace === 'kube-system' && labels['k8s-app'] === 'kube-proxy',
-    );
-  const old = await find();
-  if (!old) return;
-  await pods.delete(old, 'gracefully');
-  await context.confirm(120_000, async () => {
-    const pod = await find();
-    return pod?.ready && pod.uid !== old.uid ? undefined : 'kube-proxy has not started again';
+/** Neither the change nor the way back needs the API. */
+async function reconfigureHost(components: readonly Component[], context: StepContext): Promise<void> {
+  const machine = await context.reach();
+  await machine.awaitJob();
+  const facts = await context.recognise(machine);
+  const before = await machine.upgrader.inspectParts();
+  const withControlPlane = components.includes('control-plane');
+  const isBroken = before.some((status) => !status.serving && isRewritten(status, components));
+  if (withControlPlane && !isBroken) await requireHealthyEtcd(context);
+
+  const order = forHost(await memberOrder(context.host, machine, await kubeadmDocuments(context), context), facts);
+  const limitMs = findLimit(order, withControlPlane);
+  const begun = await recordBegun(components, context);
+  await changeOrRollBack(context, {
+    change: 'configuration',
+    before,
+    act: async () => {
+      const deadline = context.world.clock.now() + limitMs;
+      await machine.upgrader.reconfigure(order, components, limitMs + SETTLE_MS + DECIDES_MS, context.log);
+      const checkNode = components.includes('kubelet') ? watchNode(context) : undefined;
+      const { certificates = [] } = await context.recognise(machine);
+      return {
+        parts: before
+          .filter(({ part, serving }) => withControlPlane || serving || part === 'kubelet')
+          .map(({ part }) => part),
+        deadline,
+        also: async () =>
+          (withControlPlane ? await findStaleCertificate(machine, certificates, context) : undefined) ?? checkNode?.(),
+      };
+    },
+    onRolledBack: () => recordRolledBack(begun, context),
+    next: 'The cluster still stores its old configuration. Correct the Clusterfile or put the old one back, and run: muster apply',
   });
+  await recordUpdated(components, context);
+}
+
+/** A master keeps its own version, also halfway through an upgrade, and any host the patches and runtime of a join. */
+function forHost(order: JoinOrder, { apiServer }: HostFacts): JoinOrder {
+  const { documents, cluster } = order;
+  const directory = patchesDir(documents);
+  const nodeRegistration = { ...(documents.init.nodeRegistration as Document), criSocket: ownCriSocket(documents) };
+  const init = { ...documents.init, nodeRegistration, ...(directory && { patches: { directory } }) };
+  const version = /^v\d+\.\d+\.\d+$/.exec(apiServer?.version ?? '')?.[0] ?? cluster.version;
+  return { ...order, cluster: { ...cluster, version }, documents: { ...documents, init } };
+}
+
+/** kubeadm's own timeouts lengthen the wait, for hosts that are slow. */
+function findLimit({ documents }: JoinOrder, withControlPlane: boolean): number {
+  const timeouts = (documents.init.timeouts ?? {}) as Record<string, string | undefined>;
+  const given = timeouts[withControlPlane ? 'controlPlaneComponentHealthCheck' : 'kubeletHealthCheck'];
+  return Math.max(SERVES_MS, parseDuration(given ?? '') ?? 0);
 }

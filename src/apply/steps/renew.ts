@@ -1,34 +1,55 @@
+import { OperatorError } from '../../model/problem.js';
 import type { StepOf } from '../../model/step.js';
 import { KUBELET_CREDENTIALS } from '../../plan/certificates.js';
 import { kubeadmDocuments } from '../images/documents.js';
 import { memberOrder } from '../member-order.js';
 import type { StepContext } from '../step-context.js';
-import { confirmCertificatesServed, confirmServing } from './health.js';
+import { awaitServing, changeOrRollBack, explain, RECOVERS_MS, type Gate } from './health-gate.js';
+import { findStaleCertificate, RETURNS_MS } from './health.js';
 
-export async function renewCertificates({ isLast }: StepOf<'renew-certificates'>, context: StepContext): Promise<void> {
-  const { host, record, world } = context;
+export async function renewCertificates(
+  { isLast, peersExpired }: StepOf<'renew-certificates'>,
+  context: StepContext,
+): Promise<void> {
+  const { clock } = context.world;
   const machine = await context.reach();
-  const before = (await context.recognise(machine)).certificates ?? [];
-  // Where the others have expired too, this master cannot be whole again until they have had their turn.
-  const wasWhole =
-    !record.identity?.externalEtcd &&
-    (await world.etcd.view().then(
-      ({ members }) => members.every(({ healthy }) => healthy),
-      () => false,
-    ));
+  await machine.awaitJob();
+  const old = (await context.recognise(machine)).certificates ?? [];
+  const before = await machine.upgrader.inspectParts();
+  const order = await memberOrder(context.host, machine, await kubeadmDocuments(context), context);
+  const parts = before.map(({ part }) => part);
+  const wasServing = before.every(({ serving }) => serving);
 
-  await machine.certificates.renewControlPlane(
-    await memberOrder(host, machine, await kubeadmDocuments(context), context),
-    context.log,
-  );
-  const after = (await context.recognise(machine)).certificates ?? [];
-  const isKept = after.some(
-    ({ name, serial }) => name.endsWith('/apiserver.crt') && before.some((old) => old.serial === serial),
-  );
-  await context.confirm(0, () => Promise.resolve(isKept ? 'kubeadm has left the old apiserver.crt' : undefined));
+  const act = async (): Promise<Gate> => {
+    await machine.certificates.renewControlPlane(order, context.log);
+    const { certificates = [] } = await context.recognise(machine);
+    const isKept = certificates.some(
+      ({ name, serial }) => name.endsWith('/apiserver.crt') && old.some((each) => each.serial === serial),
+    );
+    await context.confirm(0, () => Promise.resolve(isKept ? 'kubeadm has left the old apiserver.crt' : undefined));
+    return {
+      parts,
+      deadline: clock.now() + RETURNS_MS,
+      also: () => findStaleCertificate(machine, certificates, context),
+    };
+  };
 
-  await confirmCertificatesServed(machine, context, wasWhole || isLast);
-  if (wasWhole || isLast) await confirmServing(context);
+  // Certificates that have expired are nothing to go back to.
+  if (wasServing && !peersExpired && old.every(({ expires }) => expires > clock.now())) {
+    const next = 'It has its old certificates again. Correct the cause, and run: muster certs renew';
+    return changeOrRollBack(context, { change: 'certificates', before, act, next });
+  }
+
+  const gate = await act();
+  await machine.upgrader.commit('certificates');
+  if (peersExpired) return context.confirm(RETURNS_MS, async () => gate.also?.());
+  const trouble = await awaitServing(context, isLast ? gate : { ...gate, deadline: clock.now() + RECOVERS_MS });
+  if (!trouble) return;
+  const message = `${context.host.name} has new certificates, but ${await explain(trouble, context)}`;
+  // What was down before must not keep the other masters' certificates from being renewed.
+  const wasDown = before.some(({ part, serving }) => part === trouble.part && !serving);
+  if (wasDown && !isLast) return context.warn(message);
+  throw new OperatorError({ code: 'unconfirmed', message, next: 'Correct the cause, and run: muster certs renew' });
 }
 
 /** A kubelet renews its own credentials, but only while they still work. */
@@ -37,10 +58,7 @@ export async function renewKubelet({ signer, name }: StepOf<'renew-kubelet'>, co
   const machine = await context.reach();
   const master = await context.reach(signer);
   const order = await memberOrder(record.hosts.get(signer) ?? context.host, master, session.desired.kubeadm, context);
-  await machine.certificates.installForKubelet(
-    await master.certificates.issueForKubelet(order, name),
-    session.desired.kubeadm,
-  );
+  await machine.certificates.installForKubelet(await master.certificates.issueForKubelet(order, name));
   await context.confirm(0, async () => {
     const { certificates = [] } = await context.recognise(machine);
     const expired = certificates.find(

@@ -2,7 +2,14 @@
 # Renews what the CA has signed. None of this needs the API, so it works when everything has expired.
 
 # Given: config.
-renew_control_plane() { with_config kubeadm certs renew all && restart_control_plane; }
+renew_control_plane() {
+  begin_change || return
+  # An older copy may have expired since.
+  [ ! -d "$ROLLBACK/$change" ] || drop_copy || return
+  save_files /etc/kubernetes/pki/{apiserver*,front-proxy-client,etcd/{server,peer,healthcheck-client}}.{crt,key} \
+    /etc/kubernetes/{admin,super-admin,controller-manager,scheduler}.conf || return
+  with_config kubeadm certs renew all && restart_parts "${PARTS[@]}"
+}
 
 # On a master. Prints a certificate and its key for the kubelet of a Node. Given: config, node.
 issue_kubelet_credentials() {
@@ -11,10 +18,14 @@ issue_kubelet_credentials() {
   awk '$1 ~ /^client-(certificate|key)-data:$/ { print $2 }' <<< "$kubeconfig" | while read -r data; do base64 -d <<< "$data"; done
 }
 
-# The kubelet goes on to rotate them by itself. Given: kubelet_dir, and the credentials on standard input.
+# The kubelet goes on to rotate them by itself. Given the credentials on standard input.
 install_kubelet_credentials() {
-  local current=$kubelet_dir/pki/kubelet-client-current.pem file
-  file=$kubelet_dir/pki/kubelet-client-$(date +%F-%H-%M-%S).pem
+  local folder current file
+  read_kubelet_flags
+  # The kubelet's root-dir does not move its certificates.
+  folder=${kubelet_flags[cert-dir]:-/var/lib/kubelet/pki}
+  current=$folder/kubelet-client-current.pem
+  file=$folder/kubelet-client-$(date +%F-%H-%M-%S).pem
   umask 077
   mkdir -p "${file%/*}" && cat > "$file" && grep -q 'END.*PRIVATE KEY' "$file" && ln -sfn "$file" "$current" || return
   sed -i -E "s#(client-(certificate|key))-data: .*#\\1: $current#" /etc/kubernetes/kubelet.conf && systemctl restart kubelet

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The static pods of a master, by the names of their manifests.
 readonly MANIFESTS=/etc/kubernetes/manifests
+readonly KUBELET_CONFIG=/var/lib/kubelet/config.yaml
 readonly PARTS=(etcd kube-apiserver kube-controller-manager kube-scheduler)
 
 # A process's name is cut at 15 letters.
@@ -8,10 +9,6 @@ pid_of() { pids_with comm -x "${1:0:15}" | while read -r pid; do ! grep -qs kube
 has_stopped() { [ -z "$(pid_of "$1")" ]; }
 has_ended() { [ ! -e "/proc/$1" ]; }
 is_running() { ! has_stopped "$1"; }
-
-# A static pod's UID is the hash of its manifest, and names its cgroup.
-pod_of() { pid_of "$1" | while read -r pid; do grep -soE -m1 'pod[0-9a-f_-]{32,}' "/proc/$pid/cgroup"; done; }
-has_new_pod() { pod_of "$1" | grep -qvxF "${2:-none}"; }
 
 # An API server would spend a minute on letting its watches go.
 end_part() {
@@ -23,21 +20,24 @@ end_part() {
 }
 
 # The kubelet stops first, or it would start each part again, even one whose manifest has just gone.
-end_control_plane() {
-  local part
+end_parts() {
+  local part index
   systemctl stop kubelet || return
-  # Twice, in case the runtime was starting one.
-  for part in kube-scheduler kube-controller-manager kube-apiserver etcd "${PARTS[@]}"; do end_part "$part"; done
-  for part in "${PARTS[@]}"; do within 60 has_stopped "$part" || return; done
+  # etcd last. Then all once more, in case the runtime was starting one.
+  for ((index = $#; index > 0; index--)); do end_part "${!index}"; done
+  for part in "$@"; do end_part "$part"; done
+  for part in "$@"; do within 60 has_stopped "$part" || return; done
 }
 
-# A new kubelet needs no API to start the parts, and forgets the pause of up to five minutes for one that was failing.
-restart_control_plane() {
-  local part stopped=yes
-  end_control_plane || stopped=
+end_control_plane() { end_parts "${PARTS[@]}"; }
+
+# Restarts the kubelet, and those of these parts that the host has. Whatever runs afterwards is from the files as they
+# are now. A new kubelet needs no API, and forgets the pause of up to five minutes for a part that was failing.
+restart_parts() {
+  local part parts=() stopped=yes
+  for part in "$@"; do [ ! -e "$MANIFESTS/$part.yaml" ] || parts+=("$part"); done
+  end_parts "${parts[@]}" || stopped=
+  systemctl reset-failed kubelet
   systemctl start kubelet || return
   [ -n "$stopped" ] || fail 'The control plane did not stop.'
-  for part in "${PARTS[@]}"; do
-    [ ! -e "$MANIFESTS/$part.yaml" ] || within 180 is_running "$part" || fail "$part did not start again."
-  done
 }

@@ -5,6 +5,7 @@ version_of() { if [ "$1" = kubeadm ]; then kubeadm version -o short; else kubele
 
 install_component() {
   [ "$(version_of "$1")" != "$version" ] || return 0
+  [ ! -e "$ROLLBACK/$1-$version" ] || mv -f "$ROLLBACK/$1-$version" "$(kubelet_path)" || return
   if [ -n "$rootfs" ]; then
     local program
     for program in "$@"; do install "$rootfs/bin/$program" "$(command -v "$program" || echo "/usr/bin/$program")" || return; done
@@ -18,40 +19,42 @@ install_component() {
 
 # Given also: is_first, flags.
 upgrade_control_plane() {
-  install_component kubeadm || return
+  begin_change && install_component kubeadm || return
   if [ -n "$is_first" ]; then kubeadm upgrade apply "$version" --yes "${flags[@]}"; else kubeadm upgrade node "${flags[@]}"; fi
 }
 
 # Given also: is_worker, flags.
 upgrade_kubelet() {
+  begin_change && save_files "$(kubelet_path)" "$KUBELET_CONFIG" /var/lib/kubelet/kubeadm-flags.env || return
   install_component kubeadm || return
   [ -z "$is_worker" ] || kubeadm upgrade node "${flags[@]}" || return
   install_component kubelet kubectl && systemctl daemon-reload || return
   # A new kubelet would replace the static pods some seconds after its start, when the next master might be down too.
-  if [ -n "$is_worker" ]; then systemctl restart kubelet; else restart_control_plane; fi
+  if [ -n "$is_worker" ]; then restart_parts; else restart_parts "${PARTS[@]}"; fi
 }
 
-upload_config() {
-  with_config kubeadm init phase upload-config all || return
-  [ -z "$with_proxy" ] || with_config kubeadm init phase addon kube-proxy
+# Needs no API. Given also: with_control_plane, with_kubelet, undo_seconds.
+reconfigure() {
+  local part parts=() files=() pki=/etc/kubernetes/pki
+  local -A manifests
+  [ -z "$with_control_plane" ] || files+=("$MANIFESTS"/kube-{apiserver,controller-manager,scheduler}.yaml "$pki"/apiserver.{crt,key})
+  [ -z "$with_kubelet" ] || files+=("$KUBELET_CONFIG")
+  lock_changes && save_files "${files[@]}" && schedule_rollback "$undo_seconds" || return
+
+  if [ -n "$with_kubelet" ]; then
+    # A real run of this phase would also replace the flags that the kubelet got when it joined.
+    mkdir "$work/kubelet" || return
+    KUBEADM_INIT_DRYRUN_DIR=$work/kubelet with_config kubeadm init phase kubelet-start --dry-run || return
+    copy_file "$(find "$work/kubelet" -name config.yaml)" "$KUBELET_CONFIG" || return
+  fi
+  if [ -n "$with_control_plane" ]; then
+    for part in "${PARTS[@]:1}"; do manifests[$part]=$(cat "$MANIFESTS/$part.yaml"); done
+    # kubeadm keeps a certificate that is there, whatever names it has. The API server takes up a new one by itself.
+    rm -f "$pki"/apiserver.{crt,key}
+    with_config kubeadm init phase certs apiserver && with_config kubeadm init phase control-plane all || return
+    for part in "${PARTS[@]:1}"; do
+      [ "$(< "$MANIFESTS/$part.yaml")" = "${manifests[$part]}" ] && is_running "$part" || parts+=("$part")
+    done
+  fi
+  [ -z "$with_kubelet${parts[*]}" ] || restart_parts "${parts[@]}"
 }
-
-reconfigure_control_plane() {
-  local part pki=/etc/kubernetes/pki
-  local -A manifests pods
-  for part in "${PARTS[@]:1}"; do manifests[$part]=$(< "$MANIFESTS/$part.yaml") pods[$part]=$(pod_of "$part"); done
-
-  # kubeadm keeps a certificate that is there, whatever names it has. The API server takes up a new one by itself.
-  mkdir "$work/old" && mv "$pki"/apiserver.{crt,key} "$work/old/"
-  with_config kubeadm init phase certs apiserver || { mv "$work"/old/* "$pki/"; return 1; }
-  with_config kubeadm init phase control-plane all || return
-
-  for part in "${PARTS[@]:1}"; do
-    [ "$(< "$MANIFESTS/$part.yaml")" != "${manifests[$part]}" ] || continue
-    has_new_pod "$part" "${pods[$part]}" || end_part "$part"
-    within 180 has_new_pod "$part" "${pods[$part]}" || fail "$part did not start with its new configuration."
-  done
-}
-
-# Given also: flags.
-reconfigure_kubelet() { kubeadm upgrade node phase kubelet-config "${flags[@]}" && systemctl restart kubelet; }

@@ -1,0 +1,27 @@
+import { stripVTControlCharacters } from 'node:util';
+import { redact } from './redact.js';
+
+const FATAL = /^(Error:|error:|panic:|F\d{4} )|"command failed"|"Failed to (start|run) |"level":"(fatal|panic)"/;
+const ERROR = /^E\d{4} |"level":"error"/;
+const KLOG_HEADER = /^[IWEF]\d{4} [\d:.]+ +\d+ \S+\] /;
+const MOST_LINES = 4;
+const MOST_CHARACTERS = 500;
+
+/** What a program's log gives as the reason that it stopped, or else its last error, or else its last line. */
+export function findLastError(log: string): string {
+  const lines = redact(stripVTControlCharacters(log))
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+  const start = [FATAL, ERROR].map((kind) => lines.findLastIndex((line) => kind.test(line))).find((at) => at >= 0);
+  const [first = '', ...later] = lines.slice(start ?? -1).slice(0, MOST_LINES);
+  // An error of several lines goes on after a tab.
+  const end = later.findIndex((line) => !line.startsWith('\t'));
+  return [first.replace(KLOG_HEADER, ''), ...later.slice(0, end < 0 ? undefined : end)]
+    .map((line) =>
+      line
+        .replace(/\p{Cc}/gu, ' ')
+        .trim()
+        .slice(0, MOST_CHARACTERS),
+    )
+    .join('\n');
+}

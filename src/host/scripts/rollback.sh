@@ -1,0 +1,73 @@
+# shellcheck shell=bash disable=SC2154
+# Keeps a copy of each file that a change replaces, until the change is committed or rolled back. The way back needs
+# neither the API nor kubeadm. Given: change, which names the copy.
+readonly ROLLBACK=/var/lib/muster/rollback
+readonly ROLLBACK_UNIT=muster-rollback
+
+# The timer may fire at any moment. The lock lasts until the script ends.
+lock_changes() { exec 9> /run/muster-rollback.lock && flock 9; }
+
+# The copy from a change that was never committed is the last that is known to work, so it stays.
+save_files() {
+  local file copy
+  for file in "$@"; do
+    copy=$ROLLBACK/$change/files$file
+    [ -e "$copy" ] || [ ! -e "$file" ] || (umask 077 && mkdir -p "${copy%/*}" && copy_file "$file" "$copy") || return
+  done
+}
+
+# The draft's name starts with a dot, which the kubelet ignores.
+copy_file() {
+  local draft="${2%/*}/.${2##*/}.draft"
+  cp --preserve=mode,ownership "$1" "$draft" && sync "$draft" && mv -f "$draft" "$2"
+}
+
+has_changed() { [ "$(sha256sum < "$ROLLBACK/$change/files$1")" != "$(sha256sum 2> /dev/null < "$1")" ]; }
+
+# Rolls back after that many seconds, in case muster has been killed or has lost this host by then.
+schedule_rollback() {
+  local undo=$ROLLBACK/$change/undo
+  systemctl stop "$ROLLBACK_UNIT".{timer,service} 2> /dev/null
+  { declare -p PATH MANIFESTS PARTS ROLLBACK ROLLBACK_UNIT change && declare -f; } > "$undo" &&
+    echo 'shopt -s nullglob; lock_changes && roll_back' >> "$undo" &&
+    systemd-run --quiet --collect --unit "$ROLLBACK_UNIT" --on-active "$1" --timer-property AccuracySec=1s "$BASH" "$undo"
+}
+
+drop_copy() {
+  [ "$change" != configuration ] || systemctl stop "$ROLLBACK_UNIT.timer" 2> /dev/null
+  # One rename, so that half a copy is never restored.
+  rm -rf "$ROLLBACK/.dropped" && mv "$ROLLBACK/$change" "$ROLLBACK/.dropped" && rm -rf "$ROLLBACK/.dropped"
+}
+
+commit() {
+  [ -d "$ROLLBACK/$change" ] || fail 'The host has rolled the change back by itself, because it was not confirmed in time.'
+  drop_copy
+}
+
+roll_back() {
+  local file part parts=()
+  [ -d "$ROLLBACK/$change" ] || return 0
+  # A host that has been reset since must stay so.
+  [ -e /etc/kubernetes/kubelet.conf ] || { drop_copy; return; }
+  for part in "${PARTS[@]}"; do
+    file=$MANIFESTS/$part.yaml
+    if [ "$change" != configuration ] || { [ -e "$ROLLBACK/$change/files$file" ] && has_changed "$file"; }; then
+      parts+=("$part")
+    fi
+  done
+  [ "$change" != kubelet ] || set_kubelet_aside
+  while IFS= read -r -d '' file; do
+    ! has_changed "/$file" || copy_file "$ROLLBACK/$change/files/$file" "/$file" || return
+  done < <(find "$ROLLBACK/$change/files" -type f ! -name '.*.draft' -printf '%P\0')
+  restart_parts "${parts[@]}" && drop_copy
+}
+
+kubelet_path() { readlink -f "$(command -v kubelet)"; }
+
+# A package manager would not install the new version a second time, so the next attempt takes it from here.
+set_kubelet_aside() {
+  ! has_changed "$(kubelet_path)" || copy_file "$(kubelet_path)" "$ROLLBACK/kubelet-$(kubelet --version | cut -d' ' -f2)"
+}
+
+# Other work on this host must not be undone by the timer of a configuration that was never committed.
+begin_change() { lock_changes && change=configuration roll_back; }

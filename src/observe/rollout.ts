@@ -1,0 +1,26 @@
+import type { HostRolloutFacts, PartStatus, RolloutFacts } from '../model/rollout.js';
+import { SshError } from '../model/shell.js';
+import type { Targets } from './targets.js';
+import type { World } from './world.js';
+
+/** How the parts of these hosts are, and which of the paths that they will need are missing. It needs no API. */
+export async function observeRollout(
+  world: World,
+  targets: Targets,
+  addresses: readonly string[],
+  pathsFor: (parts: readonly PartStatus[]) => readonly string[],
+): Promise<RolloutFacts> {
+  const observeHost = async (address: string): Promise<[string, HostRolloutFacts][]> => {
+    try {
+      const { upgrader } = await world.reach(targets.of(address));
+      const parts = await upgrader.inspectParts();
+      const paths = pathsFor(parts);
+      return [[address, { parts, missing: paths.length > 0 ? await upgrader.findMissing(paths) : [] }]];
+    } catch (error) {
+      // A host that we have just lost is unknown. Its own step will look again.
+      if (error instanceof SshError) return [];
+      throw error;
+    }
+  };
+  return new Map((await Promise.all(addresses.map(observeHost))).flat());
+}
