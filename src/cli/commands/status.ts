@@ -1,5 +1,4 @@
-import { observeCluster } from '../../commands/observe-cluster.js';
-import { statusOf } from '../../plan/status.js';
+import { readStatus } from '../../commands/status.js';
 import { renderStatus } from '../../ui/status.js';
 import type { Action } from '../invocation.js';
 import { subjectOnRecord } from '../subject.js';
@@ -7,6 +6,6 @@ import { withWorkspace } from '../workspace.js';
 
 export const run: Action = async (invocation) =>
   withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {
-    workspace.terminal.show(statusOf(await observeCluster(workspace, { only: [] })), renderStatus);
+    workspace.terminal.show(await readStatus(workspace), renderStatus);
     return 'done';
   });

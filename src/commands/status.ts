@@ -1,0 +1,22 @@
+import type { Status } from '../model/status.js';
+import { observeRollout } from '../observe/rollout.js';
+import { withHealthProblems } from '../plan/health.js';
+import { statusOf } from '../plan/status.js';
+import type { CommandContext } from './context.js';
+import { observeCluster } from './observe-cluster.js';
+
+export async function readStatus(context: CommandContext): Promise<Status> {
+  const { world, targets, store } = context.session;
+  const masters = [...store.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
+  // Side by side, so that asking the masters' parts makes a status no slower.
+  const [survey, rollout] = await Promise.all([
+    observeCluster(context, { only: [] }),
+    observeRollout(
+      world,
+      targets,
+      masters.map(({ address }) => address),
+      () => [],
+    ),
+  ]);
+  return withHealthProblems(statusOf(survey), { ...survey, live: { ...survey.live, rollout } });
+}
