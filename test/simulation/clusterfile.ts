@@ -1,6 +1,7 @@
 import { parseClusterfile } from '../../src/clusterfile/read.js';
 import type { Role } from '../../src/model/desired.js';
-import type { Site } from './site.js';
+import { DEFAULTS, toDocuments } from './model/settings.js';
+import type { Site } from './model/site.js';
 
 const parsed = new Map<string, ReturnType<typeof parseClusterfile>>();
 const MOST_CACHED = 5000;
@@ -8,6 +9,7 @@ const MOST_CACHED = 5000;
 /** A Clusterfile in memory. The operator edits its fields, and muster reads and edits its text. */
 export class Clusterfile {
   readonly roles = new Map<string, Role>();
+  settings = DEFAULTS;
   /** What muster wrote, which stands until the operator changes a field. */
   private written?: { text: string; rendered: string };
 
@@ -28,6 +30,13 @@ export class Clusterfile {
     this.written = { text, rendered: this.render() };
   }
 
+  /** Takes the other's content, as a checkout does. */
+  copy({ roles, settings }: Pick<Clusterfile, 'roles' | 'settings'>) {
+    this.roles.clear();
+    for (const [address, role] of roles) this.roles.set(address, role);
+    this.settings = settings;
+  }
+
   parse(text = this.read()) {
     if (parsed.size > MOST_CACHED) parsed.clear();
     if (!parsed.has(text)) parsed.set(text, parseClusterfile(text, this.path));
@@ -43,6 +52,7 @@ export class Clusterfile {
       `apiVersion: apps.sealos.io/v1beta1\nkind: Cluster\nmetadata: { name: prod }\nspec:\n  hosts:\n${hosts.join('')}`,
       this.failover &&
         `apiVersion: muster/v1\nkind: Settings\nfailover: ${JSON.stringify({ enabled: true, ...this.failover })}\n`,
+      ...toDocuments(this.settings),
     ];
     return documents.filter(Boolean).join('---\n');
   }

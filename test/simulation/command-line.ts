@@ -1,27 +1,38 @@
+import { takeBackup } from '../../src/apply/backup.js';
 import { applyClusterfile } from '../../src/commands/apply.js';
+import { renewCerts } from '../../src/commands/certs.js';
 import type { CommandContext, CommandResult } from '../../src/commands/context.js';
-import { recoverQuorum, removeEtcdMember } from '../../src/commands/etcd.js';
+import { recoverQuorum, removeEtcdMember, restoreBackup } from '../../src/commands/etcd.js';
 import { removeNodes } from '../../src/commands/node-remove.js';
 import { replaceNode } from '../../src/commands/node-replace.js';
+import { observeCluster } from '../../src/commands/observe-cluster.js';
 import { abortRemovals, cleanUpNode, forgetNode, resetCluster } from '../../src/commands/repair.js';
-import { addressOf } from './host.js';
+import { statusOf } from '../../src/plan/status.js';
+import { addressOf } from './model/host.js';
+import type { Command } from './referee.js';
 
 export interface CommandLine {
   name: string;
   /** The words before the first flag. */
   words: string[];
   flags: Record<string, string[]>;
+  /** It takes no lock, and may change nothing. */
+  isLook: boolean;
 }
 
 /** `line` is what follows `muster`, and may name a host as `h3`. */
 export function parseCommandLine(line: string): CommandLine {
   const [, name, rest] = /^((?:node |etcd |certs )?\S+)(.*)/.exec(line.replace(/\bh(\d)\b/g, (_, n) => addressOf(n)));
-  const [[, ...words], ...flags] = rest.split(' --').map((part) => part.split(' '));
-  return { name, words, flags: Object.fromEntries(flags.map(([flag, ...values]) => [flag, values])) };
+  const [[, ...words], ...given] = rest.split(' --').map((part) => part.split(' '));
+  const flags: CommandLine['flags'] = {};
+  for (const [flag, ...values] of given) flags[flag] = [...(flags[flag] ?? []), ...values];
+  return { name, words, flags, isLook: 'dry-run' in flags || name === 'status' || name === 'etcd backup' };
 }
 
+type Action = (context: CommandContext, line: CommandLine, command: Command) => Promise<Partial<CommandResult>>;
+
 /** The function that each command calls. */
-export const COMMANDS: Record<string, (context: CommandContext, line: CommandLine) => Promise<CommandResult>> = {
+export const COMMANDS: Record<string, Action> = {
   apply: (context, { flags }) =>
     applyClusterfile(context, {
       forceRemove: flags['force-remove'],
@@ -29,6 +40,17 @@ export const COMMANDS: Record<string, (context: CommandContext, line: CommandLin
       allowMassRemoval: 'allow-mass-removal' in flags,
       upToDate: 'up-to-date' in flags,
     }),
+  status: async (context, _, command) => {
+    command.tell('status', (command.operator.status = statusOf(await observeCluster(context, { only: [] }))));
+    return {};
+  },
+  'certs renew': (context) => renewCerts(context),
+  'etcd backup': async ({ session }, _, { operator }) => {
+    const { header, snapshot } = await takeBackup(session.world, session.store.record);
+    operator.backup = { header, hash: header.takenAt, snapshot: () => snapshot };
+    return {};
+  },
+  'etcd restore': (context, _, { operator }) => restoreBackup(context, operator.backup),
   abort: abortRemovals,
   reset: resetCluster,
   'node remove': (context, { words, flags }) => removeNodes(context, words, 'force' in flags),

@@ -1,14 +1,40 @@
 import fc from 'fast-check';
-import type { Mishap } from './run.js';
-import { HOSTS } from './site.js';
+import { IGNORABLE, type Mishap } from './fakes/run.js';
+import { FATAL, type Settings } from './model/settings.js';
+import { HOSTS } from './model/site.js';
 
 export type Edit = 'list as master' | 'list as node' | 'list as spare' | 'unlist' | 'change password';
-export type Accident = 'off' | 'on' | 'reinstall' | 'reimage' | 'cut' | 'hide' | 'heal' | 'delete Node';
+export type Accident =
+  | 'off'
+  | 'on'
+  | 'reinstall'
+  | 'reimage'
+  | 'cut'
+  | 'hide'
+  | 'heal'
+  | 'delete Node'
+  | 'make unready'
+  | 'crash scheduler'
+  | 'crash API server'
+  | 'renew machine ID'
+  | 'garble machine ID of Node'
+  | 'put own files'
+  | 'reset by hand';
+export type Happening = 'wait' | 'wait a year' | 'deploy' | 'tighten budget' | 'truncate file' | 'revert file';
 
 export type Event =
   | { do: Edit | Accident; host: number }
   | { do: 'doom next job'; host: number; after: number }
-  | { do: 'wait' }
+  | { do: Happening }
+  | { do: 'set'; part: keyof Settings; value: number }
+  // A teammate takes the file, lists the host in their copy if it is named, and types the command.
+  | { do: 'teammate'; command: string; lists?: number }
+  // The same, at the very moment at which the operator types `against`.
+  | { do: 'race'; command: string; against: string }
+  // With --dry-run first, and then without.
+  | { do: 'preview'; command: string }
+  // It is killed, and typed again at once.
+  | { do: 'retry'; command: string; mishap: Mishap }
   // The command `advice` is the first one that the last plan suggested.
   | { do: 'muster'; command: string; mishap?: Mishap };
 
@@ -39,10 +65,15 @@ const record = <Shape>(shape) => fc.record<Shape>(shape, { noNullPrototype: true
 // The low numbers are the masters, and the hosts that are in the cluster from the start.
 const host = fc.oneof(upTo(4), upTo(HOSTS));
 const at = fc.oneof(upTo(60), upTo(160));
+const during = fc.constantFrom('join', 'drain', 'etcd-member-remove', 'ssh-cleanup', 'reconfigure', 'etcd-restore');
+const crash = record<Mishap>({ what: fc.constant('crash'), at });
 const mishap = weighted<Mishap | undefined>(
   [4, fc.constant(undefined)],
   [4, record({ what: fc.constantFrom('crash', 'crash', 'lost-reply'), at })],
   [1, record({ what: fc.constantFrom('off', 'off', 'reimage'), at, host })],
+  [1, record({ what: fc.constantFrom('crash', 'lost-reply'), at: upTo(20), during })],
+  [1, record({ what: fc.constant('lost-link'), at: fc.oneof(upTo(12), at), seconds: fc.constantFrom(0.2, 30, 3600) })],
+  [1, record({ what: fc.constant('ignored'), effect: fc.constantFrom(...IGNORABLE) })],
 );
 
 const onHost = (...kinds: (Edit | Accident)[]) => record<Event>({ do: fc.constantFrom(...kinds), host });
@@ -56,6 +87,21 @@ const wait = fc.constant<Event>({ do: 'wait' });
 const doom = record<Event>({ do: fc.constant('doom next job'), host, after: upTo(6, 0) });
 const forced = run('node remove HOST --force', 'apply --force-remove HOST');
 const watch = run('watch');
+const happen = (...kinds: Happening[]) => record<Event>({ do: fc.constantFrom(...kinds) });
+const typed = (...commands: string[]) =>
+  fc.tuple(fc.constantFrom(...commands), host).map(([command, n]) => command.replace('HOST', `h${n}`));
+const setting = record<Event>({
+  do: fc.constant('set'),
+  part: fc.constantFrom('kube-apiserver', 'kube-scheduler', 'kubelet'),
+  value: fc.constantFrom(1, 2, FATAL),
+});
+const teammate = fc.oneof(
+  record<Event>({ do: fc.constant('teammate'), command: fc.constant('apply'), lists: upTo(HOSTS, 5) }),
+  record<Event>({ do: fc.constant('teammate'), command: typed('node remove HOST') }),
+  record<Event>({ do: fc.constant('race'), command: typed('node remove HOST'), against: typed('node remove HOST') }),
+);
+const plainApply = fc.constant(muster('apply'));
+const anyChange = typed('apply', 'apply', 'node remove HOST', 'node replace HOST --with h7', 'certs renew');
 
 /** Events that matter mostly together come together, or few histories would get far. */
 const episode = weighted<Event[]>(
@@ -73,6 +119,22 @@ const episode = weighted<Event[]>(
   [1, fc.tuple(run('apply --rejoin HOST', 'apply --accept-new-host-key HOST'))],
   [2, fc.tuple(onHost('off', 'cut'), wait, fc.constant(muster('watch')), wait, watch)],
   [1, fc.tuple(wait, watch)],
+  [3, fc.tuple(setting, run('apply'))],
+  [1, fc.tuple(setting, happen('truncate file', 'revert file'), run('apply'))],
+  // The operator's apply is from a file that is now old. It also brings their record up to date.
+  [2, fc.tuple(teammate, plainApply)],
+  [1, fc.tuple(run('certs renew'))],
+  [1, fc.tuple(happen('wait a year'), run('apply'), run('advice'))],
+  [1, fc.tuple(run('etcd backup'), fc.oneof(edit, setting, onHost('off')), run('apply'), run('etcd restore'))],
+  [1, fc.tuple(happen('tighten budget'), run('node remove HOST'))],
+  [1, fc.tuple(onHost('renew machine ID', 'garble machine ID of Node'), run('apply', 'node remove HOST'))],
+  [1, fc.tuple(onHost('put own files', 'reset by hand'), edit, run('apply'))],
+  [2, fc.tuple(fc.oneof(edit, onHost('make unready', 'crash scheduler', 'crash API server')), run('status'))],
+  [1, fc.tuple(edit, record<Event>({ do: fc.constant('preview'), command: anyChange }))],
+  [
+    2,
+    fc.tuple(fc.oneof(edit, setting), record<Event>({ do: fc.constant('retry'), command: anyChange, mishap: crash })),
+  ],
 );
 
 export const histories = record<History>({
@@ -85,7 +147,12 @@ export const histories = record<History>({
     freq: 3,
   }),
   events: fc
-    .tuple(weighted([4, fc.constant(muster('apply'))], [1, run('apply')]), fc.array(episode, { maxLength: 8 }))
-    .map(([creation, episodes]) => [creation, ...episodes.flat()]),
+    .tuple(
+      fc.array(onHost('put own files'), { maxLength: 2 }),
+      weighted([4, plainApply], [1, run('apply')]),
+      fc.array(happen('deploy'), { maxLength: 1 }),
+      fc.array(episode, { maxLength: 8 }),
+    )
+    .map((parts) => parts.flat(2)),
   deadReturn: fc.boolean(),
 });

@@ -1,130 +1,188 @@
 import type { Control } from '../../src/apply/carry-out.js';
-import type { Session } from '../../src/apply/session.js';
-import type { RunEvent, RunOutcome } from '../../src/model/event.js';
+import { openSession, type Connection, type Session } from '../../src/apply/session.js';
+import type { CommandContext } from '../../src/commands/context.js';
+import type { DesiredCluster } from '../../src/model/desired.js';
+import type { RunOutcome } from '../../src/model/event.js';
 import { OperatorError } from '../../src/model/problem.js';
+import type { Status } from '../../src/model/status.js';
 import { consentsNeeded } from '../../src/model/step-traits.js';
-import { isRefused, type Plan } from '../../src/model/step.js';
-import { renderPlan } from '../../src/ui/plan.js';
-import { PLAIN } from '../../src/ui/terminal.js';
+import type { Plan } from '../../src/model/step.js';
+import type { Backup } from '../../src/state/backup.js';
 import { act, look } from '../../src/watch/round.js';
 import { Clusterfile } from './clusterfile.js';
-import { COMMANDS, parseCommandLine, type CommandLine } from './command-line.js';
-import { fakeSession } from './fake-session.js';
-import type { Referee } from './referee.js';
-import { Run, type Mishap } from './run.js';
-import type { Site } from './site.js';
+import { COMMANDS, parseCommandLine } from './command-line.js';
+import { fakeLine } from './fakes/line.js';
+import { Run, type Mishap } from './fakes/run.js';
+import { StateFolder } from './fakes/state-folder.js';
+import type { Site } from './model/site.js';
+import type { Command, Exit, Referee } from './referee.js';
 
-export type Exit = RunOutcome | 'killed';
+const CONNECTION = { parallel: 4 } as Connection;
 
-/** Keeps the Clusterfile, types commands, consents to every plan, and reads what muster says. */
+/** Has a Clusterfile and a state folder, types commands, agrees to every plan, and reads what muster says. */
 export class Operator {
   readonly clusterfile: Clusterfile;
-  /** The last that was printed. */
+  readonly folder: StateFolder;
+  /** The hosts that their file has listed at any command. */
+  readonly everListed = new Set<string>();
+  /** The last of each. */
   plan?: Plan;
-  private readonly screen: (string | Plan)[] = [];
+  status?: Status;
+  backup?: Backup;
+  private lastTyped = '';
 
   constructor(
+    private readonly name: string,
     private readonly site: Site,
     private readonly referee: Referee,
+    private readonly screen: (string | Plan)[],
     failover?: { powerOffCommand: string },
   ) {
-    this.clusterfile = new Clusterfile(site, '/Clusterfile', failover);
+    this.clusterfile = new Clusterfile(site, `/home/${name}/Clusterfile`, failover);
+    this.folder = new StateFolder(name);
   }
 
   get file() {
     return this.clusterfile.roles;
   }
 
-  get transcript() {
-    return this.screen.map((each) => (typeof each === 'string' ? each : renderPlan(each, PLAIN, Infinity))).join('\n');
-  }
-
   /** The commands that the last plan's refusals suggest, in their order. */
   get advice() {
     return (this.plan?.blocked ?? []).flatMap(({ next }) =>
-      [...next.matchAll(/muster ([^\n&(),]+)|add (--[a-z-]+)/g)]
-        .map(([, command, flag]) => command?.trim() ?? `apply ${flag}`)
+      [...next.matchAll(/muster ([^\n&(),]+)|add (--[a-z-]+(?: [\d.]{7,})?)/g)]
+        .map(
+          ([, command, flag]) =>
+            command?.trim() ?? `${this.lastTyped.startsWith('etcd restore') ? this.lastTyped : 'apply'} ${flag}`,
+        )
         .filter((command) => !/^(status|plan|import)|USER|HOST/.test(command)),
     );
   }
 
+  /** Types a command, and waits for its end. */
   async type(text: string, mishap?: Mishap): Promise<Exit> {
-    const { site, referee } = this;
+    const exit = this.start(text, mishap);
+    const hasEnded = await this.site.runUntilDone(exit);
+    this.referee.require(4)(hasEnded, `${text} waits for something that can never come`);
+    return hasEnded ? exit : 'killed';
+  }
+
+  async start(text: string, mishap?: Mishap): Promise<Exit> {
+    const { site } = this;
     const line = parseCommandLine(text);
+    if (line.name === 'etcd restore' && !this.backup) return 'failed';
     const run = new Run(site, mishap);
-    const desired = line.name === 'watch' ? site.record.applied : this.clusterfile.parse().cluster;
-    if (!desired) return 'done';
-    const session = fakeSession({ site, run, referee }, desired);
-    referee.beginCommand(line, this.file);
+    const command = this.referee.follow({ site, run, line, operator: this, listed: new Map(this.file) });
+    for (const address of this.file.keys()) this.everListed.add(address);
 
     this.plan = undefined;
-    this.note(`\n$ muster ${text}`);
-    const emit = async (event) => (run.isDead ? new Promise<void>(() => {}) : this.hear(event));
-    const control = { stopping: new AbortController().signal, emit };
-    const work = line.name === 'watch' ? this.watch(session, control) : this.command(line, run, session, control);
-    const exit = await Promise.race([work.catch(asExit), run.killed]);
+    this.lastTyped = text;
+    this.note(`\n${this.name}$ muster ${text}`);
+    const work = (line.name === 'watch' ? this.watch(command) : this.runCommand(command)).catch((error) => {
+      if (!(error instanceof OperatorError)) throw error;
+      this.say(command, `${error.message} ${error.problem.next}`);
+      return 'failed' as const;
+    });
+    const exit = await Promise.race([work, run.killed]);
     run.end();
-    if (exit !== 'killed') site.pins = session.targets.pins;
-    if (exit !== 'killed' && line.name === 'apply' && this.plan && !isRefused(this.plan))
-      for (const { address, name, failure } of site.record.hosts.values())
-        referee.require(!failure || this.file.has(address), 'no failure outlives its host', name);
+    for (const address of this.file.keys()) this.everListed.add(address);
+    command.tell('end', exit);
     this.note(`(${exit})`);
     return exit;
-  }
-
-  private async command(line: CommandLine, run: Run, session: Session, control: Control) {
-    const { clusterfile } = this;
-    const { outcome } = await COMMANDS[line.name](
-      {
-        known: { record: session.store.record, desired: session.desired, file: clusterfile.path, warnings: [] },
-        session,
-        author: { who: 'ann@laptop', folder: 'ann' },
-        mayChange: true,
-        flags: { acceptNewHostKey: line.flags['accept-new-host-key'] },
-        fillSecrets: async (desired) => desired,
-        files: {
-          read: async () => clusterfile.read(),
-          write: (_, text) => run.call(() => clusterfile.write(text), { isLocal: true }),
-          requireWritable: async () => {},
-        },
-        operator: {
-          showPlan: (plan) => this.read(plan),
-          confirm: async (plan) => (this.referee.consent(plan, line), consentsNeeded(plan)),
-          supervise: (_, carryOut) => carryOut(control),
-          say: (text) => this.note(text),
-          warn: (text) => this.note(text),
-        },
-      },
-      line,
-    );
-    return outcome;
-  }
-
-  /** One round. */
-  private async watch(session: Session, control: Control): Promise<RunOutcome> {
-    const { hasNews, chores } = await look(session);
-    if (!hasNews && chores.length === 0) return 'done';
-    const outcomes = await act(session, chores, { ...control, announce: (plan) => this.read(plan), note() {} });
-    return [...outcomes.values()].find((outcome) => outcome !== 'done') ?? 'done';
-  }
-
-  read(plan: Plan) {
-    this.plan = plan;
-    this.screen.push(plan);
-    this.referee.announce(plan);
-  }
-
-  hear(event: RunEvent) {
-    if (event.event === 'step-finished') this.note(`  ${event.id} ${event.outcome} ${event.problem?.message ?? ''}`);
-    this.referee.onEvent(event);
   }
 
   note(text: string) {
     this.screen.push(text);
   }
-}
 
-function asExit(error: unknown): Exit {
-  if (error instanceof OperatorError) return 'failed';
-  throw error;
+  private runCommand(command: Command) {
+    const { line } = command;
+    const desired = this.clusterfile.parse().cluster;
+    return this.withSession(command, desired, !line.isLook, async (session) => {
+      const { outcome } = await COMMANDS[line.name](this.contextOf(command, session), line, command);
+      return outcome ?? 'done';
+    });
+  }
+
+  /** One round. */
+  private async watch(command: Command): Promise<RunOutcome> {
+    const { applied } = this.folder.record;
+    if (!applied) return 'done';
+    const { hasNews, chores } = await this.withSession(command, applied, false, look);
+    if (!hasNews && chores.length === 0) return 'done';
+    const control = {
+      ...this.controlOf(command),
+      announce: (plan: Plan) => this.read(command, plan),
+      note: (text: string) => this.say(command, text),
+    };
+    const outcomes = await this.withSession(command, applied, true, (session) => act(session, chores, control));
+    return [...outcomes.values()].find((outcome) => outcome !== 'done') ?? 'done';
+  }
+
+  private async withSession<Result>(
+    command: Command,
+    desired: DesiredCluster,
+    writes: boolean,
+    work: (session: Session) => Promise<Result>,
+  ) {
+    const session = await openSession(
+      this.folder.openFor(command),
+      { desired, record: this.folder.record },
+      {
+        connection: CONNECTION,
+        connect: async (_, pins, record) => fakeLine(command, pins, record),
+        writer: writes ? { who: this.name, command: command.line.name } : undefined,
+        note: (text) => this.say(command, text),
+      },
+    );
+    command.tell('begin');
+    return work(session).finally(() => session.close());
+  }
+
+  private contextOf(command: Command, session: Session): CommandContext {
+    const { clusterfile, name } = this;
+    const { line, run } = command;
+    return {
+      known: { record: session.store.record, desired: session.desired, file: clusterfile.path, warnings: [] },
+      session,
+      author: { who: name, folder: name },
+      mayChange: !line.isLook,
+      flags: { acceptNewHostKey: line.flags['accept-new-host-key'] },
+      fillSecrets: async (desired) => desired,
+      files: {
+        read: async () => clusterfile.read(),
+        write: (_, text) => run.call(() => (command.tell('editFile'), clusterfile.write(text)), { isLocal: true }),
+        requireWritable: async () => {},
+      },
+      operator: {
+        showPlan: (plan) => this.read(command, plan),
+        confirm: async (plan) => (command.tell('consent', plan), consentsNeeded(plan)),
+        supervise: (_, carryOut) => carryOut(this.controlOf(command)),
+        say: (text) => this.say(command, text),
+        warn: (text) => this.say(command, text),
+      },
+    };
+  }
+
+  private controlOf(command: Command): Control {
+    const { run } = command;
+    const emit: Control['emit'] = async (event) => {
+      if (run.isDead) return new Promise(() => {});
+      if (event.event === 'step-started') run.onStep(event.kind);
+      if (event.event === 'step-finished') this.note(`  ${event.id} ${event.outcome} ${event.problem?.message ?? ''}`);
+      const isAbout = ({ id, kind, host }) =>
+        'id' in event && id === event.id && kind === event.kind && host === event.host;
+      command.tell('event', event, this.plan?.steps.find(isAbout));
+    };
+    return { stopping: new AbortController().signal, emit };
+  }
+
+  private read(command: Command, plan: Plan) {
+    this.screen.push((this.plan = plan));
+    command.tell('plan', plan);
+  }
+
+  private say(command: Command, text: string) {
+    this.note(text);
+    command.tell('output', text);
+  }
 }

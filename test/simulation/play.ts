@@ -1,88 +1,138 @@
 import type { Role } from '../../src/model/desired.js';
-import type { Event, History } from './history.js';
-import { Operator, type Exit } from './operator.js';
-import { Referee } from './referee.js';
+import type { Plan } from '../../src/model/step.js';
+import { renderPlan } from '../../src/ui/plan.js';
+import { PLAIN } from '../../src/ui/terminal.js';
+import { happen } from './happen.js';
+import { muster, type Event, type History } from './history.js';
+import { addressOf } from './model/host.js';
+import { DEFAULTS } from './model/settings.js';
+import { HOSTS, Site } from './model/site.js';
+import { Operator } from './operator.js';
+import { findFault } from './promises/11-healthy-means-it-works.js';
+import { Referee, type Exit } from './referee.js';
 import { settle } from './settle.js';
-import { HOSTS, Site } from './site.js';
 
-export interface Scene {
-  site: Site;
-  referee: Referee;
-  operator: Operator;
-}
+export type Scene = ReturnType<typeof setScene>;
 
 /** Throws if a promise is broken, or if the cluster does not reach the file once the faults have stopped. */
 export async function check(history: History) {
-  const { scene } = await play(history);
+  const scene = await play(history);
   await settle(scene, history.deadReturn ?? false);
   judge(scene);
 }
 
 /** Where the events leave the model, in terms that a real cluster can be held against. */
 export async function finalState(history: History) {
-  const { scene, exits } = await play(history);
-  const { site, referee } = scene;
-  const isWiped = ({ name, disk }) => referee.wiped.has(name) && !disk;
+  const { site, exits } = await play(history);
+  const wiped = site.hosts.filter(({ wasWiped, disk }) => wasWiped && !disk).map(({ name }) => name);
+  return { ...membershipOf(site), wiped, exits };
+}
+
+function membershipOf({ cluster }: Site) {
   return {
-    nodes: [...site.cluster.nodes.keys()].sort(),
-    members: site.cluster.seats.map(({ name }) => name).sort(),
-    fences: [...site.cluster.fences.keys()].sort(),
-    wiped: site.hosts.filter(isWiped).map(({ name }) => name),
-    exits,
+    nodes: [...(cluster?.nodes.keys() ?? [])].sort(),
+    members: (cluster?.seats ?? []).map(({ name }) => name).sort(),
+    fences: [...(cluster?.fences.keys() ?? [])].sort(),
   };
 }
 
-function firstFile({ masters, workers, spares = 0 }: History): [number, Role][] {
-  const roles = [...Array(masters).fill('master'), ...Array(workers).fill('node'), ...Array(spares).fill('spare')];
-  return roles.slice(0, HOSTS).map((role, index) => [index + 1, role]);
+function setScene({ masters, workers, spares = 0, version = 'v1.34.3', failover }: History) {
+  const site = new Site(version);
+  const referee = new Referee();
+  const screen: (string | Plan)[] = [];
+  const [operator, teammate] = ['ann', 'bob'].map((name) => new Operator(name, site, referee, screen, failover));
+  const roles: Role[] = [
+    ...Array(masters).fill('master'),
+    ...Array(workers).fill('node'),
+    ...Array(spares).fill('spare'),
+  ];
+  const firstFile = {
+    roles: new Map(roles.slice(0, HOSTS).map((role, index) => [addressOf(index + 1), role])),
+    settings: DEFAULTS,
+  };
+  operator.clusterfile.copy(firstFile);
+  return { site, referee, screen, operator, teammate, firstFile, exits: [] as Exit[] };
 }
 
-async function play(history: History) {
-  const site = new Site(history.version ?? 'v1.34.3');
-  const referee = new Referee(site);
-  const scene = { site, referee, operator: new Operator(site, referee, history.failover) };
-  for (const [n, role] of firstFile(history)) scene.operator.file.set(site.hosts[n - 1].address, role);
-
-  const exits: Exit[] = [];
-  for (const event of history.events) {
-    if (event.do === 'muster') {
-      const line = event.command === 'advice' ? scene.operator.advice[0] : event.command;
-      if (line) exits.push(await scene.operator.type(line, event.mishap));
-    } else {
-      scene.operator.note(`\n# ${Object.values(event).join(' ')}`);
-      happen(event, scene);
-    }
-    site.pass(1000);
+async function play(history: History): Promise<Scene> {
+  const scene = setScene(history);
+  for (const [index, event] of history.events.entries()) {
+    await playEvent(event, scene, { ...history, events: history.events.slice(0, index) });
+    scene.site.pass(1000);
     judge(scene);
   }
-  return { scene, exits };
+  return scene;
 }
 
-function happen(event: Exclude<Event, { do: 'muster' }>, { site, operator }: Scene) {
-  if (event.do === 'wait') return site.rest();
-  const host = site.hosts[event.host - 1];
-  // The reader refuses a Clusterfile without a master.
-  const mayEdit = [...operator.file].some(([address, role]) => role === 'master' && address !== host.address);
-  const list = (role: Role) => (mayEdit || role === 'master') && operator.file.set(host.address, role);
-  const effects = {
-    'list as master': () => list('master'),
-    'list as node': () => list('node'),
-    'list as spare': () => list('spare'),
-    unlist: () => mayEdit && operator.file.delete(host.address),
-    'change password': () => (host.password += '+'),
-    off: () => host.powerOff(),
-    on: () => (host.isOn = true),
-    reinstall: () => host.reinstall({ keepsKey: false }),
-    reimage: () => host.reinstall({ keepsKey: true }),
-    cut: () => (host.link = 'cut'),
-    hide: () => (host.link = 'hidden'),
-    heal: () => (host.link = 'up'),
-    'delete Node': () => site.cluster?.hasQuorum() && site.cluster.nodes.delete(host.name),
-    'doom next job': () => 'after' in event && (host.nextFailsAfter = event.after),
-  };
-  effects[event.do]();
+async function playEvent(event: Event, scene: Scene, past: History) {
+  const { operator, exits } = scene;
+  switch (event.do) {
+    case 'muster': {
+      const line = event.command === 'advice' ? operator.advice[0] : event.command;
+      return line && exits.push(await operator.type(line, event.mishap));
+    }
+    case 'preview':
+      return preview(event.command, scene);
+    case 'retry':
+      return retry(event, scene, past);
+    case 'teammate':
+    case 'race':
+      return involveTeammate(event, scene);
+    default:
+      operator.note(`\n# ${Object.values(event).join(' ')}`);
+      return happen(event, scene);
+  }
 }
 
-function judge({ referee, operator }: Scene) {
-  if (referee.broken.length > 0) throw new Error(`Broken: ${referee.broken[0]}\n${operator.transcript}`);
+/** Promise 9: on a site at rest, a command has the plan that its dry run printed. */
+async function preview(command: string, { site, referee, operator }: Scene) {
+  const outline = () => JSON.stringify(operator.plan?.steps.map(({ kind, host, after }) => [kind, host, after]));
+  site.rest();
+  await operator.type(`${command} --dry-run`);
+  const printed = outline();
+  await operator.type(command);
+  referee.require(9)(outline() === printed, `${command} has another plan than its dry run`);
+}
+
+/** Promise 7: if the command would have succeeded, then killing it and typing it again comes to the same. */
+async function retry({ command, mishap }: Extract<Event, { do: 'retry' }>, scene: Scene, past: History) {
+  const { site, referee, operator } = scene;
+  site.rest();
+  // On a cluster that has faults, time that passes between the two runs may rightly change the answer.
+  const isSound = !findFault(site, site.record.hosts.size > 0 ? rolesOnRecord(site) : operator.file);
+  const isDoomed = site.hosts.some(({ nextFailsAfter }) => nextFailsAfter < Infinity);
+  if ((await operator.type(command, mishap)) !== 'killed') return;
+  const exit = await operator.type(command);
+  if (!isSound || isDoomed) return;
+
+  const unkilled = await play({ ...past, events: [...past.events, { do: 'wait' }, muster(command)] });
+  if (unkilled.exits.at(-1) !== 'done') return;
+  const [is, should] = [site, unkilled.site].map((each) => JSON.stringify(membershipOf(each)));
+  referee.require(7)(exit === 'done', `${command}, run again, ends as ${exit}`);
+  referee.require(7)(is === should, `${command}, run again, leaves ${is} and not ${should}`);
+}
+
+function rolesOnRecord({ record }: Site) {
+  return new Map([...record.hosts.values()].map(({ address, role }) => [address, role]));
+}
+
+/** Only while the cluster works and has the newest record, since copies that diverge need a person to choose. */
+async function involveTeammate(event: Extract<Event, { do: 'teammate' | 'race' }>, scene: Scene) {
+  const { site, referee, operator, teammate } = scene;
+  if (findFault(site, operator.file) || (await operator.type('apply')) !== 'done' || findFault(site, operator.file))
+    return;
+  teammate.clusterfile.copy(operator.clusterfile);
+  if (event.do === 'teammate') {
+    if (event.lists) teammate.file.set(addressOf(event.lists), teammate.file.get(addressOf(event.lists)) ?? 'node');
+    await teammate.type(event.command);
+  } else {
+    const both = Promise.all([teammate.start(event.command), operator.start(event.against)]);
+    referee.require(4)(await site.runUntilDone(both), 'two commands wait for each other');
+  }
+}
+
+function judge({ referee, screen }: Scene) {
+  if (referee.broken.length === 0) return;
+  const transcript = screen.map((each) => (typeof each === 'string' ? each : renderPlan(each, PLAIN, Infinity)));
+  throw new Error(`Broken: ${referee.broken[0]}\n${transcript.join('\n')}`);
 }

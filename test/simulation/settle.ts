@@ -1,9 +1,11 @@
-import type { Host } from './host.js';
+import type { Host } from './model/host.js';
+import { DEFAULTS, isFatal } from './model/settings.js';
+import { findFault, rosterOf } from './promises/11-healthy-means-it-works.js';
 import type { Scene } from './play.js';
 
-const PROMISE = 'the cluster reaches the file';
 const MOST_ROUNDS = 14;
-const MASS_REMOVAL = 'apply --allow-mass-removal';
+/** Once given, these stay on every `apply`. */
+const STANDING_FLAGS = ['--allow-mass-removal', '--up-to-date'];
 
 /** Stops the faults, and then does only what muster says, until `apply` has nothing to do. */
 export async function settle(scene: Scene, deadReturn: boolean) {
@@ -16,7 +18,9 @@ export async function settle(scene: Scene, deadReturn: boolean) {
   for (let round = 0; round < MOST_ROUNDS && referee.broken.length === 0; round++) {
     site.rest();
     for (const [address, role] of goal) operator.file.set(address, role);
-    const exit = await operator.type(followed.includes(MASS_REMOVAL) ? MASS_REMOVAL : 'apply');
+    const flags = STANDING_FLAGS.filter((flag) => followed.includes(`apply ${flag}`));
+    const exit = await operator.type(['apply', ...flags].join(' '));
+    if (!operator.plan) continue;
     if (exit === 'done' && operator.plan.warnings.some((text) => text.includes('muster watch'))) {
       await operator.type('watch');
       continue;
@@ -28,7 +32,12 @@ export async function settle(scene: Scene, deadReturn: boolean) {
       await operator.type(comeback[1]);
       continue;
     }
-    if (exit === 'done' && operator.plan.steps.length === 0) return checkArrival(scene);
+    if (exit === 'done' && operator.plan.steps.length === 0) {
+      await operator.type('status');
+      if (!operator.status.warnings.some((text) => text.endsWith('muster certs renew'))) return checkArrival(scene);
+      await operator.type('certs renew');
+      continue;
+    }
     if (operator.plan.steps.length > 0) continue;
 
     const restart = operator.plan.blocked.find(({ next }) => next.endsWith('systemctl restart kubelet'));
@@ -39,7 +48,7 @@ export async function settle(scene: Scene, deadReturn: boolean) {
 
     const mayFollow = (line: string) => line !== 'reset' || isBeyondRepair(scene);
     const [line] = operator.advice.filter(mayFollow).sort((a, b) => timesFollowed(a) - timesFollowed(b));
-    if (!line) return referee.require(false, PROMISE, `no way out of ${operator.plan.blocked[0]?.code}`);
+    if (!line) return referee.require(7)(false, `no way out of ${operator.plan.blocked[0]?.code}`);
     followed.push(line);
     await operator.type(line);
     const withMoreFlags = operator.advice.find((each) => each.startsWith(`${line} --`));
@@ -48,21 +57,26 @@ export async function settle(scene: Scene, deadReturn: boolean) {
       if (next.endsWith('switch the machine off.') && !operator.file.has(host)) site.at(host).powerOff();
     }
   }
-  referee.require(false, PROMISE, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);
+  referee.require(7)(false, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);
 }
 
 function stopFaults({ site, referee, operator }: Scene, deadReturn: boolean) {
   const isAnybodyLeft = [...site.record.hosts.keys()].some((address) => site.at(address).isOn);
   for (const host of site.hosts) {
-    Object.assign(host, { link: 'up', nextFailsAfter: Infinity });
+    Object.assign(host, { link: 'up', nextFailsAfter: Infinity, isUnready: false, crashing: undefined });
+    // muster cannot be told that a machine with a new ID is the old one, so the old ID is put back.
+    if (host.formerId && site.record.hosts.get(host.address)?.machineId === host.formerId)
+      Object.assign(host, { machineId: host.formerId, formerId: undefined, hasRegistered: false });
     if (deadReturn || !isAnybodyLeft) host.isOn = true;
     // A host that the operator has chosen to forget is theirs to clean.
-    if (host.disk && referee.forgotten.has(host.machineId) && !site.record.hosts.has(host.address)) {
+    if (host.disk && referee.memory.forgotten.has(host.machineId) && !site.record.hosts.has(host.address)) {
       site.cluster?.nodes.delete(host.name);
       host.reinstall({ keepsKey: false });
     }
     if (!host.isOn) operator.file.delete(host.address);
   }
+  if (isFatal(operator.clusterfile.settings)) operator.clusterfile.settings = DEFAULTS;
+  if (site.cluster) site.cluster.deployment.minAvailable = Math.min(site.cluster.deployment.minAvailable, 1);
   if (![...operator.file.values()].includes('master'))
     operator.file.set(site.hosts.find((h) => h.isOn).address, 'master');
   operator.note(`\n# the faults stop, and the file is ${[...operator.file].join(' ')}`);
@@ -80,17 +94,12 @@ function isBeyondRepair({ site: { cluster, record }, operator }: Scene) {
 
 function checkArrival({ site, referee, operator }: Scene) {
   const { cluster, record } = site;
-  const roster = new Map([...operator.file].filter(([, role]) => role !== 'spare'));
-  for (const { address, role, phase, standsInFor } of record.hosts.values()) {
-    if (!standsInFor || phase === 'tombstone') continue;
-    roster.set(address, role);
-    if (record.hosts.get(standsInFor)?.phase !== 'joined') roster.delete(standsInFor);
-  }
+  const roster = rosterOf(site, operator.file);
   const wanted = site.hosts.filter(({ address }) => roster.has(address));
   const masters = wanted.filter(({ address }) => roster.get(address) === 'master');
   const expectSame = (what: string, found: Host[], expected: Host[]) => {
     const [is, should] = [found, expected].map((hosts) => String(hosts.map(({ name }) => name).sort()));
-    referee.require(is === should, PROMISE, `${what} are [${is}], not [${should}]`);
+    referee.require(7)(is === should, `${what} are [${is}], not [${should}]`);
   };
 
   // Without a fence, a host that we cannot wipe brings its Node back.
@@ -109,4 +118,16 @@ function checkArrival({ site, referee, operator }: Scene) {
     const listed = disk.balancer.masters.map((address) => site.at(address));
     expectSame(`the masters in ${name}'s balancer`, listed, masters);
   }
+
+  const { settings } = operator.clusterfile;
+  for (const [part, value] of Object.entries(settings)) {
+    const behind = (part === 'kubelet' ? wanted : masters).find(({ disk }) => disk?.settings[part] !== value);
+    referee.require(10)(!behind, `${part} on ${behind?.name} does not have the file's settings`);
+    referee.require(10)(cluster.settings[part] === value, `the cluster does not store the file's settings of ${part}`);
+  }
+
+  const isClean =
+    [...record.hosts.values()].every(({ phase }) => phase === 'joined') && cluster.nodes.size === wanted.length;
+  if (isClean && !findFault(site, operator.file))
+    referee.require(11)(operator.status.healthy, 'status says unhealthy of a cluster that works');
 }

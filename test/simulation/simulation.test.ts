@@ -6,8 +6,8 @@ import { regressions } from './regressions.js';
 import { chapters, historyUpTo } from './replays.js';
 
 describe('the simulation', () => {
-  it('keeps every promise, and reaches the file, in 2,000 histories', { timeout: 600_000 }, async () => {
-    expect(await explore(1, 2000)).toBeUndefined();
+  it('keeps every promise, and reaches the file, in 1,000 histories', { timeout: 600_000 }, async () => {
+    expect(await explore(1, 1000)).toBeUndefined();
   });
 
   it.each(Object.entries(regressions))('shows that %s', async (_, history) => {

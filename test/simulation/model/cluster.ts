@@ -1,5 +1,7 @@
-import type { Fence } from '../../src/model/live.js';
+import type { Fence } from '../../../src/model/live.js';
+import { Deployment } from './deployment.js';
 import type { Host } from './host.js';
+import type { Settings } from './settings.js';
 
 export interface Seat {
   id: string;
@@ -16,24 +18,40 @@ export interface Node {
   master: boolean;
   cordoned: boolean;
   renewedAt: number;
+  isUnready?: boolean;
 }
 
-const RENEWAL_MS = 10_000;
+export type Snapshot = ReturnType<Cluster['snapshot']>;
 
-/** What one `kubeadm init` begins: an etcd under etcd's own rules, and the Nodes and fences that it stores. */
+const RENEWAL_MS = 10_000;
+const NOT_READY_AFTER_MS = 40_000;
+
+/** What one `kubeadm init` begins: an etcd under etcd's own rules, and the objects that it stores. */
 export class Cluster {
   seats: Seat[] = [];
-  readonly nodes = new Map<string, Node>();
-  readonly fences = new Map<string, Fence>();
+  nodes = new Map<string, Node>();
+  fences = new Map<string, Fence>();
+  deployment = new Deployment();
+  /** The Secret and the Lease that operators share. */
+  shared: Record<'state' | 'lock', { version?: string; value?: unknown }> = { state: {}, lock: {} };
   private serial = 0;
 
-  constructor(readonly ca: string) {}
+  constructor(
+    readonly ca: string,
+    /** In its ConfigMaps, from which a host that joins takes its own. */
+    public settings: Settings,
+  ) {}
 
   get voters() {
     return this.seats.filter(({ learner }) => !learner);
   }
 
-  readonly runs = ({ id, host }: Seat) => host.isConnected && host.disk?.cluster === this && host.disk.memberId === id;
+  readonly runs = ({ id, host }: Seat) =>
+    host.isConnected &&
+    host.disk?.cluster === this &&
+    host.disk.memberId === id &&
+    host.runs('etcd') &&
+    !host.hasExpired;
 
   hasQuorum(voters = this.voters) {
     return voters.filter(this.runs).length * 2 > voters.length;
@@ -48,7 +66,37 @@ export class Cluster {
   /** An API server talks only to the etcd on its own host. */
   isServedBy(host: Host) {
     const seat = this.seatOf(host);
-    return seat !== undefined && !seat.learner && this.runs(seat) && this.hasQuorum();
+    return seat !== undefined && !seat.learner && this.runs(seat) && host.runs('kube-apiserver') && this.hasQuorum();
+  }
+
+  get isServed() {
+    return this.seats.some(({ host }) => this.isServedBy(host));
+  }
+
+  get schedules() {
+    return this.seats.some(({ host }) => this.isServedBy(host) && host.runs('kube-scheduler'));
+  }
+
+  /** Its kubelet is alive and is heard, whatever the Node's last report says. */
+  isAlive({ host }: Node) {
+    return host.disk?.cluster === this && host.runs('kubelet') && this.hears(host);
+  }
+
+  isInService(node: Node) {
+    return this.isAlive(node) && !node.host.isUnready;
+  }
+
+  looksReady(node: Node | undefined, now: number) {
+    return node !== undefined && !node.isUnready && now - node.renewedAt < NOT_READY_AFTER_MS;
+  }
+
+  snapshot() {
+    const { settings, nodes, fences, deployment, shared } = this;
+    return { cluster: this, objects: copyObjects({ settings, nodes, fences, deployment, shared }) };
+  }
+
+  restore({ objects }: Snapshot) {
+    Object.assign(this, copyObjects(objects));
   }
 
   /** Both `kubeadm init` and a recovery leave a cluster of one. */
@@ -100,10 +148,24 @@ export class Cluster {
       host.hasRegistered = true;
     }
     const node = this.nodes.get(name);
-    if (node) node.renewedAt = Math.max(node.renewedAt, now - (now % RENEWAL_MS));
+    if (!node) return;
+    node.renewedAt = Math.max(node.renewedAt, now - (now % RENEWAL_MS));
+    node.isUnready = host.isUnready;
   }
 
-  private newId() {
+  newId() {
     return (0xe7cd00 + ++this.serial).toString(16);
   }
+}
+
+type Objects = Pick<Cluster, 'settings' | 'nodes' | 'fences' | 'deployment' | 'shared'>;
+
+function copyObjects({ settings, nodes, fences, deployment, shared }: Objects): Objects {
+  return {
+    settings,
+    nodes: new Map([...nodes].map(([name, node]) => [name, { ...node }])),
+    fences: new Map(fences),
+    deployment: deployment.copy(),
+    shared: { ...shared },
+  };
 }

@@ -1,0 +1,164 @@
+import type { LiveNode } from '../../../src/model/live.js';
+import { messageOf, OperatorError } from '../../../src/model/problem.js';
+import type { SshTarget } from '../../../src/model/shell.js';
+import { NoRoute } from '../../../src/model/no-route.js';
+import type { Cluster, Node, Seat } from '../model/cluster.js';
+import type { Host } from '../model/host.js';
+import { toDocuments } from '../model/settings.js';
+import type { Command } from '../referee.js';
+import { logIn } from './machine.js';
+import { fakePods } from './pods.js';
+import { sshError } from './run.js';
+
+type Effect<Reply> = (cluster: Cluster, master: SshTarget) => Reply;
+
+export interface Api {
+  read<Reply>(effect: Effect<Reply>): Promise<Reply>;
+  /** `node` is the name of the host that it concerns. A write that is ignored returns nothing. */
+  write<Reply>(what: string, node: string | undefined, effect: Effect<Reply>): Promise<Reply | undefined>;
+}
+
+/** Stands for `Kube` and `Etcd`, which are reached through the first of the `masters` that lets us in and serves. */
+export function fakeControlPlane(command: Command, findCluster: () => Cluster, masters: () => SshTarget[]) {
+  const { site, run } = command;
+  const serves = (cluster: Cluster, host: Host) => cluster.isServedBy(host);
+  const runsEtcd = (cluster: Cluster, host: Host) =>
+    cluster.seatOf(host)?.learner === false && cluster.answers(cluster.seatOf(host));
+  const takesWrites = (cluster: Cluster, host: Host) => runsEtcd(cluster, host) && cluster.hasQuorum();
+
+  function route<Reply>(effect: Effect<Reply>, isFit = serves) {
+    const cluster = findCluster();
+    const failures = [];
+    for (const master of masters()) {
+      const { failure } = logIn(command, master);
+      if (!failure && cluster && isFit(cluster, site.at(master.address))) return effect(cluster, master);
+      failures.push(failure ? sshError(failure) : new Error(`${master.address} refuses the connection.`));
+    }
+    throw new NoRoute('the control plane', failures);
+  }
+  const changing =
+    <Reply>(what: string, node: string | undefined, effect: Effect<Reply>): Effect<Reply> =>
+    (cluster, master) => {
+      const host = site.hosts.find(({ name }) => name === node);
+      command.tell('change', what, host);
+      return run.ignores(what) ? undefined : effect(cluster, master);
+    };
+  const api: Api = {
+    read: (effect) => run.call(() => route(effect)),
+    write: (what, node, effect) => api.read(changing(what, node, effect)),
+  };
+  const none = () => api.read(() => []);
+
+  const readShared = (key: 'state' | 'lock') => run.background(() => route(({ shared }) => shared[key]));
+  const writeShared = (key: 'state' | 'lock', value: unknown, version?: string) =>
+    run.background(() =>
+      route((cluster) => {
+        command.tell('lock');
+        if (cluster.shared[key].version !== version) return undefined;
+        return (cluster.shared[key] = { version: cluster.newId(), value }).version;
+      }),
+    );
+
+  const kube = {
+    version: () => api.read(() => site.version),
+    access: () =>
+      api.read((_, master) => ({ master: { ...master, nodeAddress: master.address }, kubeconfig: 'admin' })),
+    configuration: (name: string) =>
+      api.read(({ settings }) => {
+        const [cluster, kubelet] = toDocuments(settings);
+        return { 'kubeadm-config': cluster || '{}', 'kubelet-config': kubelet || '{}' }[name];
+      }),
+    reroute() {},
+    nodes: {
+      list: (name?: string) =>
+        api.read((cluster) =>
+          [...cluster.nodes.values()]
+            .filter(({ host }) => (name ?? host.name) === host.name)
+            .map((node) => asLive(node, cluster, site.now)),
+        ),
+      setCordon: (name: string, cordoned: boolean) =>
+        api.write(cordoned ? 'cordon' : 'uncordon', name, ({ nodes }) => {
+          if (nodes.has(name)) nodes.get(name).cordoned = cordoned;
+        }),
+      markOutOfService: (name: string) => api.write('mark out of service', name, () => true),
+      delete: ({ name, uid }) =>
+        api.write('delete Node', name, ({ nodes }) => nodes.get(name)?.uid === uid && nodes.delete(name)),
+    },
+    fences: {
+      list: () => api.read(({ fences }) => [...fences.values()]),
+      raise: (fence) => api.write('raise fence', fence.name, ({ fences }) => fences.set(fence.name, fence)),
+      lift: (name: string) => api.write('lift fence', name, ({ fences }) => fences.delete(name)),
+      denies: (name: string) => api.read(({ fences }) => fences.has(name)),
+    },
+    tokens: {
+      create: () => api.write('create token', undefined, () => ({ token: 'token', caCertHash: 'hash' })),
+      isSigned: () => api.read(() => true),
+      revoke: () => api.write('revoke tokens', undefined, () => {}),
+    },
+    shared: {
+      readState: () => readShared('state'),
+      writeState: (data, version) => writeShared('state', data, version),
+      readLock: () => readShared('lock'),
+      writeLock: (state, version) => writeShared('lock', state, version),
+    },
+    pods: fakePods(command, api),
+    storage: { volumes: none, attachments: none },
+  };
+
+  const onEtcd = <Reply>(effect: Effect<Reply>, isFit = takesWrites) => run.call(() => route(effect, isFit));
+  const etcd = {
+    view: (unprobed?: string) => onEtcd((cluster) => (command.tell('viewEtcd'), viewOf(cluster, unprobed)), runsEtcd),
+    members: () => onEtcd(({ seats }) => seats.map(asListed)),
+    removeMember: (id: string) =>
+      onEtcd((cluster, master) => {
+        const name = cluster.seats.find((seat) => seat.id === id)?.host.name;
+        command.tell('removeMember', id);
+        changing('remove member', name, () => {
+          try {
+            cluster.removeMember(id);
+          } catch (error) {
+            throw new OperatorError({ code: 'etcd-error', message: messageOf(error), next: '' });
+          }
+        })(cluster, master);
+      }),
+    moveLeader: () => onEtcd(changing('move leader', undefined, () => {})),
+    snapshot: () => onEtcd((cluster) => cluster.snapshot()),
+    reroute() {},
+  };
+  return { kube, etcd };
+}
+
+function viewOf(cluster: Cluster, unprobed?: string) {
+  const quorum = cluster.hasQuorum();
+  const leader = quorum && cluster.voters.find(cluster.runs);
+  const members = cluster.seats.map((seat) => {
+    const answers = seat.id !== unprobed && cluster.answers(seat);
+    return { ...asListed(seat), leader: seat === leader, answers, healthy: answers && quorum && !seat.learner };
+  });
+  return { quorum, members };
+}
+
+function asListed({ id, name, host, learner }: Seat) {
+  return { id, name, peerUrls: [`https://${host.address}:2380`], learner };
+}
+
+function asLive(node: Node, cluster: Cluster, now: number): LiveNode {
+  const { host, uid, machineId, master, cordoned, renewedAt } = node;
+  const ready = cluster.looksReady(node, now);
+  return {
+    name: host.name,
+    uid,
+    machineId,
+    addresses: [host.address],
+    master,
+    ready,
+    trouble: ready ? undefined : node.isUnready ? 'PLEG is not healthy.' : 'Kubelet stopped posting node status.',
+    lacksNetwork: false,
+    cordoned,
+    labels: {},
+    taints: [],
+    allocatable: {},
+    attachedVolumes: 0,
+    lease: { stamp: String(renewedAt), ageMs: now - renewedAt },
+  };
+}

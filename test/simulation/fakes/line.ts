@@ -1,0 +1,49 @@
+import type { Line } from '../../../src/apply/line.js';
+import type { ClusterRecord } from '../../../src/model/record.js';
+import { Targets } from '../../../src/observe/targets.js';
+import { controlPlaneTiers, type World } from '../../../src/observe/world.js';
+import type { Command } from '../referee.js';
+import { fakeControlPlane } from './control-plane.js';
+import { connect, logIn } from './machine.js';
+
+/** Stands for `openLine`: everything outside the process. */
+export function fakeLine(command: Command, pins: Map<string, string>, record: () => ClusterRecord): Line {
+  const { site, run } = command;
+  const targets = new Targets(record, pins);
+
+  function worldOf(current: () => ClusterRecord) {
+    const masters = () =>
+      controlPlaneTiers(current()).flatMap((tier) => tier.map(({ address }) => targets.of(address)));
+    const cluster = () => site.clusters.find(({ ca }) => ca === current().identity?.ca);
+    const isApiReady = (address: string) =>
+      Boolean(cluster()?.isServedBy(site.at(address)) && logIn(command, targets.of(address)).login);
+    return {
+      ...fakeControlPlane(command, cluster, masters),
+      kubeOn: (address) => fakeControlPlane(command, cluster, () => [targets.of(address)]).kube,
+      isApiReady: (address) => run.call(() => isApiReady(address), { isLocal: true }),
+      clock: { now: () => site.now, sleep: (ms) => run.sleep(ms) },
+      connectTimeoutMs: 3000,
+      reach: (target) => run.background(() => connect(command, target)),
+      runLocally: (text, env) => run.call(() => powerOff(command, text, env.MUSTER_HOST), { isLocal: true }),
+    } as unknown as World;
+  }
+
+  return {
+    targets,
+    shells: undefined,
+    world: worldOf(record),
+    worldOf: (other) => worldOf(() => other),
+    lastly: (word) => word(),
+    dialAhead() {},
+    abandon() {},
+    hangUp() {},
+  };
+}
+
+function powerOff(command: Command, text: string, address: string) {
+  if (text === 'false') return 'ended with exit code 1';
+  const host = command.site.at(address);
+  command.tell('change', 'power off', host);
+  host.powerOff();
+  return undefined;
+}

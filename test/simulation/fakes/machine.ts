@@ -1,0 +1,172 @@
+import type { HostFacts } from '../../../src/model/live.js';
+import { OperatorError } from '../../../src/model/problem.js';
+import { CONTROL_PLANE_PARTS, type Part, type PartStatus } from '../../../src/model/rollout.js';
+import type { SshTarget } from '../../../src/model/shell.js';
+import type { Host } from '../model/host.js';
+import * as jobs from '../model/jobs.js';
+import { fromDocuments } from '../model/settings.js';
+import type { Site } from '../model/site.js';
+import type { Command } from '../referee.js';
+import { sshError } from './run.js';
+
+const LOCK_MS = 30_000;
+const CRASH_LOOP_MS = 10_000;
+const CRI_SOCKET = 'unix:///run/containerd/containerd.sock';
+
+const commandFailed = (message: string) => new OperatorError({ code: 'command-failed', message, next: '' });
+
+export function logIn(command: Command, { address, logins, pinnedKey }: SshTarget) {
+  const host = command.site.at(address);
+  if (!host.isReachable || !command.run.hasLink) return { failure: 'unreachable' } as const;
+  if (pinnedKey !== undefined && pinnedKey !== host.hostKey) return { failure: 'host-key-changed' } as const;
+  command.tell('login', host);
+  const login = logins.find(({ password }) => password === host.password);
+  return login ? { login } : ({ failure: 'login-refused' } as const);
+}
+
+/** Stands for `Machine`. */
+export function connect(command: Command, target: SshTarget) {
+  const { site, run } = command;
+  const host = site.at(target.address);
+  const { boots, hostKey } = host;
+  const { login, failure } = logIn(command, target);
+  if (failure) throw sshError(failure, failure === 'host-key-changed' ? hostKey : undefined);
+
+  const overSsh = <Reply>(effect: () => Reply) => {
+    if (!host.isReachable || host.boots !== boots || !run.hasLink) throw sshError('disconnected');
+    return effect();
+  };
+  const look = <Reply>(effect: () => Reply) => run.call(() => overSsh(effect));
+  const change = <Reply>(what: string, effect: () => Reply) =>
+    look(() => (command.tell('change', what, host), effect()));
+
+  /** `begin` is called on the host, and returns the job's stages. */
+  async function runJob(what: string, begin: () => Iterator<void>) {
+    const job = await change(what, () => (run.ignores(what) ? undefined : host.start(begin())));
+    while (job && (await look(() => host.job === job && (host.advanceJob(), host.job === job))));
+    if (job?.error) throw commandFailed(job.error.message);
+  }
+
+  const upgrader = {
+    inspectParts: () => look(() => inspectParts(site, host)),
+    findMissing: () => look(() => []),
+    readError: (part: Part) => look(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
+    restartKubelet: () => change('restart kubelet', () => host.restart(['kubelet'])),
+    reconfigure: ({ documents }, components: string[], undoAfterMs: number) =>
+      runJob('reconfigure', () => {
+        const { kubelet, ...controlPlane } = fromDocuments(documents);
+        const settings = {
+          ...host.disk?.settings,
+          ...(components.includes('kubelet') && { kubelet }),
+          ...(components.includes('control-plane') && controlPlane),
+        };
+        command.tell('reconfigure', host, settings);
+        return jobs.reconfigure(site, host, settings, undoAfterMs);
+      }),
+    commit: (name) =>
+      change('commit', () => {
+        if (run.ignores('renew certificates')) return;
+        if (!host.disk?.saved[name]) throw commandFailed('The host has rolled the change back by itself.');
+        host.dropCopy(name);
+      }),
+    rollBack: (name) => runJob('roll back', () => jobs.atOnce(() => host.rollBack(name))),
+    uploadConfig: ({ documents }) =>
+      runJob('store settings', () =>
+        jobs.atOnce(() => {
+          if (!host.disk.cluster.isServedBy(host)) throw new Error('the API does not answer');
+          host.disk.cluster.settings = fromDocuments(documents);
+        }),
+      ),
+  };
+
+  const certificates = {
+    served: (name: string) =>
+      look(() => (host.runs('kube-apiserver') ? { ...host.disk.certificate, name } : undefined)),
+    renewControlPlane: () => runJob('renew certificates', () => jobs.renewCertificates(host)),
+  };
+
+  const etcd = {
+    readBackupFiles: () => look(() => ({})),
+    recover: () => runJob('recover etcd', () => jobs.rebuildEtcd(host)),
+    receive: (_token, _files, snapshot) => change('upload backup', () => void (host.upload = snapshot)),
+    stop: () => runJob('stop etcd', () => jobs.stopControlPlane(host)),
+    restore: (order) => runJob('restore etcd', () => jobs.restoreEtcd(host, order)),
+    finishRestore: () =>
+      change('mark master', () => {
+        const node = host.disk?.cluster.nodes.get(host.name);
+        if (!node) throw commandFailed('there is no Node to mark');
+        node.master = true;
+      }),
+  };
+
+  return {
+    ...{ hostKey, login, upgrader, certificates, etcd },
+    runtime: { findDeadSocket: () => look(() => undefined) },
+    inspect: (_, withFitness: boolean) => look(() => inspect(site, host, withFitness)),
+    probe: (addresses: string[]) => look(() => addresses.filter((address) => site.at(address).isConnected)),
+    lock: (holder, action) =>
+      run.background(() =>
+        overSsh(() => {
+          const rival = lockHolder(site, host);
+          if (rival && rival.folder !== holder.folder) return rival;
+          command.tell('lock');
+          host.lock = action === 'take' ? { holder, at: site.now } : undefined;
+        }),
+      ),
+    awaitJob: () => look(() => host.finishJob()),
+    stopJob: () => change('stop job', () => void (host.job = undefined)),
+    uploadCertificates: () => look(() => command.tell('change', 'upload certificates')),
+    takeInventory: () => change('take inventory', () => (host.inventory = [...host.ownFiles])),
+    join: (order) => runJob('join', () => (order.ticket ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order)),
+    wipe: (_, { scope }) =>
+      runJob('wipe', () => (command.tell('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
+    updateBalancer: (balancer) => change('update balancer', () => void (host.disk && (host.disk.balancer = balancer))),
+  };
+}
+
+function lockHolder({ now }: Site, { lock }: Host) {
+  return now - lock?.at < LOCK_MS ? lock.holder : undefined;
+}
+
+function inspect(site: Site, host: Host, withFitness: boolean): HostFacts {
+  const { disk, address } = host;
+  const { version } = site;
+  const fitness = { kubeadm: version, kubelet: version, criSocket: CRI_SOCKET, architecture: 'amd64' };
+  return {
+    hostname: host.name,
+    machineId: host.machineId,
+    addresses: [address],
+    clockAheadMs: 0,
+    ca: disk?.cluster?.ca,
+    traces: disk?.cluster ? ['/etc/kubernetes/pki/ca.crt'] : [],
+    hasEtcdData: disk?.memberId !== undefined,
+    claim: disk && { ...disk.claim },
+    balancer: disk?.balancer,
+    apiServer: host.isMaster && !disk.isStopped ? { address, port: 6443, version } : undefined,
+    certificates: host.isMaster
+      ? [{ name: '/etc/kubernetes/pki/apiserver.crt', isCa: false, ...disk.certificate }]
+      : [],
+    lockedBy: lockHolder(site, host),
+    fitness: withFitness ? { ...fitness, listeningPorts: [], swapOn: false, capacity: {} } : undefined,
+  };
+}
+
+function inspectParts({ now }: Site, host: Host): PartStatus[] {
+  const { cluster, isStopped } = host.disk ?? {};
+  const seat = cluster?.seatOf(host);
+  const isHealthy: Partial<Record<Part, boolean>> = {
+    etcd: seat !== undefined && cluster.runs(seat) && cluster.hasQuorum(),
+    'kube-apiserver': cluster?.isServedBy(host) ?? false,
+  };
+  const parts: Part[] = ['kubelet', ...(host.isMaster && !isStopped ? CONTROL_PLANE_PARTS : [])];
+  return parts.map((part) => {
+    const since = host.restartedAt[part] ?? 0;
+    return {
+      part,
+      serving: host.runs(part) && (isHealthy[part] ?? true),
+      process: host.runs(part) ? `${host.boots}.${since}` : undefined,
+      restarts: host.keepsExiting(part) ? Math.floor((now - since) / CRASH_LOOP_MS) : 0,
+      mounts: [],
+    };
+  });
+}

@@ -1,0 +1,85 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import ts from 'typescript';
+import { createViteServer } from 'vitest/node';
+import type { History } from './history.js';
+import { mutants, type Mutant } from './mutants.js';
+import { UNEXPLAINED } from './promises/07-can-be-killed.js';
+
+const SOURCE = join(import.meta.dirname, '../../src');
+
+interface Place {
+  path: string;
+  /** Just inside the opening brace of the function's body. */
+  offset: number;
+}
+
+/**
+ * Loads a second copy of the simulation, over a product that has every mutant behind a switch, so that the product
+ * is compiled once for them all.
+ */
+export async function plantMutants() {
+  const paths = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.ts'));
+  const files = new Map(paths.map((path) => [join(SOURCE, path), readFileSync(join(SOURCE, path), 'utf8')]));
+  const places = new Map(mutants.map((mutant) => [mutant, findBodies(mutant.in, files)]));
+
+  function transform(code: string, path: string) {
+    const here = mutants.flatMap((mutant) =>
+      places.get(mutant).flatMap((at) => (at.path === path ? { mutant, ...at } : [])),
+    );
+    for (const { mutant, offset } of here.sort((a, b) => b.offset - a.offset)) {
+      const fault = 'body' in mutant ? `${mutant.body} return;` : mutant.prelude;
+      code = `${code.slice(0, offset)} if (globalThis.plantedFault === ${JSON.stringify(mutant.fault)}) { ${fault} }${code.slice(offset)}`;
+    }
+    return code;
+  }
+
+  const server = await createViteServer({
+    configFile: false,
+    server: { middlewareMode: true, ws: false, watch: null },
+    optimizeDeps: { noDiscovery: true },
+    plugins: [{ name: 'plant', enforce: 'pre', transform }],
+  });
+  const { check } = await server.ssrLoadModule(join(import.meta.dirname, 'play.ts'));
+
+  async function firstViolation(history: History, fault?: string): Promise<string | undefined> {
+    Object.assign(globalThis, { plantedFault: fault });
+    return check(history).then(
+      () => undefined,
+      (error: Error) => error.message.split('\n')[0],
+    );
+  }
+
+  /** Returns what caught the mutant. Throws if it survives, or if the test of it proves nothing. */
+  async function kill(mutant: Mutant) {
+    const { length } = places.get(mutant);
+    if (length !== 1) throw new Error(`It no longer applies: src/ declares ${mutant.in} ${length} times.`);
+    const without = await firstViolation(mutant.history);
+    if (without) throw new Error(`Its history fails without it. ${without}`);
+    const violation = await firstViolation(mutant.history, mutant.fault);
+    if (!violation) throw new Error('It survives.');
+    // A name in its code that the product has lost would crash it, which is no catch.
+    if (!violation.startsWith(`Broken: promise ${mutant.breaks},`) || violation.includes(UNEXPLAINED))
+      throw new Error(`It was to break promise ${mutant.breaks}. ${violation}`);
+    return violation;
+  }
+
+  return { kill, close: () => server.close() };
+}
+
+function findBodies(name: string, files: ReadonlyMap<string, string>): Place[] {
+  const [outer, method] = name.split('.');
+  const declares = new RegExp(`(function|class) ${outer}\\b`);
+  return [...files].flatMap(([path, code]) => {
+    if (!declares.test(code)) return [];
+    const { statements } = ts.createSourceFile(path, code, ts.ScriptTarget.Latest, true);
+    const functions = method
+      ? statements
+          .filter(ts.isClassDeclaration)
+          .flatMap((each) => (each.name?.text === outer ? each.members.filter(ts.isMethodDeclaration) : []))
+      : statements.filter(ts.isFunctionDeclaration);
+    return functions
+      .filter((each) => each.body && each.name?.getText() === (method ?? outer))
+      .map(({ body }) => ({ path, offset: body.getStart() + 1 }));
+  });
+}
