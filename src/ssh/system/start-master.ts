@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { onExit } from 'signal-exit';
 import { formatDuration } from '../../model/duration.js';
 import type { SshError } from '../../model/shell.js';
 import type { Route } from '../config/route.js';
@@ -46,6 +47,8 @@ export async function startMaster(
   const { route, bastion } = dialling;
   const { lookupMs, connectMs, handshakeMs } = surroundings.deadlines;
   const files = filesIn(mkdtempSync(join(tmpdir(), 'muster-')));
+  // The file may hold a private key, and a signal would skip the `finally`.
+  const unregister = onExit(() => rmSync(files.keyData, { force: true }));
   let askpass: Askpass | undefined;
   let master: Master | undefined;
   try {
@@ -71,6 +74,7 @@ export async function startMaster(
   } finally {
     askpass?.close();
     rmSync(files.keyData, { force: true });
+    unregister();
   }
 }
 
