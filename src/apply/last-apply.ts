@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { DesiredCluster } from '../model/desired.js';
 import type { Author, ClusterRecord } from '../model/record.js';
+import { findUnnotedRun } from '../plan/foreign-apply.js';
 
 /** What the record is to say of an apply by this author. One that changes nothing leaves the record as it is. */
 export function nextLastApply(
@@ -9,7 +10,7 @@ export function nextLastApply(
   author: Author,
 ): ClusterRecord['lastApply'] {
   const digest = watchDigest(desired, record.lineage);
-  return record.lastApply?.digest === digest ? record.lastApply : { ...author, digest };
+  return record.lastApply?.digest === digest && !findUnnotedRun(record) ? record.lastApply : { ...author, digest };
 }
 
 /** Of all that `watch` takes from a Clusterfile. It is shared, so it leaves out the logins. */

@@ -66,7 +66,7 @@ async function observeControlPlane(world: World, externalEtcd: boolean, withWork
 /** A slow etcd is an unknown one, so that no planner takes its members for sick. */
 function fromEtcdView(etcd: EtcdView): ControlPlane['view'] {
   if (!etcd.slow) return { etcd };
-  return { trouble: 'etcd is slow: it runs and has a leader, but served no read in time.', troubleCause: 'slow-etcd' };
+  return { trouble: 'etcd is slow.', troubleCause: 'slow-etcd' };
 }
 
 async function observeApi({ kube }: World, withWorkloads: boolean): Promise<ApiView> {

@@ -98,5 +98,8 @@ function summarise({ record, live }: Situation): string {
   if (record.identity.externalEtcd) return `${sizes} · external etcd`;
   if (live.assumed) return `${sizes} · as recorded`;
   if (!live.etcd) return live.trouble === undefined ? sizes : `${sizes} · etcd unknown`;
-  return `${sizes} · etcd ${live.etcd.quorum ? `${tally(live.etcd.members)} healthy` : 'without quorum'}`;
+  const { quorum, members } = live.etcd;
+  const unknown = members.filter((member) => member.unknown).length;
+  const health = `${tally(members)} healthy${unknown > 0 ? `, ${unknown} unknown` : ''}`;
+  return `${sizes} · etcd ${quorum ? health : 'without quorum'}`;
 }

@@ -26,6 +26,12 @@ function contactOf(sighting: Entry['sighting'], presence: Entry['presence']): st
       return 'it refuses our login';
     case 'sudo-refused':
       return 'it refuses sudo';
+    case 'disconnected':
+      return 'the connection to it was lost';
+    case 'timeout':
+      return 'it let us in, but was too slow to answer';
+    case 'not-inspected':
+      return `it could not be inspected (${sighting.problem.message.replaceAll('\n', ' ')})`;
     default:
       return 'it answers, but SSH does not work';
   }
@@ -52,7 +58,7 @@ export function cannotWipe(entry: Entry): Problem {
   }
   const mend = sighting.failure.endsWith('-refused')
     ? `Give a login that works (muster node remove ${address} -u USER -p PASSWORD, or -i KEY)`
-    : 'Restore SSH and run this again';
+    : `${sighting.failure === 'not-inspected' ? 'Fix that' : 'Restore SSH'} and run this again`;
   return {
     code: sighting.failure,
     message: `${message} ${sighting.problem.message}`,

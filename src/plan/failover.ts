@@ -1,4 +1,4 @@
-import { renewsLease } from '../model/live.js';
+import { LEASE_OVERDUE_MS, renewsLease, type LiveNode } from '../model/live.js';
 import type { HostRecord, RecordChange } from '../model/record.js';
 import type { Request } from '../model/request.js';
 import type { Plan } from '../model/step.js';
@@ -18,6 +18,8 @@ export function noteFailures(situation: Situation, since: string): RecordChange 
     const { recorded, wanted } = entry;
     if (!situation.live.api || recorded?.phase !== 'joined') return [];
     const hasFailed = enabled && wanted !== undefined && isDead(entry);
+    const renewal = hasFailed ? renewalSinceFailure(entry, situation) : undefined;
+    if (renewal !== undefined) return [{ ...recorded, failure: { since: renewal } }];
     if (hasFailed === (recorded.failure !== undefined)) return [];
     return [{ ...recorded, failure: hasFailed ? { since } : undefined }];
   });
@@ -31,9 +33,9 @@ export function chooseFailover(situation: Situation): FailoverChoice {
   const { live, desired } = situation;
   const { enabled, periodMs, maxUnhealthy, powerOffCommand } = desired.settings.failover;
   const roll = callRoll(situation);
-  const isUnfinished = ({ recorded }: Entry): boolean => {
-    // eslint-disable-next-line no-restricted-globals -- parsing a date reads no clock
-    if (!recorded?.failure || live.at - Date.parse(recorded.failure.since) < periodMs) return false;
+  const isUnfinished = ({ recorded, node }: Entry): boolean => {
+    if (!recorded?.failure || live.at - parseTime(recorded.failure.since) < periodMs) return false;
+    if (recorded.phase === 'joined' && hasRenewedWithin(node, periodMs)) return false;
     const mayBeRemoved = powerOffCommand !== '' && recorded.phase === 'joined';
     const lacksStandIn =
       standInOf(recorded, situation)?.phase !== 'joined' && sparesFor(recorded, situation).length > 0;
@@ -89,6 +91,29 @@ export function planFailover(
     return { plan: planChanges({ ...situation, request }), request };
   }
 }
+
+/** Our failure record misses a recovery that nobody watched. The lease, which the cluster keeps, does not. */
+export function hasRenewedWithin(node: LiveNode | undefined, periodMs: number): boolean {
+  return renewsLease(node) || (node?.lease !== undefined && node.lease.ageMs < periodMs);
+}
+
+/** The time of the last renewal, if the host has recovered and failed again since its failure record was made. */
+function renewalSinceFailure({ recorded, node }: Entry, { live }: Situation): string | undefined {
+  if (!recorded?.failure || !node?.lease) return undefined;
+  const renewed = live.at - node.lease.ageMs;
+  // The lease was read some time before the look ended.
+  return renewed - parseTime(recorded.failure.since) > LEASE_OVERDUE_MS ? formatTime(renewed) : undefined;
+}
+
+/* eslint-disable no-restricted-globals -- converting a date reads no clock */
+function parseTime(text: string): number {
+  return Date.parse(text);
+}
+
+function formatTime(ms: number): string {
+  return new Date(ms).toISOString();
+}
+/* eslint-enable no-restricted-globals */
 
 function isDead({ presence, node }: Entry): boolean {
   return presence === 'dead' && !renewsLease(node);

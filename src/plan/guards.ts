@@ -8,7 +8,8 @@ import { cannotJoin, evidenceOf } from './evidence.js';
 import { labelOf } from './quorum.js';
 import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
-import { mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
+import { isGone, mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
+import { checkUnknownState } from './unknown-state.js';
 import { isOut } from './wanted.js';
 
 export function checkUnfinishedRecovery({ record: { recovery } }: Situation, roll: Roll): Blocked[] {
@@ -20,7 +21,10 @@ export function checkUnfinishedRestore({ record: { restore } }: Situation): Bloc
 }
 
 export function checkOwnConnection(situation: Situation, roll: Roll): Blocked[] {
-  return situation.record.identity && nobodyAnswers(situation) ? blockEach(mastersIn(roll), roll, NOBODY_ANSWERS) : [];
+  const { record, live } = situation;
+  const lost = live.troubleCause === 'lost-connection' ? checkUnknownState(live) : undefined;
+  const problem = nobodyAnswers(situation) ? NOBODY_ANSWERS : lost;
+  return record.identity && problem ? blockEach(mastersIn(roll), roll, problem) : [];
 }
 
 /** Nothing changes in a cluster whose API or etcd is down or unknown. */
@@ -30,6 +34,8 @@ export function checkControlPlane(situation: Situation, roll: Roll): Blocked[] {
   const masters = mastersIn(roll);
   const on = (entries: readonly Entry[], problem: Problem): Blocked[] => blockEach(entries, roll, problem);
 
+  const unknown = checkUnknownState(live);
+  if (unknown) return on(masters, unknown);
   if (live.etcd?.quorum === false) {
     const seated = roll.entries.filter(({ member }) => member);
     const down = seated.filter(({ member }) => !member?.answers);
@@ -39,17 +45,29 @@ export function checkControlPlane(situation: Situation, roll: Roll): Blocked[] {
 
   const hasExpired = masters.some(({ facts }) => facts?.certificates?.some(({ expires }) => expires < live.at));
   const [survivor] = hasExpired ? [] : silentSurvivors(situation, roll.entries);
-  if (survivor) {
-    const gone = recordedVoters(roll.entries).filter(({ presence }) => presence !== 'here');
-    return [{ host: survivor.address, ...silentQuorum(survivor, gone) }];
-  }
+  const gone = recordedVoters(roll.entries).filter(({ presence }) => presence !== 'here');
+  if (survivor && gone.every(isGone)) return [{ host: survivor.address, ...silentQuorum(survivor, gone) }];
   const absent = masters.filter(({ presence }) => presence !== 'here');
-  const reasons = absent.length === masters.length ? absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`) : [];
+  const reasons = absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`);
   return on(masters, {
     code: 'no-control-plane',
     message: [live.trouble ?? 'The cluster does not answer.', ...reasons].join('\n'),
-    next: `Nothing changes until a master works. ${hasExpired ? RENEW : START_OVER}`,
+    next: `Nothing changes until a master works. ${hasExpired ? RENEW : adviseOn(masters)}`,
   });
+}
+
+/** Starting over is named only when no master can still be serving. */
+function adviseOn(masters: readonly Entry[]): string {
+  const standing = masters.filter((entry) => !isLost(entry));
+  if (standing.length === 0) return START_OVER;
+  const reached = standing.filter(({ presence }) => presence === 'here').map(({ name }) => name);
+  return reached.length > 0
+    ? `See why the control plane on ${list(reached)} does not answer, by running there: journalctl -u kubelet`
+    : `Check this machine's connection and logins to ${list(standing.map(({ name }) => name))}, and run this again.`;
+}
+
+function isLost({ presence, facts }: Entry): boolean {
+  return presence === 'here' ? facts?.traces.length === 0 : presence !== 'alive';
 }
 
 function mastersIn({ entries }: Roll): Entry[] {
@@ -117,7 +135,7 @@ export function recoverCommand(from: string, dead: readonly string[]): string {
 }
 
 function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>, { entries }: Roll): Problem {
-  const isGone = entries.some(({ address, presence }) => address === from && presence !== 'here');
+  const isAbsent = entries.some(({ address, presence }) => address === from && presence !== 'here');
   const heir = entries.find(mayTakeOver);
   const otherwise = heir
     ? `If ${from} is lost for good, run: ${recoverCommand(heir.address, [from, ...dead.filter((each) => each !== heir.address)])}`
@@ -125,7 +143,7 @@ function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery'
   return {
     code: 'recovery-unfinished',
     message: 'A recovery of etcd was cut short, and must be finished before anything else changes.',
-    next: `Run: ${recoverCommand(from, dead)}${isGone ? `\n${otherwise}` : ''}`,
+    next: `Run: ${recoverCommand(from, dead)}${isAbsent ? `\n${otherwise}` : ''}`,
   };
 }
 
@@ -148,7 +166,8 @@ function lostQuorum({ live }: Situation, seated: readonly Entry[]): Problem {
     ({ member, presence, recorded }) =>
       member?.answers && !member.learner && presence === 'here' && recorded && !isOut(recorded),
   );
-  const dead = seated.filter(({ presence }) => presence !== 'here').map(({ name }) => name);
+  const absent = seated.filter(({ presence }) => presence !== 'here');
+  const dead = absent.every(isGone) ? absent.map(({ name }) => name) : [];
   const recover =
     survivor && dead.length > 0 ? ` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
   return {

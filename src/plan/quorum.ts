@@ -3,7 +3,7 @@ import { majorityOf } from '../model/majority.js';
 import type { Problem } from '../model/problem.js';
 import { list } from '../model/words.js';
 
-export type Seat = Pick<Member, 'id' | 'name' | 'learner' | 'healthy'>;
+export type Seat = Pick<Member, 'id' | 'name' | 'learner' | 'healthy' | 'unknown'>;
 
 /**
  * A removal is itself an etcd write, so today's voters must be able to commit it, and those left must be able to carry
@@ -12,6 +12,13 @@ export type Seat = Pick<Member, 'id' | 'name' | 'learner' | 'healthy'>;
 export function checkRemoval(members: readonly Seat[], id: string): Problem | undefined {
   const leaving = members.find((member) => member.id === id);
   const left = members.filter((member) => member !== leaving);
+  // It is refused all the same, but a member that is only slow is not to be removed by force.
+  const hopeful = (seats: readonly Seat[]): Seat[] =>
+    seats.map((each) => (each.unknown ? { ...each, healthy: true } : each));
+  const isSafe = (now: readonly Seat[], after: readonly Seat[]): boolean =>
+    hasQuorum(now) && (!leaving || hasQuorum(after));
+  if (!isSafe(members, left) && isSafe(hopeful(members), hopeful(left)))
+    return unknownHealth(hasQuorum(members) ? 'would-lose-quorum' : 'no-quorum', members);
   if (!hasQuorum(members)) {
     const message = `etcd has no quorum: ${tally(members)} members are healthy.`;
     return { code: 'no-quorum', message, next: 'See what is down with: muster status' };
@@ -32,6 +39,7 @@ export function checkRemoval(members: readonly Seat[], id: string): Problem | un
 export function checkAddition(members: readonly Seat[], name: string): Problem | undefined {
   const inTheWay = members.filter((member) => member.learner || !member.healthy);
   if (inTheWay.length === 0) return undefined;
+  if (inTheWay.every(({ unknown }) => unknown)) return unknownHealth('etcd-unhealthy', members);
   return {
     code: 'etcd-unhealthy',
     message: `${name} cannot join as a master while etcd has a member that is down or half joined: ${list(inTheWay.map(labelOf))}.`,
@@ -74,6 +82,15 @@ function votersOf(members: readonly Seat[]): Seat[] {
 
 function downAmong(members: readonly Seat[]): Seat[] {
   return votersOf(members).filter(({ healthy }) => !healthy);
+}
+
+function unknownHealth(code: string, members: readonly Seat[]): Problem {
+  const names = list(members.filter(({ unknown }) => unknown).map(labelOf));
+  return {
+    code,
+    message: `The etcd on ${names} did not answer in time. Unknown health counts as down, so etcd's members stay as they are, for the quorum's sake. No flag overrides this.`,
+    next: `Look at the load and the disk on ${names}, and run this again. To wait longer for each answer, add: --connect-timeout 15s`,
+  };
 }
 
 function clearFirst(members: readonly Seat[]): string {

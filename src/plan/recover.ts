@@ -12,7 +12,8 @@ import { Departure } from './leave.js';
 import type { Move } from './moves.js';
 import type { Entry, Roll } from './roll-call.js';
 import type { Situation } from './situation.js';
-import { mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
+import { isGone, mayTakeOver, recordedVoters, silentSurvivors } from './survivor.js';
+import { checkUnknownState } from './unknown-state.js';
 import { isOut } from './wanted.js';
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
@@ -129,6 +130,8 @@ function checkCluster(situation: Situation, from: string, masters: readonly Entr
     ];
   }
   if (isResumed || silentSurvivors(situation, masters).includes(survivor)) return [];
+  const unknown = checkUnknownState(live);
+  if (unknown) return [unknown];
   const voters = live.etcd?.members.filter(({ learner }) => !learner) ?? [];
   const running = voters.filter(({ answers }) => answers);
   if (live.etcd?.quorum || running.length >= majorityOf(voters.length)) {
@@ -148,11 +151,8 @@ function checkOther(
   from: string,
   dead: readonly string[],
 ): (Problem & { host: string })[] {
-  const { address: host, name, presence, member, sighting } = entry;
-  // A survivor that never finished joining is no witness, so the silence of the member must do instead.
-  const isSilent = !answered(sighting) && sighting?.failure === 'unreachable' && !sighting.witness;
-  const isGone = !member?.answers && (presence === 'dead' || presence === 'stranger' || isSilent);
-  if (dead.includes(host) && !isGone) {
+  const { address: host, name, presence, sighting } = entry;
+  if (dead.includes(host) && !isGone(entry)) {
     const message = `${name} is not dead: ${answered(sighting) ? 'it answers' : evidenceOf(entry)}.`;
     const next = 'Get its etcd running, which may bring the quorum back, or switch the machine off.';
     return [{ host, code: 'not-dead', message, next }];

@@ -53,7 +53,14 @@ export function statusOf(situation: Situation): Status {
     etcd: {
       quorum: external ? live.api !== undefined : live.etcd?.quorum === true,
       external,
-      members: members.map(({ id, name, healthy, learner, leader }) => ({ id, name, healthy, learner, leader })),
+      members: members.map(({ id, name, healthy, unknown, learner, leader }) => ({
+        id,
+        name,
+        healthy,
+        unknown,
+        learner,
+        leader,
+      })),
     },
     hosts,
     failures: recorded.flatMap(({ address, failure }) => (failure ? [{ host: address, since: failure.since }] : [])),
@@ -138,9 +145,14 @@ function diagnose(entry: Entry, { phase }: HostRecord, situation: Situation): Di
       note: evidence,
       next: presence === 'dead' && live.api ? forceCommand(entry) : undefined,
     };
-  if (!node) return { state: 'not-ready', note: 'it answers, but the API does not' };
+  if (!node)
+    return {
+      state: 'not-ready',
+      note: live.troubleCause ? 'its Node could not be read' : 'it answers, but the API does not',
+    };
   if (!node.ready)
     return { state: 'not-ready', note: node.lacksNetwork ? 'no pod network is installed' : node.trouble };
+  if (member?.unknown) return { state: 'ready', note: 'its etcd did not answer in time' };
   return { state: 'ready', note: member?.healthy === false ? 'its etcd is down' : undefined };
 }
 

@@ -1,3 +1,4 @@
+import { answered } from '../model/live.js';
 import { majorityOf } from '../model/majority.js';
 import type { Entry } from './roll-call.js';
 import type { Situation } from './situation.js';
@@ -6,6 +7,13 @@ import { isOut } from './wanted.js';
 /** Whether a recovery could go on from this master, as far as can be told without asking its etcd. */
 export function mayTakeOver({ presence, recorded, facts }: Entry): boolean {
   return presence === 'here' && recorded?.peerUrls !== undefined && !isOut(recorded) && facts?.hasEtcdData === true;
+}
+
+/** Whether a recovery may take this master for dead. One that we merely cannot log in to may still be voting. */
+export function isGone({ presence, member, sighting }: Entry): boolean {
+  // A survivor that never finished joining is no witness, so the silence of the member must do instead.
+  const isSilent = !answered(sighting) && sighting?.failure === 'unreachable' && !sighting.witness;
+  return !member?.answers && (presence === 'dead' || presence === 'stranger' || isSilent);
 }
 
 /** The masters that the record takes for etcd's voters. One that was lost halfway through its join may have been one. */
@@ -21,7 +29,7 @@ export function recordedVoters(entries: readonly Entry[]): Entry[] {
  * These are the masters to recover from then, the best first. There are none if enough are up to have a quorum.
  */
 export function silentSurvivors({ live, record }: Situation, entries: readonly Entry[]): Entry[] {
-  if (live.etcd || live.api || record.identity?.externalEtcd) return [];
+  if (live.etcd || live.api || live.troubleCause || record.identity?.externalEtcd) return [];
   const voters = recordedVoters(entries);
   const inPhase = (phase: string): Entry[] =>
     voters.filter((entry) => mayTakeOver(entry) && entry.recorded?.phase === phase);

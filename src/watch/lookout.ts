@@ -18,7 +18,7 @@ export class Lookout {
   /** A lost quorum first shows as an API that does not answer, so a look that fails asks etcd for the cause. */
   async look(): Promise<Finding> {
     try {
-      return await look(await this.current());
+      return await look(await this.current(), await this.folder.id());
     } catch (error) {
       throw this.session && (await hasLostQuorum(this.session)) ? outage() : error;
     }
@@ -50,5 +50,6 @@ async function sharedVersion({ store, world }: Session): Promise<string | undefi
 
 async function hasLostQuorum({ store, world }: Session): Promise<boolean> {
   if (!store.record.identity || store.record.identity.externalEtcd) return false;
-  return (await world.etcd.view().catch(() => undefined))?.quorum === false;
+  const view = await world.etcd.view().catch(() => undefined);
+  return view?.quorum === false && !view.slow;
 }

@@ -1,4 +1,5 @@
 import { carryOut, remember, type Control } from '../apply/carry-out.js';
+import { watchDigest } from '../apply/last-apply.js';
 import type { Session } from '../apply/session.js';
 import { survey } from '../apply/survey.js';
 import type { RunOutcome } from '../model/event.js';
@@ -7,8 +8,10 @@ import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Plan } from '../model/step.js';
 import { chooseFailover, noteFailures, planFailover, planPowerOff } from '../plan/failover.js';
+import { checkForeignApply } from '../plan/foreign-apply.js';
 import type { Survey } from '../plan/input.js';
 import { planPodRelease } from '../plan/pod-release.js';
+import { checkUnknownState } from '../plan/unknown-state.js';
 
 /** Each backs off alone, so that one that keeps failing never starves the other. */
 export type Chore = 'pod-release' | 'failover';
@@ -19,10 +22,12 @@ export interface Finding {
   /** A failure record is to be made or dropped. */
   readonly hasNews: boolean;
   readonly chores: readonly Chore[];
+  /** What is not done, and why. */
   readonly holdsBack?: string;
 }
 
 interface RoundControl extends Control {
+  readonly folderId: string;
   readonly announce: (plan: Plan) => void;
   readonly note: (text: string) => void;
 }
@@ -30,23 +35,40 @@ interface RoundControl extends Control {
 const ALL_WELL: Finding = { hasNews: false, chores: [] };
 
 /** Changes nothing. While every kubelet renews its lease, it costs two requests. */
-export async function look(session: Session): Promise<Finding> {
+export async function look(session: Session, folderId: string): Promise<Finding> {
   const { record } = session.store;
   if (!record.identity) return ALL_WELL;
+  const stale = checkSettings(session, folderId);
   const nodes = await session.world.kube.nodes.list();
-  if (nodes.every((node) => node.ready && renewsLease(node)) && !hasOpenFailure(record)) return ALL_WELL;
+  if (nodes.every((node) => node.ready && renewsLease(node)) && !hasOpenFailure(record))
+    return { ...ALL_WELL, holdsBack: stale };
 
   const seen = await inspect(session);
+  const hasNews = Boolean(noteFailures(seen, '').put?.length);
+  if (stale !== undefined) return { hasNews, chores: [], holdsBack: stale };
   const { failed, holdsBack } = chooseFailover(seen);
   const chores: Chore[] = [];
   if (planPodRelease(seen).steps.length > 0) chores.push('pod-release');
   if (failed) chores.push('failover');
-  return { hasNews: Boolean(noteFailures(seen, '').put?.length), chores, holdsBack };
+  return { hasNews, chores, holdsBack: holdsBack && `No failover: ${holdsBack}` };
+}
+
+/** Why the settings that we hold may no longer be what the team wants. */
+function checkSettings({ desired, store: { record } }: Session, folder: string): string | undefined {
+  const { failover, nodeDownPodDeletionPolicy } = desired.settings;
+  const reason = checkForeignApply(record, { folder, digest: watchDigest(desired, record.lineage) });
+  const mayAct = failover.enabled || nodeDownPodDeletionPolicy !== 'do-nothing';
+  return mayAct && reason !== undefined ? `No failover and no pod release: ${reason}` : undefined;
 }
 
 /** For the holder of the lock, which looks again: the operator may have changed the cluster in between. */
 export async function act(session: Session, chores: readonly Chore[], control: RoundControl): Promise<Outcomes> {
   const outcomes: Outcomes = new Map();
+  const stale = checkSettings(session, control.folderId);
+  if (stale !== undefined && chores.length > 0) {
+    control.note(stale);
+    return new Map(chores.map((chore) => [chore, 'blocked']));
+  }
   if (chores.length === 0) await takeStock(session, control);
   for (const chore of chores) {
     // A chore can take minutes, and no machine may be switched off on evidence as old as that.
@@ -119,7 +141,7 @@ async function inspect(session: Session): Promise<Survey> {
     },
   );
   if (seen.live.api) return seen;
-  throw outage(seen.live.trouble);
+  throw outage(checkUnknownState(seen.live)?.message ?? seen.live.trouble);
 }
 
 export function outage(

@@ -59,12 +59,12 @@ export class Watcher {
   /** Returns nothing if there was nothing to do. */
   async round(): Promise<RunOutcome | undefined> {
     const { hasNews, chores, holdsBack } = await this.lookout.look();
-    if (holdsBack !== undefined) this.noteOnce(`No failover: ${holdsBack}`);
+    if (holdsBack !== undefined) this.noteOnce(holdsBack);
     for (const [chore, backoff] of this.backoffs) if (!chores.includes(chore)) backoff.reset();
     const due = chores.filter((chore) => this.backoffs.get(chore)?.remainingMs === 0);
     const outcome = hasNews || due.length > 0 ? await this.actUnderLock(due) : undefined;
     if (holdsBack === undefined) this.lastNote = undefined;
-    return outcome ?? (holdsBack === undefined ? undefined : 'blocked');
+    return holdsBack !== undefined && (outcome ?? 'done') === 'done' ? 'blocked' : outcome;
   }
 
   close(): void {
@@ -102,7 +102,9 @@ export class Watcher {
     };
     let outcome: RunOutcome = 'failed';
     try {
-      outcome = this.settle(await act(session, chores, { stopping, emit, announce, note }));
+      outcome = this.settle(
+        await act(session, chores, { folderId: await folder.id(), stopping, emit, announce, note }),
+      );
     } catch (error) {
       if (!stopping.aborted) throw error;
       outcome = 'interrupted';

@@ -11,9 +11,9 @@ const stranded = (name: string, fields = {}) => pod(name, { deletionAt: NOW, cla
 function steps(pods: object[], nodeDownPodDeletionPolicy = BOTH, nodeDownVolumeDrivers: string[] = []) {
   const nodes = [node('w1', { ready: false }), node('w2')];
   return planPodRelease({
-    desired: { settings: { ...DEFAULT_SETTINGS, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers } },
+    desired: { hosts: [], settings: { ...DEFAULT_SETTINGS, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers } },
     record: { name: 'test', hosts: new Map() },
-    live: { at: NOW, api: { nodes, workloads: workloads({ pods, volumes }) } },
+    live: { at: NOW, hosts: new Map(), api: { nodes, fences: [], workloads: workloads({ pods, volumes }) } },
     request: {},
   }).steps;
 }

@@ -8,6 +8,7 @@ import { finalizersOf, fullName, isEvictable, volumesOf, type Pod, type Workload
 import { observeWorkloads } from '../../observe/observe.js';
 import { checkImpact, impactsOf, overlappingBudgets, whileStaying } from '../../plan/impact.js';
 import type { StepContext } from '../step-context.js';
+import { RuntimeCheck, runtimeIsDown, stopWithoutRuntime } from './dead-runtime.js';
 
 /** What keeps a pod on its host. */
 interface Holdup {
@@ -15,8 +16,15 @@ interface Holdup {
   readonly text: string;
 }
 
+interface Draining {
+  readonly step: StepOf<'drain'>;
+  readonly runtime: RuntimeCheck;
+  readonly deadline: number;
+}
+
 /** Done when the host's pods have gone and, unless the operator has turned that off, run elsewhere. */
-export async function drain({ stays }: StepOf<'drain'>, context: StepContext): Promise<void> {
+export async function drain(step: StepOf<'drain'>, context: StepContext): Promise<void> {
+  const { stays } = step;
   const node = await context.node();
   if (!node) return;
   const { kube, clock } = context.world;
@@ -30,17 +38,19 @@ export async function drain({ stays }: StepOf<'drain'>, context: StepContext): P
   );
   if (problem) throw new Refusal(problem);
 
-  const deadline = clock.now() + settings.timeoutMs;
-  await evictAll(workloads.pods.filter(isEvictable), deadline, context);
+  const draining = { step, runtime: new RuntimeCheck(step, context), deadline: clock.now() + settings.timeoutMs };
+  await evictAll(workloads.pods.filter(isEvictable), draining, context);
   // Pods that fit nowhere else come back to a host that stays, once it is uncordoned.
-  if (settings.waitForReplacements && !stays) await awaitReplacements(workloads, deadline, context);
+  // Without a runtime the kubelet unmounts nothing, so some replacements can start only after the wipe.
+  if (settings.waitForReplacements && !stays && !draining.runtime.wasDead)
+    await awaitReplacements(workloads, draining.deadline, context);
 }
 
-async function evictAll(pods: readonly Pod[], deadline: number, context: StepContext): Promise<void> {
+async function evictAll(pods: readonly Pod[], draining: Draining, context: StepContext): Promise<void> {
   const leaving = new Set(pods.map(({ uid }) => uid));
   let refusals: string[] = [];
-  const left = await context.waitOut(deadline - context.world.clock.now(), async () => {
-    const holdups = await evict(leaving, context);
+  const left = await context.waitOut(draining.deadline - context.world.clock.now(), async () => {
+    const holdups = await evict(leaving, draining, context);
     refusals = holdups.filter(({ cause }) => cause === 'budget').map(({ text }) => text);
     return summarise(refusals.length > 0 ? refusals : holdups.map(({ text }) => text));
   });
@@ -51,13 +61,19 @@ async function evictAll(pods: readonly Pod[], deadline: number, context: StepCon
   throw overdue('drain-timeout', causes, 'bypass budgets with --ignore-budgets', context);
 }
 
-async function evict(uids: ReadonlySet<string>, context: StepContext): Promise<Holdup[]> {
+async function evict(uids: ReadonlySet<string>, { step, runtime }: Draining, context: StepContext): Promise<Holdup[]> {
   const { pods } = context.world.kube;
-  const [node, present] = await Promise.all([context.node(), pods.list(context.host.name)]);
+  const [node, listed] = await Promise.all([context.node(), pods.list(context.host.name)]);
+  const present = listed.filter(({ uid }) => uids.has(uid));
+  const dead = node && present.length > 0 && renewsLease(node) ? await runtime.findDead(node) : undefined;
+  if (dead && !step.forced) throw runtimeIsDown(dead, step, context);
+  const evicted = present.filter(({ deletionAt }) => deletionAt !== undefined);
+  if (dead) await stopWithoutRuntime(dead, evicted, context);
+
   const push = async (pod: Pod): Promise<Holdup[]> => {
     const name = fullName(pod);
     const terminating: Holdup[] = [{ cause: 'terminating', text: `${name} is terminating${finalizersOf(pod)}` }];
-    if (pod.deletionAt !== undefined) return renewsLease(node) ? terminating : [];
+    if (pod.deletionAt !== undefined) return renewsLease(node) && !dead ? terminating : [];
     if (context.request.ignoreBudgets) return pods.delete(pod, 'gracefully').then(() => terminating);
     const eviction = await pods.evict(pod);
     if (eviction.outcome === 'accepted') return terminating;
@@ -65,7 +81,7 @@ async function evict(uids: ReadonlySet<string>, context: StepContext): Promise<H
       return [{ cause: 'budget', text: `${name} may not be evicted (${eviction.why})` }];
     throw new Refusal(overlappingBudgets(`${name} is under several disruption budgets`));
   };
-  return (await Promise.all(present.filter(({ uid }) => uids.has(uid)).map(push))).flat();
+  return (await Promise.all(present.map(push))).flat();
 }
 
 async function awaitReplacements({ pods, volumes }: Workloads, deadline: number, context: StepContext): Promise<void> {

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { NoRoute } from '../../model/no-route.js';
 import { Refusal } from '../../model/problem.js';
 import type { HostRecord } from '../../model/record.js';
 import type { StepOf } from '../../model/step.js';
-import { NoRoute } from '../../ssh/relay.js';
+import { slowEtcd } from '../../plan/unknown-state.js';
 import type { StepContext } from '../step-context.js';
 import { confirmSoleMember } from './health.js';
 
@@ -17,6 +18,8 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
       const message = 'etcd has its quorum back, so nothing was changed.';
       throw new Refusal({ code: 'has-quorum', message, next: 'See the cluster with: muster status' });
     }
+    // etcd's silence means nothing if the connection to its host was lost meanwhile.
+    await context.recognise(machine);
     await store.change({ fields: { recovery } });
   }
 
@@ -41,7 +44,9 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
 /** An etcd that has started without a quorum answers nobody. Any other failure says nothing about the quorum. */
 async function hasQuorum({ world }: StepContext): Promise<boolean> {
   try {
-    return (await world.etcd.view()).quorum;
+    const { quorum, slow } = await world.etcd.view();
+    if (slow) throw new Refusal(slowEtcd());
+    return quorum;
   } catch (error) {
     if (error instanceof NoRoute && error.mayPass) return false;
     throw error;

@@ -1,5 +1,6 @@
-import { renewsLease } from '../../model/live.js';
+import { formatDuration } from '../../model/duration.js';
 import { OperatorError, Refusal } from '../../model/problem.js';
+import { hasRenewedWithin } from '../../plan/failover.js';
 import type { StepContext } from '../step-context.js';
 
 const COMMAND_MS = 120_000;
@@ -7,8 +8,10 @@ const COMMAND_MS = 120_000;
 /** The operator's own command, run here. The host reaches it in the environment, and so stays text. */
 export async function powerOff(context: StepContext): Promise<void> {
   const { address, name, nodeAddress, role, failure } = context.host;
-  if (renewsLease(await context.node())) {
-    const message = `${name} renews its lease again, and was not switched off.`;
+  const { periodMs, powerOffCommand } = context.session.desired.settings.failover;
+  const node = await context.node();
+  if (hasRenewedWithin(node, periodMs)) {
+    const message = `${name} renewed its lease ${formatDuration(node?.lease?.ageMs ?? 0)} ago, and was not switched off.`;
     throw new Refusal({ code: 'alive', message, next: 'See how it is with: muster status' });
   }
   const env = {
@@ -18,11 +21,7 @@ export async function powerOff(context: StepContext): Promise<void> {
     MUSTER_NODE_ADDRESS: nodeAddress,
     MUSTER_ROLE: role,
   };
-  const failed = await context.world.runLocally(
-    context.session.desired.settings.failover.powerOffCommand,
-    env,
-    COMMAND_MS,
-  );
+  const failed = await context.world.runLocally(powerOffCommand, env, COMMAND_MS);
   if (failed !== undefined) {
     throw new OperatorError({
       code: 'power-off-failed',

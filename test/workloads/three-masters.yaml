@@ -1,0 +1,1 @@
+cluster: m1 m2 m3 w1
