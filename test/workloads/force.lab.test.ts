@@ -89,9 +89,6 @@ describeOnLab('a host that is not what it seems', () => {
     expect(await podProcesses()).toBe('');
     expect(await nodes(lab, MASTER)).not.toHaveProperty('h23');
     await expectPods(lab, { third: readyOffOf(23) });
-
-    await lab.sh(23, 'systemctl start containerd');
-    await eventually(() => tracesOn(lab, 23), 20).toEqual([]);
   });
 
   it("is forced out though it ran the only pod of a webhook that guards Nodes and pods' deletion", async () => {
@@ -132,5 +129,10 @@ describeOnLab('a host that is not what it seems', () => {
     expect(output).toContain("Check this machine's connection");
     expect(output).not.toMatch(/restore|reset|recover|unhealthy|quorum/);
     await expectCluster(lab, [MASTER], [25]);
+  });
+
+  it('has no trace left once the runtime that was dead during its wipe is back', async () => {
+    await scene.lab.sh(23, 'systemctl start containerd');
+    await eventually(() => tracesOn(scene.lab, 23), 10).toEqual([]);
   });
 });
