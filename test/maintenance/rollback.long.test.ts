@@ -6,12 +6,17 @@ import { documentsWith } from './documents.js';
 import { expectLiveCluster } from './live-cluster.js';
 import { configMaps, filesOn, flags, processOf } from './rollouts.js';
 
+const USUAL = { ClusterConfiguration: { apiServer: flags({ profiling: 'false' }) } };
 const FATAL = { ClusterConfiguration: { apiServer: flags({ 'event-ttl': 'soon' }) } };
 
 describeOnLab('the way back from a fatal setting', () => {
-  const scene = stage([11, 21], { name: 'rollback' });
+  const scene = stage([11, 21, 22], { name: 'rollback' });
   const write = (changes = {}) =>
-    scene.operator.write({ masters: [11], workers: [21], documents: documentsWith(scene.lab, changes) });
+    scene.operator.write({
+      masters: [11],
+      workers: [21, 22],
+      documents: documentsWith(scene.lab, { ...USUAL, ...changes }),
+    });
   const killWhileApiIsDown = async () => {
     write(FATAL);
     const isDown = ({ event, text }) => event === 'progress' && text.startsWith('waiting: kube');
@@ -20,10 +25,22 @@ describeOnLab('the way back from a fatal setting', () => {
     await scene.lab.sh(11, 'grep -q event-ttl=soon /etc/kubernetes/manifests/kube-apiserver.yaml');
   };
 
-  it('is taken by the only master itself, after muster was killed', async () => {
+  it('is not needed for a file that was cut off after the master, and so has lost a flag', async () => {
     const { lab, operator } = scene;
     write();
     await operator.succeed('apply', '--yes');
+    const snapshot = () =>
+      Promise.all([filesOn(lab, [11, 21, 22]), configMaps(lab, 11), processOf(lab, 11, 'kube-apiserver')]);
+    const before = await snapshot();
+    expect(before[2]).toContain('--profiling=false');
+
+    operator.write({ masters: [11] });
+    expect(await operator.expectExit(3, 'apply', '--yes')).toContain('2 of the 3 hosts');
+    expect(await snapshot()).toEqual(before);
+  });
+
+  it('is taken by the only master itself, after muster was killed', async () => {
+    const { lab } = scene;
     const [files, maps] = [await filesOn(lab, [11]), await configMaps(lab, 11)];
 
     await killWhileApiIsDown();
@@ -39,7 +56,7 @@ describeOnLab('the way back from a fatal setting', () => {
     write();
     expect(await operator.succeed('apply', '--yes')).toContain('event-ttl: soon → (not set)');
     expect(await processOf(lab, 11, 'kube-apiserver')).toMatch(/^(?!.*event-ttl)\d+ /);
-    await expectLiveCluster(lab, [11], [21]);
+    await expectLiveCluster(lab, [11], [21, 22]);
     await operator.expectSettled();
   });
 
@@ -64,10 +81,10 @@ describeOnLab('the way back from a fatal setting', () => {
     write({ KubeletConfiguration: { maxPods: 77, authentication: { x509: { clientCAFile: '/etc/kubelet-ca.crt' } } } });
 
     expect(await operator.expectExit(1, 'apply', '--yes')).toContain('The change failed on h21');
-    await eventually(capacities).toEqual(['77', '110']);
+    await eventually(capacities).toEqual(['77', '110', '110']);
     write();
     await operator.succeed('apply', '--yes');
-    await eventually(capacities).toEqual(['110', '110']);
+    await eventually(capacities).toEqual(['110', '110', '110']);
     await operator.expectSettled();
   });
 });

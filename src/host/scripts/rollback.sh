@@ -45,20 +45,21 @@ commit() {
 }
 
 roll_back() {
-  local file part parts=()
+  local file part files=() parts=()
   [ -d "$ROLLBACK/$change" ] || return 0
   # A host that has been reset since must stay so.
   [ -e /etc/kubernetes/kubelet.conf ] || { drop_copy; return; }
+  while IFS= read -r -d '' file; do
+    ! has_changed "$file" || files+=("$file")
+  done < <(find "$ROLLBACK/$change/files" -type f ! -name '.*.draft' -printf '/%P\0')
+  # Work that failed before it replaced anything is no reason for a restart.
+  ((${#files[@]} > 0)) || { systemctl start kubelet && drop_copy; return; }
+
   for part in "${PARTS[@]}"; do
-    file=$MANIFESTS/$part.yaml
-    if [ "$change" != configuration ] || { [ -e "$ROLLBACK/$change/files$file" ] && has_changed "$file"; }; then
-      parts+=("$part")
-    fi
+    [[ $change = configuration && ${files[*]} != *"$MANIFESTS/$part.yaml"* ]] || parts+=("$part")
   done
   [ "$change" != kubelet ] || set_kubelet_aside
-  while IFS= read -r -d '' file; do
-    ! has_changed "/$file" || copy_file "$ROLLBACK/$change/files/$file" "/$file" || return
-  done < <(find "$ROLLBACK/$change/files" -type f ! -name '.*.draft' -printf '%P\0')
+  for file in "${files[@]}"; do copy_file "$ROLLBACK/$change/files$file" "$file" || return; done
   restart_parts "${parts[@]}" && drop_copy
 }
 

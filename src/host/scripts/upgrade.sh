@@ -33,6 +33,10 @@ upgrade_kubelet() {
   if [ -n "$is_worker" ]; then restart_parts; else restart_parts "${PARTS[@]}"; fi
 }
 
+# kubeadm init takes a worker's lone ca.crt for an external CA, and would then ask for a master's certificates.
+# shellcheck disable=SC2016
+without_pki() { unshare --mount "$BASH" -c 'mount -t tmpfs tmpfs /etc/kubernetes/pki && exec "$@"' - "$@"; }
+
 # Needs no API. Given also: with_control_plane, with_kubelet, undo_seconds.
 reconfigure() {
   local part parts=() files=() pki=/etc/kubernetes/pki
@@ -44,7 +48,7 @@ reconfigure() {
   if [ -n "$with_kubelet" ]; then
     # A real run of this phase would also replace the flags that the kubelet got when it joined.
     mkdir "$work/kubelet" || return
-    KUBEADM_INIT_DRYRUN_DIR=$work/kubelet with_config kubeadm init phase kubelet-start --dry-run || return
+    KUBEADM_INIT_DRYRUN_DIR=$work/kubelet with_config without_pki kubeadm init phase kubelet-start --dry-run || return
     copy_file "$(find "$work/kubelet" -name config.yaml)" "$KUBELET_CONFIG" || return
   fi
   if [ -n "$with_control_plane" ]; then
