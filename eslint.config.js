@@ -2,47 +2,44 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-const belowApply = [
-  'model',
-  'template',
-  'image',
-  'clusterfile',
-  'state',
-  'ssh',
-  'host',
-  'kube',
-  'etcd',
-  'observe',
-  'plan',
-];
+const clients = ['state', 'ssh', 'host', 'kube', 'etcd', 'image', 'template', 'clusterfile', 'observe'];
 
-/** The folders of src/, each with the folders that it may import. cli/ may import all. */
+/** The folders of src/, lowest first, each with the folders that it may import besides util/ and model/. */
 const layers = {
-  model: [],
-  template: ['model'],
-  clusterfile: ['model', 'template'],
-  image: ['model', 'template'],
-  state: ['model'],
-  ssh: ['model'],
-  host: ['model', 'ssh'],
-  kube: ['model', 'ssh'],
-  etcd: ['model', 'ssh'],
-  observe: ['model', 'host', 'kube', 'etcd'],
-  plan: ['model'],
-  apply: belowApply,
-  commands: [...belowApply, 'apply'],
-  watch: [...belowApply, 'apply'],
-  adopt: [...belowApply, 'apply'],
-  ui: ['model'],
+  template: [],
+  clusterfile: ['template'],
+  image: ['template'],
+  state: [],
+  ssh: [],
+  host: ['ssh'],
+  kube: ['ssh'],
+  etcd: ['ssh'],
+  observe: ['host', 'kube', 'etcd'],
+  plan: [],
+  session: [...clients, 'plan'],
+  apply: [...clients, 'plan', 'session'],
+  commands: [...clients, 'plan', 'session', 'apply'],
+  watch: [...clients, 'plan', 'session', 'apply'],
+  import: [...clients, 'plan', 'session', 'apply'],
+  ui: [],
 };
 
-const importDirections = Object.entries(layers).map(([folder, allowed]) => {
-  const forbidden = [...Object.keys(layers), 'cli'].filter((other) => other !== folder && !allowed.includes(other));
-  const patterns = [
-    { regex: `^(\\.\\./)+(${forbidden.join('|')})/`, message: `${folder}/ may import: ${allowed.join(', ')}.` },
-  ];
-  if (folder === 'plan') patterns.push({ regex: '^[^.]', message: 'The planner is pure: it imports no package.' });
-  return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+const mayImport = {
+  util: [],
+  model: ['util'],
+  ...Object.fromEntries(Object.entries(layers).map(([folder, others]) => [folder, ['util', 'model', ...others]])),
+};
+
+/** A folder's name may recur deeper down, as in plan/etcd/, so each depth has a rule of its own. */
+const importDirections = Object.entries(mayImport).flatMap(([folder, allowed]) => {
+  const forbidden = [...Object.keys(mayImport), 'cli'].filter((other) => other !== folder && !allowed.includes(other));
+  return [1, 2, 3].map((depth) => {
+    const regex = `^(\\.\\./){${depth}}(${forbidden.join('|')})/`;
+    const patterns = [{ regex, message: `${folder}/ may import: ${allowed.join(', ')}.` }];
+    if (folder === 'plan') patterns.push({ regex: '^[^.]', message: 'The planner is pure: it imports no package.' });
+    const files = [`src/${folder}/${'*/'.repeat(depth - 1)}*.ts`];
+    return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+  });
 });
 
 export default defineConfig(
@@ -62,7 +59,7 @@ export default defineConfig(
   importDirections,
   {
     files: ['src/**'],
-    ignores: ['src/plan/{gate,draft}.ts'],
+    ignores: ['src/plan/{safety/gate,builder}.ts'],
     rules: {
       'no-restricted-syntax': [
         'error',

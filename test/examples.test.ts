@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { buildProgram } from '../src/cli/program.js';
-import { type ClusterfileInputs, readClusterfile } from '../src/clusterfile/read.js';
+import { buildProgram } from '../src/cli/parse/program.js';
+import { type ClusterfileInputs, readClusterfile } from '../src/clusterfile/read/read.js';
 
 interface Workflow {
   readonly jobs: Record<string, { readonly steps: readonly { readonly run?: string }[] }>;

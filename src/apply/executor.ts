@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
-import type { Clock } from '../model/clock.js';
 import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
 import { problemOf, Refusal } from '../model/problem.js';
 import type { Step } from '../model/step.js';
+import type { Clock } from '../util/clock.js';
 
 export interface Execution {
   readonly clock: Clock;

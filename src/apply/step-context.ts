@@ -1,19 +1,19 @@
 import type { Machine } from '../host/machine.js';
-import { waitOut } from '../model/clock.js';
 import type { RunEvent, StepLabel } from '../model/event.js';
-import { answered, type HostFacts, type Live, type LiveNode } from '../model/live.js';
+import { answered, type HostFacts, type Live, type LiveNode } from '../model/observed.js';
+import type { Request } from '../model/plan-request.js';
 import { OperatorError, Refusal } from '../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
-import type { Request } from '../model/request.js';
-import { traitsOf, type StepTraits } from '../model/step-traits.js';
+import { type StepTraits, traitsOf } from '../model/step-traits.js';
 import type { Step } from '../model/step.js';
-import type { World } from '../observe/world.js';
-import { hasDefected, isRecordedMachine, isUnmatchedNode, ownNode } from '../plan/roll-call.js';
-import { nodeNotMatched } from '../plan/verdict.js';
-import { checkNotClone } from '../plan/wipe.js';
+import type { World } from '../observe/clients.js';
+import { hasDefected, isRecordedMachine, isUnmatchedNode, ownNode } from '../plan/inventory/match-hosts.js';
+import { nodeNotMatched } from '../plan/membership/decide-host.js';
+import { checkNotClone } from '../plan/safety/wipe-scope.js';
+import type { Session } from '../session/session.js';
+import { waitOut } from '../util/clock.js';
 import { labelOf } from './executor.js';
-import type { Session } from './session.js';
-import type { Tickets } from './tickets.js';
+import type { Tickets } from './join-credentials.js';
 
 /** What the steps of one run share. */
 export interface Run {

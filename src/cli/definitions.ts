@@ -1,4 +1,5 @@
 import type { Option } from 'commander';
+import type { Action } from './invocation.js';
 import {
   changingFlags,
   clusterFlags,
@@ -14,8 +15,7 @@ import {
   rosterFlags,
   sshFlags,
   wholeNumber,
-} from './flags.js';
-import type { Action } from './invocation.js';
+} from './parse/flags.js';
 
 export interface Definition {
   readonly usage: string;
@@ -78,7 +78,7 @@ export const definitions = (): Definition[] => [
     summary: 'take hosts out of the cluster and out of the Clusterfile',
     flags: [force(), ...changingFlags(), ...drainFlags()],
     examples: ['node remove w2', 'node remove 192.0.2.13 --force'],
-    load: () => import('./commands/node-remove.js'),
+    load: () => import('./commands/node/remove.js'),
   },
   {
     usage: 'node replace <host>',
@@ -90,21 +90,21 @@ export const definitions = (): Definition[] => [
       ...drainFlags(),
     ],
     examples: ['node replace m3 --with 192.0.2.14 --force'],
-    load: () => import('./commands/node-replace.js'),
+    load: () => import('./commands/node/replace.js'),
   },
   {
     usage: 'node cleanup <host>',
     summary: 'wipe a host that was removed by force, and lift its fence',
     flags: changingFlags(),
     examples: ['node cleanup m3'],
-    load: () => import('./commands/node-cleanup.js'),
+    load: () => import('./commands/node/cleanup.js'),
   },
   {
     usage: 'node forget <host>',
     summary: 'drop the record and the credentials of a host that is gone for good',
     flags: [flag('--lift-fence', 'let a host of that name join again'), ...changingFlags()],
     examples: ['node forget m3 --lift-fence'],
-    load: () => import('./commands/node-forget.js'),
+    load: () => import('./commands/node/forget.js'),
   },
   {
     usage: 'abort',
@@ -118,7 +118,7 @@ export const definitions = (): Definition[] => [
     summary: 'take an orphan out of etcd',
     flags: changingFlags(),
     examples: ['etcd remove-member 387fd5a774f648be'],
-    load: () => import('./commands/etcd-remove-member.js'),
+    load: () => import('./commands/etcd/remove-member.js'),
   },
   {
     usage: 'etcd recover',
@@ -129,7 +129,7 @@ export const definitions = (): Definition[] => [
       ...changingFlags(),
     ],
     examples: ['etcd recover --from m1 --dead m2 m3'],
-    load: () => import('./commands/etcd-recover.js'),
+    load: () => import('./commands/etcd/recover.js'),
   },
   {
     usage: 'etcd backup',
@@ -140,14 +140,14 @@ export const definitions = (): Definition[] => [
       ...lookingFlags(),
     ],
     examples: ['etcd backup -o prod.backup --seal'],
-    load: () => import('./commands/etcd-backup.js'),
+    load: () => import('./commands/etcd/backup.js'),
   },
   {
     usage: 'etcd restore <backup>',
     summary: 'take the cluster back to a backup, onto blank masters too',
     flags: changingFlags(),
     examples: ['etcd restore prod.backup', 'etcd restore prod.backup --accept-new-host-key m1,m2,m3'],
-    load: () => import('./commands/etcd-restore.js'),
+    load: () => import('./commands/etcd/restore.js'),
   },
   {
     usage: 'certs check',
@@ -159,14 +159,14 @@ export const definitions = (): Definition[] => [
       ...lookingFlags(),
     ],
     examples: ['certs check --warn 60d'],
-    load: () => import('./commands/certs-check.js'),
+    load: () => import('./commands/certs/check.js'),
   },
   {
     usage: 'certs renew',
     summary: 'renew the certificates, one master at a time, even if they have expired',
     flags: changingFlags(),
     examples: ['certs renew'],
-    load: () => import('./commands/certs-renew.js'),
+    load: () => import('./commands/certs/renew.js'),
   },
   {
     usage: 'import',

@@ -1,10 +1,10 @@
 import { hostname, userInfo } from 'node:os';
 import type { RunHeader } from '../model/event.js';
 import { problemOf, Refusal } from '../model/problem.js';
-import { homeFrom, type Home } from '../state/folder.js';
+import { type Home, homeFrom } from '../state/folder.js';
 import { Terminal } from '../ui/terminal.js';
-import { EXIT, type Exit } from './exit.js';
-import type { Options } from './options.js';
+import { type Exit, EXIT } from './exit.js';
+import type { Options } from './parse/options.js';
 
 /** One run of one command. */
 export interface Invocation {

@@ -12,7 +12,7 @@ import {
   registryFlags,
   repeated,
   sshFlags,
-} from './flags.js';
+} from './parse/flags.js';
 
 const hostFlags = (): Option[] => [
   flag('--masters <addresses>', 'addresses, ranges and CIDRs, with commas between', commaList),
@@ -51,42 +51,42 @@ export const sealosDefinitions = (): Definition[] =>
       examples: [
         'run labring/kubernetes:v1.30.3 labring/helm:v3.14.1 --masters 192.0.2.11 --nodes 192.0.2.21-192.0.2.25',
       ],
-      load: () => import('./commands/run.js'),
+      load: () => import('./commands/sealos/run.js'),
     },
     {
       usage: 'gen <image...>',
       summary: 'print a Clusterfile, and contact nothing',
       flags: [...outlineFlags(), flag('-o, --output <path>', 'write it to this file')],
       examples: ['gen labring/kubernetes:v1.30.3 --masters 192.0.2.11 -o Clusterfile'],
-      load: () => import('./commands/gen.js'),
+      load: () => import('./commands/sealos/gen.js'),
     },
     {
       usage: 'add',
       summary: 'join hosts, and list them in the Clusterfile',
       flags: [...hostFlags(), ...changingFlags()],
       examples: ['add --nodes 192.0.2.26,192.0.2.27'],
-      load: () => import('./commands/add.js'),
+      load: () => import('./commands/sealos/add.js'),
     },
     {
       usage: 'delete',
       summary: 'the same as node remove, which never forces',
       flags: [...hostFlags(), flag('--force', 'the same as --yes'), ...changingFlags(), ...drainFlags()],
       examples: ['delete --nodes 192.0.2.26'],
-      load: () => import('./commands/delete.js'),
+      load: () => import('./commands/sealos/delete.js'),
     },
     {
       usage: 'exec <command...>',
       summary: 'run commands as root on the hosts, side by side',
       flags: targetFlags(),
       examples: ["exec -r master 'df -h /var/lib/etcd'"],
-      load: () => import('./commands/exec.js'),
+      load: () => import('./commands/sealos/exec.js'),
     },
     {
       usage: 'scp <source> <destination>',
       summary: 'upload a file or a folder to the hosts, side by side',
       flags: targetFlags(),
       examples: ['scp ./audit.yaml /etc/kubernetes/audit.yaml -r master'],
-      load: () => import('./commands/scp.js'),
+      load: () => import('./commands/sealos/scp.js'),
     },
     {
       usage: 'cert',
@@ -96,6 +96,6 @@ export const sealosDefinitions = (): Definition[] =>
         ...changingFlags(),
       ],
       examples: ['cert --alt-names api.example.com,192.0.2.100'],
-      load: () => import('./commands/cert.js'),
+      load: () => import('./commands/sealos/cert.js'),
     },
   ].map((definition) => ({ ...definition, heading: 'As sealos has them:' }));

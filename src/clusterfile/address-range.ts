@@ -7,7 +7,7 @@ import {
   parseEndpoint,
   parseIpv4Network,
   parseSubnet,
-} from '../model/address.js';
+} from '../util/address.js';
 
 /** One entry of `ips`: `count` consecutive addresses. Only IPv4 has more than one. */
 export interface AddressRange extends Endpoint {

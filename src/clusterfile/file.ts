@@ -4,10 +4,10 @@ import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf, OperatorError } from '../model/problem.js';
+import { ClusterfileError } from './diagnostics/report.js';
+import { locatorOf } from './diagnostics/source-map.js';
 import { decodeText, encodeLike, REPLACEMENT_CHARACTER } from './encoding.js';
 import { MAX_BYTES } from './limits.js';
-import { locatorOf } from './locator.js';
-import { ClusterfileError } from './report.js';
 
 export const TOO_LARGE = `The file is larger than ${MAX_BYTES / 2 ** 20} MiB, which no Clusterfile needs.`;
 

@@ -1,5 +1,5 @@
-import { formatEndpoint } from '../model/address.js';
 import { OperatorError } from '../model/problem.js';
+import { formatEndpoint } from '../util/address.js';
 import { addressesIn, explainBadRange, hostsOfSubnet, parseRange } from './address-range.js';
 import { MAX_HOSTS } from './limits.js';
 

@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import type { DesiredCluster } from '../model/desired.js';
 import type { Login, SecretField, SecretReference } from '../model/login.js';
 import { decodeText, REPLACEMENT_CHARACTER } from './encoding.js';
-import { referenceKey, SECRET_FIELDS } from './login.js';
+import { referenceKey, SECRET_FIELDS } from './read/login.js';
 
 interface SecretContext {
   readonly env: Readonly<Record<string, string | undefined>>;

@@ -1,16 +1,16 @@
-import { remember } from '../apply/carry-out.js';
-import { nextLastApply } from '../apply/last-apply.js';
-import { parseClusterfile } from '../clusterfile/read.js';
+import { remember } from '../apply/run-plan.js';
+import { parseClusterfile } from '../clusterfile/read/read.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { Variables } from '../model/image.js';
 import { OperatorError } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
 import { fieldsAfterApply, planApply } from '../plan/apply.js';
-import type { Survey } from '../plan/input.js';
+import type { Survey } from '../plan/build-input.js';
+import { nextLastApply } from '../session/last-apply.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
-import { applyRequest, type ApplyFlags } from './request.js';
+import { type ApplyFlags, applyRequest } from './request.js';
 
 export interface ApplyOptions extends ApplyFlags {
   /** Applications that are to run again, though they are installed. */

@@ -1,8 +1,8 @@
-import { remember } from '../apply/carry-out.js';
-import { withRolloutFacts } from '../apply/survey.js';
-import { planRenewal } from '../plan/certificates.js';
-import { inEffect } from '../plan/in-effect.js';
-import { planReconfiguration } from '../plan/rollout.js';
+import { remember } from '../apply/run-plan.js';
+import { inEffect } from '../plan/inventory/effective-config.js';
+import { planRenewal } from '../plan/rollout/certificates.js';
+import { planReconfiguration } from '../plan/rollout/plan.js';
+import { withRolloutFacts } from '../session/gather-input.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';

@@ -1,6 +1,6 @@
-import { carryOut, remember } from '../apply/carry-out.js';
+import { carryOut, remember } from '../apply/run-plan.js';
 import { isRefused, type Plan } from '../model/step.js';
-import type { Survey } from '../plan/input.js';
+import type { Survey } from '../plan/build-input.js';
 import type { CommandContext, CommandResult } from './context.js';
 
 interface Proposal {

@@ -1,11 +1,11 @@
-import type { Control } from '../apply/carry-out.js';
-import type { Session } from '../apply/session.js';
-import type { SurveyOptions } from '../apply/survey.js';
+import type { Control } from '../apply/run-plan.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunOutcome } from '../model/event.js';
 import type { Author, ClusterRecord } from '../model/record.js';
 import type { Consent } from '../model/step-traits.js';
 import type { Plan } from '../model/step.js';
+import type { SurveyOptions } from '../session/gather-input.js';
+import type { Session } from '../session/session.js';
 
 /** A cluster as its record and its Clusterfile describe it. */
 export interface Known {

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { OperatorError } from '../model/problem.js';
-import { list } from '../model/words.js';
-import { planRecovery } from '../plan/recover.js';
-import { planMemberRemoval } from '../plan/remove-member.js';
-import { planRestore } from '../plan/restore.js';
+import { planRecovery } from '../plan/etcd/recover.js';
+import { planMemberRemoval } from '../plan/etcd/remove-member.js';
+import { planRestore } from '../plan/etcd/restore.js';
 import type { Backup } from '../state/backup.js';
+import { list } from '../util/words.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';

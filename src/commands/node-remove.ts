@@ -1,11 +1,11 @@
-import { withoutHosts } from '../clusterfile/edit.js';
-import { parseEndpoint } from '../model/address.js';
+import { withoutHosts } from '../clusterfile/edit/remove-hosts.js';
 import { withoutAddresses } from '../model/desired.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
-import { list } from '../model/words.js';
-import { planChanges } from '../plan/plan.js';
-import { findUnmanaged, planMemberRemoval } from '../plan/remove-member.js';
+import { findUnmanaged, planMemberRemoval } from '../plan/etcd/remove-member.js';
+import { planChanges } from '../plan/membership/plan.js';
+import { parseEndpoint } from '../util/address.js';
+import { list } from '../util/words.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';

@@ -1,9 +1,9 @@
-import { withHostReplaced, withoutHosts } from '../clusterfile/edit.js';
-import { parseClusterfile } from '../clusterfile/read.js';
-import { parseEndpoint } from '../model/address.js';
+import { withHostReplaced, withoutHosts } from '../clusterfile/edit/remove-hosts.js';
+import { parseClusterfile } from '../clusterfile/read/read.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
-import { planChanges } from '../plan/plan.js';
+import { planChanges } from '../plan/membership/plan.js';
+import { parseEndpoint } from '../util/address.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';

@@ -1,7 +1,7 @@
-import { survey, type SurveyOptions } from '../apply/survey.js';
 import type { DesiredCluster } from '../model/desired.js';
-import type { Request } from '../model/request.js';
-import type { Survey } from '../plan/input.js';
+import type { Request } from '../model/plan-request.js';
+import type { Survey } from '../plan/build-input.js';
+import { survey, type SurveyOptions } from '../session/gather-input.js';
 import type { CommandContext } from './context.js';
 import { withSharedFlags } from './request.js';
 

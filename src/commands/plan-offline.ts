@@ -1,8 +1,8 @@
 import type { Plan } from '../model/step.js';
 import { planApply } from '../plan/apply.js';
-import { buildOfflineInput } from '../plan/input.js';
+import { buildOfflineInput } from '../plan/build-input.js';
 import type { CommandContext } from './context.js';
-import { applyRequest, withSharedFlags, type ApplyFlags } from './request.js';
+import { type ApplyFlags, applyRequest, withSharedFlags } from './request.js';
 
 /** The plan of `apply`, from the Clusterfile and the record alone. */
 export function planOffline(

@@ -3,8 +3,8 @@ import { withAndWithoutBom } from '../clusterfile/encoding.js';
 import type { DesiredCluster } from '../model/desired.js';
 import { messageOf } from '../model/problem.js';
 import type { FileEdit, HostRecord } from '../model/record.js';
-import { list } from '../model/words.js';
-import { withHostsListed } from '../plan/wanted.js';
+import { withHostsListed } from '../plan/inventory/wanted-hosts.js';
+import { list } from '../util/words.js';
 import type { ClusterfileAccess, CommandContext } from './context.js';
 
 export interface ClusterfileEdit {

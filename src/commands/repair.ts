@@ -1,7 +1,7 @@
-import { planAbort } from '../plan/abort.js';
-import { planCleanup } from '../plan/cleanup.js';
-import { planForgetting } from '../plan/forget.js';
-import { planReset } from '../plan/reset.js';
+import { planAbort } from '../plan/repair/abort.js';
+import { planCleanup } from '../plan/repair/cleanup.js';
+import { planForgetting } from '../plan/repair/forget.js';
+import { planReset } from '../plan/repair/reset.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';

@@ -1,5 +1,5 @@
-import type { Request } from '../model/request.js';
-import type { Situation } from '../plan/situation.js';
+import type { Request } from '../model/plan-request.js';
+import type { Situation } from '../plan/plan-input.js';
 import type { CommandContext, Known } from './context.js';
 import { addressesOf } from './resolve-host.js';
 

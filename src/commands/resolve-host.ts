@@ -1,6 +1,6 @@
-import { parseEndpoint } from '../model/address.js';
 import { OperatorError } from '../model/problem.js';
-import { list } from '../model/words.js';
+import { parseEndpoint } from '../util/address.js';
+import { list } from '../util/words.js';
 import type { Known } from './context.js';
 
 type Roster = Pick<Known, 'record' | 'desired'>;

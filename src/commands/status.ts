@@ -1,7 +1,7 @@
 import type { Status } from '../model/status.js';
 import { observeRollout } from '../observe/rollout.js';
-import { withHealthProblems } from '../plan/health.js';
-import { statusOf } from '../plan/status.js';
+import { withHealthProblems } from '../plan/status/health.js';
+import { statusOf } from '../plan/status/status.js';
 import type { CommandContext } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 

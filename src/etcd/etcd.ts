@@ -1,10 +1,10 @@
-import type { Clock } from '../model/clock.js';
-import type { EtcdView, ListedMember, Member } from '../model/live.js';
 import { majorityOf } from '../model/majority.js';
+import type { EtcdView, ListedMember, Member } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { Shell, Shells } from '../model/shell.js';
-import { HttpTimeout, TunnelledHttps } from '../ssh/https.js';
-import { NoRoute, readCredentials, Relay, type Master, type Masters } from '../ssh/relay.js';
+import { HttpTimeout, TunnelledHttps } from '../ssh/tunnel/https.js';
+import { type Master, type Masters, NoRoute, readCredentials, Relay } from '../ssh/tunnel/master-failover.js';
+import type { Clock } from '../util/clock.js';
 import { decodeSnapshot } from './snapshot.js';
 
 /** The gateway leaves out every field that is empty, false or zero. */

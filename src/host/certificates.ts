@@ -1,11 +1,11 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
-import type { Certificate } from '../model/live.js';
+import type { Certificate } from '../model/observed.js';
 import type { Shell } from '../model/shell.js';
-import { memberConfig, type JoinOrder } from './join-order.js';
-import type { Log, Runner } from './runner.js';
-import { script } from './script.js';
+import type { Log, Runner } from './exec/runner.js';
+import { script } from './exec/script.js';
+import { type JoinOrder, memberConfig } from './kubeadm/input.js';
 
 const SCRIPTS = ['control-plane', 'rollback', 'certificates'];
 const HANDSHAKE_MS = 5000;

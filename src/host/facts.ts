@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { groupBy } from '../model/group.js';
-import { parseHolder } from '../model/holder.js';
-import type { Balancer, Fitness, HostFacts } from '../model/live.js';
+import { parseHolder } from '../model/lock-holder.js';
+import type { Balancer, Fitness, HostFacts } from '../model/observed.js';
 import type { FolderKind, UsedFolder } from '../model/wipe.js';
+import { groupBy } from '../util/group.js';
 import { describeCertificate } from './certificates.js';
 
 type Lookup = (key: string) => string[];

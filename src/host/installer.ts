@@ -1,8 +1,8 @@
 import type { ImageFile, Variables } from '../model/image.js';
 import { quote } from '../model/shell.js';
-import { secretsIn } from './redact.js';
-import type { Log, Runner } from './runner.js';
-import { script, type Values } from './script.js';
+import { secretsIn } from './exec/redact.js';
+import type { Log, Runner } from './exec/runner.js';
+import { script, type Values } from './exec/script.js';
 
 export interface Archive {
   readonly bytes: number;

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { redact } from './redact.js';
+import { redact } from './exec/redact.js';
 
 const FATAL = /^(Error:|error:|panic:|F\d{4} )|"command failed"|"Failed to (start|run) |"level":"(fatal|panic)"/;
 const ERROR = /^E\d{4} |"level":"error"/;

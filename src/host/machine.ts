@@ -1,20 +1,20 @@
 import type { KubeadmDocuments } from '../model/desired.js';
-import { parseHolder, type Holder } from '../model/holder.js';
 import { etcdDataDir } from '../model/kubeadm.js';
-import type { Balancer, HostFacts } from '../model/live.js';
+import { type Holder, parseHolder } from '../model/lock-holder.js';
 import type { Login } from '../model/login.js';
+import type { Balancer, HostFacts } from '../model/observed.js';
 import type { HostRecord, Identity } from '../model/record.js';
 import type { Shell } from '../model/shell.js';
 import type { UsedFolder, WipeScope } from '../model/wipe.js';
-import { balancerValues } from './balancer.js';
+import { balancerValues } from './balancer/haproxy.js';
 import { Certificates } from './certificates.js';
-import { EtcdHost } from './etcd-host.js';
+import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
+import { script } from './exec/script.js';
 import { parseFacts } from './facts.js';
 import { Installer } from './installer.js';
-import { joinValues, memberConfig, type JoinOrder } from './join-order.js';
-import { COMMAND_MS, Runner, type Log } from './runner.js';
+import { type JoinOrder, joinValues, memberConfig } from './kubeadm/input.js';
+import { EtcdHost } from './local-etcd.js';
 import { Runtime } from './runtime.js';
-import { script } from './script.js';
 import { Upgrader } from './upgrader.js';
 
 /** Longer than the timeouts that kubeadm has for its own phases, so that it is kubeadm that says what went wrong. */

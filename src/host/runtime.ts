@@ -1,5 +1,5 @@
-import { COMMAND_MS, type Runner } from './runner.js';
-import { script } from './script.js';
+import { COMMAND_MS, type Runner } from './exec/runner.js';
+import { script } from './exec/script.js';
 
 /** A host's container runtime, and the processes of the pods that it started. */
 export class Runtime {

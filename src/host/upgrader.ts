@@ -2,11 +2,11 @@ import type { KubeadmDocuments } from '../model/desired.js';
 import { patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
 import type { Component, HostChange, Part, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
-import { memberConfig, type JoinOrder } from './join-order.js';
+import type { Log, Runner } from './exec/runner.js';
+import { script, type Values } from './exec/script.js';
+import { type JoinOrder, memberConfig } from './kubeadm/input.js';
 import { findLastError } from './last-error.js';
 import { probeParts } from './parts.js';
-import type { Log, Runner } from './runner.js';
-import { script, type Values } from './script.js';
 
 /** Where a host gets the programs of the new version: from an uploaded rootfs, or else by the operator's command. */
 export interface Supply {

@@ -1,5 +1,5 @@
 import type { FileTree, TreeFile } from './file-tree.js';
-import { Tally } from './tally.js';
+import { Tally } from './layer-limits.js';
 
 interface Node {
   file: TreeFile;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatEndpoint } from '../model/address.js';
-import type { Clock } from '../model/clock.js';
 import { OperatorError } from '../model/problem.js';
 import type { Shell, Shells } from '../model/shell.js';
-import { TunnelledHttps, type HttpRequest, type HttpResponse } from '../ssh/https.js';
-import { NoRoute, readCredentials, Relay, type Master, type Masters } from '../ssh/relay.js';
+import { type HttpRequest, type HttpResponse, TunnelledHttps } from '../ssh/tunnel/https.js';
+import { type Master, type Masters, NoRoute, readCredentials, Relay } from '../ssh/tunnel/master-failover.js';
+import { formatEndpoint } from '../util/address.js';
+import type { Clock } from '../util/clock.js';
 import { identityIn } from './kubeconfig.js';
 import { parseWebhookError } from './webhook-error.js';
 

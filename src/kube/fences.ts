@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Fence } from '../model/live.js';
-import { messageIn, type Api } from './api.js';
+import type { Fence } from '../model/observed.js';
+import { type Api, messageIn } from './api.js';
 import { LEASES } from './nodes.js';
 import type { Metadata } from './objects.js';
 import { parseWebhookError } from './webhook-error.js';

@@ -1,9 +1,9 @@
 import type { Named } from '../model/workload.js';
 import type { Access, Api } from './api.js';
+import { Shared } from './coordination.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
 import { Pods } from './pods.js';
-import { Shared } from './shared.js';
 import { Storage } from './storage.js';
 import { Tokens } from './tokens.js';
 

@@ -1,7 +1,7 @@
 import { parse } from 'yaml';
-import { formatEndpoint } from '../model/address.js';
 import type { Identity } from '../model/record.js';
-import type { TlsIdentity } from '../ssh/https.js';
+import type { TlsIdentity } from '../ssh/tunnel/https.js';
+import { formatEndpoint } from '../util/address.js';
 
 type Fields = Readonly<Record<string, string>>;
 

@@ -1,7 +1,7 @@
-import type { Lease, LiveNode } from '../model/live.js';
+import type { Lease, LiveNode } from '../model/observed.js';
 import type { Labels, Taint } from '../model/workload.js';
 import type { Api } from './api.js';
-import { toResources, type Condition, type Metadata } from './objects.js';
+import { type Condition, type Metadata, toResources } from './objects.js';
 
 interface NodeObject {
   readonly metadata: Metadata;

@@ -1,7 +1,17 @@
-import type { Budget, Labels, Named, OwnerRef, Pod, Resources, Selector, Toleration } from '../model/workload.js';
-import { fullName, selects } from '../model/workload.js';
-import { apiError, messageIn, type Api } from './api.js';
-import { toResources, type Condition, type Metadata } from './objects.js';
+import {
+  type Budget,
+  fullName,
+  type Labels,
+  type Named,
+  type OwnerRef,
+  type Pod,
+  type Resources,
+  type Selector,
+  selects,
+  type Toleration,
+} from '../model/workload.js';
+import { type Api, apiError, messageIn } from './api.js';
+import { type Condition, type Metadata, toResources } from './objects.js';
 
 interface Container {
   readonly restartPolicy?: string;

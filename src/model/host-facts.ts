@@ -1,4 +1,4 @@
-import type { Holder } from './holder.js';
+import type { Holder } from './lock-holder.js';
 import type { UsedFolder } from './wipe.js';
 import type { Resources } from './workload.js';
 

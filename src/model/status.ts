@@ -1,5 +1,5 @@
 import type { Role } from './desired.js';
-import type { Member } from './live.js';
+import type { Member } from './observed.js';
 import type { Blocked } from './step.js';
 
 export type HostState =

@@ -1,4 +1,4 @@
-import type { Fence } from './live.js';
+import type { Fence } from './observed.js';
 import type { Problem } from './problem.js';
 import type { Grounds, MemberRole, Phase, Restore } from './record.js';
 import type { RolloutAction } from './rollout.js';

@@ -1,10 +1,10 @@
-import { answered, type NoAnswer, type Sighting } from '../model/live.js';
+import { answered, type NoAnswer, type Sighting } from '../model/observed.js';
 import { problemOf } from '../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 import { SshError } from '../model/shell.js';
+import type { World } from './clients.js';
 import type { Focus } from './observe.js';
-import type { Targets } from './targets.js';
-import type { World } from './world.js';
+import type { Targets } from './ssh-targets.js';
 
 interface Testimony {
   readonly witness: string;

@@ -1,12 +1,12 @@
 import type { KubeadmDocuments } from '../model/desired.js';
-import type { ApiView, EtcdView, Live } from '../model/live.js';
+import type { ApiView, EtcdView, Live } from '../model/observed.js';
 import { messageOf } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Workloads } from '../model/workload.js';
-import { hasLostConnection } from './connection.js';
+import { controlPlaneTiers, type World } from './clients.js';
 import { sightHosts } from './hosts.js';
-import type { Targets } from './targets.js';
-import { controlPlaneTiers, type World } from './world.js';
+import { hasLostConnection } from './own-connection.js';
+import type { Targets } from './ssh-targets.js';
 
 /** What to look at. The costly parts are read only where the plan will need them. */
 export interface Focus {

@@ -1,7 +1,7 @@
 import type { HostRolloutFacts, PartStatus, RolloutFacts } from '../model/rollout.js';
 import { SshError } from '../model/shell.js';
-import type { Targets } from './targets.js';
-import type { World } from './world.js';
+import type { World } from './clients.js';
+import type { Targets } from './ssh-targets.js';
 
 /** How the parts of these hosts are, and which of the paths that they will need are missing. It needs no API. */
 export async function observeRollout(

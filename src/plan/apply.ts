@@ -1,17 +1,17 @@
 import type { ClusterFields } from '../model/record.js';
 import type { Plan } from '../model/step.js';
-import { list } from '../model/words.js';
-import { sharedDocuments } from './configuration.js';
-import type { Draft } from './draft.js';
-import { guardedPlan } from './gate.js';
-import { installedApplications } from './installs.js';
-import { addMembershipSteps } from './plan.js';
-import { listIdleSettings } from './fixed-settings.js';
-import { isOut } from './wanted.js';
-import { callRoll, type Roll } from './roll-call.js';
-import { addRolloutSteps, mayRestoreApi } from './rollout.js';
-import type { Situation } from './situation.js';
-import { standingWithdrawals } from './withdrawals.js';
+import { list } from '../util/words.js';
+import type { Draft } from './builder.js';
+import { callRoll, type Roll } from './inventory/match-hosts.js';
+import { standingWithdrawals } from './inventory/removed-hosts.js';
+import { isOut } from './inventory/wanted-hosts.js';
+import { addMembershipSteps } from './membership/plan.js';
+import type { Situation } from './plan-input.js';
+import { sharedDocuments } from './rollout/config-diff.js';
+import { addRolloutSteps, mayRestoreApi } from './rollout/plan.js';
+import { listIdleSettings } from './safety/fixed-settings.js';
+import { guardedPlan } from './safety/gate.js';
+import { installedApplications } from './software/image-steps.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first, and a rollout then has an apply to itself. */
 export function planApply(situation: Situation): Plan {

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Route } from './config/route.js';
 import type { Deadlines } from './deadline.js';
-import type { KnownHosts } from './host-keys.js';
+import type { KnownHosts } from './keys/host-keys.js';
 
 /** A command or a forwarded port on a connection. */
 export interface Channel {

@@ -4,12 +4,12 @@ import { dirname } from 'node:path';
 import type { BackupHeader } from '../model/backup.js';
 import { messageOf, OperatorError, Refusal } from '../model/problem.js';
 import { SnapshotHash } from '../model/snapshot-hash.js';
+import { type Seal, TAG_BYTES } from './cipher.js';
 import { findAbandonedDrafts, withDraft } from './draft.js';
 import { describeFileError, PRIVATE_FILE, syncFolder } from './files.js';
 import { checksumOf, FORMAT, newerFormat } from './format.js';
 import { backupHeader } from './schema/backup.js';
 import { check, parseObject } from './schema/check.js';
-import { TAG_BYTES, type Seal } from './seal.js';
 
 // A backup is a line that names the format, a line of JSON, and etcd's own snapshot file. Sealing covers the last two.
 

@@ -7,10 +7,10 @@ import type { PastRun, RunHeader } from '../model/event.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, Revision } from '../model/record.js';
 import type { BackupSource } from './backup.js';
+import { loadSeal, type Seal } from './cipher.js';
 import { cannotAccess, readIfPresent, unlessMissing, wholeLines, writeDurably } from './files.js';
-import type { Journal } from './journal.js';
+import { Journal } from './journal.js';
 import type { Lock } from './lock.js';
-import { loadSeal, type Seal } from './seal.js';
 import { FileStore, STATE_FILE } from './store.js';
 
 export interface Home {

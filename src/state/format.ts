@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterFields, ClusterRecord, HostRecord, RecordChange, Revision } from '../model/record.js';
-import type { Seal } from './seal.js';
+import type { Seal } from './cipher.js';
 
 export const FORMAT = 1;
 

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { RunHeader } from '../model/event.js';
-import { heldBy } from '../model/holder.js';
+import { heldBy } from '../model/lock-holder.js';
 import { isRunning } from './draft.js';
 import { makePrivateFolder, PRIVATE_FILE, readIfPresent, unlessMissing } from './files.js';
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { changeHosts, type ClusterRecord, type HostRecord, type RecordChange } from '../model/record.js';
+import type { Seal } from './cipher.js';
 import { withDefaultSettings } from './defaults.js';
 import { readIfPresent, wholeLines } from './files.js';
 import { checksumOf, corrupt, FORMAT, newerFormat, SEALED_FIELDS, type Stored } from './format.js';
 import { extendTrail } from './lineage.js';
 import { check, parseObject } from './schema/check.js';
 import { clusterFields, hostSecrets, storedChange } from './schema/record.js';
-import type { Seal } from './seal.js';
 import { CHANGES_FILE, STATE_FILE } from './store.js';
 
 /** Needs no lock. `undefined` means that nothing was ever recorded; state that is damaged or gone is an error. */

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
+import type { Premises } from '../model/plan-fingerprint.js';
 import { messageOf, OperatorError } from '../model/problem.js';
-import type { Premises } from '../model/premises.js';
 import type { Plan } from '../model/step.js';
 import { writeDurably } from './files.js';
 import { checksumOf, FORMAT, newerFormat } from './format.js';
 import { check, parseObject } from './schema/check.js';
-import { savedFlags, savedPlan, type SavedFlags } from './schema/saved-plan.js';
+import { type SavedFlags, savedFlags, savedPlan } from './schema/saved-plan.js';
 
 export type { SavedFlags };
 

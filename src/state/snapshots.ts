@@ -1,8 +1,8 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeBackup, type BackupSource } from './backup.js';
+import { type BackupSource, writeBackup } from './backup.js';
+import type { Seal } from './cipher.js';
 import { cannotAccess, makePrivateFolder } from './files.js';
-import type { Seal } from './seal.js';
 
 export const SNAPSHOTS_KEPT = 5;
 const SUFFIX = '.backup';

@@ -9,10 +9,10 @@ import {
   type RecordStore,
   type Revision,
 } from '../model/record.js';
+import type { Seal } from './cipher.js';
 import { LineLog, writeDurably } from './files.js';
 import { encodeChange, encodeState } from './format.js';
 import { extendTrail } from './lineage.js';
-import type { Seal } from './seal.js';
 
 export const STATE_FILE = 'state.json';
 const PREVIOUS_FILE = 'state.previous.json';

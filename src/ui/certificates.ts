@@ -1,5 +1,5 @@
-import { formatDuration } from '../model/duration.js';
-import { count } from '../model/words.js';
+import { formatDuration } from '../util/duration.js';
+import { count } from '../util/words.js';
 import { widest } from './layout.js';
 import type { Paint } from './terminal.js';
 

@@ -1,5 +1,5 @@
-import { formatDuration } from '../model/duration.js';
 import type { PastRun, PastStep } from '../model/event.js';
+import { formatDuration } from '../util/duration.js';
 import { hang } from './layout.js';
 import { markOf, titleOf } from './progress.js';
 import type { Paint } from './terminal.js';

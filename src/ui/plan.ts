@@ -1,8 +1,8 @@
-import { groupBy } from '../model/group.js';
 import { traitsOf } from '../model/step-traits.js';
 import type { Blocked, Plan, Step } from '../model/step.js';
-import { count, list } from '../model/words.js';
 import type { Impact } from '../model/workload.js';
+import { groupBy } from '../util/group.js';
+import { count, list } from '../util/words.js';
 import { hang, renderProblem, widest } from './layout.js';
 import type { Paint } from './terminal.js';
 

@@ -1,6 +1,6 @@
 import type { Ora } from 'ora';
-import { formatDuration } from '../model/duration.js';
 import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
+import { formatDuration } from '../util/duration.js';
 import { hang, renderProblem } from './layout.js';
 import type { Paint, Terminal } from './terminal.js';
 

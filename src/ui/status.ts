@@ -1,6 +1,6 @@
-import { formatDuration } from '../model/duration.js';
 import { majorityOf } from '../model/majority.js';
 import type { HostStatus, Status } from '../model/status.js';
+import { formatDuration } from '../util/duration.js';
 import { hang, widest } from './layout.js';
 import { renderBlocked } from './plan.js';
 import type { Paint } from './terminal.js';

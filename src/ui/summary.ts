@@ -1,6 +1,6 @@
-import { formatDuration } from '../model/duration.js';
 import type { RunOutcome } from '../model/event.js';
 import type { Blocked } from '../model/step.js';
+import { formatDuration } from '../util/duration.js';
 import { renderBlocked } from './plan.js';
 import type { Paint } from './terminal.js';
 

@@ -1,17 +1,17 @@
-import { carryOut, remember, type Control } from '../apply/carry-out.js';
-import { watchDigest } from '../apply/last-apply.js';
-import type { Session } from '../apply/session.js';
-import { survey } from '../apply/survey.js';
+import { carryOut, type Control, remember } from '../apply/run-plan.js';
 import type { RunOutcome } from '../model/event.js';
-import { renewsLease } from '../model/live.js';
+import { renewsLease } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Plan } from '../model/step.js';
-import { chooseFailover, noteFailures, planFailover, planPowerOff } from '../plan/failover.js';
-import { checkForeignApply } from '../plan/foreign-apply.js';
-import type { Survey } from '../plan/input.js';
-import { planPodRelease } from '../plan/pod-release.js';
-import { checkUnknownState } from '../plan/unknown-state.js';
+import type { Survey } from '../plan/build-input.js';
+import { chooseFailover, noteFailures, planFailover, planPowerOff } from '../plan/failover/failover.js';
+import { checkForeignApply } from '../plan/failover/foreign-apply.js';
+import { planPodRelease } from '../plan/failover/pod-release.js';
+import { checkUnknownState } from '../plan/safety/unknown-state.js';
+import { survey } from '../session/gather-input.js';
+import { watchDigest } from '../session/last-apply.js';
+import type { Session } from '../session/session.js';
 
 /** Each backs off alone, so that one that keeps failing never starves the other. */
 export type Chore = 'pod-release' | 'failover';

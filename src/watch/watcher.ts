@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openSession, type Connection, type OpenSession, type Session } from '../apply/session.js';
 import type { RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { OperatorError, problemOf } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
+import { type Connection, type OpenSession, openSession, type Session } from '../session/session.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { Backoff } from './backoff.js';
-import { Lookout } from './lookout.js';
+import { Lookout } from './read-session.js';
 import { act, type Chore, type Outcomes } from './round.js';
 
 interface WatchOptions {

@@ -1,7 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
-import { recoverEtcd } from '../../src/apply/steps/etcd-recover.js';
+import { recoverEtcd } from '../../src/apply/steps/etcd/recover.js';
 import { SshError } from '../../src/model/shell.js';
-import { NoRoute } from '../../src/ssh/relay.js';
+import { NoRoute } from '../../src/ssh/tunnel/master-failover.js';
 
 /** Runs the step up to its first change to the record, which is its point of no return. */
 function recoverWith(view) {

@@ -1,9 +1,9 @@
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
+import { redact, secretsIn } from '../../src/host/exec/redact.js';
+import { Runner } from '../../src/host/exec/runner.js';
+import { script } from '../../src/host/exec/script.js';
 import { Installer } from '../../src/host/installer.js';
-import { redact, secretsIn } from '../../src/host/redact.js';
-import { Runner } from '../../src/host/runner.js';
-import { script } from '../../src/host/script.js';
 
 const HOOK = 'set -x; : login -p "$registryPassword" "$DB" "$data"; echo "said $registryPassword"; false';
 const PASSWORDS = ['passw0rd', "it's pass w0rd", "pä's\\w0rd", 'pass*[w0rd'];

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { withHostReplaced, withoutHosts } from '../../src/clusterfile/edit.js';
+import { withHostReplaced, withoutHosts } from '../../src/clusterfile/edit/remove-hosts.js';
 import { addressesOf, clusterOf, MASTER, PATH, withGroups } from './samples.js';
 
 /** A file whose workers' `ips:` is followed by this text. */

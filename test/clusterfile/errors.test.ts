@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { parseClusterfile } from '../../src/clusterfile/read.js';
+import { parseClusterfile } from '../../src/clusterfile/read/read.js';
 import { POD_DELETION_POLICIES } from '../../src/model/settings.js';
 import {
   addressesOf,

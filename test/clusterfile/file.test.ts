@@ -2,9 +2,9 @@ import { chmod, lstat, mkdtemp, readdir, readFile, rm, stat, symlink, writeFile 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
-import { withHostReplaced } from '../../src/clusterfile/edit.js';
+import { withHostReplaced } from '../../src/clusterfile/edit/remove-hosts.js';
 import { writableTarget, writeClusterfileText } from '../../src/clusterfile/file.js';
-import { readClusterfile, readClusterfileText } from '../../src/clusterfile/read.js';
+import { readClusterfile, readClusterfileText } from '../../src/clusterfile/read/read.js';
 import { addressesOf, MASTER, withSpec } from './samples.js';
 
 const sample = (ips: string) => withSpec('ssh: {passwd: café}', 'hosts:', MASTER, `- {ips: [${ips}], roles: [node]}`);

@@ -4,7 +4,7 @@ import { Ajv } from 'ajv';
 import { format } from 'prettier';
 import { expect, it } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
-import { clusterfileJsonSchema } from '../../src/clusterfile/json-schema.js';
+import { clusterfileJsonSchema } from '../../scripts/clusterfile-schema.js';
 import { MASTER, withSpec } from './samples.js';
 
 const root = join(import.meta.dirname, '../..');

@@ -1,4 +1,4 @@
-import { ClusterfileError, parseClusterfile } from '../../src/clusterfile/read.js';
+import { ClusterfileError, parseClusterfile } from '../../src/clusterfile/read/read.js';
 import type { DesiredCluster } from '../../src/model/desired.js';
 
 export const PATH = '/site/Clusterfile';

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { parseClusterfile } from '../../src/clusterfile/read.js';
+import { parseClusterfile } from '../../src/clusterfile/read/read.js';
 import { SecretResolver } from '../../src/clusterfile/secrets.js';
 import { folderWith } from './folder.js';
 import { clusterOf, errorsOf, MASTER, withSpec } from './samples.js';

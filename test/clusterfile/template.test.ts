@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { withImages, withoutHosts } from '../../src/clusterfile/edit.js';
-import { type ClusterfileInputs, readClusterfile } from '../../src/clusterfile/read.js';
+import { withImages, withoutHosts } from '../../src/clusterfile/edit/remove-hosts.js';
+import { type ClusterfileInputs, readClusterfile } from '../../src/clusterfile/read/read.js';
 import { folderWith } from './folder.js';
 import { MASTER, PATH, withSpec } from './samples.js';
 

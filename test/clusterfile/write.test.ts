@@ -1,7 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { withHostsAdded, withImages, writeClusterfileText } from '../../src/clusterfile/edit.js';
-import { generateClusterfile } from '../../src/clusterfile/generate.js';
+import { generateClusterfile } from '../../src/clusterfile/edit/generate.js';
+import { withHostsAdded, withImages, writeClusterfileText } from '../../src/clusterfile/edit/remove-hosts.js';
 import { parseHostList } from '../../src/clusterfile/host-list.js';
 import { folderWith } from './folder.js';
 import { addressesOf, clusterOf, MASTER, PATH, withGroups, withSpec } from './samples.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { buildProgram } from '../../src/cli/program.js';
+import { buildProgram } from '../../src/cli/parse/program.js';
 import { FIXTURES } from './release.js';
 
 const commands = readFileSync(join(FIXTURES, 'commands.txt'), 'utf8')

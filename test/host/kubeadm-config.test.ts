@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { initConfig, joinConfig, type KubeadmNode } from '../../src/host/kubeadm-config.js';
+import { initConfig, joinConfig, type KubeadmNode } from '../../src/host/kubeadm/config.js';
 import type { KubeadmDocuments } from '../../src/model/desired.js';
 
 const none: KubeadmDocuments = { init: {}, cluster: {}, join: {}, kubelet: {}, kubeProxy: {} };

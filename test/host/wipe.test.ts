@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import type { HostRecord } from '../../src/model/record.js';
-import { chooseWipeScope, summarisePreexisting } from '../../src/plan/wipe.js';
+import { chooseWipeScope, summarisePreexisting } from '../../src/plan/safety/wipe-scope.js';
 import { KUBEADM_FILES, kubeconfig, kubeletFiles, makeCertificate, POD } from './node-files.js';
 import { describeInSandbox, startSandbox } from './sandbox.js';
 

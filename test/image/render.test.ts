@@ -8,8 +8,8 @@ import { imageEnv } from '../../src/image/render/env.js';
 import { htpasswdLine, registrySettings } from '../../src/image/render/registry-settings.js';
 import { applicationTree, registryTree, rootfsTree } from '../../src/image/render/trees.js';
 import type { ImageConfig } from '../../src/model/desired.js';
-import { patchConfig, rootfsConfig } from '../lab/images/configs.js';
-import { packLayer } from '../lab/images/layout.js';
+import { patchConfig, rootfsConfig } from '../../tools/lab/images/configs.js';
+import { packLayer } from '../../tools/lab/images/layout.js';
 import { failure, imageOf, newFolder, pathsOf } from './samples.js';
 import { symlink } from './tars.js';
 
@@ -17,7 +17,7 @@ const textAt = (tree: FileTree, path: string) => String(tree.find((file) => file
 
 async function labLayer(name: string): Promise<Buffer> {
   return readFileSync(
-    (await packLayer(join(import.meta.dirname, '../lab/images', name), join(newFolder(), name))).path,
+    (await packLayer(join(import.meta.dirname, '../../tools/lab/images', name), join(newFolder(), name))).path,
   );
 }
 

@@ -5,7 +5,7 @@ import { afterAll, afterEach, beforeEach, vi } from 'vitest';
 import { digestOf } from '../../src/image/digest.js';
 import type { FileTree } from '../../src/image/file-tree.js';
 import { ImageStore, type ImageStoreOptions, type UnpackedImage } from '../../src/image/store.js';
-import { type Config, writeLayout, archiveOf } from '../lab/images/layout.js';
+import { archiveOf, type Config, writeLayout } from '../../tools/lab/images/layout.js';
 import { type Entry, tar } from './tars.js';
 
 const root = mkdtempSync(join(tmpdir(), 'muster-image-'));

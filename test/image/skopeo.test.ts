@@ -4,7 +4,7 @@ import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { type Registry, registryProblem, startRegistry } from '../lab/images/docker-registry.js';
+import { type Registry, registryProblem, startRegistry } from '../../tools/lab/images/docker-registry.js';
 import { failure, layoutOf, newFolder, newStore, pathsOf, pull, rootfsLabels } from './samples.js';
 
 const problem = process.env.CI ? undefined : registryProblem();

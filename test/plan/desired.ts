@@ -1,4 +1,4 @@
-import { parseClusterfile } from '../../src/clusterfile/read.js';
+import { parseClusterfile } from '../../src/clusterfile/read/read.js';
 import type { DesiredCluster, Role } from '../../src/model/desired.js';
 
 const SMALLEST = `

@@ -1,4 +1,4 @@
-import type { Live, LiveNode, Member, Sighting } from '../../src/model/live.js';
+import type { Live, LiveNode, Member, Sighting } from '../../src/model/observed.js';
 import type { ClusterRecord, HostRecord } from '../../src/model/record.js';
 
 const CONDITIONS = [

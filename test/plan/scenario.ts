@@ -1,22 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import type { Role } from '../../src/model/desired.js';
-import type { Live } from '../../src/model/live.js';
+import type { Live } from '../../src/model/observed.js';
 import type { ClusterRecord } from '../../src/model/record.js';
-import { planAbort } from '../../src/plan/abort.js';
 import { planApply } from '../../src/plan/apply.js';
-import { planCleanup } from '../../src/plan/cleanup.js';
-import { planFailover } from '../../src/plan/failover.js';
-import { planForgetting } from '../../src/plan/forget.js';
-import { buildOfflineInput, buildPlanInput } from '../../src/plan/input.js';
-import { planChanges } from '../../src/plan/plan.js';
-import { planRecovery } from '../../src/plan/recover.js';
-import { findUnmanaged, planMemberRemoval } from '../../src/plan/remove-member.js';
-import { planReset } from '../../src/plan/reset.js';
-import { planRestore } from '../../src/plan/restore.js';
-import type { Situation } from '../../src/plan/situation.js';
+import { buildOfflineInput, buildPlanInput } from '../../src/plan/build-input.js';
+import { planRecovery } from '../../src/plan/etcd/recover.js';
+import { findUnmanaged, planMemberRemoval } from '../../src/plan/etcd/remove-member.js';
+import { planRestore } from '../../src/plan/etcd/restore.js';
+import { planFailover } from '../../src/plan/failover/failover.js';
+import { planChanges } from '../../src/plan/membership/plan.js';
+import type { Situation } from '../../src/plan/plan-input.js';
+import { planAbort } from '../../src/plan/repair/abort.js';
+import { planCleanup } from '../../src/plan/repair/cleanup.js';
+import { planForgetting } from '../../src/plan/repair/forget.js';
+import { planReset } from '../../src/plan/repair/reset.js';
 import { desiredCluster } from './desired.js';
-import { addressOf, CA, liveOf, recordOf, roleOf, words, type Host } from './scenario-hosts.js';
+import { addressOf, CA, type Host, liveOf, recordOf, roleOf, words } from './scenario-hosts.js';
 
 /**
  * A scenario file. A host is a name whose letter is its role: m1 is a master, w1 a worker and s1 a spare.

@@ -1,7 +1,7 @@
-import { parseClusterfile } from '../../src/clusterfile/read.js';
+import { parseClusterfile } from '../../src/clusterfile/read/read.js';
 import type { Role } from '../../src/model/desired.js';
 import { DEFAULTS, toDocuments } from './model/settings.js';
-import type { Site } from './model/site.js';
+import { Site } from './model/site.js';
 
 const parsed = new Map<string, ReturnType<typeof parseClusterfile>>();
 const MOST_CACHED = 5000;

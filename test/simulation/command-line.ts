@@ -1,4 +1,3 @@
-import { takeBackup } from '../../src/apply/backup.js';
 import { applyClusterfile } from '../../src/commands/apply.js';
 import { renewCerts } from '../../src/commands/certs.js';
 import type { CommandContext, CommandResult } from '../../src/commands/context.js';
@@ -7,7 +6,8 @@ import { removeNodes } from '../../src/commands/node-remove.js';
 import { replaceNode } from '../../src/commands/node-replace.js';
 import { observeCluster } from '../../src/commands/observe-cluster.js';
 import { abortRemovals, cleanUpNode, forgetNode, resetCluster } from '../../src/commands/repair.js';
-import { statusOf } from '../../src/plan/status.js';
+import { statusOf } from '../../src/plan/status/status.js';
+import { takeBackup } from '../../src/session/take-backup.js';
 import { addressOf } from './model/host.js';
 import type { Command } from './referee.js';
 

@@ -1,6 +1,6 @@
 import type { Role } from '../../src/model/desired.js';
 import type { Accident, Edit, Event, Happening } from './history.js';
-import { YEAR_MS, type Host } from './model/host.js';
+import { Host, YEAR_MS } from './model/host.js';
 import type { Scene } from './play.js';
 
 const OWN_FILES = ['/etc/kubernetes/backup/ca.key', '/etc/cni/net.d/87-podman.conflist'];

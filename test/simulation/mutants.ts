@@ -1,5 +1,5 @@
 import type { Mishap } from './fakes/run.js';
-import { muster, type Event, type History } from './history.js';
+import { type Event, type History, muster } from './history.js';
 import { FATAL } from './model/settings.js';
 
 /** A fault that is planted in the product, to show that the simulation would find it. */

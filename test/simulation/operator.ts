@@ -1,5 +1,4 @@
-import type { Control } from '../../src/apply/carry-out.js';
-import { openSession, type Connection, type Session } from '../../src/apply/session.js';
+import type { Control } from '../../src/apply/run-plan.js';
 import type { CommandContext } from '../../src/commands/context.js';
 import type { DesiredCluster } from '../../src/model/desired.js';
 import type { RunOutcome } from '../../src/model/event.js';
@@ -7,15 +6,16 @@ import { OperatorError } from '../../src/model/problem.js';
 import type { Status } from '../../src/model/status.js';
 import { consentsNeeded } from '../../src/model/step-traits.js';
 import type { Plan } from '../../src/model/step.js';
+import { type Connection, openSession, type Session } from '../../src/session/session.js';
 import type { Backup } from '../../src/state/backup.js';
 import { act, look } from '../../src/watch/round.js';
 import { Clusterfile } from './clusterfile.js';
 import { COMMANDS, parseCommandLine } from './command-line.js';
 import { fakeLine } from './fakes/line.js';
-import { Run, type Mishap } from './fakes/run.js';
+import { type Mishap, Run } from './fakes/run.js';
 import { StateFolder } from './fakes/state-folder.js';
-import type { Site } from './model/site.js';
-import type { Command, Exit, Referee } from './referee.js';
+import { Site } from './model/site.js';
+import { type Command, type Exit, Referee } from './referee.js';
 
 const CONNECTION = { parallel: 4 } as Connection;
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import ts from 'typescript';
 import { createViteServer } from 'vitest/node';
 import type { History } from './history.js';
-import { mutants, type Mutant } from './mutants.js';
+import { type Mutant, mutants } from './mutants.js';
 import { UNEXPLAINED } from './promises/07-can-be-killed.js';
 
 const SOURCE = join(import.meta.dirname, '../../src');

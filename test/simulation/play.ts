@@ -3,13 +3,13 @@ import type { Plan } from '../../src/model/step.js';
 import { renderPlan } from '../../src/ui/plan.js';
 import { PLAIN } from '../../src/ui/terminal.js';
 import { happen } from './happen.js';
-import { muster, type Event, type History } from './history.js';
+import { type Event, type History, muster } from './history.js';
 import { addressOf } from './model/host.js';
 import { DEFAULTS } from './model/settings.js';
 import { HOSTS, Site } from './model/site.js';
 import { Operator } from './operator.js';
 import { findFault } from './promises/11-healthy-means-it-works.js';
-import { Referee, type Exit } from './referee.js';
+import { type Exit, Referee } from './referee.js';
 import { settle } from './settle.js';
 
 export type Scene = ReturnType<typeof setScene>;

@@ -1,4 +1,4 @@
-import { muster, type History } from './history.js';
+import { type History, muster } from './history.js';
 
 const [apply, watch, wait] = [muster('apply'), muster('watch'), { do: 'wait' } as const];
 

@@ -1,4 +1,4 @@
-import { muster, type History } from './history.js';
+import { type History, muster } from './history.js';
 
 type Chapter = Pick<History, 'events'> & { name: string };
 

@@ -1,7 +1,7 @@
-import type { Host } from './model/host.js';
+import { Host } from './model/host.js';
 import { DEFAULTS, isFatal } from './model/settings.js';
-import { findFault, rosterOf } from './promises/11-healthy-means-it-works.js';
 import type { Scene } from './play.js';
+import { findFault, rosterOf } from './promises/11-healthy-means-it-works.js';
 
 const MOST_ROUNDS = 14;
 /** Once given, these stay on every `apply`. */

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import type { Shell } from '../../src/model/shell.js';
 import { LOOPBACK } from './network.js';
 import { failureOf, newPool, PATIENTLY } from './pools.js';
-import { PASSWORD, useMachine, type Sshd } from './sshd.js';
+import { PASSWORD, type Sshd, useMachine } from './sshd.js';
 
 let sshd: Sshd;
 let name: string;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { freePort, LOOPBACK, silentPort, startProxy } from './network.js';
 import { failureOf, newShells, open, PATIENTLY, TRANSPORTS } from './pools.js';
-import { PASSWORD, useMachine, type Sshd } from './sshd.js';
+import { PASSWORD, type Sshd, useMachine } from './sshd.js';
 
 let port: number;
 let bastion: Sshd;

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { appliesTo, knownHostName, parseKnownHosts } from '../../src/ssh/known-hosts.js';
+import { appliesTo, knownHostName, parseKnownHosts } from '../../src/ssh/keys/known-hosts.js';
 
 const KEY = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)}`;
 const SEEDED = { seed: 22, numRuns: 500 };

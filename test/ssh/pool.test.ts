@@ -8,7 +8,7 @@ import type { SshTarget } from '../../src/model/shell.js';
 import { classifyConnectError } from '../../src/ssh/builtin/dial.js';
 import { freePort, listen, LOOPBACK, silentPort, startProxy } from './network.js';
 import { failureOf, newPool, open, PATIENTLY } from './pools.js';
-import { useMachine, type Sshd } from './sshd.js';
+import { type Sshd, useMachine } from './sshd.js';
 
 let sshd: Sshd;
 const machine = useMachine(async () => void (sshd = await machine.startSshd()));
@@ -114,7 +114,7 @@ describe('the pool', () => {
 
   it('lets the process end, though its peers are dead', async () => {
     const proxy = await startProxy(sshd.port);
-    const program = `import { ShellPool } from './src/ssh/pool.ts';
+    const program = `import { ShellPool } from './src/ssh/pool/shell-pool.ts';
       const [live, dead] = JSON.parse(process.argv[1]);
       const pool = new ShellPool({ connectTimeoutMs: 600000, parallel: 1, env: { HOME: '/nonexistent' } });
       const shell = await pool.open(live);

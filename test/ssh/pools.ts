@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
 import type { Login } from '../../src/model/login.js';
-import { SshError, type Shell, type Shells } from '../../src/model/shell.js';
-import { ShellPool, type PoolOptions } from '../../src/ssh/pool.js';
-import { openShells, type ShellOptions } from '../../src/ssh/shells.js';
+import { type Shell, type Shells, SshError } from '../../src/model/shell.js';
+import { openShells, type ShellOptions } from '../../src/ssh/open.js';
+import { type PoolOptions, ShellPool } from '../../src/ssh/pool/shell-pool.js';
 import { LOOPBACK } from './network.js';
 
 export const PATIENTLY = { timeoutMs: 30_000 };

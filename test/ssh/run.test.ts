@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { quote, type Shell } from '../../src/model/shell.js';
 import { uploadScript } from '../../src/ssh/upload.js';
 import { failureOf, open, PATIENTLY } from './pools.js';
-import { LOGIN_SHELLS, PASSWORD, useMachine, type Sshd } from './sshd.js';
+import { LOGIN_SHELLS, PASSWORD, type Sshd, useMachine } from './sshd.js';
 
 let sshd: Sshd;
 const machine = useMachine(async () => void (sshd = await machine.startSshd()));

@@ -92,7 +92,7 @@ describe('the system transport', () => {
     const folder = machine.path('tmp');
     mkdirSync(folder);
     const program = `import { text } from 'node:stream/consumers';
-      import { openShells } from './src/ssh/shells.ts';
+      import { openShells } from './src/ssh/open.ts';
       const shells = await openShells({ transport: 'system', connectTimeoutMs: 20000, parallel: 1 });
       await shells.open(JSON.parse(await text(process.stdin)));
       console.log('open');`;

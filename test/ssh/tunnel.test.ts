@@ -8,7 +8,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { describe, expect, it } from 'vitest';
 import type { Shell } from '../../src/model/shell.js';
-import { TunnelledHttps } from '../../src/ssh/https.js';
+import { TunnelledHttps } from '../../src/ssh/tunnel/https.js';
 import { freePort, listen, LOOPBACK } from './network.js';
 import { failureOf, open, PATIENTLY } from './pools.js';
 import { PASSWORD, useMachine } from './sshd.js';

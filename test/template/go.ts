@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { installPackages, isInstalled } from '../lab/requirements.js';
+import { installPackages, isInstalled } from '../../tools/lab/requirements.js';
 import type { Corpus } from './corpus.js';
 
 /** Where Debian keeps the source of Go libraries. */

@@ -1,15 +1,15 @@
 import { applyClusterfile } from '../../commands/apply.js';
 import type { CommandResult } from '../../commands/context.js';
 import { findAddress } from '../../commands/resolve-host.js';
-import { answered } from '../../model/live.js';
+import { answered } from '../../model/observed.js';
 import type { Plan } from '../../model/step.js';
-import type { Survey } from '../../plan/input.js';
+import type { Survey } from '../../plan/build-input.js';
 import { confirm } from '../../ui/prompt.js';
 import type { Action, Invocation } from '../invocation.js';
-import { DEFAULT_FILE } from '../options.js';
-import { loadPlan, requireFresh, requireSameFile } from '../saved-plan.js';
-import { subjectOfFile } from '../subject.js';
-import { changeCluster, type Workspace } from '../workspace.js';
+import { subjectOfFile } from '../open/find-cluster.js';
+import { changeCluster, type Workspace } from '../open/open-cluster.js';
+import { loadPlan, requireFresh, requireSameFile } from '../open/saved-plan.js';
+import { DEFAULT_FILE } from '../parse/options.js';
 
 export const run: Action = async (given) => {
   const [path] = given.args;

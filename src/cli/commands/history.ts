@@ -1,7 +1,7 @@
-import { parseEndpoint } from '../../model/address.js';
 import { renderHistory } from '../../ui/history.js';
+import { parseEndpoint } from '../../util/address.js';
 import type { Action } from '../invocation.js';
-import { findFolder } from '../subject.js';
+import { findFolder } from '../open/find-cluster.js';
 
 export const run: Action = async (invocation) => {
   const { options, terminal } = invocation;

@@ -1,24 +1,24 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { adopt, type Adoption } from '../../adopt/adopt.js';
-import { enrol, type AdoptedFile } from '../../adopt/enrol.js';
-import { leadOfMaster } from '../../adopt/lead.js';
-import { readSealosState } from '../../adopt/sealos.js';
-import { openLine } from '../../apply/line.js';
-import { writeClusterfileText } from '../../clusterfile/edit.js';
-import { generateClusterfile } from '../../clusterfile/generate.js';
-import { parseClusterfile, readClusterfile } from '../../clusterfile/read.js';
+import { generateClusterfile } from '../../clusterfile/edit/generate.js';
+import { writeClusterfileText } from '../../clusterfile/edit/remove-hosts.js';
+import { parseClusterfile, readClusterfile } from '../../clusterfile/read/read.js';
 import { SecretResolver } from '../../clusterfile/secrets.js';
+import { leadOfMaster } from '../../import/hints.js';
+import { adopt, type Adoption } from '../../import/import.js';
+import { type AdoptedFile, enrol } from '../../import/save.js';
+import { readSealosState } from '../../import/sealos.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import { OperatorError } from '../../model/problem.js';
-import { count } from '../../model/words.js';
+import { openLine } from '../../session/connections.js';
 import { ClusterFolder } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
+import { count } from '../../util/words.js';
+import { cannotWrite } from '../interact/write-error.js';
 import type { Action } from '../invocation.js';
-import { DEFAULT_FILE, type Options } from '../options.js';
-import { cannotWrite } from '../output-file.js';
-import { inputsOf } from '../subject.js';
-import { connectionOf } from '../workspace.js';
+import { inputsOf } from '../open/find-cluster.js';
+import { connectionOf } from '../open/open-cluster.js';
+import { DEFAULT_FILE, type Options } from '../parse/options.js';
 
 export const run: Action = async ({ options, terminal, home, header }) => {
   const path = resolve(options.output ?? DEFAULT_FILE);

@@ -2,11 +2,11 @@ import writeFileAtomic from 'write-file-atomic';
 import { stringify } from 'yaml';
 import { operatorKubeconfig } from '../../kube/kubeconfig.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
-import { controlPlaneTiers } from '../../observe/world.js';
+import { controlPlaneTiers } from '../../observe/clients.js';
+import { cannotWrite } from '../interact/write-error.js';
 import type { Action } from '../invocation.js';
-import { cannotWrite } from '../output-file.js';
-import { subjectOnRecord } from '../subject.js';
-import { withWorkspace, type Workspace } from '../workspace.js';
+import { subjectOnRecord } from '../open/find-cluster.js';
+import { withWorkspace, type Workspace } from '../open/open-cluster.js';
 
 export const run: Action = async (invocation) =>
   withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {

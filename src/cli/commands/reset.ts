@@ -1,6 +1,6 @@
 import { resetCluster } from '../../commands/repair.js';
 import type { Action } from '../invocation.js';
-import { changeCluster } from '../workspace.js';
+import { changeCluster } from '../open/open-cluster.js';
 
 export const run: Action = (given) => {
   // As in sealos, --force here only skips the prompt.

@@ -1,10 +1,10 @@
-import { readClusterfile } from '../../clusterfile/read.js';
-import { groupBy } from '../../model/group.js';
-import { count, list, roleWord } from '../../model/words.js';
+import { readClusterfile } from '../../clusterfile/read/read.js';
 import { resolveLogin, SshConfig } from '../../ssh/config/resolve-login.js';
+import { groupBy } from '../../util/group.js';
+import { count, list, roleWord } from '../../util/words.js';
 import type { Action } from '../invocation.js';
-import { DEFAULT_FILE } from '../options.js';
-import { inputsOf } from '../subject.js';
+import { inputsOf } from '../open/find-cluster.js';
+import { DEFAULT_FILE } from '../parse/options.js';
 
 export const run: Action = async ({ options, terminal }) => {
   const path = options.file ?? DEFAULT_FILE;

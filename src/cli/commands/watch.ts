@@ -3,8 +3,8 @@ import { renderPlan } from '../../ui/plan.js';
 import { Progress } from '../../ui/progress.js';
 import { Watcher } from '../../watch/watcher.js';
 import type { Action } from '../invocation.js';
-import { findFolder } from '../subject.js';
-import { connectionOf } from '../workspace.js';
+import { findFolder } from '../open/find-cluster.js';
+import { connectionOf } from '../open/open-cluster.js';
 
 const DEFAULT_INTERVAL_MS = 5000;
 

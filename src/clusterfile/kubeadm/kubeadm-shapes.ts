@@ -1,4 +1,4 @@
-import { parseEndpoint, parseSubnet } from '../../model/address.js';
+import { parseEndpoint, parseSubnet } from '../../util/address.js';
 import {
   anything,
   boolean,

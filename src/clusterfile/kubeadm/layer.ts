@@ -1,7 +1,7 @@
 import type { Document, KubeadmDocuments } from '../../model/desired.js';
-import { sortDocuments } from '../documents.js';
+import { Report, START_OF_FILE } from '../diagnostics/report.js';
 import { withoutBom } from '../encoding.js';
-import { Report, START_OF_FILE } from '../report.js';
+import { sortDocuments } from '../read/documents.js';
 import { parseDocuments } from '../yaml/parse.js';
 import { overDefaults } from './merge.js';
 import { readKubeadm } from './read.js';

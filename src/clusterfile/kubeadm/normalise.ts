@@ -1,5 +1,5 @@
 import type { Document } from '../../model/desired.js';
-import type { Report } from '../report.js';
+import type { Report } from '../diagnostics/report.js';
 import type { Located } from '../yaml/shape.js';
 import type { ClusterFields, InitFields, JoinFields, WrittenArgs } from './kubeadm-shapes.js';
 import { isVacant } from './merge.js';

@@ -1,8 +1,8 @@
-import { formatEndpoint, parseSubnet } from '../../model/address.js';
 import type { DesiredCluster, DesiredHost } from '../../model/desired.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
-import type { Documents, SingleKind } from '../documents.js';
-import type { Report } from '../report.js';
+import { formatEndpoint, parseSubnet } from '../../util/address.js';
+import type { Report } from '../diagnostics/report.js';
+import type { Documents, SingleKind } from '../read/documents.js';
 import { readShape } from '../yaml/read-shape.js';
 import type { Shape } from '../yaml/shape.js';
 import { child, type Tree } from '../yaml/tree.js';

@@ -1,5 +1,5 @@
-import type { Source } from '../locator.js';
-import { ClusterfileError, Report } from '../report.js';
+import { ClusterfileError, Report } from '../diagnostics/report.js';
+import type { Source } from '../diagnostics/source-map.js';
 import { TEMPLATE } from '../yaml/mistakes.js';
 import { parseDocuments } from '../yaml/parse.js';
 

@@ -1,6 +1,6 @@
 import { NO_VALUE, type RenderOptions, renderWithSpans } from '../../template/render.js';
-import { renderedSource, type Source } from '../locator.js';
-import { Report } from '../report.js';
+import { Report } from '../diagnostics/report.js';
+import { renderedSource, type Source } from '../diagnostics/source-map.js';
 import { applySet } from './set.js';
 import { mergeValues, readValues, type Values } from './values.js';
 

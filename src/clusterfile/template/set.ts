@@ -1,5 +1,5 @@
-import { badFlag } from '../inputs.js';
 import { MAX_DEPTH, MAX_HOSTS } from '../limits.js';
+import { badFlag } from '../read/inputs.js';
 import { isValues, type Values } from './values.js';
 
 type Path = readonly (string | number)[];

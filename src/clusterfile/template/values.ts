@@ -1,6 +1,6 @@
+import { Report } from '../diagnostics/report.js';
+import type { Source } from '../diagnostics/source-map.js';
 import { MAX_DEPTH } from '../limits.js';
-import type { Source } from '../locator.js';
-import { Report } from '../report.js';
 import { parseDocuments } from '../yaml/parse.js';
 import { parseBoolean } from '../yaml/read-scalar.js';
 import type { ScalarTree, Tree } from '../yaml/tree.js';

@@ -1,4 +1,5 @@
 import { Composer, CST, type Document, Lexer, Parser } from 'yaml';
+import type { Report } from '../diagnostics/report.js';
 import { REPLACEMENT_CHARACTER } from '../encoding.js';
 import {
   MAX_DEPTH,
@@ -10,7 +11,6 @@ import {
   MAX_TOKENS,
   SPARE_INDICATORS,
 } from '../limits.js';
-import type { Report } from '../report.js';
 
 /** The failsafe schema keeps `004217` and `1.30` as text. The library's check for duplicate keys is quadratic. */
 const OPTIONS = { schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, keepSourceTokens: true };

@@ -1,5 +1,5 @@
 import type { ErrorCode } from 'yaml';
-import type { Place, Report } from '../report.js';
+import type { Place, Report } from '../diagnostics/report.js';
 
 export const TEMPLATE =
   'This looks like an unrendered Go template. Give it --values, --set or --env; or, if it is text, put it in quotes.';

@@ -1,4 +1,4 @@
-import type { Report } from '../report.js';
+import type { Report } from '../diagnostics/report.js';
 import { compose } from './compose.js';
 import { explainSyntaxError, refuseForeignText } from './mistakes.js';
 import { type Tree, TreeBuilder } from './tree.js';

@@ -1,4 +1,4 @@
-import { closest, didYouMean } from '../spelling.js';
+import { closest, didYouMean } from '../diagnostics/spelling.js';
 import type { Shape } from './shape.js';
 import type { ScalarTree } from './tree.js';
 

@@ -1,6 +1,6 @@
+import type { Report } from '../diagnostics/report.js';
+import { closest, didYouMean, isQuotable } from '../diagnostics/spelling.js';
 import { MAX_DEPTH } from '../limits.js';
-import type { Report } from '../report.js';
-import { closest, didYouMean, isQuotable } from '../spelling.js';
 import { describeExpected, guessScalar, readScalar } from './read-scalar.js';
 import { anything, type RecordShape, type Shape } from './shape.js';
 import { type Entry, isBlank, type Tree } from './tree.js';

@@ -1,4 +1,4 @@
-import type { Place } from '../report.js';
+import type { Place } from '../diagnostics/report.js';
 import type { Tree } from './tree.js';
 
 /** What a part of a document may hold, as plain data. `T` is what reading it gives. */

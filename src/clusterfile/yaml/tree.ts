@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap, type YAMLSeq } from 'yaml';
+import type { Place, Report } from '../diagnostics/report.js';
 import { MAX_EXPANDED_NODES } from '../limits.js';
-import type { Place, Report } from '../report.js';
 import { TEMPLATE } from './mistakes.js';
 
 /** YAML with its aliases and merge keys resolved, and every scalar still the text that was written. */

@@ -8,8 +8,8 @@ import { Parser, type ReadEntry } from 'tar';
 import { messageOf, OperatorError } from '../../model/problem.js';
 import { CHUNK_BYTES, chunksOf } from '../digest.js';
 import { malformed, shown } from '../errors.js';
+import { Tally } from '../layer-limits.js';
 import { zstdError } from '../manifest.js';
-import { Tally } from '../tally.js';
 
 export interface TarMember {
   /** As the archive has it, and so not to be trusted. */

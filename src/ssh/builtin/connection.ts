@@ -1,8 +1,8 @@
 import { constants } from 'node:os';
 import type { ClientCallback, ClientChannel } from 'ssh2';
-import { formatDuration } from '../../model/duration.js';
+import { formatDuration } from '../../util/duration.js';
 import type { Channel, Connection } from '../connection.js';
-import { newController, onAbort, type Deadlines } from '../deadline.js';
+import { type Deadlines, newController, onAbort } from '../deadline.js';
 import { lastWords, sshError } from '../failures.js';
 import type { LoggedIn } from './handshake.js';
 

@@ -1,7 +1,7 @@
 import type { AnyAuthMethod, AuthenticationType, KeyboardInteractiveAuthMethod } from 'ssh2';
 import type { Route } from '../config/route.js';
 import { Agent } from './agent.js';
-import { NO_SUCH_FILE, type Keyring, type LoadedKey } from './keyring.js';
+import { type Keyring, type LoadedKey, NO_SUCH_FILE } from './keyring.js';
 import { chooseAgentKeys } from './named-keys.js';
 
 /** One thing to offer a host. Its label is safe to print. */

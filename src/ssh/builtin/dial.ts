@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { isIP, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { formatDuration } from '../../model/duration.js';
 import { SshError } from '../../model/shell.js';
-import { asStream } from '../channel-stream.js';
+import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
 import type { Connection, Surroundings } from '../connection.js';
-import { within, type Deadlines } from '../deadline.js';
+import { type Deadlines, within } from '../deadline.js';
 import { hostAndPort, lastWords, sshError } from '../failures.js';
-import { pauseBeforeRedial } from '../redial.js';
-import { awaitRelayed, relayRefusal } from '../relayed-dial.js';
+import { awaitRelayed, relayRefusal } from '../login/jump-dial.js';
+import { pauseBeforeRedial } from '../login/redial.js';
+import { asStream } from '../tunnel/channel-stream.js';
 import { readGreeting } from './greeting.js';
 import { startProxyCommand } from './proxy-command.js';
 

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { within, type Limit } from '../deadline.js';
+import { type Limit, within } from '../deadline.js';
 
 const MAX_GREETING_BYTES = 64 * 1024;
 

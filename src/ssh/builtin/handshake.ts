@@ -1,12 +1,12 @@
 import type { Duplex } from 'node:stream';
 import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
-import { formatDuration } from '../../model/duration.js';
 import type { SshError } from '../../model/shell.js';
+import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
-import { onAbort, within, type Deadlines } from '../deadline.js';
+import { type Deadlines, onAbort, within } from '../deadline.js';
 import { hostAndPort, lastWords, sshError } from '../failures.js';
-import type { HostKeyPolicy } from '../host-keys.js';
-import { formatKey } from '../known-hosts.js';
+import type { HostKeyPolicy } from '../keys/host-keys.js';
+import { formatKey } from '../keys/known-hosts.js';
 import { credentialsOf } from './credentials.js';
 import type { Keyring } from './keyring.js';
 import { LoginAttempt } from './login-attempt.js';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
-import { asStream } from '../channel-stream.js';
+import { asStream } from '../tunnel/channel-stream.js';
 
 const COMPLAINT_KEPT = 4096;
 

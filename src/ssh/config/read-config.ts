@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { LineType, parse, type Directive, type Line } from 'ssh-config';
 import { messageOf, OperatorError } from '../../model/problem.js';
-import { matchesGlob } from '../patterns.js';
+import { matchesGlob } from './patterns.js';
 
 /** One test of a Host or Match line. A Host line is the criterion `originalhost`. */
 export interface Criterion {

@@ -1,7 +1,7 @@
 import { homedir, userInfo } from 'node:os';
 import { DEFAULT_USER } from '../../model/login.js';
-import { matchesList } from '../patterns.js';
-import { readConfig, type Criterion, type Setting } from './read-config.js';
+import { matchesList } from './patterns.js';
+import { type Criterion, readConfig, type Setting } from './read-config.js';
 
 /** The values of each keyword that applies to a host. */
 export type HostSettings = ReadonlyMap<string, readonly string[]>;

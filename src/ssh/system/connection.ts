@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { quote } from '../../model/shell.js';
 import type { Channel, Connection, Surroundings } from '../connection.js';
-import { newController, onAbort, type Deadlines } from '../deadline.js';
+import { type Deadlines, newController, onAbort } from '../deadline.js';
 import { hostAndPort, lastWords, sshError } from '../failures.js';
 import { clientArguments, escapeTokens } from './arguments.js';
-import { startClient, type Client } from './client.js';
+import { type Client, startClient } from './client.js';
+import type { Master } from './control-master.js';
 import { complaintsIn } from './diagnosis.js';
-import type { Master } from './master.js';
 
 /** What a client logs once the host has connected for it. */
 export const FORWARDING = /master session id/;

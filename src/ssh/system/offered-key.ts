@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { formatKey } from '../known-hosts.js';
+import { formatKey } from '../keys/known-hosts.js';
 
 const CERTIFICATE = '-cert-v01@openssh.com';
 

@@ -2,26 +2,26 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onExit } from 'signal-exit';
-import { formatDuration } from '../../model/duration.js';
 import type { SshError } from '../../model/shell.js';
+import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
 import type { Surroundings } from '../connection.js';
 import { within } from '../deadline.js';
 import { hostAndPort, lastWords, sshError } from '../failures.js';
-import { awaitRelayed, relayRefusal } from '../relayed-dial.js';
+import { awaitRelayed, relayRefusal } from '../login/jump-dial.js';
 import {
   configArguments,
   credentialArguments,
+  type Files,
   filesIn,
   hostKeyArguments,
   masterArguments,
   options,
-  type Files,
 } from './arguments.js';
 import { Askpass } from './askpass.js';
 import { FORWARDING, type Link, type SystemConnection } from './connection.js';
+import { Master } from './control-master.js';
 import { complaintsIn, diagnose, stageOf } from './diagnosis.js';
-import { Master } from './master.js';
 import { readOfferedKey } from './offered-key.js';
 
 export interface Dialling {

@@ -3,9 +3,9 @@ import { OperatorError } from '../../model/problem.js';
 import type { Route } from '../config/route.js';
 import type { Approach, Connection, Surroundings, Transport } from '../connection.js';
 import { onAbort } from '../deadline.js';
-import { pauseBeforeRedial } from '../redial.js';
+import { pauseBeforeRedial } from '../login/redial.js';
 import { SystemConnection } from './connection.js';
-import { startMaster, type Dialling } from './start-master.js';
+import { type Dialling, startMaster } from './start-master.js';
 
 /** SSH by the installed OpenSSH, which dials and logs in in one go. */
 export class SystemTransport implements Transport {

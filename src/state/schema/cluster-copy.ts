@@ -5,7 +5,7 @@ import type { ClusterRecord } from '../../model/record.js';
 import { object, text } from './check.js';
 import { loginShape } from './desired.js';
 import { absolutePath } from './path.js';
-import { clusterShape, hostShape, revision, type Formats, type PublicHost } from './record.js';
+import { clusterShape, type Formats, hostShape, type PublicHost, revision } from './record.js';
 
 // Other machines write the cluster's copy, so its names and paths are checked for their form as well as their type.
 

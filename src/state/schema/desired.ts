@@ -3,7 +3,7 @@ import type { DesiredCluster, DesiredHost, ImageConfig, KubeadmDocuments, Role }
 import type { Login, SecretReference } from '../../model/login.js';
 import { DEFAULT_SETTINGS, POD_DELETION_POLICIES, type Settings } from '../../model/settings.js';
 import { isSection } from '../defaults.js';
-import { document, object, oneOf, text, textByKey, texts, type Shape } from './check.js';
+import { document, object, oneOf, type Shape, text, textByKey, texts } from './check.js';
 
 const reference = object<SecretReference>({
   from: oneOf<SecretReference['from']>({ env: true, file: true, command: true }),

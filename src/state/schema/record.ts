@@ -17,7 +17,7 @@ import type { Component } from '../../model/rollout.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef } from '../../model/workload.js';
 import type { HostSecrets, Stored, StoredHost } from '../format.js';
-import { document, object, oneOf, text, texts, type Shape } from './check.js';
+import { document, object, oneOf, type Shape, text, texts } from './check.js';
 import { desiredCluster, login } from './desired.js';
 
 /** How the values are checked that become arguments and paths on a host. */

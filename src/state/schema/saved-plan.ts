@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Premises } from '../../model/premises.js';
+import type { Premises } from '../../model/plan-fingerprint.js';
 import type { Plan, Step } from '../../model/step.js';
 import { object, text, textByKey, texts } from './check.js';
 

@@ -1,4 +1,4 @@
-import { type Ipv4Network, numberToIpv4, parseIpv4Network } from '../../model/address.js';
+import { type Ipv4Network, numberToIpv4, parseIpv4Network } from '../../util/address.js';
 import { Fault } from '../error.js';
 import type { Value } from '../value.js';
 import { fixed, type Functions, int, string } from './signature.js';

@@ -1,9 +1,9 @@
-import type { LiveNode } from '../../../src/model/live.js';
+import { NoRoute } from '../../../src/model/no-route.js';
+import type { LiveNode } from '../../../src/model/observed.js';
 import { messageOf, OperatorError } from '../../../src/model/problem.js';
 import type { SshTarget } from '../../../src/model/shell.js';
-import { NoRoute } from '../../../src/model/no-route.js';
-import type { Cluster, Node, Seat } from '../model/cluster.js';
-import type { Host } from '../model/host.js';
+import { Cluster, type Node, type Seat } from '../model/cluster.js';
+import { Host } from '../model/host.js';
 import { toDocuments } from '../model/settings.js';
 import type { Command } from '../referee.js';
 import { logIn } from './machine.js';

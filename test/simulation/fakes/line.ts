@@ -1,7 +1,7 @@
-import type { Line } from '../../../src/apply/line.js';
 import type { ClusterRecord } from '../../../src/model/record.js';
-import { Targets } from '../../../src/observe/targets.js';
-import { controlPlaneTiers, type World } from '../../../src/observe/world.js';
+import { controlPlaneTiers, type World } from '../../../src/observe/clients.js';
+import { Targets } from '../../../src/observe/ssh-targets.js';
+import type { Line } from '../../../src/session/connections.js';
 import type { Command } from '../referee.js';
 import { fakeControlPlane } from './control-plane.js';
 import { connect, logIn } from './machine.js';

@@ -1,13 +1,13 @@
-import type { HostFacts } from '../../../src/model/live.js';
+import type { HostFacts } from '../../../src/model/observed.js';
 import { OperatorError } from '../../../src/model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part, type PartStatus } from '../../../src/model/rollout.js';
 import type { SshTarget } from '../../../src/model/shell.js';
-import type { Host } from '../model/host.js';
-import * as jobs from '../model/jobs.js';
+import { Host } from '../model/host.js';
 import { fromDocuments } from '../model/settings.js';
-import type { Site } from '../model/site.js';
+import { Site } from '../model/site.js';
 import type { Command } from '../referee.js';
 import { sshError } from './run.js';
+import * as jobs from '../model/jobs.js';
 
 const LOCK_MS = 30_000;
 const CRASH_LOOP_MS = 10_000;

@@ -1,6 +1,6 @@
 import { SshError, type SshFailure } from '../../../src/model/shell.js';
 import type { Step } from '../../../src/model/step.js';
-import type { Site } from '../model/site.js';
+import { Site } from '../model/site.js';
 
 /** What can be acknowledged, and then not happen. */
 export const IGNORABLE = [

@@ -1,7 +1,7 @@
-import { withChange, type ClusterRecord, type RecordChange, type Revision } from '../../../src/model/record.js';
-import type { ClusterFolder } from '../../../src/state/folder.js';
+import { type ClusterRecord, type RecordChange, type Revision, withChange } from '../../../src/model/record.js';
+import { Seal } from '../../../src/state/cipher.js';
+import { ClusterFolder } from '../../../src/state/folder.js';
 import { extendTrail } from '../../../src/state/lineage.js';
-import { Seal } from '../../../src/state/seal.js';
 import type { Command } from '../referee.js';
 
 /** The team shares one state key. */

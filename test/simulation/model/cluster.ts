@@ -1,6 +1,6 @@
-import type { Fence } from '../../../src/model/live.js';
+import type { Fence } from '../../../src/model/observed.js';
 import { Deployment } from './deployment.js';
-import type { Host } from './host.js';
+import { Host } from './host.js';
 import type { Settings } from './settings.js';
 
 export interface Seat {

@@ -1,4 +1,4 @@
-import type { Cluster } from './cluster.js';
+import { Cluster } from './cluster.js';
 
 export interface Pod {
   uid: string;

@@ -1,7 +1,7 @@
-import type { Holder } from '../../../src/model/holder.js';
-import type { Balancer } from '../../../src/model/live.js';
+import type { Holder } from '../../../src/model/lock-holder.js';
+import type { Balancer } from '../../../src/model/observed.js';
 import type { HostChange, Part } from '../../../src/model/rollout.js';
-import type { Cluster, Snapshot } from './cluster.js';
+import { Cluster, type Snapshot } from './cluster.js';
 import { FATAL, type Settings } from './settings.js';
 
 /** What Kubernetes has left on a host. */

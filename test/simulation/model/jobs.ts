@@ -1,9 +1,9 @@
-import type { JoinOrder } from '../../../src/host/join-order.js';
+import type { JoinOrder } from '../../../src/host/kubeadm/input.js';
 import { CONTROL_PLANE_PARTS } from '../../../src/model/rollout.js';
 import type { WipeScope } from '../../../src/model/wipe.js';
-import type { Host } from './host.js';
+import { Host } from './host.js';
 import { fromDocuments, isFatal, type Settings } from './settings.js';
-import type { Site } from './site.js';
+import { Site } from './site.js';
 
 export function* kubeadmInit(site: Site, host: Host, { lineage, documents }: JoinOrder) {
   const disk = claim(host, lineage);

@@ -1,4 +1,4 @@
-import type { Host } from '../model/host.js';
+import { Host } from '../model/host.js';
 import type { Promised } from '../referee.js';
 
 const REMOVALS = ['cordon', 'evict', 'raise fence', 'remove member', 'mark out of service', 'delete Node', 'wipe'];

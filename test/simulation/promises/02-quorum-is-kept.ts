@@ -1,4 +1,4 @@
-import type { Host } from '../model/host.js';
+import { Host } from '../model/host.js';
 import type { Promised } from '../referee.js';
 
 export const quorumIsKept: Promised = {

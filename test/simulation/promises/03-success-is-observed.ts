@@ -1,6 +1,6 @@
 import type { Step } from '../../../src/model/step.js';
 import type { Settings } from '../model/settings.js';
-import type { Site } from '../model/site.js';
+import { Site } from '../model/site.js';
 import type { Promised } from '../referee.js';
 
 export const successIsObserved: Promised = {

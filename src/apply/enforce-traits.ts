@@ -1,0 +1,70 @@
+import { messageOf, Refusal } from '../model/problem.js';
+import { type HostRecord, isInService } from '../model/record.js';
+import { type Consent, traitsOf } from '../model/step-traits.js';
+import type { Plan, Step } from '../model/step.js';
+import { ownMember } from '../plan/inventory/match-hosts.js';
+import { hasQuorumWithout, lastMaster } from '../plan/safety/quorum.js';
+import type { StepContext } from './step-context.js';
+
+const SETTLES_MS = 60_000;
+
+/** Holds a step to the traits of its kind, just before it starts. Its logins are checked by its context. */
+export async function enforceTraits(
+  step: Step,
+  plan: Plan,
+  consents: readonly Consent[],
+  context: StepContext,
+): Promise<void> {
+  const { api, consent, membership } = traitsOf(step);
+  if (consent && !consents.includes(consent)) {
+    const message = `The step ${step.kind} on ${step.name} needs a confirmation that this run was not given.`;
+    throw new Refusal({ code: 'consent-needed', message, next: 'Run the command by hand, and confirm its plan.' });
+  }
+  if (api === 'stop' && !plan.outage) throw new Error(`The plan does not say that ${step.kind} stops the API.`);
+
+  const host = context.record.hosts.get(step.host);
+  if (host?.role !== 'master' || !isInService(host) || api === 'stop') return;
+  if (api === 'restart' && !plan.outage) await requireNoOutage(host, context);
+  if (membership === 'leaves') await requireAnotherMaster(host, context);
+}
+
+async function requireNoOutage(host: HostRecord, context: StepContext): Promise<void> {
+  const why = await context.waitOut(SETTLES_MS, async () => {
+    const [etcd, hasAnother] = await Promise.all([whyEtcdNeeds(host, context), isAnotherApiReady(host, context)]);
+    return etcd ?? (hasAnother ? undefined : "no other master's API server is ready");
+  });
+  if (why === undefined) return;
+  throw new Refusal({
+    code: 'would-stop-api',
+    message: `${host.name} was not restarted, because that would now stop the API: ${why}.`,
+    next: 'Repair the other masters. Or run the same command again, and its plan will state the outage.',
+  });
+}
+
+async function whyEtcdNeeds(host: HostRecord, { world, record }: StepContext): Promise<string | undefined> {
+  if (record.identity?.externalEtcd) return undefined;
+  try {
+    const { members } = await world.etcd.view();
+    return hasQuorumWithout(members, ownMember(host, members)) ? undefined : 'etcd has no quorum without it';
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+async function requireAnotherMaster(host: HostRecord, context: StepContext): Promise<void> {
+  const isLast = await context.waitOut(SETTLES_MS, async () => {
+    if ((await isAnotherApiReady(host, context)) || !(await context.world.isApiReady(host.address))) return undefined;
+    return "no other master's API server is ready";
+  });
+  if (isLast) throw new Refusal(lastMaster(host.name));
+}
+
+/** Does not wait for a dead master once a live one has answered. */
+function isAnotherApiReady(host: HostRecord, { world, record }: StepContext): Promise<boolean> {
+  const others = [...record.hosts.values()].filter(
+    (each) => each.role === 'master' && isInService(each) && each.address !== host.address,
+  );
+  const ask = async ({ address }: HostRecord): Promise<boolean> =>
+    (await world.isApiReady(address)) || Promise.reject(new Error(`${address} is not ready`));
+  return Promise.any(others.map(ask)).catch(() => false);
+}

@@ -1,0 +1,54 @@
+import { randomBytes } from 'node:crypto';
+import { NoRoute } from '../../../model/no-route.js';
+import { Refusal } from '../../../model/problem.js';
+import type { HostRecord } from '../../../model/record.js';
+import type { StepOf } from '../../../model/step.js';
+import { slowEtcd } from '../../../plan/safety/unknown-state.js';
+import { confirmSoleMember } from '../../checks.js';
+import type { StepContext } from '../../step-context.js';
+
+export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, context: StepContext): Promise<void> {
+  const { store } = context.session;
+  const machine = await context.reach();
+
+  // A new token gives new cluster and member IDs, so that no old member is ever taken for one of this cluster.
+  const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
+  if (!store.record.recovery) {
+    if (await hasQuorum(context)) {
+      const message = 'etcd has its quorum back, so nothing was changed.';
+      throw new Refusal({ code: 'has-quorum', message, next: 'See the cluster with: muster status' });
+    }
+    // etcd's silence means nothing if the connection to its host was lost meanwhile.
+    await context.recognise(machine);
+    await store.change({ fields: { recovery } });
+  }
+
+  await machine.awaitJob();
+  context.progress('rebuilding etcd');
+  await machine.etcd.recover(context.host, recovery.token, context.log);
+  const member = await confirmSoleMember(context);
+
+  const masters = [...store.record.hosts.values()].filter(
+    ({ role, phase }) => role === 'master' && phase !== 'tombstone',
+  );
+  const put = masters.map((host): HostRecord => {
+    // The only master cannot have its join undone, however far that had come.
+    const phase = host.phase === 'joining' ? 'joined' : host.phase;
+    if (host.address === from) return { ...host, phase, memberId: member?.id };
+    if (recovery.dead.includes(host.address)) return { ...host, phase: 'forcing', grounds: 'off' };
+    return host.phase === 'forcing' ? host : { ...host, phase: 'wiping' };
+  });
+  await store.change({ fields: { recovery: undefined }, put });
+}
+
+/** An etcd that has started without a quorum answers nobody. Any other failure says nothing about the quorum. */
+async function hasQuorum({ world }: StepContext): Promise<boolean> {
+  try {
+    const { quorum, slow } = await world.etcd.view();
+    if (slow) throw new Refusal(slowEtcd());
+    return quorum;
+  } catch (error) {
+    if (error instanceof NoRoute && error.mayPass) return false;
+    throw error;
+  }
+}

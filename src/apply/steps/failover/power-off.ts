@@ -1,0 +1,33 @@
+import { OperatorError, Refusal } from '../../../model/problem.js';
+import { hasRenewedWithin } from '../../../plan/failover/failover.js';
+import { formatDuration } from '../../../util/duration.js';
+import type { StepContext } from '../../step-context.js';
+
+const COMMAND_MS = 120_000;
+
+/** The operator's own command, run here. The host reaches it in the environment, and so stays text. */
+export async function powerOff(context: StepContext): Promise<void> {
+  const { address, name, nodeAddress, role, failure } = context.host;
+  const { periodMs, powerOffCommand } = context.session.desired.settings.failover;
+  const node = await context.node();
+  if (hasRenewedWithin(node, periodMs)) {
+    const message = `${name} renewed its lease ${formatDuration(node?.lease?.ageMs ?? 0)} ago, and was not switched off.`;
+    throw new Refusal({ code: 'alive', message, next: 'See how it is with: muster status' });
+  }
+  const env = {
+    MUSTER_CLUSTER: context.record.name,
+    MUSTER_HOST: address,
+    MUSTER_NODE_NAME: name,
+    MUSTER_NODE_ADDRESS: nodeAddress,
+    MUSTER_ROLE: role,
+  };
+  const failed = await context.world.runLocally(powerOffCommand, env, COMMAND_MS);
+  if (failed !== undefined) {
+    throw new OperatorError({
+      code: 'power-off-failed',
+      message: `failover.powerOffCommand ${failed} for ${name}, so it keeps its Node and its volumes.`,
+      next: `Mend the command. Or switch the machine off yourself, and run: muster node remove ${address} --force`,
+    });
+  }
+  await context.update({ failure: failure && { ...failure, poweredOff: true } });
+}

@@ -1,0 +1,60 @@
+import { imageCommands } from '../../../image/render/commands.js';
+import type { ImageInfo } from '../../../model/image.js';
+import type { StepOf } from '../../../model/step.js';
+import { Bundle, uninstallOf } from '../../images/host-images.js';
+import type { StepContext } from '../../step-context.js';
+import { pointRegistry } from '../join/hosts-file.js';
+
+export async function upload({ host, images, checks }: StepOf<'upload'>, context: StepContext): Promise<void> {
+  const bundle = await Bundle.open(images, context);
+  const { installer } = bundle.machine;
+  const recorded = context.record.hosts.get(host);
+  const isMember = recorded?.phase === 'joined';
+  // A member that sealos set up has its clean hooks on record, and only those know what has been installed.
+  if (!isMember || recorded.uninstall === undefined) {
+    await installer.keepUninstall(uninstallOf(bundle.labels, bundle.env, context.record.name), { replaces: !isMember });
+  }
+  await bundle.send(await bundle.rootfsTree(), bundle.rootfs);
+  if (checks) await installer.check(bundle.hooks('check'), context.log);
+}
+
+export async function install(step: StepOf<'install'>, context: StepContext): Promise<void> {
+  await pointRegistry(step, context);
+  if (!step.runsHooks) return;
+  const bundle = await Bundle.open(step.images, context);
+  await bundle.machine.installer.install(bundle.hooks('init-cri', 'init'), context.log);
+  await context.confirm(30_000, async () => {
+    const { fitness } = await bundle.machine.inspect(undefined, true);
+    return fitness?.kubeadm && fitness.kubelet && fitness.criSocket
+      ? undefined
+      : 'it has no kubeadm, kubelet or running runtime';
+  });
+}
+
+export async function runImageCommands(
+  { images, runs }: StepOf<'image-commands'>,
+  context: StepContext,
+): Promise<void> {
+  const bundle = await Bundle.open(images, context);
+  for (const { info } of bundle.images.filter((image) => runs.includes(image.info.reference))) {
+    await runCommandsOf(info, bundle, bundle.rootfs, context);
+    await context.update({ images: [...(context.host.images ?? []), info.reference] });
+  }
+}
+
+/** `spec.command` takes the place of the first image's CMD. */
+export async function runCommandsOf(
+  image: ImageInfo,
+  bundle: Bundle,
+  folder: string,
+  context: StepContext,
+): Promise<void> {
+  const { images, command } = context.session.desired;
+  const lines = imageCommands(image, bundle.env, image.reference === images[0] ? command : []);
+  if (lines.length > 0)
+    await bundle.machine.installer.run(
+      `A command of ${image.reference}`,
+      { folder, env: bundle.env, lines },
+      context.log,
+    );
+}

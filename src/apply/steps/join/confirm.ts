@@ -1,0 +1,64 @@
+import type { Machine } from '../../../host/machine.js';
+import type { ListedMember } from '../../../model/observed.js';
+import { ownMember } from '../../../plan/inventory/match-hosts.js';
+import { learnFolders } from '../../../plan/safety/wipe-scope.js';
+import type { StepContext } from '../../step-context.js';
+import { liftCordon } from '../remove/cordon.js';
+
+const READY_MS = 180_000;
+const NUDGE_AFTER_MS = 200;
+
+/** A host has joined when its Node is ready, or lacks only a pod network, and a master's member votes and is healthy. */
+export async function confirmJoin(machine: Machine, context: StepContext): Promise<void> {
+  let lacksNetwork = false;
+  const nudge = kubeletNudger(context);
+  await context.confirm(READY_MS, async () => {
+    const node = await context.node();
+    lacksNetwork = node?.lacksNetwork ?? false;
+    if (node?.ready || lacksNetwork) return undefined;
+    await nudge(node?.trouble);
+    return node ? `its Node is not ready: ${node.trouble}` : 'it has no Node yet';
+  });
+  if (lacksNetwork) {
+    context.warn(
+      'Nodes stay NotReady until a pod network is installed. Install one, such as Calico, Cilium or Flannel.',
+    );
+  }
+
+  let member: ListedMember | undefined;
+  if (context.host.etcdDataDir !== undefined) {
+    await context.confirm(READY_MS, async () => {
+      const found = ownMember(context.host, (await context.world.etcd.view()).members);
+      member = found;
+      return found?.healthy && !found.learner ? undefined : 'its etcd member is not yet a healthy voter';
+    });
+  }
+  // Its removal may have begun, and been called off, since its join was cut short.
+  if (context.host.removal) await liftCordon(context);
+  // The host's word replaces the file's, except that the kubelet that starts a worker's balancer went by the file.
+  const { etcdDataDir, usedFolders, balancer } = context.host;
+  const { folders } = await context.recognise(machine);
+  const used = learnFolders({ etcdDataDir, usedFolders: balancer && usedFolders }, folders);
+  await context.update({
+    ...used,
+    phase: 'joined',
+    removal: undefined,
+    memberId: member?.id,
+    peerUrls: member?.peerUrls,
+  });
+}
+
+/**
+ * A new master's kubelet looks for its own Node before its API server is up, and after a few tries backs off for up to
+ * 20 s, which every later master would wait for too. A restart, once, ends that.
+ */
+function kubeletNudger(context: StepContext): (trouble: string | undefined) => Promise<void> {
+  const { clock } = context.world;
+  let due: number | undefined;
+  return async (trouble) => {
+    if (context.host.role !== 'master' || !trouble?.includes('CSINode')) return;
+    if (clock.now() < (due ??= clock.now() + NUDGE_AFTER_MS)) return;
+    due = Infinity;
+    await (await context.reach()).upgrader.restartKubelet();
+  };
+}

@@ -1,0 +1,108 @@
+import type { JoinOrder } from '../../../host/kubeadm/input.js';
+import type { Machine } from '../../../host/machine.js';
+import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
+import type { HostFacts } from '../../../model/observed.js';
+import { OperatorError, type Problem, Refusal } from '../../../model/problem.js';
+import type { Identity } from '../../../model/record.js';
+import type { StepOf } from '../../../model/step.js';
+import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
+import { checkAddition } from '../../../plan/safety/quorum.js';
+import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
+import type { StepContext } from '../../step-context.js';
+import { updateBalancer } from './balancer.js';
+import { confirmJoin } from './confirm.js';
+import { shareServerFiles } from './copy-server-files.js';
+import { takeFootprint } from './footprint.js';
+import { rollBackAfter } from './rollback.js';
+
+type Join = StepOf<'init' | 'join'>;
+
+const ETCD_SETTLES_MS = 20_000;
+
+export async function join(step: Join, context: StepContext): Promise<void> {
+  const machine = await context.reach();
+  const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
+  const isFinished = wasBegun && hasFinishedKubeadm(await context.recognise(machine), context.record);
+  // A kubeadm that has just written that it is finished may still be running.
+  await (isFinished ? machine.awaitJob() : runKubeadm(step, machine, context));
+
+  if (step.kind === 'init') await adoptCluster(step, await context.recognise(machine), context);
+  await confirmJoin(machine, context);
+  if (wasBegun && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
+}
+
+async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {
+  const { desired, store } = context.session;
+  const { identity, lineage } = context.record;
+  const cluster = identity ?? newCluster(step, context);
+  const hasMember = step.role === 'master' && !cluster.externalEtcd;
+  if (hasMember && identity) await awaitRoomInEtcd(step, context);
+
+  const facts = await machine.inspect(desired.kubeadm, true);
+  if (facts.traces.length > 0) {
+    const message = `${step.name} is no longer blank: it has ${facts.traces[0]}.`;
+    throw new Refusal({ code: 'other-cluster', message, next: 'See what it has become with: muster plan' });
+  }
+  const balancer = step.kind === 'join' && step.masters.length > 0 ? step.masters : undefined;
+  const host = {
+    address: step.host,
+    role: step.role,
+    phase: 'joining',
+    logins: [machine.login],
+    hostKey: machine.hostKey,
+    machineId: facts.machineId,
+    name: step.name,
+    nodeAddress: step.nodeAddress,
+    ca: identity?.ca,
+    etcdDataDir: hasMember ? etcdDataDir(desired.kubeadm) : undefined,
+    balancer,
+    standsInFor: step.standsInFor,
+  } as const;
+  const order: JoinOrder = {
+    lineage,
+    cluster,
+    host,
+    documents: await kubeadmDocuments(context),
+    kubeadmVersion: facts.fitness?.kubeadm ?? cluster.version,
+    criSocket: facts.fitness?.criSocket ?? '',
+    balancer: balancer && { image: desired.settings.balancerImage, masters: balancer, vip: desired.vip },
+    alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
+  };
+  const ticket = identity && (await context.tickets.for(order));
+  const via = identity && (await context.world.kube.access()).master.nodeAddress;
+
+  const folders = [...(facts.folders ?? []), ...kubeletFolders(order.documents, step.kind)];
+  await store.change({ put: [{ ...host, ...(await takeFootprint(machine, folders, host.etcdDataDir)) }] });
+  context.session.targets.pins.delete(step.host);
+  if (identity && step.role === 'master') await shareServerFiles(machine, context);
+  context.progress(`kubeadm ${step.kind}`);
+  try {
+    await machine.join({ ...order, ticket, via }, context.log);
+  } catch (error) {
+    // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.
+    const hasFailed = error instanceof OperatorError && error.problem.code === 'command-failed';
+    throw hasFailed ? await rollBackAfter(error, context) : error;
+  }
+}
+
+async function awaitRoomInEtcd({ name }: Join, context: StepContext): Promise<void> {
+  let problem: Problem | undefined;
+  await context.waitOut(ETCD_SETTLES_MS, async () => {
+    problem = checkAddition((await context.world.etcd.view()).members, name);
+    return problem && 'waiting for every etcd member to be healthy';
+  });
+  if (problem) throw new Refusal(problem);
+}
+
+function newCluster(step: Join, { session: { desired } }: StepContext): Omit<Identity, 'ca'> {
+  if (step.kind !== 'init') throw new Error('There is no cluster to join.');
+  const { controlPlaneEndpoint: endpoint, apiPort, externalEtcd } = desired;
+  return { version: step.version, endpoint, apiPort, externalEtcd };
+}
+
+async function adoptCluster(step: Join, { ca }: HostFacts, context: StepContext): Promise<void> {
+  if (ca === undefined) throw new Error(`kubeadm init has left no CA on ${step.name}.`);
+  // kubeadm init makes a token of its own.
+  const fields = { identity: { ca, ...newCluster(step, context) }, issued: 'tokens' } as const;
+  await context.session.store.change({ fields, put: [{ ...context.host, ca }] });
+}

@@ -1,0 +1,57 @@
+import { renewsLease } from '../../../model/observed.js';
+import type { Removal } from '../../../model/record.js';
+import type { StepOf } from '../../../model/step.js';
+import { fullName, isEvictable, isPinned, type Pod } from '../../../model/workload.js';
+import type { StepContext } from '../../step-context.js';
+
+const API_MS = 20_000;
+
+export async function cordon({ stays, operation = 'upgrade' }: StepOf<'cordon'>, context: StepContext): Promise<void> {
+  const node = await context.node();
+  if (!node) return;
+  const { host } = context;
+  const removal = host.removal ?? { ourCordon: !node.cordoned, baseline: await measureBaseline(node.name, context) };
+  // A host that never finished joining has nothing to go back to.
+  const phase = host.phase === 'joined' && !stays ? 'removing' : host.phase;
+  const cordonedFor = stays ? operation : 'removal';
+  if (removal !== host.removal || phase !== host.phase || cordonedFor !== host.cordonedFor)
+    await context.update({ phase, removal, cordonedFor });
+  await setCordon(true, context);
+}
+
+export async function cancelRemoval(context: StepContext): Promise<void> {
+  await liftCordon(context);
+  await context.update({ phase: 'joined', removal: undefined, cordonedFor: undefined, fileEdit: undefined });
+}
+
+/** A cordon that was there before ours stays. */
+export async function liftCordon(context: StepContext): Promise<void> {
+  if (context.host.removal?.ourCordon) await setCordon(false, context);
+}
+
+async function setCordon(cordoned: boolean, context: StepContext): Promise<void> {
+  await context.world.kube.nodes.setCordon(context.host.name, cordoned);
+  await context.confirm(API_MS, async () => {
+    const node = await context.node();
+    return !node || node.cordoned === cordoned ? undefined : `it is ${node.cordoned ? 'still' : 'not'} cordoned`;
+  });
+}
+
+/** Taken before any host is drained, and recorded, so that neither another drain nor a second run lowers the bar. */
+async function measureBaseline(name: string, { world: { kube } }: StepContext): Promise<Removal['baseline']> {
+  const pods = (await kube.pods.list(name)).filter(isEvictable);
+  if (pods.length === 0) return [];
+  const [volumes, nodes] = await Promise.all([kube.storage.volumes(), kube.nodes.list()]);
+  const owners = new Map(pods.flatMap(({ owner }) => (owner ? [[`${owner.kind}/${fullName(owner)}`, owner]] : [])));
+  const controllers = await Promise.all([...owners.values()].map((owner) => kube.pods.controller(owner)));
+
+  // A pod stays Ready for most of a minute after its host has died.
+  const running = new Set(nodes.filter(renewsLease).map((node) => node.name));
+  const serves = (pod: Pod): boolean => pod.ready && running.has(pod.node ?? '');
+  return controllers.flatMap((controller) => {
+    if (!controller || controller.pods.some((pod) => pod.node === name && isPinned(pod, volumes))) return [];
+    return [
+      { owner: controller.owner, available: Math.min(controller.available, controller.pods.filter(serves).length) },
+    ];
+  });
+}

@@ -1,0 +1,85 @@
+import type { Machine } from '../../../host/machine.js';
+import type { LiveNode } from '../../../model/observed.js';
+import { OperatorError, Refusal } from '../../../model/problem.js';
+import type { StepOf } from '../../../model/step.js';
+import type { Pod } from '../../../model/workload.js';
+import type { StepContext } from '../../step-context.js';
+import { deleteStoppedPods } from './stopped-pods.js';
+
+export interface DeadRuntime {
+  readonly evidence: string;
+  /** Absent if we cannot log in to the recorded machine. */
+  readonly machine?: Machine;
+}
+
+const RECHECK_MS = 10_000;
+const LONGEST_GRACE_SECONDS = 30;
+
+/** Tells whether a draining host's container runtime is dead. The host knows at once, and its Node after a minute. */
+export class RuntimeCheck {
+  wasDead = false;
+  private login?: Promise<Machine | undefined>;
+  private socket?: string;
+  private checkedAt = -Infinity;
+
+  constructor(
+    private readonly step: StepOf<'drain'>,
+    private readonly context: StepContext,
+  ) {}
+
+  async findDead(node: LiveNode): Promise<DeadRuntime | undefined> {
+    const { clock } = this.context.world;
+    const machine = await (this.login ??= this.unlessFailing(this.context.reach()));
+    if (machine && clock.now() - this.checkedAt >= RECHECK_MS) {
+      this.socket = await this.unlessFailing(machine.runtime.findDeadSocket());
+      this.checkedAt = clock.now();
+    }
+    if (this.socket === undefined && !node.lacksRuntime) return undefined;
+
+    const evidence = this.socket ? `nothing listens on ${this.socket}` : 'its kubelet gets no answer from it';
+    if (this.step.forced && !this.wasDead) {
+      const outcome = machine
+        ? "muster stops its pods' processes itself"
+        : 'without a login there, its pods may run on';
+      this.context.warn(`The container runtime on ${node.name} is down (${evidence}): ${outcome}.`);
+    }
+    this.wasDead = true;
+    return { evidence, machine };
+  }
+
+  /** A drain needs only the API, so it goes on without the host's answer. */
+  private async unlessFailing<Result>(work: Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await work;
+    } catch (error) {
+      if (!(error instanceof OperatorError)) throw error;
+      this.context.log(`The container runtime was not checked: ${error.message}`);
+      return undefined;
+    }
+  }
+}
+
+export function runtimeIsDown({ evidence }: DeadRuntime, { stays }: StepOf<'drain'>, { host }: StepContext): Refusal {
+  const force = `\nOr have muster stop the pods' processes itself: muster node remove ${host.address} --force`;
+  return new Refusal({
+    code: 'runtime-down',
+    message: `The container runtime on ${host.name} is down (${evidence}), so no pod there can end. It stays cordoned and unwiped.`,
+    next: `Start the runtime, and run this again.${stays ? '' : force}`,
+  });
+}
+
+/** Does for evicted pods what their kubelet cannot. A pod is deleted only once its processes are seen to be gone. */
+export async function stopWithoutRuntime(
+  { machine }: DeadRuntime,
+  evicted: readonly Pod[],
+  context: StepContext,
+): Promise<void> {
+  if (!machine || evicted.length === 0) return;
+  const graceSeconds = Math.min(Math.max(...evicted.map((pod) => pod.graceSeconds ?? 0)), LONGEST_GRACE_SECONDS);
+  await machine.runtime.stopPods(
+    evicted.map(({ uid }) => uid),
+    graceSeconds,
+  );
+  // What a webhook keeps now is deleted with the Node.
+  await deleteStoppedPods(evicted, context);
+}

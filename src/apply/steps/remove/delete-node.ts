@@ -1,0 +1,109 @@
+import { catchWebhookError, type WebhookError } from '../../../kube/webhook-error.js';
+import type { LiveNode } from '../../../model/observed.js';
+import { Refusal } from '../../../model/problem.js';
+import type { StepOf } from '../../../model/step.js';
+import { finalizersOf, fullName, isEvictable } from '../../../model/workload.js';
+import { list } from '../../../util/words.js';
+import type { StepContext } from '../../step-context.js';
+import { deleteStoppedPods } from './stopped-pods.js';
+import { WebhookWait } from './webhook-wait.js';
+
+const API_MS = 20_000;
+/** Time for a controller manager to take over from a dead one, and for a storage driver to detach. */
+const RELEASE_MS = 120_000;
+
+/** For a host that has been wiped, so that nothing can be running there. */
+export function deleteNode(context: StepContext): Promise<void> {
+  return removeNode(context, 'stopped');
+}
+
+export async function forceRemove({ grounds }: StepOf<'force-remove'>, context: StepContext): Promise<void> {
+  // A first master that was lost during its init leaves no cluster behind.
+  if (context.record.identity) await removeNode(context, grounds === 'alive' ? 'running' : 'stopped');
+  await context.update({ phase: 'tombstone', removal: undefined, fileEdit: undefined, balancer: undefined });
+}
+
+async function removeNode(context: StepContext, machine: 'stopped' | 'running'): Promise<void> {
+  const { nodes, pods } = context.world.kube;
+  const { name } = context.host;
+  const timeoutMs = Math.min(context.session.desired.settings.drain.timeoutMs, RELEASE_MS);
+  const webhooks = new WebhookWait(context);
+  const node = await context.node();
+  if (node && machine === 'stopped') await release(node, timeoutMs, webhooks, context);
+
+  await webhooks.retry(timeoutMs, async () => {
+    const found = await context.node();
+    const blocker = found && (await catchWebhookError(nodes.delete(found)));
+    // The scheduler may have sent the webhook's new pod to this very Node.
+    if (blocker && machine === 'stopped') await deleteStoppedPods(await pods.list(name), context);
+    return blocker;
+  });
+  await context.confirm(API_MS, async () => {
+    const found = await context.node();
+    if (found) await nodes.delete(found);
+    return found && (await context.node()) && 'its Node is still there, perhaps held by a finalizer';
+  });
+
+  // Kubernetes would collect what is left after a minute. Until then a static pod would tell kubeadm of a dead etcd.
+  if ((await nodes.list(name)).length > 0) return;
+  await webhooks.retry(timeoutMs, async () => {
+    const left = (await pods.list(name)).filter((pod) => machine === 'stopped' || !isEvictable(pod));
+    return deleteStoppedPods(left, context);
+  });
+}
+
+/** The Node goes last: once it is deleted, Kubernetes takes six minutes to detach what was attached to it. */
+async function release(node: LiveNode, timeoutMs: number, webhooks: WebhookWait, context: StepContext): Promise<void> {
+  const { nodes } = context.world.kube;
+  const taint = (): Promise<void> =>
+    context.confirm(API_MS, async () => ((await nodes.markOutOfService(node.name)) ? undefined : 'it is not tainted'));
+  let isTainted = false;
+  let blocker: WebhookError | undefined;
+
+  const held = await context.waitOut(timeoutMs, async () => {
+    // A webhook that keeps the taint off may have run on this host, so its pods are released all the same.
+    const taintBlocker = isTainted ? undefined : webhooks.note(await catchWebhookError(taint()));
+    isTainted = !taintBlocker;
+    const holdup = await releaseOnce(node.name, context);
+    blocker = holdup && (webhooks.note(holdup.blocker) ?? taintBlocker);
+    return holdup && `${holdup.what}${blocker ? `, behind the webhook ${blocker.webhook}` : ''}`;
+  });
+  if (held === undefined) return;
+  throw new Refusal({
+    code: 'not-released',
+    message: `${node.name} still has ${held}. Its Node stays${isTainted ? ', marked out of service' : ''}.${blocker ? `\n${blocker.message}` : ''}`,
+    next:
+      blocker?.problem.next ??
+      "muster strips no finalizer. Get the finalizer's controller or storage driver working, and run this again.",
+  });
+}
+
+/** Deletes the Node's pods, and then its attachments. Returns what it still has. */
+async function releaseOnce(
+  name: string,
+  context: StepContext,
+): Promise<{ what: string; blocker?: WebhookError } | undefined> {
+  const { pods, storage } = context.world.kube;
+  // The taint alone would leave pods terminating for a minute, and those that tolerate everything for ever.
+  const found = await pods.list(name);
+  const blocker = await deleteStoppedPods(found, context);
+  if (blocker) return { what: 'pods', blocker };
+  const stuck = found.filter((pod) => isEvictable(pod) && pod.finalizers.length > 0);
+  if (stuck.length > 0)
+    return {
+      what: list(
+        stuck.map((pod) => `the pod ${fullName(pod)}${finalizersOf(pod)}`),
+        3,
+      ),
+    };
+
+  const attached = await storage.attachments(name);
+  if (attached.length > 0) {
+    const volumes = attached.map((each) => `the volume ${each.volume ?? each.name}${finalizersOf(each)}`);
+    const detaching = Promise.all(attached.map((attachment) => storage.detach(attachment)));
+    return { what: list(volumes, 3), blocker: await catchWebhookError(detaching) };
+  }
+  return (await context.node())?.attachedVolumes
+    ? { what: 'volumes that the controller manager has not yet let go' }
+    : undefined;
+}

@@ -1,0 +1,30 @@
+import type { HostRecord } from '../../../model/record.js';
+import type { StepContext } from '../../step-context.js';
+
+export function forget(context: StepContext): Promise<void> {
+  return context.session.store.change({ drop: [context.host.address] });
+}
+
+/** In one change the cluster ends and every host becomes a tombstone, so a reset that is cut short loses no host. */
+export function dissolve({ record, session }: StepContext): Promise<void> {
+  const put = [...record.hosts.values()].map((host): HostRecord => ({
+    ...host,
+    phase: 'tombstone',
+    endpointName: record.identity?.endpointName,
+    memberId: undefined,
+    failure: undefined,
+    standsInFor: undefined,
+  }));
+  const fields = {
+    identity: undefined,
+    kubeconfig: undefined,
+    issued: undefined,
+    recovery: undefined,
+    withdrawn: undefined,
+    restore: undefined,
+    registry: undefined,
+    images: undefined,
+    altNames: undefined,
+  };
+  return session.store.change({ fields, put });
+}

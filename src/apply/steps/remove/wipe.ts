@@ -1,0 +1,67 @@
+import { type ListedMember, peerAddresses } from '../../../model/observed.js';
+import { OperatorError, Refusal } from '../../../model/problem.js';
+import type { HostRecord } from '../../../model/record.js';
+import type { WipeScope } from '../../../model/wipe.js';
+import { isOut } from '../../../plan/inventory/wanted-hosts.js';
+import { lastMaster } from '../../../plan/safety/quorum.js';
+import {
+  checkNotClone,
+  checkWipeScope,
+  chooseWipeScope,
+  findClones,
+  learnFolders,
+} from '../../../plan/safety/wipe-scope.js';
+import { list } from '../../../util/words.js';
+import type { StepContext } from '../../step-context.js';
+
+/** Takes what was `planned`. The undo of a join that has just failed has no plan, and goes by the record and the host. */
+export async function cleanUp(context: StepContext, planned: WipeScope = {}, keepsSoftware = false): Promise<void> {
+  const machine = await context.reach();
+  // An earlier wipe is left to end. A join that is no longer wanted, and may be stuck, is not.
+  await (context.host.phase === 'joining' ? machine.stopJob() : machine.awaitJob());
+  await checkDispensable(context);
+
+  const facts = await context.recognise(machine);
+  const current = chooseWipeScope(context.host, facts);
+  const { folders = current.folders, sharedFolders = current.sharedFolders, files = current.files } = planned;
+  const scope = { folders, sharedFolders, files, spared: planned.spared ?? current.spared };
+  const problem =
+    checkNotClone(context.host, facts, context.record) ?? checkWipeScope(context.host.name, scope, current);
+  if (problem) throw new Refusal(problem);
+
+  // The wipe deletes the files that name these folders, and a second try must still know them.
+  const used = learnFolders(context.host, facts.folders);
+  await context.update({ ...used, ...(isOut(context.host) ? { wipeBegun: true } : { phase: 'wiping' }) });
+  try {
+    const { endpointName } = context.record.identity ?? context.host;
+    const clones = findClones(context.host, context.record);
+    const kept = await machine.wipe(context.host, { scope, clones, endpointName, keepsSoftware }, context.log);
+    if (kept.length > 0) {
+      context.warn(
+        `${context.host.name} still has ${list(kept)}, which may not be this cluster's alone. Delete by hand what is no longer needed.`,
+      );
+    }
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    const next = `Its credentials stay on record. Mend the cause, and run the same command again, or: muster apply`;
+    throw new OperatorError({ code: 'cleanup-failed', message: error.message, next }, { cause: error });
+  }
+}
+
+async function checkDispensable(context: StepContext): Promise<void> {
+  const { host, record, world } = context;
+  if (host.role !== 'master' || !record.identity) return;
+  if (record.identity.externalEtcd) {
+    world.kube.reroute();
+    if ((await world.kube.access()).master.address === host.address) throw new Refusal(lastMaster(host.name));
+  } else if ((await world.etcd.members()).some((member) => mayBeOwnMember(host, member))) {
+    const message = `${host.name} is still a member of etcd, so it was not wiped.`;
+    throw new Refusal({ code: 'still-a-member', message, next: 'Run the same command again.' });
+  }
+}
+
+/** A member with its name or its address is not shown to be another's, unless the host is out and may have lost both. */
+function mayBeOwnMember(host: HostRecord, member: ListedMember): boolean {
+  if (member.id === host.memberId) return true;
+  return host.phase !== 'tombstone' && (member.name === host.name || peerAddresses(member).includes(host.nodeAddress));
+}

@@ -1,0 +1,170 @@
+import type { Upgrader } from '../../../host/upgrader.js';
+import { messageOf, OperatorError, Refusal } from '../../../model/problem.js';
+import type { HostChange, Part, PartStatus } from '../../../model/rollout.js';
+import { hideSecrets } from '../../../plan/rollout/config-diff.js';
+import { formatDuration } from '../../../util/duration.js';
+import { list } from '../../../util/words.js';
+import type { StepContext } from '../../step-context.js';
+
+/** How long a part must serve, with no restart, before the next host is touched. */
+export const SETTLE_MS = 10_000;
+/** One exit may be chance, such as a leader's lease that ran out. */
+const CRASHES = 2;
+/** For a part that was down before we came. */
+export const RECOVERS_MS = 60_000;
+const WATCH_MS = 3000;
+const RETURN_MS = 120_000;
+
+export interface Gate {
+  readonly parts: readonly Part[];
+  /** By when they must have begun to serve, on the world's clock. */
+  readonly deadline: number;
+  /** What else is pending once they serve. */
+  readonly also?: () => Promise<string | undefined>;
+}
+
+export interface Trouble {
+  readonly symptom: string;
+  /** The one whose log may tell why. */
+  readonly part?: Part;
+}
+
+/** Waits until the parts have served for the settling time. It ends early when one of them keeps exiting. */
+export async function awaitServing(
+  context: StepContext,
+  gate: Gate,
+  settleMs = SETTLE_MS,
+): Promise<Trouble | undefined> {
+  const { clock } = context.world;
+  const findCrashing = countCrashes();
+  let stable: { readonly processes: string; readonly since: number } | undefined;
+  for (; ; await clock.sleep(1000)) {
+    let trouble: Trouble | undefined;
+    let isUp = false;
+    try {
+      const all = await (await login(context)).inspectParts();
+      const statuses = all.filter(({ part }) => gate.parts.includes(part));
+      const crashing = findCrashing(statuses);
+      if (crashing) return { part: crashing, symptom: `${crashing} keeps exiting` };
+      // The others depend on the kubelet, and each on those before it.
+      const down = ['kubelet', ...gate.parts].flatMap((name) =>
+        statuses.filter(({ part, serving }) => part === name && !serving),
+      )[0];
+      const pending = down ? describeDown(down) : await gate.also?.();
+      trouble = pending === undefined ? undefined : { part: down?.part, symptom: pending };
+      isUp = !down;
+      const processes = statuses.map(({ process }) => process).join();
+      if (stable?.processes !== processes) stable = { processes, since: clock.now() };
+    } catch (error) {
+      trouble = { symptom: messageOf(error) };
+    }
+
+    if (!isUp) stable = undefined;
+    if (!trouble && stable && clock.now() - stable.since >= settleMs) return undefined;
+    if (((trouble ? undefined : stable?.since) ?? clock.now()) > gate.deadline)
+      return trouble ?? { symptom: 'a part keeps restarting' };
+    context.progress(trouble ? `waiting: ${trouble.symptom}` : `serving; watching it for ${formatDuration(settleMs)}`);
+  }
+}
+
+/** Refuses to change a host that does not work as it is, since nothing could then be told from the result. */
+export async function requireServing(context: StepContext, parts: readonly Part[]): Promise<void> {
+  const trouble = await awaitServing(context, { parts, deadline: context.world.clock.now() + RECOVERS_MS }, 0);
+  if (!trouble) return;
+  const message = `${context.host.name} was not touched: ${await explain(trouble, context)}`;
+  throw new Refusal({ code: 'not-fit-for-rollout', message, next: 'Repair it, and run the same command again.' });
+}
+
+/** Watches the host until other work on it has `ended`, and explains the first part that keeps exiting. */
+export async function findCrash(context: StepContext, ended: AbortSignal): Promise<string | undefined> {
+  const findCrashing = countCrashes();
+  for (await context.world.clock.sleep(WATCH_MS); !ended.aborted; await context.world.clock.sleep(WATCH_MS)) {
+    const part = findCrashing(await (await login(context)).inspectParts());
+    if (part) return explain({ part, symptom: `${part} kept exiting` }, context);
+  }
+  return undefined;
+}
+
+/** The symptom, with the part's own error under it. */
+export async function explain({ symptom, part }: Trouble, context: StepContext): Promise<string> {
+  const read = async (name: Part): Promise<string> => (await login(context)).readError(name);
+  return quoteLog(symptom, part ? await read(part).catch(() => '') : '', context);
+}
+
+export function quoteLog(symptom: string, error: string, { session }: StepContext): string {
+  const sentence = symptom.replace(/\.$/, '');
+  const text = error === '' ? `${sentence}.` : `${sentence}. Its log says:\n${error.replace(/^/gm, '  ')}`;
+  return hideSecrets(text, session.desired.userKubeadm);
+}
+
+export interface GuardedChange {
+  readonly change: HostChange;
+  /** How the host was before. */
+  readonly before: readonly PartStatus[];
+  /** Makes the change, and returns what must hold after it. */
+  readonly act: () => Promise<Gate>;
+  readonly onRolledBack?: () => Promise<void>;
+  readonly next: string;
+}
+
+/** Makes a change and commits it once the host passes the gate. Otherwise it rolls the host back, and fails. */
+export async function changeOrRollBack(context: StepContext, guarded: GuardedChange): Promise<void> {
+  const { change, before, act, onRolledBack, next } = guarded;
+  let trouble: Trouble | undefined;
+  try {
+    trouble = await awaitServing(context, await act());
+    if (!trouble) return await (await context.reach()).upgrader.commit(change);
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    trouble = { symptom: error.message };
+  }
+
+  const { name } = context.host;
+  // The log goes with the failed pod, so it is read first.
+  const cause = `The change failed on ${name}: ${await explain(trouble, context)}`;
+  context.progress(`rolling back: ${trouble.symptom.split('\n')[0]}`);
+  try {
+    await (await context.reach()).upgrader.rollBack(change, context.log);
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    const byItself = change === 'configuration' ? ' It tries that by itself too.' : '';
+    const message = `${cause}\n${name} could not be rolled back from here.${byItself} ${error.message}`;
+    throw new OperatorError({ code: 'rollback-failed', message, next: 'See how it is with: muster status' });
+  }
+  await onRolledBack?.();
+  const message = `${cause}\n${name} was rolled back${await describeReturn(before, context)}. The rollout stops here.`;
+  throw new OperatorError({ code: 'rolled-back', message, next });
+}
+
+async function describeReturn(before: readonly PartStatus[], context: StepContext): Promise<string> {
+  const parts = before.filter(({ serving }) => serving).map(({ part }) => part);
+  const left = await awaitServing(context, { parts, deadline: context.world.clock.now() + RETURN_MS }, 0);
+  if (left) return `, but ${left.symptom}`;
+  const down = before.filter(({ serving }) => !serving).map(({ part }) => part);
+  return down.length === 0 ? ', and serves again' : ` to how it was, when ${list(down)} did not serve either`;
+}
+
+/** For looking only, and often, so the machine is not identified anew. A connection that was lost is made again. */
+async function login({ world, session, host }: StepContext): Promise<Upgrader> {
+  return (await world.reach(session.targets.of(host.address))).upgrader;
+}
+
+function describeDown({ part, process }: PartStatus): string {
+  return `${part} ${process === undefined ? 'is not running' : 'fails its health check'}`;
+}
+
+/** Returns a function that is given each look at the parts, and names one that is down after too many exits. */
+function countCrashes(): (statuses: readonly PartStatus[]) => Part | undefined {
+  const seen = new Map<Part, { readonly restarts: number; readonly crashes: number }>();
+  return (statuses) => {
+    const isDown = (name: Part): boolean => statuses.some(({ part, serving }) => part === name && !serving);
+    for (const { part, restarts } of statuses) {
+      const last = seen.get(part) ?? { restarts, crashes: 0 };
+      // A part exits when what it needs is away, which is no fault of its own.
+      const needs = part === 'kube-apiserver' ? 'etcd' : 'kube-apiserver';
+      const isExcused = part !== 'kubelet' && part !== 'etcd' && isDown(needs);
+      seen.set(part, { restarts, crashes: isExcused ? 0 : last.crashes + Number(restarts > last.restarts) });
+    }
+    return statuses.find(({ part, serving }) => !serving && (seen.get(part)?.crashes ?? 0) >= CRASHES)?.part;
+  };
+}

@@ -1,0 +1,107 @@
+import type { Supply } from '../../../host/upgrader.js';
+import { OperatorError } from '../../../model/problem.js';
+import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
+import type { StepOf } from '../../../model/step.js';
+import { findMasterTrouble, requireHealthyEtcd, RETURNS_MS, watchNode } from '../../checks.js';
+import { dataFolderOf } from '../../images/host-images.js';
+import type { StepContext } from '../../step-context.js';
+import { awaitServing, changeOrRollBack, explain, findCrash, requireServing, type Trouble } from './health-gate.js';
+
+type Upgrade = StepOf<'upgrade-control-plane' | 'upgrade-kubelet'>;
+
+const ALL_PARTS: readonly Part[] = ['kubelet', ...CONTROL_PLANE_PARTS];
+
+export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>, context: StepContext): Promise<void> {
+  const { store, desired } = context.session;
+  const machine = await context.reach();
+  if (context.host.upgrading) context.progress('waiting for any kubeadm that an earlier run left running');
+  await machine.awaitJob();
+  await requireHealthyEtcd(context);
+  if (!context.host.upgrading) await requireServing(context, ALL_PARTS);
+
+  // Its manifests show the new version before kubeadm has finished, so only the record can tell that it has not.
+  await context.update({ upgrading: step.isFirst ? 'first' : 'further', updated: undefined });
+  context.progress(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`);
+  await quotingCrashes(context, () =>
+    machine.upgrader.upgradeControlPlane(supplyOf(step, context), desired.kubeadm, step.isFirst, context.log),
+  );
+  const trouble = await awaitServing(context, {
+    parts: ALL_PARTS,
+    deadline: context.world.clock.now() + RETURNS_MS,
+    also: () => findMasterTrouble(context, step.version),
+  });
+  if (trouble) throw await failedUpgrade(trouble, context);
+
+  const { identity, images } = store.record;
+  const old = images?.rootfs?.reference;
+  const replaced = images &&
+    step.rootfs !== undefined &&
+    old !== undefined &&
+    old !== step.rootfs && {
+      images: {
+        ...images,
+        rootfs: { reference: step.rootfs, version: step.version },
+        superseded: [...(images.superseded ?? []), old],
+      },
+    };
+  const fields = { identity: identity && { ...identity, version: step.version }, ...replaced };
+  await store.change({ fields, put: [{ ...context.host, upgrading: undefined }] });
+}
+
+export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: StepContext): Promise<void> {
+  const { session, world, log } = context;
+  const machine = await context.reach();
+  await machine.awaitJob();
+  const isWorker = context.host.role === 'node';
+  const before = await machine.upgrader.inspectParts();
+  // A master's control plane restarts with its kubelet. One that a killed run left without a kubelet cannot be whole.
+  if (!isWorker && before.some(({ part, serving }) => part === 'kubelet' && serving)) {
+    await requireHealthyEtcd(context);
+    await requireServing(context, ALL_PARTS);
+  }
+  if (context.host.updated) await context.update({ updated: undefined });
+
+  await changeOrRollBack(context, {
+    change: 'kubelet',
+    before,
+    act: async () => {
+      await machine.upgrader.upgradeKubelet(supplyOf(step, context), session.desired.kubeadm, isWorker, log);
+      const checkNode = watchNode(context, step.version);
+      return {
+        parts: isWorker ? ['kubelet'] : ALL_PARTS,
+        deadline: world.clock.now() + RETURNS_MS,
+        also: async () => (await checkNode()) ?? (isWorker ? undefined : findMasterTrouble(context)),
+      };
+    },
+    next: 'It has its old kubelet, and stays cordoned. Correct the cause, and run: muster apply',
+  });
+}
+
+/** kubeadm says only that a part did not come up, and takes its log away with it, so we read that meanwhile. */
+async function quotingCrashes(context: StepContext, upgrade: () => Promise<void>): Promise<void> {
+  const ended = new AbortController();
+  const crash = findCrash(context, ended.signal).catch(() => undefined);
+  try {
+    await upgrade().finally(() => ended.abort());
+  } catch (error) {
+    const cause = await crash;
+    if (!(error instanceof OperatorError) || cause === undefined) throw error;
+    throw new OperatorError({ ...error.problem, message: `${error.message}\nMeanwhile, ${cause}` });
+  }
+  await crash;
+}
+
+/** kubeadm rolls back what does not start. Once it has finished, the new API server may have written to etcd. */
+async function failedUpgrade(trouble: Trouble, context: StepContext): Promise<OperatorError> {
+  const { name } = context.host;
+  return new OperatorError({
+    code: 'unconfirmed',
+    message: `After its upgrade, ${name} does not serve: ${await explain(trouble, context)}\nA control plane is never downgraded. The upgrade stops here.`,
+    next: 'Correct the cause, and run: muster apply',
+  });
+}
+
+function supplyOf({ version, rootfs }: Upgrade, { session: { desired } }: StepContext): Supply {
+  const { installCommand } = desired.settings.upgrade;
+  return { version, installCommand, rootfs: rootfs === undefined ? undefined : `${dataFolderOf(desired.name)}/rootfs` };
+}

@@ -1,0 +1,45 @@
+import { parse } from 'yaml';
+import type { Document } from '../../../model/desired.js';
+import type { StepOf } from '../../../model/step.js';
+import { list } from '../../../util/words.js';
+import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
+import { memberOrder } from '../../kubeadm-input.js';
+import type { StepContext } from '../../step-context.js';
+import { recordPending, recordStored } from './pending-documents.js';
+
+const API_MS = 20_000;
+
+/** The last step of a rollout. From here on, joins and upgrades use the new configuration. */
+export async function uploadConfig({ components }: StepOf<'upload-config'>, context: StepContext): Promise<void> {
+  const { kube } = context.world;
+  const machine = await context.reach();
+  const documents = await kubeadmDocuments(context);
+  const order = await memberOrder(context.host, machine, documents, context);
+  await recordPending(context);
+  await machine.upgrader.uploadConfig(order, context.log);
+  if (components.includes('kube-proxy') && (await kube.configuration('kube-proxy', 'config.conf')) !== undefined)
+    await machine.upgrader.uploadProxyConfig(order, context.log);
+
+  await context.confirm(API_MS, async () => {
+    const stored = listFlags(
+      parse((await kube.configuration('kubeadm-config', 'ClusterConfiguration')) ?? '{}') as Document,
+    );
+    const lacking = listFlags(documents.cluster).filter((flag) => !stored.includes(flag));
+    return lacking.length === 0
+      ? undefined
+      : `kubeadm-config lacks ${list(lacking.map((flag) => flag.replace(/=.*/s, '')))}`;
+  });
+  await recordStored(context);
+}
+
+/** kubeadm rewrites other values in its own spelling, but keeps these. Before 1.31 it stores them as a mapping. */
+function listFlags(cluster: Document): string[] {
+  return ['apiServer', 'controllerManager', 'scheduler'].flatMap((section) => {
+    type Args = { name: string; value: string }[] | Record<string, string>;
+    const { extraArgs = [] } = (cluster[section] ?? {}) as { extraArgs?: Args };
+    const last = Array.isArray(extraArgs)
+      ? Object.fromEntries(extraArgs.map(({ name, value }) => [name, value]))
+      : extraArgs;
+    return Object.entries(last).map(([name, value]) => `${section}.extraArgs.${name}=${value}`);
+  });
+}

@@ -1,5 +1,0 @@
-import { renewCerts } from '../../commands/certs.js';
-import type { Action } from '../invocation.js';
-import { changeCluster } from '../workspace.js';
-
-export const run: Action = (invocation) => changeCluster(invocation, renewCerts);

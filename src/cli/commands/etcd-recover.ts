@@ -1,8 +1,0 @@
-import { recoverQuorum } from '../../commands/etcd.js';
-import type { Action } from '../invocation.js';
-import { changeCluster } from '../workspace.js';
-
-export const run: Action = (invocation) =>
-  changeCluster(invocation, (context) =>
-    recoverQuorum(context, invocation.options.from ?? '', invocation.options.dead ?? []),
-  );

@@ -1,6 +1,0 @@
-import { removeEtcdMember } from '../../commands/etcd.js';
-import type { Action } from '../invocation.js';
-import { changeCluster } from '../workspace.js';
-
-export const run: Action = (invocation) =>
-  changeCluster(invocation, (context) => removeEtcdMember(context, invocation.args[0] ?? ''));

@@ -1,6 +1,0 @@
-import { forgetNode } from '../../commands/repair.js';
-import type { Action } from '../invocation.js';
-import { changeCluster } from '../workspace.js';
-
-export const run: Action = (invocation) =>
-  changeCluster(invocation, (context) => forgetNode(context, invocation.args[0] ?? '', invocation.options.liftFence));

@@ -1,6 +1,0 @@
-import { removeNodes } from '../../commands/node-remove.js';
-import type { Action } from '../invocation.js';
-import { changeCluster } from '../workspace.js';
-
-export const run: Action = (invocation) =>
-  changeCluster(invocation, (context) => removeNodes(context, invocation.args, invocation.options.force));

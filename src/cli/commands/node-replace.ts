@@ -1,8 +1,0 @@
-import { replaceNode } from '../../commands/node-replace.js';
-import type { Action } from '../invocation.js';
-import { changeCluster } from '../workspace.js';
-
-export const run: Action = (invocation) =>
-  changeCluster(invocation, (context) =>
-    replaceNode(context, invocation.args[0] ?? '', invocation.options.with ?? '', invocation.options.force),
-  );

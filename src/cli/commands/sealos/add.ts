@@ -1,0 +1,12 @@
+import { editAndApply } from '../../../commands/apply.js';
+import type { Action } from '../../invocation.js';
+import { changeCluster } from '../../open/open-cluster.js';
+import { requireHosts, withHostsOfFlags } from './clusterfile-from-flags.js';
+
+export const run: Action = async (invocation) => {
+  const { options } = invocation;
+  requireHosts(options);
+  return changeCluster(invocation, (context) =>
+    editAndApply(context, (text, path) => withHostsOfFlags(text, path, options)),
+  );
+};

@@ -1,0 +1,70 @@
+import { withHostsAdded } from '../../../clusterfile/edit/add-hosts.js';
+import { generateClusterfile } from '../../../clusterfile/edit/generate.js';
+import { parseHostList } from '../../../clusterfile/host-list.js';
+import { parseEnvFlags } from '../../../clusterfile/read/inputs.js';
+import { readClusterfileText } from '../../../clusterfile/read/read.js';
+import type { Login } from '../../../model/login.js';
+import { OperatorError } from '../../../model/problem.js';
+import type { MemberRole } from '../../../model/record.js';
+import { groupBy } from '../../../util/group.js';
+import type { Invocation } from '../../invocation.js';
+import { connectionOf } from '../../open/open-cluster.js';
+import type { Options } from '../../parse/options.js';
+
+export const DEFAULT_NAME = 'default';
+
+export function hostsInFlags({ masters = [], nodes = [] }: Options): { endpoint: string; role: MemberRole }[] {
+  const named = (role: MemberRole, lists: readonly string[]): { endpoint: string; role: MemberRole }[] =>
+    (lists.length > 0 ? parseHostList(lists.join(',')) : []).map((endpoint) => ({ endpoint, role }));
+  return [...named('master', masters), ...named('node', nodes)];
+}
+
+export function requireHosts(options: Options): ReturnType<typeof hostsInFlags> {
+  const hosts = hostsInFlags(options);
+  if (hosts.length > 0) return hosts;
+  throw new OperatorError({ code: 'bad-input', message: 'No host is named.', next: 'Give --masters or --nodes.' });
+}
+
+/** A Clusterfile from the flags of `run` or `gen`. */
+export async function clusterfileOfFlags({ args: images, options }: Invocation, login: Login): Promise<string> {
+  const hosts = hostsInFlags(options);
+  if (!hosts.some(({ role }) => role === 'master')) {
+    const message = 'No master is named, and muster never takes that to mean this machine.';
+    throw new OperatorError({ code: 'bad-input', message, next: 'Give --masters.' });
+  }
+  const outline = {
+    name: options.cluster ?? DEFAULT_NAME,
+    images,
+    hosts,
+    login,
+    env: parseEnvFlags(options.env ?? []),
+    command: options.cmd,
+  };
+  const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
+  return joinDocuments([generateClusterfile(outline), ...further]);
+}
+
+export function joinDocuments(texts: readonly string[]): string {
+  return texts.map((text) => `${text.trimEnd()}\n`).join('---\n');
+}
+
+/** A password from the command line goes into the record, sealed, and not into a file that muster writes unasked. */
+export function withoutSecrets({ user, port, keyPath }: Login): Login {
+  return Object.fromEntries(Object.entries({ user, port, keyPath }).filter(([, value]) => value !== undefined));
+}
+
+export function withHostsOfFlags(text: string, path: string, options: Options): string {
+  const login = withoutSecrets(connectionOf(options).login);
+  const own = Object.keys(login).length > 0 ? login : undefined;
+  return [...groupBy(hostsInFlags(options), ({ role }) => role)].reduce(
+    (edited, [role, hosts]) =>
+      withHostsAdded(
+        edited,
+        path,
+        role,
+        hosts.map(({ endpoint }) => endpoint),
+        own,
+      ),
+    text,
+  );
+}

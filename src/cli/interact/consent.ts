@@ -1,0 +1,32 @@
+import { Refusal } from '../../model/problem.js';
+import { consentsNeeded, traitsOf } from '../../model/step-traits.js';
+import type { Plan } from '../../model/step.js';
+import { ask, confirm } from '../../ui/prompt.js';
+import { count, list } from '../../util/words.js';
+import type { Invocation } from '../invocation.js';
+
+/** Throws a refusal unless the operator agrees. The graver the plan, the more deliberate the answer must be. */
+export async function requireConsent({ options, terminal }: Invocation, plan: Plan): Promise<void> {
+  if (options.yes) return;
+  if (!terminal.canPrompt) {
+    const message = 'This plan needs your consent, and there is no terminal to ask on. Nothing was changed.';
+    throw new Refusal({ code: 'consent-needed', message, next: 'Add --yes.' });
+  }
+
+  const off = plan.steps.filter((step) => traitsOf(step).consent === 'machine-off').map(({ name }) => name);
+  const isDrastic = consentsNeeded(plan).includes('cluster-name');
+
+  const isOff = (): Promise<boolean> =>
+    confirm(
+      terminal,
+      `A dead machine cannot be told from one that is cut off. One that still runs may write to the volumes that are ` +
+        `about to go to other hosts. It stays unwiped either way.\n${off.length === 1 ? 'Is' : 'Are'} ${list(off, 20)} switched off?`,
+    );
+  const goesAhead = async (): Promise<boolean> =>
+    isDrastic
+      ? (await ask(terminal, `To go ahead, type the cluster's name (${plan.cluster}):`)) === plan.cluster
+      : off.length > 0 || confirm(terminal, `Run ${count(plan.steps.length, 'step')}?`);
+
+  if ((off.length === 0 || (await isOff())) && (await goesAhead())) return;
+  throw new Refusal({ code: 'declined', message: 'Not confirmed. Nothing was changed.', next: '' });
+}

@@ -1,0 +1,94 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { withAndWithoutBom } from '../../clusterfile/encoding.js';
+import { readClusterfileText } from '../../clusterfile/read/read.js';
+import type { Known } from '../../commands/context.js';
+import type { DesiredCluster } from '../../model/desired.js';
+import { OperatorError, Refusal } from '../../model/problem.js';
+import type { Plan } from '../../model/step.js';
+import type { Survey } from '../../plan/build-input.js';
+import { premisesOf, whyStale } from '../../plan/safety/saved-plan.js';
+import { readSavedPlan, type SavedPlan, writeSavedPlan } from '../../state/saved-plan.js';
+import { cannotWrite } from '../interact/write-error.js';
+import type { Invocation } from '../invocation.js';
+import type { Options } from '../parse/options.js';
+import type { Workspace } from './open-cluster.js';
+
+/** The flags that shape a plan. `--set` and `--env` do too, but may hold secrets, and so are given again. */
+const CONSENTS = [
+  'forceRemove',
+  'allowMassRemoval',
+  'rejoin',
+  'upToDate',
+  'acceptNewHostKey',
+  'deleteLocalData',
+  'ignoreBudgets',
+] as const satisfies (keyof Options)[];
+
+export type Saved = SavedPlan;
+
+export async function savePlan({ options, known }: Workspace, survey: Survey, plan: Plan, path: string): Promise<void> {
+  const target = await realpath(path).catch(() => undefined);
+  if (known.file !== undefined && target === (await realpath(known.file).catch(() => known.file))) {
+    const message = `${path} is the Clusterfile, which the plan would replace.`;
+    throw new OperatorError({ code: 'bad-input', message, next: 'Name another place with --out.' });
+  }
+  const id = randomBytes(16).toString('hex');
+  const files = {
+    values: options.values?.map((each) => resolve(each)),
+    configFile: options.configFile?.map((each) => resolve(each)),
+  };
+  const consents = Object.fromEntries(CONSENTS.map((key) => [key, options[key]]));
+  const flags = { ...consents, ...files, waitForReplacements: options.waitForReplacements };
+  const clusterfile = {
+    path: known.file ?? '',
+    digest: digestOf(id, await readClusterfileText(known.file ?? ''), known.desired),
+  };
+  await writeSavedPlan(path, { id, clusterfile, flags, premises: premisesOf(survey), plan }).catch(
+    cannotWrite(path, '--out'),
+  );
+}
+
+/** The invocation that the plan was made with. `-f` may say where its Clusterfile is now. */
+export async function loadPlan(
+  invocation: Invocation,
+  path: string,
+): Promise<{ saved: Saved; invocation: Invocation }> {
+  const saved = await readSavedPlan(path);
+  const { options } = invocation;
+  if (CONSENTS.some((key) => options[key] !== undefined) || options.waitForReplacements === false) {
+    const message = 'A saved plan runs as it was made, so it takes no flag that would change it.';
+    throw new OperatorError({ code: 'bad-input', message, next: 'Give the flag to plan, and save the plan again.' });
+  }
+  const where = {
+    file: options.file ?? saved.clusterfile.path,
+    values: options.values ?? saved.flags.values,
+    configFile: options.configFile ?? saved.flags.configFile,
+  };
+  return { saved, invocation: { ...invocation, options: { ...options, ...saved.flags, ...where } } };
+}
+
+export async function requireSameFile(saved: Saved, known: Known): Promise<void> {
+  const forms = withAndWithoutBom(await readClusterfileText(known.file ?? ''));
+  if (!forms.some((text) => digestOf(saved.id, text, known.desired) === saved.clusterfile.digest))
+    throw stale(`${known.file}, or a value for it, has changed`);
+}
+
+export function requireFresh(saved: Saved, survey: Survey, fresh: Plan): void {
+  const why = whyStale(saved, survey, fresh);
+  if (why !== undefined) throw stale(why);
+}
+
+function stale(why: string): Refusal {
+  const message = `The saved plan is stale: ${why}. Nothing was changed.`;
+  return new Refusal({ code: 'stale-plan', message, next: 'Make a new one with: muster plan --out FILE' });
+}
+
+/** Of the text, and of what it came to once rendered, less the logins, whose secrets may have been rotated elsewhere. */
+function digestOf(salt: string, text: string, desired: DesiredCluster): string {
+  const rendered = { ...desired, hosts: desired.hosts.map(({ login, ...host }) => host) };
+  return createHash('sha256')
+    .update(JSON.stringify([salt, text, rendered]))
+    .digest('hex');
+}

@@ -1,0 +1,52 @@
+import { DEFAULT_SETTINGS, POD_DELETION_POLICIES, type Settings } from '../../model/settings.js';
+import { parseSubnet } from '../../util/address.js';
+import { parseDuration } from '../../util/duration.js';
+import type { Report } from '../diagnostics/report.js';
+import { readShape } from '../yaml/read-shape.js';
+import { anything, boolean, choice, format, integer, list, record, text } from '../yaml/shape.js';
+import type { Tree } from '../yaml/tree.js';
+import { imageReference } from './cluster-shape.js';
+
+/** Node's timers fire at once when they are given much more. */
+const LONGEST_WAIT_MS = 24 * 86_400_000;
+
+/** Megabytes would overflow the stack of the pattern that reads a duration. */
+const LONGEST_DURATION_TEXT = 64;
+
+const strict = { unknownKeys: 'error' } as const;
+
+const duration = format('a duration with its unit, such as 90s or 5m, above zero and at most 24d', (written) => {
+  const ms = written.length <= LONGEST_DURATION_TEXT ? parseDuration(written) : undefined;
+  return ms && ms <= LONGEST_WAIT_MS ? ms : undefined;
+});
+
+export const settingsShape = record(
+  {
+    apiVersion: text,
+    kind: text,
+    metadata: anything,
+    balancerImage: imageReference,
+    nodeSubnet: format('a CIDR, such as 192.0.2.0/24', (cidr) => parseSubnet(cidr) && cidr),
+    drain: record({ timeout: duration, waitForReplacements: boolean, deleteLocalData: boolean }, strict),
+    nodeDownPodDeletionPolicy: choice(POD_DELETION_POLICIES),
+    nodeDownVolumeDrivers: list(text),
+    failover: record({ enabled: boolean, period: duration, maxUnhealthy: integer(0), powerOffCommand: text }, strict),
+    upgrade: record({ maxUnavailable: integer(1), installCommand: text }, strict),
+  },
+  strict,
+);
+
+export function readSettings(document: Tree | undefined, report: Report): Settings {
+  const fields = document && readShape(settingsShape, document, 'Settings', report);
+  const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...plain } = fields ?? {};
+  const { timeout: timeoutMs = DEFAULT_SETTINGS.drain.timeoutMs, ...drain } = drainFields ?? {};
+  const { period: periodMs = DEFAULT_SETTINGS.failover.periodMs, ...failover } = failoverFields ?? {};
+  return {
+    ...DEFAULT_SETTINGS,
+    ...plain,
+    balancerImageIsChosen: plain.balancerImage !== undefined,
+    drain: { ...DEFAULT_SETTINGS.drain, ...drain, timeoutMs },
+    failover: { ...DEFAULT_SETTINGS.failover, ...failover, periodMs },
+    upgrade: { ...DEFAULT_SETTINGS.upgrade, ...upgrade },
+  };
+}

@@ -1,0 +1,53 @@
+import type { Variables } from '../../model/image.js';
+import { OperatorError } from '../../model/problem.js';
+import type { RunOptions, Shell } from '../../model/shell.js';
+import { redact } from './redact.js';
+import { script } from './script.js';
+
+export type Log = (output: string) => void;
+
+export const COMMAND_MS = 60_000;
+
+interface ScriptOptions extends Partial<RunOptions> {
+  readonly log?: Log;
+  /** The variables that the script was given, which may hold secrets. */
+  readonly given?: Variables;
+}
+
+/** Runs our scripts on one host. `what` names the work in the error that a non-zero exit becomes. */
+export class Runner {
+  constructor(private readonly shell: Shell) {}
+
+  async run(what: string, text: string, { log, given, ...options }: ScriptOptions = {}): Promise<string> {
+    const { code, stdout, stderr } = await this.shell.run(text, { timeoutMs: COMMAND_MS, ...options });
+    if (code === 0 && !log) return stdout;
+    const output = redact(`${stdout.trimEnd()}\n${stderr}`, given).trim();
+    if (output !== '') log?.(output);
+    if (code === 0) return stdout;
+    throw new OperatorError({
+      code: 'command-failed',
+      message: `${what} failed on ${this.shell.address}:\n${lastWords(output) || `exit code ${code}`}`,
+      next: 'Mend the cause on the host, and run the same command again.',
+    });
+  }
+
+  /** A job outlives our connection. One that an earlier run left is waited for first. */
+  async job(what: string, body: string, seconds: number, log: Log, given?: Variables): Promise<void> {
+    await this.run(what, script(['job'], { script: body, seconds }), {
+      timeoutMs: 2 * seconds * 1000 + COMMAND_MS,
+      log,
+      given,
+    });
+  }
+}
+
+/** The end of the output, without kubeadm's commentary on what went well. */
+function lastWords(output: string): string {
+  const commentary = /^(\[[a-z/-]+\] (?!Some fatal)|[IW]\d{4} |To see the stack trace|\s*\[WARNING|$)/;
+  const lines = output.split('\n').filter((line) => !commentary.test(line));
+  const afterReset = lines.findLastIndex((line) => /kubeadm-reset|\$HOME\/\.kube\/config file\.$/.test(line));
+  return lines
+    .slice(afterReset + 1)
+    .slice(-8)
+    .join('\n');
+}

@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+import { quote } from '../../model/shell.js';
+
+export type Values = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+
+const sources = new Map<string, string>();
+
+/**
+ * The named files of `scripts/`, after one quoted assignment for each value, so that no value is ever read as code.
+ * The braces make bash read all of it before it runs any, so a script that was cut off does nothing.
+ */
+export function script(files: readonly string[], values: Values = {}, last = ''): string {
+  const assignments = Object.entries(values).flatMap(([name, value]) =>
+    value === undefined ? [] : [`${name}=${literal(value)}`],
+  );
+  return ['{', ...assignments, ...['common', ...files].map(source), last, '}', ''].join('\n');
+}
+
+function literal(value: NonNullable<Values[string]>): string {
+  if (typeof value === 'object') return `(${value.map(quote).join(' ')})`;
+  return quote(value === false ? '' : String(value));
+}
+
+function source(name: string): string {
+  // The same path from src/host and from dist/host.
+  const text =
+    sources.get(name) ?? readFileSync(new URL(`../../../src/host/scripts/${name}.sh`, import.meta.url), 'utf8');
+  sources.set(name, text);
+  return text;
+}

@@ -1,0 +1,118 @@
+import { stringify } from 'yaml';
+import type { Document, KubeadmDocuments } from '../../model/desired.js';
+import { minorOf } from '../../model/version.js';
+import { listIn, sectionOf } from './fields.js';
+import { clusterToV1beta3, initToV1beta3, joinToV1beta3 } from './v1beta3.js';
+
+export interface KubeadmNode {
+  readonly name: string;
+  /** The kubelet's node-ip, and the address that a master advertises. */
+  readonly address: string;
+  readonly apiPort: number;
+  /** Used unless the user's document gives one. */
+  readonly criSocket: string;
+  /** `v1.34.3`. It chooses the version of the documents. */
+  readonly kubeadmVersion: string;
+  /** Lets a master run workloads, unless the user's document gives taints. */
+  readonly taints?: readonly [];
+}
+
+export interface NewCluster {
+  readonly version: string;
+  /** `host:port` */
+  readonly endpoint: string;
+  /** Added to the user's own. */
+  readonly certSANs: readonly string[];
+  readonly certificateKey?: string;
+  /** Without one, kubeadm makes one up. */
+  readonly token?: string;
+}
+
+export interface Invitation {
+  /** `host:port` of an API server to discover the cluster from. */
+  readonly endpoint: string;
+  readonly token: string;
+  /** `sha256:…` */
+  readonly caCertHash: string;
+  /** Makes it a control-plane join. */
+  readonly certificateKey?: string;
+}
+
+const FIRST_MINOR_WITH_V1BETA4 = 31;
+const FIRST_MINOR_WITH_LEARNERS_BY_DEFAULT = 29;
+
+/** The file for `kubeadm init --config`. */
+export function initConfig(documents: KubeadmDocuments, node: KubeadmNode, cluster: NewCluster): string {
+  const init = {
+    ...documents.init,
+    bootstrapTokens: [{ token: cluster.token, ttl: '15m', description: 'muster' }],
+    certificateKey: cluster.certificateKey,
+    localAPIEndpoint: localApiEndpoint(node),
+    nodeRegistration: nodeRegistration(documents.init, node),
+  };
+  const shared = clusterConfiguration(documents.cluster, node, cluster);
+  return toYaml([
+    kubeadmDocument('InitConfiguration', node, speaksV1beta4(node) ? init : initToV1beta3(init, shared)),
+    kubeadmDocument('ClusterConfiguration', node, speaksV1beta4(node) ? shared : clusterToV1beta3(shared, init)),
+    { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration', ...documents.kubelet },
+    { apiVersion: 'kubeproxy.config.k8s.io/v1alpha1', kind: 'KubeProxyConfiguration', ...documents.kubeProxy },
+  ]);
+}
+
+/** The file for `kubeadm join --config`. */
+export function joinConfig(documents: KubeadmDocuments, node: KubeadmNode, invitation: Invitation): string {
+  const { endpoint, token, caCertHash, certificateKey } = invitation;
+  const join = {
+    ...documents.join,
+    discovery: { bootstrapToken: { apiServerEndpoint: endpoint, token, caCertHashes: [caCertHash] } },
+    controlPlane:
+      certificateKey === undefined ? undefined : { localAPIEndpoint: localApiEndpoint(node), certificateKey },
+    nodeRegistration: nodeRegistration(documents.join, node),
+  };
+  return toYaml([kubeadmDocument('JoinConfiguration', node, speaksV1beta4(node) ? join : joinToV1beta3(join))]);
+}
+
+function clusterConfiguration(document: Document, node: KubeadmNode, cluster: NewCluster): Document {
+  const apiServer = sectionOf(document, 'apiServer');
+  return {
+    ...document,
+    kubernetesVersion: cluster.version,
+    controlPlaneEndpoint: cluster.endpoint,
+    apiServer: { ...apiServer, certSANs: [...new Set([...listIn(apiServer, 'certSANs'), ...cluster.certSANs])] },
+    // Without learners, a second master that fails to join leaves two voters and no quorum.
+    ...(minorOf(node.kubeadmVersion) < FIRST_MINOR_WITH_LEARNERS_BY_DEFAULT && {
+      featureGates: { ...sectionOf(document, 'featureGates'), EtcdLearnerMode: true },
+    }),
+  };
+}
+
+function nodeRegistration(document: Document, node: KubeadmNode): Document {
+  const registration = sectionOf(document, 'nodeRegistration');
+  const criSocket = typeof registration.criSocket === 'string' ? registration.criSocket : node.criSocket;
+  const args = listIn<Document>(registration, 'kubeletExtraArgs').filter(({ name }) => name !== 'node-ip');
+  return {
+    taints: node.taints,
+    ...registration,
+    name: node.name,
+    criSocket: criSocket.startsWith('/') ? `unix://${criSocket}` : criSocket,
+    kubeletExtraArgs: [...args, { name: 'node-ip', value: node.address }],
+  };
+}
+
+function localApiEndpoint(node: KubeadmNode): Document {
+  return { advertiseAddress: node.address, bindPort: node.apiPort };
+}
+
+function kubeadmDocument(kind: string, node: KubeadmNode, body: Document): Document {
+  return { apiVersion: `kubeadm.k8s.io/${speaksV1beta4(node) ? 'v1beta4' : 'v1beta3'}`, kind, ...body };
+}
+
+function speaksV1beta4(node: KubeadmNode): boolean {
+  return minorOf(node.kubeadmVersion) >= FIRST_MINOR_WITH_V1BETA4;
+}
+
+/** kubeadm reads YAML 1.1, where a bare `no` is false and `0o17` or `1_000` may be a number. */
+function toYaml(documents: readonly Document[]): string {
+  const options = { version: '1.1', compat: 'core', aliasDuplicateObjects: false, lineWidth: 0 } as const;
+  return documents.map((document) => stringify(document, options)).join('---\n');
+}

@@ -1,0 +1,98 @@
+import type { HostRecord } from '../model/record.js';
+import { formatEndpoint } from '../util/address.js';
+import type { Log, Runner } from './exec/runner.js';
+import { script, type Values } from './exec/script.js';
+import { endpointValues, type JoinOrder, memberConfig } from './kubeadm/input.js';
+import { serverFilesIn } from './server-files.js';
+
+/** From each path to its content in base64. */
+type Files = Readonly<Record<string, string>>;
+
+const SCRIPTS = ['control-plane', 'etcd-rebuild'];
+const REBUILD_SECONDS = 900;
+const API_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+const AUTHORITIES = [
+  'ca.crt',
+  'ca.key',
+  'front-proxy-ca.crt',
+  'front-proxy-ca.key',
+  'etcd/ca.crt',
+  'etcd/ca.key',
+  'sa.key',
+  'sa.pub',
+].map((file) => `/etc/kubernetes/pki/${file}`);
+
+/** A master's own etcd, worked on from outside while it is stopped. */
+export class EtcdHost {
+  constructor(private readonly runner: Runner) {}
+
+  async readBackupFiles(): Promise<Files> {
+    return { ...(await this.readFiles(AUTHORITIES)), ...(await this.readServerFiles()) };
+  }
+
+  async readServerFiles(): Promise<Files> {
+    const manifest = await this.runner.run("Reading the API server's manifest", `cat ${API_MANIFEST}`);
+    return this.readFiles(serverFilesIn(manifest));
+  }
+
+  async recover(host: HostRecord, token: string, log: Log): Promise<void> {
+    await this.runner.job('Rebuilding etcd', script(SCRIPTS, valuesOf(host, token), 'recover'), REBUILD_SECONDS, log);
+  }
+
+  async stop(host: HostRecord, token: string, log: Log): Promise<void> {
+    await this.runner.job(
+      'Stopping etcd',
+      script(SCRIPTS, valuesOf(host, token), 'stop_control_plane'),
+      REBUILD_SECONDS,
+      log,
+    );
+  }
+
+  async receive(token: string, files: Files, snapshot: AsyncIterable<Uint8Array>): Promise<void> {
+    const values = { token, etcd_dir: '', ...listed(files) };
+    await this.runner.run('Uploading the backup', script([...SCRIPTS, 'backup-files'], values, 'receive_backup'), {
+      stdin: snapshot,
+      timeoutMs: 3_600_000,
+    });
+  }
+
+  async restore(order: JoinOrder, token: string, log: Log): Promise<void> {
+    const values = {
+      ...valuesOf(order.host, token),
+      own_address: '',
+      ...endpointValues(order),
+      config: memberConfig(order),
+      lineage: order.lineage,
+    };
+    await this.runner.job('Restoring etcd', script(SCRIPTS, values, 'restore'), REBUILD_SECONDS, log);
+  }
+
+  /** The part of kubeadm init that needs the API, for a master that the backup may not know. */
+  async finishRestore(order: JoinOrder): Promise<void> {
+    const phases =
+      'with_config kubeadm init phase mark-control-plane && with_config kubeadm init phase kubelet-finalize all';
+    await this.runner.run('Marking the master', script([], { config: memberConfig(order) }, phases), {
+      timeoutMs: 300_000,
+    });
+  }
+
+  private async readFiles(paths: readonly string[]): Promise<Files> {
+    const output = await this.runner.run('Reading the PKI', script(['backup-files'], { paths }, 'read_files'));
+    return Object.fromEntries(
+      [...output.matchAll(/^(\S*) (.+)$/gm)].map(([, content = '', path = '']) => [path, content]),
+    );
+  }
+}
+
+function listed(files: Files): Values {
+  return { paths: Object.keys(files), contents: Object.values(files) };
+}
+
+function valuesOf({ etcdDataDir, name, peerUrls, nodeAddress }: HostRecord, token: string): Values {
+  return {
+    token,
+    etcd_dir: etcdDataDir,
+    name,
+    peer_url: peerUrls?.[0] ?? `https://${formatEndpoint(nodeAddress, 2380)}`,
+  };
+}

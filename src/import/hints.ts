@@ -1,0 +1,43 @@
+import type { ClusterOutline } from '../clusterfile/edit/generate.js';
+import type { DesiredHost } from '../model/desired.js';
+import type { Login } from '../model/login.js';
+import { OperatorError } from '../model/problem.js';
+import type { ClusterFields, HostRecord } from '../model/record.js';
+import { parseEndpoint } from '../util/address.js';
+
+/** What we are told of a cluster before we look. The cluster itself has the last word. */
+export interface Lead {
+  readonly name?: string;
+  /** Addresses to start from. */
+  readonly masters: readonly string[];
+  /** Hosts with logins of their own. */
+  readonly listed: readonly Pick<DesiredHost, 'address' | 'login' | 'role'>[];
+  /** For the rest. */
+  readonly login: Login;
+  readonly outline?: Pick<ClusterOutline, 'images' | 'env' | 'documents'>;
+  readonly warnings?: readonly string[];
+  /** Adds what sealos has installed. */
+  readonly installed?: (
+    hosts: readonly HostRecord[],
+    version: string,
+  ) => { fields: ClusterFields; hosts: HostRecord[] };
+}
+
+/** From `[USER@]HOST[:PORT]`. */
+export function leadOfMaster(master: string, listed: Lead['listed']): Lead {
+  const [, user, host = ''] = /^(?:(.+)@)?(.*)$/.exec(master) ?? [];
+  const endpoint = parseEndpoint(host);
+  if (!endpoint) {
+    throw new OperatorError({
+      code: 'bad-input',
+      message: master === '' ? 'No cluster is named.' : `${master} is not USER@HOST.`,
+      next: 'Give --from USER@HOST for one of its masters, or --sealos FOLDER.',
+    });
+  }
+  const { address, port } = endpoint;
+  return {
+    masters: [address],
+    listed,
+    login: { ...(user !== undefined && { user }), ...(port !== undefined && { port }) },
+  };
+}

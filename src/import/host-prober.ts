@@ -1,0 +1,76 @@
+import type { Login } from '../model/login.js';
+import type { HostFacts, LiveNode } from '../model/observed.js';
+import { messageOf, OperatorError } from '../model/problem.js';
+import type { ClusterRecord } from '../model/record.js';
+import type { Line } from '../session/connections.js';
+import { provisionalRecord } from '../session/coordination/discover.js';
+import { emptyRecord } from '../state/store.js';
+import type { Lead } from './hints.js';
+
+export interface Visit {
+  readonly address: string;
+  /** The one that worked, or else the one to try first. */
+  readonly login: Login;
+  readonly seen?: { readonly facts: HostFacts; readonly hostKey: string };
+  readonly failure?: string;
+}
+
+/** Logs in to the hosts of a cluster that is not on record, to each only once. */
+export class Visits {
+  private readonly visits = new Map<string, Promise<Visit>>();
+
+  constructor(
+    private readonly line: Line,
+    private readonly lead: Lead,
+  ) {}
+
+  /** The first master that answers, with just enough of a record to reach the API through it. */
+  async findSeed(): Promise<{ address: string; record: ClusterRecord }> {
+    const failures: string[] = [];
+    for (const visit of this.lead.masters.map((address) => this.to(address))) {
+      const { address, login, seen, failure } = await visit;
+      const record = seen && provisionalRecord(emptyRecord(''), address, { ...seen, login });
+      if (record) return { address, record };
+      failures.push(failure ?? `${address} is no master of a kubeadm cluster.`);
+    }
+    throw new OperatorError({
+      code: 'no-master',
+      message: failures.join('\n'),
+      next: 'Name a master that is up, with a login that works (-u, -p, -i).',
+    });
+  }
+
+  /** An address that we were told of comes first, since SSH may not be on the Node's own. */
+  async toNode(node: LiveNode): Promise<Visit> {
+    const { masters, listed } = this.lead;
+    const told = await Promise.all([...masters, ...listed.map(({ address }) => address)].map((each) => this.to(each)));
+    return told.find((visit) => isOf(node, visit)) ?? this.to(node.addresses[0] ?? node.name);
+  }
+
+  private to(address: string): Promise<Visit> {
+    const visit = this.visits.get(address) ?? this.look(address);
+    this.visits.set(address, visit);
+    return visit;
+  }
+
+  private async look(address: string): Promise<Visit> {
+    const { world, targets } = this.line;
+    const login = this.lead.listed.find((host) => host.address === address)?.login ?? this.lead.login;
+    targets.list({ hosts: [{ address, login }] });
+    const target = targets.of(address);
+    try {
+      const machine = await world.reach(target);
+      targets.pins.set(address, machine.hostKey);
+      const facts = await machine.inspect(undefined, false);
+      return { address, login: machine.login, seen: { facts, hostKey: machine.hostKey } };
+    } catch (error) {
+      return { address, login: target.logins[0] ?? login, failure: messageOf(error) };
+    }
+  }
+}
+
+/** Clones share a machine ID, so the address must agree too. */
+export function isOf(node: LiveNode, { address, seen }: Visit): boolean {
+  if (!seen) return node.addresses.includes(address);
+  return seen.facts.machineId === node.machineId && seen.facts.addresses.some((own) => node.addresses.includes(own));
+}

@@ -1,0 +1,49 @@
+import type { DesiredCluster } from '../model/desired.js';
+import type { RunHeader } from '../model/event.js';
+import { Refusal } from '../model/problem.js';
+import { sharedDocuments } from '../plan/rollout/config-diff.js';
+import type { ClusterFolder } from '../state/folder.js';
+import { emptyRecord } from '../state/store.js';
+import type { Adoption } from './import.js';
+
+export interface AdoptedFile {
+  readonly path: string;
+  readonly desired: DesiredCluster;
+  /** Absent for a file that is there already. */
+  readonly write?: () => Promise<void>;
+}
+
+/** Puts an adopted cluster on record, with `file` as the Clusterfile last applied. */
+export async function enrol(
+  found: Adoption,
+  folder: ClusterFolder,
+  file: AdoptedFile,
+  header: RunHeader,
+): Promise<void> {
+  const { name } = folder;
+  const lock = await folder.lock(header);
+  try {
+    const before = await folder.readRecord();
+    if (before && before.hosts.size > 0) {
+      const next = `Give it another name with -c. To import it afresh, first move ${folder.path} away.`;
+      throw new Refusal({ code: 'already-recorded', message: `A cluster ${name} is on record already.`, next });
+    }
+    await file.write?.();
+
+    const author = { who: header.who, folder: await folder.id(), at: new Date().toISOString() };
+    const store = await folder.openStore(before ?? emptyRecord(name), { ...author, run: `import ${author.at}` });
+    // The cluster's own copy knows its tombstones, and keeps this record in one line with those of teammates.
+    const shared = found.sharedRecord(await folder.findSeal(), store.record);
+    if (shared) await store.replace({ ...shared, name });
+    const fields = shared ? {} : { ...found.fields, documents: sharedDocuments(file.desired) };
+    const put = found.hosts.map((host) => ({
+      ...host,
+      ...shared?.hosts.get(host.address),
+      ...(host.hostKey !== '' && { logins: host.logins }),
+    }));
+    await store.change({ fields: { ...fields, clusterfile: file.path, applied: file.desired }, put });
+    await store.close();
+  } finally {
+    await lock.release();
+  }
+}

@@ -1,0 +1,60 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { parseAllDocuments } from 'yaml';
+import { parseClusterfile, readClusterfileText } from '../clusterfile/read/read.js';
+import type { DesiredCluster } from '../model/desired.js';
+import { OperatorError } from '../model/problem.js';
+import { list } from '../util/words.js';
+import type { Lead } from './hints.js';
+import { type Mount, withSealosImages } from './sealos-images.js';
+
+interface SealosDocument {
+  readonly kind?: string;
+  readonly status?: { readonly mounts?: readonly Mount[] };
+}
+
+/** sealos's own record says what it wished for, not what happened, so it is only a lead. */
+export async function readSealosState(folder: string): Promise<Lead> {
+  const path = findClusterfile(folder);
+  const text = await readClusterfileText(path);
+  const { cluster } = parseClusterfile(text, path);
+  const documents = parseAllDocuments(text, { prettyErrors: false }).map(
+    (document) => (document.toJS() ?? {}) as SealosDocument,
+  );
+  const mounts = documents.find(({ kind }) => kind === 'Cluster')?.status?.mounts ?? [];
+  const masters = cluster.hosts.filter(({ role }) => role === 'master');
+  return {
+    name: cluster.name,
+    masters: masters.map(({ address }) => address),
+    listed: cluster.hosts,
+    login: masters[0]?.login ?? {},
+    outline: { images: cluster.images, env: cluster.env, documents: documents.filter(({ kind }) => kind === 'Config') },
+    installed: (hosts, version) => withSealosImages(cluster, mounts, hosts, version),
+    warnings: lostVariables(cluster),
+  };
+}
+
+function lostVariables({ hosts, env }: DesiredCluster): string[] {
+  const special = hosts.filter((host) => !isDeepStrictEqual(host.env, env)).map(({ address }) => address);
+  return special.length === 0
+    ? []
+    : [`A host group's env is not imported. Copy that of ${list(special)} to the Clusterfile.`];
+}
+
+function findClusterfile(folder: string): string {
+  const unusable = (message: string): OperatorError =>
+    new OperatorError({ code: 'bad-input', message, next: "Name one cluster's folder, such as ~/.sealos/default." });
+  if (existsSync(folder) && !statSync(folder).isDirectory()) throw unusable(`${folder} is not a folder.`);
+  const inside = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  const found =
+    [[folder], inside]
+      .map((folders) => folders.map((each) => join(each, 'Clusterfile')).filter(existsSync))
+      .find((paths) => paths.length > 0) ?? [];
+  if (found.length === 1 && found[0]) return found[0];
+  throw unusable(
+    found.length === 0
+      ? `${folder} has no Clusterfile of sealos's.`
+      : `${folder} has several clusters: ${list(found)}.`,
+  );
+}

@@ -1,0 +1,62 @@
+import type { DesiredCluster } from '../../model/desired.js';
+import type { HostFacts, Live, LiveNode, Member, Sighting } from '../../model/observed.js';
+import type { ClusterRecord, HostRecord } from '../../model/record.js';
+import { isOut } from './wanted-hosts.js';
+
+const SILENCE: Sighting = {
+  failure: 'unreachable',
+  problem: { code: 'offline', message: 'It was not contacted.', next: '' },
+  witness: { name: 'any host, we assume', reached: false },
+};
+
+/** What we would see if the record were true, every member well but the `dead`, and every new host blank. */
+export function assumeLive(desired: DesiredCluster, record: ClusterRecord, dead: readonly string[], at: number): Live {
+  const hosts = new Map<string, Sighting>();
+  for (const { address, login } of desired.hosts)
+    hosts.set(address, { hostKey: '', login, facts: blankFacts(address) });
+  for (const host of record.hosts.values())
+    hosts.set(host.address, isOut(host) || dead.includes(host.address) ? SILENCE : sightingOf(host, desired));
+  if (!record.identity) return { at, hosts, assumed: true };
+
+  const members = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
+  const api = { version: record.identity.version, nodes: members.map(nodeOf), fences: [] };
+  const etcd = record.identity.externalEtcd
+    ? undefined
+    : { quorum: true, members: members.flatMap((host) => memberOf(host, !dead.includes(host.address))) };
+  return { at, hosts, api, etcd, assumed: true };
+}
+
+function blankFacts(address: string): HostFacts {
+  return { hostname: address, machineId: '', addresses: [address], clockAheadMs: 0, traces: [], hasEtcdData: false };
+}
+
+function sightingOf(host: HostRecord, { settings }: DesiredCluster): Sighting {
+  const facts = {
+    ...blankFacts(host.nodeAddress),
+    hostname: host.name,
+    machineId: host.machineId,
+    ca: host.ca,
+    traces: ['kubelet.conf'],
+    balancer: host.balancer && { image: settings.balancerImage, masters: host.balancer },
+  };
+  return { hostKey: host.hostKey, login: host.logins[0] ?? {}, facts };
+}
+
+function nodeOf({ name, machineId, nodeAddress, role }: HostRecord): LiveNode {
+  const health = { ready: true, lacksNetwork: false, cordoned: false, attachedVolumes: 0 };
+  return {
+    name,
+    uid: '',
+    machineId,
+    addresses: [nodeAddress],
+    master: role === 'master',
+    labels: {},
+    taints: [],
+    allocatable: {},
+    ...health,
+  };
+}
+
+function memberOf({ memberId: id, name, peerUrls = [] }: HostRecord, healthy: boolean): Member[] {
+  return id === undefined ? [] : [{ id, name, peerUrls, learner: false, leader: false, answers: healthy, healthy }];
+}

@@ -1,0 +1,86 @@
+import type { DesiredHost } from '../../model/desired.js';
+import type { Login } from '../../model/login.js';
+import { type Answer, answered } from '../../model/observed.js';
+import type { HostRecord, RecordChange } from '../../model/record.js';
+import type { Situation } from '../plan-input.js';
+import { checkNotClone, learnFolders } from '../safety/wipe-scope.js';
+import { hasDefected, isRecordedMachine, ownMember } from './match-hosts.js';
+
+/**
+ * What the record must learn without any step: a new password or port, an accepted key, a folder that a host has taken up, a host that the file now
+ * lists under another address, and failures that the file has made void.
+ */
+export function refreshRecord(situation: Situation): RecordChange {
+  const { desired, record } = situation;
+  const listed = new Map(desired.hosts.map((host) => [host.address, host]));
+  const moves = findMoves(situation, listed);
+  const put = [...record.hosts.values()].flatMap((host) => {
+    const fresh = refreshHost({ ...host, address: moves.get(host.address) ?? host.address }, listed, situation);
+    return JSON.stringify(fresh) === JSON.stringify(host) ? [] : [fresh];
+  });
+  const { identity } = record;
+  const version = situation.live.api?.version ?? identity?.version;
+  const fields = identity && version && version !== identity.version ? { identity: { ...identity, version } } : {};
+  return { fields, put, drop: [...moves.keys()] };
+}
+
+/** A member that the file lists by a new name or address is no host to remove and another to join. */
+function findMoves({ record, live }: Situation, listed: ReadonlyMap<string, DesiredHost>): Map<string, string> {
+  const unlisted = [...record.hosts.values()].filter(({ address }) => !listed.has(address));
+  const moves = new Map<string, string>();
+  for (const [address, sighting] of live.hosts) {
+    if (record.hosts.has(address) || !answered(sighting) || sighting.facts.ca === undefined) continue;
+    const { addresses } = sighting.facts;
+    const old = unlisted.find((host) => isRecordedMachine(host, sighting) && addresses.includes(host.nodeAddress));
+    if (old) moves.set(old.address, address);
+  }
+  return moves;
+}
+
+function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>, situation: Situation): HostRecord {
+  const { record, live, request } = situation;
+  const entry = listed.get(host.address);
+  const sighting = live.hosts.get(host.address);
+  const accepted = request.accepted?.includes(host.address) ?? false;
+  const answer =
+    answered(sighting) && (isRecordedMachine(host, sighting) || (accepted && hasSameDisk(host, sighting)))
+      ? sighting
+      : undefined;
+  const member = ownMember(host, live.etcd?.members ?? []);
+  const keepsFailure = entry !== undefined && !request.rejoin?.includes(host.address);
+  const keepsPlace = entry?.role === 'spare' && !request.rejoin?.includes(host.standsInFor ?? '');
+
+  return {
+    ...host,
+    ...(answer &&
+      !hasDefected(host, answer.facts, record) &&
+      !checkNotClone(host, answer.facts, record) &&
+      learnFrom(answer, host)),
+    ...(member && { memberId: member.id, peerUrls: member.peerUrls }),
+    logins: answer ? [answer.login] : untriedLogins(host, entry),
+    failure: keepsFailure ? host.failure : undefined,
+    standsInFor: keepsPlace ? host.standsInFor : undefined,
+  };
+}
+
+function learnFrom({ hostKey, facts }: Answer, host: HostRecord): Partial<HostRecord> {
+  // A host that was reset by hand may run somebody else's kubelet or etcd.
+  const folders = facts.ca === undefined ? {} : learnFolders(host, facts.folders);
+  return { hostKey, machineId: facts.machineId, balancer: facts.balancer?.masters ?? host.balancer, ...folders };
+}
+
+/** Only its host key or its machine ID has been made anew. */
+function hasSameDisk(host: HostRecord, { facts }: Answer): boolean {
+  const isOurs = facts.ca !== undefined && facts.ca === host.ca;
+  return isOurs && (facts.machineId === host.machineId || facts.hostname.toLowerCase() === host.name);
+}
+
+/** The one that last worked, the file's, and one more, since this file may be older than the one that we saw before. */
+function untriedLogins({ logins }: HostRecord, entry: DesiredHost | undefined): readonly Login[] {
+  return entry ? distinct([...logins.slice(0, 1), entry.login, ...logins.slice(1)]).slice(0, 3) : logins;
+}
+
+function distinct(logins: readonly Login[]): Login[] {
+  const keyOf = (login: Login): string => JSON.stringify(Object.entries(login).sort());
+  return [...new Map(logins.map((login) => [keyOf(login), login])).values()];
+}

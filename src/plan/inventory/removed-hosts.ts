@@ -1,0 +1,30 @@
+import type { Problem } from '../../model/problem.js';
+import type { Withdrawal } from '../../model/record.js';
+import type { Situation } from '../plan-input.js';
+
+/** Hosts that `node remove` took out and that this file still lists. Once an entry has gone, it may come back. */
+export function standingWithdrawals({ desired, record, request }: Situation): Withdrawal[] {
+  if (!record.withdrawn?.length) return [];
+  const listed = new Set(desired.hosts.map(({ address }) => address));
+  return record.withdrawn.filter(
+    ({ address, editedFile }) =>
+      listed.has(address) &&
+      !request.rejoin?.includes(address) &&
+      (editedFile === undefined || editedFile !== request.file),
+  );
+}
+
+export function stillListed({ name, address }: Withdrawal): Problem {
+  return {
+    code: 'removed-but-listed',
+    message: `${name} was taken out by "node remove", but this Clusterfile still lists it.`,
+    next: `Delete its entry. To have it back instead, run: muster apply --rejoin ${address}`,
+  };
+}
+
+/** Advice for a host that was let back in by `--rejoin` keeps that flag, or following it would be refused again. */
+export function keepingRejoin(problem: Problem, address: string, { record, request }: Situation): Problem {
+  const needsFlag = request.rejoin?.includes(address) && record.withdrawn?.some((each) => each.address === address);
+  if (!needsFlag) return problem;
+  return { ...problem, next: problem.next.replace(/muster apply(?! --rejoin)/, `$& --rejoin ${address}`) };
+}

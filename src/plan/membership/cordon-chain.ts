@@ -1,0 +1,28 @@
+import type { Subject } from '../../model/step.js';
+import type { After, Draft, DraftStep } from '../builder.js';
+
+/** Every host that leaves is cordoned before any is drained, so that no pod moves to a host that is leaving too. */
+export class Cordons {
+  private readonly steps: DraftStep[];
+  /** Always the last cordon. They form a chain, because each drain naming each cordon would square the plan's size. */
+  private readonly gate: DraftStep[] = [];
+
+  constructor(
+    draft: Draft,
+    private readonly after: After,
+  ) {
+    this.steps = draft.reserve();
+  }
+
+  /** Returns what the host's drain must follow. */
+  add(subject: Subject): After {
+    const previous = this.steps.at(-1);
+    const step = {
+      body: { kind: 'cordon', ...subject, detail: '' },
+      after: previous ? [previous] : this.after,
+    } as const;
+    this.steps.push(step);
+    this.gate[0] = step;
+    return this.gate;
+  }
+}

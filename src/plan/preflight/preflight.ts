@@ -1,0 +1,157 @@
+import type { HostFacts } from '../../model/observed.js';
+import type { Problem } from '../../model/problem.js';
+import { inSubnet } from '../../util/address.js';
+import { formatDuration } from '../../util/duration.js';
+import { groupBy } from '../../util/group.js';
+import { list } from '../../util/words.js';
+import type { Entry, Roll } from '../inventory/match-hosts.js';
+import type { Situation } from '../plan-input.js';
+import { checkVacancy } from './conflicts.js';
+import { checkSoftware } from './software.js';
+
+/** A host that is to join, under this name and address. */
+export interface Candidate {
+  readonly entry: Entry;
+  readonly facts: HostFacts;
+  readonly name: string;
+  readonly nodeAddress: string | undefined;
+}
+
+const NODE_NAME = /^(?=.{1,63}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+const CLOCK_TOLERANCE_MS = 5000;
+
+export function candidateOf(entry: Entry, facts: HostFacts, { desired }: Situation): Candidate {
+  const { nodeSubnet } = desired.settings;
+  const usable = facts.addresses.filter((address) => nodeSubnet === undefined || inSubnet(address, nodeSubnet));
+  const known = [entry.recorded?.nodeAddress, entry.address].find((address) => usable.includes(address ?? ''));
+  return { entry, facts, name: entry.name, nodeAddress: known ?? usable[0] };
+}
+
+/** Every reason why a host could not join, found before anything changes. */
+export class Preflight {
+  /** The version that joining hosts must have. */
+  readonly version: string | undefined;
+  private readonly clockAheadMs: number;
+  private readonly names: Map<string, { key: string; address: string }[]>;
+  private readonly nodeAddresses: Map<string, { key: string; address: string }[]>;
+  private readonly machineIds: Map<string, { key: string; address: string }[]>;
+
+  constructor(
+    private readonly situation: Situation,
+    roll: Roll,
+    candidates: readonly Candidate[],
+  ) {
+    const { record, live, desired } = situation;
+    const masters = roll.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
+    const firstKubeadm = masters.map(({ facts }) => facts?.fitness?.kubeadm).find(Boolean);
+    this.version =
+      live.api?.version ??
+      record.identity?.version ??
+      situation.images?.current.rootfs?.version ??
+      desired.kubernetesVersion ??
+      firstKubeadm;
+
+    // Hosts must agree with the cluster, whatever the operator's clock says. In a new one, the majority is right.
+    const serving = masters.filter(({ recorded }) => recorded?.phase === 'joined').flatMap(({ facts }) => facts ?? []);
+    const offsets = serving.length > 0 ? serving : [{ clockAheadMs: 0 }, ...candidates.map(({ facts }) => facts)];
+    const sorted = offsets.map(({ clockAheadMs }) => clockAheadMs).sort((a, b) => Math.abs(a) - Math.abs(b));
+    this.clockAheadMs = sorted[Math.floor((sorted.length - 1) / 2)] ?? 0;
+
+    const recorded = [...record.hosts.values()];
+    const strays = roll.strayNodes.map(({ name, addresses }) => ({
+      name,
+      nodeAddress: addresses[0],
+      address: `the Node ${name}`,
+    }));
+    const joining = candidates.map(({ entry, name, nodeAddress }) => ({ address: entry.address, name, nodeAddress }));
+    const index = (hosts: { address: string; key?: string }[]): Preflight['names'] =>
+      groupBy(
+        hosts.map(({ address, key = '' }) => ({ address, key })),
+        ({ key }) => key,
+      );
+    const members = [...recorded.filter(({ phase }) => phase !== 'tombstone'), ...strays, ...joining];
+    this.names = index(members.map(({ address, name }) => ({ address, key: name })));
+    this.nodeAddresses = index(members.map(({ address, nodeAddress }) => ({ address, key: nodeAddress })));
+    // Tombstones count here, because a machine that answers with their ID may yet be wiped.
+    this.machineIds = index([
+      ...recorded.map(({ address, machineId }) => ({ address, key: machineId })),
+      ...candidates.map(({ entry, facts }) => ({ address: entry.address, key: facts.machineId })),
+    ]);
+  }
+
+  check(candidate: Candidate): Problem[] {
+    if (this.situation.live.assumed) return [];
+    const { entry, facts } = candidate;
+    // What our own cluster has on a host goes with the wipe that comes before its join.
+    const isWipedFirst = entry.recorded !== undefined && entry.presence === 'here';
+    const occupied = isWipedFirst ? [] : checkVacancy(entry, facts, this.situation);
+    return [
+      ...this.checkIdentity(candidate),
+      ...this.checkClock(candidate),
+      ...(facts.fitness ? checkSoftware(entry, facts.fitness, this.situation, this.version) : []),
+      ...occupied,
+    ];
+  }
+
+  private *checkIdentity({ entry, facts, name, nodeAddress }: Candidate): Iterable<Problem> {
+    const { address } = entry;
+    const { record, live, desired } = this.situation;
+    const others = (index: Preflight['names'], key: string): string[] => [
+      ...new Set((index.get(key) ?? []).slice(0, 8).flatMap((host) => (host.address === address ? [] : host.address))),
+    ];
+    const rename = `Give ${address} another name there, with: hostnamectl set-hostname NAME`;
+
+    if (!NODE_NAME.test(name) || name.startsWith('localhost')) {
+      yield { code: 'bad-name', message: `The hostname of ${address}, "${name}", cannot name a Node.`, next: rename };
+    }
+    const namesakes = others(this.names, name);
+    if (namesakes.length > 0) {
+      yield {
+        code: 'duplicate-name',
+        message: `${address} has the name ${name}, as ${list(namesakes)} has.`,
+        next: rename,
+      };
+    }
+
+    // A new ID is bad advice for a recorded clone that joins again, and for a member that has moved to this address.
+    const isNewId = facts.machineId !== '' && facts.machineId !== entry.recorded?.machineId;
+    const clones = isNewId && facts.traces.length === 0 ? others(this.machineIds, facts.machineId) : [];
+    if (clones.length > 0) {
+      yield {
+        code: 'duplicate-machine-id',
+        message: `${name} has the same machine ID as ${list(clones)}, so a wipe could not tell them apart.`,
+        next: `To give ${address} its own, run there: rm -f /etc/machine-id /var/lib/dbus/machine-id && systemd-machine-id-setup && reboot`,
+      };
+    }
+
+    const fence = entry.recorded?.name === name ? undefined : live.api?.fences.find((each) => each.name === name);
+    if (fence) {
+      const cleanup = record.hosts.has(fence.address) ? `Wipe the old one with: muster node cleanup ${name}\n` : '';
+      const next = `${cleanup}If it is gone for good, run: muster node forget ${name} --lift-fence`;
+      yield {
+        code: 'fenced',
+        message: `The name ${name} is fenced, because a host of that name was removed by force.`,
+        next,
+      };
+    }
+
+    if (nodeAddress === undefined) {
+      const message = `${name} has no address ${desired.settings.nodeSubnet ? `in ${desired.settings.nodeSubnet}` : 'of its own'}.`;
+      yield { code: 'no-node-address', message, next: 'Check its interfaces, and nodeSubnet in Settings.' };
+    } else if (others(this.nodeAddresses, nodeAddress).length > 0) {
+      const message = `${name} has the node address ${nodeAddress}, as ${list(others(this.nodeAddresses, nodeAddress))} has.`;
+      yield {
+        code: 'duplicate-address',
+        message,
+        next: 'Name the network that the hosts share as nodeSubnet in Settings.',
+      };
+    }
+  }
+
+  private *checkClock({ name, facts }: Candidate): Iterable<Problem> {
+    const skew = facts.clockAheadMs - this.clockAheadMs;
+    if (Math.abs(skew) <= CLOCK_TOLERANCE_MS) return;
+    const message = `The clock of ${name} is ${formatDuration(Math.abs(skew))} ${skew > 0 ? 'ahead' : 'behind'}.`;
+    yield { code: 'clock', message, next: 'Set it there, for example with: timedatectl set-ntp true' };
+  }
+}

@@ -1,0 +1,55 @@
+import { ownCriSocket } from '../../model/kubeadm.js';
+import type { Fitness } from '../../model/observed.js';
+import type { Problem } from '../../model/problem.js';
+import { minorOf, OLDEST_MINOR } from '../../model/version.js';
+import { list } from '../../util/words.js';
+import type { Entry } from '../inventory/match-hosts.js';
+import type { Situation } from '../plan-input.js';
+import { needsSoftware } from '../software/image-steps.js';
+
+/** Whether the host has what kubeadm needs in order to join a cluster of this `version`. */
+export function* checkSoftware(
+  entry: Entry,
+  fitness: Fitness,
+  { desired, images }: Situation,
+  version: string | undefined,
+): Iterable<Problem> {
+  const { name } = entry;
+  const { kubeadm: documents } = desired;
+  // A host that gets the rootfs image is judged by what that brings, and its hooks turn swap off.
+  const brought = needsSoftware(entry) ? images?.current.rootfs?.version : undefined;
+  const { kubeadm, kubelet } = brought === undefined ? fitness : { kubeadm: brought, kubelet: brought };
+  const runtime = brought ?? fitness.criSocket ?? ownCriSocket(documents);
+  const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
+  if (missing.some(Boolean)) {
+    yield {
+      code: kubeadm && kubelet ? 'no-runtime' : 'not-prepared',
+      message: `${name} is not prepared: it has ${list(missing.flatMap((part) => (part ? `no ${part}` : [])))}.`,
+      next: 'Install and start what is missing, or name a rootfs image in spec.image.',
+    };
+  }
+
+  const minor = minorOf(version ?? '');
+  const install = `Install kubeadm and the kubelet of Kubernetes 1.${Math.max(minor, OLDEST_MINOR)} there.`;
+  if (kubeadm && minorOf(kubeadm) < OLDEST_MINOR) {
+    yield {
+      code: 'version',
+      message: `${name} has kubeadm ${kubeadm}, and muster needs 1.${OLDEST_MINOR} or later.`,
+      next: install,
+    };
+  } else if (kubeadm && kubelet && version && (minorOf(kubeadm) !== minor || !mayServe(minorOf(kubelet), minor))) {
+    const message = `${name} has kubeadm ${kubeadm} and kubelet ${kubelet}, but the cluster's version is ${version}.`;
+    yield { code: 'version', message, next: install };
+  }
+
+  if (fitness.swapOn && brought === undefined && documents.kubelet.failSwapOn !== false) {
+    const next =
+      'Turn it off there (swapoff -a, and /etc/fstab), or set failSwapOn: false in the KubeletConfiguration.';
+    yield { code: 'swap', message: `${name} has swap on, so its kubelet would not start.`, next };
+  }
+}
+
+/** A kubelet may trail the API server, by three minors from 1.29 and by one before, but never lead it. */
+function mayServe(kubelet: number, cluster: number): boolean {
+  return kubelet <= cluster && kubelet >= cluster - (cluster >= 29 ? 3 : 1);
+}

@@ -1,0 +1,37 @@
+import type { Plan } from '../../model/step.js';
+import type { Situation } from '../plan-input.js';
+import { CLUSTER_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
+
+/** Drops what is on record of a host that is out of the cluster. Its fence may have outlived the record. */
+export function planForgetting(situation: Situation, host: string, liftFence: boolean): Plan {
+  const { record } = situation;
+  const isOut = !record.identity || (record.hosts.get(host)?.phase ?? 'tombstone') === 'tombstone';
+  // Dropping the record of a host that is out needs nothing of the cluster.
+  const skips = isOut && !liftFence ? [...FILE_GUARDS, ...CLUSTER_GUARDS] : FILE_GUARDS;
+  return guardedPlan(situation, { skips }, (draft, roll) => {
+    const entry = roll.entries.find(({ address, recorded }) => recorded && address === host);
+    const fence = situation.live.api?.fences.find(({ name, address }) =>
+      entry ? name === entry.name : [name, address].includes(host),
+    );
+    const subject = {
+      host: entry?.address ?? fence?.address ?? host,
+      name: entry?.name ?? fence?.name ?? host,
+      reason: 'to be forgotten',
+    };
+
+    // Its kubeadm may still be running.
+    const isJoining = entry?.recorded?.phase === 'joining' && entry.presence === 'here';
+    if (entry && (isJoining || (!isOut && (entry.member || entry.node)))) {
+      const message = `${entry.name} is still in the cluster, and without its credentials it could never be wiped.`;
+      draft.block(host, { code: 'still-a-member', message, next: `First run: muster node remove ${host}` });
+      return;
+    }
+
+    const lift = fence && liftFence ? draft.add({ kind: 'lift-fence', ...subject, detail: '' }) : undefined;
+    if (entry) draft.add({ kind: 'forget', ...subject, detail: 'drop its credentials', pointOfNoReturn: true }, [lift]);
+    if (entry) draft.warn(`muster can then no longer wipe ${subject.name}.`);
+    if (lift) draft.warn(`If ${subject.name} ever boots its old disk, it joins the cluster again.`);
+    if (fence && !lift)
+      draft.warn(`Its name stays fenced until you run: muster node forget ${subject.name} --lift-fence`);
+  });
+}

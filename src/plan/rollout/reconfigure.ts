@@ -1,0 +1,143 @@
+import { patchesDir } from '../../model/kubeadm.js';
+import type { HostRecord } from '../../model/record.js';
+import type { Component, PartStatus, SettingChange } from '../../model/rollout.js';
+import type { Blocked, Subject } from '../../model/step.js';
+import { list, roleWord } from '../../util/words.js';
+import type { After, Draft, DraftStep } from '../builder.js';
+import type { Entry } from '../inventory/match-hosts.js';
+import type { Situation } from '../plan-input.js';
+import { changedComponents, COMPONENTS, describeChange, listChanges, sharedDocuments } from './config-diff.js';
+import { checkFiles, listNewFiles } from './named-files.js';
+import { isMaster, planRolling } from './rolling.js';
+
+/**
+ * Gives the hosts the Clusterfile's documents. The cluster stores them last, so a change that a host does not survive
+ * never reaches the ConfigMaps or the record.
+ */
+export class Reconfiguration {
+  private readonly changed: readonly Component[];
+  /** Whether the hosts that an earlier run has updated got these same documents. */
+  private readonly resumes: boolean;
+  private readonly shown = new Set<Component>();
+
+  constructor(private readonly situation: Situation) {
+    const { documents, pendingDocuments } = situation.record;
+    const wanted = sharedDocuments(situation.desired);
+    this.changed = documents ? changedComponents(documents, wanted) : [];
+    this.resumes = pendingDocuments !== undefined && changedComponents(pendingDocuments, wanted).length === 0;
+  }
+
+  /** Whether the cluster's stored configuration is to be written. */
+  get uploads(): boolean {
+    return this.changed.length > 0 || this.situation.record.pendingDocuments !== undefined;
+  }
+
+  dueOn(host: HostRecord | undefined): Component[] {
+    return host ? listDue(this.resumes ? host : { ...host, updated: [] }, this.changed) : [];
+  }
+
+  /** A part that is down, and whose configuration is about to be replaced. Restarting it costs nothing. */
+  isBroken({ address, recorded }: Entry): boolean {
+    const due = this.dueOn(recorded);
+    const parts = this.situation.live.rollout?.get(address)?.parts ?? [];
+    return parts.some((status) => !status.serving && isRewritten(status, due));
+  }
+
+  /** The hosts whose parts the plan must know of: those that are due, and with them every master. */
+  listConcerned(members: readonly Entry[]): Entry[] {
+    const isDue = ({ recorded }: Entry): boolean => this.dueOn(recorded).some((each) => each !== 'kube-proxy');
+    return members.some(isDue) ? members.filter((entry) => isDue(entry) || isMaster(entry)) : [];
+  }
+
+  listPaths(parts: readonly PartStatus[]): string[] {
+    const { record, desired } = this.situation;
+    if (!record.documents) return [];
+    return listNewFiles(record.documents, sharedDocuments(desired), parts).flatMap(({ hostPath }) => hostPath ?? []);
+  }
+
+  /** The files that the new documents name, and that a part would not find. */
+  checkFiles(members: readonly Entry[]): Blocked[] {
+    const { desired, record, live } = this.situation;
+    const hasPatches = patchesDir(desired.kubeadm) !== undefined;
+    return members.flatMap(({ address, name }) => {
+      const facts = live.rollout?.get(address);
+      if (!facts || !record.documents) return [];
+      const files = listNewFiles(record.documents, sharedDocuments(desired), facts.parts);
+      return checkFiles(name, files, facts, hasPatches).map((problem) => ({ host: address, ...problem }));
+    });
+  }
+
+  /** Returns what comes after it. */
+  plan(draft: Draft, members: readonly Entry[], after: After): After {
+    // A worker that is down already may be so for another reason, and must not hold the others up.
+    const lagging = members.filter((entry) => !isMaster(entry) && this.isBroken(entry));
+    const hosts = members.filter((entry) => !lagging.includes(entry));
+    const restarted = this.planRestarts(draft, hosts, ['control-plane', 'kubelet'], after);
+    // kube-proxy reads a ConfigMap, which changes only when all else is known to work.
+    const proxied = this.planRestarts(draft, hosts, ['kube-proxy'], restarted);
+    const master = members.find(isMaster);
+    const stored = this.uploads && master ? [this.addUpload(draft, master, proxied)] : proxied;
+    return [stored, lagging.map((entry) => this.addRestart(draft, entry, COMPONENTS, stored))];
+  }
+
+  /** Masters that are down go first, then one that a killed run was changing, so that no two are ever down by us. */
+  planRestarts(draft: Draft, hosts: readonly Entry[], components: readonly Component[], after: After): After {
+    const rank = (entry: Entry): number => {
+      const { outdated = [], updated = [] } = entry.recorded ?? {};
+      return this.isBroken(entry) ? 0 : outdated.some((each) => !updated.includes(each)) ? 1 : 2;
+    };
+    const ordered = [0, 1, 2].flatMap((turn) => hosts.filter((entry) => rank(entry) === turn));
+    return planRolling(this.situation, ordered, {
+      after,
+      planHost: (entry, before) => this.addRestart(draft, entry, components, before),
+    });
+  }
+
+  private addRestart(draft: Draft, entry: Entry, among: readonly Component[], after: After): DraftStep | undefined {
+    const components = this.dueOn(entry.recorded).filter((component) => among.includes(component));
+    if (components.length === 0) return undefined;
+    // Each change is listed once, at the first host that gets it.
+    const changes = this.changesOf(components.filter((component) => !this.shown.has(component)));
+    for (const component of components) this.shown.add(component);
+    const listing = changes.length > 0 && { changes, notes: changes.map(describeChange) };
+    const detail = `restart ${list(components)}`;
+    return draft.add({ kind: 'reconfigure', components, ...this.subject(entry), detail, ...listing }, after);
+  }
+
+  private addUpload(draft: Draft, master: Entry, after: After): DraftStep {
+    const hosts = [...this.situation.record.hosts.values()];
+    const components = COMPONENTS.filter(
+      (each) => this.changed.includes(each) || hosts.some(({ outdated }) => outdated?.includes(each)),
+    );
+    const notes = this.changesOf(components.filter((component) => !this.shown.has(component))).map(describeChange);
+    const detail = 'store the configuration in the cluster';
+    const body = { kind: 'upload-config', components, changes: this.changesOf(components), detail, notes } as const;
+    return draft.add({ ...body, ...this.subject(master) }, after);
+  }
+
+  /** What the Clusterfile leaves as it is stored may still take back what an unfinished rollout gave to some hosts. */
+  private changesOf(components: readonly Component[]): SettingChange[] {
+    const { record, desired } = this.situation;
+    return components.flatMap((component) => {
+      const before = this.changed.includes(component) ? record.documents : record.pendingDocuments;
+      return before ? listChanges(before, sharedDocuments(desired), [component]) : [];
+    });
+  }
+
+  private subject({ address, name, recorded }: Entry): Subject {
+    const why = this.changed.length > 0 ? 'its configuration changes' : 'gets the stored configuration';
+    return { host: address, name, reason: `${roleWord(recorded?.role ?? '')}, ${why}` };
+  }
+}
+
+/** What a host has yet to take up of the pending documents, which differ from the stored ones in `changed`. */
+export function listDue({ role, outdated = [], updated = [] }: HostRecord, changed: readonly Component[]): Component[] {
+  return COMPONENTS.filter((component) => {
+    const concerns = changed.includes(component) && (component !== 'control-plane' || role === 'master');
+    return (concerns || outdated.includes(component)) && !updated.includes(component);
+  });
+}
+
+export function isRewritten({ part }: PartStatus, components: readonly Component[]): boolean {
+  return part !== 'etcd' && components.includes(part === 'kubelet' ? 'kubelet' : 'control-plane');
+}

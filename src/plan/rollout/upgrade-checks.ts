@@ -1,0 +1,50 @@
+import { pinnedEtcdTag } from '../../model/kubeadm.js';
+import type { Problem } from '../../model/problem.js';
+import { compareVersions, minorOf } from '../../model/version.js';
+import { list } from '../../util/words.js';
+import type { Entry } from '../inventory/match-hosts.js';
+import type { Situation } from '../plan-input.js';
+
+/** Before this, etcd 3.5 could bring removed members back when it becomes 3.6, as it does with Kubernetes 1.34. */
+const OLDEST_ETCD_FOR_1_34 = '3.5.20';
+
+/** What forbids going to `target` from the versions that the members have. */
+export function checkUpgrade(
+  target: string,
+  members: readonly Entry[],
+  { desired, live, images }: Situation,
+): Problem | undefined {
+  const servers = members.flatMap(({ facts }) => facts?.apiServer?.version ?? []).sort(compareVersions);
+  const [oldest = target, newest = target] = [servers[0], servers.at(-1)];
+  if (compareVersions(target, newest) < 0) {
+    const message = `The Clusterfile says Kubernetes ${target}, but the cluster is at ${newest}, and is never downgraded.`;
+    return { code: 'downgrade', message, next: `Set the version in the Clusterfile to ${newest}.` };
+  }
+  if (minorOf(target) > minorOf(oldest) + 1) {
+    const message = `From ${oldest} to ${target} is more than one minor version.`;
+    return { code: 'skipped-minor', message, next: `Upgrade to 1.${minorOf(oldest) + 1} first.` };
+  }
+  const mayTrail = minorOf(target) >= 29 ? 3 : 1;
+  const behind = members.filter(({ node }) => minorOf(node?.kubeletVersion ?? target) < minorOf(target) - mayTrail);
+  if (behind.length > 0) {
+    const message = `The kubelet of ${list(behind.map(({ name }) => name))} would be too far behind ${target}.`;
+    return {
+      code: 'version-skew',
+      message,
+      next: `First finish the upgrade to ${oldest}, or remove what cannot be upgraded.`,
+    };
+  }
+  const movesToNewEtcd = minorOf(oldest) < 34 && minorOf(target) >= 34 && pinnedEtcdTag(desired.kubeadm) === undefined;
+  const oldEtcd = live.etcd?.members.find(
+    ({ version }) => version && compareVersions(version, OLDEST_ETCD_FOR_1_34) < 0,
+  );
+  if (movesToNewEtcd && oldEtcd) {
+    const message = `${target} brings etcd 3.6, which needs ${OLDEST_ETCD_FOR_1_34} or later before it, and ${oldEtcd.name} has ${oldEtcd.version}.`;
+    return { code: 'etcd-too-old', message, next: 'First upgrade to the latest patch release of Kubernetes 1.33.' };
+  }
+  if (!images?.current.rootfs && desired.settings.upgrade.installCommand === '') {
+    const message = `The Clusterfile says Kubernetes ${target}, but not how a host gets that version's kubeadm and kubelet.`;
+    return { code: 'no-install-command', message, next: 'Set upgrade.installCommand in Settings.' };
+  }
+  return undefined;
+}

@@ -1,0 +1,41 @@
+import type { Blocked } from '../../model/step.js';
+import type { Entry, Roll } from '../inventory/match-hosts.js';
+import type { Situation } from '../plan-input.js';
+
+/** An old Clusterfile looks just like a wish to remove the hosts that a teammate has added since. */
+export function checkTeammateHosts({ request, record }: Situation, { entries }: Roll): Blocked[] {
+  if (request.upToDate) return [];
+  const known = new Set([...(request.force ?? []), ...(record.applied?.hosts ?? []).map(({ address }) => address)]);
+  return entries.filter(isUnlisted).flatMap(({ address, name, recorded }) => {
+    const author = recorded?.standsInFor ? undefined : recorded?.addedBy;
+    if (!author || author.folder === request.folder || known.has(address)) return [];
+    return {
+      host: address,
+      code: 'added-by-teammate',
+      message: `${name} was added by ${author.who} at ${author.at}, and no Clusterfile applied from here has listed it.`,
+      next: `Update your checkout. If this file is current, add --up-to-date, or run: muster node remove ${address}`,
+    };
+  });
+}
+
+/** A truncated file, or the file of another site, looks just like a wish to remove most hosts. A change of role wipes a host too. */
+export function checkMassRemoval({ request, record }: Situation, { entries }: Roll): Blocked[] {
+  const total = [...record.hosts.values()].filter(({ phase }) => phase !== 'tombstone').length;
+  const leaving = entries.filter((entry) => isUnlisted(entry) || changesRole(entry));
+  if (request.allowMassRemoval || leaving.length * 2 <= total) return [];
+  const verb = leaving.some(changesRole) ? 'remove, or wipe for another role,' : 'remove';
+  return leaving.map(({ address }) => ({
+    host: address,
+    code: 'mass-removal',
+    message: `This Clusterfile would ${verb} ${leaving.length} of the ${total} hosts. Nothing in it is applied.`,
+    next: 'If it is the right file, and whole, add --allow-mass-removal.',
+  }));
+}
+
+function isUnlisted({ wanted, recorded }: Entry): boolean {
+  return !wanted && recorded?.phase === 'joined';
+}
+
+function changesRole({ wanted, recorded }: Entry): boolean {
+  return wanted !== undefined && recorded?.phase === 'joined' && wanted.role !== recorded.role;
+}

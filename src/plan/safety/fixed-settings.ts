@@ -1,0 +1,98 @@
+import type { DesiredCluster } from '../../model/desired.js';
+import type { ClusterRecord } from '../../model/record.js';
+import type { SettingChange } from '../../model/rollout.js';
+import type { Blocked } from '../../model/step.js';
+import { parseEndpoint } from '../../util/address.js';
+import type { Roll } from '../inventory/match-hosts.js';
+import type { Situation } from '../plan-input.js';
+import { describeChange, isSameDocument, listChanges, sharedDocuments } from '../rollout/config-diff.js';
+
+const DEFAULT_API_PORT = 6443;
+const ROLLED_OUT = ['apiServer', 'controllerManager', 'scheduler', 'certificateValidityPeriod'];
+
+const FIXED_IN_CLUSTER: Readonly<Record<string, string>> = {
+  networking: 'every pod and Service has its address from it',
+  controlPlaneEndpoint: 'it is in every kubeconfig and certificate',
+  localAPIEndpoint: 'it is in every kubeconfig and balancer',
+  etcd: "kubeadm would rewrite each member's manifest as that of a cluster of one",
+};
+
+const FIXED_IN_KUBELET: Readonly<Record<string, string>> = {
+  cgroupDriver: 'running pods and the runtime keep the old one',
+  cpuManagerPolicy: 'a kubelet does not start on the state of another policy',
+  memoryManagerPolicy: 'a kubelet does not start on the state of another policy',
+  staticPodPath: "the control plane's manifests are in the old one",
+};
+
+/** A Clusterfile that changes what a running cluster cannot change is refused, rather than applied in part. */
+export function checkFixedSettings({ desired, record }: Situation, { entries }: Roll): Blocked[] {
+  const master = entries.find(({ recorded }) => recorded?.role === 'master' && recorded.phase === 'joined');
+  if (!record.identity || !master) return [];
+  const changes = [
+    ...(record.documents ? listChanges(record.documents, sharedDocuments(desired)) : []),
+    ...listAddressMismatches(desired, record).filter((change) => isEdit(change, desired, record)),
+  ];
+  return changes.flatMap((change) => {
+    const why = whyFixed(change);
+    if (why === undefined) return [];
+    return {
+      host: master.address,
+      code: 'fixed-setting',
+      message: `${describeChange(change)}. That cannot change in a running cluster: ${why}.`,
+      next: 'Put it back. Until then nothing in the file is applied.',
+    };
+  });
+}
+
+/** What the Clusterfile says, and the hosts that run now do not follow. */
+export function listIdleSettings({ desired, record, images }: Situation): string[] {
+  const { identity, applied } = record;
+  if (!identity) return [];
+  const addresses = listAddressMismatches(desired, record)
+    .filter((change) => change.to !== undefined && !isEdit(change, desired, record))
+    .map(({ key, from = 'none', to }) => `The Clusterfile's ${key} (${to}) has no effect: the cluster has ${from}.`);
+  const kinds = [
+    ['init', 'InitConfiguration has changed. No host that has joined takes it up'],
+    ['join', 'JoinConfiguration has changed. It counts only for hosts that join from now on'],
+  ] as const;
+  const documents = kinds
+    .filter(([name]) => applied && !isSameDocument(applied.userKubeadm[name], desired.userKubeadm[name]))
+    .map(([, text]) => `${text}.`);
+  const hasIdleConfigs = desired.configs.length > 0 && desired.images.length === 0 && !images?.current.rootfs;
+  const configs = hasIdleConfigs
+    ? ['Config documents have no effect: they edit cluster images, and there is none.']
+    : [];
+  return [...addresses, ...documents, ...configs];
+}
+
+function whyFixed({ component, key }: SettingChange): string | undefined {
+  const [top = ''] = key.split('.');
+  if (component === 'kubelet') return FIXED_IN_KUBELET[top];
+  if (key === 'apiServer.extraArgs.secure-port') return FIXED_IN_CLUSTER.localAPIEndpoint;
+  if (component === 'kube-proxy' || ROLLED_OUT.includes(top)) return undefined;
+  return FIXED_IN_CLUSTER[top] ?? 'kubeadm reads it only when it creates a cluster';
+}
+
+/** Where the Clusterfile has another address for the API than the cluster. A file without a port has no `to`. */
+function listAddressMismatches(desired: DesiredCluster, { identity }: ClusterRecord): SettingChange[] {
+  if (!identity) return [];
+  const { controlPlaneEndpoint: endpoint, apiPort } = desired;
+  // An imported cluster's own name for its API is kept up by us, and is in its Clusterfile all the same.
+  const isOwnName = endpoint !== undefined && parseEndpoint(endpoint)?.address === identity.endpointName;
+  const component = 'control-plane';
+  const changes: SettingChange[] = [];
+  if (endpoint !== identity.endpoint && !isOwnName)
+    changes.push({ component, key: 'controlPlaneEndpoint', from: identity.endpoint, to: endpoint });
+  if (apiPort !== identity.apiPort) {
+    const to = apiPort === DEFAULT_API_PORT ? undefined : String(apiPort);
+    changes.push({ component, key: 'localAPIEndpoint.bindPort', from: String(identity.apiPort), to });
+  }
+  return changes;
+}
+
+/** An imported cluster's file may never have matched it. With no earlier file to go by, only a stated value counts. */
+function isEdit({ key, to }: SettingChange, desired: DesiredCluster, { applied }: ClusterRecord): boolean {
+  if (!applied) return to !== undefined;
+  const field = key === 'controlPlaneEndpoint' ? key : 'apiPort';
+  return applied[field] !== desired[field];
+}

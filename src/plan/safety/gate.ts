@@ -1,0 +1,61 @@
+import type { Blocked, Plan } from '../../model/step.js';
+import { Draft } from '../builder.js';
+import { callRoll, type Roll } from '../inventory/match-hosts.js';
+import type { Situation } from '../plan-input.js';
+import {
+  checkControlPlane,
+  checkOwnConnection,
+  checkUnfinishedRecovery,
+  checkUnfinishedRestore,
+} from './cluster-guards.js';
+import { checkMassRemoval, checkTeammateHosts } from './file-guards.js';
+import { checkFixedSettings } from './fixed-settings.js';
+import { withOutage } from './outage.js';
+
+type Guard = (situation: Situation, roll: Roll) => Blocked[];
+
+/** Checked in this order. The first that objects refuses the whole plan. */
+const GUARDS = {
+  'unfinished-recovery': checkUnfinishedRecovery,
+  'unfinished-restore': checkUnfinishedRestore,
+  'own-connection': checkOwnConnection,
+  'control-plane': checkControlPlane,
+  'teammate-hosts': checkTeammateHosts,
+  'mass-removal': checkMassRemoval,
+  'fixed-settings': checkFixedSettings,
+} satisfies Record<string, Guard>;
+
+export type GuardName = keyof typeof GUARDS;
+
+/** These find a cluster that is in no state to be changed. */
+export const CLUSTER_GUARDS: readonly GuardName[] = [
+  'unfinished-recovery',
+  'unfinished-restore',
+  'own-connection',
+  'control-plane',
+];
+
+/** These distrust the Clusterfile as a whole. A command that names its own hosts does not apply the file, and skips them. */
+export const FILE_GUARDS: readonly GuardName[] = ['teammate-hosts', 'mass-removal', 'fixed-settings'];
+
+/** The only way to make a plan. Every guard applies to it, except those that the planner `skips` by name. */
+export function guardedPlan(
+  situation: Situation,
+  { skips }: { readonly skips: readonly GuardName[] },
+  addSteps: (draft: Draft, roll: Roll) => void,
+): Plan {
+  const draft = new Draft(situation);
+  const roll = callRoll(situation);
+  const objections = checkGuards(situation, roll, skips);
+  for (const objection of objections) draft.block(objection.host, objection);
+  if (objections.length === 0) addSteps(draft, roll);
+  return withOutage(draft.finish(), situation, roll);
+}
+
+export function checkGuards(situation: Situation, roll: Roll, skips: readonly GuardName[]): Blocked[] {
+  for (const name of Object.keys(GUARDS) as GuardName[]) {
+    const objections = skips.includes(name) ? [] : GUARDS[name](situation, roll);
+    if (objections.length > 0) return objections;
+  }
+  return [];
+}

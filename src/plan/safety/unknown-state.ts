@@ -1,0 +1,22 @@
+import type { Live } from '../../model/observed.js';
+import type { Problem } from '../../model/problem.js';
+
+/** Why the cluster's state is unknown, where the evidence shows that the cause is no broken cluster. */
+export function checkUnknownState({ trouble, troubleCause }: Live): Problem | undefined {
+  if (troubleCause === 'slow-etcd') return slowEtcd();
+  return (
+    troubleCause && {
+      code: 'no-control-plane',
+      message: `The connection to the hosts was lost in the middle of the look, so the cluster's state is unknown.\n${trouble}`,
+      next: "Check this machine's connection, VPN and firewall, and run this again.",
+    }
+  );
+}
+
+export function slowEtcd(): Problem {
+  return {
+    code: 'no-control-plane',
+    message: 'etcd is slow: it runs and has a leader, but served no read in time. Its health is unknown.',
+    next: "Look at the masters' load and disks, and run this again. To wait longer for each answer, add: --connect-timeout 15s",
+  };
+}

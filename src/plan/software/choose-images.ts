@@ -1,0 +1,45 @@
+import { type ImageChoice, type ImageInfo, systemImages } from '../../model/image.js';
+import type { InstalledImages } from '../../model/record.js';
+import type { Situation } from '../plan-input.js';
+
+type Known = Pick<Situation, 'desired' | 'record' | 'request'>;
+
+/** What a registry has said of the images that are new to the cluster. */
+export interface InspectedImages {
+  readonly images: readonly ImageInfo[];
+  readonly lvscare: InstalledImages['lvscare'];
+}
+
+/** Only a command that applies the file takes up new images. */
+export function newImages({ desired, record, request }: Known): string[] {
+  const had = record.identity && record.images;
+  const known = new Set(had ? [...systemImages(had), ...had.applications, ...(had.superseded ?? [])] : []);
+  return request.only ? [] : desired.images.filter((reference) => !known.has(reference));
+}
+
+/** The cluster keeps its rootfs image. The last new one in the file is the `next`, which an upgrade puts in its place. */
+export function chooseImages(
+  { desired, record, request }: Known,
+  inspected?: InspectedImages,
+): ImageChoice | undefined {
+  const had = record.identity && record.images;
+  if (request.only || (!had && !inspected)) return had && { current: had };
+  const fresh = inspected?.images ?? [];
+  const listed = (type: ImageInfo['type'], before: readonly string[] = []): string[] =>
+    desired.images.filter(
+      (reference) =>
+        before.includes(reference) || fresh.some((info) => info.reference === reference && info.type === type),
+    );
+
+  const newest = fresh.findLast(({ type }) => type === 'rootfs');
+  const rootfs = newest && { reference: newest.reference, version: newest.kubernetesVersion ?? '' };
+  const current: InstalledImages = {
+    ...had,
+    rootfs: had?.rootfs ?? rootfs,
+    patches: listed('patch', had?.patches),
+    applications: listed('application', had?.applications),
+    // Workers that already have another balancer keep it.
+    lvscare: record.identity ? had?.lvscare : inspected?.lvscare,
+  };
+  return { current, next: had?.rootfs && rootfs };
+}

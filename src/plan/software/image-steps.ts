@@ -1,0 +1,201 @@
+import { systemImages } from '../../model/image.js';
+import type { Subject } from '../../model/step.js';
+import { list, roleWord } from '../../util/words.js';
+import type { After, Draft, DraftStep } from '../builder.js';
+import type { Entry, Roll } from '../inventory/match-hosts.js';
+import type { Move } from '../membership/check-changes.js';
+import type { Situation } from '../plan-input.js';
+
+interface Place {
+  readonly entry: Entry;
+  readonly nodeAddress: string;
+}
+
+/** The steps that cluster images add to a plan. Without images it adds none. */
+export class Installs {
+  private readonly system: readonly string[];
+  private readonly newApplications: readonly string[];
+  private readonly staying: readonly Entry[];
+  private readonly uploads = new Map<string, DraftStep>();
+  private readonly pointed: DraftStep[] = [];
+  private readonly commands: DraftStep[] = [];
+  private registry?: DraftStep;
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly situation: Situation,
+    roll: Roll,
+    private readonly moves: readonly Move[],
+  ) {
+    const { images } = situation;
+    const leaving = new Set(moves.filter(({ leave }) => leave).map(({ entry }) => entry));
+    const had = installedApplications(situation);
+    this.system = images ? systemImages(images.current) : [];
+    this.newApplications = images?.current.applications.filter((reference) => !had.includes(reference)) ?? [];
+    this.staying = roll.entries.filter(
+      (entry) => entry.presence === 'here' && entry.recorded?.phase === 'joined' && !leaving.has(entry),
+    );
+    for (const gone of had.filter((reference) => !images?.current.applications.includes(reference))) {
+      draft.warn(`${gone} has left spec.image, which uninstalls nothing.`);
+    }
+  }
+
+  /** What a live host's departure must follow: by then no other host needs the registry that it may have. */
+  get registryHasMoved(): After {
+    return [this.registry, this.pointed];
+  }
+
+  /** The registry goes to a master that stays when its host is leaving, or is down while a joining host needs it. */
+  placeRegistry(): void {
+    const { record, images } = this.situation;
+    if (!images?.current.rootfs) return;
+    const holder = this.staying.find(({ address }) => address === record.registry?.address);
+    if (holder) {
+      if (this.hasNewImages) this.fillRegistry(placeOf(holder), 'has the registry', 'add the new images');
+      this.pointAtRegistry(this.staying.filter((entry) => this.hasLostRegistry(entry)));
+      return;
+    }
+
+    const place = this.needsNewRegistry ? this.newPlace() : undefined;
+    if (!place) return;
+    const former = record.registry?.address ?? place.entry.address;
+    const reason = former === place.entry.address ? 'gets the registry' : `takes the registry over from ${former}`;
+    this.fillRegistry(place, reason, 'fill and start it');
+    this.pointAtRegistry(this.staying);
+  }
+
+  /** Returns what the join must follow. */
+  beforeJoin(entry: Entry, subject: Subject, after: After): After {
+    if (this.system.length === 0) return after;
+    const upload = this.upload(entry, subject, after);
+    if (!this.situation.images?.current.rootfs) return [upload];
+    const runsHooks = needsSoftware(entry);
+    const detail = runsHooks ? "run the image's init hooks" : 'it keeps its own runtime and kubeadm';
+    return [
+      this.draft.add({ kind: 'install', images: this.system, runsHooks, ...subject, detail }, [upload, this.registry]),
+    ];
+  }
+
+  afterJoin(subject: Subject, join: DraftStep): void {
+    if (this.system.length > 0) this.runCommands(subject, this.system, [join]);
+  }
+
+  /** New patches for the members, and then the applications, in order, from a master that stays. */
+  finish(joins: After, master: Entry | undefined): void {
+    if (this.situation.request.only) return;
+    for (const entry of this.staying.filter((each) => this.missingOn(each).length > 0)) {
+      const subject = subjectOf(entry, `gets ${list(this.missingOn(entry))}`);
+      this.runCommands(subject, this.missingOn(entry), [this.upload(entry, subject, []), this.registry]);
+    }
+    let last: After = [joins, this.commands, this.registry, this.pointed];
+    if (!master) return;
+    const subject = subjectOf(master, 'installs the applications');
+    for (const reference of this.newApplications) {
+      last = [
+        this.draft.add({ kind: 'application', images: this.system, reference, ...subject, detail: reference }, last),
+      ];
+    }
+  }
+
+  private get hasNewImages(): boolean {
+    if (this.newApplications.length > 0) return true;
+    return !this.situation.request.only && this.staying.some((entry) => this.missingOn(entry).length > 0);
+  }
+
+  private get needsNewRegistry(): boolean {
+    const { record, request } = this.situation;
+    const address = record.registry?.address ?? '';
+    const isGone = record.identity !== undefined && record.hosts.get(address)?.phase !== 'joined';
+    return (
+      this.hasNewImages ||
+      this.moves.some(({ join, leave, entry }) => join ?? (leave && entry.address === address)) ||
+      (isGone && !request.only)
+    );
+  }
+
+  /** As a host has that was out of reach when the registry moved. */
+  private hasLostRegistry({ facts }: Entry): boolean {
+    const { record, request } = this.situation;
+    const { domain = '', target } = record.registry ?? {};
+    return !request.only && facts?.resolves !== undefined && facts.resolves[domain] !== target;
+  }
+
+  private fillRegistry({ entry, nodeAddress }: Place, reason: string, detail: string): void {
+    const subject = subjectOf(entry, reason);
+    const applications = this.situation.images?.current.applications ?? [];
+    const body = { kind: 'registry', images: this.system, applications, nodeAddress, ...subject, detail } as const;
+    this.registry = this.draft.add(body, [this.upload(entry, subject, [])]);
+  }
+
+  private pointAtRegistry(entries: readonly Entry[]): void {
+    const detail = this.situation.record.registry?.domain ?? '';
+    for (const entry of entries.filter(({ address }) => address !== this.registry?.body.host)) {
+      const body = { kind: 'point-registry', ...subjectOf(entry, 'follows the registry'), detail } as const;
+      this.pointed.push(this.draft.add(body, [this.registry]));
+    }
+  }
+
+  private runCommands(subject: Subject, runs: readonly string[], after: After): void {
+    this.commands.push(
+      this.draft.add(
+        { kind: 'image-commands', images: this.system, runs, ...subject, detail: "run the images' CMD" },
+        after,
+      ),
+    );
+  }
+
+  private upload(entry: Entry, subject: Subject, after: After): DraftStep {
+    const checks =
+      this.situation.images?.current.rootfs !== undefined && !this.staying.includes(entry) && needsSoftware(entry);
+    const body = { kind: 'upload', images: this.system, checks, ...subject, detail: list(this.system) } as const;
+    const step = this.uploads.get(entry.address) ?? this.draft.add(body, after);
+    this.uploads.set(entry.address, step);
+    return step;
+  }
+
+  /** An upgrade replaces the rootfs without running its commands again. */
+  private missingOn({ recorded }: Entry): string[] {
+    const { rootfs, superseded = [] } = this.situation.images?.current ?? {};
+    const has = recorded?.images ?? [];
+    const hasRootfs = has.some((reference) => superseded.includes(reference));
+    return this.system.filter(
+      (reference) => !has.includes(reference) && !(hasRootfs && reference === rootfs?.reference),
+    );
+  }
+
+  private newPlace(): Place | undefined {
+    const named = new Set(
+      this.situation.desired.hosts.filter(({ roles }) => roles.includes('registry')).map(({ address }) => address),
+    );
+    const places = [
+      ...this.staying.map(placeOf),
+      ...this.moves.flatMap(({ entry, join, leave }) =>
+        join && !leave ? [{ entry, nodeAddress: join.nodeAddress }] : [],
+      ),
+    ];
+    return (
+      places.find(({ entry }) => named.has(entry.address)) ??
+      places.find(({ entry }) => (entry.wanted ?? entry.recorded)?.role === 'master')
+    );
+  }
+}
+
+function placeOf(entry: Entry): Place {
+  return { entry, nodeAddress: entry.recorded?.nodeAddress ?? entry.address };
+}
+
+function subjectOf({ address, name, wanted, recorded }: Entry, reason: string): Subject {
+  return { host: address, name, reason: `${roleWord((wanted ?? recorded)?.role ?? '')}, ${reason}` };
+}
+
+/** A host that somebody else has prepared keeps what it has, since the image's clean hooks would take it away. */
+export function needsSoftware({ facts, recorded }: Entry): boolean {
+  const { kubeadm, kubelet, hasImages } = facts?.fitness ?? {};
+  return !kubeadm || !kubelet || hasImages === true || recorded?.uninstall !== undefined;
+}
+
+/** One that is to run again counts as not installed. */
+export function installedApplications({ record, request }: Situation): string[] {
+  const installed = (record.identity && record.images?.applications) ?? [];
+  return installed.filter((reference) => !request.rerun?.includes(reference));
+}

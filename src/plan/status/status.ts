@@ -1,0 +1,181 @@
+import { type LiveNode, type Member, peerAddresses } from '../../model/observed.js';
+import type { HostRecord } from '../../model/record.js';
+import type { HostState, HostStatus, Status } from '../../model/status.js';
+import { acceptCommand, evidenceOf, forceCommand } from '../inventory/explain.js';
+import { callRoll, type Entry } from '../inventory/match-hosts.js';
+import { sameMasters } from '../membership/balancers.js';
+import { isBlank, isPastReturn, lackOf } from '../membership/decide-host.js';
+import type { Situation } from '../plan-input.js';
+import { certificateWarnings } from '../rollout/certificates.js';
+import { checkGuards, FILE_GUARDS } from '../safety/gate.js';
+import { labelOf } from '../safety/quorum.js';
+
+interface Diagnosis {
+  readonly state: HostState;
+  readonly note?: string;
+  readonly next?: string;
+}
+
+/** The roll call, told as states. A tombstone or a spare is no reason to call the cluster unhealthy. */
+export function statusOf(situation: Situation): Status {
+  const { desired, record, live } = situation;
+  const roll = callRoll(situation);
+  const problems = checkGuards(situation, roll, FILE_GUARDS);
+  const members = live.etcd?.members ?? [];
+  const recorded = [...record.hosts.values()];
+  const masters = recorded.filter(({ role }) => role === 'master');
+
+  const hosts: HostStatus[] = [
+    ...roll.entries.flatMap((entry) => (entry.recorded ? [hostStatus(entry, entry.recorded, masters, situation)] : [])),
+    ...roll.strayNodes.map(strayNode),
+    ...roll.strayMembers.filter(({ name }) => !roll.strayNodes.some((node) => node.name === name)).map(strayMember),
+    ...desired.hosts
+      .filter(({ address, role }) => role === 'spare' && !record.hosts.has(address))
+      .map(({ address, role }) => ({
+        address,
+        name: address,
+        role,
+        state: 'spare' as const,
+        managed: true,
+        notes: [],
+      })),
+  ];
+  const isSettled = ({ state }: HostStatus): boolean => ['ready', 'spare', 'removed-not-wiped'].includes(state);
+  const external = record.identity?.externalEtcd ?? false;
+  return {
+    cluster: record.name,
+    healthy:
+      live.api !== undefined &&
+      problems.length === 0 &&
+      hosts.every(isSettled) &&
+      members.every((member) => member.healthy),
+    version: live.api?.version,
+    etcd: {
+      quorum: external ? live.api !== undefined : live.etcd?.quorum === true,
+      external,
+      members: members.map(({ id, name, healthy, unknown, learner, leader }) => ({
+        id,
+        name,
+        healthy,
+        unknown,
+        learner,
+        leader,
+      })),
+    },
+    hosts,
+    failures: recorded.flatMap(({ address, failure }) => (failure ? [{ host: address, since: failure.since }] : [])),
+    problems,
+    warnings: certificateWarnings(situation),
+  };
+}
+
+function hostStatus(
+  entry: Entry,
+  recorded: HostRecord,
+  masters: readonly HostRecord[],
+  situation: Situation,
+): HostStatus {
+  const { state, note, next } =
+    recorded.phase === 'tombstone' ? diagnoseTombstone(entry, situation) : diagnose(entry, recorded, situation);
+  const isStale = recorded.phase === 'joined' && recorded.balancer && isBehind(recorded.balancer, masters);
+  const notes = [
+    note,
+    entry.node?.cordoned && recorded.phase !== 'tombstone' && 'cordoned',
+    isStale && 'its balancer is stale',
+    recorded.standsInFor && `stands in for ${recorded.standsInFor}`,
+  ];
+  return {
+    address: entry.address,
+    name: entry.name,
+    role: recorded.role,
+    state,
+    managed: true,
+    leaseAgeMs: entry.node?.lease?.ageMs,
+    notes: notes.filter((each) => typeof each === 'string'),
+    next: next ?? (isStale ? 'muster apply' : undefined),
+  };
+}
+
+/** A master on its way out is rightly in a balancer until it is drained, and rightly out of it afterwards. */
+function isBehind(balancer: readonly string[], masters: readonly HostRecord[]): boolean {
+  const due = masters.filter(
+    ({ phase, nodeAddress }) => phase === 'joined' || (phase === 'removing' && balancer.includes(nodeAddress)),
+  );
+  return !sameMasters(
+    balancer,
+    due.map(({ nodeAddress }) => nodeAddress),
+  );
+}
+
+function diagnoseTombstone(entry: Entry, { live }: Situation): Diagnosis {
+  const cleanup = `muster node cleanup ${entry.address}`;
+  const fence = entry.node ? 'its Node has come back' : live.api && (entry.fenced ? 'fenced' : 'not fenced');
+  if (entry.presence === 'here' || entry.node) return { state: 'returned', note: fence, next: cleanup };
+  if (entry.presence !== 'stranger') return { state: 'removed-not-wiped', note: fence };
+  const next = entry.wanted ? acceptCommand(entry) : `muster node forget ${entry.address}`;
+  return { state: 'removed-not-wiped', note: `${fence ? `${fence}, and ` : ''}another machine has its address`, next };
+}
+
+function diagnose(entry: Entry, { phase }: HostRecord, situation: Situation): Diagnosis {
+  const { presence, node, member, address } = entry;
+  const { live } = situation;
+  const evidence = presence === 'here' ? undefined : evidenceOf(entry);
+  if (presence === 'stranger') return { state: 'reinstalled', note: evidence, next: acceptCommand(entry) };
+  if (phase === 'joining') return { state: 'joining', note: evidence, next: 'muster apply' };
+  if (phase !== 'joined') {
+    const next = `muster node remove ${address}${evidence ? ' --force' : ''}`;
+    return {
+      state: 'removing',
+      note: evidence,
+      next: isPastReturn(entry, situation) ? next : `${next}, or to undo: muster abort`,
+    };
+  }
+  if (isBlank(entry) && live.api) return { state: 'reinstalled', note: 'found blank', next: 'muster apply' };
+
+  const lacks = lackOf(entry, live);
+  if (lacks)
+    return {
+      state: 'orphan',
+      note: `its ${lacks} has gone`,
+      next: evidence ? forceCommand(entry) : `muster node remove ${address}`,
+    };
+  if (evidence)
+    return {
+      state: 'unreachable',
+      note: evidence,
+      next: presence === 'dead' && live.api ? forceCommand(entry) : undefined,
+    };
+  if (!node)
+    return {
+      state: 'not-ready',
+      note: live.troubleCause ? 'its Node could not be read' : 'it answers, but the API does not',
+    };
+  if (!node.ready)
+    return { state: 'not-ready', note: node.lacksNetwork ? 'no pod network is installed' : node.trouble };
+  if (member?.unknown) return { state: 'ready', note: 'its etcd did not answer in time' };
+  return { state: 'ready', note: member?.healthy === false ? 'its etcd is down' : undefined };
+}
+
+function strayNode({ name, addresses, master, ready, lease }: LiveNode): HostStatus {
+  return {
+    address: addresses[0] ?? name,
+    name,
+    role: master ? 'master' : 'node',
+    state: ready ? 'ready' : 'not-ready',
+    managed: false,
+    leaseAgeMs: lease?.ageMs,
+    notes: ['not added by muster'],
+  };
+}
+
+function strayMember(member: Member): HostStatus {
+  return {
+    address: peerAddresses(member)[0] ?? '',
+    name: labelOf(member),
+    role: 'master',
+    state: 'orphan',
+    managed: false,
+    notes: ['an etcd member with no Node'],
+    next: `muster etcd remove-member ${member.id}`,
+  };
+}

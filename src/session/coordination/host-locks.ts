@@ -1,0 +1,72 @@
+import type { Machine } from '../../host/machine.js';
+import { heldBy, type Holder } from '../../model/lock-holder.js';
+import type { Clock } from '../../util/clock.js';
+
+const RENEW_MS = 5000;
+
+/** The lock for work that has no API: a file on each master, which every other run sees when it looks at them. */
+export class HostLocks {
+  private readonly held: string[] = [];
+  private holder: Holder;
+  private usurper?: Holder;
+  private renewedAt = 0;
+  private renewing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly reach: (address: string) => Promise<Machine>,
+    private readonly clock: Clock,
+    holder: Holder,
+  ) {
+    this.holder = holder;
+  }
+
+  /** Always in the same order, so that of two runs that begin together one gets them all. */
+  async acquire(addresses: readonly string[]): Promise<void> {
+    for (const address of [...addresses].sort()) {
+      const rival = await (await this.reach(address)).lock(this.holder, 'take');
+      if (rival) throw heldBy(rival);
+      this.held.push(address);
+    }
+    this.renewedAt = this.clock.now();
+    void this.keepRenewing();
+  }
+
+  async ensure(step: string): Promise<void> {
+    this.holder = { ...this.holder, step };
+    if (this.clock.now() - this.renewedAt > 3 * RENEW_MS) await this.renew();
+    if (this.usurper) throw heldBy(this.usurper);
+  }
+
+  async release(): Promise<void> {
+    const held = this.held.splice(0);
+    await this.renewing;
+    await this.onEach(held, 'release');
+  }
+
+  private async keepRenewing(): Promise<void> {
+    while (
+      this.held.length > 0 &&
+      (await this.clock.sleep(RENEW_MS).then(
+        () => true,
+        () => false,
+      ))
+    )
+      await this.renew();
+  }
+
+  private async renew(): Promise<void> {
+    this.renewing = this.onEach(this.held, 'take');
+    await this.renewing;
+    this.renewedAt = this.clock.now();
+  }
+
+  /** A host that has died meanwhile can be locked by nobody else either. */
+  private async onEach(addresses: readonly string[], action: 'take' | 'release'): Promise<void> {
+    await Promise.allSettled(
+      addresses.map(async (address) => {
+        const rival = await (await this.reach(address)).lock(this.holder, action);
+        this.usurper ??= rival;
+      }),
+    );
+  }
+}

@@ -1,0 +1,32 @@
+import { expandedLabel, mergedLabels } from '../../image/render/commands.js';
+import { imageEnv } from '../../image/render/env.js';
+import type { DesiredCluster } from '../../model/desired.js';
+import type { ImageInfo } from '../../model/image.js';
+import { answered, type Live } from '../../model/observed.js';
+import type { InstalledImages } from '../../model/record.js';
+import type { InspectedImages } from '../../plan/software/choose-images.js';
+import type { Session } from '../session.js';
+
+/** Asks a registry, for the architecture of a host that has answered. */
+export async function inspectImages(
+  references: readonly string[],
+  { desired, images: kit }: Session,
+  live: Live,
+): Promise<InspectedImages | undefined> {
+  const architecture = [...live.hosts.values()].find(answered)?.facts.architecture;
+  if (references.length === 0 || !kit || architecture === undefined) return undefined;
+  const images = await kit.inspect(references, architecture);
+  return { images, lvscare: lvscareOf(images, desired) };
+}
+
+function lvscareOf(
+  images: readonly ImageInfo[],
+  { env, commandEnv, controlPlaneEndpoint }: DesiredCluster,
+): InstalledImages['lvscare'] {
+  const system = images.filter(({ type }) => type !== 'application');
+  const variables = imageEnv(system, { flags: commandEnv, host: env });
+  const [image, vip] = (['image', 'vip'] as const).map((label) =>
+    expandedLabel(mergedLabels(system), label, variables),
+  );
+  return image === undefined || controlPlaneEndpoint !== undefined ? undefined : { image, vip: vip ?? '10.103.97.2' };
+}

@@ -1,0 +1,131 @@
+import type { Duplex } from 'node:stream';
+import pLimit from 'p-limit';
+import type { Login } from '../../model/login.js';
+import { OperatorError } from '../../model/problem.js';
+import { type RunOptions, type RunResult, type Shell, SshError } from '../../model/shell.js';
+import { formatDuration } from '../../util/duration.js';
+import type { Route } from '../config/route.js';
+import type { Connection } from '../connection.js';
+import { onAbort, within } from '../deadline.js';
+import { hostAndPort, lastWords, sshError } from '../failures.js';
+import { relayThroughBash } from '../tunnel/bash-tunnel.js';
+import { asStream } from '../tunnel/channel-stream.js';
+import { uploadScript } from '../upload.js';
+import { SessionQueue } from './channel-queue.js';
+import type { Account } from './launcher.js';
+import { Session } from './script-run.js';
+
+/** OpenSSH allows ten by default. Two are left for tunnels through bash. */
+const MAX_SESSIONS = 8;
+const SLOWEST_UPLOAD_BYTES_PER_MS = 100;
+
+/** A root shell over one connection of either transport. */
+export class RemoteShell implements Shell {
+  readonly address: string;
+  readonly hostKey: string;
+  readonly lost: AbortSignal;
+  localAddress: string | undefined;
+  tunnelsAreScarce = false;
+  private readonly inSessionSlot = pLimit(MAX_SESSIONS);
+  private readonly sessions: SessionQueue;
+  private waiting: Session | undefined;
+
+  /** Proves that the login can become root, or else closes the connection. */
+  static async over(connection: Connection, { address, user, login }: Route): Promise<RemoteShell> {
+    const sudoPassword = login.sudoPassword ?? login.password;
+    const start = (needsTerminal: boolean): Promise<RemoteShell> =>
+      new RemoteShell(connection, login, { address, user, sudoPassword, needsTerminal }).becomeRoot();
+    try {
+      return await start(false).catch((error: unknown) => {
+        if (wantsTerminal(error)) return start(true);
+        throw error;
+      });
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+  }
+
+  private constructor(
+    private readonly connection: Connection,
+    readonly login: Login,
+    private readonly account: Account,
+  ) {
+    this.address = connection.address;
+    this.hostKey = connection.hostKey;
+    this.lost = connection.lost;
+    this.sessions = new SessionQueue(connection);
+  }
+
+  get isOpen(): boolean {
+    return !this.connection.lost.aborted;
+  }
+
+  run(script: string, options: RunOptions): Promise<RunResult> {
+    return this.timed('A command', options.timeoutMs, (failed) =>
+      this.inSessionSlot(() => {
+        // A command that outlives its deadline gives up its slot.
+        const abandoned = new Promise<never>((_, reject) => onAbort(failed, reject));
+        return Promise.race([abandoned, this.takeSession(failed).then((session) => session.run(script, options))]);
+      }),
+    );
+  }
+
+  async upload(path: string, content: string | Uint8Array, mode: number): Promise<void> {
+    const bytes = Buffer.byteLength(content);
+    const timeoutMs = this.connection.deadlines.uploadMs + bytes / SLOWEST_UPLOAD_BYTES_PER_MS;
+    const { code, stderr } = await this.run(uploadScript(path, bytes, mode), { timeoutMs, stdin: content });
+    if (code === 0) return;
+    const message = `Cannot write ${path} on ${this.address}: ${lastWords(stderr)}`;
+    throw new OperatorError({ code: 'upload-failed', message, next: 'Check that its disk is writable and not full.' });
+  }
+
+  tunnel(host: string, port: number): Promise<Duplex> {
+    const name = hostAndPort(host, port);
+    return this.timed(`Connecting to ${name}`, this.connection.deadlines.channelMs, async (failed) => {
+      const forwarded = await this.connection.forward(host, port, failed);
+      const channel =
+        forwarded === 'prohibited' ? await relayThroughBash(await this.takeSession(failed), host, port) : forwarded;
+      if (channel instanceof Error)
+        throw sshError('tunnel-refused', `${this.address} cannot connect to ${name}: ${lastWords(channel.message)}`);
+      this.tunnelsAreScarce ||= forwarded === 'prohibited';
+      return asStream(channel, this.lost);
+    });
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+
+  /** The session that proves it waits for the first script. */
+  private becomeRoot(): Promise<this> {
+    return this.timed('Starting a shell', this.connection.deadlines.channelMs, async (failed) => {
+      const session = await Session.start(this.sessions, this.account, failed);
+      await session.ready;
+      this.localAddress = session.localAddress;
+      this.waiting = session;
+      void session.channel.ended.then(() => (this.waiting = undefined));
+      return this;
+    });
+  }
+
+  private async takeSession(failed: AbortSignal): Promise<Session> {
+    failed.throwIfAborted();
+    const session = this.waiting;
+    if (!session) return Session.start(this.sessions, this.account, failed);
+    this.waiting = undefined;
+    onAbort(failed, () => session.channel.discard());
+    return session;
+  }
+
+  private timed<T>(what: string, ms: number, work: (failed: AbortSignal) => Promise<T>): Promise<T> {
+    const expired = (): Error =>
+      sshError('timeout', `${what} on ${this.address} did not finish in ${formatDuration(ms)}`);
+    return within({ ms, signal: this.connection.lost, expired }, work);
+  }
+}
+
+/** The complaint is in the host's language, in most of which one of these words survives. */
+function wantsTerminal(error: unknown): boolean {
+  return error instanceof SshError && error.failure === 'sudo-refused' && /\btty\b|terminal/i.test(error.message);
+}

@@ -1,0 +1,103 @@
+import type { IncomingMessage } from 'node:http';
+import { Agent, request, type RequestOptions } from 'node:https';
+import type { Duplex } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { connect, createSecureContext, type SecureContext } from 'node:tls';
+import type { Shell } from '../../model/shell.js';
+
+export interface TlsIdentity {
+  readonly ca: string;
+  readonly cert: string;
+  readonly key: string;
+}
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly url: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: unknown;
+  /** For the whole exchange, the reading of the body included. */
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  /** The server's own clock. */
+  readonly date: number;
+  /** Parsed if it is JSON, and text otherwise. */
+  readonly body: unknown;
+}
+
+export class HttpTimeout extends Error {
+  constructor(
+    url: string,
+    /** The server took the connection, so it is slow or frozen, and not off. */
+    readonly wasConnected: boolean,
+  ) {
+    super(`${new URL(url).host} did not answer in time`);
+  }
+}
+
+/** HTTPS with a client certificate, over connections that a host makes for us. */
+export class TunnelledHttps extends Agent {
+  private readonly context: SecureContext;
+  /** By server. Resuming one spares both ends the certificates. */
+  private readonly sessions = new Map<string, Buffer>();
+
+  constructor(
+    private readonly shell: Shell,
+    identity: TlsIdentity,
+  ) {
+    super({ keepAlive: true, maxSockets: 8 });
+    this.context = createSecureContext(identity);
+  }
+
+  async send(exchange: HttpRequest): Promise<HttpResponse> {
+    const response = await this.stream(exchange);
+    const body = await text(response);
+    const isJson = response.headers['content-type']?.includes('json') === true;
+    return {
+      status: response.statusCode ?? 0,
+      date: Date.parse(response.headers.date ?? '') || Date.now(),
+      body: isJson ? (JSON.parse(body) as unknown) : body,
+    };
+  }
+
+  stream({ method, url, headers, body, timeoutMs, signal }: HttpRequest): Promise<IncomingMessage> {
+    const payload = body === undefined ? '' : JSON.stringify(body);
+    return new Promise((resolve, reject) => {
+      const allHeaders = {
+        'content-type': 'application/json',
+        'content-length': Buffer.byteLength(payload),
+        ...headers,
+      };
+      const sent = request(url, { method, agent: this, headers: allHeaders, signal }, resolve).on('error', reject);
+      const deadline = setTimeout(() => {
+        const late = new HttpTimeout(url, Boolean(sent.socket));
+        // A request that still waits for its tunnel would report the deadline only once it had one.
+        reject(late);
+        sent.destroy(late);
+      }, timeoutMs).unref();
+      sent.on('close', () => clearTimeout(deadline)).end(payload);
+    });
+  }
+
+  override keepSocketAlive(socket: Duplex): boolean {
+    return !this.shell.tunnelsAreScarce && Boolean(super.keepSocketAlive(socket));
+  }
+
+  override createConnection(options: RequestOptions, done: (error: Error | null, socket: Duplex) => void): undefined {
+    const host = options.host ?? '';
+    const server = `${host} ${options.port}`;
+    const secure = (socket: Duplex): Duplex =>
+      connect({ socket, host, secureContext: this.context, session: this.sessions.get(server) }).on(
+        'session',
+        (session) => this.sessions.set(server, session),
+      );
+    this.shell.tunnel(host, Number(options.port)).then(
+      (socket) => done(null, secure(socket)),
+      (error: Error) => done(error, undefined as never),
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import { X509Certificate } from 'node:crypto';
+import { NoRoute } from '../../model/no-route.js';
+import { quote, type Shell, type Shells, type SshTarget } from '../../model/shell.js';
+
+export { NoRoute };
+
+export interface Master extends SshTarget {
+  readonly nodeAddress: string;
+  /** Fingerprint of the CA that it must have. No other cluster may answer for ours, once we know which that is. */
+  readonly ca: string | undefined;
+}
+
+/** The masters that may be asked, in tiers. One tier is tried, all at once, only when the one before has failed. */
+export type Masters = () => readonly (readonly Master[])[];
+
+/** A way to a service through whichever master offers it first. No master is special. */
+export class Relay<Route> {
+  private current?: Promise<{ readonly address: string; readonly route: Route }>;
+
+  constructor(
+    private readonly what: string,
+    private readonly shells: Shells,
+    private readonly masters: Masters,
+    private readonly open: (shell: Shell, master: Master) => Promise<Route>,
+  ) {}
+
+  /** A route on which `use` throws is dropped, and the next call looks for another. */
+  async through<Result>(use: (route: Route) => Promise<Result>): Promise<Result> {
+    const chosen = (this.current ??= this.choose());
+    try {
+      const { address, route } = await chosen;
+      const stillMayBeAsked = this.masters().some((tier) => tier.some((master) => master.address === address));
+      if (stillMayBeAsked) return await use(route);
+    } catch (error) {
+      if (this.current === chosen) this.current = undefined;
+      throw error;
+    }
+    if (this.current === chosen) this.current = undefined;
+    return this.through(use);
+  }
+
+  /** Leaves a master that is about to lose its service. */
+  reset(): void {
+    this.current = undefined;
+  }
+
+  private async choose(): Promise<{ address: string; route: Route }> {
+    const causes: unknown[] = [];
+    for (const tier of this.masters()) {
+      const attempts = tier.map(async (master) => ({
+        address: master.address,
+        route: await this.open(await this.shells.open(master), master),
+      }));
+      try {
+        return await Promise.any(attempts);
+      } catch (error) {
+        causes.push(...((error as AggregateError).errors as unknown[]));
+      }
+    }
+    throw new NoRoute(this.what, causes);
+  }
+}
+
+/** Reads files under /etc/kubernetes, from a master that has the CA that it should. */
+export async function readCredentials(shell: Shell, master: Master, files: readonly string[]): Promise<string[]> {
+  const paths = ['pki/ca.crt', ...files].map((file) => quote(`/etc/kubernetes/${file}`));
+  const print = `for file in ${paths.join(' ')}; do cat "$file" || exit; printf '\\0'; done`;
+  const { code, stdout, stderr } = await shell.run(print, { timeoutMs: 20_000 });
+  if (code !== 0) throw new Error(`${master.address}: ${stderr.trim()}`);
+  const [ca = '', ...contents] = stdout.split('\0');
+  const fingerprint = new X509Certificate(ca).fingerprint256.replaceAll(':', '').toLowerCase();
+  if (master.ca !== undefined && fingerprint !== master.ca)
+    throw new Error(`${master.address} has the CA of another cluster`);
+  return contents;
+}

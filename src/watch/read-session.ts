@@ -1,0 +1,55 @@
+import type { OpenSession, Session } from '../session/session.js';
+import type { ClusterFolder } from '../state/folder.js';
+import { type Finding, look, outage } from './round.js';
+
+/** A session that only looks. Its connections are kept from round to round, until somebody changes the record. */
+export class Lookout {
+  private session?: OpenSession;
+  private versions: { local?: string; shared?: string } = {};
+
+  constructor(
+    private readonly folder: ClusterFolder,
+    private readonly open: () => Promise<OpenSession>,
+    private readonly stopping: AbortSignal,
+  ) {
+    stopping.addEventListener('abort', () => this.close());
+  }
+
+  /** A lost quorum first shows as an API that does not answer, so a look that fails asks etcd for the cause. */
+  async look(): Promise<Finding> {
+    try {
+      return await look(await this.current(), await this.folder.id());
+    } catch (error) {
+      throw this.session && (await hasLostQuorum(this.session)) ? outage() : error;
+    }
+  }
+
+  close(): void {
+    this.session?.abandon();
+    this.session = undefined;
+  }
+
+  private async current(): Promise<Session> {
+    const record = await this.folder.readRecord();
+    const local = `${record?.lineage} ${record?.serial}`;
+    const kept = this.versions.local === local ? this.session : undefined;
+    if (kept && this.versions.shared === (await sharedVersion(kept))) return kept;
+
+    this.close();
+    const session = (this.session = await this.open());
+    this.stopping.throwIfAborted();
+    this.versions = { local, shared: await sharedVersion(session) };
+    return session;
+  }
+}
+
+/** A teammate's change shows only in the cluster's copy of the record. */
+async function sharedVersion({ store, world }: Session): Promise<string | undefined> {
+  return store.record.identity && (await world.kube.shared.readState()).version;
+}
+
+async function hasLostQuorum({ store, world }: Session): Promise<boolean> {
+  if (!store.record.identity || store.record.identity.externalEtcd) return false;
+  const view = await world.etcd.view().catch(() => undefined);
+  return view?.quorum === false && !view.slow;
+}

@@ -1,0 +1,99 @@
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { NoRoute } from '../../src/model/no-route.js';
+import { observe } from '../../src/observe/observe.js';
+import { planRecovery } from '../../src/plan/etcd/recover.js';
+import { planChanges } from '../../src/plan/membership/plan.js';
+import { statusOf } from '../../src/plan/status/status.js';
+import { sshError } from '../../src/ssh/failures.js';
+import { addressOf } from '../plan/scenario-hosts.js';
+import { readScenario } from '../plan/scenario.js';
+
+// Three masters and a worker, all well.
+const { situation: well } = readScenario(join(import.meta.dirname, 'three-masters.yaml'));
+const [M1, M2, M3, W1] = ['m1', 'm2', 'm3', 'w1'].map(addressOf);
+const DRASTIC = /restore|reset|recover|--force/;
+
+const failing = (error: Error) => () => Promise.reject(error);
+const lost = failing(sshError('disconnected', 'Lost the connection'));
+const silent = failing(new NoRoute('etcd', [new Error('127.0.0.1:2379 did not answer in time')]));
+const unreachable = failing(sshError('unreachable', 'No answer'));
+
+/** `machines` says how some hosts differ from ones that answer. A function in a host's place fails its login. */
+async function look({ view, probe = async () => [], machines = {} }) {
+  const reach = async (address: string) => {
+    if (typeof machines[address] === 'function') return machines[address]();
+    const { facts, ...login } = well.live.hosts.get(address) as never as { facts };
+    return { ...login, inspect: async () => facts, probe, ...machines[address] };
+  };
+  const kube = { version: silent, nodes: { list: silent }, fences: { list: silent } };
+  const world = { clock: { now: () => well.live.at }, etcd: { view }, kube, reach };
+  const focus = { addresses: [M1, M2, M3, W1], joining: new Set<string>(), workloads: false };
+  const live = await observe(world as never, well.record, { of: (address) => address } as never, focus);
+  const situation = { ...well, live };
+  return { situation, status: statusOf(situation), plan: planChanges(situation) };
+}
+
+const membersAre = (fields: object) => well.live.etcd.members.map((member) => ({ ...member, ...fields }));
+
+describe('a look', () => {
+  it.each([
+    ['after every host was inspected', { view: silent, probe: lost }],
+    ['for a moment', { view: failing(new NoRoute('etcd', [sshError('disconnected', 'Lost the connection')])) }],
+    [
+      'after one master was inspected',
+      { view: silent, probe: lost, machines: { [M2]: unreachable, [M3]: unreachable } },
+    ],
+    ['during every inspection', { view: lost, machines: { [M1]: lost, [M2]: lost, [M3]: lost, [W1]: lost } }],
+    [
+      'while the members were asked',
+      { view: async () => ({ quorum: false, members: membersAre({ answers: false, healthy: false }) }), probe: lost },
+    ],
+  ])('that loses its connection %s blames that, and no member', async (_, world) => {
+    const { situation, status, plan } = await look(world);
+    expect(status.problems[0].next).toMatch(/^Check this machine's connection/);
+    expect(status.etcd.members).toEqual([]);
+    expect(plan).toMatchObject({ steps: [], summary: expect.stringContaining('etcd unknown') });
+    expect(JSON.stringify([status, plan])).not.toMatch(DRASTIC);
+    expect(planRecovery(situation, M1, [M2, M3]).steps).toEqual([]);
+  });
+
+  it('at a slow etcd says so, and allows no recovery', async () => {
+    const members = membersAre({ healthy: false, unknown: true });
+    const { situation, status } = await look({ view: async () => ({ quorum: false, slow: true, members }) });
+    expect(status.problems[0].message).toMatch(/^etcd is slow/);
+    expect(JSON.stringify(status)).not.toMatch(DRASTIC);
+    expect(planRecovery(situation, M1, [M2, M3])).toMatchObject({
+      steps: [],
+      blocked: [{ message: expect.stringContaining('slow') }],
+    });
+  });
+
+  it.each([
+    ['answer, while their control plane does not', {}, []],
+    [
+      'are hidden from us, while the worker reaches them',
+      { [M1]: unreachable, [M2]: unreachable, [M3]: unreachable },
+      [M1, M2, M3],
+    ],
+    ['are hidden from us, but for one', { [M2]: unreachable, [M3]: unreachable }, [M2, M3]],
+  ])('at masters that %s gives none up', async (_, machines, reached) => {
+    const { status } = await look({ view: silent, machines, probe: async () => reached });
+    expect(status.problems[0].code).toBe('no-control-plane');
+    expect(JSON.stringify(status)).not.toMatch(DRASTIC);
+  });
+
+  it.each([
+    [[M2, M3], /muster etcd recover --from m1 --dead m2 m3/],
+    [[M1, M2, M3], /etcd restore/],
+  ])('still names the way out when %j are dead', async (dead, advice) => {
+    const machines = Object.fromEntries(dead.map((address) => [address, unreachable]));
+    expect((await look({ view: silent, machines })).status.problems[0].next).toMatch(advice);
+  });
+
+  it("does not blame a host's SSH for an error of our own", async () => {
+    const machines = { [W1]: { inspect: failing(new TypeError('facts is not iterable')) } };
+    const { status } = await look({ view: async () => well.live.etcd, machines });
+    expect(status.hosts.at(-1).notes).toEqual(['it could not be inspected (facts is not iterable)']);
+  });
+});

@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { planApply } from '../../../src/plan/apply.js';
+import type { Situation } from '../../../src/plan/plan-input.js';
+import { renderPlan } from '../../../src/ui/plan.js';
+import { PLAIN } from '../../../src/ui/terminal.js';
+import { readScenario } from '../scenario.js';
+
+const plans = join(import.meta.dirname, 'plans');
+const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
+
+/** Plans for `target` in a scenario's cluster. `servers` and `kubelets` name the hosts that are not at the old version. */
+function planUpgrade(
+  target: string,
+  { scenario = 'healthy', servers = {}, kubelets = {}, etcd = '3.5.21', cordoned = '', upgrade = {} } = {},
+) {
+  const { desired, live, ...rest } = readScenario(join(plans, `${scenario}.yaml`)).situation as Situation;
+  const withServer = (sighting) => {
+    const name = sighting.facts?.hostname;
+    const apiServer = { version: servers[name] ?? OLD };
+    return name?.startsWith('m') ? { ...sighting, facts: { ...sighting.facts, apiServer } } : sighting;
+  };
+  const nodes = live.api.nodes.map((node) => ({
+    ...node,
+    kubeletVersion: kubelets[node.name] ?? OLD,
+    cordoned: node.name === cordoned,
+  }));
+  return planApply({
+    ...rest,
+    desired: {
+      ...desired,
+      kubernetesVersion: target,
+      settings: { ...desired.settings, upgrade: { maxUnavailable: 2, installCommand: './install', ...upgrade } },
+    },
+    live: {
+      ...live,
+      hosts: new Map([...live.hosts].map(([address, sighting]) => [address, withServer(sighting)])),
+      api: { ...live.api, nodes },
+      etcd: { ...live.etcd, members: live.etcd.members.map((member) => ({ ...member, version: etcd })) },
+    },
+  });
+}
+
+describe('the printed plan', () => {
+  it.each([
+    ['whole', { cordoned: 'w2' }],
+    ['resumed', { servers: { m1: NEW } }],
+    [
+      'last-worker',
+      { servers: { m1: NEW, m2: NEW, m3: NEW }, kubelets: { m1: NEW, m2: NEW, m3: NEW, w1: NEW, w2: NEW } },
+    ],
+    ['dead-master', { scenario: 'dead-master' }],
+  ])('%s', async (name, cluster) => {
+    const text = `${renderPlan(planUpgrade(NEW, cluster), PLAIN, 110)}\n`;
+    await expect(text).toMatchFileSnapshot(join(plans, `${name}.plan.txt`));
+  });
+});
+
+describe('the checks', () => {
+  it.each([
+    ['downgrade', 'v1.33.1', {}],
+    ['downgrade', OLD, { servers: { m1: NEW } }],
+    ['skipped-minor', 'v1.35.0', {}],
+    ['skipped-minor', 'v1.35.0', { servers: { m1: NEW, m2: NEW } }],
+    ['version-skew', NEW, { kubelets: { w1: 'v1.30.3' } }],
+    ['etcd-too-old', NEW, { etcd: '3.5.19' }],
+    ['no-install-command', NEW, { upgrade: { installCommand: '' } }],
+  ])('refuse with %s: %s from %j', (code, target, cluster) => {
+    expect(planUpgrade(target, cluster)).toMatchObject({ steps: [], blocked: [{ code }] });
+  });
+
+  it.each([
+    [NEW, { kubelets: { w1: 'v1.31.0' } }],
+    [NEW, { etcd: '3.5.20' }],
+    ['v1.33.10', { etcd: '3.5.16' }],
+  ])('allow %s from %j', (target, cluster) => {
+    const { steps, blocked } = planUpgrade(target, cluster);
+    expect(blocked).toEqual([]);
+    expect(steps.filter(({ kind }) => kind === 'upgrade-kubelet')).toHaveLength(6);
+  });
+
+  it('find nothing to do at the same version', () => {
+    expect(planUpgrade(OLD)).toMatchObject({ steps: [], blocked: [] });
+  });
+});

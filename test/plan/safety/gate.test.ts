@@ -1,0 +1,44 @@
+import { describe, expect, it } from 'vitest';
+import { leasesToWatch } from '../../../src/plan/inventory/observe-scope.js';
+import { scenarioOf } from '../scenario.js';
+
+const codesOf = (scenario) => {
+  const { situation, plan } = scenarioOf(scenario);
+  const { steps, blocked } = plan(situation);
+  return { steps: steps.length, codes: [...new Set(blocked.map(({ code }) => code))] };
+};
+
+describe('a restore that was cut short', () => {
+  const record = { restore: { phase: 'restored', seed: '192.0.2.11', backup: 'hash', token: 'token' } };
+  const hosts = { w1: { record: { phase: 'removing' } }, w2: { record: { phase: 'tombstone' } }, w3: 'dead' };
+  const cluster = { cluster: 'm1 m2 m3 w1 w2 w3', strays: { m4: 'no-node' }, record, hosts };
+
+  it.each(['apply', 'abort', 'cleanup w2', 'forget w2', 'recover m1 m2', 'remove-member m4', 'failover w3'])(
+    'stops %s',
+    (command) => expect(codesOf({ ...cluster, command })).toEqual({ steps: 0, codes: ['restore-unfinished'] }),
+  );
+
+  it.each(['restore', 'reset'])('does not stop %s', (command) => {
+    expect(codesOf({ ...cluster, command }).steps).toBeGreaterThan(0);
+  });
+});
+
+describe('the input of a plan', () => {
+  it('has the added names of the certificates when offline too', () => {
+    const documents = { was: { cluster: { apiServer: { certSANs: ['api.example.com'] } } } };
+    const scenario = { cluster: 'm1 w1', record: { altNames: ['api.example.com'] }, documents };
+    expect(codesOf({ ...scenario, offline: true })).toEqual({ steps: 0, codes: [] });
+  });
+});
+
+describe('the leases that a forced removal waits for', () => {
+  it.each([
+    ['is dead', { is: 'dead' }, ['w1']],
+    ['answers with another machine ID', { facts: { machineId: 'made anew' } }, ['w1']],
+    ['has joined another cluster', { facts: { ca: 'another CA' } }, ['w1']],
+    ['can be drained', {}, []],
+  ])('where the host %s', (_, w1, names) => {
+    const { situation } = scenarioOf({ cluster: 'm1 w1', file: 'm1', hosts: { w1 }, request: { force: 'w1' } });
+    expect(leasesToWatch(situation)).toEqual(names);
+  });
+});

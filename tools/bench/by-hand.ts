@@ -1,0 +1,88 @@
+import { balancerValues, bootKubeletConfig } from '../../src/host/balancer/haproxy.js';
+import { haproxyImage, Lab } from '../lab/lab.js';
+
+// The floors: the bare commands, with no checks, lock or record. Host 11 is the first master.
+
+const ENDPOINT = 'apiserver.cluster.local';
+
+export const sshOptions = (lab: Lab) => [
+  ...['-F', '/dev/null', '-i', lab.keyPath, '-l', 'root'],
+  ...['BatchMode=yes', 'StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null'].flatMap((each) => ['-o', each]),
+];
+
+export function ssh(lab: Lab, n: number, command: string) {
+  const script = `export KUBECONFIG=/etc/kubernetes/admin.conf; ${command}`;
+  return lab.run('ssh', [...sshOptions(lab), lab.address(n), script], { stdin: 'ignore' });
+}
+
+/** At the hosts' consoles, and with no balancers. */
+export async function create(lab: Lab, masters: number[], workers: number[]): Promise<void> {
+  const cluster = `kubernetesVersion: v${lab.kubernetes}\ncontrolPlaneEndpoint: ${ENDPOINT}:6443\nnetworking: {podSubnet: 100.64.0.0/16}`;
+  const input = lab.clusterfileDocuments.replace(/^kind: ClusterConfiguration$/m, `$&\n${cluster}`);
+  const init = `${prepare(lab.address(11))}; cat > /root/kubeadm.yaml; kubeadm init --config /root/kubeadm.yaml --upload-certs`;
+  const [, key] = /--certificate-key (\w+)/.exec((await lab.sh(11, init, { input })).stdout);
+  const join = `${prepare(lab.address(11))}; ${await joinCommand(lab)}`;
+
+  const joinMasters = async () => {
+    for (const n of masters.slice(1)) {
+      const pointAtItself = `hosts=$(sed 's/^.* ${ENDPOINT}/${lab.address(n)} ${ENDPOINT}/' /etc/hosts) && echo "$hosts" > /etc/hosts`;
+      await lab.sh(n, `${join} --control-plane --certificate-key ${key} && ${pointAtItself}`);
+    }
+  };
+  await Promise.all([joinMasters(), ...workers.map((n) => lab.sh(n, join))]);
+  await awaitReady(lab, [...masters, ...workers]);
+}
+
+export async function joinWorker(lab: Lab, n: number): Promise<void> {
+  await lab.sh(n, `${prepare(lab.address(11))}; ${await joinCommand(lab)}`);
+  await awaitReady(lab, [n]);
+}
+
+/** Side by side, each behind the same haproxy pod as muster's, which a kubelet of its own starts first. */
+export async function joinBehindBalancers(lab: Lab, masters: number[], workers: number[]): Promise<void> {
+  const balancer = { image: haproxyImage, masters: masters.map((n) => lab.address(n)) };
+  const { balancer_config, balancer_manifest } = balancerValues(balancer, { apiPort: 6443 }, '');
+  const script = `${prepare('127.0.0.1')}
+mkdir -p /etc/kubernetes/{muster-balancer,manifests}
+cat > /etc/kubernetes/muster-balancer/haproxy.cfg <<'END'\n${balancer_config}END
+cat > /etc/kubernetes/manifests/balancer.yaml <<'END'\n${balancer_manifest}END
+cat > /run/boot.yaml <<'END'\n${bootKubeletConfig('cgroupfs', 'unix:///run/containerd/containerd.sock')}END
+systemd-run --quiet --unit boot kubelet --config /run/boot.yaml
+until (: < /dev/tcp/127.0.0.1/6443) 2> /dev/null; do sleep 0.1; done
+systemctl stop boot
+${await joinCommand(lab)}`;
+  await Promise.all(workers.map((n) => lab.sh(n, script)));
+  await awaitReady(lab, workers);
+}
+
+export async function removeLiveWorker(lab: Lab, n: number): Promise<void> {
+  await ssh(lab, 11, `kubectl drain h${n} --ignore-daemonsets --delete-emptydir-data`);
+  await ssh(lab, n, 'kubeadm reset --force');
+  await ssh(lab, 11, `kubectl delete node h${n}`);
+}
+
+export async function removeDeadWorker(lab: Lab, n: number, pod: string): Promise<void> {
+  await ssh(lab, 11, `kubectl delete pod ${pod} --force --grace-period 0 && kubectl delete node h${n}`);
+}
+
+export async function removeDeadMaster(lab: Lab, n: number): Promise<void> {
+  const pki = '/etc/kubernetes/pki/etcd';
+  const etcdctl = `/opt/lab/etcdctl --cacert ${pki}/ca.crt --cert ${pki}/peer.crt --key ${pki}/peer.key`;
+  const id = `$(${etcdctl} member list | grep ', h${n},' | cut -d, -f1)`;
+  await ssh(lab, 11, `${etcdctl} member remove ${id} && kubectl delete node h${n}`);
+}
+
+function prepare(endpointAddress: string): string {
+  return `echo '${endpointAddress} ${ENDPOINT}' >> /etc/hosts; systemctl -q enable kubelet`;
+}
+
+async function joinCommand(lab: Lab): Promise<string> {
+  return (await lab.sh(11, 'kubeadm token create --print-join-command')).stdout.trim();
+}
+
+/** By name, because `--all` overlooks a Node that has not registered yet. */
+async function awaitReady(lab: Lab, hosts: number[]): Promise<void> {
+  const nodes = hosts.map((n) => `node/h${n}`);
+  for (const state of ['create', 'condition=Ready'])
+    await lab.kubectl(11, 'wait', `--for=${state}`, '--timeout=180s', ...nodes);
+}
