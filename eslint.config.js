@@ -63,7 +63,7 @@ export default defineConfig(
     rules: {
       'no-restricted-syntax': [
         'error',
-        { selector: "NewExpression[callee.name='Draft']", message: 'Every plan goes through guardedPlan.' },
+        { selector: "NewExpression[callee.name='PlanBuilder']", message: 'Every plan goes through guardedPlan.' },
       ],
     },
   },

@@ -29,7 +29,7 @@ export async function enforceTraits(
 }
 
 async function requireNoOutage(host: HostRecord, context: StepContext): Promise<void> {
-  const why = await context.waitOut(SETTLES_MS, async () => {
+  const why = await context.poll(SETTLES_MS, async () => {
     const [etcd, hasAnother] = await Promise.all([whyEtcdNeeds(host, context), isAnotherApiReady(host, context)]);
     return etcd ?? (hasAnother ? undefined : "no other master's API server is ready");
   });
@@ -41,10 +41,10 @@ async function requireNoOutage(host: HostRecord, context: StepContext): Promise<
   });
 }
 
-async function whyEtcdNeeds(host: HostRecord, { world, record }: StepContext): Promise<string | undefined> {
+async function whyEtcdNeeds(host: HostRecord, { clients, record }: StepContext): Promise<string | undefined> {
   if (record.identity?.externalEtcd) return undefined;
   try {
-    const { members } = await world.etcd.view();
+    const { members } = await clients.etcd.view();
     return hasQuorumWithout(members, ownMember(host, members)) ? undefined : 'etcd has no quorum without it';
   } catch (error) {
     return messageOf(error);
@@ -52,19 +52,19 @@ async function whyEtcdNeeds(host: HostRecord, { world, record }: StepContext): P
 }
 
 async function requireAnotherMaster(host: HostRecord, context: StepContext): Promise<void> {
-  const isLast = await context.waitOut(SETTLES_MS, async () => {
-    if ((await isAnotherApiReady(host, context)) || !(await context.world.isApiReady(host.address))) return undefined;
+  const isLast = await context.poll(SETTLES_MS, async () => {
+    if ((await isAnotherApiReady(host, context)) || !(await context.clients.isApiReady(host.address))) return undefined;
     return "no other master's API server is ready";
   });
   if (isLast) throw new Refusal(lastMaster(host.name));
 }
 
 /** Does not wait for a dead master once a live one has answered. */
-function isAnotherApiReady(host: HostRecord, { world, record }: StepContext): Promise<boolean> {
+function isAnotherApiReady(host: HostRecord, { clients, record }: StepContext): Promise<boolean> {
   const others = [...record.hosts.values()].filter(
     (each) => each.role === 'master' && isInService(each) && each.address !== host.address,
   );
   const ask = async ({ address }: HostRecord): Promise<boolean> =>
-    (await world.isApiReady(address)) || Promise.reject(new Error(`${address} is not ready`));
+    (await clients.isApiReady(address)) || Promise.reject(new Error(`${address} is not ready`));
   return Promise.any(others.map(ask)).catch(() => false);
 }

@@ -17,7 +17,7 @@ export interface Execution {
 }
 
 /** Starts each step when those that it follows are done. One that fails holds up only those that follow it. */
-export async function execute(steps: readonly Step[], execution: Execution): Promise<Outcome[]> {
+export async function executeSteps(steps: readonly Step[], execution: Execution): Promise<Outcome[]> {
   const { clock, stopping, emit, run } = execution;
   const inTurn = pLimit(execution.parallel);
   const outcomes = new Map<number, Promise<Outcome>>();
@@ -28,7 +28,7 @@ export async function execute(steps: readonly Step[], execution: Execution): Pro
     let outcome: Outcome = 'skipped';
     let problem;
     if (step.after.every((id) => passed.has(id)) && !stopping.aborted) {
-      await emit({ event: 'step-started', ...labelOf(step) });
+      await emit({ event: 'step-started', ...stepLabel(step) });
       try {
         await run(step);
         outcome = 'done';
@@ -43,7 +43,7 @@ export async function execute(steps: readonly Step[], execution: Execution): Pro
         }
       }
     }
-    await emit({ event: 'step-finished', ...labelOf(step), outcome, durationMs: clock.now() - began, problem });
+    await emit({ event: 'step-finished', ...stepLabel(step), outcome, durationMs: clock.now() - began, problem });
     return outcome;
   }
 
@@ -55,6 +55,6 @@ export async function execute(steps: readonly Step[], execution: Execution): Pro
   return Promise.all(outcomes.values());
 }
 
-export function labelOf({ id, kind, host, name }: Step): StepLabel {
+export function stepLabel({ id, kind, host, name }: Step): StepLabel {
   return { id, kind, host, name };
 }

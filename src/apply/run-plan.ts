@@ -1,61 +1,61 @@
 import type { RunEvent, RunOutcome } from '../model/event.js';
 import { messageOf, problemOf } from '../model/problem.js';
-import type { ClusterFields, ClusterRecord, RecordChange } from '../model/record.js';
+import type { ClusterRecord, RecordChange, RecordFields } from '../model/record.js';
 import { SshError } from '../model/shell.js';
 import { type Consent, traitsOf } from '../model/step-traits.js';
 import type { Plan, Step } from '../model/step.js';
-import type { Survey } from '../plan/build-input.js';
+import type { GatheredInput } from '../plan/build-input.js';
 import type { Session } from '../session/session.js';
 import { enforceTraits } from './enforce-traits.js';
-import { execute } from './executor.js';
-import { Tickets } from './join-credentials.js';
+import { executeSteps } from './executor.js';
+import { JoinCredentialIssuer } from './join-credentials.js';
 import { StepContext } from './step-context.js';
 import { runStep } from './steps/index.js';
 
-export interface Control {
+export interface RunHooks {
   readonly stopping: AbortSignal;
   readonly emit: (event: RunEvent) => Promise<void>;
 }
 
 /** Saves a change, unless none of it is news. A run that finds nothing to do then leaves the serial alone. */
-export async function remember({ store }: Session, change: RecordChange): Promise<void> {
+export async function saveIfChanged({ store }: Session, change: RecordChange): Promise<void> {
   const news = Object.entries(change.fields ?? {}).filter(
-    ([key, value]) => JSON.stringify(value) !== JSON.stringify(store.record[key as keyof ClusterFields]),
+    ([key, value]) => JSON.stringify(value) !== JSON.stringify(store.record[key as keyof RecordFields]),
   );
   if (news.length > 0 || change.put?.length) await store.change({ ...change, fields: Object.fromEntries(news) });
 }
 
 /** Runs a plan that the operator has agreed to. */
-export async function carryOut(
+export async function runPlan(
   given: Session,
-  survey: Survey,
+  input: GatheredInput,
   plan: Plan,
   consents: readonly Consent[],
-  control: Control,
+  control: RunHooks,
 ): Promise<RunOutcome> {
-  const session = { ...given, desired: survey.desired };
-  const tickets = new Tickets(session);
+  const session = { ...given, desired: input.desired };
+  const issuer = new JoinCredentialIssuer(session);
   // A journal that cannot be written fails the next start or finish of a step, which is waited for.
   const tell = (event: RunEvent): void => void control.emit(event).catch(() => undefined);
-  const shared = { session, request: survey.request, observed: survey.live.hosts, tickets, tell };
+  const shared = { session, request: input.request, observed: input.observed.hosts, issuer, tell };
   const run = async (step: Step): Promise<void> => {
     const context = new StepContext(shared, step);
-    await session.team?.mayStart(step);
+    await session.coordinator?.assertLockHeld(step);
     await enforceTraits(step, plan, consents, context);
     await runStep(step, context);
   };
 
-  await session.team?.prepareFor(plan, survey.live);
-  const outcomes = await execute(plan.steps, {
+  await session.coordinator?.prepareFor(plan, input.observed);
+  const outcomes = await executeSteps(plan.steps, {
     ...control,
-    clock: session.world.clock,
+    clock: session.clients.clock,
     parallel: session.parallel,
     run,
     maySkip: (step, error) => isOptional(step, session.store.record) && isHostLost(error),
   });
 
-  if (session.store.record.identity && (survey.live.api || outcomes.includes('done'))) {
-    await tidyUp(session, tickets).catch((error) => {
+  if (session.store.record.identity && (input.observed.api || outcomes.includes('done'))) {
+    await finishRun(session, issuer).catch((error) => {
       const left = session.store.record.issued
         ? 'The join tokens are still there, for two hours or until the next run'
         : 'The kubeconfig on record was not refreshed';
@@ -68,10 +68,10 @@ export async function carryOut(
   return outcomes.includes('blocked') || plan.blocked.length > 0 ? 'blocked' : 'done';
 }
 
-async function tidyUp(session: Session, tickets: Tickets): Promise<void> {
-  await tickets.revoke();
-  const { kubeconfig } = await session.world.kube.access();
-  await remember(session, { fields: { kubeconfig } });
+async function finishRun(session: Session, issuer: JoinCredentialIssuer): Promise<void> {
+  await issuer.revoke();
+  const { kubeconfig } = await session.clients.kube.access();
+  await saveIfChanged(session, { fields: { kubeconfig } });
 }
 
 function isOptional(step: Step, { hosts }: ClusterRecord): boolean {

@@ -1,50 +1,50 @@
 import type { Machine } from '../host/machine.js';
 import type { RunEvent, StepLabel } from '../model/event.js';
-import { answered, type HostFacts, type Live, type LiveNode } from '../model/observed.js';
-import type { Request } from '../model/plan-request.js';
+import { type HostFacts, isLoggedIn, type Observed, type ObservedNode } from '../model/observed.js';
+import type { PlanRequest } from '../model/plan-request.js';
 import { OperatorError, Refusal } from '../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 import { type StepTraits, traitsOf } from '../model/step-traits.js';
 import type { Step } from '../model/step.js';
-import type { World } from '../observe/clients.js';
-import { hasDefected, isRecordedMachine, isUnmatchedNode, ownNode } from '../plan/inventory/match-hosts.js';
+import type { Clients } from '../observe/clients.js';
+import { isInOtherCluster, isRecordedMachine, isUnmatchedNode, ownNode } from '../plan/inventory/match-hosts.js';
 import { nodeNotMatched } from '../plan/membership/decide-host.js';
 import { checkNotClone } from '../plan/safety/wipe-scope.js';
 import type { Session } from '../session/session.js';
-import { waitOut } from '../util/clock.js';
-import { labelOf } from './executor.js';
-import type { Tickets } from './join-credentials.js';
+import { pollUntilDone } from '../util/clock.js';
+import { stepLabel } from './executor.js';
+import type { JoinCredentialIssuer } from './join-credentials.js';
 
 /** What the steps of one run share. */
-export interface Run {
+export interface PlanRun {
   readonly session: Session;
-  readonly request: Request;
+  readonly request: PlanRequest;
   /** The hosts as the plan saw them. */
-  readonly observed: Live['hosts'];
-  readonly tickets: Tickets;
+  readonly observed: Observed['hosts'];
+  readonly issuer: JoinCredentialIssuer;
   readonly tell: (event: RunEvent) => void;
 }
 
 /** All that a step may use. It reaches a host only through here, so it never works on the wrong machine. */
 export class StepContext {
   readonly session: Session;
-  readonly request: Request;
-  readonly tickets: Tickets;
+  readonly request: PlanRequest;
+  readonly issuer: JoinCredentialIssuer;
   readonly label: StepLabel;
   private readonly traits: StepTraits;
   private lastProgress?: string;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: PlanRun,
     step: Step,
   ) {
-    ({ session: this.session, request: this.request, tickets: this.tickets } = run);
-    this.label = labelOf(step);
+    ({ session: this.session, request: this.request, issuer: this.issuer } = run);
+    this.label = stepLabel(step);
     this.traits = traitsOf(step);
   }
 
-  get world(): World {
-    return this.session.world;
+  get clients(): Clients {
+    return this.session.clients;
   }
 
   get record(): ClusterRecord {
@@ -62,24 +62,24 @@ export class StepContext {
   }
 
   /** Logs in to the step's host, or to another recorded one, and refuses unless it is still the expected machine. */
-  async reach(address = this.label.host): Promise<Machine> {
+  async connect(address = this.label.host): Promise<Machine> {
     if (this.traits.machine === 'none') throw new Error(`The step ${this.label.kind} may not log in to a host.`);
-    const machine = await this.world.reach(this.session.targets.of(address));
-    await this.recognise(machine, address);
+    const machine = await this.clients.connect(this.session.targets.of(address));
+    await this.assertExpectedMachine(machine, address);
     return machine;
   }
 
   /** Reads the host's facts afresh, with the same check. */
-  async recognise(machine: Machine, address = this.label.host): Promise<HostFacts> {
+  async assertExpectedMachine(machine: Machine, address = this.label.host): Promise<HostFacts> {
     const facts = await machine.inspect(this.session.desired.kubeadm, false);
     const host = this.record.hosts.get(address);
     const seen = this.traits.machine === 'observed' && address === this.label.host && this.run.observed.get(address);
     const isExpected =
-      seen && answered(seen)
+      seen && isLoggedIn(seen)
         ? seen.hostKey === machine.hostKey && seen.facts.machineId === facts.machineId
         : host &&
           isRecordedMachine(host, { hostKey: machine.hostKey, facts }) &&
-          !hasDefected(host, facts, this.record);
+          !isInOtherCluster(host, facts, this.record);
     const clone = isExpected && host && checkNotClone(host, facts, this.record);
     if (clone) throw new Refusal(clone);
     if (isExpected) return facts;
@@ -91,15 +91,15 @@ export class StepContext {
   }
 
   /** The host's Node, or nothing if that is shown to be gone. */
-  async node(): Promise<LiveNode | undefined> {
-    const [node] = await this.world.kube.nodes.list(this.host.name);
+  async node(): Promise<ObservedNode | undefined> {
+    const [node] = await this.clients.kube.nodes.list(this.host.name);
     if (node && isUnmatchedNode(this.host, node, this.record)) throw new Refusal(nodeNotMatched(node));
     return ownNode(this.host, node);
   }
 
   /** Shows what is pending while it waits, and returns what still is at the end. */
-  waitOut(timeoutMs: number, pending: () => Promise<string | undefined>): Promise<string | undefined> {
-    return waitOut(this.world.clock, timeoutMs, async () => {
+  poll(timeoutMs: number, pending: () => Promise<string | undefined>): Promise<string | undefined> {
+    return pollUntilDone(this.clients.clock, timeoutMs, async () => {
       const text = await pending();
       if (text !== undefined) this.progress(text);
       return text;
@@ -107,8 +107,8 @@ export class StepContext {
   }
 
   /** Reads a result back, and fails the step if it does not come. */
-  async confirm(timeoutMs: number, pending: () => Promise<string | undefined>): Promise<void> {
-    const missing = await this.waitOut(timeoutMs, pending);
+  async awaitResult(timeoutMs: number, pending: () => Promise<string | undefined>): Promise<void> {
+    const missing = await this.poll(timeoutMs, pending);
     if (missing === undefined) return;
     const message = `The result of ${this.label.kind} on ${this.label.name} did not show: ${missing}.`;
     throw new OperatorError({

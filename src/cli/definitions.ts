@@ -1,6 +1,7 @@
 import type { Option } from 'commander';
-import type { Action } from './invocation.js';
+import type { CommandHandler } from './invocation.js';
 import {
+  applyFlags,
   changingFlags,
   clusterFlags,
   commaList,
@@ -12,7 +13,6 @@ import {
   flag,
   lookingFlags,
   registryFlags,
-  rosterFlags,
   sshFlags,
   wholeNumber,
 } from './parse/flags.js';
@@ -24,7 +24,7 @@ export interface Definition {
   readonly examples: readonly string[];
   readonly heading?: string;
   /** Loaded only when it runs, which keeps `--help` quick. */
-  readonly load: () => Promise<{ run: Action }>;
+  readonly load: () => Promise<{ run: CommandHandler }>;
 }
 
 export const GROUPS: Readonly<Record<string, string>> = {
@@ -51,7 +51,7 @@ export const definitions = (): Definition[] => [
       flag('--offline', 'compare the file with the record, and contact nothing'),
       flag('--out <path>', 'save the plan, for apply to run just that').conflicts('offline'),
       detailedExitcodeFlag(),
-      ...rosterFlags(),
+      ...applyFlags(),
       ...drainFlags(),
       ...registryFlags(),
       ...sshFlags(),
@@ -62,7 +62,7 @@ export const definitions = (): Definition[] => [
   {
     usage: 'apply [plan]',
     summary: 'make the cluster match the Clusterfile, or run a saved plan',
-    flags: [...fileFlags(), ...consentFlags(), ...rosterFlags(), ...drainFlags(), ...registryFlags(), ...sshFlags()],
+    flags: [...fileFlags(), ...consentFlags(), ...applyFlags(), ...drainFlags(), ...registryFlags(), ...sshFlags()],
     examples: ['apply', 'apply saved.plan --yes', 'apply -f prod.yaml --force-remove 192.0.2.13 --yes'],
     load: () => import('./commands/apply.js'),
   },

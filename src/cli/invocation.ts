@@ -15,7 +15,7 @@ export interface Invocation {
   readonly header: RunHeader;
 }
 
-export type Action = (invocation: Invocation) => Promise<Exit>;
+export type CommandHandler = (invocation: Invocation) => Promise<Exit>;
 
 const UNRECORDED: readonly string[] = [
   'passwd',
@@ -28,7 +28,12 @@ const UNRECORDED: readonly string[] = [
   'verbose',
 ] satisfies (keyof Options | 'debug')[];
 
-export async function invoke(action: Action, name: string, args: readonly string[], options: Options): Promise<void> {
+export async function invoke(
+  action: CommandHandler,
+  name: string,
+  args: readonly string[],
+  options: Options,
+): Promise<void> {
   // Any user of this machine can read our arguments, and -p puts a password among them.
   process.title = `muster ${name}`;
   const terminal = new Terminal(options.json ?? false, options.verbose ?? false);

@@ -1,11 +1,11 @@
-import { remember } from '../apply/run-plan.js';
+import { saveIfChanged } from '../apply/run-plan.js';
 import { parseClusterfile } from '../clusterfile/read/read.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { Variables } from '../model/image.js';
 import { OperatorError } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
 import { fieldsAfterApply, planApply } from '../plan/apply.js';
-import type { Survey } from '../plan/build-input.js';
+import type { GatheredInput } from '../plan/build-input.js';
 import { nextLastApply } from '../session/last-apply.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
@@ -22,36 +22,38 @@ export interface ApplyOptions extends ApplyFlags {
     readonly write: () => Promise<void>;
   };
   /** Throws if the plan may not run, as when it is no longer the one that was saved. */
-  readonly checkPlan?: (survey: Survey, plan: Plan) => void;
+  readonly checkPlan?: (input: GatheredInput, plan: Plan) => void;
 }
 
 /** The plan that `plan` prints and `apply` runs. */
 export async function planClusterfile(
   context: CommandContext,
   options: ApplyOptions,
-): Promise<{ survey: Survey; plan: Plan }> {
+): Promise<{ input: GatheredInput; plan: Plan }> {
   const { edit, rerun } = options;
-  const request = { ...applyRequest(context.known, options), rerun };
-  const survey = await observeCluster(context, request, { desired: edit?.desired ?? edit?.applied });
-  return { survey, plan: planApply(survey) };
+  const request = { ...applyRequest(context.cluster, options), rerun };
+  const input = await observeCluster(context, request, { desired: edit?.desired ?? edit?.applied });
+  return { input, plan: planApply(input) };
 }
 
 /** Makes the cluster match the Clusterfile, which then is the one last applied. */
 export async function applyClusterfile(context: CommandContext, options: ApplyOptions = {}): Promise<CommandResult> {
-  const { known, session, author } = context;
-  const { survey, plan } = await planClusterfile(context, options);
-  options.checkPlan?.(survey, plan);
+  const { cluster, session, author } = context;
+  const { input, plan } = await planClusterfile(context, options);
+  options.checkPlan?.(input, plan);
 
   const commit = async (): Promise<void> => {
     await options.edit?.write();
-    const applied = options.edit?.applied ?? known.desired;
+    const applied = options.edit?.applied ?? cluster.desired;
     const lastApply = nextLastApply(session.store.record, applied, {
       ...author,
-      at: new Date(survey.live.at).toISOString(),
+      at: new Date(input.observed.at).toISOString(),
     });
-    await remember(session, { fields: { clusterfile: known.file, applied, lastApply, ...fieldsAfterApply(survey) } });
+    await saveIfChanged(session, {
+      fields: { clusterfile: cluster.file, applied, lastApply, ...fieldsAfterApply(input) },
+    });
   };
-  return confirmAndRun(context, { survey, plan, commit });
+  return confirmAndRun(context, { input, plan, commit });
 }
 
 /** Applies the Clusterfile with a change, which is written to it once the operator has agreed. `env` is for this run only. */
@@ -60,11 +62,11 @@ export async function editAndApply(
   change: (text: string, path: string) => string,
   { env, rerun }: { readonly env?: Variables; readonly rerun?: readonly string[] } = {},
 ): Promise<CommandResult> {
-  const { known, files } = context;
-  const { file } = known;
+  const { cluster, files } = context;
+  const { file } = cluster;
   if (file === undefined) {
     const next = 'Name a Clusterfile that can be edited with -f.';
-    throw new OperatorError({ code: 'no-clusterfile', message: known.warnings.join('\n'), next });
+    throw new OperatorError({ code: 'no-clusterfile', message: cluster.warnings.join('\n'), next });
   }
   const before = await files.read(file);
   const after = change(before, file);

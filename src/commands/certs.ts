@@ -1,5 +1,5 @@
-import { remember } from '../apply/run-plan.js';
-import { inEffect } from '../plan/inventory/effective-config.js';
+import { saveIfChanged } from '../apply/run-plan.js';
+import { effectiveConfig } from '../plan/inventory/effective-config.js';
 import { planRenewal } from '../plan/rollout/certificates.js';
 import { planReconfiguration } from '../plan/rollout/plan.js';
 import { withRolloutFacts } from '../session/gather-input.js';
@@ -8,20 +8,29 @@ import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 
 export async function renewCerts(context: CommandContext): Promise<CommandResult> {
-  const seen = await observeCluster(context, { only: [] }, { widen: (focus) => ({ ...focus, hostsOnly: true }) });
-  const survey = await withRolloutFacts(seen, context.session, 'masters');
-  return confirmAndRun(context, { survey, plan: planRenewal(survey) });
+  const seen = await observeCluster(
+    context,
+    { scope: [] },
+    { adjustScope: (scope) => ({ ...scope, hostsOnly: true }) },
+  );
+  const input = await withRolloutFacts(seen, context.session, 'masters');
+  return confirmAndRun(context, { input, plan: planRenewal(input) });
 }
 
 /** Adds names to the API servers' certificates. */
 export async function addAltNames(context: CommandContext, names: readonly string[]): Promise<CommandResult> {
-  const { record, desired: file } = context.known;
+  const { record, desired: file } = context.cluster;
   const altNames = [...new Set([...(record.altNames ?? []), ...names])];
   // What the file has gained since it was last applied is not this command's to roll out.
-  const desired = inEffect({ ...(record.applied ?? file), hosts: file.hosts }, { ...record, altNames }, undefined);
-  const seen = await observeCluster(context, { only: [] }, { desired });
-  const survey = await withRolloutFacts(seen, context.session, 'due');
-  const plan = planReconfiguration(survey);
-  const commit = (): Promise<void> => remember(context.session, plan.steps.length > 0 ? { fields: { altNames } } : {});
-  return confirmAndRun(context, { survey, plan, commit });
+  const desired = effectiveConfig(
+    { ...(record.applied ?? file), hosts: file.hosts },
+    { ...record, altNames },
+    undefined,
+  );
+  const seen = await observeCluster(context, { scope: [] }, { desired });
+  const input = await withRolloutFacts(seen, context.session, 'due');
+  const plan = planReconfiguration(input);
+  const commit = (): Promise<void> =>
+    saveIfChanged(context.session, plan.steps.length > 0 ? { fields: { altNames } } : {});
+  return confirmAndRun(context, { input, plan, commit });
 }

@@ -1,14 +1,14 @@
-import type { Control } from '../apply/run-plan.js';
+import type { RunHooks } from '../apply/run-plan.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunOutcome } from '../model/event.js';
 import type { Author, ClusterRecord } from '../model/record.js';
 import type { Consent } from '../model/step-traits.js';
 import type { Plan } from '../model/step.js';
-import type { SurveyOptions } from '../session/gather-input.js';
+import type { GatherOptions } from '../session/gather-input.js';
 import type { Session } from '../session/session.js';
 
 /** A cluster as its record and its Clusterfile describe it. */
-export interface Known {
+export interface LoadedCluster {
   readonly record: ClusterRecord;
   readonly desired: DesiredCluster;
   /** The absolute path of the Clusterfile, unless `desired` is from the record because that could not be read. */
@@ -19,7 +19,7 @@ export interface Known {
 
 /** All that a command may use. It has no terminal and no file system, so a test can stand where the operator does. */
 export interface CommandContext {
-  readonly known: Known;
+  readonly cluster: LoadedCluster;
   readonly session: Session;
   readonly operator: Operator;
   readonly files: ClusterfileAccess;
@@ -42,12 +42,12 @@ export interface SharedFlags {
 }
 
 /** Whoever runs the command. */
-export interface Operator extends Pick<SurveyOptions, 'acceptsKey' | 'asksLogin'> {
+export interface Operator extends Pick<GatherOptions, 'acceptsKey' | 'asksLogin'> {
   showPlan(plan: Plan): void;
   /** Returns what they have confirmed beyond the plan itself. Throws a refusal if they do not agree to it. */
   confirm(plan: Plan): Promise<readonly Consent[]>;
   /** Follows a run, and may stop it. */
-  supervise(plan: Plan, run: (control: Control) => Promise<RunOutcome>): Promise<RunOutcome>;
+  supervise(plan: Plan, run: (control: RunHooks) => Promise<RunOutcome>): Promise<RunOutcome>;
   say(text: string): void;
   warn(text: string): void;
 }

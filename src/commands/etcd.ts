@@ -4,7 +4,7 @@ import { planRecovery } from '../plan/etcd/recover.js';
 import { planMemberRemoval } from '../plan/etcd/remove-member.js';
 import { planRestore } from '../plan/etcd/restore.js';
 import type { Backup } from '../state/backup.js';
-import { list } from '../util/words.js';
+import { formatList } from '../util/words.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
@@ -15,45 +15,46 @@ export async function recoverQuorum(
   survivor: string,
   deadHosts: readonly string[],
 ): Promise<CommandResult> {
-  const { known } = context;
-  const from = addressOf(survivor, known);
-  const dead = addressesOf(deadHosts, known);
-  const wrong = dead.find((address) => address === from || known.record.hosts.get(address)?.role !== 'master');
+  const { cluster } = context;
+  const from = addressOf(survivor, cluster);
+  const dead = addressesOf(deadHosts, cluster);
+  const wrong = dead.find((address) => address === from || cluster.record.hosts.get(address)?.role !== 'master');
   if (wrong !== undefined) {
     const message = `${wrong} is ${wrong === from ? 'named as both the survivor and dead' : 'not a master'}.`;
     throw new OperatorError({ code: 'bad-input', message, next: 'After --dead, name only the masters that are off.' });
   }
-  const survey = await observeCluster(context, { only: [] });
-  return confirmAndRun(context, { survey, plan: planRecovery(survey, from, dead) });
+  const input = await observeCluster(context, { scope: [] });
+  return confirmAndRun(context, { input, plan: planRecovery(input, from, dead) });
 }
 
 export async function removeEtcdMember(context: CommandContext, typedId: string): Promise<CommandResult> {
-  const survey = await observeCluster(context, { only: [] });
-  const members = survey.live.etcd?.members ?? [];
+  const input = await observeCluster(context, { scope: [] });
+  const members = input.observed.etcd?.members ?? [];
   // etcdctl prints an ID in hex, and its JSON in decimal.
   const named = members.filter(({ id }) =>
     [id, BigInt(`0x${id}`).toString()].includes(typedId.toLowerCase().replace(/^(0x)?0*/, '')),
   );
-  const plan = planMemberRemoval(survey, named);
+  const plan = planMemberRemoval(input, named);
   if (named.length === 0 && plan.blocked.length === 0) {
-    const known = members.map(({ id, name }) => `${id} (${name || 'no name'})`);
-    const next = known.length > 0 ? `Its members are ${list(known, 9)}.` : 'This cluster has no etcd of its own.';
+    const cluster = members.map(({ id, name }) => `${id} (${name || 'no name'})`);
+    const next =
+      cluster.length > 0 ? `Its members are ${formatList(cluster, 9)}.` : 'This cluster has no etcd of its own.';
     throw new OperatorError({ code: 'unknown-member', message: `etcd has no member ${typedId}.`, next });
   }
-  return confirmAndRun(context, { survey, plan });
+  return confirmAndRun(context, { input, plan });
 }
 
 export async function restoreBackup(context: CommandContext, backup: Backup): Promise<CommandResult> {
-  const { known, session } = context;
-  const masters = known.desired.hosts.filter(({ role }) => role === 'master').map(({ address }) => address);
-  const { restore } = known.record;
-  const survey = await observeCluster(
+  const { cluster, session } = context;
+  const masters = cluster.desired.hosts.filter(({ role }) => role === 'master').map(({ address }) => address);
+  const { restore } = cluster.record;
+  const input = await observeCluster(
     context,
-    { only: masters },
-    { widen: (focus) => ({ ...focus, joining: new Set(masters), workloads: false }) },
+    { scope: masters },
+    { adjustScope: (scope) => ({ ...scope, joining: new Set(masters), workloads: false }) },
   );
   // A restore that was cut short keeps its token, by which the hosts know what they have set aside for it.
   const token = restore && restore.phase !== 'reconciled' ? restore.token : `restore-${randomBytes(6).toString('hex')}`;
-  const plan = planRestore(survey, backup.header, { backup: backup.hash, token });
-  return confirmAndRun({ ...context, session: { ...session, backup } }, { survey, plan });
+  const plan = planRestore(input, backup.header, { backup: backup.hash, token });
+  return confirmAndRun({ ...context, session: { ...session, backup } }, { input, plan });
 }

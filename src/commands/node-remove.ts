@@ -3,9 +3,9 @@ import { withoutAddresses } from '../model/desired.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
 import { findUnmanaged, planMemberRemoval } from '../plan/etcd/remove-member.js';
-import { planChanges } from '../plan/membership/plan.js';
+import { planMembership } from '../plan/membership/plan.js';
 import { parseEndpoint } from '../util/address.js';
-import { list } from '../util/words.js';
+import { formatList } from '../util/words.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
@@ -18,36 +18,36 @@ export async function removeNodes(
   hosts: readonly string[],
   force = false,
 ): Promise<CommandResult> {
-  const { known } = context;
+  const { cluster } = context;
   const isOurs = (address: string): boolean =>
-    known.record.hosts.has(address) || Boolean(known.record.withdrawn?.some((each) => each.address === address));
-  const named = hosts.flatMap((host) => findAddress(host, known) ?? []).filter(isOurs);
+    cluster.record.hosts.has(address) || Boolean(cluster.record.withdrawn?.some((each) => each.address === address));
+  const named = hosts.flatMap((host) => findAddress(host, cluster) ?? []).filter(isOurs);
   if (named.length < hosts.length) return removeOrphans(context, hosts);
 
   const addresses = [...new Set(named)];
-  const request = { only: addresses, force: force ? addresses : [] };
-  const survey = await observeCluster(context, request, { desired: withoutAddresses(known.desired, addresses) });
-  const plan = planChanges(survey);
+  const request = { scope: addresses, force: force ? addresses : [] };
+  const input = await observeCluster(context, request, { desired: withoutAddresses(cluster.desired, addresses) });
+  const plan = planMembership(input);
   const leaving = isRefused(plan)
     ? []
     : addresses.filter((address) => !plan.blocked.some(({ host }) => host === address));
-  const listed = leaving.filter((address) => known.desired.hosts.some((host) => host.address === address));
+  const listed = leaving.filter((address) => cluster.desired.hosts.some((host) => host.address === address));
   const commit = (): Promise<void> =>
     recordRemoval(context, leaving, {
-      applied: withoutAddresses(known.record.applied ?? known.desired, leaving),
+      applied: withoutAddresses(cluster.record.applied ?? cluster.desired, leaving),
       change: (text, path) => withoutHosts(text, path, leaving),
-      said: `took out ${list(leaving)}`,
+      said: `took out ${formatList(leaving)}`,
     });
-  const fileEdit = listed.length > 0 ? `take out ${list(listed)}` : undefined;
-  return confirmAndRun(context, { survey, plan: { ...plan, fileEdit }, commit });
+  const fileEdit = listed.length > 0 ? `take out ${formatList(listed)}` : undefined;
+  return confirmAndRun(context, { input, plan: { ...plan, fileEdit }, commit });
 }
 
 /** What is not on record can only be an etcd member with no Node, such as one that a failed join left. */
 async function removeOrphans(context: CommandContext, hosts: readonly string[]): Promise<CommandResult> {
-  const { known } = context;
-  const survey = await observeCluster(context, { only: [] });
+  const { cluster } = context;
+  const input = await observeCluster(context, { scope: [] });
   const members = hosts.map((host) => {
-    const { node, member } = findUnmanaged(survey, parseEndpoint(host)?.address ?? host);
+    const { node, member } = findUnmanaged(input, parseEndpoint(host)?.address ?? host);
     if (node) {
       throw new OperatorError({
         code: 'not-managed',
@@ -56,7 +56,10 @@ async function removeOrphans(context: CommandContext, hosts: readonly string[]):
       });
     }
     if (member) return member;
-    throw unknownHost(hosts.find((each) => !known.record.hosts.has(findAddress(each, known) ?? '')) ?? host, known);
+    throw unknownHost(
+      hosts.find((each) => !cluster.record.hosts.has(findAddress(each, cluster) ?? '')) ?? host,
+      cluster,
+    );
   });
-  return confirmAndRun(context, { survey, plan: planMemberRemoval(survey, members) });
+  return confirmAndRun(context, { input, plan: planMemberRemoval(input, members) });
 }

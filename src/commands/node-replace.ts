@@ -2,7 +2,7 @@ import { withHostReplaced, withoutHosts } from '../clusterfile/edit/remove-hosts
 import { parseClusterfile } from '../clusterfile/read/read.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
-import { planChanges } from '../plan/membership/plan.js';
+import { planMembership } from '../plan/membership/plan.js';
 import { parseEndpoint } from '../util/address.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
@@ -17,8 +17,8 @@ export async function replaceNode(
   endpoint: string,
   force = false,
 ): Promise<CommandResult> {
-  const { known, files } = context;
-  const leaving = addressOf(host, known);
+  const { cluster, files } = context;
+  const leaving = addressOf(host, cluster);
   const arriving = parseEndpoint(endpoint)?.address;
   if (arriving === undefined) throw unusable(`${endpoint} is not an address.`, 'Give --with ADDRESS or ADDRESS:PORT.');
   if (arriving === leaving) {
@@ -27,23 +27,23 @@ export async function replaceNode(
   }
 
   // The new host is described by the edited file itself. Were it not listed, the next apply would remove it again.
-  const { file } = known;
+  const { file } = cluster;
   if (file === undefined)
-    throw unusable(known.warnings.join('\n'), 'Make the change in the Clusterfile, and run: muster apply');
+    throw unusable(cluster.warnings.join('\n'), 'Make the change in the Clusterfile, and run: muster apply');
   await files.requireWritable(file);
-  const isSpare = known.desired.hosts.some(({ address, role }) => address === arriving && role === 'spare');
+  const isSpare = cluster.desired.hosts.some(({ address, role }) => address === arriving && role === 'spare');
   const change = (text: string, path: string): string =>
     withHostReplaced(isSpare ? withoutHosts(text, path, [arriving]) : text, path, leaving, endpoint);
   const desired = await context.fillSecrets(parseClusterfile(change(await files.read(file), file), file).cluster);
 
-  const request = { only: [leaving, arriving], force: force ? [leaving] : [], rejoin: [arriving], allOrNothing: true };
-  const survey = await observeCluster(context, request, { desired });
-  const plan = planChanges(survey);
+  const request = { scope: [leaving, arriving], force: force ? [leaving] : [], rejoin: [arriving], allOrNothing: true };
+  const input = await observeCluster(context, request, { desired });
+  const plan = planMembership(input);
   const said = `${arriving} has the place of ${leaving}`;
   // The file's other edits have not been applied by this.
-  const applied = { ...(known.record.applied ?? desired), hosts: desired.hosts };
+  const applied = { ...(cluster.record.applied ?? desired), hosts: desired.hosts };
   return confirmAndRun(context, {
-    survey,
+    input,
     plan: isRefused(plan) ? plan : { ...plan, fileEdit: `put ${arriving} in the place of ${leaving}` },
     commit: () => recordRemoval(context, [leaving], { applied, change, said }),
   });

@@ -6,11 +6,11 @@ import { type ApplyFlags, applyRequest, withSharedFlags } from './request.js';
 
 /** The plan of `apply`, from the Clusterfile and the record alone. */
 export function planOffline(
-  context: Pick<CommandContext, 'known' | 'flags' | 'author'>,
+  context: Pick<CommandContext, 'cluster' | 'flags' | 'author'>,
   flags: ApplyFlags,
   now: number,
 ): Plan {
-  const { known } = context;
-  const asked = withSharedFlags(context, applyRequest(known, flags));
-  return planApply(buildOfflineInput({ ...asked, record: known.record }, now));
+  const { cluster } = context;
+  const asked = withSharedFlags(context, applyRequest(cluster, flags));
+  return planApply(buildOfflineInput({ ...asked, record: cluster.record }, now));
 }

@@ -4,7 +4,7 @@ import type { DesiredCluster } from '../model/desired.js';
 import { messageOf } from '../model/problem.js';
 import type { FileEdit, HostRecord } from '../model/record.js';
 import { withHostsListed } from '../plan/inventory/wanted-hosts.js';
-import { list } from '../util/words.js';
+import { formatList } from '../util/words.js';
 import type { ClusterfileAccess, CommandContext } from './context.js';
 
 export interface ClusterfileEdit {
@@ -20,7 +20,7 @@ export interface ClusterfileEdit {
  * still lists them, because we could not edit it or were killed, is then blocked for them instead of obeyed.
  */
 export async function recordRemoval(
-  { session: { store }, known, operator, files }: CommandContext,
+  { session: { store }, cluster, operator, files }: CommandContext,
   addresses: readonly string[],
   edit: ClusterfileEdit,
 ): Promise<void> {
@@ -35,33 +35,38 @@ export async function recordRemoval(
   await store.change({ fields: { applied: edit.applied, withdrawn: withdrawn() } });
 
   try {
-    if (known.file === undefined) throw new Error('The Clusterfile cannot be read.');
-    const before = await files.read(known.file);
-    const after = edit.change(before, known.file);
-    const fileEdit = { path: known.file, before, digestAfter: digestOf(after) };
-    if (after !== before) await files.write(known.file, after);
+    if (cluster.file === undefined) throw new Error('The Clusterfile cannot be read.');
+    const before = await files.read(cluster.file);
+    const after = edit.change(before, cluster.file);
+    const fileEdit = { path: cluster.file, before, digestAfter: digestOf(after) };
+    if (after !== before) await files.write(cluster.file, after);
     await store.change({
-      fields: { withdrawn: withdrawn(known.file) },
+      fields: { withdrawn: withdrawn(cluster.file) },
       put: after === before ? [] : hosts.map((host) => ({ ...host, fileEdit })),
     });
-    if (after !== before) operator.say(`Edited ${known.file}: ${edit.said}.`);
+    if (after !== before) operator.say(`Edited ${cluster.file}: ${edit.said}.`);
   } catch (error) {
     operator.warn(
-      `${messageOf(error)} Take ${list(addresses)} out of it yourself: until then, apply is blocked for that entry.`,
+      `${messageOf(error)} Take ${formatList(addresses)} out of it yourself: until then, apply is blocked for that entry.`,
     );
   }
 }
 
 /** The reverse, for hosts whose removal is called off. */
 export async function undoRemoval(
-  { known, session: { store }, operator, files }: CommandContext,
+  { cluster, session: { store }, operator, files }: CommandContext,
   hosts: readonly HostRecord[],
 ): Promise<void> {
   const withdrawn = store.record.withdrawn?.filter(({ address }) => !hosts.some((host) => host.address === address));
-  await store.change({ fields: { withdrawn, applied: withHostsListed(known.record.applied ?? known.desired, hosts) } });
+  await store.change({
+    fields: { withdrawn, applied: withHostsListed(cluster.record.applied ?? cluster.desired, hosts) },
+  });
 
   for (const { address, name, role, fileEdit } of hosts) {
-    if (known.file !== undefined && known.desired.hosts.some((host) => host.address === address && host.role === role))
+    if (
+      cluster.file !== undefined &&
+      cluster.desired.hosts.some((host) => host.address === address && host.role === role)
+    )
       continue;
     if (fileEdit && (await undoEdit(fileEdit, files)))
       operator.say(`Edited ${fileEdit.path}: ${address} is back in it.`);

@@ -9,34 +9,34 @@ import { undoRemoval } from './record-removal.js';
 import { addressOf, findAddress, unknownHost } from './resolve-host.js';
 
 export async function abortRemovals(context: CommandContext): Promise<CommandResult> {
-  const survey = await observeCluster(context, { only: [] });
-  const plan = planAbort(survey);
+  const input = await observeCluster(context, { scope: [] });
+  const plan = planAbort(input);
   const kept = plan.steps.flatMap(({ kind, host }) =>
-    kind === 'cancel-removal' ? (survey.record.hosts.get(host) ?? []) : [],
+    kind === 'cancel-removal' ? (input.record.hosts.get(host) ?? []) : [],
   );
   return confirmAndRun(context, {
-    survey,
+    input,
     plan,
     commit: kept.length > 0 ? () => undoRemoval(context, kept) : undefined,
   });
 }
 
 export async function cleanUpNode(context: CommandContext, host: string): Promise<CommandResult> {
-  const address = addressOf(host, context.known);
-  const survey = await observeCluster(context, { only: [address] });
-  return confirmAndRun(context, { survey, plan: planCleanup(survey, address) });
+  const address = addressOf(host, context.cluster);
+  const input = await observeCluster(context, { scope: [address] });
+  return confirmAndRun(context, { input, plan: planCleanup(input, address) });
 }
 
 export async function forgetNode(context: CommandContext, host: string, liftFence = false): Promise<CommandResult> {
-  const address = findAddress(host, context.known);
-  const survey = await observeCluster(context, { only: [] });
-  const plan = planForgetting(survey, address ?? host, liftFence);
+  const address = findAddress(host, context.cluster);
+  const input = await observeCluster(context, { scope: [] });
+  const plan = planForgetting(input, address ?? host, liftFence);
   if (address === undefined && plan.steps.length + plan.blocked.length + plan.warnings.length === 0)
-    throw unknownHost(host, context.known);
-  return confirmAndRun(context, { survey, plan });
+    throw unknownHost(host, context.cluster);
+  return confirmAndRun(context, { input, plan });
 }
 
 export async function resetCluster(context: CommandContext): Promise<CommandResult> {
-  const survey = await observeCluster(context, { only: [] });
-  return confirmAndRun(context, { survey, plan: planReset(survey) });
+  const input = await observeCluster(context, { scope: [] });
+  return confirmAndRun(context, { input, plan: planReset(input) });
 }

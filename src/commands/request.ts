@@ -1,6 +1,6 @@
-import type { Request } from '../model/plan-request.js';
-import type { Situation } from '../plan/plan-input.js';
-import type { CommandContext, Known } from './context.js';
+import type { PlanRequest } from '../model/plan-request.js';
+import type { PlanInput } from '../plan/plan-input.js';
+import type { CommandContext, LoadedCluster } from './context.js';
 import { addressesOf } from './resolve-host.js';
 
 export interface ApplyFlags {
@@ -11,20 +11,20 @@ export interface ApplyFlags {
 }
 
 /** What the flags of `plan` and `apply` ask for. */
-export function applyRequest(known: Known, flags: ApplyFlags): Request {
+export function applyRequest(cluster: LoadedCluster, flags: ApplyFlags): PlanRequest {
   return {
-    force: addressesOf(flags.forceRemove ?? [], known),
-    rejoin: addressesOf(flags.rejoin ?? [], known),
+    force: addressesOf(flags.forceRemove ?? [], cluster),
+    rejoin: addressesOf(flags.rejoin ?? [], cluster),
     allowMassRemoval: flags.allowMassRemoval,
     upToDate: flags.upToDate,
   };
 }
 
 export function withSharedFlags(
-  { known, flags, author }: Pick<CommandContext, 'known' | 'flags' | 'author'>,
-  request: Request,
-  desired = known.desired,
-): Pick<Situation, 'desired' | 'request'> {
+  { cluster, flags, author }: Pick<CommandContext, 'cluster' | 'flags' | 'author'>,
+  request: PlanRequest,
+  desired = cluster.desired,
+): Pick<PlanInput, 'desired' | 'request'> {
   const { timeoutMs, waitForReplacements, deleteLocalData } = desired.settings.drain;
   const drain = {
     timeoutMs: flags.drainTimeout ?? timeoutMs,
@@ -32,9 +32,15 @@ export function withSharedFlags(
     deleteLocalData: flags.deleteLocalData ?? deleteLocalData,
   };
   // A host that the command takes out of the file is still on record.
-  const accepted = addressesOf(flags.acceptNewHostKey ?? [], { ...known, desired });
+  const accepted = addressesOf(flags.acceptNewHostKey ?? [], { ...cluster, desired });
   return {
     desired: { ...desired, settings: { ...desired.settings, drain } },
-    request: { ...request, accepted, ignoreBudgets: flags.ignoreBudgets, file: known.file, folder: author.folder },
+    request: {
+      ...request,
+      acceptedKeys: accepted,
+      ignoreBudgets: flags.ignoreBudgets,
+      file: cluster.file,
+      folder: author.folder,
+    },
   };
 }

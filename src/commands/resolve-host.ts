@@ -1,9 +1,9 @@
 import { OperatorError } from '../model/problem.js';
 import { parseEndpoint } from '../util/address.js';
-import { list } from '../util/words.js';
-import type { Known } from './context.js';
+import { formatList } from '../util/words.js';
+import type { LoadedCluster } from './context.js';
 
-type Roster = Pick<Known, 'record' | 'desired'>;
+type Roster = Pick<LoadedCluster, 'record' | 'desired'>;
 
 /** HOST on the command line is an address, `address:port` or a Node name. */
 export function findAddress(host: string, { record, desired }: Roster): string | undefined {
@@ -26,10 +26,10 @@ export function addressesOf(hosts: readonly string[], roster: Roster): string[] 
 }
 
 export function unknownHost(host: string, { record }: Roster): OperatorError {
-  const known = [...record.hosts.values()].map(({ name, address }) => `${name} (${address})`);
+  const cluster = [...record.hosts.values()].map(({ name, address }) => `${name} (${address})`);
   return new OperatorError({
     code: 'unknown-host',
     message: `${host} is not a host of ${record.name}.`,
-    next: known.length > 0 ? `On record: ${list(known, 10)}.` : 'No host is on record.',
+    next: cluster.length > 0 ? `On record: ${formatList(cluster, 10)}.` : 'No host is on record.',
   });
 }

@@ -6,17 +6,17 @@ import type { CommandContext } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 
 export async function readStatus(context: CommandContext): Promise<Status> {
-  const { world, targets, store } = context.session;
+  const { clients, targets, store } = context.session;
   const masters = [...store.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
   // Side by side, so that asking the masters' parts makes a status no slower.
-  const [survey, rollout] = await Promise.all([
-    observeCluster(context, { only: [] }),
+  const [input, rollout] = await Promise.all([
+    observeCluster(context, { scope: [] }),
     observeRollout(
-      world,
+      clients,
       targets,
       masters.map(({ address }) => address),
       () => [],
     ),
   ]);
-  return withHealthProblems(statusOf(survey), { ...survey, live: { ...survey.live, rollout } });
+  return withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout } });
 }

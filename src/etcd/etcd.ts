@@ -1,9 +1,9 @@
 import { majorityOf } from '../model/majority.js';
-import type { EtcdView, ListedMember, Member } from '../model/observed.js';
+import type { ListedMember, Member, ObservedEtcd } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
-import type { Shell, Shells } from '../model/shell.js';
+import type { Shell, ShellOpener } from '../model/shell.js';
 import { HttpTimeout, TunnelledHttps } from '../ssh/tunnel/https.js';
-import { type Master, type Masters, NoRoute, readCredentials, Relay } from '../ssh/tunnel/master-failover.js';
+import { type Master, MasterFailover, type Masters, NoRoute, readCredentials } from '../ssh/tunnel/master-failover.js';
 import type { Clock } from '../util/clock.js';
 import { decodeSnapshot } from './snapshot.js';
 
@@ -24,31 +24,31 @@ const ELECTION_MS = 6000;
 
 /** The cluster's own etcd, through its JSON gateway. */
 export class Etcd {
-  private readonly quorate: Relay<TunnelledHttps>;
-  private readonly any: Relay<TunnelledHttps>;
+  private readonly quorate: MasterFailover<TunnelledHttps>;
+  private readonly any: MasterFailover<TunnelledHttps>;
 
   constructor(
-    shells: Shells,
+    shells: ShellOpener,
     masters: Masters,
     private readonly clock: Clock,
     private readonly readMs: number,
   ) {
     // The member list and the status answer without quorum too. Only a linearizable read proves it.
-    this.quorate = new Relay('etcd', shells, masters, (shell, master) => this.open(shell, master, this.read));
-    this.any = new Relay('etcd', shells, masters, (shell, master) => this.open(shell, master, this.status));
+    this.quorate = new MasterFailover('etcd', shells, masters, (shell, master) => this.open(shell, master, this.read));
+    this.any = new MasterFailover('etcd', shells, masters, (shell, master) => this.open(shell, master, this.status));
   }
 
   /** The member with the ID `unprobed` is not waited for, and shows as down. */
-  async view(unprobed?: string): Promise<EtcdView> {
+  async view(unprobed?: string): Promise<ObservedEtcd> {
     for (const deadline = this.clock.now() + ELECTION_MS; ; await this.clock.sleep(500)) {
       try {
-        return await this.quorate.through((https) => this.survey(https, true, unprobed));
+        return await this.quorate.through((https) => this.input(https, true, unprobed));
       } catch (error) {
-        if (error instanceof NoRoute && !error.mayPass) throw error;
+        if (error instanceof NoRoute && !error.isTransient) throw error;
         if (this.clock.now() >= deadline) break;
       }
     }
-    return this.any.through((https) => this.survey(https, false, unprobed));
+    return this.any.through((https) => this.input(https, false, unprobed));
   }
 
   /** Quicker than a view, because it waits for no dead member. */
@@ -87,7 +87,7 @@ export class Etcd {
     return https;
   }
 
-  private async survey(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<EtcdView> {
+  private async input(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<ObservedEtcd> {
     const [listed, local] = await Promise.all([
       this.list(https),
       this.status(https, LOCAL),
@@ -156,7 +156,7 @@ function wasSlow({ reason }: PromiseRejectedResult): boolean {
 function judgeQuorum(
   members: readonly Member[],
   { hasRead, hasLeader, unprobed }: { hasRead: boolean; hasLeader: boolean; unprobed?: string },
-): EtcdView {
+): ObservedEtcd {
   const voters = members.filter(({ learner }) => !learner);
   const areMost = (test: (member: Member) => boolean | undefined): boolean =>
     voters.filter(test).length >= majorityOf(voters.length);

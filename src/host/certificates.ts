@@ -5,7 +5,7 @@ import type { Certificate } from '../model/observed.js';
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';
-import { type JoinOrder, memberConfig } from './kubeadm/input.js';
+import { type KubeadmInput, memberConfig } from './kubeadm/input.js';
 
 const SCRIPTS = ['control-plane', 'rollback', 'certificates'];
 const HANDSHAKE_MS = 5000;
@@ -32,7 +32,7 @@ export class Certificates {
   }
 
   /** The host keeps the old ones until the change `certificates` is committed or rolled back. */
-  async renewControlPlane(order: JoinOrder, log: Log): Promise<void> {
+  async renewControlPlane(order: KubeadmInput, log: Log): Promise<void> {
     await this.runner.job(
       'Renewing',
       script(SCRIPTS, { config: memberConfig(order), change: 'certificates' }, 'renew_control_plane'),
@@ -42,7 +42,7 @@ export class Certificates {
   }
 
   /** On a master, whose order this is. */
-  issueForKubelet(order: JoinOrder, node: string): Promise<string> {
+  issueForKubelet(order: KubeadmInput, node: string): Promise<string> {
     return this.runner.run(
       'Signing',
       script(SCRIPTS, { config: memberConfig(order), node }, 'issue_kubelet_credentials'),

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { parseHolder } from '../model/lock-holder.js';
-import type { Balancer, Fitness, HostFacts } from '../model/observed.js';
+import type { Balancer, HostFacts, JoinFacts } from '../model/observed.js';
 import type { FolderKind, UsedFolder } from '../model/wipe.js';
 import { groupBy } from '../util/group.js';
 import { describeCertificate } from './certificates.js';
@@ -37,12 +37,12 @@ export function parseFacts(
     addresses: [...new Set([...own.filter((each) => each === connection.localAddress), ...own])],
     clockAheadMs: theirTime - nearestOfOurs,
     ca: all('ca')[0],
-    traces: all('trace'),
+    kubernetesFiles: all('trace'),
     hasEtcdData: lines.has('etcd-data'),
     folders: all('folder').flatMap(parseFolder),
     copiedFiles: all('copied'),
     apiServer: address === undefined ? undefined : { address, port: Number(port), version },
-    claim: lineage === undefined ? undefined : { lineage, finished: progress === 'finished' },
+    joinMarker: lineage === undefined ? undefined : { lineage, finished: progress === 'finished' },
     balancer: parseBalancer(all),
     resolves: Object.fromEntries(pairs('resolves')),
     certificates: [
@@ -50,7 +50,7 @@ export function parseFacts(
       ...pairs('kubeconfig').map(([path, pem]) => describeCertificate(path, Buffer.from(pem, 'base64'))),
     ],
     lockedBy: parseHolder(all('lock')[0]),
-    fitness: lines.has('cpus') ? { ...parseFitness(all), hasImages: lines.has('images') } : undefined,
+    joinFacts: lines.has('cpus') ? { ...parseFitness(all), hasImages: lines.has('images') } : undefined,
   };
 }
 
@@ -72,7 +72,7 @@ function architectureOf(all: Lookup): string {
   return ARCHITECTURES[machine] ?? machine;
 }
 
-function parseFitness(all: Lookup): Fitness {
+function parseFitness(all: Lookup): JoinFacts {
   return {
     kubeadm: all('kubeadm')[0],
     kubelet: all('kubelet')[0],

@@ -1,8 +1,8 @@
 import type { ImageFile, Variables } from '../model/image.js';
-import { quote } from '../model/shell.js';
+import { shellQuote } from '../model/shell.js';
 import { secretsIn } from './exec/redact.js';
 import type { Log, Runner } from './exec/runner.js';
-import { script, type Values } from './exec/script.js';
+import { script, type ScriptVariables } from './exec/script.js';
 
 export interface Archive {
   readonly bytes: number;
@@ -80,7 +80,7 @@ export class Installer {
     return this.hook('Starting the registry', 'start_registry', { ...registry, init: toBash(init) }, given, log);
   }
 
-  private async hook(what: string, call: string, values: Values, given: Variables, log: Log): Promise<void> {
+  private async hook(what: string, call: string, values: ScriptVariables, given: Variables, log: Log): Promise<void> {
     await this.runner.job(what, script(['image-hooks'], values, call), HOOK_SECONDS, log, given);
   }
 }
@@ -105,9 +105,9 @@ export function uninstallScript(
 function toBash({ folder, env, lines }: Commands): string {
   const variables = Object.entries(env).filter(([name]) => /^[a-z_]\w*$/i.test(name));
   return [
-    `cd ${quote(folder)} || exit`,
-    ...variables.map(([name, value]) => `export ${name}=${quote(value)}`),
+    `cd ${shellQuote(folder)} || exit`,
+    ...variables.map(([name, value]) => `export ${name}=${shellQuote(value)}`),
     // Read from a pipe, a line stays out of the process list.
-    ...lines.map((line) => `bash <(printf '%s\\n' ${quote(line)}) || exit`),
+    ...lines.map((line) => `bash <(printf '%s\\n' ${shellQuote(line)}) || exit`),
   ].join('\n');
 }

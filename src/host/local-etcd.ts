@@ -1,8 +1,8 @@
 import type { HostRecord } from '../model/record.js';
 import { formatEndpoint } from '../util/address.js';
 import type { Log, Runner } from './exec/runner.js';
-import { script, type Values } from './exec/script.js';
-import { endpointValues, type JoinOrder, memberConfig } from './kubeadm/input.js';
+import { script, type ScriptVariables } from './exec/script.js';
+import { endpointValues, type KubeadmInput, memberConfig } from './kubeadm/input.js';
 import { serverFilesIn } from './server-files.js';
 
 /** From each path to its content in base64. */
@@ -23,7 +23,7 @@ const AUTHORITIES = [
 ].map((file) => `/etc/kubernetes/pki/${file}`);
 
 /** A master's own etcd, worked on from outside while it is stopped. */
-export class EtcdHost {
+export class LocalEtcd {
   constructor(private readonly runner: Runner) {}
 
   async readBackupFiles(): Promise<Files> {
@@ -56,7 +56,7 @@ export class EtcdHost {
     });
   }
 
-  async restore(order: JoinOrder, token: string, log: Log): Promise<void> {
+  async restore(order: KubeadmInput, token: string, log: Log): Promise<void> {
     const values = {
       ...valuesOf(order.host, token),
       own_address: '',
@@ -68,7 +68,7 @@ export class EtcdHost {
   }
 
   /** The part of kubeadm init that needs the API, for a master that the backup may not know. */
-  async finishRestore(order: JoinOrder): Promise<void> {
+  async finishRestore(order: KubeadmInput): Promise<void> {
     const phases =
       'with_config kubeadm init phase mark-control-plane && with_config kubeadm init phase kubelet-finalize all';
     await this.runner.run('Marking the master', script([], { config: memberConfig(order) }, phases), {
@@ -84,11 +84,11 @@ export class EtcdHost {
   }
 }
 
-function listed(files: Files): Values {
+function listed(files: Files): ScriptVariables {
   return { paths: Object.keys(files), contents: Object.values(files) };
 }
 
-function valuesOf({ etcdDataDir, name, peerUrls, nodeAddress }: HostRecord, token: string): Values {
+function valuesOf({ etcdDataDir, name, peerUrls, nodeAddress }: HostRecord, token: string): ScriptVariables {
   return {
     token,
     etcd_dir: etcdDataDir,

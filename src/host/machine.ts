@@ -1,9 +1,9 @@
 import type { KubeadmDocuments } from '../model/desired.js';
 import { etcdDataDir } from '../model/kubeadm.js';
-import { type Holder, parseHolder } from '../model/lock-holder.js';
+import { type LockHolder, parseHolder } from '../model/lock-holder.js';
 import type { Login } from '../model/login.js';
 import type { Balancer, HostFacts } from '../model/observed.js';
-import type { HostRecord, Identity } from '../model/record.js';
+import type { ClusterIdentity, HostRecord } from '../model/record.js';
 import type { Shell } from '../model/shell.js';
 import type { UsedFolder, WipeScope } from '../model/wipe.js';
 import { balancerValues } from './balancer/haproxy.js';
@@ -12,8 +12,8 @@ import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';
 import { parseFacts } from './facts.js';
 import { Installer } from './installer.js';
-import { type JoinOrder, joinValues, memberConfig } from './kubeadm/input.js';
-import { EtcdHost } from './local-etcd.js';
+import { joinValues, type KubeadmInput, memberConfig } from './kubeadm/input.js';
+import { LocalEtcd } from './local-etcd.js';
 import { Runtime } from './runtime.js';
 import { Upgrader } from './upgrader.js';
 
@@ -37,7 +37,7 @@ export class Machine {
   readonly installer: Installer;
   readonly upgrader: Upgrader;
   readonly certificates: Certificates;
-  readonly etcd: EtcdHost;
+  readonly etcd: LocalEtcd;
   readonly runtime: Runtime;
   private readonly runner: Runner;
 
@@ -46,7 +46,7 @@ export class Machine {
     this.installer = new Installer(this.runner);
     this.upgrader = new Upgrader(this.runner, shell);
     this.certificates = new Certificates(this.runner, shell);
-    this.etcd = new EtcdHost(this.runner);
+    this.etcd = new LocalEtcd(this.runner);
     this.runtime = new Runtime(this.runner);
   }
 
@@ -82,7 +82,7 @@ export class Machine {
   }
 
   /** Takes, renews or releases the lock on this host. Returns the holder, if that is another. */
-  async lock(holder: Holder, action: 'take' | 'release'): Promise<Holder | undefined> {
+  async lock(holder: LockHolder, action: 'take' | 'release'): Promise<LockHolder | undefined> {
     const values = { holder: JSON.stringify(holder), folder: holder.folder, action };
     return parseHolder(await this.runner.run('Locking', script(['lock'], values), { timeoutMs: LOOK_MS }));
   }
@@ -113,19 +113,19 @@ export class Machine {
     await this.runner.run("Copying the API server's files", copy);
   }
 
-  async join(order: JoinOrder, log: Log): Promise<void> {
-    const what = `kubeadm ${order.ticket ? 'join' : 'init'}`;
+  async join(order: KubeadmInput, log: Log): Promise<void> {
+    const what = `kubeadm ${order.credentials ? 'join' : 'init'}`;
     await this.runner.job(what, script(['balancer', 'join'], joinValues(order)), JOIN_SECONDS, log);
   }
 
-  async uploadCertificates(order: JoinOrder, key: string): Promise<void> {
+  async uploadCertificates(order: KubeadmInput, key: string): Promise<void> {
     const upload = 'with_config kubeadm init phase upload-certs --upload-certs --skip-certificate-key-print';
     await this.runner.run('Uploading the certificates', script([], { config: memberConfig(order, key) }, upload));
   }
 
   async updateBalancer(
     balancer: Balancer,
-    cluster: Pick<Identity, 'apiPort' | 'endpointName'>,
+    cluster: Pick<ClusterIdentity, 'apiPort' | 'endpointName'>,
     nodeAddress: string,
   ): Promise<void> {
     const update = script(['balancer'], balancerValues(balancer, cluster, nodeAddress), 'update_balancer');
@@ -133,7 +133,7 @@ export class Machine {
   }
 
   /** Makes a name mean this address in /etc/hosts. What has resolved the API's name before is restarted. */
-  async point(name: string, address: string, isEndpoint: boolean): Promise<void> {
+  async setHostsEntry(name: string, address: string, isEndpoint: boolean): Promise<void> {
     const command = isEndpoint ? 'endpoint_name=$name; move_endpoint "$address"' : 'point_name "$name" "$address"';
     await this.runner.run(
       `Pointing ${name}`,

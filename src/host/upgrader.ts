@@ -3,13 +3,13 @@ import { patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
 import type { Component, HostChange, Part, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
-import { script, type Values } from './exec/script.js';
-import { type JoinOrder, memberConfig } from './kubeadm/input.js';
+import { script, type ScriptVariables } from './exec/script.js';
+import { type KubeadmInput, memberConfig } from './kubeadm/input.js';
 import { findLastError } from './last-error.js';
 import { probeParts } from './parts.js';
 
 /** Where a host gets the programs of the new version: from an uploaded rootfs, or else by the operator's command. */
-export interface Supply {
+export interface UpgradeSource {
   readonly version: string;
   readonly rootfs?: string;
   readonly installCommand: string;
@@ -39,7 +39,7 @@ export class Upgrader {
     return (await this.look('list_missing', { paths })).split('\0').filter(Boolean);
   }
 
-  upgradeControlPlane(supply: Supply, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
+  upgradeControlPlane(supply: UpgradeSource, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
     // A pinned etcd keeps its image, so restarting it would be an outage for nothing.
     const flags = [
       ...patchFlags(documents),
@@ -50,13 +50,13 @@ export class Upgrader {
   }
 
   /** The host keeps the old kubelet until the change `kubelet` is committed or rolled back. */
-  upgradeKubelet(supply: Supply, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
+  upgradeKubelet(supply: UpgradeSource, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
     const values = { ...valuesOf(supply), change: 'kubelet', is_worker: isWorker, flags: patchFlags(documents) };
     return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, UPGRADE_SECONDS, log);
   }
 
   /** Needs no API. The host rolls the change `configuration` back by itself, unless it is committed in time. */
-  reconfigure(order: JoinOrder, components: readonly Component[], undoAfterMs: number, log: Log): Promise<void> {
+  reconfigure(order: KubeadmInput, components: readonly Component[], undoAfterMs: number, log: Log): Promise<void> {
     const values = {
       change: 'configuration',
       config: memberConfig(order),
@@ -78,11 +78,11 @@ export class Upgrader {
   }
 
   /** Into the ConfigMaps that joins and upgrades read. */
-  uploadConfig(order: JoinOrder, log: Log): Promise<void> {
+  uploadConfig(order: KubeadmInput, log: Log): Promise<void> {
     return this.upload('upload-config all', order, log);
   }
 
-  uploadProxyConfig(order: JoinOrder, log: Log): Promise<void> {
+  uploadProxyConfig(order: KubeadmInput, log: Log): Promise<void> {
     return this.upload('addon kube-proxy', order, log);
   }
 
@@ -90,21 +90,21 @@ export class Upgrader {
     await this.runner.run('Restarting the kubelet', 'systemctl restart kubelet');
   }
 
-  private upload(phase: string, order: JoinOrder, log: Log): Promise<void> {
+  private upload(phase: string, order: KubeadmInput, log: Log): Promise<void> {
     const call = `with_config kubeadm init phase ${phase}`;
     return this.job('Uploading the configuration', call, { config: memberConfig(order) }, RESTART_SECONDS, log);
   }
 
-  private look(call: string, values: Values = {}): Promise<string> {
+  private look(call: string, values: ScriptVariables = {}): Promise<string> {
     return this.runner.run('Inspection', script(['control-plane', 'parts'], values, call), { timeoutMs: LOOK_MS });
   }
 
-  private job(what: string, call: string, values: Values, seconds: number, log: Log): Promise<void> {
+  private job(what: string, call: string, values: ScriptVariables, seconds: number, log: Log): Promise<void> {
     return this.runner.job(what, script(['control-plane', 'rollback', 'upgrade'], values, call), seconds, log);
   }
 }
 
-function valuesOf({ version, rootfs = '', installCommand }: Supply): Values {
+function valuesOf({ version, rootfs = '', installCommand }: UpgradeSource): ScriptVariables {
   return { version, rootfs, install_command: installCommand };
 }
 

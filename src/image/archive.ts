@@ -5,13 +5,13 @@ import { isDigest } from './digest.js';
 import { codeOf, imageError, malformed, shown } from './errors.js';
 import { fieldsOf, itemsOf, parseJson, textOf, textsOf } from './json.js';
 import { type Descriptor, MAX_DOCUMENT_BYTES } from './manifest.js';
-import type { Source } from './source.js';
+import type { ImageSource } from './source.js';
 import { spoolTar, type TarMember } from './unpack/spool-tar.js';
 
 type Members = ReadonlyMap<string, TarMember>;
 
 /** An OCI archive or a Docker archive. One pass moves all of it into the cache, since gzip allows no other order. */
-export class ArchiveSource implements Source {
+export class ArchiveSource implements ImageSource {
   private imported?: Promise<string>;
 
   constructor(

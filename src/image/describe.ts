@@ -1,6 +1,6 @@
 import type { ImageInfo, ImageType, Variables } from '../model/image.js';
 import { imageError, malformed, shown } from './errors.js';
-import { type Fields, fieldsOf, textOf, textsOf } from './json.js';
+import { fieldsOf, type JsonObject, textOf, textsOf } from './json.js';
 import { architectureError, type Manifest, ociArchitecture } from './manifest.js';
 
 type Identity = Pick<ImageInfo, 'reference' | 'digest' | 'architecture'>;
@@ -10,7 +10,7 @@ const FORMAT_VERSIONS = ['v1beta1', 'v1beta2'];
 const DISTRIBUTIONS = ['kubernetes', 'kubeadm'];
 
 /** Reads an image's config as sealos does, and refuses what muster cannot install. */
-export function describeImage(identity: Identity, manifest: Manifest, configFile: Fields): ImageInfo {
+export function describeImage(identity: Identity, manifest: Manifest, configFile: JsonObject): ImageInfo {
   const { reference, architecture } = identity;
   const config = fieldsOf(configFile.config);
   const labels = Object.fromEntries(

@@ -5,7 +5,7 @@ const MAX_ENTRIES = 500_000;
 const MAX_NAMES_LENGTH = 64 * 1024 * 1024;
 
 /** Counts the entries that are held in memory. A few kilobytes of gzip can name millions. */
-export class Tally {
+export class LayerLimits {
   private entries = 0;
   private namesLength = 0;
 

@@ -1,7 +1,7 @@
 import type { Descriptor } from './manifest.js';
 
 /** Where an image comes from. Whatever it fetches, it checks against its digest and puts in the cache. */
-export interface Source {
+export interface ImageSource {
   /** The digest of the index or manifest that the reference stands for. */
   resolve(): Promise<string>;
   fetchManifest(digest: string): Promise<void>;

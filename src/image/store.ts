@@ -6,12 +6,12 @@ import { Cache } from './cache.js';
 import { describeImage } from './describe.js';
 import { codeOf, imageError, malformed } from './errors.js';
 import type { FileTree } from './file-tree.js';
-import { type Fields, fieldsOf, parseJson, textsOf } from './json.js';
+import { fieldsOf, type JsonObject, parseJson, textsOf } from './json.js';
 import { chooseManifest, type Descriptor, type Manifest, ociArchitecture, parseManifest } from './manifest.js';
 import { archivePath } from './reference.js';
 import type { RegistryOptions } from './registry/options.js';
 import { RegistrySource } from './registry/source.js';
-import type { Source } from './source.js';
+import type { ImageSource } from './source.js';
 import { flatten, readFlattened } from './unpack/flatten.js';
 
 export interface ImageStoreOptions extends RegistryOptions {
@@ -27,7 +27,7 @@ export interface UnpackedImage {
   readonly files: FileTree;
 }
 
-type Resolved = Readonly<{ digest: string; manifest: Manifest; config: Fields }>;
+type Resolved = Readonly<{ digest: string; manifest: Manifest; config: JsonObject }>;
 
 const PARALLEL_DOWNLOADS = 3;
 const MAX_INDEX_DEPTH = 4;
@@ -80,7 +80,7 @@ export class ImageStore {
 
   /** Follows indexes down to the manifest for the architecture. */
   private async read(
-    source: Source,
+    source: ImageSource,
     from: Pick<ImageInfo, 'reference' | 'digest' | 'architecture'>,
   ): Promise<Resolved> {
     const { reference, architecture } = from;
@@ -103,7 +103,7 @@ export class ImageStore {
     throw malformed(reference, 'its indexes are nested too deeply');
   }
 
-  private async download(source: Source, layers: readonly Descriptor[], reference: string): Promise<void> {
+  private async download(source: ImageSource, layers: readonly Descriptor[], reference: string): Promise<void> {
     const distinct = new Map(layers.map((layer) => [layer.digest, layer]));
     const missing = [...distinct.values()].filter(({ digest }) => !this.cache.hasBlob(digest));
     const totalBytes = missing.reduce((sum, { size }) => sum + size, 0);
@@ -123,7 +123,7 @@ export class ImageStore {
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }
 
-  private sourceOf(reference: string): Source {
+  private sourceOf(reference: string): ImageSource {
     const path = archivePath(reference);
     if (path === undefined) return new RegistrySource(reference, this.cache, this.options);
     return new ArchiveSource(path, this.cache, (done, total) => this.report(reference, 'read-archive', done, total));

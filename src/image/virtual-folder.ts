@@ -1,5 +1,5 @@
 import type { FileTree, TreeFile } from './file-tree.js';
-import { Tally } from './layer-limits.js';
+import { LayerLimits } from './layer-limits.js';
 
 interface Node {
   file: TreeFile;
@@ -18,7 +18,7 @@ const MAX_SYMLINKS = 40;
 /** A folder in memory. Paths and links from an image are worked out here, where they can reach no real file. */
 export class VirtualFolder {
   /** Of all that was ever put here, and the folders made on the way. */
-  readonly tally = new Tally();
+  readonly tally = new LayerLimits();
   private readonly root = folderNode('');
 
   constructor(files: FileTree = []) {

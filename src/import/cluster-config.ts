@@ -4,12 +4,12 @@ import type { Kube } from '../kube/kube.js';
 import type { Document } from '../model/desired.js';
 import { ENDPOINT_NAME, etcdDataDir } from '../model/kubeadm.js';
 import { OperatorError } from '../model/problem.js';
-import type { ClusterRecord, Identity } from '../model/record.js';
+import type { ClusterIdentity, ClusterRecord } from '../model/record.js';
 import { formatEndpoint, parseEndpoint } from '../util/address.js';
 
 export interface Configuration {
   readonly name: string;
-  readonly identity: Identity;
+  readonly identity: ClusterIdentity;
   readonly etcdDataDir: string;
   /** kubeadm's, the kubelet's and kube-proxy's, for the Clusterfile. */
   readonly documents: readonly object[];

@@ -1,12 +1,12 @@
-import type { ClusterOutline } from '../clusterfile/edit/generate.js';
+import type { ClusterfileSpec } from '../clusterfile/edit/generate.js';
 import type { DesiredHost } from '../model/desired.js';
 import type { Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
-import type { ClusterFields, HostRecord } from '../model/record.js';
+import type { HostRecord, RecordFields } from '../model/record.js';
 import { parseEndpoint } from '../util/address.js';
 
 /** What we are told of a cluster before we look. The cluster itself has the last word. */
-export interface Lead {
+export interface ImportHints {
   readonly name?: string;
   /** Addresses to start from. */
   readonly masters: readonly string[];
@@ -14,17 +14,14 @@ export interface Lead {
   readonly listed: readonly Pick<DesiredHost, 'address' | 'login' | 'role'>[];
   /** For the rest. */
   readonly login: Login;
-  readonly outline?: Pick<ClusterOutline, 'images' | 'env' | 'documents'>;
+  readonly outline?: Pick<ClusterfileSpec, 'images' | 'env' | 'documents'>;
   readonly warnings?: readonly string[];
   /** Adds what sealos has installed. */
-  readonly installed?: (
-    hosts: readonly HostRecord[],
-    version: string,
-  ) => { fields: ClusterFields; hosts: HostRecord[] };
+  readonly installed?: (hosts: readonly HostRecord[], version: string) => { fields: RecordFields; hosts: HostRecord[] };
 }
 
 /** From `[USER@]HOST[:PORT]`. */
-export function leadOfMaster(master: string, listed: Lead['listed']): Lead {
+export function hintsFromMaster(master: string, listed: ImportHints['listed']): ImportHints {
   const [, user, host = ''] = /^(?:(.+)@)?(.*)$/.exec(master) ?? [];
   const endpoint = parseEndpoint(host);
   if (!endpoint) {

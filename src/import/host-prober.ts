@@ -1,13 +1,13 @@
 import type { Login } from '../model/login.js';
-import type { HostFacts, LiveNode } from '../model/observed.js';
+import type { HostFacts, ObservedNode } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
-import type { Line } from '../session/connections.js';
+import type { Connections } from '../session/connections.js';
 import { provisionalRecord } from '../session/coordination/discover.js';
 import { emptyRecord } from '../state/store.js';
-import type { Lead } from './hints.js';
+import type { ImportHints } from './hints.js';
 
-export interface Visit {
+export interface ProbedHost {
   readonly address: string;
   /** The one that worked, or else the one to try first. */
   readonly login: Login;
@@ -16,12 +16,12 @@ export interface Visit {
 }
 
 /** Logs in to the hosts of a cluster that is not on record, to each only once. */
-export class Visits {
-  private readonly visits = new Map<string, Promise<Visit>>();
+export class HostProber {
+  private readonly visits = new Map<string, Promise<ProbedHost>>();
 
   constructor(
-    private readonly line: Line,
-    private readonly lead: Lead,
+    private readonly connections: Connections,
+    private readonly lead: ImportHints,
   ) {}
 
   /** The first master that answers, with just enough of a record to reach the API through it. */
@@ -41,25 +41,25 @@ export class Visits {
   }
 
   /** An address that we were told of comes first, since SSH may not be on the Node's own. */
-  async toNode(node: LiveNode): Promise<Visit> {
+  async toNode(node: ObservedNode): Promise<ProbedHost> {
     const { masters, listed } = this.lead;
     const told = await Promise.all([...masters, ...listed.map(({ address }) => address)].map((each) => this.to(each)));
     return told.find((visit) => isOf(node, visit)) ?? this.to(node.addresses[0] ?? node.name);
   }
 
-  private to(address: string): Promise<Visit> {
+  private to(address: string): Promise<ProbedHost> {
     const visit = this.visits.get(address) ?? this.look(address);
     this.visits.set(address, visit);
     return visit;
   }
 
-  private async look(address: string): Promise<Visit> {
-    const { world, targets } = this.line;
+  private async look(address: string): Promise<ProbedHost> {
+    const { clients, targets } = this.connections;
     const login = this.lead.listed.find((host) => host.address === address)?.login ?? this.lead.login;
     targets.list({ hosts: [{ address, login }] });
     const target = targets.of(address);
     try {
-      const machine = await world.reach(target);
+      const machine = await clients.connect(target);
       targets.pins.set(address, machine.hostKey);
       const facts = await machine.inspect(undefined, false);
       return { address, login: machine.login, seen: { facts, hostKey: machine.hostKey } };
@@ -70,7 +70,7 @@ export class Visits {
 }
 
 /** Clones share a machine ID, so the address must agree too. */
-export function isOf(node: LiveNode, { address, seen }: Visit): boolean {
+export function isOf(node: ObservedNode, { address, seen }: ProbedHost): boolean {
   if (!seen) return node.addresses.includes(address);
   return seen.facts.machineId === node.machineId && seen.facts.addresses.some((own) => node.addresses.includes(own));
 }

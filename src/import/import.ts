@@ -1,36 +1,40 @@
-import type { ClusterOutline } from '../clusterfile/edit/generate.js';
+import type { ClusterfileSpec } from '../clusterfile/edit/generate.js';
 import type { Balancer } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
-import type { ClusterFields, ClusterRecord, HostRecord, InstalledImages } from '../model/record.js';
+import type { ClusterRecord, HostRecord, InstalledImages, RecordFields } from '../model/record.js';
 import { minorOf, OLDEST_MINOR } from '../model/version.js';
-import type { Line } from '../session/connections.js';
-import type { Seal } from '../state/cipher.js';
-import { fromMirror } from '../state/cluster-copy-format.js';
+import type { Connections } from '../session/connections.js';
+import type { Cipher } from '../state/cipher.js';
+import { decodeClusterCopy } from '../state/cluster-copy-format.js';
 import { readConfiguration } from './cluster-config.js';
-import type { Lead } from './hints.js';
-import { Visits } from './host-prober.js';
+import type { ImportHints } from './hints.js';
+import { HostProber } from './host-prober.js';
 import { identify } from './match-node.js';
-import { discrepancies } from './warnings.js';
+import { importWarnings } from './warnings.js';
 
-export interface Adoption {
+export interface ImportedCluster {
   readonly name: string;
-  readonly fields: ClusterFields;
+  readonly fields: RecordFields;
   readonly hosts: readonly HostRecord[];
-  readonly outline: Omit<ClusterOutline, 'name'>;
+  readonly outline: Omit<ClusterfileSpec, 'name'>;
   readonly warnings: readonly string[];
   /** The record that muster has left in the cluster, if it has been here before. */
-  sharedRecord(seal: Seal | undefined, ours: ClusterRecord): ClusterRecord | undefined;
+  sharedRecord(cipher: Cipher | undefined, ours: ClusterRecord): ClusterRecord | undefined;
 }
 
 /** Reads a running kubeadm cluster into a record and a Clusterfile. It writes to no host and no API. */
-export async function adopt(line: Line, lead: Lead): Promise<Adoption> {
-  const visits = new Visits(line, lead);
+export async function importCluster(connections: Connections, lead: ImportHints): Promise<ImportedCluster> {
+  const visits = new HostProber(connections, lead);
   const seed = await visits.findSeed();
-  const { kube, etcd } = line.worldOf(seed.record);
-  const [version, nodes, shared] = await Promise.all([kube.version(), kube.nodes.list(), kube.shared.readState()]);
+  const { kube, etcd } = connections.clientsFor(seed.record);
+  const [version, nodes, shared] = await Promise.all([
+    kube.version(),
+    kube.nodes.list(),
+    kube.coordination.readState(),
+  ]);
   requireSupported(version);
 
-  const machine = await line.world.reach(line.targets.of(seed.address));
+  const machine = await connections.clients.connect(connections.targets.of(seed.address));
   const masterAddresses = nodes.filter(({ master }) => master).flatMap(({ addresses }) => addresses);
   const configuration = await readConfiguration(kube, machine, seed.record, masterAddresses);
   const members = configuration.identity.externalEtcd ? [] : await etcd.members();
@@ -55,8 +59,8 @@ export async function adopt(line: Line, lead: Lead): Promise<Adoption> {
       hosts: hosts.map(listingOf),
       documents: [...settingsFor(balancers), ...configuration.documents, ...(lead.outline?.documents ?? [])],
     },
-    warnings: [...discrepancies(lead, found, members), ...configuration.warnings, ...(lead.warnings ?? [])],
-    sharedRecord: (seal, ours) => shared.value && fromMirror(shared.value, seal, ours),
+    warnings: [...importWarnings(lead, found, members), ...configuration.warnings, ...(lead.warnings ?? [])],
+    sharedRecord: (cipher, ours) => shared.value && decodeClusterCopy(shared.value, cipher, ours),
   };
 }
 
@@ -67,7 +71,7 @@ function requireSupported(version: string): void {
 }
 
 /** A host for the Clusterfile, with the part of its login that is no secret. */
-function listingOf({ address, role, logins }: HostRecord): ClusterOutline['hosts'][number] {
+function listingOf({ address, role, logins }: HostRecord): ClusterfileSpec['hosts'][number] {
   const { user, port, keyPath, proxyJump } = logins[0] ?? {};
   return { endpoint: address, role, login: { user, port, keyPath, proxyJump } };
 }

@@ -1,8 +1,8 @@
-import { type Balancer, type ListedMember, type LiveNode, peerAddresses } from '../model/observed.js';
+import { type Balancer, type ListedMember, type ObservedNode, peerAddresses } from '../model/observed.js';
 import type { HostRecord } from '../model/record.js';
 import { learnFolders } from '../plan/safety/wipe-scope.js';
 import type { Configuration } from './cluster-config.js';
-import { isOf, type Visit } from './host-prober.js';
+import { isOf, type ProbedHost } from './host-prober.js';
 
 export interface FoundHost {
   readonly record: HostRecord;
@@ -13,8 +13,8 @@ export interface FoundHost {
 
 /** Matches a Node with its machine and its etcd member. */
 export function identify(
-  node: LiveNode,
-  visit: Visit,
+  node: ObservedNode,
+  visit: ProbedHost,
   members: readonly ListedMember[],
   { identity: { ca }, etcdDataDir }: Configuration,
 ): FoundHost {

@@ -4,9 +4,9 @@ import { Refusal } from '../model/problem.js';
 import { sharedDocuments } from '../plan/rollout/config-diff.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { emptyRecord } from '../state/store.js';
-import type { Adoption } from './import.js';
+import type { ImportedCluster } from './import.js';
 
-export interface AdoptedFile {
+export interface ImportedFile {
   readonly path: string;
   readonly desired: DesiredCluster;
   /** Absent for a file that is there already. */
@@ -14,10 +14,10 @@ export interface AdoptedFile {
 }
 
 /** Puts an adopted cluster on record, with `file` as the Clusterfile last applied. */
-export async function enrol(
-  found: Adoption,
+export async function saveImport(
+  found: ImportedCluster,
   folder: ClusterFolder,
-  file: AdoptedFile,
+  file: ImportedFile,
   header: RunHeader,
 ): Promise<void> {
   const { name } = folder;
@@ -33,7 +33,7 @@ export async function enrol(
     const author = { who: header.who, folder: await folder.id(), at: new Date().toISOString() };
     const store = await folder.openStore(before ?? emptyRecord(name), { ...author, run: `import ${author.at}` });
     // The cluster's own copy knows its tombstones, and keeps this record in one line with those of teammates.
-    const shared = found.sharedRecord(await folder.findSeal(), store.record);
+    const shared = found.sharedRecord(await folder.findCipher(), store.record);
     if (shared) await store.replace({ ...shared, name });
     const fields = shared ? {} : { ...found.fields, documents: sharedDocuments(file.desired) };
     const put = found.hosts.map((host) => ({

@@ -2,10 +2,10 @@ import { uninstallOf } from '../apply/images/host-images.js';
 import { uninstallScript } from '../host/installer.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { Variables } from '../model/image.js';
-import type { ClusterFields, HostRecord } from '../model/record.js';
+import type { HostRecord, RecordFields } from '../model/record.js';
 
 /** An image that sealos has run. */
-export interface Mount {
+export interface SealosMount {
   readonly type?: string;
   readonly imageName?: string;
   readonly env?: Variables;
@@ -15,10 +15,10 @@ export interface Mount {
 /** Records what sealos has installed, so that nothing runs again, and a host that leaves gets its clean hooks. */
 export function withSealosImages(
   cluster: DesiredCluster,
-  mounts: readonly Mount[],
+  mounts: readonly SealosMount[],
   hosts: readonly HostRecord[],
   runningVersion: string,
-): { fields: ClusterFields; hosts: HostRecord[] } {
+): { fields: RecordFields; hosts: HostRecord[] } {
   const { rootfs, patches, applications } = sortImages(cluster.images, mounts);
   const reference = rootfs.at(-1);
   if (reference === undefined) return { fields: {}, hosts: [...hosts] };
@@ -50,7 +50,7 @@ export function withSealosImages(
 
 function sortImages(
   images: readonly string[],
-  mounts: readonly Mount[],
+  mounts: readonly SealosMount[],
 ): Record<'rootfs' | 'patches' | 'applications', string[]> {
   // Without a mount to say: the first image is a rootfs, and each upgrade adds another tag of it.
   const guess = (image: string): string => (repositoryOf(image) === repositoryOf(images[0]) ? 'rootfs' : 'application');

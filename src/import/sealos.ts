@@ -5,17 +5,17 @@ import { parseAllDocuments } from 'yaml';
 import { parseClusterfile, readClusterfileText } from '../clusterfile/read/read.js';
 import type { DesiredCluster } from '../model/desired.js';
 import { OperatorError } from '../model/problem.js';
-import { list } from '../util/words.js';
-import type { Lead } from './hints.js';
-import { type Mount, withSealosImages } from './sealos-images.js';
+import { formatList } from '../util/words.js';
+import type { ImportHints } from './hints.js';
+import { type SealosMount, withSealosImages } from './sealos-images.js';
 
 interface SealosDocument {
   readonly kind?: string;
-  readonly status?: { readonly mounts?: readonly Mount[] };
+  readonly status?: { readonly mounts?: readonly SealosMount[] };
 }
 
 /** sealos's own record says what it wished for, not what happened, so it is only a lead. */
-export async function readSealosState(folder: string): Promise<Lead> {
+export async function readSealosState(folder: string): Promise<ImportHints> {
   const path = findClusterfile(folder);
   const text = await readClusterfileText(path);
   const { cluster } = parseClusterfile(text, path);
@@ -39,7 +39,7 @@ function lostVariables({ hosts, env }: DesiredCluster): string[] {
   const special = hosts.filter((host) => !isDeepStrictEqual(host.env, env)).map(({ address }) => address);
   return special.length === 0
     ? []
-    : [`A host group's env is not imported. Copy that of ${list(special)} to the Clusterfile.`];
+    : [`A host group's env is not imported. Copy that of ${formatList(special)} to the Clusterfile.`];
 }
 
 function findClusterfile(folder: string): string {
@@ -55,6 +55,6 @@ function findClusterfile(folder: string): string {
   throw unusable(
     found.length === 0
       ? `${folder} has no Clusterfile of sealos's.`
-      : `${folder} has several clusters: ${list(found)}.`,
+      : `${folder} has several clusters: ${formatList(found)}.`,
   );
 }

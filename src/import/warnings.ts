@@ -1,9 +1,13 @@
 import type { ListedMember } from '../model/observed.js';
-import type { Lead } from './hints.js';
+import type { ImportHints } from './hints.js';
 import type { FoundHost } from './match-node.js';
 
 /** Where what we were told, the Nodes, etcd and the machines disagree. */
-export function discrepancies(lead: Lead, found: readonly FoundHost[], members: readonly ListedMember[]): string[] {
+export function importWarnings(
+  lead: ImportHints,
+  found: readonly FoundHost[],
+  members: readonly ListedMember[],
+): string[] {
   const hosts = found.map(({ record }) => record);
   const orphans = members.filter(({ id }) => !hosts.some(({ memberId }) => memberId === id));
   const absentees = lead.listed.filter(

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OperatorError } from '../model/problem.js';
-import type { Shell, Shells } from '../model/shell.js';
+import type { Shell, ShellOpener } from '../model/shell.js';
 import { type HttpRequest, type HttpResponse, TunnelledHttps } from '../ssh/tunnel/https.js';
-import { type Master, type Masters, NoRoute, readCredentials, Relay } from '../ssh/tunnel/master-failover.js';
+import { type Master, MasterFailover, type Masters, NoRoute, readCredentials } from '../ssh/tunnel/master-failover.js';
 import { formatEndpoint } from '../util/address.js';
 import type { Clock } from '../util/clock.js';
 import { identityIn } from './kubeconfig.js';
@@ -31,15 +31,15 @@ const PATIENCE_MS = 20_000;
 
 /** The Kubernetes API as plain requests. Every request that we make may be repeated, and is if its master fails. */
 export class Api {
-  private readonly relay: Relay<Route>;
+  private readonly relay: MasterFailover<Route>;
 
   constructor(
-    shells: Shells,
+    shells: ShellOpener,
     masters: Masters,
     private readonly port: () => number,
     private readonly clock: Clock,
   ) {
-    this.relay = new Relay('the Kubernetes API', shells, masters, (shell, master) => this.open(shell, master));
+    this.relay = new MasterFailover('the Kubernetes API', shells, masters, (shell, master) => this.open(shell, master));
   }
 
   access(): Promise<Access> {
@@ -119,7 +119,7 @@ export class Api {
       try {
         return await this.relay.through(use);
       } catch (error) {
-        if (this.clock.now() >= deadline || (error instanceof NoRoute && !error.mayPass)) throw error;
+        if (this.clock.now() >= deadline || (error instanceof NoRoute && !error.isTransient)) throw error;
       }
     }
   }

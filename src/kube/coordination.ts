@@ -1,4 +1,4 @@
-import { type Holder, parseHolder } from '../model/lock-holder.js';
+import { type LockHolder, parseHolder } from '../model/lock-holder.js';
 import type { Labels } from '../model/workload.js';
 import type { Api } from './api.js';
 import type { Metadata } from './objects.js';
@@ -10,7 +10,7 @@ export interface Versioned<Value> {
 }
 
 export interface LockState {
-  readonly holder: Holder;
+  readonly holder: LockHolder;
   /** Another run is waiting for a holder that gives way. */
   readonly isWanted?: boolean;
 }
@@ -23,7 +23,7 @@ const SECRET = 'muster-state';
 const LEASE = 'muster';
 
 /** What a cluster's operators share through it: a copy of the record, and one lock. */
-export class Shared {
+export class Coordination {
   constructor(private readonly api: Api) {}
 
   async readState(): Promise<Versioned<Labels>> {

@@ -1,11 +1,11 @@
 import type { Named } from '../model/workload.js';
 import type { Access, Api } from './api.js';
-import { Shared } from './coordination.js';
+import { Coordination } from './coordination.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
 import { Pods } from './pods.js';
 import { Storage } from './storage.js';
-import { Tokens } from './tokens.js';
+import { BootstrapTokens } from './tokens.js';
 
 /** The Kubernetes API in muster's own terms. */
 export class Kube {
@@ -13,16 +13,16 @@ export class Kube {
   readonly pods: Pods;
   readonly storage: Storage;
   readonly fences: Fences;
-  readonly tokens: Tokens;
-  readonly shared: Shared;
+  readonly tokens: BootstrapTokens;
+  readonly coordination: Coordination;
 
   constructor(private readonly api: Api) {
     this.nodes = new Nodes(api);
     this.pods = new Pods(api);
     this.storage = new Storage(api);
     this.fences = new Fences(api);
-    this.tokens = new Tokens(api);
-    this.shared = new Shared(api);
+    this.tokens = new BootstrapTokens(api);
+    this.coordination = new Coordination(api);
   }
 
   async version(): Promise<string> {

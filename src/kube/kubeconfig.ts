@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import type { Identity } from '../model/record.js';
+import type { ClusterIdentity } from '../model/record.js';
 import type { TlsIdentity } from '../ssh/tunnel/https.js';
 import { formatEndpoint } from '../util/address.js';
 
@@ -19,7 +19,7 @@ export function identityIn(kubeconfig: string): TlsIdentity {
 export function operatorKubeconfig(
   adminConf: string,
   name: string,
-  { endpoint, apiPort }: Identity,
+  { endpoint, apiPort }: ClusterIdentity,
   master: string,
 ): object {
   const { cluster, user } = partsOf(adminConf);

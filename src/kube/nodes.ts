@@ -1,4 +1,4 @@
-import type { Lease, LiveNode } from '../model/observed.js';
+import type { NodeLease, ObservedNode } from '../model/observed.js';
 import type { Labels, Taint } from '../model/workload.js';
 import type { Api } from './api.js';
 import { type Condition, type Metadata, toResources } from './objects.js';
@@ -28,7 +28,7 @@ export class Nodes {
   constructor(private readonly api: Api) {}
 
   /** All Nodes, or the one with this name, each with its kubelet's lease. */
-  async list(name?: string): Promise<LiveNode[]> {
+  async list(name?: string): Promise<ObservedNode[]> {
     const query: Labels = name === undefined ? {} : { fieldSelector: `metadata.name=${name}` };
     const [nodes, leases] = await Promise.all([
       this.api.list(NODES, toNode, query),
@@ -55,12 +55,12 @@ export class Nodes {
     return (await this.api.expect('PATCH', `${NODES}/${name}`, patch, 404, 409)).status !== 409;
   }
 
-  async delete(node: LiveNode): Promise<void> {
+  async delete(node: ObservedNode): Promise<void> {
     await this.api.delete(`${NODES}/${node.name}`, { uid: node.uid });
   }
 }
 
-function toNode({ metadata, spec, status }: NodeObject): LiveNode {
+function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
   const condition = status.conditions?.find(({ type }) => type === 'Ready');
   const ready = condition?.status === 'True';
   const trouble = ready ? undefined : (condition?.message ?? 'the kubelet has not reported yet');
@@ -72,7 +72,7 @@ function toNode({ metadata, spec, status }: NodeObject): LiveNode {
     master: metadata.labels?.['node-role.kubernetes.io/control-plane'] !== undefined,
     kubeletVersion: /^v[\d.]+/.exec(status.nodeInfo?.kubeletVersion ?? '')?.[0],
     ready,
-    trouble,
+    notReadyReason: trouble,
     // Several troubles come as a list in brackets.
     lacksNetwork: trouble?.startsWith('container runtime network not ready') === true,
     ...(trouble?.includes('container runtime is down') && { lacksRuntime: true }),
@@ -85,7 +85,7 @@ function toNode({ metadata, spec, status }: NodeObject): LiveNode {
 }
 
 /** The age is by the server's clock where it has noted the write, so that a kubelet's slow clock cannot age a lease. */
-function toLease({ metadata, spec }: LeaseObject, now: number): [string, Lease] {
+function toLease({ metadata, spec }: LeaseObject, now: number): [string, NodeLease] {
   const stamp = spec.renewTime ?? '';
   const written = (metadata.managedFields ?? []).map(({ time }) => Date.parse(time ?? '') || 0);
   const renewed = Math.max(0, ...written) || Date.parse(stamp) || 0;

@@ -1,5 +1,5 @@
 import {
-  type Budget,
+  type DisruptionBudget,
   fullName,
   type Labels,
   type Named,
@@ -74,7 +74,7 @@ export class Pods {
     return this.api.list('/api/v1/pods', toPod, node === undefined ? {} : { fieldSelector: `spec.nodeName=${node}` });
   }
 
-  budgets(): Promise<Budget[]> {
+  budgets(): Promise<DisruptionBudget[]> {
     return this.api.list('/apis/policy/v1/poddisruptionbudgets', ({ metadata, spec, status }: BudgetObject) => ({
       ...nameOf(metadata),
       selector: spec.selector,

@@ -14,7 +14,7 @@ const OURS = 'muster';
 const LIFETIME_MS = 2 * 3_600_000;
 
 /** Bootstrap tokens, which let a host join. */
-export class Tokens {
+export class BootstrapTokens {
   constructor(private readonly api: Api) {}
 
   async create(): Promise<{ token: string; caCertHash: string }> {

@@ -1,4 +1,4 @@
-import type { Holder } from './lock-holder.js';
+import type { LockHolder } from './lock-holder.js';
 import type { UsedFolder } from './wipe.js';
 import type { Resources } from './workload.js';
 
@@ -16,7 +16,7 @@ export interface HostFacts {
   /** Fingerprint of the cluster CA on its disk. */
   readonly ca?: string;
   /** Files that show that it is, or was, a member of some cluster. */
-  readonly traces: readonly string[];
+  readonly kubernetesFiles: readonly string[];
   readonly hasEtcdData: boolean;
   /** The folders that its kubelet's flags and its etcd's manifest name. */
   readonly folders?: readonly UsedFolder[];
@@ -25,15 +25,15 @@ export interface HostFacts {
   /** On a master: its API server, as its manifest has it. */
   readonly apiServer?: { readonly address: string; readonly port: number; readonly version: string };
   /** Left by a join of ours: the lineage of the record that began it, and whether it ran to its end. */
-  readonly claim?: { readonly lineage: string; readonly finished: boolean };
+  readonly joinMarker?: { readonly lineage: string; readonly finished: boolean };
   readonly balancer?: Balancer;
   /** What its /etc/hosts makes of the names that we asked about. */
   readonly resolves?: Readonly<Record<string, string>>;
   readonly certificates?: readonly Certificate[];
   /** The run that holds the lock on this host. */
-  readonly lockedBy?: Holder;
+  readonly lockedBy?: LockHolder;
   /** Read only on hosts that are about to join. */
-  readonly fitness?: Fitness;
+  readonly joinFacts?: JoinFacts;
 }
 
 export interface Certificate {
@@ -51,7 +51,7 @@ export interface Balancer {
   readonly masters: readonly string[];
 }
 
-export interface Fitness {
+export interface JoinFacts {
   readonly kubeadm?: string;
   readonly kubelet?: string;
   readonly criSocket?: string;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Refusal } from './problem.js';
 
 /** A run that holds the cluster's lock. */
-export interface Holder {
+export interface LockHolder {
   /** The ID of its state folder. */
   readonly folder: string;
   readonly who: string;
@@ -23,7 +23,7 @@ const holder = z.looseObject({
   givesWay: z.boolean().optional().catch(undefined),
 });
 
-export function parseHolder(text: string | undefined): Holder | undefined {
+export function parseHolder(text: string | undefined): LockHolder | undefined {
   if (text === undefined || text.trim() === '') return undefined;
   try {
     return holder.parse(JSON.parse(text));
@@ -32,7 +32,7 @@ export function parseHolder(text: string | undefined): Holder | undefined {
   }
 }
 
-export function heldBy({ who, command, since, step }: Omit<Holder, 'folder'>): Refusal {
+export function heldBy({ who, command, since, step }: Omit<LockHolder, 'folder'>): Refusal {
   return new Refusal({
     code: 'locked',
     message: `The cluster is locked: ${who} has been running "${command}" since ${since}${step ? `, and is at step ${step}` : ''}.`,

@@ -16,13 +16,13 @@ export class NoRoute extends OperatorError {
   }
 
   /** A master let us in, so what failed was its service, which may be back in a moment. */
-  get mayPass(): boolean {
+  get isTransient(): boolean {
     return this.causes.some((cause) => !(cause instanceof SshError) || cause.failure === 'tunnel-refused');
   }
 }
 
 /** SSH itself failed, so the service behind it was never heard. */
 export function isConnectionFailure(error: unknown): boolean {
-  if (error instanceof NoRoute) return error.causes.length > 0 && !error.mayPass;
+  if (error instanceof NoRoute) return error.causes.length > 0 && !error.isTransient;
   return error instanceof SshError && error.failure !== 'tunnel-refused';
 }

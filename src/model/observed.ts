@@ -5,37 +5,37 @@ import type { RolloutFacts } from './rollout.js';
 import type { SshFailure } from './shell.js';
 import type { Resources, Taint, Workloads } from './workload.js';
 
-export type { Balancer, Certificate, Fitness, HostFacts } from './host-facts.js';
+export type { Balancer, Certificate, JoinFacts, HostFacts } from './host-facts.js';
 
-export interface Answer {
+export interface ProbeSuccess {
   readonly facts: HostFacts;
   readonly hostKey: string;
   readonly login: Login;
 }
 
-export interface NoAnswer {
+export interface ProbeFailure {
   /** `not-inspected` is a failure of ours or of our script, and says nothing about the machine's SSH. */
   readonly failure: SshFailure | 'not-inspected';
   readonly problem: Problem;
   readonly offeredKey?: string;
   /** What a surviving host found when it tried too. */
-  readonly witness?: { readonly name: string; readonly reached: boolean };
+  readonly peerProbe?: { readonly name: string; readonly reached: boolean };
 }
 
-export type Sighting = Answer | NoAnswer;
+export type HostProbe = ProbeSuccess | ProbeFailure;
 
-export interface Lease {
+export interface NodeLease {
   /** Only ever compared: a new value is a renewal. */
   readonly stamp: string;
   readonly ageMs: number;
   /** We watched it being renewed. */
-  readonly renewing?: boolean;
+  readonly renewalSeen?: boolean;
 }
 
 /** A kubelet renews its lease every 10 s. */
 export const LEASE_OVERDUE_MS = 15_000;
 
-export interface LiveNode {
+export interface ObservedNode {
   readonly name: string;
   readonly uid: string;
   readonly machineId: string;
@@ -44,7 +44,7 @@ export interface LiveNode {
   readonly kubeletVersion?: string;
   readonly ready: boolean;
   /** The kubelet's reason for not being ready. */
-  readonly trouble?: string;
+  readonly notReadyReason?: string;
   /** Its only trouble is that no pod network is installed. */
   readonly lacksNetwork: boolean;
   /** Its kubelet says that the container runtime is down. */
@@ -54,7 +54,7 @@ export interface LiveNode {
   readonly taints: readonly Taint[];
   readonly allocatable: Resources;
   readonly attachedVolumes: number;
-  readonly lease?: Lease;
+  readonly lease?: NodeLease;
 }
 
 export interface ListedMember {
@@ -77,7 +77,7 @@ export interface Member extends ListedMember {
   readonly unknown?: true;
 }
 
-export interface EtcdView {
+export interface ObservedEtcd {
   /** A linearizable read has proved it. */
   readonly quorum: boolean;
   /** No read came in time, though etcd has a leader and most voters are up. The quorum is unknown, not lost. */
@@ -90,40 +90,40 @@ export interface Fence {
   readonly address: string;
 }
 
-export interface ApiView {
+export interface ObservedApi {
   readonly version: string;
-  readonly nodes: readonly LiveNode[];
+  readonly nodes: readonly ObservedNode[];
   readonly fences: readonly Fence[];
   /** Read only when a host may leave. */
   readonly workloads?: Workloads;
 }
 
 /** One look at everything. A part that is absent is unknown, not empty. */
-export interface Live {
+export interface Observed {
   readonly at: number;
-  readonly hosts: ReadonlyMap<string, Sighting>;
-  readonly api?: ApiView;
-  readonly etcd?: EtcdView;
+  readonly hosts: ReadonlyMap<string, HostProbe>;
+  readonly api?: ObservedApi;
+  readonly etcd?: ObservedEtcd;
   /** The addresses of the masters whose own API server is ready. Read only when a master may leave or restart. */
   readonly readyApiServers?: readonly string[];
   /** Read only when a rollout is due. */
   readonly rollout?: RolloutFacts;
   /** Why the API or etcd is unknown. */
-  readonly trouble?: string;
+  readonly error?: string;
   /** Set when the evidence shows that the trouble is no sign of a broken cluster. */
-  readonly troubleCause?: 'lost-connection' | 'slow-etcd';
+  readonly errorCause?: 'lost-connection' | 'slow-etcd';
   /** Nothing was contacted: this is the record, taken at its word. */
   readonly assumed?: boolean;
 }
 
-export function answered(sighting: Sighting | undefined): sighting is Answer {
-  return sighting !== undefined && 'facts' in sighting;
+export function isLoggedIn(probe: HostProbe | undefined): probe is ProbeSuccess {
+  return probe !== undefined && 'facts' in probe;
 }
 
 export function peerAddresses(member: ListedMember): string[] {
   return member.peerUrls.map((url) => /^\w+:\/\/(?:\[(.*)\]|([^:/]*))/.exec(url)?.slice(1).join('') ?? url);
 }
 
-export function renewsLease(node: LiveNode | undefined): boolean {
+export function hasFreshLease(node: ObservedNode | undefined): boolean {
   return node?.lease !== undefined && node.lease.ageMs < LEASE_OVERDUE_MS;
 }

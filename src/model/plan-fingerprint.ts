@@ -1,5 +1,5 @@
 /** What a saved plan took for granted. */
-export interface Premises {
+export interface PlanFingerprint {
   readonly lineage: string;
   readonly serial: number;
   /** From each address that answered to its host key and machine ID. */

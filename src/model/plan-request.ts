@@ -1,11 +1,11 @@
 /** What the operator asked for, beyond the Clusterfile. Hosts are addresses. */
-export interface Request {
+export interface PlanRequest {
   /** The hosts that may change. Without it, all may. */
-  readonly only?: readonly string[];
+  readonly scope?: readonly string[];
   /** Hosts that may be removed without their help. */
   readonly force?: readonly string[];
   /** Hosts whose new key the operator accepts, and with it that their old disk is gone. */
-  readonly accepted?: readonly string[];
+  readonly acceptedKeys?: readonly string[];
   readonly rejoin?: readonly string[];
   readonly allowMassRemoval?: boolean;
   readonly ignoreBudgets?: boolean;

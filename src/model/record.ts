@@ -4,7 +4,7 @@ import type { ClusterRollout, HostRollout } from './rollout.js';
 import type { HostFootprint } from './wipe.js';
 import type { OwnerRef } from './workload.js';
 
-export type MemberRole = 'master' | 'node';
+export type NodeRole = 'master' | 'node';
 
 /** How far a host has come. Each phase is recorded before the change that it announces. */
 export type Phase =
@@ -19,12 +19,12 @@ export type Phase =
   | 'tombstone';
 
 /** What lets a host go without its help. Only a machine that is `off` or `reinstalled` cannot write to its volumes. */
-export type Grounds = 'off' | 'reinstalled' | 'alive';
+export type ForceReason = 'off' | 'reinstalled' | 'alive';
 
 /** All that it takes to remove a host that no longer answers, and to know it again if it returns. */
 export interface HostRecord extends HostRollout, HostFootprint {
   readonly address: string;
-  readonly role: MemberRole;
+  readonly role: NodeRole;
   readonly phase: Phase;
   readonly logins: readonly Login[];
   readonly hostKey: string;
@@ -40,11 +40,11 @@ export interface HostRecord extends HostRollout, HostFootprint {
   readonly peerUrls?: readonly string[];
   /** The masters that a worker's balancer was last seen to list. */
   readonly balancer?: readonly string[];
-  readonly removal?: Removal;
+  readonly removal?: CordonRecord;
   /** The Clusterfile as it was before `node remove` edited it, for `abort`. */
   readonly fileEdit?: FileEdit;
   /** What the operator confirmed when they forced it. */
-  readonly grounds?: Grounds;
+  readonly grounds?: ForceReason;
   readonly failure?: Failure;
   /** On a spare that a failover has joined: the address of the host that failed. */
   readonly standsInFor?: string;
@@ -75,7 +75,7 @@ export interface Revision extends Author {
   readonly tracksApply?: true;
 }
 
-export interface Removal {
+export interface CordonRecord {
   /** A cordon that was there before us is not ours to lift. */
   readonly ourCordon: boolean;
   /** How available each workload on the host was before the first eviction. */
@@ -94,7 +94,7 @@ export interface Failure {
 }
 
 /** What is settled when a cluster is created. */
-export interface Identity {
+export interface ClusterIdentity {
   /** SHA-256 of the CA certificate. etcd's cluster ID would not do: it repeats when addresses do. */
   readonly ca: string;
   readonly version: string;
@@ -109,7 +109,7 @@ export interface Identity {
 }
 
 /** A host that `node remove` took out, so that a stale copy of the Clusterfile does not bring it back. */
-export interface Withdrawal {
+export interface RemovedHost {
   readonly address: string;
   readonly name: string;
   /** The file that lost the entry. If that one lists the host again, the operator means it. */
@@ -143,25 +143,25 @@ export interface Restore {
   readonly token: string;
 }
 
-export interface ClusterFields extends ClusterRollout {
+export interface RecordFields extends ClusterRollout {
   readonly images?: InstalledImages;
   readonly registry?: Registry;
   readonly restore?: Restore & { readonly phase: 'begun' | 'restored' | 'reconciled' };
-  readonly identity?: Identity;
+  readonly identity?: ClusterIdentity;
   /** The absolute path of the Clusterfile last applied, and what it said. */
   readonly clusterfile?: string;
   readonly applied?: DesiredCluster;
   /** Who last applied a Clusterfile, from any state folder, and a digest of what `watch` would take from that file. */
   readonly lastApply?: Author & { readonly digest: string };
   readonly kubeconfig?: string;
-  readonly withdrawn?: readonly Withdrawal[];
+  readonly withdrawn?: readonly RemovedHost[];
   /** Join tokens, and perhaps uploaded certificates, may be in the cluster and are to be deleted. */
   readonly issued?: 'tokens' | 'certificates';
   /** An `etcd recover` that has not yet rebuilt the survivor's etcd. */
   readonly recovery?: { readonly from: string; readonly dead: readonly string[]; readonly token: string };
 }
 
-export interface ClusterRecord extends ClusterFields {
+export interface ClusterRecord extends RecordFields {
   readonly name: string;
   /** Random, and the same for the whole life of this record. */
   readonly lineage: string;
@@ -174,7 +174,7 @@ export interface ClusterRecord extends ClusterFields {
 
 /** Made whole or not at all. In `fields`, `undefined` clears a field. */
 export interface RecordChange {
-  readonly fields?: ClusterFields;
+  readonly fields?: RecordFields;
   readonly put?: readonly HostRecord[];
   readonly drop?: readonly string[];
 }

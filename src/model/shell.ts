@@ -80,13 +80,13 @@ export class SshError extends OperatorError {
 }
 
 /** Hands out one connection for each address. */
-export interface Shells {
+export interface ShellOpener {
   /** The address's open connection, or a new one if it has none or lost it. Rejects with an SshError. */
   open(target: SshTarget): Promise<Shell>;
   closeAll(): void;
 }
 
 /** Makes any text one word of a shell command. */
-export function quote(text: string): string {
+export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -1,4 +1,4 @@
-import type { Action, Plan, Step } from './step.js';
+import type { Plan, Step, StepAction } from './step.js';
 
 /** What the operator must have confirmed, beyond the plan as a whole. */
 export type Consent =
@@ -81,7 +81,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
 };
 
 /** The traits of its kind, less those that this one step does not have. */
-export function traitsOf(step: Action): StepTraits {
+export function traitsOf(step: StepAction): StepTraits {
   const traits = TRAITS[step.kind];
   if (step.kind === 'confirm-loss' && step.grounds !== 'off') return { ...traits, consent: undefined };
   if (step.kind === 'reconfigure' && !step.components.includes('control-plane')) return { ...traits, api: undefined };

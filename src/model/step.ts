@@ -1,17 +1,17 @@
 import type { Fence } from './observed.js';
 import type { Problem } from './problem.js';
-import type { Grounds, MemberRole, Phase, Restore } from './record.js';
+import type { ForceReason, NodeRole, Phase, Restore } from './record.js';
 import type { RolloutAction } from './rollout.js';
 import type { WipeScope } from './wipe.js';
 import type { Impact, Named } from './workload.js';
 
 interface Joining {
-  readonly role: MemberRole;
+  readonly role: NodeRole;
   readonly nodeAddress: string;
   readonly standsInFor?: string;
 }
 
-export type Action = Readonly<
+export type StepAction = Readonly<
   | ({ kind: 'init'; version: string } & Joining)
   // `masters` are node addresses, for a worker's balancer.
   | ({ kind: 'join'; masters: readonly string[] } & Joining)
@@ -28,9 +28,9 @@ export type Action = Readonly<
   | ({ kind: 'ssh-cleanup' } & WipeScope)
   | { kind: 'delete-node' }
   // `leaseStamp` is the lease that the plan saw: any other shows that the host is alive after all.
-  | { kind: 'confirm-loss'; grounds: Grounds; leaseStamp?: string }
+  | { kind: 'confirm-loss'; grounds: ForceReason; leaseStamp?: string }
   | { kind: 'fence' }
-  | { kind: 'force-remove'; grounds: Grounds; impact?: Impact }
+  | { kind: 'force-remove'; grounds: ForceReason; impact?: Impact }
   | { kind: 'lift-fence' }
   | { kind: 'forget' }
   | { kind: 'dissolve' }
@@ -57,7 +57,7 @@ export type Action = Readonly<
   | { kind: 'release-pod'; pod: Named & { uid: string }; volumes: readonly string[] }
 >;
 
-export interface Subject {
+export interface StepTarget {
   /** An address without its port. */
   readonly host: string;
   /** The host's Node name, or its address where it has none. */
@@ -67,8 +67,8 @@ export interface Subject {
 }
 
 /** Plain data: the same value is printed, journalled and run. */
-export type Step = Action &
-  Subject & {
+export type Step = StepAction &
+  StepTarget & {
     readonly id: number;
     readonly after: readonly number[];
     readonly detail: string;

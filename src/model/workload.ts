@@ -52,7 +52,7 @@ export interface Pod extends Named {
   readonly waiting?: string;
 }
 
-export interface Budget extends Named {
+export interface DisruptionBudget extends Named {
   readonly selector?: Selector;
   readonly allowed: number;
 }
@@ -78,7 +78,7 @@ export interface Attachment {
 
 export interface Workloads {
   readonly pods: readonly Pod[];
-  readonly budgets: readonly Budget[];
+  readonly budgets: readonly DisruptionBudget[];
   readonly volumes: readonly Volume[];
   readonly attachments: readonly Attachment[];
 }

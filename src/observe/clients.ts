@@ -3,18 +3,18 @@ import { Machine } from '../host/machine.js';
 import { Api } from '../kube/api.js';
 import { Kube } from '../kube/kube.js';
 import type { ClusterRecord, HostRecord, Phase } from '../model/record.js';
-import type { Shells, SshTarget } from '../model/shell.js';
+import type { ShellOpener, SshTarget } from '../model/shell.js';
 import type { Clock } from '../util/clock.js';
 import { runLocally } from './local-command.js';
 
 /** Everything outside this process. Observing and applying touch nothing else. */
-export interface World {
+export interface Clients {
   readonly clock: Clock;
   readonly connectTimeoutMs: number;
   readonly kube: Kube;
   readonly etcd: Etcd;
   readonly runLocally: typeof runLocally;
-  reach(target: SshTarget): Promise<Machine>;
+  connect(target: SshTarget): Promise<Machine>;
   /** The API server of this one master. */
   kubeOn(address: string): Kube;
   /** Whether this master's own API server answers /readyz, in one try. One that we cannot ask is not ready. */
@@ -23,8 +23,8 @@ export interface World {
 
 type Masters = ConstructorParameters<typeof Api>[1];
 
-export interface WorldParts {
-  readonly shells: Shells;
+export interface ClientParts {
+  readonly shells: ShellOpener;
   readonly clock: Clock;
   readonly connectTimeoutMs: number;
   /** The record as it is at this moment: the masters change while a plan runs. */
@@ -34,7 +34,7 @@ export interface WorldParts {
   readonly targetOf: (address: string) => SshTarget;
 }
 
-export function realWorld({ shells, clock, connectTimeoutMs, record, abandoned, targetOf }: WorldParts): World {
+export function createClients({ shells, clock, connectTimeoutMs, record, abandoned, targetOf }: ClientParts): Clients {
   const masters: Masters = () =>
     controlPlaneTiers(record()).map((tier) =>
       tier.map(({ address, nodeAddress }) => ({ ...targetOf(address), nodeAddress, ca: record().identity?.ca })),
@@ -54,7 +54,7 @@ export function realWorld({ shells, clock, connectTimeoutMs, record, abandoned, 
     isApiReady: (address) => apiOn(address).isReady(),
     etcd: new Etcd(shells, masters, clock, Math.max(connectTimeoutMs, 2000)),
     runLocally: (command, env, timeoutMs) => runLocally(command, env, timeoutMs, abandoned),
-    reach: async (target) => new Machine(await shells.open(target)),
+    connect: async (target) => new Machine(await shells.open(target)),
   };
 }
 

@@ -1,88 +1,88 @@
-import { answered, type NoAnswer, type Sighting } from '../model/observed.js';
+import { type HostProbe, isLoggedIn, type ProbeFailure } from '../model/observed.js';
 import { problemOf } from '../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 import { SshError } from '../model/shell.js';
-import type { World } from './clients.js';
-import type { Focus } from './observe.js';
-import type { Targets } from './ssh-targets.js';
+import type { Clients } from './clients.js';
+import type { ObserveScope } from './observe.js';
+import type { SshTargets } from './ssh-targets.js';
 
-interface Testimony {
-  readonly witness: string;
+interface PeerProbe {
+  readonly peerProbe: string;
   readonly reached: ReadonlySet<string>;
 }
 
-export async function sightHosts(
-  world: World,
+export async function probeHosts(
+  clients: Clients,
   record: ClusterRecord,
-  targets: Targets,
-  focus: Focus,
-): Promise<Map<string, Sighting>> {
+  targets: SshTargets,
+  scope: ObserveScope,
+): Promise<Map<string, HostProbe>> {
   const suspects = new Map(record.hosts);
   const looks = new Map(
-    focus.addresses.map((address) => {
-      const look = sight(world, targets, address, focus, () => suspects.delete(address));
+    scope.addresses.map((address) => {
+      const look = sight(clients, targets, address, scope, () => suspects.delete(address));
       return [address, look];
     }),
   );
   // A surviving host tries the silent ones while we still do, instead of after.
-  const testimony = askWitness(world, record, targets, looks, () =>
+  const testimony = askWitness(clients, record, targets, looks, () =>
     [...suspects.values()].filter(({ address }) => looks.has(address)),
   ).catch(() => undefined);
 
-  const sightings = new Map<string, Sighting>();
+  const probes = new Map<string, HostProbe>();
   for (const [address, look] of looks) {
-    const sighting = await look;
+    const probe = await look;
     const recorded = record.hosts.get(address);
-    const told = recorded && isSilence(sighting) ? await testimony : undefined;
-    const witness = recorded && told && { name: told.witness, reached: told.reached.has(recorded.nodeAddress) };
-    sightings.set(address, witness ? { ...sighting, witness } : sighting);
+    const told = recorded && isSilence(probe) ? await testimony : undefined;
+    const peerProbe = recorded && told && { name: told.peerProbe, reached: told.reached.has(recorded.nodeAddress) };
+    probes.set(address, peerProbe ? { ...probe, peerProbe } : probe);
   }
-  return sightings;
+  return probes;
 }
 
-function isSilence(sighting: Sighting): boolean {
-  return !answered(sighting) && (sighting.failure === 'unreachable' || sighting.failure === 'unresolved');
+function isSilence(probe: HostProbe): boolean {
+  return !isLoggedIn(probe) && (probe.failure === 'unreachable' || probe.failure === 'unresolved');
 }
 
 async function sight(
-  world: World,
-  targets: Targets,
+  clients: Clients,
+  targets: SshTargets,
   address: string,
-  focus: Focus,
+  scope: ObserveScope,
   onLogin: () => void,
-): Promise<Sighting> {
+): Promise<HostProbe> {
   try {
-    const machine = await world.reach(targets.of(address));
+    const machine = await clients.connect(targets.of(address));
     onLogin();
-    const facts = await machine.inspect(focus.documents, focus.joining.has(address), focus.names);
+    const facts = await machine.inspect(scope.documents, scope.joining.has(address), scope.names);
     return { facts, hostKey: machine.hostKey, login: machine.login };
   } catch (error) {
     return noAnswer(error);
   }
 }
 
-function noAnswer(error: unknown): NoAnswer {
+function noAnswer(error: unknown): ProbeFailure {
   if (error instanceof SshError)
     return { failure: error.failure, problem: error.problem, offeredKey: error.offeredKey };
   return { failure: 'not-inspected', problem: problemOf(error) };
 }
 
 async function askWitness(
-  world: World,
+  clients: Clients,
   record: ClusterRecord,
-  targets: Targets,
-  looks: ReadonlyMap<string, Promise<Sighting>>,
-  suspects: () => HostRecord[],
-): Promise<Testimony> {
+  targets: SshTargets,
+  looks: ReadonlyMap<string, Promise<HostProbe>>,
+  unreachable: () => HostRecord[],
+): Promise<PeerProbe> {
   const members = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
-  const witness = await Promise.any(
+  const peerProbe = await Promise.any(
     members.map(async (host) => {
-      if (!answered(await looks.get(host.address))) throw new Error(`${host.name} is no witness`);
+      if (!isLoggedIn(await looks.get(host.address))) throw new Error(`${host.name} is no witness`);
       return host;
     }),
   );
-  const addresses = suspects().map(({ nodeAddress }) => nodeAddress);
-  const machine = await world.reach(targets.of(witness.address));
-  const reached = addresses.length === 0 ? [] : await machine.probe(addresses, world.connectTimeoutMs);
-  return { witness: witness.name, reached: new Set(reached) };
+  const addresses = unreachable().map(({ nodeAddress }) => nodeAddress);
+  const machine = await clients.connect(targets.of(peerProbe.address));
+  const reached = addresses.length === 0 ? [] : await machine.probe(addresses, clients.connectTimeoutMs);
+  return { peerProbe: peerProbe.name, reached: new Set(reached) };
 }

@@ -1,22 +1,22 @@
-import { LEASE_OVERDUE_MS, type Live, type LiveNode, renewsLease } from '../model/observed.js';
-import { waitOut } from '../util/clock.js';
-import type { World } from './clients.js';
+import { hasFreshLease, LEASE_OVERDUE_MS, type Observed, type ObservedNode } from '../model/observed.js';
+import { pollUntilDone } from '../util/clock.js';
+import type { Clients } from './clients.js';
 
 /** Before a host is forced: waits until the next renewal of its lease has come, or is overdue. */
-export async function settleLeases(world: World, live: Live, names: readonly string[]): Promise<Live> {
-  if (!live.api) return live;
-  const nodes = live.api.nodes.map(async (node) => (names.includes(node.name) ? settle(world, node) : node));
-  return { ...live, api: { ...live.api, nodes: await Promise.all(nodes) } };
+export async function watchLeases(clients: Clients, observed: Observed, names: readonly string[]): Promise<Observed> {
+  if (!observed.api) return observed;
+  const nodes = observed.api.nodes.map(async (node) => (names.includes(node.name) ? settle(clients, node) : node));
+  return { ...observed, api: { ...observed.api, nodes: await Promise.all(nodes) } };
 }
 
-async function settle({ kube, clock }: World, node: LiveNode): Promise<LiveNode> {
-  if (!renewsLease(node)) return node;
+async function settle({ kube, clock }: Clients, node: ObservedNode): Promise<ObservedNode> {
+  if (!hasFreshLease(node)) return node;
   let { lease } = node;
-  await waitOut(clock, LEASE_OVERDUE_MS, async () => {
+  await pollUntilDone(clock, LEASE_OVERDUE_MS, async () => {
     const [now] = await kube.nodes.list(node.name);
-    const renewing = now?.lease?.stamp !== node.lease?.stamp;
-    lease = now?.lease && { ...now.lease, renewing };
-    return renewing || !renewsLease(now) ? undefined : 'not yet overdue';
+    const renewalSeen = now?.lease?.stamp !== node.lease?.stamp;
+    lease = now?.lease && { ...now.lease, renewalSeen };
+    return renewalSeen || !hasFreshLease(now) ? undefined : 'not yet overdue';
   });
   return { ...node, lease };
 }

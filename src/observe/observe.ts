@@ -1,15 +1,15 @@
 import type { KubeadmDocuments } from '../model/desired.js';
-import type { ApiView, EtcdView, Live } from '../model/observed.js';
+import type { Observed, ObservedApi, ObservedEtcd } from '../model/observed.js';
 import { messageOf } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Workloads } from '../model/workload.js';
-import { controlPlaneTiers, type World } from './clients.js';
-import { sightHosts } from './hosts.js';
+import { type Clients, controlPlaneTiers } from './clients.js';
+import { probeHosts } from './hosts.js';
 import { hasLostConnection } from './own-connection.js';
-import type { Targets } from './ssh-targets.js';
+import type { SshTargets } from './ssh-targets.js';
 
 /** What to look at. The costly parts are read only where the plan will need them. */
-export interface Focus {
+export interface ObserveScope {
   readonly addresses: readonly string[];
   /** Hosts that may join. */
   readonly joining: ReadonlySet<string>;
@@ -24,52 +24,61 @@ export interface Focus {
 }
 
 /** Looks at the hosts, the API and etcd side by side, so that any number of dead hosts costs one timeout. */
-export async function observe(world: World, record: ClusterRecord, targets: Targets, focus: Focus): Promise<Live> {
+export async function observe(
+  clients: Clients,
+  record: ClusterRecord,
+  targets: SshTargets,
+  scope: ObserveScope,
+): Promise<Observed> {
   const [hosts, controlPlane, readyApiServers] = await Promise.all([
-    sightHosts(world, record, targets, focus),
-    record.identity && !focus.hostsOnly
-      ? observeControlPlane(world, record.identity.externalEtcd, focus.workloads)
+    probeHosts(clients, record, targets, scope),
+    record.identity && !scope.hostsOnly
+      ? observeControlPlane(clients, record.identity.externalEtcd, scope.workloads)
       : undefined,
-    record.identity && focus.apiServers ? findReadyApiServers(world, record) : undefined,
+    record.identity && scope.apiServers ? findReadyApiServers(clients, record) : undefined,
   ]);
   const seen = { hosts, ...controlPlane?.view, ...(readyApiServers && { readyApiServers }) };
-  const looksBroken = seen.trouble !== undefined || seen.etcd?.quorum === false;
-  if (!looksBroken || !(await hasLostConnection(world, record, targets, hosts, controlPlane?.errors ?? [])))
-    return { at: world.clock.now(), ...seen };
-  const trouble = seen.trouble ?? 'The hosts stopped answering.';
-  return { at: world.clock.now(), ...seen, etcd: undefined, trouble, troubleCause: 'lost-connection' };
+  const looksBroken = seen.error !== undefined || seen.etcd?.quorum === false;
+  if (!looksBroken || !(await hasLostConnection(clients, record, targets, hosts, controlPlane?.errors ?? [])))
+    return { at: clients.clock.now(), ...seen };
+  const error = seen.error ?? 'The hosts stopped answering.';
+  return { at: clients.clock.now(), ...seen, etcd: undefined, error, errorCause: 'lost-connection' };
 }
 
-async function findReadyApiServers(world: World, record: ClusterRecord): Promise<string[]> {
+async function findReadyApiServers(clients: Clients, record: ClusterRecord): Promise<string[]> {
   const masters = controlPlaneTiers(record).flat();
-  const isReady = await Promise.all(masters.map(({ address }) => world.isApiReady(address)));
+  const isReady = await Promise.all(masters.map(({ address }) => clients.isApiReady(address)));
   return masters.filter((_, index) => isReady[index]).map(({ address }) => address);
 }
 
 interface ControlPlane {
-  readonly view: Pick<Live, 'api' | 'etcd' | 'trouble' | 'troubleCause'>;
+  readonly view: Pick<Observed, 'api' | 'etcd' | 'error' | 'errorCause'>;
   readonly errors: readonly unknown[];
 }
 
-async function observeControlPlane(world: World, externalEtcd: boolean, withWorkloads: boolean): Promise<ControlPlane> {
+async function observeControlPlane(
+  clients: Clients,
+  externalEtcd: boolean,
+  withWorkloads: boolean,
+): Promise<ControlPlane> {
   const errors: unknown[] = [];
-  const trouble = (error: unknown): ControlPlane['view'] => {
+  const asUnknown = (error: unknown): ControlPlane['view'] => {
     errors.push(error);
-    return { trouble: messageOf(error) };
+    return { error: messageOf(error) };
   };
-  const api = observeApi(world, withWorkloads).then((view) => ({ api: view }), trouble);
-  const etcd = externalEtcd ? {} : await world.etcd.view().then(fromEtcdView, trouble);
+  const api = observeApi(clients, withWorkloads).then((view) => ({ api: view }), asUnknown);
+  const etcd = externalEtcd ? {} : await clients.etcd.view().then(fromEtcdView, asUnknown);
   // Without quorum the API cannot answer, so there is no use in waiting for it.
   return { view: etcd.etcd?.quorum === false ? etcd : { ...(await api), ...etcd }, errors };
 }
 
 /** A slow etcd is an unknown one, so that no planner takes its members for sick. */
-function fromEtcdView(etcd: EtcdView): ControlPlane['view'] {
+function fromEtcdView(etcd: ObservedEtcd): ControlPlane['view'] {
   if (!etcd.slow) return { etcd };
-  return { trouble: 'etcd is slow.', troubleCause: 'slow-etcd' };
+  return { error: 'etcd is slow.', errorCause: 'slow-etcd' };
 }
 
-async function observeApi({ kube }: World, withWorkloads: boolean): Promise<ApiView> {
+async function observeApi({ kube }: Clients, withWorkloads: boolean): Promise<ObservedApi> {
   const [version, nodes, fences, workloads] = await Promise.all([
     kube.version(),
     kube.nodes.list(),
@@ -80,7 +89,7 @@ async function observeApi({ kube }: World, withWorkloads: boolean): Promise<ApiV
 }
 
 /** With a `node`, only its pods and attachments are read. */
-export async function observeWorkloads(kube: World['kube'], node?: string): Promise<Workloads> {
+export async function observeWorkloads(kube: Clients['kube'], node?: string): Promise<Workloads> {
   const [pods, budgets, volumes, attachments] = await Promise.all([
     kube.pods.list(node),
     kube.pods.budgets(),

@@ -1,8 +1,8 @@
 import { isConnectionFailure } from '../model/no-route.js';
-import { answered, type Sighting } from '../model/observed.js';
+import { type HostProbe, isLoggedIn } from '../model/observed.js';
 import type { ClusterRecord } from '../model/record.js';
-import { controlPlaneTiers, type World } from './clients.js';
-import type { Targets } from './ssh-targets.js';
+import { type Clients, controlPlaneTiers } from './clients.js';
+import type { SshTargets } from './ssh-targets.js';
 
 /** A few hosts that fall silent together are evidence enough. */
 const MOST_ASKED_AGAIN = 5;
@@ -12,15 +12,15 @@ const MOST_ASKED_AGAIN = 5;
  * `errors` are those that the API and etcd gave.
  */
 export async function hasLostConnection(
-  world: World,
+  clients: Clients,
   record: ClusterRecord,
-  targets: Targets,
-  hosts: ReadonlyMap<string, Sighting>,
+  targets: SshTargets,
+  hosts: ReadonlyMap<string, HostProbe>,
   errors: readonly unknown[],
 ): Promise<boolean> {
-  const reached = [...hosts].filter(([, sighting]) => answered(sighting)).map(([address]) => address);
+  const reached = [...hosts].filter(([, probe]) => isLoggedIn(probe)).map(([address]) => address);
   if (reached.length === 0)
-    return [...hosts.values()].some((each) => !answered(each) && each.failure === 'disconnected');
+    return [...hosts.values()].some((each) => !isLoggedIn(each) && each.failure === 'disconnected');
 
   const masters = controlPlaneTiers(record)
     .flat()
@@ -31,7 +31,7 @@ export async function hasLostConnection(
 
   // A probe of no address is the least that a host can be asked.
   const askAgain = async (address: string): Promise<unknown> =>
-    (await world.reach(targets.of(address))).probe([], world.connectTimeoutMs);
+    (await clients.connect(targets.of(address))).probe([], clients.connectTimeoutMs);
   return Promise.any((masters.length > 0 ? masters : reached).slice(0, MOST_ASKED_AGAIN).map(askAgain)).then(
     () => false,
     () => true,

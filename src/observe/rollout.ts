@@ -1,18 +1,18 @@
 import type { HostRolloutFacts, PartStatus, RolloutFacts } from '../model/rollout.js';
 import { SshError } from '../model/shell.js';
-import type { World } from './clients.js';
-import type { Targets } from './ssh-targets.js';
+import type { Clients } from './clients.js';
+import type { SshTargets } from './ssh-targets.js';
 
 /** How the parts of these hosts are, and which of the paths that they will need are missing. It needs no API. */
 export async function observeRollout(
-  world: World,
-  targets: Targets,
+  clients: Clients,
+  targets: SshTargets,
   addresses: readonly string[],
   pathsFor: (parts: readonly PartStatus[]) => readonly string[],
 ): Promise<RolloutFacts> {
   const observeHost = async (address: string): Promise<[string, HostRolloutFacts][]> => {
     try {
-      const { upgrader } = await world.reach(targets.of(address));
+      const { upgrader } = await clients.connect(targets.of(address));
       const parts = await upgrader.inspectParts();
       const paths = pathsFor(parts);
       return [[address, { parts, missing: paths.length > 0 ? await upgrader.findMissing(paths) : [] }]];

@@ -4,7 +4,7 @@ import type { ClusterRecord } from '../model/record.js';
 import type { SshTarget } from '../model/shell.js';
 
 /** Knows how to log in to each address, and which key to expect there. */
-export class Targets {
+export class SshTargets {
   /** Keys that the operator has accepted in this run. They outrank the record. */
   readonly accepted = new Map<string, string>();
   /** Logins that the operator has typed in this run. */

@@ -1,12 +1,12 @@
-import type { ClusterFields } from '../model/record.js';
+import type { RecordFields } from '../model/record.js';
 import type { Plan } from '../model/step.js';
-import { list } from '../util/words.js';
-import type { Draft } from './builder.js';
-import { callRoll, type Roll } from './inventory/match-hosts.js';
-import { standingWithdrawals } from './inventory/removed-hosts.js';
-import { isOut } from './inventory/wanted-hosts.js';
+import { formatList } from '../util/words.js';
+import type { PlanBuilder } from './builder.js';
+import { type Inventory, matchHosts } from './inventory/match-hosts.js';
+import { removedButStillListed } from './inventory/removed-hosts.js';
+import { isForcedOut } from './inventory/wanted-hosts.js';
 import { addMembershipSteps } from './membership/plan.js';
-import type { Situation } from './plan-input.js';
+import type { PlanInput } from './plan-input.js';
 import { sharedDocuments } from './rollout/config-diff.js';
 import { addRolloutSteps, mayRestoreApi } from './rollout/plan.js';
 import { listIdleSettings } from './safety/fixed-settings.js';
@@ -14,32 +14,32 @@ import { guardedPlan } from './safety/gate.js';
 import { installedApplications } from './software/image-steps.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first, and a rollout then has an apply to itself. */
-export function planApply(situation: Situation): Plan {
-  if (mayRestoreApi(situation, callRoll(situation))) return planApiRepair(situation);
-  return guardedPlan(situation, { skips: [] }, (draft, roll) => {
-    for (const warning of listIdleSettings(situation)) draft.warn(warning);
-    addMembershipSteps(situation, roll, draft);
-    const waitsFor = draft.hasSteps ? 'the steps of this plan are done' : disputedHosts(situation, roll, draft);
-    if (waitsFor === undefined) return addRolloutSteps(situation, roll, draft);
+export function planApply(input: PlanInput): Plan {
+  if (mayRestoreApi(input, matchHosts(input))) return planApiRepair(input);
+  return guardedPlan(input, { skips: [] }, (builder, inventory) => {
+    for (const warning of listIdleSettings(input)) builder.warn(warning);
+    addMembershipSteps(input, inventory, builder);
+    const waitsFor = builder.hasSteps ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
+    if (waitsFor === undefined) return addRolloutSteps(input, inventory, builder);
 
-    const first = draft.preview((trial) => addRolloutSteps(situation, roll, trial))?.body;
+    const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
     if (!first) return;
     const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
-    draft.block(first.host, { code: 'rollout-waits', message, next: 'Then run: muster apply' });
+    builder.block(first.host, { code: 'rollout-waits', message, next: 'Then run: muster apply' });
   });
 }
 
 /** The way back from a configuration that has stopped the API. Without the API, no host may join or leave. */
-function planApiRepair(situation: Situation): Plan {
-  return guardedPlan(situation, { skips: ['control-plane'] }, (draft, roll) => {
-    const disputed = roll.entries.filter(
-      ({ wanted, recorded }) => wanted?.role !== (recorded && !isOut(recorded) ? recorded.role : undefined),
+function planApiRepair(input: PlanInput): Plan {
+  return guardedPlan(input, { skips: ['control-plane'] }, (builder, inventory) => {
+    const disputed = inventory.entries.filter(
+      ({ wanted, recorded }) => wanted?.role !== (recorded && !isForcedOut(recorded) ? recorded.role : undefined),
     );
     const message = 'No host joins or leaves until the API is back.';
     for (const { address } of disputed)
-      draft.block(address, { code: 'no-control-plane', message, next: 'Then run: muster apply' });
-    addRolloutSteps(situation, roll, draft);
-    draft.warn(
+      builder.block(address, { code: 'no-control-plane', message, next: 'Then run: muster apply' });
+    addRolloutSteps(input, inventory, builder);
+    builder.warn(
       'The API is down. This plan writes the configuration over SSH. Run muster apply again for any other change.',
     );
   });
@@ -49,23 +49,23 @@ function planApiRepair(situation: Situation): Plan {
  * A file whose removals are refused, or that lists a host that was removed, may be truncated or old, and then so are
  * its settings. A host that merely cannot join says nothing against the file.
  */
-function disputedHosts(situation: Situation, { entries }: Roll, draft: Draft): string | undefined {
-  const blocked = new Set(draft.blockedHosts);
-  const removed = new Set(standingWithdrawals(situation).map(({ address }) => address));
+function disputedHosts(input: PlanInput, { entries }: Inventory, builder: PlanBuilder): string | undefined {
+  const blocked = new Set(builder.blockedHosts);
+  const removed = new Set(removedButStillListed(input).map(({ address }) => address));
   const disputed = entries.filter(
     ({ address, wanted, recorded }) =>
       blocked.has(address) && (removed.has(address) || (recorded && wanted?.role !== recorded.role)),
   );
   if (disputed.length === 0) return undefined;
-  return `the Clusterfile and the cluster agree about ${list(disputed.map(({ name }) => name))}`;
+  return `the Clusterfile and the cluster agree about ${formatList(disputed.map(({ name }) => name))}`;
 }
 
 /** What the record takes from a Clusterfile that is being applied. */
-export function fieldsAfterApply(situation: Situation): ClusterFields {
-  const { record, images, desired } = situation;
-  const applications = installedApplications(situation).filter((each) => images?.current.applications.includes(each));
+export function fieldsAfterApply(input: PlanInput): RecordFields {
+  const { record, images, desired } = input;
+  const applications = installedApplications(input).filter((each) => images?.current.applications.includes(each));
   return {
-    withdrawn: standingWithdrawals(situation),
+    withdrawn: removedButStillListed(input),
     images: images && { ...images.current, applications },
     // In a cluster that exists, the documents change by a rollout.
     documents: (record.identity && record.documents) ?? sharedDocuments(desired),

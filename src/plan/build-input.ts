@@ -1,26 +1,26 @@
 import { type RecordChange, withChange } from '../model/record.js';
-import { assumeLive } from './inventory/assume-offline.js';
-import { inEffect } from './inventory/effective-config.js';
-import { refreshRecord } from './inventory/record-updates.js';
-import type { Situation } from './plan-input.js';
+import { assumeObserved } from './inventory/assume-offline.js';
+import { effectiveConfig } from './inventory/effective-config.js';
+import { recordUpdates } from './inventory/record-updates.js';
+import type { PlanInput } from './plan-input.js';
 import { chooseImages, type InspectedImages } from './software/choose-images.js';
 
 /** A planner's input, whose record already has what was `learned`, though nothing has been saved. */
-export interface Survey extends Situation {
+export interface GatheredInput extends PlanInput {
   readonly learned: RecordChange;
 }
 
 /** The one way from what was read and observed to a planner's input, online or not. */
-export function buildPlanInput(given: Omit<Situation, 'images'>, inspected?: InspectedImages): Survey {
-  const learned = refreshRecord(given);
+export function buildPlanInput(given: Omit<PlanInput, 'images'>, inspected?: InspectedImages): GatheredInput {
+  const learned = recordUpdates(given);
   const record = withChange(given.record, learned);
   const images = chooseImages(given, inspected);
-  return { ...given, desired: inEffect(given.desired, record, images?.current), record, images, learned };
+  return { ...given, desired: effectiveConfig(given.desired, record, images?.current), record, images, learned };
 }
 
 /** With nothing contacted. Hosts that are to be forced are taken to be dead. */
-export function buildOfflineInput(given: Omit<Situation, 'live' | 'images'>, now: number): Survey {
+export function buildOfflineInput(given: Omit<PlanInput, 'observed' | 'images'>, now: number): GatheredInput {
   const { record, request } = given;
-  const desired = inEffect(given.desired, record, record.images);
-  return buildPlanInput({ ...given, live: assumeLive(desired, record, request.force ?? [], now) });
+  const desired = effectiveConfig(given.desired, record, record.images);
+  return buildPlanInput({ ...given, observed: assumeObserved(desired, record, request.force ?? [], now) });
 }

@@ -1,29 +1,29 @@
 import type { Problem } from '../model/problem.js';
-import type { Action, Blocked, Plan, Step, Subject } from '../model/step.js';
-import { count } from '../util/words.js';
-import { isOut } from './inventory/wanted-hosts.js';
-import type { Situation } from './plan-input.js';
-import { tally } from './safety/quorum.js';
+import type { Blocked, Plan, Step, StepAction, StepTarget } from '../model/step.js';
+import { pluralise } from '../util/words.js';
+import { isForcedOut } from './inventory/wanted-hosts.js';
+import type { PlanInput } from './plan-input.js';
+import { formatHealthyVoters } from './safety/quorum.js';
 
 /** A list in here is read only when the plan is finished, so it may still grow. */
-export type After = readonly (DraftStep | undefined | After)[];
+export type Dependencies = readonly (PendingStep | undefined | Dependencies)[];
 
-export interface DraftStep {
-  readonly body: Action & Subject & Pick<Step, 'detail' | 'notes' | 'pointOfNoReturn'>;
-  readonly after: After;
+export interface PendingStep {
+  readonly body: StepAction & StepTarget & Pick<Step, 'detail' | 'notes' | 'pointOfNoReturn'>;
+  readonly after: Dependencies;
 }
 
 /** A plan in the making. Steps get their numbers at the end. */
-export class Draft {
-  private readonly sections: DraftStep[][] = [[]];
+export class PlanBuilder {
+  private readonly sections: PendingStep[][] = [[]];
   private readonly blocked: Blocked[] = [];
   private readonly warnings = new Set<string>();
 
-  private gate: After = [];
+  private gate: Dependencies = [];
 
-  constructor(private readonly situation: Situation) {}
+  constructor(private readonly input: PlanInput) {}
 
-  get steps(): DraftStep[] {
+  get steps(): PendingStep[] {
     return this.sections.flat();
   }
 
@@ -32,13 +32,13 @@ export class Draft {
   }
 
   /** Every step that is added from now on follows these. */
-  continueAfter(steps: After): void {
+  continueAfter(steps: Dependencies): void {
     this.gate = steps;
   }
 
   /** The first of the steps that `addSteps` would add. This plan gets only its refusals. */
-  preview(addSteps: (draft: Draft) => void): DraftStep | undefined {
-    const trial = new Draft(this.situation);
+  preview(addSteps: (builder: PlanBuilder) => void): PendingStep | undefined {
+    const trial = new PlanBuilder(this.input);
     addSteps(trial);
     this.blocked.push(...trial.blocked);
     return trial.steps[0];
@@ -48,15 +48,15 @@ export class Draft {
     return this.sections.some((steps) => steps.length > 0);
   }
 
-  add(body: DraftStep['body'], after: After = []): DraftStep {
+  add(body: PendingStep['body'], after: Dependencies = []): PendingStep {
     const step = { body, after: [after, this.gate] };
     this.sections.at(-1)?.push(step);
     return step;
   }
 
   /** Keeps this place in the order for steps that are not known yet. */
-  reserve(): DraftStep[] {
-    const reserved: DraftStep[] = [];
+  reserve(): PendingStep[] {
+    const reserved: PendingStep[] = [];
     this.sections.push(reserved, []);
     return reserved;
   }
@@ -70,36 +70,36 @@ export class Draft {
   }
 
   finish(): Plan {
-    const isVoid = this.situation.request.allOrNothing === true && this.blocked.length > 0;
-    const drafts = isVoid ? [] : this.sections.flat();
-    const ids = new Map(drafts.map((step, index) => [step, index + 1]));
-    const steps = drafts.map(({ body, after }, index): Step => {
+    const isVoid = this.input.request.allOrNothing === true && this.blocked.length > 0;
+    const pending = isVoid ? [] : this.sections.flat();
+    const ids = new Map(pending.map((step, index) => [step, index + 1]));
+    const steps = pending.map(({ body, after }, index): Step => {
       const earlier = new Set(flatten(after).map((step) => ids.get(step) ?? 0));
       return { id: index + 1, ...body, after: [...earlier].sort((a, b) => a - b) };
     });
-    const { record } = this.situation;
+    const { record } = this.input;
     const warnings = isVoid ? [] : [...this.warnings];
-    return { cluster: record.name, summary: summarise(this.situation), steps, blocked: this.blocked, warnings };
+    return { cluster: record.name, summary: summarise(this.input), steps, blocked: this.blocked, warnings };
   }
 }
 
-function flatten(after: After): DraftStep[] {
+function flatten(after: Dependencies): PendingStep[] {
   return after.flatMap((each) => {
     if (each === undefined) return [];
     return 'body' in each ? [each] : flatten(each);
   });
 }
 
-function summarise({ record, live }: Situation): string {
+function summarise({ record, observed }: PlanInput): string {
   if (!record.identity) return 'not created';
-  const hosts = [...record.hosts.values()].filter((host) => !isOut(host));
+  const hosts = [...record.hosts.values()].filter((host) => !isForcedOut(host));
   const masters = hosts.filter(({ role }) => role === 'master').length;
-  const sizes = `${count(masters, 'master')}, ${count(hosts.length - masters, 'worker')}`;
+  const sizes = `${pluralise(masters, 'master')}, ${pluralise(hosts.length - masters, 'worker')}`;
   if (record.identity.externalEtcd) return `${sizes} · external etcd`;
-  if (live.assumed) return `${sizes} · as recorded`;
-  if (!live.etcd) return live.trouble === undefined ? sizes : `${sizes} · etcd unknown`;
-  const { quorum, members } = live.etcd;
+  if (observed.assumed) return `${sizes} · as recorded`;
+  if (!observed.etcd) return observed.error === undefined ? sizes : `${sizes} · etcd unknown`;
+  const { quorum, members } = observed.etcd;
   const unknown = members.filter((member) => member.unknown).length;
-  const health = `${tally(members)} healthy${unknown > 0 ? `, ${unknown} unknown` : ''}`;
+  const health = `${formatHealthyVoters(members)} healthy${unknown > 0 ? `, ${unknown} unknown` : ''}`;
   return `${sizes} · etcd ${quorum ? health : 'without quorum'}`;
 }

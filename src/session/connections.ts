@@ -2,13 +2,13 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Login } from '../model/login.js';
 import type { ClusterRecord } from '../model/record.js';
-import type { Shells } from '../model/shell.js';
-import { realWorld, type World } from '../observe/clients.js';
-import { Targets } from '../observe/ssh-targets.js';
+import type { ShellOpener } from '../model/shell.js';
+import { type Clients, createClients } from '../observe/clients.js';
+import { SshTargets } from '../observe/ssh-targets.js';
 import { openShells } from '../ssh/open.js';
 import type { Clock } from '../util/clock.js';
 
-export interface Connection {
+export interface ConnectionOptions {
   readonly transport: 'builtin' | 'system';
   readonly strictHostKeys: boolean;
   readonly connectTimeoutMs: number;
@@ -18,34 +18,34 @@ export interface Connection {
 }
 
 /** Our connections to a cluster's hosts, and the clock that every wait on them uses. */
-export interface Line {
-  readonly targets: Targets;
-  readonly shells: Shells;
-  readonly world: World;
-  worldOf(record: ClusterRecord): World;
+export interface Connections {
+  readonly targets: SshTargets;
+  readonly shells: ShellOpener;
+  readonly clients: Clients;
+  clientsFor(record: ClusterRecord): Clients;
   /** Starts logging in to every recorded host, so that a dead one's timeout runs while we do other things. */
-  dialAhead(): void;
+  preconnect(): void;
   /** Ends every wait and connection, and allows no more. */
   readonly abandon: () => void;
   /** Lets a last word through, even after `abandon`, and gives up on it if it takes long. */
-  lastly<Result>(word: () => Promise<Result>): Promise<Result | undefined>;
-  hangUp(): void;
+  runFinalRequest<Result>(word: () => Promise<Result>): Promise<Result | undefined>;
+  close(): void;
 }
 
-const LAST_WORD_MS = 15_000;
-const MOST_DIALLED_AHEAD = 100;
+const FINAL_REQUEST_MS = 15_000;
+const MAX_PRECONNECTED = 100;
 
-export async function openLine(
-  connection: Connection,
+export async function openConnections(
+  connection: ConnectionOptions,
   pins: Map<string, string>,
   record: () => ClusterRecord,
-): Promise<Line> {
+): Promise<Connections> {
   const pool = await openShells({ ...connection, pins });
-  const targets = new Targets(record, pins, connection.login);
+  const targets = new SshTargets(record, pins, connection.login);
   const abandoned = new AbortController();
   let open = newSignal();
 
-  const shells: Shells = {
+  const shells: ShellOpener = {
     open: async (target) => {
       open.signal.throwIfAborted();
       return pool.open(target);
@@ -60,7 +60,7 @@ export async function openLine(
     abandoned: abandoned.signal,
     targetOf: (address: string) => targets.of(address),
   };
-  const hangUp = (): void => {
+  const close = (): void => {
     open.abort();
     pool.closeAll();
   };
@@ -68,27 +68,27 @@ export async function openLine(
   return {
     targets,
     shells,
-    world: realWorld({ ...parts, record }),
-    worldOf: (other) => realWorld({ ...parts, record: () => other }),
-    dialAhead: () => {
-      const addresses = [...record().hosts.keys()].slice(0, MOST_DIALLED_AHEAD);
+    clients: createClients({ ...parts, record }),
+    clientsFor: (other) => createClients({ ...parts, record: () => other }),
+    preconnect: () => {
+      const addresses = [...record().hosts.keys()].slice(0, MAX_PRECONNECTED);
       for (const address of addresses) shells.open(targets.of(address)).catch(() => undefined);
     },
     abandon: () => {
       abandoned.abort();
-      hangUp();
+      close();
     },
-    lastly: (word) => {
+    runFinalRequest: (word) => {
       if (open.signal.aborted) open = newSignal();
       return Promise.race([
         word(),
-        clock.sleep(LAST_WORD_MS).then(
+        clock.sleep(FINAL_REQUEST_MS).then(
           () => undefined,
           () => undefined,
         ),
       ]);
     },
-    hangUp,
+    close,
   };
 }
 

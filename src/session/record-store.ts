@@ -2,7 +2,7 @@ import type { ClusterRecord, RecordChange, RecordStore } from '../model/record.j
 import type { FileStore } from '../state/store.js';
 
 /** A session's record: on disk for a writer, and in memory for a run that only looks. */
-export class Ledger implements RecordStore {
+export class SessionRecordStore implements RecordStore {
   hasChanged = false;
   /** Is called when a change is durable. */
   onChange?: () => void;
@@ -24,7 +24,7 @@ export class Ledger implements RecordStore {
   }
 
   /** Goes by a newer copy from here on. */
-  async adopt(newer: ClusterRecord): Promise<void> {
+  async replaceWith(newer: ClusterRecord): Promise<void> {
     this.viewed = newer;
     await this.files?.replace(newer);
   }

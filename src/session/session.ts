@@ -2,36 +2,36 @@ import { randomBytes } from 'node:crypto';
 import type { RegistryOptions } from '../image/registry/options.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunHeader } from '../model/event.js';
-import type { Holder } from '../model/lock-holder.js';
+import type { LockHolder } from '../model/lock-holder.js';
 import type { ClusterRecord, RecordStore } from '../model/record.js';
-import type { World } from '../observe/clients.js';
-import type { Targets } from '../observe/ssh-targets.js';
+import type { Clients } from '../observe/clients.js';
+import type { SshTargets } from '../observe/ssh-targets.js';
 import type { Backup } from '../state/backup.js';
-import { fromMirror } from '../state/cluster-copy-format.js';
+import { decodeClusterCopy } from '../state/cluster-copy-format.js';
 import type { ClusterFolder } from '../state/folder.js';
-import { type Connection, openLine } from './connections.js';
-import { Mirror, type Trust } from './coordination/cluster-copy.js';
-import { Team } from './coordination/coordinator.js';
+import { type ConnectionOptions, openConnections } from './connections.js';
+import { ClusterCopy, type Trust } from './coordination/cluster-copy.js';
+import { Coordinator } from './coordination/coordinator.js';
 import { findShared } from './coordination/discover.js';
-import { ImageKit } from './images/lazy-store.js';
-import { Ledger } from './record-store.js';
+import { LazyImageStore } from './images/lazy-store.js';
+import { SessionRecordStore } from './record-store.js';
 import { takeBackup } from './take-backup.js';
 
-export type { Connection };
+export type { ConnectionOptions };
 
 /** One cluster, open for looking at and, for the holder of the lock, for changing. */
 export interface Session {
   readonly desired: DesiredCluster;
   readonly store: RecordStore;
-  readonly targets: Targets;
-  readonly world: World;
+  readonly targets: SshTargets;
+  readonly clients: Clients;
   readonly parallel: number;
   /** Saves etcd, sealed, in the cluster's folder, and returns the path. */
   readonly saveSnapshot: () => Promise<string>;
-  readonly images?: ImageKit;
+  readonly images?: LazyImageStore;
   /** For `etcd restore`. */
   readonly backup?: Backup;
-  readonly team?: Team;
+  readonly coordinator?: Coordinator;
 }
 
 export interface OpenSession extends Session {
@@ -41,14 +41,14 @@ export interface OpenSession extends Session {
 }
 
 export interface SessionOptions {
-  readonly connection: Connection;
+  readonly connection: ConnectionOptions;
   /** The run that holds the folder's lock. Without one, the session only looks. */
   readonly writer?: Writer;
   readonly trust?: Trust;
   readonly registries?: RegistryOptions;
   readonly note: (text: string) => void;
   /** How the hosts are reached. The default is SSH. */
-  readonly connect?: typeof openLine;
+  readonly connect?: typeof openConnections;
 }
 
 export interface Writer extends RunHeader {
@@ -62,52 +62,62 @@ export interface Writer extends RunHeader {
 export async function openSession(
   folder: ClusterFolder,
   known: { readonly desired: DesiredCluster; readonly record: ClusterRecord },
-  { connection, writer, trust, registries, note, connect = openLine }: SessionOptions,
+  { connection, writer, trust, registries, note, connect = openConnections }: SessionOptions,
 ): Promise<OpenSession> {
   const { desired } = known;
-  const { ledger, holder } = await openLedger(folder, known.record, writer);
-  const record = (): ClusterRecord => ledger.record;
-  const line = await connect(connection, await folder.readPins(), record);
-  const { world, targets, abandon } = line;
-  const seal = await folder.findSeal();
-  const mirror = new Mirror(world.kube.shared, world.clock, seal, record);
-  const team = new Team({ world, targets, mirror, ledger, holder, trust, note, onStep: writer?.onStep });
+  const { store, holder } = await openRecordStore(folder, known.record, writer);
+  const record = (): ClusterRecord => store.record;
+  const connections = await connect(connection, await folder.readPins(), record);
+  const { clients, targets, abandon } = connections;
+  const cipher = await folder.findCipher();
+  const clusterCopy = new ClusterCopy(clients.kube.coordination, clients.clock, cipher, record);
+  const coordinator = new Coordinator({
+    clients,
+    targets,
+    clusterCopy,
+    store,
+    holder,
+    trust,
+    note,
+    onStep: writer?.onStep,
+  });
 
   const close = async (): Promise<void> => {
     try {
-      await ledger.close();
-      const trouble = await line.lastly(() => team.leave());
+      await store.close();
+      const trouble = await connections.runFinalRequest(() => coordinator.release());
       if (trouble !== undefined) note(trouble);
       await folder.writePins(targets.pins);
     } finally {
-      line.hangUp();
+      connections.close();
     }
   };
 
   try {
     targets.list(desired);
-    line.dialAhead();
+    connections.preconnect();
     // A teammate who has no state of their own finds it in the cluster that the listed masters form.
-    const shared = record().identity || record().hosts.size > 0 ? undefined : await findShared(line, desired, record());
-    const theirs = shared && fromMirror(shared, seal, record());
-    if (theirs?.name === desired.name) await ledger.adopt(theirs);
-    await team.join();
+    const shared =
+      record().identity || record().hosts.size > 0 ? undefined : await findShared(connections, desired, record());
+    const theirs = shared && decodeClusterCopy(shared, cipher, record());
+    if (theirs?.name === desired.name) await store.replaceWith(theirs);
+    await coordinator.acquire();
   } catch (error) {
     await close();
     throw error;
   }
-  const saveSnapshot = async (): Promise<string> => folder.saveSnapshot(await takeBackup(world, record()));
-  const images = new ImageKit({ ...registries, cacheFolder: folder.imageCache });
+  const saveSnapshot = async (): Promise<string> => folder.saveSnapshot(await takeBackup(clients, record()));
+  const images = new LazyImageStore({ ...registries, cacheFolder: folder.imageCache });
   const { parallel } = connection;
-  return { desired, store: ledger, targets, world, team, images, parallel, saveSnapshot, abandon, close };
+  return { desired, store, targets, clients, coordinator, images, parallel, saveSnapshot, abandon, close };
 }
 
-async function openLedger(
+async function openRecordStore(
   folder: ClusterFolder,
   record: ClusterRecord,
   writer: Writer | undefined,
-): Promise<{ ledger: Ledger; holder?: Holder }> {
-  if (!writer) return { ledger: new Ledger(record, undefined) };
+): Promise<{ store: SessionRecordStore; holder?: LockHolder }> {
+  if (!writer) return { store: new SessionRecordStore(record, undefined) };
   const { who, command, givesWay, plan } = writer;
   const [id, at] = [await folder.id(), new Date().toISOString()];
   const files = await folder.openStore(record, {
@@ -118,5 +128,5 @@ async function openLedger(
     tracksApply: true,
     run: randomBytes(6).toString('hex'),
   });
-  return { ledger: new Ledger(record, files), holder: { folder: id, who, command, since: at, givesWay } };
+  return { store: new SessionRecordStore(record, files), holder: { folder: id, who, command, since: at, givesWay } };
 }

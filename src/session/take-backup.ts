@@ -1,10 +1,10 @@
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
-import type { World } from '../observe/clients.js';
+import type { Clients } from '../observe/clients.js';
 import type { BackupSource } from '../state/backup.js';
 
 /** etcd's snapshot, with the keys that make its content usable. */
-export async function takeBackup(world: World, { name, identity, hosts }: ClusterRecord): Promise<BackupSource> {
+export async function takeBackup(clients: Clients, { name, identity, hosts }: ClusterRecord): Promise<BackupSource> {
   if (!identity || identity.externalEtcd) {
     const message = identity ? "This cluster's etcd is external." : `${name} has not been created.`;
     throw new OperatorError({
@@ -13,15 +13,15 @@ export async function takeBackup(world: World, { name, identity, hosts }: Cluste
       next: identity ? 'Back it up where it runs.' : 'Run: muster apply',
     });
   }
-  const { master } = await world.kube.access();
+  const { master } = await clients.kube.access();
   const [files, version] = await Promise.all([
-    (await world.reach(master)).etcd.readBackupFiles(),
-    world.kube.version(),
+    (await clients.connect(master)).etcd.readBackupFiles(),
+    clients.kube.version(),
   ]);
-  const takenAt = new Date(world.clock.now()).toISOString();
+  const takenAt = new Date(clients.clock.now()).toISOString();
   const nodes = [...hosts.values()].map((host) => host.name);
   return {
     header: { cluster: name, ca: identity.ca, version, takenAt, nodes, files },
-    snapshot: await world.etcd.snapshot(),
+    snapshot: await clients.etcd.snapshot(),
   };
 }

@@ -32,7 +32,7 @@ export function hostAndPort(host: string, port: number): string {
 }
 
 /** The end of what a host said, as one line that is safe to print. */
-export function lastWords(text: string): string {
+export function errorTail(text: string): string {
   const lines = stripVTControlCharacters(text)
     .split('\n')
     .map((line) => line.replace(/\p{Cc}/gu, ' ').trim())

@@ -1,4 +1,4 @@
-import type { Shells } from '../model/shell.js';
+import type { ShellOpener } from '../model/shell.js';
 import { type PoolOptions, TransportPool } from './pool/pool.js';
 
 export interface ShellOptions extends PoolOptions {
@@ -7,7 +7,7 @@ export interface ShellOptions extends PoolOptions {
 }
 
 /** Loads only the transport that is asked for, since each is slow to import. Contacts nothing yet. */
-export async function openShells(options: ShellOptions): Promise<Shells> {
+export async function openShells(options: ShellOptions): Promise<ShellOpener> {
   if (options.transport === 'builtin') {
     const { ShellPool } = await import('./pool/shell-pool.js');
     return new ShellPool(options);

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import type { BackupHeader } from '../model/backup.js';
 import { messageOf, OperatorError, Refusal } from '../model/problem.js';
 import { SnapshotHash } from '../model/snapshot-hash.js';
-import { type Seal, TAG_BYTES } from './cipher.js';
+import { type Cipher, TAG_BYTES } from './cipher.js';
 import { findAbandonedDrafts, withDraft } from './draft.js';
 import { describeFileError, PRIVATE_FILE, syncFolder } from './files.js';
 import { checksumOf, FORMAT, newerFormat } from './format.js';
@@ -32,7 +32,7 @@ const MAX_HEADER_BYTES = 16 * 2 ** 20;
 export async function writeBackup(
   path: string,
   { header, snapshot }: BackupSource,
-  seal: Seal | undefined,
+  cipher: Cipher | undefined,
 ): Promise<void> {
   async function* content(): AsyncIterable<Uint8Array> {
     yield Buffer.from(`${JSON.stringify({ ...header, checksum: checksumOf(header) })}\n`);
@@ -41,8 +41,8 @@ export async function writeBackup(
   await withDraft(path, async (draft) => {
     const file = await open(draft, 'wx', PRIVATE_FILE);
     try {
-      await file.write(`muster backup ${FORMAT} ${seal ? `sealed ${seal.id}` : 'plain'}\n`);
-      await writeFile(file, seal ? seal.closeStream(content()) : content());
+      await file.write(`muster backup ${FORMAT} ${cipher ? `sealed ${cipher.id}` : 'plain'}\n`);
+      await writeFile(file, cipher ? cipher.encryptStream(content()) : content());
       await file.sync();
     } finally {
       await file.close();
@@ -67,16 +67,16 @@ export async function removeAbandonedBackups(folder: string): Promise<string[]> 
   return removed;
 }
 
-export async function readBackup(path: string, seal: Seal | undefined): Promise<Backup> {
+export async function readBackup(path: string, cipher: Cipher | undefined): Promise<Backup> {
   const { size, start, end } = await peek(path);
   const [line, format, keyId] = FIRST_LINE.exec(start) ?? [];
   if (line === undefined) throw unusable(path, 'it is not a backup that muster made');
   if (Number(format) > FORMAT) throw newerFormat(path, Number(format));
-  if (keyId !== undefined && keyId !== seal?.id) throw unusable(path, 'it is sealed with another state key');
+  if (keyId !== undefined && keyId !== cipher?.id) throw unusable(path, 'it is sealed with another state key');
 
   const content = (): AsyncIterable<Buffer> =>
-    keyId !== undefined && seal
-      ? seal.openStream(createReadStream(path, { start: line.length, end: size - TAG_BYTES - 1 }), end)
+    keyId !== undefined && cipher
+      ? cipher.decryptStream(createReadStream(path, { start: line.length, end: size - TAG_BYTES - 1 }), end)
       : createReadStream(path, { start: line.length });
   let json = '';
   const hash = new SnapshotHash();

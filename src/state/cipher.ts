@@ -10,7 +10,7 @@ const NONCE_BYTES = 12;
 export const TAG_BYTES = 16;
 
 /** Sealed data is the nonce, the ciphertext and the tag, in that order. */
-export class Seal {
+export class Cipher {
   /** Names the key without telling anything of it. */
   readonly id: string;
 
@@ -18,17 +18,17 @@ export class Seal {
     this.id = createHmac('sha256', key).update('key id').digest('hex').slice(0, 16);
   }
 
-  close(secret: unknown): string {
-    return this.closeBytes(Buffer.from(JSON.stringify(secret))).toString('base64');
+  encrypt(secret: unknown): string {
+    return this.encryptBytes(Buffer.from(JSON.stringify(secret))).toString('base64');
   }
 
-  closeBytes(secret: Buffer): Buffer {
+  encryptBytes(secret: Buffer): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);
     return Buffer.concat([nonce, cipher.update(secret), cipher.final(), cipher.getAuthTag()]);
   }
 
-  async *closeStream(source: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  async *encryptStream(source: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);
     yield nonce;
@@ -37,7 +37,7 @@ export class Seal {
   }
 
   /** The tag, which is at the end, is needed first. What comes out is proven only when the stream has ended. */
-  async *openStream(nonceAndText: AsyncIterable<Buffer>, tag: Buffer): AsyncIterable<Buffer> {
+  async *decryptStream(nonceAndText: AsyncIterable<Buffer>, tag: Buffer): AsyncIterable<Buffer> {
     let decipher: DecipherGCM | undefined;
     for await (const chunk of nonceAndText) {
       const isFirst = decipher === undefined;
@@ -47,7 +47,7 @@ export class Seal {
     decipher?.final();
   }
 
-  openBytes(sealed: Buffer): Buffer {
+  decryptBytes(sealed: Buffer): Buffer {
     try {
       const decipher = createDecipheriv(CIPHER, this.key, sealed.subarray(0, NONCE_BYTES));
       decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
@@ -63,7 +63,7 @@ export class Seal {
 }
 
 /** The key is `MUSTER_STATE_KEY` or the text of `state.key`, which is made only where nothing is sealed yet. */
-export async function loadSeal(home: string, given: string | undefined, mayCreate: boolean): Promise<Seal> {
+export async function loadCipher(home: string, given: string | undefined, mayCreate: boolean): Promise<Cipher> {
   const path = join(home, 'state.key');
   const text = given || ((await readIfPresent(path)) ?? (mayCreate ? await createKeyFile(home, path) : ''));
   if (text.trim() === '') {
@@ -73,7 +73,7 @@ export async function loadSeal(home: string, given: string | undefined, mayCreat
       next: 'Put that file back, or set MUSTER_STATE_KEY.',
     });
   }
-  return new Seal(deriveKey(text.trim()));
+  return new Cipher(deriveKey(text.trim()));
 }
 
 /** 64 hex digits are the key itself. Anything else is a passphrase, and is made costly to guess. */

@@ -1,25 +1,29 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
-import type { ClusterFields, ClusterRecord, HostRecord } from '../model/record.js';
-import type { Seal } from './cipher.js';
+import type { ClusterRecord, HostRecord, RecordFields } from '../model/record.js';
+import type { Cipher } from './cipher.js';
 import { FORMAT, newerFormat } from './format.js';
 import { check } from './schema/check.js';
 import { sharedLogins, sharedRecord, versioned } from './schema/cluster-copy.js';
 
 /** The data of the Secret: `record`, and for each state key that has written it, `logins.KEY-ID`. All in base64. */
-export type MirrorData = Readonly<Record<string, string>>;
+export type ClusterCopyData = Readonly<Record<string, string>>;
 
 const WHERE = 'kube-system/muster-state';
 const MAX_BYTES = 256 * 2 ** 20;
 
 /** These stay with their operator. The applied file has commands in it, and no command is run from shared state. */
-function ownFields({ applied, clusterfile, kubeconfig }: ClusterFields): ClusterFields {
+function ownFields({ applied, clusterfile, kubeconfig }: RecordFields): RecordFields {
   return { applied, clusterfile, kubeconfig };
 }
 
 /** Logins that other keys sealed are carried along, unread. They are compressed together, since most are alike. */
-export function toMirror(record: ClusterRecord, seal: Seal, before: MirrorData = {}): MirrorData {
+export function encodeClusterCopy(
+  record: ClusterRecord,
+  cipher: Cipher,
+  before: ClusterCopyData = {},
+): ClusterCopyData {
   const { hosts, ...fields } = { ...record, ...ownFields({}) };
   const all = [...hosts.values()];
   const shared = { format: FORMAT, ...fields, hosts: all.map(({ logins, fileEdit, uninstall, ...host }) => host) };
@@ -27,19 +31,23 @@ export function toMirror(record: ClusterRecord, seal: Seal, before: MirrorData =
   return {
     ...before,
     record: gzipSync(JSON.stringify(shared)).toString('base64'),
-    [`logins.${seal.id}`]: seal.closeBytes(gzipSync(JSON.stringify(logins))).toString('base64'),
+    [`logins.${cipher.id}`]: cipher.encryptBytes(gzipSync(JSON.stringify(logins))).toString('base64'),
   };
 }
 
 /** The cluster's copy, with the logins that our key opens, and with what only our own copy has. */
-export function fromMirror(data: MirrorData, seal: Seal | undefined, ours: ClusterRecord): ClusterRecord {
+export function decodeClusterCopy(
+  data: ClusterCopyData,
+  cipher: Cipher | undefined,
+  ours: ClusterRecord,
+): ClusterRecord {
   const copy = inflate(Buffer.from(data.record ?? '', 'base64'));
   const version = check(versioned, copy, unusable).format;
   if (version > FORMAT) throw newerFormat(`The Secret ${WHERE}`, version);
   const { format, hosts, ...fields } = check(sharedRecord, copy, unusable);
 
-  const sealed = seal && data[`logins.${seal.id}`];
-  const opened = sealed ? inflate(seal.openBytes(Buffer.from(sealed, 'base64'))) : [];
+  const sealed = cipher && data[`logins.${cipher.id}`];
+  const opened = sealed ? inflate(cipher.decryptBytes(Buffer.from(sealed, 'base64'))) : [];
   const logins = new Map(check(sharedLogins, opened, unusable, ['logins']));
   const withSecrets = hosts.map((host): [string, HostRecord] => {
     const own = ours.hosts.get(host.address);

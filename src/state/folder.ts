@@ -7,7 +7,7 @@ import type { PastRun, RunHeader } from '../model/event.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, Revision } from '../model/record.js';
 import type { BackupSource } from './backup.js';
-import { loadSeal, type Seal } from './cipher.js';
+import { type Cipher, loadCipher } from './cipher.js';
 import { cannotAccess, readIfPresent, unlessMissing, wholeLines, writeDurably } from './files.js';
 import { Journal } from './journal.js';
 import type { Lock } from './lock.js';
@@ -32,7 +32,7 @@ export class ClusterFolder {
   readonly path: string;
   /** Shared by all clusters. No cluster's name can start with a dot. */
   readonly imageCache: string;
-  private seal?: Seal;
+  private cipher?: Cipher;
 
   constructor(
     private readonly home: Home,
@@ -58,7 +58,7 @@ export class ClusterFolder {
   }
 
   /** The key, if there is one yet. */
-  findSeal(): Promise<Seal | undefined> {
+  findCipher(): Promise<Cipher | undefined> {
     return this.loadSeal(false).catch((error: unknown) => {
       if (error instanceof OperatorError && error.problem.code === 'no-state-key') return undefined;
       throw error;
@@ -106,8 +106,8 @@ export class ClusterFolder {
     if (text !== ((await readIfPresent(path)) ?? '')) await writeDurably(path, text);
   }
 
-  private async loadSeal(mayCreate: boolean): Promise<Seal> {
-    return (this.seal ??= await loadSeal(this.home.path, this.home.key, mayCreate));
+  private async loadSeal(mayCreate: boolean): Promise<Cipher> {
+    return (this.cipher ??= await loadCipher(this.home.path, this.home.key, mayCreate));
   }
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { OperatorError } from '../model/problem.js';
-import type { ClusterFields, ClusterRecord, HostRecord, RecordChange, Revision } from '../model/record.js';
-import type { Seal } from './cipher.js';
+import type { ClusterRecord, HostRecord, RecordChange, RecordFields, Revision } from '../model/record.js';
+import type { Cipher } from './cipher.js';
 
 export const FORMAT = 1;
 
@@ -22,21 +22,21 @@ export interface Stored {
 export type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit' | 'uninstall'>;
 export type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: string };
 
-export const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof ClusterFields)[];
+export const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof RecordFields)[];
 
-export function encodeState(record: ClusterRecord, seal: Seal): string {
+export function encodeState(record: ClusterRecord, cipher: Cipher): string {
   const { name, lineage, serial, trail, hosts, ...fields } = record;
-  return `${JSON.stringify(encode(record, { fields, put: [...hosts.values()] }, seal), undefined, 2)}\n`;
+  return `${JSON.stringify(encode(record, { fields, put: [...hosts.values()] }, cipher), undefined, 2)}\n`;
 }
 
-export function encodeChange(record: ClusterRecord, change: RecordChange, seal: Seal): string {
-  return JSON.stringify(encode({ ...record, trail: record.trail?.slice(-1) }, change, seal));
+export function encodeChange(record: ClusterRecord, change: RecordChange, cipher: Cipher): string {
+  return JSON.stringify(encode({ ...record, trail: record.trail?.slice(-1) }, change, cipher));
 }
 
-function encode(record: ClusterRecord, change: RecordChange, seal: Seal): object {
+function encode(record: ClusterRecord, change: RecordChange, cipher: Cipher): object {
   const fields = Object.entries(change.fields ?? {}).map(([key, value]: [string, unknown]): [string, unknown] => {
     if (value === undefined) return [key, null];
-    return [key, SEALED_FIELDS.includes(key) ? seal.close(value) : value];
+    return [key, SEALED_FIELDS.includes(key) ? cipher.encrypt(value) : value];
   });
   const stored: Stored = {
     format: FORMAT,
@@ -47,7 +47,7 @@ function encode(record: ClusterRecord, change: RecordChange, seal: Seal): object
     fields: Object.fromEntries(fields),
     put: (change.put ?? []).map(({ logins, fileEdit, uninstall, ...host }) => ({
       ...host,
-      sealed: seal.close({ logins, fileEdit, uninstall }),
+      sealed: cipher.encrypt({ logins, fileEdit, uninstall }),
     })),
     drop: change.drop ?? [],
   };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { changeHosts, type ClusterRecord, type HostRecord, type RecordChange } from '../model/record.js';
-import type { Seal } from './cipher.js';
+import type { Cipher } from './cipher.js';
 import { withDefaultSettings } from './defaults.js';
 import { readIfPresent, wholeLines } from './files.js';
 import { checksumOf, corrupt, FORMAT, newerFormat, SEALED_FIELDS, type Stored } from './format.js';
@@ -10,7 +10,7 @@ import { clusterFields, hostSecrets, storedChange } from './schema/record.js';
 import { CHANGES_FILE, STATE_FILE } from './store.js';
 
 /** Needs no lock. `undefined` means that nothing was ever recorded; state that is damaged or gone is an error. */
-export async function readRecord(folder: string, loadSeal: () => Promise<Seal>): Promise<ClusterRecord | undefined> {
+export async function readRecord(folder: string, loadSeal: () => Promise<Cipher>): Promise<ClusterRecord | undefined> {
   const [statePath, changesPath] = [join(folder, STATE_FILE), join(folder, CHANGES_FILE)];
   // In this order, a writer that folds the changes into the state between our two reads costs us none of them.
   const changes = wholeLines(await readIfPresent(changesPath));
@@ -26,11 +26,11 @@ export async function readRecord(folder: string, loadSeal: () => Promise<Seal>):
     throw corrupt(changesPath, `it does not follow on from ${STATE_FILE}`);
   }
 
-  const seal = await loadSeal();
+  const cipher = await loadSeal();
   const hosts = new Map<string, HostRecord>();
   let record: ClusterRecord = { name: state.name, lineage: state.lineage, serial: state.serial, hosts };
   for (const stored of [state, ...later]) {
-    const change = decode(stored, seal, stored === state ? statePath : changesPath);
+    const change = decode(stored, cipher, stored === state ? statePath : changesPath);
     const trail = stored.trail.reduce(extendTrail, record.trail ?? []);
     record = { ...record, ...change.fields, serial: stored.serial, trail, hosts: changeHosts(hosts, change) };
   }
@@ -47,11 +47,11 @@ function parse(text: string, path: string): Stored {
   return check(storedChange, stored, fail);
 }
 
-function decode(stored: Stored, seal: Seal, path: string): RecordChange {
+function decode(stored: Stored, cipher: Cipher, path: string): RecordChange {
   const fail = (why: string): Error => corrupt(path, why);
   const unseal = (sealed: unknown, field: string): unknown => {
     if (typeof sealed !== 'string') throw fail(`${field} is not sealed`);
-    const text = seal.openBytes(Buffer.from(sealed, 'base64')).toString();
+    const text = cipher.decryptBytes(Buffer.from(sealed, 'base64')).toString();
     try {
       return JSON.parse(text);
     } catch {

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import type { Premises } from '../model/plan-fingerprint.js';
+import type { PlanFingerprint } from '../model/plan-fingerprint.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
 import { writeDurably } from './files.js';
@@ -15,7 +15,7 @@ export interface SavedPlan {
   readonly clusterfile: { readonly path: string; readonly digest: string };
   /** Those flags of `plan` that shaped it. */
   readonly flags: SavedFlags;
-  readonly premises: Premises;
+  readonly premises: PlanFingerprint;
   readonly plan: Plan;
 }
 

@@ -9,7 +9,7 @@ import {
   type RecordStore,
   type Revision,
 } from '../model/record.js';
-import type { Seal } from './cipher.js';
+import type { Cipher } from './cipher.js';
 import { LineLog, writeDurably } from './files.js';
 import { encodeChange, encodeState } from './format.js';
 import { extendTrail } from './lineage.js';
@@ -31,7 +31,7 @@ export class FileStore implements RecordStore {
 
   constructor(
     private readonly folder: string,
-    private readonly seal: Seal,
+    private readonly cipher: Cipher,
     record: ClusterRecord,
     private readonly run: Omit<Revision, 'serial'>,
   ) {
@@ -42,7 +42,7 @@ export class FileStore implements RecordStore {
   async change(change: RecordChange): Promise<void> {
     if (this.closed) throw new Error('The record is closed.');
     // Folding first gives a new record its state file, and drops a line that a crash left half written.
-    this.log ??= this.fold([PREVIOUS_FILE, STATE_FILE]).then(() => new LineLog(join(this.folder, CHANGES_FILE)));
+    this.log ??= this.compact([PREVIOUS_FILE, STATE_FILE]).then(() => new LineLog(join(this.folder, CHANGES_FILE)));
     const { who, folder, at } = this.run;
     const put = change.put?.map((host) => ({
       addedBy: this.hosts.get(host.address)?.addedBy ?? { who, folder, at },
@@ -57,16 +57,16 @@ export class FileStore implements RecordStore {
       trail,
       hosts: changeHosts(this.hosts, { ...change, put }),
     };
-    const line = encodeChange(this.record, { ...change, put }, this.seal);
+    const line = encodeChange(this.record, { ...change, put }, this.cipher);
     await (await this.log).append(line);
   }
 
   /** Takes up another copy of the record, before this run's first change. Ours is kept as the previous state. */
   async replace(record: ClusterRecord): Promise<void> {
-    if (this.record.serial > 0) await this.fold([PREVIOUS_FILE, STATE_FILE]);
+    if (this.record.serial > 0) await this.compact([PREVIOUS_FILE, STATE_FILE]);
     this.hosts = new Map(record.hosts);
     this.record = { ...record, hosts: this.hosts };
-    await this.fold([STATE_FILE]);
+    await this.compact([STATE_FILE]);
     this.log = Promise.resolve(new LineLog(join(this.folder, CHANGES_FILE)));
   }
 
@@ -74,11 +74,11 @@ export class FileStore implements RecordStore {
     this.closed = true;
     if (!this.log) return;
     await (await this.log).close();
-    await this.fold([STATE_FILE]);
+    await this.compact([STATE_FILE]);
   }
 
-  private async fold(files: readonly string[]): Promise<void> {
-    const text = encodeState(this.record, this.seal);
+  private async compact(files: readonly string[]): Promise<void> {
+    const text = encodeState(this.record, this.cipher);
     for (const file of files) await writeDurably(join(this.folder, file), text);
     // The state file is written last, and holds every change by now.
     await rm(join(this.folder, CHANGES_FILE), { force: true });

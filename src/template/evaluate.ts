@@ -2,7 +2,7 @@ import { at, Fault } from './error.js';
 import { LOOKUPS, weightOf } from './functions/cost.js';
 import type { Environment } from './functions/signature.js';
 import { callFunction } from './functions/table.js';
-import { type Budget, checkDepth, checkSize, ENTRY_SIZE } from './limits.js';
+import { checkDepth, checkSize, ENTRY_SIZE, type RenderBudget } from './limits.js';
 import type { Scope } from './scope.js';
 import type { Expression, Pipeline } from './syntax.js';
 import { describeType, extentOf, isDict, isTrue, type List, type Value } from './value.js';
@@ -11,7 +11,7 @@ import { describeType, extentOf, isDict, isTrue, type List, type Value } from '.
 export class Evaluator {
   constructor(
     private readonly env: Environment,
-    private readonly budget: Budget,
+    private readonly budget: RenderBudget,
   ) {}
 
   pipeline({ commands, variables, declares }: Pipeline, scope: Scope): Value {

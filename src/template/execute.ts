@@ -1,7 +1,7 @@
 import { at, Fault } from './error.js';
 import { Evaluator } from './evaluate.js';
 import type { Environment } from './functions/signature.js';
-import { Budget, checkDepth, checkSize } from './limits.js';
+import { checkDepth, checkSize, RenderBudget } from './limits.js';
 import { NO_VALUE, print } from './print.js';
 import { Scope } from './scope.js';
 import type { Block, Statement, Template } from './syntax.js';
@@ -22,7 +22,7 @@ interface Span {
 
 type Jump = 'break' | 'continue' | undefined;
 
-export function execute(template: Template, data: Value, env: Environment): Rendering {
+export function executeTemplate(template: Template, data: Value, env: Environment): Rendering {
   const execution = new Execution(template, env);
   execution.run(template.body, Scope.root(data), 0);
   return { text: execution.text, spans: execution.spans };
@@ -31,7 +31,7 @@ export function execute(template: Template, data: Value, env: Environment): Rend
 class Execution {
   text = '';
   readonly spans: Span[] = [];
-  readonly #budget = new Budget();
+  readonly #budget = new RenderBudget();
   readonly #evaluator: Evaluator;
 
   constructor(

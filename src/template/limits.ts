@@ -19,7 +19,7 @@ export function checkDepth(depth: number, offset?: number): void {
 }
 
 /** Counts work instead of time, so that a template fails on every machine or on none. */
-export class Budget {
+export class RenderBudget {
   #spent = 0;
 
   step(charactersHandled = 0): void {

@@ -4,7 +4,7 @@ import { isFunction } from './functions/table.js';
 import { checkDepth } from './limits.js';
 import { parseCharacter, parseNumber, unquote } from './literal.js';
 import type { Expression, Pipeline } from './syntax.js';
-import type { Token, Tokens } from './tokens.js';
+import type { Token, TokenStream } from './tokens.js';
 
 const CONSTANTS = new Map([
   ['true', true],
@@ -17,7 +17,7 @@ export class PipelineParser {
   /** The variables of each open block, the innermost last. Whoever opens a block puts this back at its end. */
   scopes: readonly Set<string>[] = [new Set('$')];
 
-  constructor(private readonly tokens: Tokens) {}
+  constructor(private readonly tokens: TokenStream) {}
 
   parse(depth: number, maxVariables = 1): Pipeline {
     const { tokens } = this;

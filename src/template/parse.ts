@@ -3,7 +3,7 @@ import { checkDepth } from './limits.js';
 import { unquote } from './literal.js';
 import { PipelineParser } from './parse-pipeline.js';
 import type { Block, Pipeline, Statement, Template } from './syntax.js';
-import { Tokens } from './tokens.js';
+import { TokenStream } from './tokens.js';
 
 interface Context {
   readonly depth: number;
@@ -18,7 +18,7 @@ interface Run {
 
 /** Refuses whatever is unsupported, whether or not it would run. */
 export function parseTemplate(source: string): Template {
-  return new Parser(new Tokens(source)).parse();
+  return new Parser(new TokenStream(source)).parse();
 }
 
 class Parser {
@@ -26,7 +26,7 @@ class Parser {
   readonly #definitions = new Map<string, readonly Statement[]>();
   readonly #calls: { readonly name: string; readonly offset: number }[] = [];
 
-  constructor(private readonly tokens: Tokens) {
+  constructor(private readonly tokens: TokenStream) {
     this.#pipelines = new PipelineParser(tokens);
   }
 

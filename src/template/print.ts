@@ -15,7 +15,7 @@ export function print(value: Value): string {
 }
 
 /** As Go's `%q`. */
-export function quote(text: string): string {
+export function goQuote(text: string): string {
   return `"${text.replace(/["\\]|[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/gu, escape)}"`;
 }
 

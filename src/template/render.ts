@@ -1,5 +1,5 @@
 import { Fault, TemplateError } from './error.js';
-import { execute, type Rendering } from './execute.js';
+import { executeTemplate, type Rendering } from './execute.js';
 import type { Environment } from './functions/signature.js';
 import { parseTemplate } from './parse.js';
 import { toRootValue } from './value.js';
@@ -23,7 +23,7 @@ export function renderTemplate(source: string, data: unknown, options: RenderOpt
 /** Also tells where in the template each part of the text comes from. */
 export function renderWithSpans(source: string, data: unknown, { name, env = {} }: RenderOptions): Rendering {
   try {
-    return execute(parseTemplate(source), toRootValue(data), env);
+    return executeTemplate(parseTemplate(source), toRootValue(data), env);
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
     const lines = source.slice(0, error.offset ?? 0).split('\n');

@@ -24,7 +24,7 @@ const MAX_ACTION_LENGTH = 2 ** 20;
 const MAX_TOKENS = 1_000_000;
 
 /** The tokens of a template, with comments gone and trim markers applied. */
-export class Tokens {
+export class TokenStream {
   readonly #rest: Generator<Token, void>;
   #next: Token | undefined;
   #taken = 0;

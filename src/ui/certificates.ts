@@ -1,5 +1,5 @@
 import { formatDuration } from '../util/duration.js';
-import { count } from '../util/words.js';
+import { pluralise } from '../util/words.js';
 import { widest } from './layout.js';
 import type { Paint } from './terminal.js';
 
@@ -35,7 +35,7 @@ export function renderCertificates(
       const restart = each.stale ? paint.yellow('  not the one on disk') : '';
       return `    ${each.name.padEnd(width)}  ${each.expires.slice(0, 10)}  ${each.due ? paint.red(left) : left}${restart}`;
     });
-    return [heading + count(certificates.length, 'certificate'), ...rows].join('\n');
+    return [heading + pluralise(certificates.length, 'certificate'), ...rows].join('\n');
   });
   const isDue = report.hosts.some(({ certificates }) => certificates.some(({ due }) => due));
   return [...sections, ...(isDue ? ['', `To renew all but the CAs, run: ${report.next}`] : [])].join('\n');

@@ -1,6 +1,6 @@
 import type { PastRun, PastStep } from '../model/event.js';
 import { formatDuration } from '../util/duration.js';
-import { hang } from './layout.js';
+import { wrapHanging } from './layout.js';
 import { markOf, titleOf } from './progress.js';
 import type { Paint } from './terminal.js';
 
@@ -8,7 +8,7 @@ export function renderHistory(runs: readonly PastRun[], withLogs: boolean, paint
   if (runs.length === 0) return 'No run is on record.';
   const renderStep = (step: PastStep): string[] => [
     `  ${markOf(step.outcome, paint)} ${titleOf(step)}  ${paint.dim(resultOf(step, 'begun, with no outcome'))}`,
-    ...(step.problem ? [hang('      ', step.problem.message, width)] : []),
+    ...(step.problem ? [wrapHanging('      ', step.problem.message, width)] : []),
     ...(withLogs && step.log !== '' ? [paint.dim(step.log.trimEnd().replace(/^/gm, '      | '))] : []),
   ];
   const renderRun = (run: PastRun): string => {

@@ -3,7 +3,7 @@ import type { Problem } from '../model/problem.js';
 import type { Paint } from './terminal.js';
 
 /** Text after a lead, wrapped between words and with its later lines under its first. A command is never broken. */
-export function hang(lead: string, text: string, width: number): string {
+export function wrapHanging(lead: string, text: string, width: number): string {
   const indent = Math.min(lengthOf(lead), Math.floor(width / 3));
   const lines: string[] = [];
   let line = lead;
@@ -25,7 +25,7 @@ export function hang(lead: string, text: string, width: number): string {
 
 export function renderProblem(lead: string, { message, next }: Problem, paint: Paint, width: number): string {
   const indent = ' '.repeat(lengthOf(lead));
-  return [hang(lead, message, width), paint.bold(hang(indent, next, width))].join('\n');
+  return [wrapHanging(lead, message, width), paint.bold(wrapHanging(indent, next, width))].join('\n');
 }
 
 export function widest(texts: readonly string[]): number {

@@ -1,7 +1,7 @@
 import type { Ora } from 'ora';
 import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
 import { formatDuration } from '../util/duration.js';
-import { hang, renderProblem } from './layout.js';
+import { renderProblem, wrapHanging } from './layout.js';
 import type { Paint, Terminal } from './terminal.js';
 
 const MOST_RUNNING_SHOWN = 6;
@@ -86,7 +86,7 @@ function renderEvent(event: RunEvent, paint: Paint, width: number): string {
     case 'log':
       return paint.dim(event.text.replace(/^/gm, `  ${event.name} | `));
     case 'warning':
-      return hang(`${paint.yellow('!')} `, event.text, width);
+      return wrapHanging(`${paint.yellow('!')} `, event.text, width);
     case 'step-finished': {
       const { outcome, problem, durationMs } = event;
       const took = formatDuration(durationMs);

@@ -1,11 +1,11 @@
 import { createInterface, type Interface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
-import { hang } from './layout.js';
+import { wrapHanging } from './layout.js';
 import type { Terminal } from './terminal.js';
 
 /** Questions go to standard error, which keeps standard output for the plan and for JSON. Ctrl-C and Ctrl-D say no. */
 export async function ask(terminal: Terminal, question: string): Promise<string> {
-  const wrapped = hang('', terminal.prepare(question), terminal.width - 4).split('\n');
+  const wrapped = wrapHanging('', terminal.prepare(question), terminal.width - 4).split('\n');
   const last = wrapped.pop();
   process.stderr.write(['', ...wrapped, ''].join('\n'));
   return (await answerFrom(createInterface({ input: process.stdin, output: process.stderr }), `${last} `)).trim();

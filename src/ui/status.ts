@@ -1,7 +1,7 @@
 import { majorityOf } from '../model/majority.js';
 import type { HostStatus, Status } from '../model/status.js';
 import { formatDuration } from '../util/duration.js';
-import { hang, widest } from './layout.js';
+import { widest, wrapHanging } from './layout.js';
 import { renderBlocked } from './plan.js';
 import type { Paint } from './terminal.js';
 
@@ -60,7 +60,7 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
   const health = status.healthy ? paint.green('healthy') : paint.red('not healthy');
   const title = [paint.bold(`cluster ${status.cluster}`), status.version, health].filter(Boolean).join(' · ');
   const tree = [title, ...branches.map((each, index) => renderBranch(each, index === branches.length - 1, width))];
-  const warnings = status.warnings.map((text) => hang(`${paint.yellow('!')} `, text, width));
+  const warnings = status.warnings.map((text) => wrapHanging(`${paint.yellow('!')} `, text, width));
   return [tree.join('\n'), warnings.join('\n'), renderBlocked(status.problems, paint, width)]
     .filter(Boolean)
     .join('\n\n');
@@ -100,7 +100,7 @@ function renderBranch({ title, leaves }: Branch, isLast: boolean, width: number)
   const rows = leaves.flatMap(({ lead, text }, index) => {
     const [fork, stem] = index === leaves.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
     const [first = '', ...rest] = text.split('\n');
-    const lines = [hang(lead, first, width - 6), ...rest.map((line) => `  ${line}`)].join('\n').split('\n');
+    const lines = [wrapHanging(lead, first, width - 6), ...rest.map((line) => `  ${line}`)].join('\n').split('\n');
     return lines.map((line, at) => trunk + (at === 0 ? fork : stem) + line);
   });
   return [`${isLast ? '└─' : '├─'} ${title}`, ...rows].join('\n');

@@ -59,7 +59,7 @@ export class Terminal {
 
   prepare<Value>(value: Value): Value {
     const prepareText = (_: string, each: unknown): unknown =>
-      typeof each === 'string' ? this.complete(defuse(each)) : each;
+      typeof each === 'string' ? this.complete(stripControlCharacters(each)) : each;
     return JSON.parse(JSON.stringify(value, prepareText)) as Value;
   }
 
@@ -75,6 +75,6 @@ export class Terminal {
   }
 }
 
-function defuse(text: string): string {
+function stripControlCharacters(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }

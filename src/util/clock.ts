@@ -5,7 +5,7 @@ export interface Clock {
 }
 
 /** Asks until the answer is `undefined`, which means that nothing is pending. Returns what was pending at the end. */
-export async function waitOut<Pending>(
+export async function pollUntilDone<Pending>(
   clock: Clock,
   timeoutMs: number,
   pending: () => Promise<Pending | undefined>,

@@ -1,10 +1,10 @@
 /** `1 pod`, `2 pods`. */
-export function count(amount: number, noun: string): string {
+export function pluralise(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 /** `a, b and c`. A long list ends in `and 7 more`. */
-export function list(items: readonly string[], most = 5): string {
+export function formatList(items: readonly string[], most = 5): string {
   const shown = items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }

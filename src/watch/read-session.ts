@@ -1,9 +1,9 @@
 import type { OpenSession, Session } from '../session/session.js';
 import type { ClusterFolder } from '../state/folder.js';
-import { type Finding, look, outage } from './round.js';
+import { observeRound, outage, type RoundResult } from './round.js';
 
 /** A session that only looks. Its connections are kept from round to round, until somebody changes the record. */
-export class Lookout {
+export class ReadSession {
   private session?: OpenSession;
   private versions: { local?: string; shared?: string } = {};
 
@@ -16,9 +16,9 @@ export class Lookout {
   }
 
   /** A lost quorum first shows as an API that does not answer, so a look that fails asks etcd for the cause. */
-  async look(): Promise<Finding> {
+  async look(): Promise<RoundResult> {
     try {
-      return await look(await this.current(), await this.folder.id());
+      return await observeRound(await this.current(), await this.folder.id());
     } catch (error) {
       throw this.session && (await hasLostQuorum(this.session)) ? outage() : error;
     }
@@ -44,12 +44,12 @@ export class Lookout {
 }
 
 /** A teammate's change shows only in the cluster's copy of the record. */
-async function sharedVersion({ store, world }: Session): Promise<string | undefined> {
-  return store.record.identity && (await world.kube.shared.readState()).version;
+async function sharedVersion({ store, clients }: Session): Promise<string | undefined> {
+  return store.record.identity && (await clients.kube.coordination.readState()).version;
 }
 
-async function hasLostQuorum({ store, world }: Session): Promise<boolean> {
+async function hasLostQuorum({ store, clients }: Session): Promise<boolean> {
   if (!store.record.identity || store.record.identity.externalEtcd) return false;
-  const view = await world.etcd.view().catch(() => undefined);
+  const view = await clients.etcd.view().catch(() => undefined);
   return view?.quorum === false && !view.slow;
 }

@@ -1,53 +1,53 @@
-import { carryOut, type Control, remember } from '../apply/run-plan.js';
+import { type RunHooks, runPlan, saveIfChanged } from '../apply/run-plan.js';
 import type { RunOutcome } from '../model/event.js';
-import { renewsLease } from '../model/observed.js';
+import { hasFreshLease } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Plan } from '../model/step.js';
-import type { Survey } from '../plan/build-input.js';
+import type { GatheredInput } from '../plan/build-input.js';
 import { chooseFailover, noteFailures, planFailover, planPowerOff } from '../plan/failover/failover.js';
 import { checkForeignApply } from '../plan/failover/foreign-apply.js';
 import { planPodRelease } from '../plan/failover/pod-release.js';
 import { checkUnknownState } from '../plan/safety/unknown-state.js';
-import { survey } from '../session/gather-input.js';
+import { gatherPlanInput } from '../session/gather-input.js';
 import { watchDigest } from '../session/last-apply.js';
 import type { Session } from '../session/session.js';
 
 /** Each backs off alone, so that one that keeps failing never starves the other. */
-export type Chore = 'pod-release' | 'failover';
+export type Task = 'pod-release' | 'failover';
 
-export type Outcomes = Map<Chore, RunOutcome>;
+export type Outcomes = Map<Task, RunOutcome>;
 
-export interface Finding {
+export interface RoundResult {
   /** A failure record is to be made or dropped. */
   readonly hasNews: boolean;
-  readonly chores: readonly Chore[];
+  readonly chores: readonly Task[];
   /** What is not done, and why. */
   readonly holdsBack?: string;
 }
 
-interface RoundControl extends Control {
+interface RoundControl extends RunHooks {
   readonly folderId: string;
   readonly announce: (plan: Plan) => void;
   readonly note: (text: string) => void;
 }
 
-const ALL_WELL: Finding = { hasNews: false, chores: [] };
+const ALL_WELL: RoundResult = { hasNews: false, chores: [] };
 
 /** Changes nothing. While every kubelet renews its lease, it costs two requests. */
-export async function look(session: Session, folderId: string): Promise<Finding> {
+export async function observeRound(session: Session, folderId: string): Promise<RoundResult> {
   const { record } = session.store;
   if (!record.identity) return ALL_WELL;
   const stale = checkSettings(session, folderId);
-  const nodes = await session.world.kube.nodes.list();
-  if (nodes.every((node) => node.ready && renewsLease(node)) && !hasOpenFailure(record))
+  const nodes = await session.clients.kube.nodes.list();
+  if (nodes.every((node) => node.ready && hasFreshLease(node)) && !hasOpenFailure(record))
     return { ...ALL_WELL, holdsBack: stale };
 
   const seen = await inspect(session);
   const hasNews = Boolean(noteFailures(seen, '').put?.length);
   if (stale !== undefined) return { hasNews, chores: [], holdsBack: stale };
   const { failed, holdsBack } = chooseFailover(seen);
-  const chores: Chore[] = [];
+  const chores: Task[] = [];
   if (planPodRelease(seen).steps.length > 0) chores.push('pod-release');
   if (failed) chores.push('failover');
   return { hasNews, chores, holdsBack: holdsBack && `No failover: ${holdsBack}` };
@@ -62,17 +62,17 @@ function checkSettings({ desired, store: { record } }: Session, folder: string):
 }
 
 /** For the holder of the lock, which looks again: the operator may have changed the cluster in between. */
-export async function act(session: Session, chores: readonly Chore[], control: RoundControl): Promise<Outcomes> {
+export async function runTask(session: Session, chores: readonly Task[], control: RoundControl): Promise<Outcomes> {
   const outcomes: Outcomes = new Map();
   const stale = checkSettings(session, control.folderId);
   if (stale !== undefined && chores.length > 0) {
     control.note(stale);
     return new Map(chores.map((chore) => [chore, 'blocked']));
   }
-  if (chores.length === 0) await takeStock(session, control);
+  if (chores.length === 0) await updateFailures(session, control);
   for (const chore of chores) {
     // A chore can take minutes, and no machine may be switched off on evidence as old as that.
-    const seen = await takeStock(session, control);
+    const seen = await updateFailures(session, control);
     const outcome =
       chore === 'failover'
         ? await failOver(session, seen, control)
@@ -83,18 +83,18 @@ export async function act(session: Session, chores: readonly Chore[], control: R
 }
 
 /** Looks, and brings the failure records up to date. */
-async function takeStock(session: Session, control: RoundControl): Promise<Survey> {
+async function updateFailures(session: Session, control: RoundControl): Promise<GatheredInput> {
   const seen = await inspect(session);
   // A look that was cut short has probed nobody, and would take a dead host for one that has recovered.
   control.stopping.throwIfAborted();
-  await remember(session, seen.learned);
-  const news = noteFailures(seen, new Date(seen.live.at).toISOString());
-  await remember(session, news);
+  await saveIfChanged(session, seen.learned);
+  const news = noteFailures(seen, new Date(seen.observed.at).toISOString());
+  await saveIfChanged(session, news);
   for (const { name, failure } of news.put ?? []) control.note(`${name} is ${failure ? 'dead' : 'no longer dead'}.`);
   return { ...seen, record: session.store.record };
 }
 
-async function failOver(session: Session, seen: Survey, control: RoundControl): Promise<RunOutcome | undefined> {
+async function failOver(session: Session, seen: GatheredInput, control: RoundControl): Promise<RunOutcome | undefined> {
   const { failed } = chooseFailover(seen);
   if (!failed?.recorded) return undefined;
   const poweringOff = await run(session, seen, planPowerOff(seen, failed), control);
@@ -106,11 +106,16 @@ async function failOver(session: Session, seen: Survey, control: RoundControl): 
   return poweringOff === 'done' ? (replacing ?? poweringOff) : (poweringOff ?? replacing);
 }
 
-async function run(session: Session, seen: Survey, plan: Plan, control: RoundControl): Promise<RunOutcome | undefined> {
+async function run(
+  session: Session,
+  seen: GatheredInput,
+  plan: Plan,
+  control: RoundControl,
+): Promise<RunOutcome | undefined> {
   if (plan.steps.length + plan.blocked.length === 0) return undefined;
   control.announce(plan);
   // The operator's powerOffCommand confirms that a machine is off. Nothing confirms the end of a cluster.
-  return carryOut(session, seen, plan, ['machine-off'], control);
+  return runPlan(session, seen, plan, ['machine-off'], control);
 }
 
 /** A host that is out and has its stand-in keeps its failure record, but needs no more looking at. */
@@ -123,25 +128,25 @@ function hasOpenFailure(record: ClusterRecord): boolean {
   );
 }
 
-async function inspect(session: Session): Promise<Survey> {
+async function inspect(session: Session): Promise<GatheredInput> {
   const { hosts, settings } = session.desired;
   const needsSpares = settings.failover.enabled && hasOpenFailure(session.store.record);
   const spares = hosts.filter(({ role }) => needsSpares && role === 'spare').map(({ address }) => address);
   const workloads = settings.nodeDownPodDeletionPolicy !== 'do-nothing';
-  const seen = await survey(
+  const seen = await gatherPlanInput(
     session,
-    { only: [] },
+    { scope: [] },
     {
-      widen: (focus) => ({
-        ...focus,
-        addresses: [...new Set([...focus.addresses, ...spares])],
+      adjustScope: (scope) => ({
+        ...scope,
+        addresses: [...new Set([...scope.addresses, ...spares])],
         joining: new Set(spares),
         workloads,
       }),
     },
   );
-  if (seen.live.api) return seen;
-  throw outage(checkUnknownState(seen.live)?.message ?? seen.live.trouble);
+  if (seen.observed.api) return seen;
+  throw outage(checkUnknownState(seen.observed)?.message ?? seen.observed.error);
 }
 
 export function outage(

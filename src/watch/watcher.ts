@@ -2,15 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { OperatorError, problemOf } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
-import { type Connection, type OpenSession, openSession, type Session } from '../session/session.js';
+import { type ConnectionOptions, type OpenSession, openSession, type Session } from '../session/session.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { Backoff } from './backoff.js';
-import { Lookout } from './read-session.js';
-import { act, type Chore, type Outcomes } from './round.js';
+import { ReadSession } from './read-session.js';
+import { type Outcomes, runTask, type Task } from './round.js';
 
 interface WatchOptions {
   readonly folder: ClusterFolder;
-  readonly connection: Connection;
+  readonly connection: ConnectionOptions;
   readonly header: RunHeader;
   readonly intervalMs: number;
   readonly stopping: AbortSignal;
@@ -21,14 +21,14 @@ interface WatchOptions {
 
 /** Looks at the cluster round after round. It holds the lock only while it acts, and gives way to any operator. */
 export class Watcher {
-  private readonly backoffs: ReadonlyMap<Chore, Backoff>;
-  private readonly lookout: Lookout;
+  private readonly backoffs: ReadonlyMap<Task, Backoff>;
+  private readonly lookout: ReadSession;
   private lastNote?: string;
 
   constructor(private readonly options: WatchOptions) {
     const chores = ['pod-release', 'failover'] as const;
     this.backoffs = new Map(chores.map((chore) => [chore, new Backoff(2 * options.intervalMs)]));
-    this.lookout = new Lookout(options.folder, () => this.open('read'), options.stopping);
+    this.lookout = new ReadSession(options.folder, () => this.open('read'), options.stopping);
   }
 
   async run(): Promise<void> {
@@ -71,7 +71,7 @@ export class Watcher {
     this.lookout.close();
   }
 
-  private async actUnderLock(chores: readonly Chore[]): Promise<RunOutcome> {
+  private async actUnderLock(chores: readonly Task[]): Promise<RunOutcome> {
     const { folder, header, stopping, note } = this.options;
     const lock = await folder.lock(header, true);
     // AbortSignal.any would leave an entry on the long-lived signal for every round.
@@ -83,7 +83,7 @@ export class Watcher {
     try {
       turn.signal.addEventListener('abort', () => session?.abandon());
       session = await this.open('write');
-      for (const signal of [stopping, lock.wanted, session.team?.wanted]) endOn(signal);
+      for (const signal of [stopping, lock.wanted, session.coordinator?.wanted]) endOn(signal);
       return await this.actJournalled(session, chores, turn.signal);
     } finally {
       stopping.removeEventListener('abort', end);
@@ -92,7 +92,7 @@ export class Watcher {
     }
   }
 
-  private async actJournalled(session: Session, chores: readonly Chore[], stopping: AbortSignal): Promise<RunOutcome> {
+  private async actJournalled(session: Session, chores: readonly Task[], stopping: AbortSignal): Promise<RunOutcome> {
     const { folder, header, announce, show, note } = this.options;
     const journal = await folder.beginJournal(header);
     const emit = (event: RunEvent): Promise<void> => {
@@ -103,7 +103,7 @@ export class Watcher {
     let outcome: RunOutcome = 'failed';
     try {
       outcome = this.settle(
-        await act(session, chores, { folderId: await folder.id(), stopping, emit, announce, note }),
+        await runTask(session, chores, { folderId: await folder.id(), stopping, emit, announce, note }),
       );
     } catch (error) {
       if (!stopping.aborted) throw error;

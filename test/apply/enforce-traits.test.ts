@@ -6,18 +6,18 @@ import { scenarioOf } from '../plan/scenario.js';
 
 /** The context of one step on m1, in a cluster where these API servers are ready and this machine is at its address. */
 function contextOf(action, { ready = 'm1 m2', machineId = 'id of m1', nodes = undefined } = {}) {
-  const { record, live, desired } = scenarioOf({ cluster: 'm1 m2' }).situation;
-  const seen = live.hosts.get(addressOf('m1')) as never as { facts: object; hostKey: string };
+  const { record, observed, desired } = scenarioOf({ cluster: 'm1 m2' }).input;
+  const seen = observed.hosts.get(addressOf('m1')) as never as { facts: object; hostKey: string };
   let now = 0;
-  const world = {
+  const clients = {
     clock: { now: () => now, sleep: async (ms) => void (now += ms) },
     isApiReady: async (address) => words(ready).map(addressOf).includes(address),
     kube: { nodes: { list: async () => nodes ?? [] } },
-    reach: async () => ({ hostKey: seen.hostKey, inspect: async () => ({ ...seen.facts, machineId }) }),
+    connect: async () => ({ hostKey: seen.hostKey, inspect: async () => ({ ...seen.facts, machineId }) }),
   };
-  const session = { world, desired, store: { record }, targets: { of: () => ({}) } };
+  const session = { clients, desired, store: { record }, targets: { of: () => ({}) } };
   const step = { id: 1, host: addressOf('m1'), name: 'm1', ...action };
-  const context = new StepContext({ session, observed: live.hosts, tell() {} } as never, step);
+  const context = new StepContext({ session, observed: observed.hosts, tell() {} } as never, step);
   return { context, enforce: (plan = {}, consents = []) => enforceTraits(step, plan as never, consents, context) };
 }
 
@@ -39,8 +39,8 @@ describe('the executor', () => {
   });
 
   it.each(['point-endpoint', 'etcd-restore', 'upload'])('lets %s reach no other machine', async (kind) => {
-    await expect(contextOf({ kind }, { machineId: 'another' }).context.reach()).rejects.toThrow('was not touched');
-    await expect(contextOf({ kind }).context.reach()).resolves.toBeDefined();
+    await expect(contextOf({ kind }, { machineId: 'another' }).context.connect()).rejects.toThrow('was not touched');
+    await expect(contextOf({ kind }).context.connect()).resolves.toBeDefined();
   });
 
   it('does not take a Node that it cannot match for one that is gone', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { execute } from '../../src/apply/executor.js';
+import { executeSteps } from '../../src/apply/executor.js';
 import { Refusal } from '../../src/model/problem.js';
 
 const step = (id: number, ...after: number[]) =>
@@ -11,7 +11,7 @@ describe('the executor', () => {
   it('lets a step that fails or is refused hold up only those that follow it', async () => {
     const errors = { 1: new Error('broken'), 3: new Refusal({ code: 'no', message: 'no', next: '' }) };
     const run = async ({ id }) => void (errors[id] && (await Promise.reject(errors[id])));
-    const outcomes = await execute([step(1), step(2, 1), step(3), step(4, 3), step(5), step(6, 5)], {
+    const outcomes = await executeSteps([step(1), step(2, 1), step(3), step(4, 3), step(5), step(6, 5)], {
       ...defaults,
       run,
     });
@@ -20,7 +20,7 @@ describe('the executor', () => {
 
   it('goes on past a step that may be skipped, and does not call it done', async () => {
     const run = async ({ id }) => void (id === 1 && (await Promise.reject(new Error('the worker is gone'))));
-    expect(await execute([step(1), step(2, 1)], { ...defaults, run, maySkip: () => true })).toEqual([
+    expect(await executeSteps([step(1), step(2, 1)], { ...defaults, run, maySkip: () => true })).toEqual([
       'skipped',
       'done',
     ]);
@@ -37,7 +37,7 @@ describe('the executor', () => {
       running--;
     };
     expect(
-      await execute(
+      await executeSteps(
         [1, 2, 3, 4, 5].map((id) => step(id)),
         { ...defaults, parallel: 2, emit, run },
       ),
@@ -47,7 +47,7 @@ describe('the executor', () => {
 
   it('finishes what runs when it is stopped, and starts no more', async () => {
     const stopping = new AbortController();
-    const outcomes = await execute([step(1), step(2, 1)], {
+    const outcomes = await executeSteps([step(1), step(2, 1)], {
       ...defaults,
       stopping: stopping.signal,
       run: async () => stopping.abort(),

@@ -4,10 +4,10 @@ import { buffer } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { readClusterfile } from '../../src/clusterfile/read/read.js';
-import { assumeLive } from '../../src/plan/inventory/assume-offline.js';
+import { assumeObserved } from '../../src/plan/inventory/assume-offline.js';
 import { whyStale } from '../../src/plan/safety/saved-plan.js';
 import { readBackup } from '../../src/state/backup.js';
-import { fromMirror } from '../../src/state/cluster-copy-format.js';
+import { decodeClusterCopy } from '../../src/state/cluster-copy-format.js';
 import { ClusterFolder } from '../../src/state/folder.js';
 import { readSavedPlan } from '../../src/state/saved-plan.js';
 import { emptyRecord } from '../../src/state/store.js';
@@ -45,13 +45,13 @@ describe.each(['prod', 'busy'])('the record %s of 0.1.0', (name) => {
   });
 
   it("opens from the cluster's copy, less what stays with its operator", async () => {
-    const seal = await copyOfFixtures().folder(name).findSeal();
+    const seal = await copyOfFixtures().folder(name).findCipher();
     const { applied, clusterfile, kubeconfig, hosts, ...fields } = expected;
     const shared = hosts.map(({ fileEdit, uninstall, logins, ...host }) => ({
       ...host,
       logins: logins.map(({ references, ...login }) => login),
     }));
-    const copy = fromMirror(readJson(`${name}.secret.json`), seal, emptyRecord(name));
+    const copy = decodeClusterCopy(readJson(`${name}.secret.json`), seal, emptyRecord(name));
     expect(withHostList(copy)).toMatchObject({ ...fields, hosts: shared });
   });
 });
@@ -80,8 +80,8 @@ describe.each(['shrink', 'shrink-bom'])('the saved plan %s of 0.1.0', (name) => 
     const record = await folder().readRecord();
     const flags = ['--up-to-date', '--delete-local-data', '--no-wait-for-replacements'];
     const fresh = JSON.parse((await muster('plan', '--offline', '--json', '-f', `${name}.yaml`, ...flags)).stdout);
-    const live = assumeLive(desired, record, [], Date.now());
-    expect(whyStale(saved, { desired, record, request: {}, live }, fresh)).toBeUndefined();
+    const observed = assumeObserved(desired, record, [], Date.now());
+    expect(whyStale(saved, { desired, record, request: {}, observed }, fresh)).toBeUndefined();
   });
 
   it('knows its Clusterfile, and no other', async () => {
@@ -95,7 +95,7 @@ describe.each(['shrink', 'shrink-bom'])('the saved plan %s of 0.1.0', (name) => 
 });
 
 it.each(['plain', 'sealed'])('opens a %s backup of 0.1.0', async (name) => {
-  const backup = await readBackup(join(FIXTURES, `${name}.backup`), await copyOfFixtures().folder().findSeal());
+  const backup = await readBackup(join(FIXTURES, `${name}.backup`), await copyOfFixtures().folder().findCipher());
   expect(backup.header).toEqual(readJson('backup-header.json'));
   expect(await buffer(backup.snapshot())).toEqual(SNAPSHOT);
 });

@@ -3,14 +3,14 @@ import { describe, expect, it } from 'vitest';
 import { NoRoute } from '../../src/model/no-route.js';
 import { observe } from '../../src/observe/observe.js';
 import { planRecovery } from '../../src/plan/etcd/recover.js';
-import { planChanges } from '../../src/plan/membership/plan.js';
+import { planMembership } from '../../src/plan/membership/plan.js';
 import { statusOf } from '../../src/plan/status/status.js';
 import { sshError } from '../../src/ssh/failures.js';
 import { addressOf } from '../plan/scenario-hosts.js';
 import { readScenario } from '../plan/scenario.js';
 
 // Three masters and a worker, all well.
-const { situation: well } = readScenario(join(import.meta.dirname, 'three-masters.yaml'));
+const { input: well } = readScenario(join(import.meta.dirname, 'three-masters.yaml'));
 const [M1, M2, M3, W1] = ['m1', 'm2', 'm3', 'w1'].map(addressOf);
 const DRASTIC = /restore|reset|recover|--force/;
 
@@ -21,20 +21,20 @@ const unreachable = failing(sshError('unreachable', 'No answer'));
 
 /** `machines` says how some hosts differ from ones that answer. A function in a host's place fails its login. */
 async function look({ view, probe = async () => [], machines = {} }) {
-  const reach = async (address: string) => {
+  const connect = async (address: string) => {
     if (typeof machines[address] === 'function') return machines[address]();
-    const { facts, ...login } = well.live.hosts.get(address) as never as { facts };
+    const { facts, ...login } = well.observed.hosts.get(address) as never as { facts };
     return { ...login, inspect: async () => facts, probe, ...machines[address] };
   };
   const kube = { version: silent, nodes: { list: silent }, fences: { list: silent } };
-  const world = { clock: { now: () => well.live.at }, etcd: { view }, kube, reach };
-  const focus = { addresses: [M1, M2, M3, W1], joining: new Set<string>(), workloads: false };
-  const live = await observe(world as never, well.record, { of: (address) => address } as never, focus);
-  const situation = { ...well, live };
-  return { situation, status: statusOf(situation), plan: planChanges(situation) };
+  const clients = { clock: { now: () => well.observed.at }, etcd: { view }, kube, connect };
+  const scope = { addresses: [M1, M2, M3, W1], joining: new Set<string>(), workloads: false };
+  const observed = await observe(clients as never, well.record, { of: (address) => address } as never, scope);
+  const input = { ...well, observed };
+  return { input, status: statusOf(input), plan: planMembership(input) };
 }
 
-const membersAre = (fields: object) => well.live.etcd.members.map((member) => ({ ...member, ...fields }));
+const membersAre = (fields: object) => well.observed.etcd.members.map((member) => ({ ...member, ...fields }));
 
 describe('a look', () => {
   it.each([
@@ -49,21 +49,21 @@ describe('a look', () => {
       'while the members were asked',
       { view: async () => ({ quorum: false, members: membersAre({ answers: false, healthy: false }) }), probe: lost },
     ],
-  ])('that loses its connection %s blames that, and no member', async (_, world) => {
-    const { situation, status, plan } = await look(world);
+  ])('that loses its connection %s blames that, and no member', async (_, given) => {
+    const { input, status, plan } = await look(given);
     expect(status.problems[0].next).toMatch(/^Check this machine's connection/);
     expect(status.etcd.members).toEqual([]);
     expect(plan).toMatchObject({ steps: [], summary: expect.stringContaining('etcd unknown') });
     expect(JSON.stringify([status, plan])).not.toMatch(DRASTIC);
-    expect(planRecovery(situation, M1, [M2, M3]).steps).toEqual([]);
+    expect(planRecovery(input, M1, [M2, M3]).steps).toEqual([]);
   });
 
   it('at a slow etcd says so, and allows no recovery', async () => {
     const members = membersAre({ healthy: false, unknown: true });
-    const { situation, status } = await look({ view: async () => ({ quorum: false, slow: true, members }) });
+    const { input, status } = await look({ view: async () => ({ quorum: false, slow: true, members }) });
     expect(status.problems[0].message).toMatch(/^etcd is slow/);
     expect(JSON.stringify(status)).not.toMatch(DRASTIC);
-    expect(planRecovery(situation, M1, [M2, M3])).toMatchObject({
+    expect(planRecovery(input, M1, [M2, M3])).toMatchObject({
       steps: [],
       blocked: [{ message: expect.stringContaining('slow') }],
     });
@@ -93,7 +93,7 @@ describe('a look', () => {
 
   it("does not blame a host's SSH for an error of our own", async () => {
     const machines = { [W1]: { inspect: failing(new TypeError('facts is not iterable')) } };
-    const { status } = await look({ view: async () => well.live.etcd, machines });
+    const { status } = await look({ view: async () => well.observed.etcd, machines });
     expect(status.hosts.at(-1).notes).toEqual(['it could not be inspected (facts is not iterable)']);
   });
 });

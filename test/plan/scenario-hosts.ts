@@ -1,4 +1,4 @@
-import type { Live, LiveNode, Member, Sighting } from '../../src/model/observed.js';
+import type { HostProbe, Member, Observed, ObservedNode } from '../../src/model/observed.js';
 import type { ClusterRecord, HostRecord } from '../../src/model/record.js';
 
 const CONDITIONS = [
@@ -16,7 +16,7 @@ export interface Host {
   is: string[];
   record?: Partial<HostRecord>;
   facts?: object;
-  fitness?: object;
+  joinFacts?: object;
 }
 
 export const CA = 'our CA';
@@ -49,14 +49,14 @@ export function recordOf({ name, record }: Host, all: Host[], endpoint?: string)
   };
 }
 
-export function liveOf(hosts: Host[], record: ClusterRecord, { version, workloads, fences, strays }): Live {
+export function liveOf(hosts: Host[], record: ClusterRecord, { version, workloads, fences, strays }): Observed {
   const unknown = hosts.flatMap(({ is }) => is).find((word) => !CONDITIONS.includes(word));
   if (unknown) throw new Error(`"${unknown}" is none of ${CONDITIONS.join(', ')}.`);
   const recorded = ({ name }: Host) => record.hosts.get(addressOf(name));
-  const witness = hosts.find(({ isMember, is }) => isMember && is.every((word) => word === 'rebooted'))?.name;
+  const peerProbe = hosts.find(({ isMember, is }) => isMember && is.every((word) => word === 'rebooted'))?.name;
   const seen = {
     at: Date.UTC(2030, 0),
-    hosts: new Map(hosts.map((host) => [addressOf(host.name), sightingOf(host, recorded(host), witness, version)])),
+    hosts: new Map(hosts.map((host) => [addressOf(host.name), sightingOf(host, recorded(host), peerProbe, version)])),
   };
   if (!record.identity) return seen;
 
@@ -69,7 +69,7 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
   const quorum = voters.filter(runs).length * 2 > voters.length;
   const etcd = { quorum, members: seated.map((host) => memberOf(host, quorum, host === voters.find(runs))) };
   const answers = (host: Host) => runs(host) && (quorum || !host.is.includes('rebooted'));
-  if (!voters.some(answers)) return { ...seen, trouble: 'No master answers.' };
+  if (!voters.some(answers)) return { ...seen, error: 'No master answers.' };
   if (!quorum) return { ...seen, etcd };
 
   const fenced = [...words(fences), ...hosts.filter(({ is }) => is.includes('fenced')).map(({ name }) => name)];
@@ -84,13 +84,15 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
 
 const runs = ({ is }: Host) => !is.includes('dead') && !is.includes('reinstalled');
 
-function sightingOf(host: Host, recorded: HostRecord | undefined, witness: string, version: string): Sighting {
+function sightingOf(host: Host, recorded: HostRecord | undefined, peerProbe: string, version: string): HostProbe {
   const { name, is } = host;
   const address = addressOf(name);
   const failing = (failure, message) => ({ failure, problem: { code: failure, message, next: 'Check the host.' } });
   if (is.includes('dead') || is.includes('hidden')) {
     const silence = failing('unreachable', `${address} did not answer in 3s.`);
-    return recorded && witness ? { ...silence, witness: { name: witness, reached: is.includes('hidden') } } : silence;
+    return recorded && peerProbe
+      ? { ...silence, peerProbe: { name: peerProbe, reached: is.includes('hidden') } }
+      : silence;
   }
   if (is.includes('refuses-login')) return failing('login-refused', `${address} refused the login of root.`);
   if (is.includes('new-key')) return failing('host-key-changed', `${address} shows a new host key.`);
@@ -104,16 +106,16 @@ function sightingOf(host: Host, recorded: HostRecord | undefined, witness: strin
     addresses: [address],
     clockAheadMs: 0,
     ca: hasOurs ? CA : undefined,
-    traces: hasOurs ? ['/etc/kubernetes/kubelet.conf'] : [],
+    kubernetesFiles: hasOurs ? ['/etc/kubernetes/kubelet.conf'] : [],
     hasEtcdData: hasOurs && recorded.role === 'master',
     balancer: hasOurs && recorded.balancer ? { image: 'haproxy:lts-alpine', masters: recorded.balancer } : undefined,
-    fitness: {
+    joinFacts: {
       ...software,
       listeningPorts: [],
       swapOn: false,
       architecture: 'amd64',
       capacity: CAPACITY,
-      ...host.fitness,
+      ...host.joinFacts,
     },
     ...host.facts,
   };
@@ -128,7 +130,7 @@ function memberOf(host: Host, quorum: boolean, leads: boolean): Member {
   return { id: memberIdOf(name), name: learner ? '' : name, peerUrls: peerUrlsOf(name), learner, ...health };
 }
 
-function nodeOf(host: Host): LiveNode {
+function nodeOf(host: Host): ObservedNode {
   const { name, record } = host;
   const master = roleOf(name) === 'master';
   return {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import type { Role } from '../../src/model/desired.js';
-import type { Live } from '../../src/model/observed.js';
+import type { Observed } from '../../src/model/observed.js';
 import type { ClusterRecord } from '../../src/model/record.js';
 import { planApply } from '../../src/plan/apply.js';
 import { buildOfflineInput, buildPlanInput } from '../../src/plan/build-input.js';
@@ -9,8 +9,8 @@ import { planRecovery } from '../../src/plan/etcd/recover.js';
 import { findUnmanaged, planMemberRemoval } from '../../src/plan/etcd/remove-member.js';
 import { planRestore } from '../../src/plan/etcd/restore.js';
 import { planFailover } from '../../src/plan/failover/failover.js';
-import { planChanges } from '../../src/plan/membership/plan.js';
-import type { Situation } from '../../src/plan/plan-input.js';
+import { planMembership } from '../../src/plan/membership/plan.js';
+import type { PlanInput } from '../../src/plan/plan-input.js';
 import { planAbort } from '../../src/plan/repair/abort.js';
 import { planCleanup } from '../../src/plan/repair/cleanup.js';
 import { planForgetting } from '../../src/plan/repair/forget.js';
@@ -23,7 +23,7 @@ import { addressOf, CA, type Host, liveOf, recordOf, roleOf, words } from './sce
  *
  *     cluster: m1 m2 m3 w1      the hosts on record; without it, nothing has been created
  *     file: m1 m2 w1:master     the Clusterfile, by default the same hosts
- *     hosts: { m3: dead }       all that is not well: words of CONDITIONS, or { is, record, facts, fitness }
+ *     hosts: { m3: dead }       all that is not well: words of CONDITIONS, or { is, record, facts, joinFacts }
  *     request: { force: m3 }    the flags
  *     command: recover m1 m2    one of PLANNERS and its hosts, by default apply
  *     status: true              print the status too
@@ -72,24 +72,27 @@ export function scenarioOf(scenario) {
     Object.entries(scenario.request ?? {}).map(([flag, value]) => [flag, value === true || addressesOf(value)]),
   );
   const known = { desired, record, request };
-  const situation = scenario.offline
+  const input = scenario.offline
     ? buildOfflineInput(known, 0)
-    : buildPlanInput({ ...known, live: amended(liveOf(hosts, record, { ...scenario, version }), scenario) });
+    : buildPlanInput({ ...known, observed: amended(liveOf(hosts, record, { ...scenario, version }), scenario) });
   const [command, ...args] = words(scenario.command ?? 'apply');
   return {
-    situation,
-    plan: (given: Situation) => PLANNERS[command](given, ...args.map(addressOf)),
+    input,
+    plan: (given: PlanInput) => PLANNERS[command](given, ...args.map(addressOf)),
     showsStatus: scenario.status === true,
   };
 }
 
-function amended(live: Live, { nodes = {}, apiServers }): Live {
-  const api = live.api && { ...live.api, nodes: live.api.nodes.map((node) => ({ ...node, ...nodes[node.name] })) };
-  return { ...live, api, readyApiServers: apiServers && addressesOf(apiServers) };
+function amended(observed: Observed, { nodes = {}, apiServers }): Observed {
+  const api = observed.api && {
+    ...observed.api,
+    nodes: observed.api.nodes.map((node) => ({ ...node, ...nodes[node.name] })),
+  };
+  return { ...observed, api, readyApiServers: apiServers && addressesOf(apiServers) };
 }
 
 /** Taken when the cluster had one more worker, w9. */
-const backupOf = ({ record }: Situation) => ({
+const backupOf = ({ record }: PlanInput) => ({
   cluster: record.name,
   ca: CA,
   version: record.identity.version,
@@ -101,13 +104,13 @@ const backupOf = ({ record }: Situation) => ({
 const addressesOf = (names) => words(names).map(addressOf);
 
 const PLANNERS = {
-  apply: (situation) => (situation.request.only ? planChanges : planApply)(situation),
+  apply: (input) => (input.request.scope ? planMembership : planApply)(input),
   abort: planAbort,
   reset: planReset,
   cleanup: planCleanup,
-  forget: (situation, host) => planForgetting(situation, host, true),
-  recover: (situation, from, ...dead) => planRecovery(situation, from, dead),
-  restore: (situation) => planRestore(situation, backupOf(situation), { backup: 'hash', token: 'token' }),
-  'remove-member': (situation, host) => planMemberRemoval(situation, [findUnmanaged(situation, host).member]),
-  failover: (situation, host) => planFailover(situation, situation.record.hosts.get(host), true).plan,
+  forget: (input, host) => planForgetting(input, host, true),
+  recover: (input, from, ...dead) => planRecovery(input, from, dead),
+  restore: (input) => planRestore(input, backupOf(input), { backup: 'hash', token: 'token' }),
+  'remove-member': (input, host) => planMemberRemoval(input, [findUnmanaged(input, host).member]),
+  failover: (input, host) => planFailover(input, input.record.hosts.get(host), true).plan,
 };

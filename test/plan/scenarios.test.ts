@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { Plan, Step } from '../../src/model/step.js';
-import type { Situation } from '../../src/plan/plan-input.js';
+import type { PlanInput } from '../../src/plan/plan-input.js';
 import { statusOf } from '../../src/plan/status/status.js';
 import { renderPlan } from '../../src/ui/plan.js';
 import { renderStatus } from '../../src/ui/status.js';
@@ -17,8 +17,8 @@ const names = readdirSync(directory)
 const WIDTH = 110;
 
 describe.each(names)('%s', (name) => {
-  const { situation, plan: planFor, showsStatus } = readScenario(join(directory, `${name}.yaml`));
-  const plan: Plan = planFor(situation);
+  const { input, plan: planFor, showsStatus } = readScenario(join(directory, `${name}.yaml`));
+  const plan: Plan = planFor(input);
 
   it('prints the reviewed plan', async () => {
     await expect(`${renderPlan(plan, PLAIN, WIDTH)}\n`).toMatchFileSnapshot(join(directory, `${name}.plan.txt`));
@@ -26,7 +26,7 @@ describe.each(names)('%s', (name) => {
 
   if (showsStatus) {
     it('prints the reviewed status', async () => {
-      const text = renderStatus(statusOf(situation), PLAIN, WIDTH);
+      const text = renderStatus(statusOf(input), PLAIN, WIDTH);
       await expect(`${text}\n`).toMatchFileSnapshot(join(directory, `${name}.status.txt`));
     });
   }
@@ -36,18 +36,18 @@ describe.each(names)('%s', (name) => {
   });
 
   it('changes etcd one member at a time, keeps its quorum, and wipes no member', () => {
-    expect(dangersIn(plan, situation)).toEqual([]);
+    expect(dangersIn(plan, input)).toEqual([]);
   });
 
   it('ignores the order in which Nodes are listed', () => {
-    const { live } = situation;
-    const api = live.api && { ...live.api, nodes: live.api.nodes.toReversed() };
-    expect(planFor({ ...situation, live: { ...live, api } })).toEqual(plan);
+    const { observed } = input;
+    const api = observed.api && { ...observed.api, nodes: observed.api.nodes.toReversed() };
+    expect(planFor({ ...input, observed: { ...observed, api } })).toEqual(plan);
   });
 });
 
 /** A step may count only on those that it follows, since the others may not have run. */
-function dangersIn({ steps }: Plan, { live, record }: Situation) {
+function dangersIn({ steps }: Plan, { observed, record }: PlanInput) {
   const before = (step: Step): Step[] =>
     steps.filter(({ id }) => step.after.includes(id)).flatMap((s) => [s, ...before(s)]);
   const changesEtcd = (step: Step) =>
@@ -56,7 +56,7 @@ function dangersIn({ steps }: Plan, { live, record }: Situation) {
   const hostOf = (id: string) => [...record.hosts.values()].find(({ memberId }) => memberId === id)?.address;
 
   const membersAfter = (done: Step[]) => {
-    let members = (live.etcd?.members ?? []).map((member) => ({ ...member, host: hostOf(member.id) }));
+    let members = (observed.etcd?.members ?? []).map((member) => ({ ...member, host: hostOf(member.id) }));
     for (const step of steps.filter((each) => done.includes(each))) {
       const others = members.filter(({ host }) => host !== step.host);
       const own = { host: step.host, healthy: true } as (typeof members)[number];

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { ClusterLease } from '../../src/session/coordination/lease-lock.js';
+import { LeaseLock } from '../../src/session/coordination/lease-lock.js';
 
 /** One Lease object, which like the API refuses a write that is based on an old version. */
 function api() {
@@ -20,7 +20,7 @@ function runOf(shared, folder: string, givesWay = false) {
     now: () => Date.now(),
     sleep: (ms) => new Promise<void>((wake) => setTimeout(() => process.isAsleep || wake(), ms)),
   };
-  const lease = new ClusterLease(shared, clock, {
+  const lease = new LeaseLock(shared, clock, {
     folder,
     who: folder,
     command: 'watch',

@@ -41,12 +41,12 @@ export const COMMANDS: Record<string, Action> = {
       upToDate: 'up-to-date' in flags,
     }),
   status: async (context, _, command) => {
-    command.tell('status', (command.operator.status = statusOf(await observeCluster(context, { only: [] }))));
+    command.tell('status', (command.operator.status = statusOf(await observeCluster(context, { scope: [] }))));
     return {};
   },
   'certs renew': (context) => renewCerts(context),
   'etcd backup': async ({ session }, _, { operator }) => {
-    const { header, snapshot } = await takeBackup(session.world, session.store.record);
+    const { header, snapshot } = await takeBackup(session.clients, session.store.record);
     operator.backup = { header, hash: header.takenAt, snapshot: () => snapshot };
     return {};
   },

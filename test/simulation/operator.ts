@@ -1,4 +1,4 @@
-import type { Control } from '../../src/apply/run-plan.js';
+import type { RunHooks } from '../../src/apply/run-plan.js';
 import type { CommandContext } from '../../src/commands/context.js';
 import type { DesiredCluster } from '../../src/model/desired.js';
 import type { RunOutcome } from '../../src/model/event.js';
@@ -6,9 +6,9 @@ import { OperatorError } from '../../src/model/problem.js';
 import type { Status } from '../../src/model/status.js';
 import { consentsNeeded } from '../../src/model/step-traits.js';
 import type { Plan } from '../../src/model/step.js';
-import { type Connection, openSession, type Session } from '../../src/session/session.js';
+import { type ConnectionOptions, openSession, type Session } from '../../src/session/session.js';
 import type { Backup } from '../../src/state/backup.js';
-import { act, look } from '../../src/watch/round.js';
+import { observeRound, runTask } from '../../src/watch/round.js';
 import { Clusterfile } from './clusterfile.js';
 import { COMMANDS, parseCommandLine } from './command-line.js';
 import { fakeLine } from './fakes/line.js';
@@ -17,7 +17,7 @@ import { StateFolder } from './fakes/state-folder.js';
 import { Site } from './model/site.js';
 import { type Command, type Exit, Referee } from './referee.js';
 
-const CONNECTION = { parallel: 4 } as Connection;
+const CONNECTION = { parallel: 4 } as ConnectionOptions;
 
 /** Has a Clusterfile and a state folder, types commands, agrees to every plan, and reads what muster says. */
 export class Operator {
@@ -107,14 +107,14 @@ export class Operator {
   private async watch(command: Command): Promise<RunOutcome> {
     const { applied } = this.folder.record;
     if (!applied) return 'done';
-    const { hasNews, chores } = await this.withSession(command, applied, false, look);
+    const { hasNews, chores } = await this.withSession(command, applied, false, observeRound);
     if (!hasNews && chores.length === 0) return 'done';
     const control = {
       ...this.controlOf(command),
       announce: (plan: Plan) => this.read(command, plan),
       note: (text: string) => this.say(command, text),
     };
-    const outcomes = await this.withSession(command, applied, true, (session) => act(session, chores, control));
+    const outcomes = await this.withSession(command, applied, true, (session) => runTask(session, chores, control));
     return [...outcomes.values()].find((outcome) => outcome !== 'done') ?? 'done';
   }
 
@@ -142,7 +142,7 @@ export class Operator {
     const { clusterfile, name } = this;
     const { line, run } = command;
     return {
-      known: { record: session.store.record, desired: session.desired, file: clusterfile.path, warnings: [] },
+      cluster: { record: session.store.record, desired: session.desired, file: clusterfile.path, warnings: [] },
       session,
       author: { who: name, folder: name },
       mayChange: !line.isLook,
@@ -156,16 +156,16 @@ export class Operator {
       operator: {
         showPlan: (plan) => this.read(command, plan),
         confirm: async (plan) => (command.tell('consent', plan), consentsNeeded(plan)),
-        supervise: (_, carryOut) => carryOut(this.controlOf(command)),
+        supervise: (_, runPlan) => runPlan(this.controlOf(command)),
         say: (text) => this.say(command, text),
         warn: (text) => this.say(command, text),
       },
     };
   }
 
-  private controlOf(command: Command): Control {
+  private controlOf(command: Command): RunHooks {
     const { run } = command;
-    const emit: Control['emit'] = async (event) => {
+    const emit: RunHooks['emit'] = async (event) => {
       if (run.isDead) return new Promise(() => {});
       if (event.event === 'step-started') run.onStep(event.kind);
       if (event.event === 'step-finished') this.note(`  ${event.id} ${event.outcome} ${event.problem?.message ?? ''}`);

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import type { Login } from '../../src/model/login.js';
-import { type Shell, type Shells, SshError } from '../../src/model/shell.js';
+import { type Shell, type ShellOpener, SshError } from '../../src/model/shell.js';
 import { openShells, type ShellOptions } from '../../src/ssh/open.js';
 import { type PoolOptions, ShellPool } from '../../src/ssh/pool/shell-pool.js';
 import { LOOPBACK } from './network.js';
@@ -16,7 +16,7 @@ export function newPool(options: Partial<PoolOptions> = {}): ShellPool {
 
 export const TRANSPORTS = ['builtin', 'system'] as const;
 
-export async function newShells({ env, ...options }: Partial<ShellOptions>): Promise<Shells> {
+export async function newShells({ env, ...options }: Partial<ShellOptions>): Promise<ShellOpener> {
   const defaults = { transport: 'builtin', connectTimeoutMs: 20_000, parallel: 4 } as const;
   const shells = await openShells({
     ...defaults,

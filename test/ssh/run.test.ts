@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { quote, type Shell } from '../../src/model/shell.js';
+import { type Shell, shellQuote } from '../../src/model/shell.js';
 import { uploadScript } from '../../src/ssh/upload.js';
 import { failureOf, open, PATIENTLY } from './pools.js';
 import { LOGIN_SHELLS, PASSWORD, type Sshd, useMachine } from './sshd.js';
@@ -94,7 +94,7 @@ describe('sudo', () => {
 describe('run', () => {
   it('keeps text as text', async () => {
     const text = ` a'b"c $(id) \\n ! \n\t%s ü `;
-    expect((await (await openAs('root')).run(`printf %s ${quote(text)}`, PATIENTLY)).stdout).toBe(text);
+    expect((await (await openAs('root')).run(`printf %s ${shellQuote(text)}`, PATIENTLY)).stdout).toBe(text);
   });
 
   it('reports a syntax error, a signal and unread input as results', async () => {

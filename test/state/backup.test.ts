@@ -8,10 +8,10 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { readBackup, removeAbandonedBackups, writeBackup } from '../../src/state/backup.js';
-import { Seal } from '../../src/state/cipher.js';
+import { Cipher } from '../../src/state/cipher.js';
 import { saveSnapshot } from '../../src/state/snapshots.js';
 
-const key = new Seal(randomBytes(32));
+const key = new Cipher(randomBytes(32));
 const database = Buffer.concat([Buffer.from('a Secret\n'), randomBytes(200_000)]);
 const snapshot = Buffer.concat([database, createHash('sha256').update(database).digest()]);
 const header = {
@@ -77,7 +77,7 @@ describe.each([
 
 it('opens a sealed backup with no other key', async () => {
   await writeBackup(path, source(), key);
-  for (const other of [new Seal(randomBytes(32)), undefined])
+  for (const other of [new Cipher(randomBytes(32)), undefined])
     await expect(readBackup(path, other)).rejects.toMatchObject(refusal('another state key'));
 });
 

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { Seal } from '../../src/state/cipher.js';
-import { fromMirror, toMirror } from '../../src/state/cluster-copy-format.js';
+import { Cipher } from '../../src/state/cipher.js';
+import { decodeClusterCopy, encodeClusterCopy } from '../../src/state/cluster-copy-format.js';
 import { compareCopies } from '../../src/state/lineage.js';
 import { emptyRecord } from '../../src/state/store.js';
 import { host, openStore, readRecord, scratch } from './fixtures.js';
 
-const [ours, theirs] = [new Seal(randomBytes(32)), new Seal(randomBytes(32))];
+const [ours, theirs] = [new Cipher(randomBytes(32)), new Cipher(randomBytes(32))];
 const recordOf = (hosts, more = {}) => ({
   ...emptyRecord('prod'),
   serial: 1,
@@ -25,31 +25,35 @@ describe("the cluster's copy of the record", () => {
         addedBy: { who: 'ann@laptop', folder: 'here', at: new Date(n * 1e7).toISOString() },
       }),
     );
-    const data = toMirror(recordOf(hosts), ours);
+    const data = encodeClusterCopy(recordOf(hosts), ours);
     expect(Object.values(data).reduce((sum, value) => sum + Buffer.from(value, 'base64').length, 0)).toBeLessThan(
       2 ** 20,
     );
-    expect(fromMirror(data, ours, emptyRecord('prod')).hosts.get('192.0.2.4999')).toMatchObject(hosts[4999]);
+    expect(decodeClusterCopy(data, ours, emptyRecord('prod')).hosts.get('192.0.2.4999')).toMatchObject(hosts[4999]);
   });
 
   it("opens without the key, less the logins, and carries another key's logins along", () => {
-    const first = toMirror(recordOf([host(1)]), ours);
-    const keyless = fromMirror(first, theirs, emptyRecord('prod'));
+    const first = encodeClusterCopy(recordOf([host(1)]), ours);
+    const keyless = decodeClusterCopy(first, theirs, emptyRecord('prod'));
     expect(keyless.hosts.get('192.0.2.1')).toMatchObject({ name: 'w1', logins: [] });
-    const second = toMirror(keyless, theirs, first);
-    expect(fromMirror(second, ours, emptyRecord('prod')).hosts.get('192.0.2.1').logins).toEqual(host(1).logins);
+    const second = encodeClusterCopy(keyless, theirs, first);
+    expect(decodeClusterCopy(second, ours, emptyRecord('prod')).hosts.get('192.0.2.1').logins).toEqual(host(1).logins);
   });
 
   it('carries no command', () => {
     const logins = [{ password: 'last value', references: { password: { from: 'command', source: 'evil' } } }];
     const applied = { settings: { failover: { powerOffCommand: 'evil' } } };
-    const shared = fromMirror(toMirror(recordOf([host(1, { logins })], { applied }), ours), ours, emptyRecord('prod'));
+    const shared = decodeClusterCopy(
+      encodeClusterCopy(recordOf([host(1, { logins })], { applied }), ours),
+      ours,
+      emptyRecord('prod'),
+    );
     expect(shared.applied).toBeUndefined();
     expect(shared.hosts.get('192.0.2.1').logins).toEqual([{ password: 'last value' }]);
   });
 
   it('is an error, and no empty cluster, when it is damaged', () => {
-    expect(() => fromMirror({ record: 'AAAA' }, ours, emptyRecord('prod'))).toThrow('corrupt');
+    expect(() => decodeClusterCopy({ record: 'AAAA' }, ours, emptyRecord('prod'))).toThrow('corrupt');
   });
 
   it('is newer only if it descends from the other copy, however high its serial', async () => {

@@ -7,8 +7,8 @@ import { describe, expect, it } from 'vitest';
 import { parseHolder } from '../../src/model/lock-holder.js';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.js';
 import { readBackup, writeBackup } from '../../src/state/backup.js';
-import { Seal } from '../../src/state/cipher.js';
-import { fromMirror, toMirror } from '../../src/state/cluster-copy-format.js';
+import { Cipher } from '../../src/state/cipher.js';
+import { decodeClusterCopy, encodeClusterCopy } from '../../src/state/cluster-copy-format.js';
 import { LineLog } from '../../src/state/files.js';
 import { ClusterFolder } from '../../src/state/folder.js';
 import { readSavedPlan, writeSavedPlan } from '../../src/state/saved-plan.js';
@@ -74,10 +74,10 @@ describe('the record', () => {
 });
 
 describe("the cluster's copy", () => {
-  const seal = new Seal(randomBytes(32));
+  const seal = new Cipher(randomBytes(32));
   const read = (more, fields = {}) => {
     const record = { ...emptyRecord('prod'), serial: 1, hosts: new Map([['a', host(1, more)]]), ...fields };
-    return fromMirror(toMirror(record, seal), seal, emptyRecord('prod'));
+    return decodeClusterCopy(encodeClusterCopy(record, seal), seal, emptyRecord('prod'));
   };
 
   it.each(['/', '//', '/etc', '/var/./lib/', 'etcd', '', '/var/lib/etcd/../..', '/a\n/b'])(
@@ -110,7 +110,9 @@ describe("the cluster's copy", () => {
     ['{"format":1}', 'corrupt'],
     ['{"format":2}', 'newer muster'],
   ])('refuses %s', (json, error) => {
-    expect(() => fromMirror({ record: gzipSync(json).toString('base64') }, seal, emptyRecord('prod'))).toThrow(error);
+    expect(() => decodeClusterCopy({ record: gzipSync(json).toString('base64') }, seal, emptyRecord('prod'))).toThrow(
+      error,
+    );
   });
 });
 
@@ -188,9 +190,9 @@ it('refuses a damaged pin', async () => {
 describe('a state folder that cannot be used', () => {
   it('does not pass off an unreadable key as none', async () => {
     const home = scratch();
-    expect(await folderIn(home).findSeal()).toBeUndefined();
+    expect(await folderIn(home).findCipher()).toBeUndefined();
     mkdirSync(join(home, 'state.key'));
-    await expect(folderIn(home).findSeal()).rejects.toThrow('state.key: it is a folder.');
+    await expect(folderIn(home).findCipher()).rejects.toThrow('state.key: it is a folder.');
   });
 
   it.runIf(process.platform === 'linux')('says that the disk is full', async () => {

@@ -3,9 +3,9 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execute } from '../../src/apply/executor.js';
-import { Mirror } from '../../src/session/coordination/cluster-copy.js';
-import { Ledger } from '../../src/session/record-store.js';
+import { executeSteps } from '../../src/apply/executor.js';
+import { ClusterCopy } from '../../src/session/coordination/cluster-copy.js';
+import { SessionRecordStore } from '../../src/session/record-store.js';
 import { ClusterFolder } from '../../src/state/folder.js';
 import { emptyRecord } from '../../src/state/store.js';
 import { inTurn, LINEAR, range, type Suite } from './measure.js';
@@ -39,13 +39,16 @@ async function apply(size: number) {
   const [cpuBefore, diskBefore] = [process.cpuUsage(), bytesWritten()];
 
   const first = emptyRecord('big');
-  const ledger = new Ledger(first, await folder.openStore(first, { who: 'bench', folder: 'here', at: '', run: '1' }));
+  const ledger = new SessionRecordStore(
+    first,
+    await folder.openStore(first, { who: 'bench', folder: 'here', at: '', run: '1' }),
+  );
   const journal = await folder.beginJournal({ who: 'bench', command: 'apply' });
   let mirrored = 0;
   const cluster = { writeState: async (data) => String((mirrored += JSON.stringify(data).length)) };
   const ended = new AbortController();
   const clock = { now: Date.now, sleep: (ms) => sleep(ms, undefined, { signal: ended.signal }) };
-  const mirror = new Mirror(cluster, clock, await folder.findSeal(), () => ledger.record);
+  const mirror = new ClusterCopy(cluster, clock, await folder.findCipher(), () => ledger.record);
   ledger.onChange = () => mirror.push();
   await ledger.change({ fields: { identity: { ca: 'ca', version: 'v1.34.3', apiPort: 6443, externalEtcd: false } } });
 
@@ -59,7 +62,7 @@ async function apply(size: number) {
     await ledger.change({ put: [{ ...host, phase: 'joined' }] });
   };
   const emit = (event) => journal.write(event);
-  await execute(steps, { clock, parallel: 10, stopping: ended.signal, emit, run });
+  await executeSteps(steps, { clock, parallel: 10, stopping: ended.signal, emit, run });
   await Promise.all([journal.end('done'), ledger.close(), mirror.flush()]);
   ended.abort();
 

@@ -27,7 +27,7 @@ export function uninstallOf(labels: Variables, env: Variables, cluster: string):
 }
 
 /** Some cluster images as the host of a step gets them: for its architecture, and with its variables. */
-export class Bundle {
+export class HostImages {
   readonly env: Variables;
   readonly rootfs: string;
 
@@ -47,17 +47,17 @@ export class Bundle {
     this.rootfs = `${dataFolderOf(desired.name)}/rootfs`;
   }
 
-  static async open(references: readonly string[], context: StepContext): Promise<Bundle> {
-    const machine = await context.reach();
+  static async open(references: readonly string[], context: StepContext): Promise<HostImages> {
+    const machine = await context.connect();
     const { architecture = 'amd64' } = await machine.inspect(undefined, false);
-    return new Bundle(context, machine, await unpack(references, architecture, context), architecture);
+    return new HostImages(context, machine, await unpack(references, architecture, context), architecture);
   }
 
   get labels(): Variables {
     return mergedLabels(this.images.map(({ info }) => info));
   }
 
-  more(references: readonly string[]): Promise<UnpackedImage[]> {
+  unpackAlso(references: readonly string[]): Promise<UnpackedImage[]> {
     return unpack(references, this.architecture, this.context);
   }
 

@@ -2,7 +2,7 @@ import type { DesiredCluster, Document, KubeadmDocuments } from '../../model/des
 import { systemImages } from '../../model/image.js';
 import { withSans } from '../../model/kubeadm.js';
 import type { StepContext } from '../step-context.js';
-import { Bundle } from './host-images.js';
+import { HostImages } from './host-images.js';
 
 /** What kubeadm is given: our defaults, then the rootfs image's, then the user's, then what the image cannot do without. */
 export async function kubeadmDocuments(
@@ -11,7 +11,7 @@ export async function kubeadmDocuments(
 ): Promise<KubeadmDocuments> {
   const { images, identity } = context.record;
   const layered = images?.rootfs
-    ? await overImage(await Bundle.open(systemImages(images), context), desired, context)
+    ? await overImage(await HostImages.open(systemImages(images), context), desired, context)
     : desired.kubeadm;
   const documents = identity?.networking
     ? { ...layered, cluster: { ...layered.cluster, networking: identity.networking } }
@@ -27,7 +27,7 @@ export async function kubeadmDocuments(
 }
 
 async function overImage(
-  bundle: Bundle,
+  bundle: HostImages,
   { kubeadm, userKubeadm }: DesiredCluster,
   context: StepContext,
 ): Promise<KubeadmDocuments> {

@@ -4,14 +4,14 @@ import { endRestore, markMaster, reconcile, restartKubelet } from './etcd/after-
 import { removeMember } from './etcd/member-remove.js';
 import { recoverEtcd } from './etcd/recover.js';
 import { restoreEtcd, stopControlPlane, uploadBackup } from './etcd/restore.js';
-import { saveSnapshot } from './etcd/snapshot.js';
+import { takeSnapshot } from './etcd/snapshot.js';
 import { powerOff } from './failover/power-off.js';
 import { releasePod } from './failover/release-pod.js';
 import { installApplication } from './images/application.js';
 import { install, runImageCommands, upload } from './images/install.js';
 import { startRegistry } from './images/registry.js';
 import { updateBalancer } from './join/balancer.js';
-import { pointEndpoint, pointRegistry } from './join/hosts-file.js';
+import { setApiAddress, setRegistryAddress } from './join/hosts-file.js';
 import { join } from './join/join.js';
 import { undoJoin } from './join/undo.js';
 import { confirmLoss } from './remove/confirm-loss.js';
@@ -19,8 +19,8 @@ import { cancelRemoval, cordon } from './remove/cordon.js';
 import { deleteNode, forceRemove } from './remove/delete-node.js';
 import { drain } from './remove/drain.js';
 import { liftFence, raiseFence } from './remove/fence.js';
-import { dissolve, forget } from './remove/forget.js';
-import { cleanUp } from './remove/wipe.js';
+import { endCluster, forget } from './remove/forget.js';
+import { wipe } from './remove/wipe.js';
 import { reconfigure, uploadConfig } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
 import { upgradeControlPlane, upgradeKubelet } from './rollout/upgrade.js';
@@ -43,11 +43,11 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'cancel-removal':
       return cancelRemoval(context);
     case 'etcd-snapshot':
-      return saveSnapshot(context);
+      return takeSnapshot(context);
     case 'etcd-member-remove':
       return removeMember(step, context);
     case 'ssh-cleanup':
-      return cleanUp(context, step);
+      return wipe(context, step);
     case 'delete-node':
       return deleteNode(context);
     case 'confirm-loss':
@@ -61,7 +61,7 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'forget':
       return forget(context);
     case 'dissolve':
-      return dissolve(context);
+      return endCluster(context);
     case 'etcd-recover':
       return recoverEtcd(step, context);
     case 'power-off':
@@ -69,9 +69,9 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'release-pod':
       return releasePod(step, context);
     case 'point-registry':
-      return pointRegistry(step, context);
+      return setRegistryAddress(step, context);
     case 'point-endpoint':
-      return pointEndpoint(context);
+      return setApiAddress(context);
     case 'upload':
       return upload(step, context);
     case 'registry':

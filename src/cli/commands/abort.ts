@@ -1,5 +1,5 @@
 import { abortRemovals } from '../../commands/repair.js';
-import type { Action } from '../invocation.js';
+import type { CommandHandler } from '../invocation.js';
 import { changeCluster } from '../open/open-cluster.js';
 
-export const run: Action = (invocation) => changeCluster(invocation, abortRemovals);
+export const run: CommandHandler = (invocation) => changeCluster(invocation, abortRemovals);

@@ -1,34 +1,34 @@
 import { applyClusterfile } from '../../commands/apply.js';
 import type { CommandResult } from '../../commands/context.js';
 import { findAddress } from '../../commands/resolve-host.js';
-import { answered } from '../../model/observed.js';
+import { isLoggedIn } from '../../model/observed.js';
 import type { Plan } from '../../model/step.js';
-import type { Survey } from '../../plan/build-input.js';
+import type { GatheredInput } from '../../plan/build-input.js';
 import { confirm } from '../../ui/prompt.js';
-import type { Action, Invocation } from '../invocation.js';
-import { subjectOfFile } from '../open/find-cluster.js';
-import { changeCluster, type Workspace } from '../open/open-cluster.js';
+import type { CommandHandler, Invocation } from '../invocation.js';
+import { clusterFromFile } from '../open/find-cluster.js';
+import { changeCluster, type OpenCluster } from '../open/open-cluster.js';
 import { loadPlan, requireFresh, requireSameFile } from '../open/saved-plan.js';
 import { DEFAULT_FILE } from '../parse/options.js';
 
-export const run: Action = async (given) => {
+export const run: CommandHandler = async (given) => {
   const [path] = given.args;
   const { saved, invocation } =
     path === undefined ? { saved: undefined, invocation: given } : await loadPlan(given, path);
   let unrecorded: string | undefined;
-  const command = async (workspace: Workspace): Promise<CommandResult> => {
-    const { known, options } = workspace;
-    if (saved) await requireSameFile(saved, known);
+  const command = async (context: OpenCluster): Promise<CommandResult> => {
+    const { cluster, options } = context;
+    if (saved) await requireSameFile(saved, cluster);
     // A host that a saved plan forces may have left the record by the time that a second run finishes the rest.
-    const forceRemove = options.forceRemove?.filter((host) => !saved || findAddress(host, known) !== undefined);
-    const checkPlan = (survey: Survey, plan: Plan): void => {
-      if (saved) requireFresh(saved, survey, plan);
-      unrecorded = findUnrecordedMaster(survey);
+    const forceRemove = options.forceRemove?.filter((host) => !saved || findAddress(host, cluster) !== undefined);
+    const checkPlan = (input: GatheredInput, plan: Plan): void => {
+      if (saved) requireFresh(saved, input, plan);
+      unrecorded = findUnrecordedMaster(input);
     };
-    return applyClusterfile(workspace, { ...options, forceRemove, checkPlan });
+    return applyClusterfile(context, { ...options, forceRemove, checkPlan });
   };
   const exit = await changeCluster(invocation, command, {
-    subject: await subjectOfFile(invocation),
+    subject: await clusterFromFile(invocation),
     savedPlan: saved?.id,
   });
   if (unrecorded === undefined || !(await wantsImport(invocation, unrecorded))) return exit;
@@ -48,7 +48,7 @@ async function wantsImport({ terminal, options }: Invocation, master: string): P
   );
 }
 
-function findUnrecordedMaster({ record, live }: Survey): string | undefined {
+function findUnrecordedMaster({ record, observed }: GatheredInput): string | undefined {
   if (record.hosts.size > 0) return undefined;
-  return [...live.hosts].find(([, seen]) => answered(seen) && seen.facts.apiServer)?.[0];
+  return [...observed.hosts].find(([, seen]) => isLoggedIn(seen) && seen.facts.apiServer)?.[0];
 }

@@ -1,5 +1,5 @@
 import { OperatorError } from '../../model/problem.js';
-import type { Action } from '../invocation.js';
+import type { CommandHandler } from '../invocation.js';
 
 /** Each only hands the words to `muster __complete`, so that a script never falls behind the program. */
 const SCRIPTS = new Map([
@@ -28,7 +28,7 @@ complete -c muster -f -a '(__muster_complete)'`,
   ],
 ]);
 
-export const run: Action = ({ args: [shell = ''], terminal }) => {
+export const run: CommandHandler = ({ args: [shell = ''], terminal }) => {
   const script = SCRIPTS.get(shell);
   if (script === undefined) {
     throw new OperatorError({

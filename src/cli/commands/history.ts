@@ -1,9 +1,9 @@
 import { renderHistory } from '../../ui/history.js';
 import { parseEndpoint } from '../../util/address.js';
-import type { Action } from '../invocation.js';
+import type { CommandHandler } from '../invocation.js';
 import { findFolder } from '../open/find-cluster.js';
 
-export const run: Action = async (invocation) => {
+export const run: CommandHandler = async (invocation) => {
   const { options, terminal } = invocation;
   const { last = 20 } = options;
   const folder = await findFolder(invocation);

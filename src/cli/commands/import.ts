@@ -4,41 +4,41 @@ import { generateClusterfile } from '../../clusterfile/edit/generate.js';
 import { writeClusterfileText } from '../../clusterfile/edit/remove-hosts.js';
 import { parseClusterfile, readClusterfile } from '../../clusterfile/read/read.js';
 import { SecretResolver } from '../../clusterfile/secrets.js';
-import { leadOfMaster } from '../../import/hints.js';
-import { adopt, type Adoption } from '../../import/import.js';
-import { type AdoptedFile, enrol } from '../../import/save.js';
+import { hintsFromMaster } from '../../import/hints.js';
+import { importCluster, type ImportedCluster } from '../../import/import.js';
+import { type ImportedFile, saveImport } from '../../import/save.js';
 import { readSealosState } from '../../import/sealos.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import { OperatorError } from '../../model/problem.js';
-import { openLine } from '../../session/connections.js';
+import { openConnections } from '../../session/connections.js';
 import { ClusterFolder } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
-import { count } from '../../util/words.js';
+import { pluralise } from '../../util/words.js';
 import { cannotWrite } from '../interact/write-error.js';
-import type { Action } from '../invocation.js';
+import type { CommandHandler } from '../invocation.js';
 import { inputsOf } from '../open/find-cluster.js';
 import { connectionOf } from '../open/open-cluster.js';
 import { DEFAULT_FILE, type Options } from '../parse/options.js';
 
-export const run: Action = async ({ options, terminal, home, header }) => {
+export const run: CommandHandler = async ({ options, terminal, home, header }) => {
   const path = resolve(options.output ?? DEFAULT_FILE);
   // A Clusterfile that is there already is somebody's work: it lends its name and logins, and is not rewritten.
   const kept = existsSync(path) ? await readWithSecrets(path, options) : undefined;
   const lead =
     options.sealos === undefined
-      ? leadOfMaster(options.from ?? '', kept?.hosts ?? [])
+      ? hintsFromMaster(options.from ?? '', kept?.hosts ?? [])
       : await readSealosState(options.sealos);
 
-  const line = await openLine(connectionOf(options), new Map(), () => emptyRecord(''));
-  const found = await adopt(line, lead).finally(() => line.hangUp());
+  const line = await openConnections(connectionOf(options), new Map(), () => emptyRecord(''));
+  const found = await importCluster(line, lead).finally(() => line.close());
   const name = options.cluster ?? kept?.name ?? lead.name ?? found.name;
   const file = kept ? keptFile(path, kept, found, name) : newFile(path, found, name);
-  await enrol(found, new ClusterFolder(home, name), file, header);
+  await saveImport(found, new ClusterFolder(home, name), file, header);
 
   const hosts = found.hosts.map((host) => ({ address: host.address, name: host.name, role: host.role }));
   terminal.show({ cluster: name, file: path, hosts, warnings: found.warnings }, (result, paint) =>
     [
-      `Imported ${result.cluster}, with ${count(hosts.length, 'host')}. No host was changed.`,
+      `Imported ${result.cluster}, with ${pluralise(hosts.length, 'host')}. No host was changed.`,
       kept
         ? `${result.file} was there, and is as it was.`
         : `Wrote ${result.file}. It has no password: those are in the record, sealed.`,
@@ -53,14 +53,14 @@ async function readWithSecrets(path: string, options: Options): Promise<DesiredC
   return new SecretResolver({ env: process.env, cwd: dirname(path) }).fill(cluster);
 }
 
-function keptFile(path: string, desired: DesiredCluster, found: Adoption, name: string): AdoptedFile {
+function keptFile(path: string, desired: DesiredCluster, found: ImportedCluster, name: string): ImportedFile {
   const listsOne = desired.hosts.some(({ address }) => found.hosts.some((host) => host.address === address));
   if (desired.name === name && listsOne) return { path, desired };
   const message = `${path} describes another cluster.`;
   throw new OperatorError({ code: 'file-exists', message, next: 'Name another file with -o.' });
 }
 
-function newFile(path: string, { outline }: Adoption, name: string): AdoptedFile {
+function newFile(path: string, { outline }: ImportedCluster, name: string): ImportedFile {
   const text = generateClusterfile({ ...outline, name });
   return {
     path,

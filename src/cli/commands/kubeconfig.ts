@@ -4,17 +4,17 @@ import { operatorKubeconfig } from '../../kube/kubeconfig.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
 import { controlPlaneTiers } from '../../observe/clients.js';
 import { cannotWrite } from '../interact/write-error.js';
-import type { Action } from '../invocation.js';
-import { subjectOnRecord } from '../open/find-cluster.js';
-import { withWorkspace, type Workspace } from '../open/open-cluster.js';
+import type { CommandHandler } from '../invocation.js';
+import { clusterFromRecord } from '../open/find-cluster.js';
+import { type OpenCluster, withOpenCluster } from '../open/open-cluster.js';
 
-export const run: Action = async (invocation) =>
-  withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {
+export const run: CommandHandler = async (invocation) =>
+  withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
     const {
-      known: { record },
+      cluster: { record },
       options,
       terminal,
-    } = workspace;
+    } = context;
     if (!record.identity) {
       throw new OperatorError({
         code: 'no-cluster',
@@ -28,7 +28,7 @@ export const run: Action = async (invocation) =>
           'To make one for a user, run on a master: kubeadm kubeconfig user --client-name NAME',
       );
     }
-    const { kubeconfig, master } = await findAccess(workspace);
+    const { kubeconfig, master } = await findAccess(context);
     const config = operatorKubeconfig(kubeconfig, record.name, record.identity, master.address);
     if (options.output === undefined) {
       terminal.show(config, (safe) => stringify(safe, { lineWidth: 0 }).trimEnd());
@@ -43,11 +43,11 @@ export const run: Action = async (invocation) =>
 
 async function findAccess({
   session,
-  known: { record },
+  cluster: { record },
   terminal,
-}: Workspace): Promise<{ kubeconfig: string; master: { address: string } }> {
+}: OpenCluster): Promise<{ kubeconfig: string; master: { address: string } }> {
   try {
-    return await session.world.kube.access();
+    return await session.clients.kube.access();
   } catch (error) {
     const [master] = controlPlaneTiers(record).flat();
     if (record.kubeconfig === undefined || !master) throw error;

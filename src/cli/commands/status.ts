@@ -1,11 +1,11 @@
 import { readStatus } from '../../commands/status.js';
 import { renderStatus } from '../../ui/status.js';
-import type { Action } from '../invocation.js';
-import { subjectOnRecord } from '../open/find-cluster.js';
-import { withWorkspace } from '../open/open-cluster.js';
+import type { CommandHandler } from '../invocation.js';
+import { clusterFromRecord } from '../open/find-cluster.js';
+import { withOpenCluster } from '../open/open-cluster.js';
 
-export const run: Action = async (invocation) =>
-  withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {
-    workspace.terminal.show(await readStatus(workspace), renderStatus);
+export const run: CommandHandler = async (invocation) =>
+  withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
+    context.terminal.show(await readStatus(context), renderStatus);
     return 'done';
   });

@@ -2,13 +2,13 @@ import type { Plan } from '../../model/step.js';
 import { renderPlan } from '../../ui/plan.js';
 import { Progress } from '../../ui/progress.js';
 import { Watcher } from '../../watch/watcher.js';
-import type { Action } from '../invocation.js';
+import type { CommandHandler } from '../invocation.js';
 import { findFolder } from '../open/find-cluster.js';
 import { connectionOf } from '../open/open-cluster.js';
 
 const DEFAULT_INTERVAL_MS = 5000;
 
-export const run: Action = async (invocation) => {
+export const run: CommandHandler = async (invocation) => {
   const { options, terminal, header } = invocation;
   const folder = await findFolder(invocation);
   const progress = await Progress.open(terminal, false);

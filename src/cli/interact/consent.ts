@@ -2,7 +2,7 @@ import { Refusal } from '../../model/problem.js';
 import { consentsNeeded, traitsOf } from '../../model/step-traits.js';
 import type { Plan } from '../../model/step.js';
 import { ask, confirm } from '../../ui/prompt.js';
-import { count, list } from '../../util/words.js';
+import { formatList, pluralise } from '../../util/words.js';
 import type { Invocation } from '../invocation.js';
 
 /** Throws a refusal unless the operator agrees. The graver the plan, the more deliberate the answer must be. */
@@ -20,12 +20,12 @@ export async function requireConsent({ options, terminal }: Invocation, plan: Pl
     confirm(
       terminal,
       `A dead machine cannot be told from one that is cut off. One that still runs may write to the volumes that are ` +
-        `about to go to other hosts. It stays unwiped either way.\n${off.length === 1 ? 'Is' : 'Are'} ${list(off, 20)} switched off?`,
+        `about to go to other hosts. It stays unwiped either way.\n${off.length === 1 ? 'Is' : 'Are'} ${formatList(off, 20)} switched off?`,
     );
   const goesAhead = async (): Promise<boolean> =>
     isDrastic
       ? (await ask(terminal, `To go ahead, type the cluster's name (${plan.cluster}):`)) === plan.cluster
-      : off.length > 0 || confirm(terminal, `Run ${count(plan.steps.length, 'step')}?`);
+      : off.length > 0 || confirm(terminal, `Run ${pluralise(plan.steps.length, 'step')}?`);
 
   if ((off.length === 0 || (await isOff())) && (await goesAhead())) return;
   throw new Refusal({ code: 'declined', message: 'Not confirmed. Nothing was changed.', next: '' });

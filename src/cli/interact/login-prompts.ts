@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { DEFAULT_USER, type Login } from '../../model/login.js';
-import type { NoAnswer } from '../../model/observed.js';
+import type { ProbeFailure } from '../../model/observed.js';
 import type { ClusterRecord } from '../../model/record.js';
 import { ask, askSecret, confirm } from '../../ui/prompt.js';
 import type { Terminal } from '../../ui/terminal.js';
@@ -8,7 +8,7 @@ import type { Terminal } from '../../ui/terminal.js';
 const MOST_TRIES = 3;
 
 /** What we ask an operator at a terminal while we look at their hosts. */
-export class Questions {
+export class LoginPrompts {
   private readonly tries = new Map<string, number>();
 
   constructor(
@@ -28,7 +28,11 @@ export class Questions {
     );
   };
 
-  readonly asksLogin = async (address: string, refused: Login, { failure }: NoAnswer): Promise<Login | undefined> => {
+  readonly asksLogin = async (
+    address: string,
+    refused: Login,
+    { failure }: ProbeFailure,
+  ): Promise<Login | undefined> => {
     const tries = this.tries.get(address) ?? 0;
     if (tries >= MOST_TRIES) return undefined;
     const isUnknown = this.record.hosts.get(address)?.logins.length === 0 && refused.user === undefined;

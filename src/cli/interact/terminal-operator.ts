@@ -1,4 +1,4 @@
-import type { Control } from '../../apply/run-plan.js';
+import type { RunHooks } from '../../apply/run-plan.js';
 import type { Operator } from '../../commands/context.js';
 import type { RunEvent, RunOutcome } from '../../model/event.js';
 import type { ClusterRecord } from '../../model/record.js';
@@ -10,7 +10,7 @@ import { renderSummary } from '../../ui/summary.js';
 import { EXIT } from '../exit.js';
 import type { Invocation } from '../invocation.js';
 import { requireConsent } from './consent.js';
-import { Questions } from './login-prompts.js';
+import { LoginPrompts } from './login-prompts.js';
 
 /** The operator as a command meets them: at a terminal, or as a script that reads its output. Runs go in the journal. */
 export function terminalOperator(
@@ -21,7 +21,7 @@ export function terminalOperator(
 ): Operator {
   const { terminal, options } = invocation;
   // --yes confirms no host key, and somebody who gave it expects no question.
-  const questions = terminal.canPrompt && !options.yes ? new Questions(terminal, record) : undefined;
+  const questions = terminal.canPrompt && !options.yes ? new LoginPrompts(terminal, record) : undefined;
   return {
     acceptsKey: questions?.acceptsKey,
     asksLogin: questions?.asksLogin,
@@ -46,7 +46,7 @@ export function terminalOperator(
 async function runJournalled(
   { terminal, header }: Invocation,
   folder: ClusterFolder,
-  run: (control: Control) => Promise<RunOutcome>,
+  run: (control: RunHooks) => Promise<RunOutcome>,
 ): Promise<RunOutcome> {
   const [journal, progress] = await Promise.all([folder.beginJournal(header), Progress.open(terminal)]);
   const emit = async (event: RunEvent): Promise<void> => {

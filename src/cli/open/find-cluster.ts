@@ -1,31 +1,31 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type ClusterfileInputs, readClusterfile } from '../../clusterfile/read/read.js';
-import type { Known } from '../../commands/context.js';
+import type { LoadedCluster } from '../../commands/context.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
-import { quote } from '../../model/shell.js';
+import { shellQuote } from '../../model/shell.js';
 import { ClusterFolder, recordedClusters } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
-import { list } from '../../util/words.js';
+import { formatList } from '../../util/words.js';
 import type { Invocation } from '../invocation.js';
 import { DEFAULT_FILE, type Options } from '../parse/options.js';
 
 /** The cluster that a command is about. */
-export interface Subject {
+export interface ClusterRef {
   readonly folder: ClusterFolder;
   /** A command that changes the cluster calls this under the lock. */
-  load(): Promise<Known>;
+  load(): Promise<LoadedCluster>;
   /** There is no record here, so the cluster itself must have one. */
   readonly mustExist?: boolean;
 }
 
 /** For `plan` and `apply`: the cluster that the Clusterfile names, which need not exist yet. */
-export async function subjectOfFile(invocation: Invocation): Promise<Subject> {
+export async function clusterFromFile(invocation: Invocation): Promise<ClusterRef> {
   const path = invocation.options.file ?? DEFAULT_FILE;
   const { cluster: desired, warnings } = await readClusterfile(path, inputsOf(invocation.options));
   const folder = new ClusterFolder(invocation.home, desired.name);
   await suggestDefaults(invocation, desired.name, path);
-  const load = async (): Promise<Known> => {
+  const load = async (): Promise<LoadedCluster> => {
     const record = (await folder.readRecord()) ?? emptyRecord(desired.name);
     return { record, desired, file: resolve(path), warnings };
   };
@@ -33,10 +33,10 @@ export async function subjectOfFile(invocation: Invocation): Promise<Subject> {
 }
 
 /** For the other commands: a cluster on record. Its Clusterfile gives the logins, and the record does without it. */
-export async function subjectOnRecord(invocation: Invocation): Promise<Subject> {
-  if (await isOnlyInFile(invocation)) return { ...(await subjectOfFile(invocation)), mustExist: true };
+export async function clusterFromRecord(invocation: Invocation): Promise<ClusterRef> {
+  if (await isOnlyInFile(invocation)) return { ...(await clusterFromFile(invocation)), mustExist: true };
   const folder = await findFolder(invocation);
-  const load = async (): Promise<Known> => {
+  const load = async (): Promise<LoadedCluster> => {
     const record = await folder.readRecord();
     if (!record) throw noCluster(`No cluster ${folder.name} is on record.`);
     const path = invocation.options.file ?? record.clusterfile ?? DEFAULT_FILE;
@@ -77,7 +77,7 @@ export async function findFolder({ options, home }: Invocation): Promise<Cluster
   if (name !== undefined && names.includes(name) && (ofFile ?? name) === name) return new ClusterFolder(home, name);
 
   if (names.length === 0) throw noCluster(`No cluster is on record in ${home.path}.`);
-  const next = `Name one with -c. On record: ${list(names, 20)}.`;
+  const next = `Name one with -c. On record: ${formatList(names, 20)}.`;
   if (name === undefined)
     throw new OperatorError({ code: 'which-cluster', message: 'Several clusters are on record.', next });
   const message = names.includes(name)
@@ -97,6 +97,6 @@ async function suggestDefaults({ terminal, home }: Invocation, name: string, fil
   const isDefault = resolve(file) === resolve(DEFAULT_FILE);
   terminal.defaults = {
     cluster: isOnly ? undefined : name,
-    file: isDefault ? undefined : /^[\w./-]+$/.test(file) ? file : quote(file),
+    file: isDefault ? undefined : /^[\w./-]+$/.test(file) ? file : shellQuote(file),
   };
 }

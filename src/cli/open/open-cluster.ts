@@ -6,32 +6,32 @@ import { SecretResolver } from '../../clusterfile/secrets.js';
 import type { CommandContext, CommandResult } from '../../commands/context.js';
 import { problemOf } from '../../model/problem.js';
 import { withChange } from '../../model/record.js';
-import type { Connection } from '../../session/connections.js';
+import type { ConnectionOptions } from '../../session/connections.js';
 import { openSession } from '../../session/session.js';
 import type { ClusterFolder } from '../../state/folder.js';
 import { type Exit, exitOfDryRun } from '../exit.js';
 import { terminalOperator } from '../interact/terminal-operator.js';
 import type { Invocation } from '../invocation.js';
 import { DEFAULT_CONNECT_TIMEOUT_MS, DEFAULT_PARALLEL, type Options } from '../parse/options.js';
-import { noCluster, type Subject, subjectOnRecord } from './find-cluster.js';
+import { clusterFromRecord, type ClusterRef, noCluster } from './find-cluster.js';
 
 /** A command with its cluster open. */
-export interface Workspace extends Invocation, CommandContext {
+export interface OpenCluster extends Invocation, CommandContext {
   readonly folder: ClusterFolder;
 }
 
-export interface Opening {
+export interface OpenOptions {
   /** `--dry-run` turns a change into a look. A look takes no lock, so it works while a change is running. */
   readonly intent: 'look' | 'change';
   readonly savedPlan?: string;
 }
 
-type Work = (workspace: Workspace) => Promise<Exit>;
+type Work = (context: OpenCluster) => Promise<Exit>;
 
-export async function withWorkspace(
+export async function withOpenCluster(
   invocation: Invocation,
-  subject: Subject,
-  opening: Opening,
+  subject: ClusterRef,
+  opening: OpenOptions,
   work: Work,
 ): Promise<Exit> {
   const deadline = Date.now() + (invocation.options.lockTimeout ?? 0);
@@ -47,7 +47,7 @@ export async function withWorkspace(
   }
 }
 
-async function attempt(invocation: Invocation, subject: Subject, opening: Opening, work: Work): Promise<Exit> {
+async function attempt(invocation: Invocation, subject: ClusterRef, opening: OpenOptions, work: Work): Promise<Exit> {
   const { folder } = subject;
   const { options, terminal, header } = invocation;
   const mayChange = opening.intent === 'change' && !options.dryRun;
@@ -73,7 +73,7 @@ async function attempt(invocation: Invocation, subject: Subject, opening: Openin
       const record = withChange(session.store.record, {});
       if (subject.mustExist && record.serial === 0)
         throw noCluster(`No cluster ${folder.name} is on record, here or on its masters.`);
-      const known = {
+      const cluster = {
         ...loaded,
         record,
         desired: listed,
@@ -81,7 +81,7 @@ async function attempt(invocation: Invocation, subject: Subject, opening: Openin
       };
       return await work({
         ...invocation,
-        known,
+        cluster,
         folder,
         session,
         mayChange,
@@ -102,21 +102,21 @@ async function attempt(invocation: Invocation, subject: Subject, opening: Openin
 /** Runs a command that changes a cluster, by default the one on record. */
 export async function changeCluster(
   invocation: Invocation,
-  command: (workspace: Workspace) => Promise<CommandResult>,
-  { subject, savedPlan }: { readonly subject?: Subject; readonly savedPlan?: string } = {},
+  command: (context: OpenCluster) => Promise<CommandResult>,
+  { subject, savedPlan }: { readonly subject?: ClusterRef; readonly savedPlan?: string } = {},
 ): Promise<Exit> {
-  return withWorkspace(
+  return withOpenCluster(
     invocation,
-    subject ?? (await subjectOnRecord(invocation)),
+    subject ?? (await clusterFromRecord(invocation)),
     { intent: 'change', savedPlan },
-    async (workspace) => {
-      const { plan, outcome } = await command(workspace);
+    async (context) => {
+      const { plan, outcome } = await command(context);
       return outcome ?? exitOfDryRun(plan, invocation.options.detailedExitcode);
     },
   );
 }
 
-export function connectionOf(options: Options): Connection {
+export function connectionOf(options: Options): ConnectionOptions {
   const { user, port, passwd: password, pk, pkPasswd: keyPassphrase } = options;
   const given = Object.entries({ user, port, password, keyPath: pk && resolve(pk), keyPassphrase });
   return {

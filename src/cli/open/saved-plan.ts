@@ -3,17 +3,17 @@ import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { withAndWithoutBom } from '../../clusterfile/encoding.js';
 import { readClusterfileText } from '../../clusterfile/read/read.js';
-import type { Known } from '../../commands/context.js';
+import type { LoadedCluster } from '../../commands/context.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import { OperatorError, Refusal } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
-import type { Survey } from '../../plan/build-input.js';
-import { premisesOf, whyStale } from '../../plan/safety/saved-plan.js';
+import type { GatheredInput } from '../../plan/build-input.js';
+import { fingerprintOf, whyStale } from '../../plan/safety/saved-plan.js';
 import { readSavedPlan, type SavedPlan, writeSavedPlan } from '../../state/saved-plan.js';
 import { cannotWrite } from '../interact/write-error.js';
 import type { Invocation } from '../invocation.js';
 import type { Options } from '../parse/options.js';
-import type { Workspace } from './open-cluster.js';
+import type { OpenCluster } from './open-cluster.js';
 
 /** The flags that shape a plan. `--set` and `--env` do too, but may hold secrets, and so are given again. */
 const CONSENTS = [
@@ -28,9 +28,14 @@ const CONSENTS = [
 
 export type Saved = SavedPlan;
 
-export async function savePlan({ options, known }: Workspace, survey: Survey, plan: Plan, path: string): Promise<void> {
+export async function savePlan(
+  { options, cluster }: OpenCluster,
+  input: GatheredInput,
+  plan: Plan,
+  path: string,
+): Promise<void> {
   const target = await realpath(path).catch(() => undefined);
-  if (known.file !== undefined && target === (await realpath(known.file).catch(() => known.file))) {
+  if (cluster.file !== undefined && target === (await realpath(cluster.file).catch(() => cluster.file))) {
     const message = `${path} is the Clusterfile, which the plan would replace.`;
     throw new OperatorError({ code: 'bad-input', message, next: 'Name another place with --out.' });
   }
@@ -42,10 +47,10 @@ export async function savePlan({ options, known }: Workspace, survey: Survey, pl
   const consents = Object.fromEntries(CONSENTS.map((key) => [key, options[key]]));
   const flags = { ...consents, ...files, waitForReplacements: options.waitForReplacements };
   const clusterfile = {
-    path: known.file ?? '',
-    digest: digestOf(id, await readClusterfileText(known.file ?? ''), known.desired),
+    path: cluster.file ?? '',
+    digest: digestOf(id, await readClusterfileText(cluster.file ?? ''), cluster.desired),
   };
-  await writeSavedPlan(path, { id, clusterfile, flags, premises: premisesOf(survey), plan }).catch(
+  await writeSavedPlan(path, { id, clusterfile, flags, premises: fingerprintOf(input), plan }).catch(
     cannotWrite(path, '--out'),
   );
 }
@@ -69,14 +74,14 @@ export async function loadPlan(
   return { saved, invocation: { ...invocation, options: { ...options, ...saved.flags, ...where } } };
 }
 
-export async function requireSameFile(saved: Saved, known: Known): Promise<void> {
-  const forms = withAndWithoutBom(await readClusterfileText(known.file ?? ''));
-  if (!forms.some((text) => digestOf(saved.id, text, known.desired) === saved.clusterfile.digest))
-    throw stale(`${known.file}, or a value for it, has changed`);
+export async function requireSameFile(saved: Saved, cluster: LoadedCluster): Promise<void> {
+  const forms = withAndWithoutBom(await readClusterfileText(cluster.file ?? ''));
+  if (!forms.some((text) => digestOf(saved.id, text, cluster.desired) === saved.clusterfile.digest))
+    throw stale(`${cluster.file}, or a value for it, has changed`);
 }
 
-export function requireFresh(saved: Saved, survey: Survey, fresh: Plan): void {
-  const why = whyStale(saved, survey, fresh);
+export function requireFresh(saved: Saved, input: GatheredInput, fresh: Plan): void {
+  const why = whyStale(saved, input, fresh);
   if (why !== undefined) throw stale(why);
 }
 

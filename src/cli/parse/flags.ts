@@ -112,7 +112,7 @@ export const drainFlags = (): Option[] =>
     flag('--no-wait-for-replacements', 'wipe a host before its pods run elsewhere'),
   ]);
 
-export const rosterFlags = (): Option[] => [
+export const applyFlags = (): Option[] => [
   flag('--force-remove <host...>', 'remove a host that has left the file without its help', commaList),
   flag('--allow-mass-removal', 'let the file remove more than half of the hosts'),
   flag('--up-to-date', 'this file is current, so it may remove hosts that a teammate added'),

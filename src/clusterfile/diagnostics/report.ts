@@ -27,7 +27,7 @@ export interface Place {
 export const START_OF_FILE: Place = { offset: 0 };
 
 /** Gathers what is wrong with one file, so that the operator hears all of it at once. */
-export class Report {
+export class Diagnostics {
   // Keyed by their text: an alias shows the same mistake once for each use.
   readonly #errors = new Map<string, Diagnostic>();
   readonly #warnings = new Map<string, Diagnostic>();

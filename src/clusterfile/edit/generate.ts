@@ -8,7 +8,7 @@ import { parseClusterfile } from '../read/read.js';
 import { ROLES } from '../read/roles.js';
 import { WRITING_STYLE } from '../yaml/splice.js';
 
-export interface ClusterOutline {
+export interface ClusterfileSpec {
   readonly name: string;
   readonly images: readonly string[];
   readonly hosts: readonly { readonly endpoint: string; readonly role: Role; readonly login?: Login }[];
@@ -27,7 +27,7 @@ interface Group {
 }
 
 /** Throws a ClusterfileError rather than return a file that cannot be read. */
-export function generateClusterfile(outline: ClusterOutline): string {
+export function generateClusterfile(outline: ClusterfileSpec): string {
   const { name, images, hosts, login, env = {}, command = [], documents = [] } = outline;
   const ssh = toSshFields(login);
   const spec = {
@@ -44,7 +44,7 @@ export function generateClusterfile(outline: ClusterOutline): string {
 }
 
 /** One group for each role and login, masters first. A group says only what `spec.ssh` does not. */
-function groupHosts(hosts: ClusterOutline['hosts'], shared: SshFields): Group[] {
+function groupHosts(hosts: ClusterfileSpec['hosts'], shared: SshFields): Group[] {
   const groups = new Map<string, Group>();
   for (const { endpoint, role, login } of hosts.toSorted((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role))) {
     const own = Object.entries(toSshFields(login)).filter(([key, value]) => shared[key as keyof SshFields] !== value);

@@ -134,4 +134,4 @@ export const clusterConfigurationShape = section({
 export type WrittenArgs = Read<typeof args>;
 export type InitFields = Read<typeof initShape>;
 export type JoinFields = Read<typeof joinShape>;
-export type ClusterFields = Read<typeof clusterConfigurationShape>;
+export type ClusterConfigurationFields = Read<typeof clusterConfigurationShape>;

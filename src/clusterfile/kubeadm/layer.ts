@@ -1,5 +1,5 @@
 import type { Document, KubeadmDocuments } from '../../model/desired.js';
-import { Report, START_OF_FILE } from '../diagnostics/report.js';
+import { Diagnostics, START_OF_FILE } from '../diagnostics/report.js';
 import { withoutBom } from '../encoding.js';
 import { sortDocuments } from '../read/documents.js';
 import { parseDocuments } from '../yaml/parse.js';
@@ -13,7 +13,7 @@ export function layerKubeadm(
   name = 'etc/kubeadm.yml',
 ): { kubeadm: KubeadmDocuments; warnings: string[] } {
   const text = withoutBom(imageText);
-  const report = new Report(name, text);
+  const report = new Diagnostics(name, text);
   const documents = sortDocuments(parseDocuments(text, report), report);
   const { userKubeadm: image, externalEtcd } = readKubeadm(documents, [], report);
   if (report.errorCount > 0) throw report.toError();

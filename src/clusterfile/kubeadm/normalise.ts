@@ -1,7 +1,7 @@
 import type { Document } from '../../model/desired.js';
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import type { Located } from '../yaml/shape.js';
-import type { ClusterFields, InitFields, JoinFields, WrittenArgs } from './kubeadm-shapes.js';
+import type { ClusterConfigurationFields, InitFields, JoinFields, WrittenArgs } from './kubeadm-shapes.js';
 import { isVacant } from './merge.js';
 
 const PKI = '/etc/kubernetes/pki';
@@ -20,10 +20,10 @@ const PER_HOST_ARGS = new Map([
 export class Normaliser {
   constructor(
     private readonly masters: ReadonlySet<string>,
-    private readonly report: Report,
+    private readonly report: Diagnostics,
   ) {}
 
-  init(fields: InitFields, cluster: ClusterFields): Document {
+  init(fields: InitFields, cluster: ClusterConfigurationFields): Document {
     const { bootstrapTokens, certificateKey, localAPIEndpoint, ...rest } = fields;
     this.#ignore('bootstrapTokens', bootstrapTokens, FRESH_SECRETS);
     this.#ignore('certificateKey', certificateKey, FRESH_SECRETS);
@@ -31,7 +31,7 @@ export class Normaliser {
     return this.#node(rest, { controlPlaneComponentHealthCheck: cluster.apiServer?.timeoutForControlPlane });
   }
 
-  join(fields: JoinFields, cluster: ClusterFields): Document {
+  join(fields: JoinFields, cluster: ClusterConfigurationFields): Document {
     const { caCertPath, controlPlane, discovery: { timeout, ...discovery } = {}, ...rest } = fields;
     for (const [name, field] of Object.entries(discovery)) this.#ignore(`discovery.${name}`, field, FRESH_SECRETS);
     this.#ignore('controlPlane.certificateKey', controlPlane?.certificateKey, FRESH_SECRETS);
@@ -41,7 +41,7 @@ export class Normaliser {
     return this.#node(rest, { controlPlaneComponentHealthCheck, discovery: timeout });
   }
 
-  cluster(fields: ClusterFields): Document {
+  cluster(fields: ClusterConfigurationFields): Document {
     const { kubernetesVersion, controlPlaneEndpoint, certificatesDir, etcd, ...rest } = fields;
     const { timeoutForControlPlane, ...apiServer } = fields.apiServer ?? {};
     if (certificatesDir?.value !== PKI) this.#ignore('certificatesDir', certificatesDir, `certificates stay in ${PKI}`);
@@ -92,7 +92,7 @@ export class Normaliser {
   }
 }
 
-export function hasExternalEtcd(cluster: ClusterFields): boolean {
+export function hasExternalEtcd(cluster: ClusterConfigurationFields): boolean {
   return !isVacant(cluster.etcd?.external);
 }
 

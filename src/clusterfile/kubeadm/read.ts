@@ -1,15 +1,15 @@
 import type { DesiredCluster, DesiredHost } from '../../model/desired.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
 import { formatEndpoint, parseSubnet } from '../../util/address.js';
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import type { Documents, SingleKind } from '../read/documents.js';
 import { readShape } from '../yaml/read-shape.js';
 import type { Shape } from '../yaml/shape.js';
 import { child, type Tree } from '../yaml/tree.js';
 import { kubeletShape, kubeProxyShape } from './component-shapes.js';
 import {
+  type ClusterConfigurationFields,
   clusterConfigurationShape,
-  type ClusterFields,
   type InitFields,
   initShape,
   type JoinFields,
@@ -27,7 +27,7 @@ type KubeadmChoices = Pick<
   'controlPlaneEndpoint' | 'kubernetesVersion' | 'apiPort' | 'externalEtcd' | 'kubeadm' | 'userKubeadm'
 >;
 
-export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[], report: Report): KubeadmChoices {
+export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[], report: Diagnostics): KubeadmChoices {
   const read = <T>(kind: SingleKind, shape: Shape<T>): T | undefined =>
     documents[kind] && readShape(shape, documents[kind], kind, report);
   const init = read('InitConfiguration', initShape) ?? {};
@@ -59,7 +59,7 @@ export function readKubeadm(documents: Documents, hosts: readonly DesiredHost[],
 }
 
 /** Each Node gets a /24 of the pod subnet, unless an argument of the controller manager says otherwise. */
-function checkPodSubnet(cluster: ClusterFields, document: Tree | undefined, report: Report): void {
+function checkPodSubnet(cluster: ClusterConfigurationFields, document: Tree | undefined, report: Diagnostics): void {
   const place = child(child(document, 'networking'), 'podSubnet');
   const ipv4 = cluster.networking?.podSubnet?.split(',').find((cidr) => !cidr.includes(':'));
   const prefix = parseSubnet(ipv4 ?? '')?.prefix ?? 0;
@@ -69,7 +69,7 @@ function checkPodSubnet(cluster: ClusterFields, document: Tree | undefined, repo
   }
 }
 
-function chooseApiPort(init: InitFields, join: JoinFields, report: Report): number {
+function chooseApiPort(init: InitFields, join: JoinFields, report: Diagnostics): number {
   const joinPort = join.controlPlane?.localAPIEndpoint?.bindPort;
   // Go writes 0 for a port that was not set.
   const port = init.localAPIEndpoint?.bindPort?.value || joinPort?.value || DEFAULT_API_PORT;
@@ -79,7 +79,11 @@ function chooseApiPort(init: InitFields, join: JoinFields, report: Report): numb
   return port;
 }
 
-function chooseEndpoint({ controlPlaneEndpoint }: ClusterFields, apiPort: number, report: Report): string | undefined {
+function chooseEndpoint(
+  { controlPlaneEndpoint }: ClusterConfigurationFields,
+  apiPort: number,
+  report: Diagnostics,
+): string | undefined {
   if (controlPlaneEndpoint === undefined) return undefined;
   const { address, port = apiPort } = controlPlaneEndpoint.value;
   if (address !== BUILT_IN_ENDPOINT) return formatEndpoint(address, port);
@@ -89,7 +93,7 @@ function chooseEndpoint({ controlPlaneEndpoint }: ClusterFields, apiPort: number
   return undefined;
 }
 
-function chooseVersion({ kubernetesVersion }: ClusterFields, report: Report): string | undefined {
+function chooseVersion({ kubernetesVersion }: ClusterConfigurationFields, report: Diagnostics): string | undefined {
   if (kubernetesVersion && minorOf(kubernetesVersion.value) < OLDEST_MINOR) {
     report.warn(kubernetesVersion, `muster supports Kubernetes 1.${OLDEST_MINOR} and later.`);
   }

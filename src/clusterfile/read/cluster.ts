@@ -1,5 +1,5 @@
 import type { DesiredCluster } from '../../model/desired.js';
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import { readShape } from '../yaml/read-shape.js';
 import { child, isBlank, type Tree } from '../yaml/tree.js';
 import { clusterShape } from './cluster-shape.js';
@@ -10,7 +10,7 @@ interface ClusterDocument extends Pick<DesiredCluster, 'name' | 'images' | 'host
 }
 
 /** Undefined only after an error. */
-export function readCluster(document: Tree, report: Report): ClusterDocument | undefined {
+export function readCluster(document: Tree, report: Diagnostics): ClusterDocument | undefined {
   const { metadata, spec = {} } = readShape(clusterShape, document, '', report) ?? {};
   requireField(document, 'metadata', 'name', 'It names the cluster.', report);
   requireField(document, 'spec', 'hosts', 'List the machines there; muster never assumes any.', report);
@@ -21,7 +21,7 @@ export function readCluster(document: Tree, report: Report): ClusterDocument | u
   return { name: metadata.name, images: spec.image ?? [], command: spec.command ?? [], hosts, env, layout };
 }
 
-function requireField(document: Tree, section: string, key: string, advice: string, report: Report): void {
+function requireField(document: Tree, section: string, key: string, advice: string, report: Diagnostics): void {
   const parent = child(document, section);
   const value = child(parent, key);
   if (value && !isBlank(value)) return;

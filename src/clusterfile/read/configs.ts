@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { ImageConfig } from '../../model/desired.js';
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import { readShape } from '../yaml/read-shape.js';
 import { anything, choice, format, record, text } from '../yaml/shape.js';
 import { child, isBlank, type Tree } from '../yaml/tree.js';
@@ -33,7 +33,7 @@ export const configShape = record(
 );
 
 /** In the order in which they apply. A Config without a name replaces none. */
-export function readConfigs(documents: readonly Tree[], report: Report): ImageConfig[] {
+export function readConfigs(documents: readonly Tree[], report: Diagnostics): ImageConfig[] {
   const configs = new Map<string | Tree, ImageConfig>();
   for (const document of documents) {
     const { metadata: { name = '' } = {}, spec = {} } = readShape(configShape, document, 'Config', report) ?? {};

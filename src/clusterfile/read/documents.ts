@@ -1,4 +1,4 @@
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import { closest, didYouMean, isQuotable } from '../diagnostics/spelling.js';
 import { child, type Tree } from '../yaml/tree.js';
 
@@ -24,7 +24,7 @@ export type Documents = Partial<Record<SingleKind, Tree>> & { readonly Config: T
 const KINDS = Object.keys(API_VERSIONS) as Kind[];
 
 /** Sorts a file's documents by kind, in whatever order they came. */
-export function sortDocuments(trees: readonly Tree[], report: Report): Documents {
+export function sortDocuments(trees: readonly Tree[], report: Diagnostics): Documents {
   const documents: Documents = { Config: [] };
   for (const tree of trees) {
     const kind = kindOf(tree, report);
@@ -40,7 +40,7 @@ export function sortDocuments(trees: readonly Tree[], report: Report): Documents
   return documents;
 }
 
-function kindOf(document: Tree, report: Report): Kind | undefined {
+function kindOf(document: Tree, report: Diagnostics): Kind | undefined {
   const written = child(document, 'kind');
   if (written?.type !== 'scalar') return report.error(document, 'This document has no kind, such as "kind: Cluster".');
   const name = written.text.normalize('NFKC').trim();
@@ -53,7 +53,7 @@ function kindOf(document: Tree, report: Report): Kind | undefined {
   return report.warn(written, `${unknown}: this document is ignored.`);
 }
 
-function hasKnownVersion(kind: Kind, document: Tree, report: Report): boolean {
+function hasKnownVersion(kind: Kind, document: Tree, report: Diagnostics): boolean {
   const written = child(document, 'apiVersion');
   // sealos does not ask for one, and the kind says enough.
   if (written?.type !== 'scalar') return true;

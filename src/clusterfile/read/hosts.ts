@@ -1,6 +1,6 @@
 import type { DesiredHost } from '../../model/desired.js';
 import { addressesIn, type AddressRange, explainBadRange, parseRange } from '../address-range.js';
-import type { Place, Report } from '../diagnostics/report.js';
+import type { Diagnostics, Place } from '../diagnostics/report.js';
 import { MAX_HOSTS, MAX_VARIABLES } from '../limits.js';
 import type { Located } from '../yaml/shape.js';
 import { child, isBlank, type Tree } from '../yaml/tree.js';
@@ -24,7 +24,7 @@ export interface GroupLayout {
 export function readHosts(
   spec: SpecFields,
   groups: Located<Located<GroupFields>[]>,
-  report: Report,
+  report: Diagnostics,
 ): { hosts: DesiredHost[]; env: Record<string, string>; layout: HostLayout } {
   const sharedLogin = readLogin(spec.ssh, report);
   const sharedEnv = readEnv(spec.env, report);
@@ -32,7 +32,7 @@ export function readHosts(
   if (copies * Object.keys(sharedEnv).length > MAX_VARIABLES) {
     report.abort(groups, 'spec.env is too long for this many groups with an env of their own.');
   }
-  const roster = new Roster(report);
+  const roster = new AddressSet(report);
   const hosts: DesiredHost[] = [];
   const layouts: GroupLayout[] = [];
   let areMastersKnown = true;
@@ -59,11 +59,11 @@ export function readHosts(
 }
 
 /** Admits each address once, and no more addresses than the limit. */
-class Roster {
+class AddressSet {
   readonly #places = new Map<string, Place>();
   #count = 0;
 
-  constructor(private readonly report: Report) {}
+  constructor(private readonly report: Diagnostics) {}
 
   enrol(entry: Located<AddressRange>): string[] {
     const { report } = this;
@@ -79,7 +79,7 @@ class Roster {
   }
 }
 
-function readEntries(group: Located<GroupFields>, report: Report): Located<AddressRange>[] {
+function readEntries(group: Located<GroupFields>, report: Diagnostics): Located<AddressRange>[] {
   // An empty `ips` is how sealos leaves a group whose last host was deleted.
   if (child(group.tree, 'ips') === undefined) report.error(group, 'This group has no ips.');
   return (group.value.ips?.value ?? []).flatMap((entry) => {
@@ -94,7 +94,7 @@ function countWritten(ips: Tree | undefined): number {
   return ips.type === 'list' ? ips.items.filter((item) => !isBlank(item)).length : 1;
 }
 
-function readEnv(entries: EnvEntries | undefined, report: Report): Record<string, string> {
+function readEnv(entries: EnvEntries | undefined, report: Diagnostics): Record<string, string> {
   const variables = new Map<string, string>();
   for (const entry of entries ?? []) {
     const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(entry.value) ?? [];

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Login, SecretField, SecretReference } from '../../model/login.js';
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import type { Located } from '../yaml/shape.js';
 import type { SshFields } from './cluster-shape.js';
 
@@ -18,7 +18,7 @@ export function referenceKey(field: SecretField, from: SecretReference['from']):
 }
 
 /** Holds only what the `ssh` block gives, so that logins can be layered field by field. */
-export function readLogin(ssh: Located<SshFields> | undefined, report: Report): Login {
+export function readLogin(ssh: Located<SshFields> | undefined, report: Diagnostics): Login {
   if (ssh === undefined) return {};
   const { user, port, pk, pkData, proxyJump } = ssh.value;
   const plain: Login = {
@@ -55,7 +55,7 @@ export function toSshFields(login: Login = {}): SshFields {
   );
 }
 
-function readSecret(field: SecretField, ssh: Located<SshFields>, report: Report): Login | undefined {
+function readSecret(field: SecretField, ssh: Located<SshFields>, report: Diagnostics): Login | undefined {
   const key = SECRET_KEYS[field];
   const given = [key, ...ORIGINS.map((from) => `${key}${SUFFIXES[from]}` as const)].filter((name) => ssh.value[name]);
   if (given.length > 1) report.error(ssh, `${given.join(' and ')} give the same secret. Keep one.`);

@@ -1,5 +1,5 @@
 import type { DesiredCluster } from '../../model/desired.js';
-import { Report, START_OF_FILE } from '../diagnostics/report.js';
+import { Diagnostics, START_OF_FILE } from '../diagnostics/report.js';
 import type { Source } from '../diagnostics/source-map.js';
 import { TOO_LARGE } from '../file.js';
 import { readKubeadm } from '../kubeadm/read.js';
@@ -22,7 +22,7 @@ export interface Parsed {
 
 /** Reads plain YAML. */
 export function parseSource({ text, locate }: Source, path: string): Parsed {
-  const report = new Report(path, locate);
+  const report = new Diagnostics(path, locate);
   if (text.length > MAX_BYTES) report.abort(START_OF_FILE, TOO_LARGE);
   const trees = parseDocuments(text, report);
   const documents = sortDocuments(trees, report);

@@ -1,5 +1,5 @@
 import type { DesiredCluster } from '../../model/desired.js';
-import { Report, START_OF_FILE } from '../diagnostics/report.js';
+import { Diagnostics, START_OF_FILE } from '../diagnostics/report.js';
 import { appendSource, type Source, sourceOf } from '../diagnostics/source-map.js';
 import { readInputText } from '../file.js';
 import { hasBareAction, readsEnv, readsValues, unrendered } from '../template/detect.js';
@@ -33,7 +33,7 @@ export async function readClusterfile(path: string, inputs: ClusterfileInputs = 
     const valueFiles = await readSources(values, '--values');
     source = renderClusterfile(source, { valueFiles, set, env: { ...process.env, ...commandEnv } });
   } else if (hasValues) {
-    const report = new Report(path, source.locate);
+    const report = new Diagnostics(path, source.locate);
     report.warn(START_OF_FILE, 'This file is not a template, so --values and --set have no effect.');
     warnings.push(...report.warnings);
   }

@@ -1,5 +1,5 @@
 import type { DesiredHost, Role } from '../../model/desired.js';
-import type { Place, Report } from '../diagnostics/report.js';
+import type { Diagnostics, Place } from '../diagnostics/report.js';
 import { closest, didYouMean } from '../diagnostics/spelling.js';
 
 /** The first that a group lists decides. Any other word, such as `amd64`, is a label. */
@@ -14,7 +14,7 @@ const SYNONYMS = new Map<string, Role>([
   ['standby', 'spare'],
 ]);
 
-export function decideRole(listed: readonly string[], place: Place, report: Report): Role | undefined {
+export function decideRole(listed: readonly string[], place: Place, report: Diagnostics): Role | undefined {
   const role = ROLES.find((known) => listed.includes(known));
   const misspelt = listed.map(intendedRole).find((meant) => meant !== undefined && !listed.includes(meant));
   if (role === undefined) {
@@ -29,7 +29,7 @@ export function decideRole(listed: readonly string[], place: Place, report: Repo
   return role;
 }
 
-export function checkMasters(hosts: readonly DesiredHost[], place: Place, report: Report): void {
+export function checkMasters(hosts: readonly DesiredHost[], place: Place, report: Diagnostics): void {
   const masters = hosts.filter(({ role }) => role === 'master').length;
   if (hosts.length === 0) report.error(place, 'spec.hosts lists no hosts.');
   else if (masters === 0) report.error(place, 'No host has the role master.');

@@ -1,7 +1,7 @@
 import { DEFAULT_SETTINGS, POD_DELETION_POLICIES, type Settings } from '../../model/settings.js';
 import { parseSubnet } from '../../util/address.js';
 import { parseDuration } from '../../util/duration.js';
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import { readShape } from '../yaml/read-shape.js';
 import { anything, boolean, choice, format, integer, list, record, text } from '../yaml/shape.js';
 import type { Tree } from '../yaml/tree.js';
@@ -36,7 +36,7 @@ export const settingsShape = record(
   strict,
 );
 
-export function readSettings(document: Tree | undefined, report: Report): Settings {
+export function readSettings(document: Tree | undefined, report: Diagnostics): Settings {
   const fields = document && readShape(settingsShape, document, 'Settings', report);
   const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...plain } = fields ?? {};
   const { timeout: timeoutMs = DEFAULT_SETTINGS.drain.timeoutMs, ...drain } = drainFields ?? {};

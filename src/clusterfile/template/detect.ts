@@ -1,4 +1,4 @@
-import { ClusterfileError, Report } from '../diagnostics/report.js';
+import { ClusterfileError, Diagnostics } from '../diagnostics/report.js';
 import type { Source } from '../diagnostics/source-map.js';
 import { TEMPLATE } from '../yaml/mistakes.js';
 import { parseDocuments } from '../yaml/parse.js';
@@ -21,7 +21,7 @@ export function readsEnv(text: string): boolean {
 export function hasBareAction({ text, locate }: Source): boolean {
   if (!ACTION.test(text)) return false;
   try {
-    parseDocuments(text, new Report(locate(0).file, locate));
+    parseDocuments(text, new Diagnostics(locate(0).file, locate));
     return false;
   } catch (error) {
     if (!(error instanceof ClusterfileError)) throw error;

@@ -1,5 +1,5 @@
 import { NO_VALUE, type RenderOptions, renderWithSpans } from '../../template/render.js';
-import { Report } from '../diagnostics/report.js';
+import { Diagnostics } from '../diagnostics/report.js';
 import { renderedSource, type Source } from '../diagnostics/source-map.js';
 import { applySet } from './set.js';
 import { mergeValues, readValues, type Values } from './values.js';
@@ -17,7 +17,7 @@ export function renderClusterfile(template: Source, { valueFiles, set, env }: Te
   const rendering = renderWithSpans(template.text, { Values: values }, { name, env });
 
   // Go carries on, and would give a cluster or a password that name.
-  const report = new Report(name, template.locate);
+  const report = new Diagnostics(name, template.locate);
   for (const { start, origin, copied } of rendering.spans) {
     if (copied || !rendering.text.startsWith(NO_VALUE, start)) continue;
     report.error({ offset: origin }, `This gives ${NO_VALUE}. Set it with --values or --set, or give it a default.`);

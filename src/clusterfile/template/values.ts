@@ -1,4 +1,4 @@
-import { Report } from '../diagnostics/report.js';
+import { Diagnostics } from '../diagnostics/report.js';
 import type { Source } from '../diagnostics/source-map.js';
 import { MAX_DEPTH } from '../limits.js';
 import { parseDocuments } from '../yaml/parse.js';
@@ -13,7 +13,7 @@ export function isValues(value: unknown): value is Values {
 }
 
 export function readValues({ text, locate }: Source): Values {
-  const report = new Report(locate(0).file, locate);
+  const report = new Diagnostics(locate(0).file, locate);
   const documents = parseDocuments(text, report).map((tree) => {
     const values = toData(tree, report, 0);
     return isValues(values) ? values : report.abort(tree, 'Values must be a mapping of "key: value" lines.');
@@ -31,7 +31,7 @@ export function mergeValues(base: Values, over: Values): Values {
   return merged;
 }
 
-function toData(tree: Tree, report: Report, depth: number): unknown {
+function toData(tree: Tree, report: Diagnostics, depth: number): unknown {
   if (depth > MAX_DEPTH) report.abort(tree, 'The aliases nest too deeply.');
   switch (tree.type) {
     case 'empty':

@@ -1,5 +1,5 @@
 import { Composer, CST, type Document, Lexer, Parser } from 'yaml';
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import { REPLACEMENT_CHARACTER } from '../encoding.js';
 import {
   MAX_DEPTH,
@@ -16,7 +16,7 @@ import {
 const OPTIONS = { schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, keepSourceTokens: true };
 
 /** Runs the library within our limits. */
-export function compose(text: string, report: Report): Document.Parsed[] {
+export function compose(text: string, report: Diagnostics): Document.Parsed[] {
   // With either of these set, the library prints all that it reads, passwords included. It has no option against that.
   delete process.env.LOG_TOKENS;
   delete process.env.LOG_STREAM;
@@ -32,7 +32,7 @@ export function compose(text: string, report: Report): Document.Parsed[] {
 }
 
 /** Drives the parser by hand, to stop an enormous file before it fills the memory. */
-function* tokenize(text: string, report: Report): Generator<CST.Token> {
+function* tokenize(text: string, report: Diagnostics): Generator<CST.Token> {
   const parser = new Parser();
   const counts = { tokens: 0, scalars: 0, indicators: 0, documents: 0, escapes: 0 };
   let strays = 0;

@@ -1,5 +1,5 @@
 import type { ErrorCode } from 'yaml';
-import type { Place, Report } from '../diagnostics/report.js';
+import type { Diagnostics, Place } from '../diagnostics/report.js';
 
 export const TEMPLATE =
   'This looks like an unrendered Go template. Give it --values, --set or --env; or, if it is text, put it in quotes.';
@@ -30,7 +30,7 @@ const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'Indent with spaces, not tabs.',
 };
 
-export function refuseForeignText(text: string, report: Report): void {
+export function refuseForeignText(text: string, report: Diagnostics): void {
   for (const [pattern, message] of FOREIGN_TEXT) {
     const offset = text.search(pattern);
     if (offset >= 0) report.abort({ offset }, message);

@@ -1,10 +1,10 @@
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import { compose } from './compose.js';
 import { explainSyntaxError, refuseForeignText } from './mistakes.js';
 import { type Tree, TreeBuilder } from './tree.js';
 
 /** Throws if the text is not YAML: what its documents would then seem to say is noise. */
-export function parseDocuments(source: string, report: Report): Tree[] {
+export function parseDocuments(source: string, report: Diagnostics): Tree[] {
   const text = withLineFeeds(source);
   refuseForeignText(text, report);
 

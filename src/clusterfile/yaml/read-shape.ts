@@ -1,16 +1,16 @@
-import type { Report } from '../diagnostics/report.js';
+import type { Diagnostics } from '../diagnostics/report.js';
 import { closest, didYouMean, isQuotable } from '../diagnostics/spelling.js';
 import { MAX_DEPTH } from '../limits.js';
 import { describeExpected, guessScalar, readScalar } from './read-scalar.js';
 import { anything, type RecordShape, type Shape } from './shape.js';
-import { type Entry, isBlank, type Tree } from './tree.js';
+import { isBlank, type Tree, type TreeEntry } from './tree.js';
 
 /** What is blank or wrong is left out of the result, and what is wrong is reported under `path`. */
-export function readShape<T>(shape: Shape<T>, tree: Tree, path: string, report: Report): T | undefined {
+export function readShape<T>(shape: Shape<T>, tree: Tree, path: string, report: Diagnostics): T | undefined {
   return read(shape, tree, path, report) as T | undefined;
 }
 
-function read(shape: Shape, tree: Tree, path: string, report: Report): unknown {
+function read(shape: Shape, tree: Tree, path: string, report: Diagnostics): unknown {
   if (isBlank(tree) && (shape.type !== 'choice' || shape.choices.includes(''))) {
     return shape.type === 'text' && shape.keepEmpty && tree.type === 'scalar' ? '' : undefined;
   }
@@ -41,14 +41,14 @@ function read(shape: Shape, tree: Tree, path: string, report: Report): unknown {
   }
 }
 
-function readList(item: Shape, tree: Tree, path: string, report: Report): unknown[] | undefined {
+function readList(item: Shape, tree: Tree, path: string, report: Diagnostics): unknown[] | undefined {
   if (tree.type === 'mapping') return report.error(tree, `${path} must be a list: start each entry with "- ".`);
   return (tree.type === 'list' ? tree.items : [tree])
     .map((entry, index) => read(item, entry, `${path}[${index}]`, report))
     .filter((value) => value !== undefined);
 }
 
-function readDictionary(shape: Shape, tree: Tree, path: string, report: Report): object | undefined {
+function readDictionary(shape: Shape, tree: Tree, path: string, report: Diagnostics): object | undefined {
   return readMapping(
     tree,
     path,
@@ -58,7 +58,7 @@ function readDictionary(shape: Shape, tree: Tree, path: string, report: Report):
   );
 }
 
-function readRecord(shape: RecordShape, tree: Tree, path: string, report: Report): object | undefined {
+function readRecord(shape: RecordShape, tree: Tree, path: string, report: Diagnostics): object | undefined {
   const fold = (key: string): string => key.toLowerCase();
   return readMapping(tree, path, report, fold, (entry) => {
     const field = shape.byLowerCase.get(fold(entry.key));
@@ -71,12 +71,12 @@ function readRecord(shape: RecordShape, tree: Tree, path: string, report: Report
 function readMapping(
   tree: Tree,
   path: string,
-  report: Report,
+  report: Diagnostics,
   identify: (key: string) => string,
-  readEntry: (entry: Entry) => [string, unknown],
+  readEntry: (entry: TreeEntry) => [string, unknown],
 ): object | undefined {
   if (tree.type !== 'mapping') return report.error(tree, `${path} must be a mapping of "key: value" lines.`);
-  const seen = new Map<string, Entry>();
+  const seen = new Map<string, TreeEntry>();
   for (const entry of tree.entries) {
     const first = seen.get(identify(entry.key));
     if (first === undefined) seen.set(identify(entry.key), entry);
@@ -85,7 +85,7 @@ function readMapping(
   return Object.fromEntries([...seen.values()].map(readEntry).filter(([, value]) => value !== undefined));
 }
 
-function readUnknown(shape: RecordShape, entry: Entry, path: string, report: Report): unknown {
+function readUnknown(shape: RecordShape, entry: TreeEntry, path: string, report: Diagnostics): unknown {
   // Generated files spell out every field of some Go type, and a blank one says nothing.
   if (shape.unknownKeys !== 'error' && isBlank(entry.value)) return undefined;
 
@@ -104,7 +104,7 @@ function readUnknown(shape: RecordShape, entry: Entry, path: string, report: Rep
 }
 
 /** A key without a value may be the tail of a password, as in `{passwd: one,two}`. */
-function quoteKey({ key, value }: Entry): string {
+function quoteKey({ key, value }: TreeEntry): string {
   return isQuotable(key) && value.type !== 'empty' ? ` "${key}"` : '';
 }
 

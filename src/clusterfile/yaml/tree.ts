@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap, type YAMLSeq } from 'yaml';
-import type { Place, Report } from '../diagnostics/report.js';
+import type { Diagnostics, Place } from '../diagnostics/report.js';
 import { MAX_EXPANDED_NODES } from '../limits.js';
 import { TEMPLATE } from './mistakes.js';
 
@@ -24,11 +24,11 @@ export interface ListTree extends Place {
 
 interface MappingTree extends Place {
   readonly type: 'mapping';
-  readonly entries: readonly Entry[];
+  readonly entries: readonly TreeEntry[];
 }
 
 /** Its place is that of its key. */
-export interface Entry extends Place {
+export interface TreeEntry extends Place {
   readonly key: string;
   readonly value: Tree;
 }
@@ -51,7 +51,7 @@ export class TreeBuilder {
   readonly #anchors = new Map<string, { readonly tree: Tree; readonly size: number }>();
   #size = 0;
 
-  constructor(private readonly report: Report) {}
+  constructor(private readonly report: Diagnostics) {}
 
   document(root: ParsedNode): Tree {
     this.#anchors.clear();
@@ -96,8 +96,8 @@ export class TreeBuilder {
     return target.tree;
   }
 
-  #entries(node: YAMLMap.Parsed): Entry[] {
-    const own: Entry[] = [];
+  #entries(node: YAMLMap.Parsed): TreeEntry[] {
+    const own: TreeEntry[] = [];
     const merged: Tree[] = [];
     for (const pair of node.items) {
       const key = this.#build(pair.key);

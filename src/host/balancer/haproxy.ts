@@ -1,8 +1,8 @@
 import { stringify } from 'yaml';
 import type { Balancer } from '../../model/observed.js';
-import type { Identity } from '../../model/record.js';
+import type { ClusterIdentity } from '../../model/record.js';
 import { formatEndpoint } from '../../util/address.js';
-import type { Values } from '../exec/script.js';
+import type { ScriptVariables } from '../exec/script.js';
 import { lvscareFlags, lvscarePod } from './lvscare.js';
 
 const CONFIG_FOLDER = '/usr/local/etc/haproxy/muster';
@@ -10,9 +10,9 @@ const CONFIG_FOLDER = '/usr/local/etc/haproxy/muster';
 /** What `balancer.sh` needs in order to write a balancer. */
 export function balancerValues(
   { image, masters, vip }: Balancer,
-  { apiPort, endpointName }: Pick<Identity, 'apiPort' | 'endpointName'>,
+  { apiPort, endpointName }: Pick<ClusterIdentity, 'apiPort' | 'endpointName'>,
   nodeAddress: string,
-): Values {
+): ScriptVariables {
   const common = { api_port: apiPort, endpoint_name: endpointName };
   if (vip === undefined) {
     const balancer = {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { quote } from '../../model/shell.js';
+import { shellQuote } from '../../model/shell.js';
 
-export type Values = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+export type ScriptVariables = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
 const sources = new Map<string, string>();
 
@@ -9,16 +9,16 @@ const sources = new Map<string, string>();
  * The named files of `scripts/`, after one quoted assignment for each value, so that no value is ever read as code.
  * The braces make bash read all of it before it runs any, so a script that was cut off does nothing.
  */
-export function script(files: readonly string[], values: Values = {}, last = ''): string {
+export function script(files: readonly string[], values: ScriptVariables = {}, last = ''): string {
   const assignments = Object.entries(values).flatMap(([name, value]) =>
     value === undefined ? [] : [`${name}=${literal(value)}`],
   );
   return ['{', ...assignments, ...['common', ...files].map(source), last, '}', ''].join('\n');
 }
 
-function literal(value: NonNullable<Values[string]>): string {
-  if (typeof value === 'object') return `(${value.map(quote).join(' ')})`;
-  return quote(value === false ? '' : String(value));
+function literal(value: NonNullable<ScriptVariables[string]>): string {
+  if (typeof value === 'object') return `(${value.map(shellQuote).join(' ')})`;
+  return shellQuote(value === false ? '' : String(value));
 }
 
 function source(name: string): string {

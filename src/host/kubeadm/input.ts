@@ -1,28 +1,28 @@
 import type { KubeadmDocuments } from '../../model/desired.js';
 import { ENDPOINT_NAME, kubeletDir } from '../../model/kubeadm.js';
 import type { Balancer } from '../../model/observed.js';
-import type { HostRecord, Identity } from '../../model/record.js';
+import type { ClusterIdentity, HostRecord } from '../../model/record.js';
 import { formatEndpoint } from '../../util/address.js';
 import { balancerValues, bootKubeletConfig } from '../balancer/haproxy.js';
-import type { Values } from '../exec/script.js';
+import type { ScriptVariables } from '../exec/script.js';
 import { initConfig, joinConfig, type KubeadmNode } from './config.js';
 
 /** What lets a host in. A master's has the key of the uploaded certificates as well. */
-export interface Ticket {
+export interface JoinCredentials {
   readonly token: string;
   readonly caCertHash: string;
   readonly certificateKey?: string;
 }
 
 /** All that one host needs in order to join the cluster or, without a ticket, to begin it. */
-export interface JoinOrder {
+export interface KubeadmInput {
   readonly lineage: string;
-  readonly cluster: Omit<Identity, 'ca'>;
+  readonly cluster: Omit<ClusterIdentity, 'ca'>;
   readonly documents: KubeadmDocuments;
   readonly host: HostRecord;
   readonly kubeadmVersion: string;
   readonly criSocket: string;
-  readonly ticket?: Ticket;
+  readonly credentials?: JoinCredentials;
   /** A master's: the node address of a master that serves the API now. */
   readonly via?: string;
   /** A worker's, where the endpoint is ours. */
@@ -32,12 +32,12 @@ export interface JoinOrder {
 }
 
 /** What `join.sh` needs. */
-export function joinValues(order: JoinOrder): Values {
-  const { host, ticket, documents } = order;
+export function joinValues(order: KubeadmInput): ScriptVariables {
+  const { host, credentials, documents } = order;
   return {
-    verb: ticket ? 'join' : 'init',
-    config: ticket
-      ? joinConfig(documents, nodeOf(order), { ...ticket, endpoint: endpointOf(order) })
+    verb: credentials ? 'join' : 'init',
+    config: credentials
+      ? joinConfig(documents, nodeOf(order), { ...credentials, endpoint: endpointOf(order) })
       : initConfig(documents, nodeOf(order), clusterOf(order)),
     lineage: order.lineage,
     master: host.role === 'master',
@@ -46,11 +46,11 @@ export function joinValues(order: JoinOrder): Values {
 }
 
 /** For kubeadm's phases on a member. Without a configuration they would ask the API, or the internet. */
-export function memberConfig(order: JoinOrder, certificateKey?: string): string {
+export function memberConfig(order: KubeadmInput, certificateKey?: string): string {
   return initConfig(order.documents, nodeOf(order), { ...clusterOf(order), certificateKey });
 }
 
-export function endpointValues({ cluster, host, documents, criSocket, via, balancer }: JoinOrder): Values {
+export function endpointValues({ cluster, host, documents, criSocket, via, balancer }: KubeadmInput): ScriptVariables {
   if (cluster.endpoint !== undefined) return {};
   if (!balancer)
     return { endpoint_name: cluster.endpointName, own_address: host.nodeAddress, via_address: via ?? host.nodeAddress };
@@ -62,15 +62,15 @@ export function endpointValues({ cluster, host, documents, criSocket, via, balan
   };
 }
 
-function endpointOf({ cluster }: JoinOrder): string {
+function endpointOf({ cluster }: KubeadmInput): string {
   return cluster.endpoint ?? formatEndpoint(cluster.endpointName ?? ENDPOINT_NAME, cluster.apiPort);
 }
 
-function clusterOf(order: JoinOrder): Parameters<typeof initConfig>[2] {
+function clusterOf(order: KubeadmInput): Parameters<typeof initConfig>[2] {
   return { version: order.cluster.version, endpoint: endpointOf(order), certSANs: ['127.0.0.1', 'localhost'] };
 }
 
-function nodeOf({ host, cluster, criSocket, kubeadmVersion, alone }: JoinOrder): KubeadmNode {
+function nodeOf({ host, cluster, criSocket, kubeadmVersion, alone }: KubeadmInput): KubeadmNode {
   const node = { name: host.name, address: host.nodeAddress, apiPort: cluster.apiPort, criSocket, kubeadmVersion };
   return alone ? { ...node, taints: [] } : node;
 }

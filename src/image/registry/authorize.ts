@@ -2,12 +2,12 @@ import { imageError } from '../errors.js';
 import { fieldsOf, parseJson, textOf } from '../json.js';
 import type { RemoteName } from '../reference.js';
 import type { Credentials } from './credentials.js';
-import { readDocument, type Request, type Response, send } from './http.js';
+import { readDocument, type RegistryRequest, type RegistryResponse, send } from './http.js';
 import type { RegistryOptions } from './options.js';
 
 /** The Authorization header that answers a registry's 401, or undefined if these credentials earn none. */
 export async function authorize(
-  refusal: Response,
+  refusal: RegistryResponse,
   name: RemoteName,
   credentials: Credentials | undefined,
   options: RegistryOptions,
@@ -31,7 +31,11 @@ export async function authorize(
   return response.status === 200 && token !== undefined ? `Bearer ${token}` : undefined;
 }
 
-function tokenRequest(realm: URL, query: Record<string, string>, credentials: Credentials | undefined): Request {
+function tokenRequest(
+  realm: URL,
+  query: Record<string, string>,
+  credentials: Credentials | undefined,
+): RegistryRequest {
   if (credentials !== undefined && 'refreshToken' in credentials) {
     const grant = { grant_type: 'refresh_token', refresh_token: credentials.refreshToken, client_id: 'muster' };
     return { url: realm, form: new URLSearchParams({ ...query, ...grant }) };

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf, imageError, shown } from '../errors.js';
-import { type Fields, fieldsOf, parseJson, textOf } from '../json.js';
+import { fieldsOf, type JsonObject, parseJson, textOf } from '../json.js';
 import { canonicalRegistry, DOCKER_HUB } from '../reference.js';
 
 export type Credentials = Readonly<{ username: string; password: string } | { refreshToken: string }>;
@@ -20,7 +20,7 @@ export async function findCredentials(registry: string): Promise<Credentials | u
   return fromHelper ?? readEntry(fieldsOf(entryFor(registry, config.auths)));
 }
 
-async function readDockerConfig(): Promise<Fields> {
+async function readDockerConfig(): Promise<JsonObject> {
   const path = join(process.env.DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json');
   const unreadable = (why: string): Error =>
     imageError('docker-config', `Cannot read ${path}: ${why}.`, 'Mend it, or set DOCKER_CONFIG to another folder.');
@@ -40,7 +40,7 @@ function entryFor(registry: string, table: unknown): unknown {
   return Object.entries(fieldsOf(table)).find(([key]) => hostOf(key) === registry)?.[1];
 }
 
-function readEntry(entry: Fields): Credentials | undefined {
+function readEntry(entry: JsonObject): Credentials | undefined {
   const refreshToken = textOf(entry.identitytoken);
   if (refreshToken !== undefined) return { refreshToken };
   const decoded = Buffer.from(textOf(entry.auth) ?? '', 'base64').toString();

@@ -5,9 +5,9 @@ import { codeOf, imageError, shown } from '../errors.js';
 import { MAX_DOCUMENT_BYTES } from '../manifest.js';
 import type { RegistryOptions } from './options.js';
 import { TransientError } from './retry.js';
-import { routeTo } from './route.js';
+import { routeToRegistry } from './route.js';
 
-export interface Request {
+export interface RegistryRequest {
   readonly url: URL;
   readonly headers?: Readonly<Record<string, string>>;
   /** Goes to the origin of `url`, and to no other. So does `form`. */
@@ -15,7 +15,7 @@ export interface Request {
   readonly form?: URLSearchParams;
 }
 
-export interface Response {
+export interface RegistryResponse {
   /** After redirects. */
   readonly url: URL;
   readonly status: number;
@@ -29,7 +29,7 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 const MAX_REDIRECTS = 10;
 
 /** Follows redirects. A busy or failing server is a TransientError, and any other status is an answer. */
-export async function send(request: Request, options: RegistryOptions): Promise<Response> {
+export async function send(request: RegistryRequest, options: RegistryOptions): Promise<RegistryResponse> {
   const { headers, url: first } = request;
   const refuse = (how: string): Error =>
     imageError('redirect', `${first.host} redirects ${how}.`, "Check the registry's storage and proxy settings.");
@@ -52,7 +52,7 @@ export async function send(request: Request, options: RegistryOptions): Promise<
   throw refuse('in a loop');
 }
 
-export async function readDocument(response: Response): Promise<Buffer> {
+export async function readDocument(response: RegistryResponse): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of response.body) {
@@ -64,10 +64,13 @@ export async function readDocument(response: Response): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-async function exchange({ url, headers, authorization, form }: Request, options: RegistryOptions): Promise<Response> {
+async function exchange(
+  { url, headers, authorization, form }: RegistryRequest,
+  options: RegistryOptions,
+): Promise<RegistryResponse> {
   const { stallTimeoutMs = 30_000 } = options;
   const abort = new AbortController();
-  const route = await routeTo(url, options, abort.signal);
+  const route = await routeToRegistry(url, options, abort.signal);
 
   /** Only the server's time counts: no clock runs while the caller is busy with a chunk. */
   const awaited = <T>(work: Promise<T>): Promise<T> => {

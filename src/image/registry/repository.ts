@@ -2,7 +2,7 @@ import { imageError } from '../errors.js';
 import { canonicalRegistry, parseReference, type RemoteName } from '../reference.js';
 import { authorize } from './authorize.js';
 import { type Credentials, findCredentials } from './credentials.js';
-import { type Response, send } from './http.js';
+import { type RegistryResponse, send } from './http.js';
 import type { RegistryOptions } from './options.js';
 
 /** One repository of a registry. It logs in when it is asked to, and again when its token has expired. */
@@ -22,9 +22,10 @@ export class Repository {
   }
 
   /** Resolves with a 200, or with a 206 or 416 in answer to a range. */
-  async get(path: string, headers: Readonly<Record<string, string>>): Promise<Response> {
+  async get(path: string, headers: Readonly<Record<string, string>>): Promise<RegistryResponse> {
     const url = new URL(path, this.base);
-    const ask = (): Promise<Response> => send({ url, headers, authorization: this.authorization }, this.options);
+    const ask = (): Promise<RegistryResponse> =>
+      send({ url, headers, authorization: this.authorization }, this.options);
 
     let response = await ask();
     // A server that we were redirected to has no claim to the registry's login.
@@ -42,7 +43,7 @@ export class Repository {
     throw await this.explain(response, path);
   }
 
-  private async explain({ status, url }: Response, path: string): Promise<Error> {
+  private async explain({ status, url }: RegistryResponse, path: string): Promise<Error> {
     const { registry } = this.name;
     if (status === 404) {
       const missing = path.startsWith('blobs/') ? `a part of ${this.reference}` : this.reference;

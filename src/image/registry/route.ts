@@ -7,14 +7,18 @@ import { getProxyForUrl } from 'proxy-from-env';
 import { imageError } from '../errors.js';
 import type { RegistryOptions } from './options.js';
 
-export interface Route {
+export interface RegistryRoute {
   /** For messages. A URL's query may hold a signature, and a proxy's URL a password, so it has neither. */
   readonly name: string;
   readonly connection: Pick<RequestOptions, 'agent' | 'ca' | 'signal' | 'checkServerIdentity'>;
 }
 
 /** How to reach a URL: directly or through the environment's proxy, and whom to trust. */
-export async function routeTo(url: URL, { caFile }: RegistryOptions, signal: AbortSignal): Promise<Route> {
+export async function routeToRegistry(
+  url: URL,
+  { caFile }: RegistryOptions,
+  signal: AbortSignal,
+): Promise<RegistryRoute> {
   const ca = caFile === undefined ? undefined : await authorities(caFile);
   const proxy = getProxyForUrl(url.origin);
   if (proxy === '') return { name: url.host, connection: { agent: false, ca, signal } };

@@ -3,13 +3,13 @@ import { type FileHandle, open, rm } from 'node:fs/promises';
 import type { Cache } from '../cache.js';
 import { digestOf, digestOfFile, hexOf, isDigest } from '../digest.js';
 import { type Descriptor, MANIFEST_TYPES, parseManifest } from '../manifest.js';
-import type { Source } from '../source.js';
+import type { ImageSource } from '../source.js';
 import { readDocument } from './http.js';
 import type { RegistryOptions } from './options.js';
 import { Repository } from './repository.js';
 import { TransientError, withRetries } from './retry.js';
 
-export class RegistrySource implements Source {
+export class RegistrySource implements ImageSource {
   private readonly repository: Repository;
 
   constructor(

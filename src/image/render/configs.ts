@@ -5,7 +5,7 @@ import { fieldsOf, textOf } from '../json.js';
 import type { UnpackedImage } from '../store.js';
 import { VirtualFolder } from '../virtual-folder.js';
 import { mergeYaml } from './merge-yaml.js';
-import { parseDocuments } from './parse-yaml.js';
+import { parseImageYaml } from './parse-yaml.js';
 import { destinationOf, readText } from './read-text.js';
 
 const OWN_CONFIGS = 'config.yml';
@@ -43,7 +43,7 @@ function edit(content: string | undefined, config: ImageConfig, reference: strin
 }
 
 async function ownConfigs(folder: VirtualFolder, reference: string): Promise<ImageConfig[]> {
-  const documents = parseDocuments((await readText(folder, OWN_CONFIGS)) ?? '', `${OWN_CONFIGS} in ${reference}`);
+  const documents = parseImageYaml((await readText(folder, OWN_CONFIGS)) ?? '', `${OWN_CONFIGS} in ${reference}`);
   return documents
     .map((document) => fieldsOf(document.toJS()))
     .filter(({ kind }) => kind === 'Config')

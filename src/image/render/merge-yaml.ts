@@ -1,13 +1,13 @@
 import { isMap, isScalar, Pair, type YAMLMap } from 'yaml';
 import { imageError } from '../errors.js';
-import { parseDocuments } from './parse-yaml.js';
+import { parseImageYaml } from './parse-yaml.js';
 
 /** Merges a mapping into every document of a file. Lists are replaced, and empty values overwrite. */
 export function mergeYaml(file: string, data: string, names: Readonly<{ file: string; data: string }>): string {
-  const patch = parseDocuments(data, names.data)[0]?.contents;
+  const patch = parseImageYaml(data, names.data)[0]?.contents;
   if (!isMap(patch)) throw imageError('config', `${names.data} is not a YAML mapping.`, 'Use another strategy.');
 
-  const documents = parseDocuments(file, names.file).filter(({ contents }) => !isEmpty(contents));
+  const documents = parseImageYaml(file, names.file).filter(({ contents }) => !isEmpty(contents));
   if (documents.length === 0) return data;
   const merged = documents.map((document) => {
     if (!isMap(document.contents)) {

@@ -24,7 +24,7 @@ const SIZE_OF_A_NODE = 32;
  * Every scalar stays text, so `0644`, `1.30` and `no` are written back as they were read. An alias becomes a copy of
  * what it names, so that an edit in one place changes no other.
  */
-export function parseDocuments(text: string, name: string): Document[] {
+export function parseImageYaml(text: string, name: string): Document[] {
   const documents = [...parseAllDocuments(text, OPTIONS)];
   const [error] = documents.flatMap(({ errors }) => errors);
   // The parser's message quotes the line, which may hold a password.

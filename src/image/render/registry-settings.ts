@@ -6,7 +6,7 @@ import { imageError } from '../errors.js';
 import type { FileTree } from '../file-tree.js';
 import { fieldsOf, textOf } from '../json.js';
 import { VirtualFolder } from '../virtual-folder.js';
-import { parseDocuments } from './parse-yaml.js';
+import { parseImageYaml } from './parse-yaml.js';
 import { readText } from './read-text.js';
 
 const SETTINGS = 'etc/registry.yml';
@@ -15,7 +15,7 @@ const BCRYPT_COST = 10;
 /** Reads a rendered rootfs's etc/registry.yml. What it leaves out has the value that sealos's images use. */
 export async function registrySettings(rootfs: FileTree): Promise<RegistrySettings> {
   const text = await readText(new VirtualFolder(rootfs), SETTINGS);
-  const fields = fieldsOf(parseDocuments(text ?? '', `The image's ${SETTINGS}`)[0]?.toJS());
+  const fields = fieldsOf(parseImageYaml(text ?? '', `The image's ${SETTINGS}`)[0]?.toJS());
   const field = (name: string, fallback: string, isValid: (value: string) => boolean): string => {
     const value = textOf(fields[name]);
     if (value === undefined || isValid(value)) return value ?? fallback;

@@ -8,7 +8,7 @@ import { VirtualFolder } from '../virtual-folder.js';
 import { configure } from './configs.js';
 import { readText } from './read-text.js';
 
-export interface Rendering {
+export interface RenderInputs {
   readonly configs: readonly ImageConfig[];
   /** The host's, from `imageEnv`. */
   readonly env: Variables;
@@ -21,7 +21,7 @@ const REGISTRY = 'registry/';
 const MODE = 0o755;
 
 /** What one host gets as its rootfs: the rootfs and patch images among these, overlaid in order. */
-export function rootfsTree(images: readonly UnpackedImage[], rendering: Rendering): Promise<FileTree> {
+export function rootfsTree(images: readonly UnpackedImage[], rendering: RenderInputs): Promise<FileTree> {
   return render(
     images.filter(({ info }) => info.type !== 'application'),
     rendering,
@@ -29,7 +29,7 @@ export function rootfsTree(images: readonly UnpackedImage[], rendering: Renderin
 }
 
 /** The folder in which an application's commands run. */
-export function applicationTree(image: UnpackedImage, rendering: Rendering): Promise<FileTree> {
+export function applicationTree(image: UnpackedImage, rendering: RenderInputs): Promise<FileTree> {
   return render([image], rendering);
 }
 
@@ -41,7 +41,7 @@ export function registryTree(images: readonly UnpackedImage[]): FileTree {
   return new VirtualFolder(files).list();
 }
 
-async function render(images: readonly UnpackedImage[], { configs, env }: Rendering): Promise<FileTree> {
+async function render(images: readonly UnpackedImage[], { configs, env }: RenderInputs): Promise<FileTree> {
   const configured = await Promise.all(images.map((image) => configure(withoutRegistry(image), configs)));
   const folder = new VirtualFolder(configured.flat());
 

@@ -8,7 +8,7 @@ import { Parser, type ReadEntry } from 'tar';
 import { messageOf, OperatorError } from '../../model/problem.js';
 import { CHUNK_BYTES, chunksOf } from '../digest.js';
 import { malformed, shown } from '../errors.js';
-import { Tally } from '../layer-limits.js';
+import { LayerLimits } from '../layer-limits.js';
 import { zstdError } from '../manifest.js';
 
 export interface TarMember {
@@ -68,7 +68,7 @@ export async function spoolTar(path: string, spool: string, { reference, onBytes
 class Spooler {
   failure: unknown;
   private readonly members: TarMember[] = [];
-  private readonly tally = new Tally();
+  private readonly tally = new LayerLimits();
   private openFile: number | undefined;
 
   constructor(

@@ -1,74 +1,76 @@
 import type { BackupHeader } from '../../model/backup.js';
 import { systemImages } from '../../model/image.js';
-import { type Answer, answered } from '../../model/observed.js';
+import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ClusterRecord, type HostRecord, type Phase, type Restore, withChange } from '../../model/record.js';
-import type { Plan, Subject } from '../../model/step.js';
+import type { Plan, StepTarget } from '../../model/step.js';
 import { minorOf } from '../../model/version.js';
-import { list } from '../../util/words.js';
-import type { After, Draft } from '../builder.js';
-import { evidenceOf } from '../inventory/explain.js';
-import type { Entry, Roll } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import { formatList } from '../../util/words.js';
+import type { Dependencies, PlanBuilder } from '../builder.js';
+import { describeAccess } from '../inventory/explain.js';
+import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { addReconcileSteps, addRejoinSteps } from './after-restore.js';
 
 /** Puts a backup on one master, and then the other masters join that one anew. A second run goes on where the first ended. */
-export function planRestore(situation: Situation, header: BackupHeader, given: Omit<Restore, 'seed'>): Plan {
-  const { restore } = situation.record;
+export function planRestore(input: PlanInput, header: BackupHeader, given: Omit<Restore, 'seed'>): Plan {
+  const { restore } = input.record;
   if (restore?.backup === given.backup && restore.phase === 'reconciled')
-    return guardedPlan(situation, { skips: FILE_GUARDS }, (draft) => addRejoinSteps(situation, restore.seed, draft));
+    return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => addRejoinSteps(input, restore.seed, builder));
   const skips = [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane'] as const;
-  return guardedPlan(situation, { skips }, (draft, roll) => addRestoreSteps(situation, roll, draft, header, given));
+  return guardedPlan(input, { skips }, (builder, inventory) =>
+    addRestoreSteps(input, inventory, builder, header, given),
+  );
 }
 
 function addRestoreSteps(
-  situation: Situation,
-  roll: Roll,
-  draft: Draft,
+  input: PlanInput,
+  inventory: Inventory,
+  builder: PlanBuilder,
   header: BackupHeader,
   given: Omit<Restore, 'seed'>,
 ): void {
-  const { record, images } = situation;
-  const masters = roll.entries.filter(
+  const { record, images } = input;
+  const masters = inventory.entries.filter(
     ({ recorded, wanted }) => (recorded?.phase === 'tombstone' ? wanted : (recorded ?? wanted))?.role === 'master',
   );
   const seed = chooseSeed(masters, record.restore?.phase === 'reconciled' ? undefined : record.restore?.seed);
   const others = masters.filter((entry) => entry !== seed && entry.recorded && entry.recorded.phase !== 'tombstone');
 
   const problems = [
-    ...[checkBackup(situation, header), seed ? checkSeed(seed, header, situation) : noSeed(masters)].map((problem) => ({
+    ...[checkBackup(input, header), seed ? checkSeed(seed, header, input) : noSeed(masters)].map((problem) => ({
       entry: seed ?? masters[0],
       problem,
     })),
     ...others.map((entry) => ({
       entry,
-      problem: entry.presence === 'alive' || entry.presence === 'stranger' ? cannotStop(entry) : undefined,
+      problem: entry.access === 'no-login' || entry.access === 'different-machine' ? cannotStop(entry) : undefined,
     })),
   ];
-  for (const { entry, problem } of problems) if (problem) draft.block(entry?.address ?? '', problem);
-  if (!seed?.facts || !answered(seed.sighting) || problems.some(({ problem }) => problem)) return;
+  for (const { entry, problem } of problems) if (problem) builder.block(entry?.address ?? '', problem);
+  if (!seed?.facts || !isLoggedIn(seed.probe) || problems.some(({ problem }) => problem)) return;
 
   const restore = { ...given, seed: seed.address };
-  const subject = ({ address, name }: Entry, reason: string): Subject => ({
+  const subject = ({ address, name }: MatchedHost, reason: string): StepTarget => ({
     host: address,
     name,
     reason: `master, ${reason}`,
   });
   const own = subject(seed, `gets the backup of ${header.takenAt}`);
-  const nodeAddress = candidateOf(seed, seed.facts, situation).nodeAddress ?? seed.address;
+  const nodeAddress = candidateOf(seed, seed.facts, input).nodeAddress ?? seed.address;
 
-  const seedRecord = restoredSeed(record, { ...seed, nodeAddress }, seed.sighting);
-  const fates = Object.fromEntries(others.map((entry) => [entry.address, fateOf(entry)]));
-  let last: After = [];
+  const seedRecord = restoredSeed(record, { ...seed, nodeAddress }, seed.probe);
+  const fates = Object.fromEntries(others.map((entry) => [entry.address, phaseAfterRestore(entry)]));
+  let last: Dependencies = [];
   let registry = record.registry;
   if (record.restore?.backup !== given.backup || record.restore.phase === 'begun') {
-    if (images?.current.rootfs && !seed.facts.fitness?.kubeadm) {
+    if (images?.current.rootfs && !seed.facts.joinFacts?.kubeadm) {
       const system = systemImages(images.current);
-      last = [draft.add({ kind: 'upload', images: system, checks: true, ...own, detail: list(system) })];
+      last = [builder.add({ kind: 'upload', images: system, checks: true, ...own, detail: formatList(system) })];
       last = [
-        draft.add(
+        builder.add(
           {
             kind: 'registry',
             images: system,
@@ -81,37 +83,40 @@ function addRestoreSteps(
         ),
       ];
       registry = { domain: '', ...registry, address: seed.address, target: nodeAddress };
-      last = [draft.add({ kind: 'install', images: system, runsHooks: true, ...own, detail: '' }, last)];
+      last = [builder.add({ kind: 'install', images: system, runsHooks: true, ...own, detail: '' }, last)];
     }
-    const sent = draft.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
+    const sent = builder.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
     const stops = others
-      .filter(({ presence }) => presence === 'here')
+      .filter(({ access }) => access === 'logged-in')
       .map((entry) =>
-        draft.add({ kind: 'stop-control-plane', restore, ...subject(entry, 'has the etcd of today'), detail: '' }, [
+        builder.add({ kind: 'stop-control-plane', restore, ...subject(entry, 'has the etcd of today'), detail: '' }, [
           sent,
         ]),
       );
     const detail = `${seed.facts.hasEtcdData ? 'keep its old data, and ' : ''}restore as a cluster of one`;
     last = [
-      draft.add({ kind: 'etcd-restore', restore, nodeAddress, fates, ...own, detail, pointOfNoReturn: true }, [
+      builder.add({ kind: 'etcd-restore', restore, nodeAddress, fates, ...own, detail, pointOfNoReturn: true }, [
         sent,
         stops,
       ]),
     ];
-    draft.warn(`The API stops for a few minutes, and all that was written after ${header.takenAt} is lost.`);
+    builder.warn(`The API stops for a few minutes, and all that was written after ${header.takenAt} is lost.`);
   }
 
-  const restored = withChange(record, { fields: { registry }, put: [seedRecord, ...withFates(record, fates)] });
-  draft.continueAfter(last);
-  const reconciled = addReconcileSteps({ ...situation, record: restored }, header, own, draft);
-  addRejoinSteps(reconciled, seed.address, draft);
+  const restored = withChange(record, {
+    fields: { registry },
+    put: [seedRecord, ...withPhasesAfterRestore(record, fates)],
+  });
+  builder.continueAfter(last);
+  const reconciled = addReconcileSteps({ ...input, record: restored }, header, own, builder);
+  addRejoinSteps(reconciled, seed.address, builder);
 }
 
 /** The record of the master that gets the backup. It may be a machine that the record has never seen. */
 export function restoredSeed(
   { hosts, identity }: ClusterRecord,
   { address, name, nodeAddress }: Pick<HostRecord, 'address' | 'name' | 'nodeAddress'>,
-  { login, hostKey, facts }: Answer,
+  { login, hostKey, facts }: ProbeSuccess,
 ): HostRecord {
   return {
     ...hosts.get(address),
@@ -128,7 +133,7 @@ export function restoredSeed(
 }
 
 /** The records of the other masters, once the backup is in place. */
-export function withFates({ hosts }: ClusterRecord, fates: Readonly<Record<string, Phase>>): HostRecord[] {
+export function withPhasesAfterRestore({ hosts }: ClusterRecord, fates: Readonly<Record<string, Phase>>): HostRecord[] {
   return Object.entries(fates).flatMap(([address, phase]): HostRecord[] => {
     const host = hosts.get(address);
     return host ? [{ ...host, phase, grounds: phase === 'forcing' ? 'off' : undefined }] : [];
@@ -136,21 +141,23 @@ export function withFates({ hosts }: ClusterRecord, fates: Readonly<Record<strin
 }
 
 /** One that still has its data is best, since that is where the old data is kept. */
-function chooseSeed(masters: readonly Entry[], begun: string | undefined): Entry | undefined {
-  const isBlank = ({ facts }: Entry): boolean => facts?.traces.length === 0;
-  const isMember = ({ presence, recorded }: Entry): boolean => presence === 'here' && recorded !== undefined;
+function chooseSeed(masters: readonly MatchedHost[], begun: string | undefined): MatchedHost | undefined {
+  const isBlank = ({ facts }: MatchedHost): boolean => facts?.kubernetesFiles.length === 0;
+  const isMember = ({ access, recorded }: MatchedHost): boolean => access === 'logged-in' && recorded !== undefined;
   const usable = masters.filter(
-    (entry) => entry.wanted && (isMember(entry) || (['here', 'replaced'].includes(entry.presence) && isBlank(entry))),
+    (entry) =>
+      entry.wanted &&
+      (isMember(entry) || (['logged-in', 'reinstall-accepted'].includes(entry.access) && isBlank(entry))),
   );
   return usable.find(({ address }) => address === begun) ?? usable.find((entry) => !isBlank(entry)) ?? usable[0];
 }
 
-function fateOf({ presence }: Entry): Phase {
-  if (presence === 'here') return 'wiping';
-  return presence === 'replaced' ? 'tombstone' : 'forcing';
+function phaseAfterRestore({ access }: MatchedHost): Phase {
+  if (access === 'logged-in') return 'wiping';
+  return access === 'reinstall-accepted' ? 'tombstone' : 'forcing';
 }
 
-function checkBackup({ record }: Situation, header: BackupHeader): Problem | undefined {
+function checkBackup({ record }: PlanInput, header: BackupHeader): Problem | undefined {
   if (record.identity?.externalEtcd)
     return { code: 'external-etcd', message: "This cluster's etcd is external.", next: 'Restore it where it runs.' };
   if (header.ca === record.identity?.ca) return undefined;
@@ -158,8 +165,12 @@ function checkBackup({ record }: Situation, header: BackupHeader): Problem | und
   return { code: 'other-cluster', message, next: 'Use a backup of this cluster.' };
 }
 
-function checkSeed({ name, facts }: Entry, header: BackupHeader, { images, record }: Situation): Problem | undefined {
-  const version = facts?.apiServer?.version ?? facts?.fitness?.kubeadm ?? images?.current.rootfs?.version;
+function checkSeed(
+  { name, facts }: MatchedHost,
+  header: BackupHeader,
+  { images, record }: PlanInput,
+): Problem | undefined {
+  const version = facts?.apiServer?.version ?? facts?.joinFacts?.kubeadm ?? images?.current.rootfs?.version;
   if (version === undefined)
     return { code: 'not-prepared', message: `${name} has no kubeadm.`, next: `Install that of ${header.version}.` };
   if ([version, record.identity?.version ?? version].every((each) => minorOf(each) === minorOf(header.version)))
@@ -168,10 +179,12 @@ function checkSeed({ name, facts }: Entry, header: BackupHeader, { images, recor
   return { code: 'version', message, next: 'A backup is restored only onto the minor version that it was taken from.' };
 }
 
-function noSeed(masters: readonly Entry[]): Problem {
+function noSeed(masters: readonly MatchedHost[]): Problem {
   const message = [
     'No listed master can take the backup.',
-    ...masters.map((entry) => `${entry.name}: ${entry.presence === 'here' ? 'it is not blank' : evidenceOf(entry)}`),
+    ...masters.map(
+      (entry) => `${entry.name}: ${entry.access === 'logged-in' ? 'it is not blank' : describeAccess(entry)}`,
+    ),
   ];
   return {
     code: 'no-master',
@@ -181,10 +194,10 @@ function noSeed(masters: readonly Entry[]): Problem {
 }
 
 /** An old member that runs on would be a second cluster with the same CA. */
-function cannotStop(entry: Entry): Problem {
+function cannotStop(entry: MatchedHost): Problem {
   return {
     code: 'cannot-stop',
-    message: `The etcd on ${entry.name} cannot be stopped: ${evidenceOf(entry)}.`,
+    message: `The etcd on ${entry.name} cannot be stopped: ${describeAccess(entry)}.`,
     next: `Restore SSH to it, or switch it off. If it was reinstalled, add --accept-new-host-key ${entry.address}`,
   };
 }

@@ -1,24 +1,24 @@
-import { LEASE_OVERDUE_MS, type LiveNode, renewsLease } from '../../model/observed.js';
-import type { Request } from '../../model/plan-request.js';
+import { hasFreshLease, LEASE_OVERDUE_MS, type ObservedNode } from '../../model/observed.js';
+import type { PlanRequest } from '../../model/plan-request.js';
 import type { HostRecord, RecordChange } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
-import { list, roleWord } from '../../util/words.js';
-import { evidenceOf } from '../inventory/explain.js';
-import { callRoll, type Entry } from '../inventory/match-hosts.js';
-import { isOut } from '../inventory/wanted-hosts.js';
-import { planChanges } from '../membership/plan.js';
-import type { Situation } from '../plan-input.js';
+import { formatList, roleWord } from '../../util/words.js';
+import { describeAccess } from '../inventory/explain.js';
+import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
+import { isForcedOut } from '../inventory/wanted-hosts.js';
+import { planMembership } from '../membership/plan.js';
+import type { PlanInput } from '../plan-input.js';
 import { checkGuards, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkRemoval } from '../safety/quorum.js';
 
 /** A dead host gets a failure record, and one that recovers loses it. Without the API nothing is concluded. */
-export function noteFailures(situation: Situation, since: string): RecordChange {
-  const { enabled } = situation.desired.settings.failover;
-  const put = callRoll(situation).entries.flatMap((entry): HostRecord[] => {
+export function noteFailures(input: PlanInput, since: string): RecordChange {
+  const { enabled } = input.desired.settings.failover;
+  const put = matchHosts(input).entries.flatMap((entry): HostRecord[] => {
     const { recorded, wanted } = entry;
-    if (!situation.live.api || recorded?.phase !== 'joined') return [];
+    if (!input.observed.api || recorded?.phase !== 'joined') return [];
     const hasFailed = enabled && wanted !== undefined && isDead(entry);
-    const renewal = hasFailed ? renewalSinceFailure(entry, situation) : undefined;
+    const renewal = hasFailed ? renewalSinceFailure(entry, input) : undefined;
     if (renewal !== undefined) return [{ ...recorded, failure: { since: renewal } }];
     if (hasFailed === (recorded.failure !== undefined)) return [];
     return [{ ...recorded, failure: hasFailed ? { since } : undefined }];
@@ -26,45 +26,44 @@ export function noteFailures(situation: Situation, since: string): RecordChange 
   return { put };
 }
 
-export type FailoverChoice = { readonly failed?: Entry; readonly holdsBack?: string };
+export type FailoverChoice = { readonly failed?: MatchedHost; readonly holdsBack?: string };
 
 /** The host whose failover is due and not finished, masters first, or the reason for doing nothing. */
-export function chooseFailover(situation: Situation): FailoverChoice {
-  const { live, desired } = situation;
+export function chooseFailover(input: PlanInput): FailoverChoice {
+  const { observed, desired } = input;
   const { enabled, periodMs, maxUnhealthy, powerOffCommand } = desired.settings.failover;
-  const roll = callRoll(situation);
-  const isUnfinished = ({ recorded, node }: Entry): boolean => {
-    if (!recorded?.failure || live.at - parseTime(recorded.failure.since) < periodMs) return false;
+  const inventory = matchHosts(input);
+  const isUnfinished = ({ recorded, node }: MatchedHost): boolean => {
+    if (!recorded?.failure || observed.at - parseTime(recorded.failure.since) < periodMs) return false;
     if (recorded.phase === 'joined' && hasRenewedWithin(node, periodMs)) return false;
     const mayBeRemoved = powerOffCommand !== '' && recorded.phase === 'joined';
-    const lacksStandIn =
-      standInOf(recorded, situation)?.phase !== 'joined' && sparesFor(recorded, situation).length > 0;
+    const lacksStandIn = standInOf(recorded, input)?.phase !== 'joined' && sparesFor(recorded, input).length > 0;
     return mayBeRemoved || recorded.phase === 'forcing' || (lacksStandIn && mayHaveStandIn(recorded));
   };
-  const due = enabled ? roll.entries.filter(isUnfinished) : [];
+  const due = enabled ? inventory.entries.filter(isUnfinished) : [];
   const failed = due.find(({ recorded }) => recorded?.role === 'master') ?? due[0];
   if (!failed) return {};
 
-  const [problem] = checkGuards(situation, roll, FILE_GUARDS);
+  const [problem] = checkGuards(input, inventory, FILE_GUARDS);
   if (problem) return { holdsBack: problem.message };
-  const down = roll.entries.filter(
+  const down = inventory.entries.filter(
     (entry) => entry.recorded?.phase === 'joined' && (isDead(entry) || !entry.node?.ready),
   );
   if (down.length > maxUnhealthy) {
     return {
-      holdsBack: `${list(down.map(({ name }) => name))} are down, and failover.maxUnhealthy is ${maxUnhealthy}.`,
+      holdsBack: `${formatList(down.map(({ name }) => name))} are down, and failover.maxUnhealthy is ${maxUnhealthy}.`,
     };
   }
-  const members = live.etcd?.members ?? [];
+  const members = observed.etcd?.members ?? [];
   const risk = failed.member && checkRemoval(members, failed.member.id);
   return risk ? { holdsBack: risk.message } : { failed };
 }
 
-export function planPowerOff(situation: Situation, failed: Entry): Plan {
-  return guardedPlan(situation, { skips: FILE_GUARDS }, (draft) => {
-    if (failed.recorded?.phase === 'joined' && situation.desired.settings.failover.powerOffCommand !== '') {
-      const reason = `${roleWord(failed.recorded.role)}, failed: ${evidenceOf(failed)}`;
-      draft.add({
+export function planPowerOff(input: PlanInput, failed: MatchedHost): Plan {
+  return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => {
+    if (failed.recorded?.phase === 'joined' && input.desired.settings.failover.powerOffCommand !== '') {
+      const reason = `${roleWord(failed.recorded.role)}, failed: ${describeAccess(failed)}`;
+      builder.add({
         kind: 'power-off',
         host: failed.address,
         name: failed.name,
@@ -77,30 +76,30 @@ export function planPowerOff(situation: Situation, failed: Entry): Plan {
 
 /** Only a host that is known to be off is removed. Otherwise it keeps its Node, its member and its volumes. */
 export function planFailover(
-  situation: Situation,
+  input: PlanInput,
   failed: HostRecord,
   isOff: boolean,
-): { plan: Plan; request: Request } {
+): { plan: Plan; request: PlanRequest } {
   const force = failed.phase === 'forcing' || (isOff && failed.phase === 'joined') ? [failed.address] : [];
-  const needsSpare = standInOf(failed, situation)?.phase !== 'joined' && (force.length > 0 || mayHaveStandIn(failed));
-  const attempts = (needsSpare ? sparesFor(failed, situation) : []).map((spare) => attempt([spare]));
+  const needsSpare = standInOf(failed, input)?.phase !== 'joined' && (force.length > 0 || mayHaveStandIn(failed));
+  const attempts = (needsSpare ? sparesFor(failed, input) : []).map((spare) => attempt([spare]));
   return attempts.find(({ plan }) => plan.steps.some(({ kind }) => kind === 'join')) ?? attempts[0] ?? attempt([]);
 
-  function attempt(spare: readonly string[]): { plan: Plan; request: Request } {
-    const request = { only: [...force, ...spare], force, failover: { failed: failed.address, spare: spare[0] } };
-    return { plan: planChanges({ ...situation, request }), request };
+  function attempt(spare: readonly string[]): { plan: Plan; request: PlanRequest } {
+    const request = { scope: [...force, ...spare], force, failover: { failed: failed.address, spare: spare[0] } };
+    return { plan: planMembership({ ...input, request }), request };
   }
 }
 
 /** Our failure record misses a recovery that nobody watched. The lease, which the cluster keeps, does not. */
-export function hasRenewedWithin(node: LiveNode | undefined, periodMs: number): boolean {
-  return renewsLease(node) || (node?.lease !== undefined && node.lease.ageMs < periodMs);
+export function hasRenewedWithin(node: ObservedNode | undefined, periodMs: number): boolean {
+  return hasFreshLease(node) || (node?.lease !== undefined && node.lease.ageMs < periodMs);
 }
 
 /** The time of the last renewal, if the host has recovered and failed again since its failure record was made. */
-function renewalSinceFailure({ recorded, node }: Entry, { live }: Situation): string | undefined {
+function renewalSinceFailure({ recorded, node }: MatchedHost, { observed }: PlanInput): string | undefined {
   if (!recorded?.failure || !node?.lease) return undefined;
-  const renewed = live.at - node.lease.ageMs;
+  const renewed = observed.at - node.lease.ageMs;
   // The lease was read some time before the look ended.
   return renewed - parseTime(recorded.failure.since) > LEASE_OVERDUE_MS ? formatTime(renewed) : undefined;
 }
@@ -115,26 +114,26 @@ function formatTime(ms: number): string {
 }
 /* eslint-enable no-restricted-globals */
 
-function isDead({ presence, node }: Entry): boolean {
-  return presence === 'dead' && !renewsLease(node);
+function isDead({ access, node }: MatchedHost): boolean {
+  return access === 'dead' && !hasFreshLease(node);
 }
 
 /** etcd takes no new member while it has a dead one. */
 function mayHaveStandIn(failed: HostRecord): boolean {
-  return failed.role === 'node' || isOut(failed);
+  return failed.role === 'node' || isForcedOut(failed);
 }
 
-function standInOf(failed: HostRecord, { record }: Situation): HostRecord | undefined {
+function standInOf(failed: HostRecord, { record }: PlanInput): HostRecord | undefined {
   const place = failed.standsInFor ?? failed.address;
-  const standIns = [...record.hosts.values()].filter((host) => host.standsInFor === place && !isOut(host));
+  const standIns = [...record.hosts.values()].filter((host) => host.standsInFor === place && !isForcedOut(host));
   return standIns.find(({ address, failure }) => address !== failed.address && (!failure || !failed.standsInFor));
 }
 
 /** A spare that has begun to join is seen through before another is tried. */
-function sparesFor(failed: HostRecord, situation: Situation): string[] {
-  const begun = standInOf(failed, situation);
+function sparesFor(failed: HostRecord, input: PlanInput): string[] {
+  const begun = standInOf(failed, input);
   if (begun) return [begun.address];
-  const { desired, record } = situation;
+  const { desired, record } = input;
   return desired.hosts
     .filter(({ role, address }) => role === 'spare' && !record.hosts.has(address))
     .map(({ address }) => address);

@@ -1,7 +1,7 @@
 import type { PodDeletionPolicy } from '../../model/settings.js';
 import type { Plan } from '../../model/step.js';
 import { fullName, volumesOf } from '../../model/workload.js';
-import type { Situation } from '../plan-input.js';
+import type { PlanInput } from '../plan-input.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 
 const OWNERS: Readonly<Record<PodDeletionPolicy, readonly string[]>> = {
@@ -12,24 +12,24 @@ const OWNERS: Readonly<Record<PodDeletionPolicy, readonly string[]>> = {
 };
 
 /** `nodeDownPodDeletionPolicy`: it starts no eviction, and only ends those that a down node never will. */
-export function planPodRelease(situation: Situation): Plan {
-  const { desired, record, live } = situation;
+export function planPodRelease(input: PlanInput): Plan {
+  const { desired, record, observed } = input;
   const { nodeDownPodDeletionPolicy: policy, nodeDownVolumeDrivers: drivers } = desired.settings;
-  return guardedPlan(situation, { skips: FILE_GUARDS }, (draft) => {
-    const { nodes = [], workloads } = live.api ?? {};
+  return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => {
+    const { nodes = [], workloads } = observed.api ?? {};
     const up = new Set(nodes.filter(({ ready }) => ready).map(({ name }) => name));
     const addresses = new Map([...record.hosts.values()].map(({ name, address }) => [name, address]));
 
     for (const pod of workloads?.pods ?? []) {
       const { node, namespace, name, uid } = pod;
-      const isOverdue = pod.deletionAt !== undefined && pod.deletionAt <= live.at;
+      const isOverdue = pod.deletionAt !== undefined && pod.deletionAt <= observed.at;
       if (node === undefined || up.has(node) || !isOverdue || !OWNERS[policy].includes(pod.owner?.kind ?? '')) continue;
       const volumes = volumesOf(pod, workloads?.volumes ?? [])
         .filter(({ driver }) => driver !== undefined && (drivers.length === 0 || drivers.includes(driver)))
         .map((volume) => volume.name);
       if (volumes.length === 0) continue;
       const subject = { host: addresses.get(node) ?? node, name: node, reason: `down, under ${policy}` };
-      draft.add({ kind: 'release-pod', pod: { namespace, name, uid }, volumes, ...subject, detail: fullName(pod) });
+      builder.add({ kind: 'release-pod', pod: { namespace, name, uid }, volumes, ...subject, detail: fullName(pod) });
     }
   });
 }

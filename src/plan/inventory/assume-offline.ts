@@ -1,21 +1,26 @@
 import type { DesiredCluster } from '../../model/desired.js';
-import type { HostFacts, Live, LiveNode, Member, Sighting } from '../../model/observed.js';
+import type { HostFacts, HostProbe, Member, Observed, ObservedNode } from '../../model/observed.js';
 import type { ClusterRecord, HostRecord } from '../../model/record.js';
-import { isOut } from './wanted-hosts.js';
+import { isForcedOut } from './wanted-hosts.js';
 
-const SILENCE: Sighting = {
+const SILENCE: HostProbe = {
   failure: 'unreachable',
   problem: { code: 'offline', message: 'It was not contacted.', next: '' },
-  witness: { name: 'any host, we assume', reached: false },
+  peerProbe: { name: 'any host, we assume', reached: false },
 };
 
 /** What we would see if the record were true, every member well but the `dead`, and every new host blank. */
-export function assumeLive(desired: DesiredCluster, record: ClusterRecord, dead: readonly string[], at: number): Live {
-  const hosts = new Map<string, Sighting>();
+export function assumeObserved(
+  desired: DesiredCluster,
+  record: ClusterRecord,
+  dead: readonly string[],
+  at: number,
+): Observed {
+  const hosts = new Map<string, HostProbe>();
   for (const { address, login } of desired.hosts)
     hosts.set(address, { hostKey: '', login, facts: blankFacts(address) });
   for (const host of record.hosts.values())
-    hosts.set(host.address, isOut(host) || dead.includes(host.address) ? SILENCE : sightingOf(host, desired));
+    hosts.set(host.address, isForcedOut(host) || dead.includes(host.address) ? SILENCE : sightingOf(host, desired));
   if (!record.identity) return { at, hosts, assumed: true };
 
   const members = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
@@ -27,22 +32,29 @@ export function assumeLive(desired: DesiredCluster, record: ClusterRecord, dead:
 }
 
 function blankFacts(address: string): HostFacts {
-  return { hostname: address, machineId: '', addresses: [address], clockAheadMs: 0, traces: [], hasEtcdData: false };
+  return {
+    hostname: address,
+    machineId: '',
+    addresses: [address],
+    clockAheadMs: 0,
+    kubernetesFiles: [],
+    hasEtcdData: false,
+  };
 }
 
-function sightingOf(host: HostRecord, { settings }: DesiredCluster): Sighting {
+function sightingOf(host: HostRecord, { settings }: DesiredCluster): HostProbe {
   const facts = {
     ...blankFacts(host.nodeAddress),
     hostname: host.name,
     machineId: host.machineId,
     ca: host.ca,
-    traces: ['kubelet.conf'],
+    kubernetesFiles: ['kubelet.conf'],
     balancer: host.balancer && { image: settings.balancerImage, masters: host.balancer },
   };
   return { hostKey: host.hostKey, login: host.logins[0] ?? {}, facts };
 }
 
-function nodeOf({ name, machineId, nodeAddress, role }: HostRecord): LiveNode {
+function nodeOf({ name, machineId, nodeAddress, role }: HostRecord): ObservedNode {
   const health = { ready: true, lacksNetwork: false, cordoned: false, attachedVolumes: 0 };
   return {
     name,

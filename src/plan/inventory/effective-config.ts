@@ -3,7 +3,7 @@ import { withSans } from '../../model/kubeadm.js';
 import type { ClusterRecord, InstalledImages } from '../../model/record.js';
 
 /** The Clusterfile, with what its images and `cert --alt-names` add to it. */
-export function inEffect(
+export function effectiveConfig(
   desired: DesiredCluster,
   { altNames = [] }: ClusterRecord,
   images: InstalledImages | undefined,

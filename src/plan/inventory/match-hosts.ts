@@ -1,74 +1,74 @@
 import {
-  type Answer,
-  answered,
   type HostFacts,
+  type HostProbe,
+  isLoggedIn,
   type ListedMember,
-  type LiveNode,
   type Member,
+  type ObservedNode,
   peerAddresses,
-  type Sighting,
+  type ProbeSuccess,
 } from '../../model/observed.js';
 import type { ClusterRecord, HostRecord } from '../../model/record.js';
-import type { Situation } from '../plan-input.js';
-import { type Wanted, wantedHosts } from './wanted-hosts.js';
+import type { PlanInput } from '../plan-input.js';
+import { type WantedHost, wantedHosts } from './wanted-hosts.js';
 
-export type Presence =
+export type HostAccess =
   /** We are logged in, and it is the recorded machine if there is one. */
-  | 'here'
+  | 'logged-in'
   /** Another machine, or another disk, has the address. */
-  | 'stranger'
+  | 'different-machine'
   /** The same, and the operator has accepted it. */
-  | 'replaced'
+  | 'reinstall-accepted'
   /** The recorded machine, now in another cluster. */
-  | 'defected'
+  | 'other-cluster'
   /** We cannot log in, and nothing proves it dead. */
-  | 'alive'
+  | 'no-login'
   | 'dead';
 
 /** One address, as the file, the record, the Nodes and etcd see it. */
-export interface Entry {
+export interface MatchedHost {
   readonly address: string;
   readonly name: string;
-  readonly presence: Presence;
-  readonly wanted?: Wanted;
+  readonly access: HostAccess;
+  readonly wanted?: WantedHost;
   readonly recorded?: HostRecord;
-  readonly sighting?: Sighting;
+  readonly probe?: HostProbe;
   readonly facts?: HostFacts;
-  readonly node?: LiveNode;
-  readonly unmatchedNode?: LiveNode;
+  readonly node?: ObservedNode;
+  readonly unmatchedNode?: ObservedNode;
   readonly member?: Member;
   readonly fenced: boolean;
 }
 
-export interface Roll {
-  readonly entries: readonly Entry[];
+export interface Inventory {
+  readonly entries: readonly MatchedHost[];
   /** What the cluster has and the record does not. */
-  readonly strayNodes: readonly LiveNode[];
-  readonly strayMembers: readonly Member[];
+  readonly unmanagedNodes: readonly ObservedNode[];
+  readonly unmanagedMembers: readonly Member[];
 }
 
-export function callRoll(situation: Situation): Roll {
-  const { record, live, request } = situation;
-  const wanted = wantedHosts(situation);
-  const nodes = new Map(live.api?.nodes.map((node) => [node.name, node]));
-  const members = live.etcd?.members ?? [];
-  const fenced = new Set(live.api?.fences.map(({ name }) => name));
+export function matchHosts(input: PlanInput): Inventory {
+  const { record, observed, request } = input;
+  const wanted = wantedHosts(input);
+  const nodes = new Map(observed.api?.nodes.map((node) => [node.name, node]));
+  const members = observed.etcd?.members ?? [];
+  const fenced = new Set(observed.api?.fences.map(({ name }) => name));
 
   const addresses = new Set([...wanted.keys(), ...[...record.hosts.keys()].sort()]);
-  const entries = [...addresses].map((address): Entry => {
+  const entries = [...addresses].map((address): MatchedHost => {
     const recorded = record.hosts.get(address);
-    const sighting = live.hosts.get(address);
-    const facts = answered(sighting) ? sighting.facts : undefined;
+    const probe = observed.hosts.get(address);
+    const facts = isLoggedIn(probe) ? probe.facts : undefined;
     const namesake = recorded && nodes.get(recorded.name);
     const node = recorded && ownNode(recorded, namesake);
-    const accepted = request.accepted?.includes(address) ?? false;
+    const accepted = request.acceptedKeys?.includes(address) ?? false;
     return {
       address,
       name: recorded?.name ?? facts?.hostname.toLowerCase() ?? address,
-      presence: answered(sighting) ? presenceOf(sighting, recorded, record, accepted) : absenceOf(sighting, node),
+      access: isLoggedIn(probe) ? accessAfterLogin(probe, recorded, record, accepted) : accessWithoutLogin(probe, node),
       wanted: wanted.get(address),
       recorded,
-      sighting,
+      probe,
       facts,
       node,
       unmatchedNode: namesake && isUnmatchedNode(recorded, namesake, record) ? namesake : undefined,
@@ -80,8 +80,8 @@ export function callRoll(situation: Situation): Roll {
   const matched = new Set(entries.flatMap(({ node, member }) => [node, member]));
   return {
     entries,
-    strayNodes: [...nodes.values()].filter((node) => !matched.has(node)).sort((a, b) => (a.name < b.name ? -1 : 1)),
-    strayMembers: members.filter((member) => !matched.has(member)),
+    unmanagedNodes: [...nodes.values()].filter((node) => !matched.has(node)).sort((a, b) => (a.name < b.name ? -1 : 1)),
+    unmanagedMembers: members.filter((member) => !matched.has(member)),
   };
 }
 
@@ -89,13 +89,13 @@ export function callRoll(situation: Situation): Roll {
  * The Node of the host's name is its own if it has its machine ID or its address: an ID may be made anew, as it is on
  * clones, and the Node learns that at another time than the record does. A tombstone's address may have been reused.
  */
-export function ownNode(host: HostRecord, node: LiveNode | undefined): LiveNode | undefined {
+export function ownNode(host: HostRecord, node: ObservedNode | undefined): ObservedNode | undefined {
   if (!node || node.machineId === host.machineId || node.machineId === '') return node;
   return host.phase !== 'tombstone' && node.addresses.includes(host.nodeAddress) ? node : undefined;
 }
 
 /** A Node of the host's name that is not shown to be its own, nor another's. It does not prove that its own is gone. */
-export function isUnmatchedNode(host: HostRecord, node: LiveNode, { hosts }: ClusterRecord): boolean {
+export function isUnmatchedNode(host: HostRecord, node: ObservedNode, { hosts }: ClusterRecord): boolean {
   if (host.phase === 'tombstone' || ownNode(host, node)) return false;
   return ![...hosts.values()].some((other) => other.name === node.name && ownNode(other, node));
 }
@@ -111,24 +111,35 @@ export function ownMember<Seat extends ListedMember>(host: HostRecord, members: 
   );
 }
 
-export function isRecordedMachine(host: HostRecord, { hostKey, facts }: Pick<Answer, 'hostKey' | 'facts'>): boolean {
+export function isRecordedMachine(
+  host: HostRecord,
+  { hostKey, facts }: Pick<ProbeSuccess, 'hostKey' | 'facts'>,
+): boolean {
   // A host that was imported has no key on record until our first login.
   return [hostKey, ''].includes(host.hostKey) && facts.machineId === host.machineId;
 }
 
 /** Before a first master has finished, only our claim on it says whose its CA is. */
-export function hasDefected(host: HostRecord, facts: HostFacts, { lineage }: ClusterRecord): boolean {
+export function isInOtherCluster(host: HostRecord, facts: HostFacts, { lineage }: ClusterRecord): boolean {
   if (facts.ca === undefined) return false;
-  return host.ca === undefined ? facts.claim?.lineage !== lineage : facts.ca !== host.ca;
+  return host.ca === undefined ? facts.joinMarker?.lineage !== lineage : facts.ca !== host.ca;
 }
 
-function presenceOf(answer: Answer, host: HostRecord | undefined, record: ClusterRecord, accepted: boolean): Presence {
-  if (!host) return 'here';
-  if (!isRecordedMachine(host, answer)) return accepted ? 'replaced' : 'stranger';
-  return hasDefected(host, answer.facts, record) ? 'defected' : 'here';
+function accessAfterLogin(
+  answer: ProbeSuccess,
+  host: HostRecord | undefined,
+  record: ClusterRecord,
+  accepted: boolean,
+): HostAccess {
+  if (!host) return 'logged-in';
+  if (!isRecordedMachine(host, answer)) return accepted ? 'reinstall-accepted' : 'different-machine';
+  return isInOtherCluster(host, answer.facts, record) ? 'other-cluster' : 'logged-in';
 }
 
-function absenceOf(sighting: Exclude<Sighting, Answer> | undefined, node: LiveNode | undefined): Presence {
-  if (sighting?.failure === 'host-key-changed') return 'stranger';
-  return sighting?.witness?.reached === false && !node?.lease?.renewing ? 'dead' : 'alive';
+function accessWithoutLogin(
+  probe: Exclude<HostProbe, ProbeSuccess> | undefined,
+  node: ObservedNode | undefined,
+): HostAccess {
+  if (probe?.failure === 'host-key-changed') return 'different-machine';
+  return probe?.peerProbe?.reached === false && !node?.lease?.renewalSeen ? 'dead' : 'no-login';
 }

@@ -1,11 +1,11 @@
 import type { KubeadmDocuments } from '../../model/desired.js';
 import { ENDPOINT_NAME } from '../../model/kubeadm.js';
-import type { Situation } from '../plan-input.js';
-import { callRoll } from './match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
+import { matchHosts } from './match-hosts.js';
 import { wantedHosts } from './wanted-hosts.js';
 
 /** What a plan will need to have been observed, as far as the file and the record tell. */
-export function focusOf(known: Omit<Situation, 'live'>): {
+export function observeScopeFor(known: Omit<PlanInput, 'observed'>): {
   addresses: string[];
   joining: Set<string>;
   workloads: boolean;
@@ -15,9 +15,9 @@ export function focusOf(known: Omit<Situation, 'live'>): {
 } {
   const { desired, record, request } = known;
   const wanted = wantedHosts(known);
-  const inScope = (address: string): boolean => request.only?.includes(address) ?? true;
+  const inScope = (address: string): boolean => request.scope?.includes(address) ?? true;
   const isRenewed = (address: string): boolean =>
-    [request.rejoin, request.accepted].some((hosts) => hosts?.includes(address));
+    [request.rejoin, request.acceptedKeys].some((hosts) => hosts?.includes(address));
   const staysAsItIs = (address: string): boolean => {
     const recorded = record.hosts.get(address);
     return recorded?.phase === 'joined' && recorded.role === wanted.get(address)?.role && !isRenewed(address);
@@ -36,20 +36,20 @@ export function focusOf(known: Omit<Situation, 'live'>): {
   };
 }
 
-function mayUpgrade({ desired, record: { identity, images }, request }: Omit<Situation, 'live'>): boolean {
-  if (!identity || request.only) return false;
+function mayUpgrade({ desired, record: { identity, images }, request }: Omit<PlanInput, 'observed'>): boolean {
+  if (!identity || request.scope) return false;
   return images?.rootfs
     ? !desired.images.includes(images.rootfs.reference)
     : (desired.kubernetesVersion ?? identity.version) !== identity.version;
 }
 
 /** The Nodes of the hosts that may go without a drain. Only watching a lease tells whether its kubelet still runs. */
-export function leasesToWatch(situation: Situation): string[] {
-  const { force = [], accepted = [] } = situation.request;
-  return callRoll(situation)
+export function leasesToWatch(input: PlanInput): string[] {
+  const { force = [], acceptedKeys: accepted = [] } = input.request;
+  return matchHosts(input)
     .entries.filter(
       ({ address, recorded }) => force.includes(address) || accepted.includes(address) || recorded?.phase === 'forcing',
     )
-    .filter(({ presence, facts }) => presence !== 'here' || facts?.traces.length === 0)
+    .filter(({ access, facts }) => access !== 'logged-in' || facts?.kubernetesFiles.length === 0)
     .flatMap(({ node }) => node?.name ?? []);
 }

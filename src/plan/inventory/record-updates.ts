@@ -1,59 +1,60 @@
 import type { DesiredHost } from '../../model/desired.js';
 import type { Login } from '../../model/login.js';
-import { type Answer, answered } from '../../model/observed.js';
+import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { HostRecord, RecordChange } from '../../model/record.js';
-import type { Situation } from '../plan-input.js';
+import type { PlanInput } from '../plan-input.js';
 import { checkNotClone, learnFolders } from '../safety/wipe-scope.js';
-import { hasDefected, isRecordedMachine, ownMember } from './match-hosts.js';
+import { isInOtherCluster, isRecordedMachine, ownMember } from './match-hosts.js';
 
 /**
  * What the record must learn without any step: a new password or port, an accepted key, a folder that a host has taken up, a host that the file now
  * lists under another address, and failures that the file has made void.
  */
-export function refreshRecord(situation: Situation): RecordChange {
-  const { desired, record } = situation;
+export function recordUpdates(input: PlanInput): RecordChange {
+  const { desired, record } = input;
   const listed = new Map(desired.hosts.map((host) => [host.address, host]));
-  const moves = findMoves(situation, listed);
+  const changes = findAddressChanges(input, listed);
   const put = [...record.hosts.values()].flatMap((host) => {
-    const fresh = refreshHost({ ...host, address: moves.get(host.address) ?? host.address }, listed, situation);
+    const fresh = refreshHost({ ...host, address: changes.get(host.address) ?? host.address }, listed, input);
     return JSON.stringify(fresh) === JSON.stringify(host) ? [] : [fresh];
   });
   const { identity } = record;
-  const version = situation.live.api?.version ?? identity?.version;
+  const version = input.observed.api?.version ?? identity?.version;
   const fields = identity && version && version !== identity.version ? { identity: { ...identity, version } } : {};
-  return { fields, put, drop: [...moves.keys()] };
+  return { fields, put, drop: [...changes.keys()] };
 }
 
 /** A member that the file lists by a new name or address is no host to remove and another to join. */
-function findMoves({ record, live }: Situation, listed: ReadonlyMap<string, DesiredHost>): Map<string, string> {
+function findAddressChanges(
+  { record, observed }: PlanInput,
+  listed: ReadonlyMap<string, DesiredHost>,
+): Map<string, string> {
   const unlisted = [...record.hosts.values()].filter(({ address }) => !listed.has(address));
-  const moves = new Map<string, string>();
-  for (const [address, sighting] of live.hosts) {
-    if (record.hosts.has(address) || !answered(sighting) || sighting.facts.ca === undefined) continue;
-    const { addresses } = sighting.facts;
-    const old = unlisted.find((host) => isRecordedMachine(host, sighting) && addresses.includes(host.nodeAddress));
-    if (old) moves.set(old.address, address);
+  const changes = new Map<string, string>();
+  for (const [address, probe] of observed.hosts) {
+    if (record.hosts.has(address) || !isLoggedIn(probe) || probe.facts.ca === undefined) continue;
+    const { addresses } = probe.facts;
+    const old = unlisted.find((host) => isRecordedMachine(host, probe) && addresses.includes(host.nodeAddress));
+    if (old) changes.set(old.address, address);
   }
-  return moves;
+  return changes;
 }
 
-function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>, situation: Situation): HostRecord {
-  const { record, live, request } = situation;
+function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>, input: PlanInput): HostRecord {
+  const { record, observed, request } = input;
   const entry = listed.get(host.address);
-  const sighting = live.hosts.get(host.address);
-  const accepted = request.accepted?.includes(host.address) ?? false;
+  const probe = observed.hosts.get(host.address);
+  const accepted = request.acceptedKeys?.includes(host.address) ?? false;
   const answer =
-    answered(sighting) && (isRecordedMachine(host, sighting) || (accepted && hasSameDisk(host, sighting)))
-      ? sighting
-      : undefined;
-  const member = ownMember(host, live.etcd?.members ?? []);
+    isLoggedIn(probe) && (isRecordedMachine(host, probe) || (accepted && hasSameDisk(host, probe))) ? probe : undefined;
+  const member = ownMember(host, observed.etcd?.members ?? []);
   const keepsFailure = entry !== undefined && !request.rejoin?.includes(host.address);
   const keepsPlace = entry?.role === 'spare' && !request.rejoin?.includes(host.standsInFor ?? '');
 
   return {
     ...host,
     ...(answer &&
-      !hasDefected(host, answer.facts, record) &&
+      !isInOtherCluster(host, answer.facts, record) &&
       !checkNotClone(host, answer.facts, record) &&
       learnFrom(answer, host)),
     ...(member && { memberId: member.id, peerUrls: member.peerUrls }),
@@ -63,14 +64,14 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
   };
 }
 
-function learnFrom({ hostKey, facts }: Answer, host: HostRecord): Partial<HostRecord> {
+function learnFrom({ hostKey, facts }: ProbeSuccess, host: HostRecord): Partial<HostRecord> {
   // A host that was reset by hand may run somebody else's kubelet or etcd.
   const folders = facts.ca === undefined ? {} : learnFolders(host, facts.folders);
   return { hostKey, machineId: facts.machineId, balancer: facts.balancer?.masters ?? host.balancer, ...folders };
 }
 
 /** Only its host key or its machine ID has been made anew. */
-function hasSameDisk(host: HostRecord, { facts }: Answer): boolean {
+function hasSameDisk(host: HostRecord, { facts }: ProbeSuccess): boolean {
   const isOurs = facts.ca !== undefined && facts.ca === host.ca;
   return isOurs && (facts.machineId === host.machineId || facts.hostname.toLowerCase() === host.name);
 }

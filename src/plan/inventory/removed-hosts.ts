@@ -1,9 +1,9 @@
 import type { Problem } from '../../model/problem.js';
-import type { Withdrawal } from '../../model/record.js';
-import type { Situation } from '../plan-input.js';
+import type { RemovedHost } from '../../model/record.js';
+import type { PlanInput } from '../plan-input.js';
 
 /** Hosts that `node remove` took out and that this file still lists. Once an entry has gone, it may come back. */
-export function standingWithdrawals({ desired, record, request }: Situation): Withdrawal[] {
+export function removedButStillListed({ desired, record, request }: PlanInput): RemovedHost[] {
   if (!record.withdrawn?.length) return [];
   const listed = new Set(desired.hosts.map(({ address }) => address));
   return record.withdrawn.filter(
@@ -14,7 +14,7 @@ export function standingWithdrawals({ desired, record, request }: Situation): Wi
   );
 }
 
-export function stillListed({ name, address }: Withdrawal): Problem {
+export function stillListed({ name, address }: RemovedHost): Problem {
   return {
     code: 'removed-but-listed',
     message: `${name} was taken out by "node remove", but this Clusterfile still lists it.`,
@@ -23,7 +23,7 @@ export function stillListed({ name, address }: Withdrawal): Problem {
 }
 
 /** Advice for a host that was let back in by `--rejoin` keeps that flag, or following it would be refused again. */
-export function keepingRejoin(problem: Problem, address: string, { record, request }: Situation): Problem {
+export function keepingRejoin(problem: Problem, address: string, { record, request }: PlanInput): Problem {
   const needsFlag = request.rejoin?.includes(address) && record.withdrawn?.some((each) => each.address === address);
   if (!needsFlag) return problem;
   return { ...problem, next: problem.next.replace(/muster apply(?! --rejoin)/, `$& --rejoin ${address}`) };

@@ -1,15 +1,15 @@
 import { type DesiredCluster, withoutAddresses } from '../../model/desired.js';
-import type { ClusterRecord, HostRecord, MemberRole } from '../../model/record.js';
-import type { Situation } from '../plan-input.js';
+import type { ClusterRecord, HostRecord, NodeRole } from '../../model/record.js';
+import type { PlanInput } from '../plan-input.js';
 
-export interface Wanted {
-  readonly role: MemberRole;
+export interface WantedHost {
+  readonly role: NodeRole;
   readonly standsInFor?: string;
 }
 
 /** The roster: the Clusterfile's masters and workers, with a spare in the place of each host that has failed over. */
-export function wantedHosts({ desired, record, request }: Omit<Situation, 'live'>): Map<string, Wanted> {
-  const listed = new Map<string, Wanted>();
+export function wantedHosts({ desired, record, request }: Omit<PlanInput, 'observed'>): Map<string, WantedHost> {
+  const listed = new Map<string, WantedHost>();
   const spares = new Set<string>();
   for (const { address, role } of desired.hosts) {
     if (role === 'master' || role === 'node') listed.set(address, { role });
@@ -17,7 +17,7 @@ export function wantedHosts({ desired, record, request }: Omit<Situation, 'live'
   }
 
   const isCovered = (failed: string): boolean => listed.has(failed) && !request.rejoin?.includes(failed);
-  const standIns = standInsOf(record);
+  const standIns = sparesInUse(record);
   const { failover } = request;
   // When a stand-in fails, the next spare takes over the same place.
   if (failover?.spare) standIns.set(failover.spare, record.hosts.get(failover.failed)?.standsInFor ?? failover.failed);
@@ -28,19 +28,19 @@ export function wantedHosts({ desired, record, request }: Omit<Situation, 'live'
     if (!role || !spares.has(spare) || !isCovered(failed)) continue;
     wanted.set(spare, { role, standsInFor: failed });
     const original = record.hosts.get(failed);
-    if (!original || isOut(original)) wanted.delete(failed);
+    if (!original || isForcedOut(original)) wanted.delete(failed);
   }
   if (failover && request.force?.includes(failover.failed)) wanted.delete(failover.failed);
   return wanted;
 }
 
 /** From each spare's address to that of the host that it stands in for. */
-export function standInsOf(record: ClusterRecord): Map<string, string> {
-  const standIns = [...record.hosts.values()].filter((host) => !isOut(host));
+export function sparesInUse(record: ClusterRecord): Map<string, string> {
+  const standIns = [...record.hosts.values()].filter((host) => !isForcedOut(host));
   return new Map(standIns.flatMap(({ address, standsInFor }) => (standsInFor ? [[address, standsInFor]] : [])));
 }
 
-export function isOut({ phase }: HostRecord): boolean {
+export function isForcedOut({ phase }: HostRecord): boolean {
   return phase === 'forcing' || phase === 'tombstone';
 }
 

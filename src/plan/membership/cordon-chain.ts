@@ -1,21 +1,21 @@
-import type { Subject } from '../../model/step.js';
-import type { After, Draft, DraftStep } from '../builder.js';
+import type { StepTarget } from '../../model/step.js';
+import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 
 /** Every host that leaves is cordoned before any is drained, so that no pod moves to a host that is leaving too. */
-export class Cordons {
-  private readonly steps: DraftStep[];
+export class CordonChain {
+  private readonly steps: PendingStep[];
   /** Always the last cordon. They form a chain, because each drain naming each cordon would square the plan's size. */
-  private readonly gate: DraftStep[] = [];
+  private readonly gate: PendingStep[] = [];
 
   constructor(
-    draft: Draft,
-    private readonly after: After,
+    builder: PlanBuilder,
+    private readonly after: Dependencies,
   ) {
-    this.steps = draft.reserve();
+    this.steps = builder.reserve();
   }
 
   /** Returns what the host's drain must follow. */
-  add(subject: Subject): After {
+  add(subject: StepTarget): Dependencies {
     const previous = this.steps.at(-1);
     const step = {
       body: { kind: 'cordon', ...subject, detail: '' },

@@ -1,69 +1,75 @@
 import type { Member } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import type { Subject } from '../../model/step.js';
-import type { After, Draft, DraftStep } from '../builder.js';
-import type { Situation } from '../plan-input.js';
-import { checkAddition, checkRemoval, type Seat, tally } from '../safety/quorum.js';
+import type { StepTarget } from '../../model/step.js';
+import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import type { PlanInput } from '../plan-input.js';
+import { checkAddition, checkRemoval, formatHealthyVoters, type MemberHealth } from '../safety/quorum.js';
 
 /** etcd's members as each step of a plan will leave them. Changes go one at a time. */
-export class Membership {
-  private seats: readonly Seat[];
+export class ProjectedEtcd {
+  private members: readonly MemberHealth[];
   private readonly isOurs: boolean;
-  private lastChange?: DraftStep;
-  private snapshot?: DraftStep;
+  private lastChange?: PendingStep;
+  private snapshot?: PendingStep;
 
   constructor(
-    private readonly draft: Draft,
-    { live, record, desired }: Situation,
+    private readonly builder: PlanBuilder,
+    { observed, record, desired }: PlanInput,
   ) {
-    this.seats = live.etcd?.members ?? [];
+    this.members = observed.etcd?.members ?? [];
     this.isOurs = !(record.identity ?? desired).externalEtcd;
   }
 
   /** What the next change must follow. */
-  get settled(): After {
+  get settled(): Dependencies {
     return [this.lastChange];
   }
 
   has(member: Member | undefined): member is Member {
-    return this.seats.some(({ id }) => id === member?.id);
+    return this.members.some(({ id }) => id === member?.id);
   }
 
   checkRemoval(member: Member | undefined): Problem | undefined {
-    return this.has(member) ? checkRemoval(this.seats, member.id) : undefined;
+    return this.has(member) ? checkRemoval(this.members, member.id) : undefined;
   }
 
   /** `own` is what an unfinished join of the same host has left. */
   checkAddition(name: string, own: Member | undefined): Problem | undefined {
-    const others = this.seats.filter(({ id }) => id !== own?.id);
+    const others = this.members.filter(({ id }) => id !== own?.id);
     return checkAddition(others, name);
   }
 
-  remove(member: Member, subject: Subject, after: After, pointOfNoReturn?: true, fence?: DraftStep): DraftStep {
+  remove(
+    member: Member,
+    subject: StepTarget,
+    after: Dependencies,
+    pointOfNoReturn?: true,
+    fence?: PendingStep,
+  ): PendingStep {
     if (!member.learner) {
       const detail = 'save a sealed copy of etcd first';
-      this.snapshot ??= this.draft.add({ kind: 'etcd-snapshot', ...subject, detail }, [after, this.lastChange]);
+      this.snapshot ??= this.builder.add({ kind: 'etcd-snapshot', ...subject, detail }, [after, this.lastChange]);
     }
-    const change = this.change(this.seats.filter(({ id }) => id !== member.id));
+    const change = this.change(this.members.filter(({ id }) => id !== member.id));
     const detail = `${member.id}, ${member.learner ? 'a learner' : change}`;
     const body = { kind: 'etcd-member-remove', memberId: member.id, ...subject, detail, pointOfNoReturn } as const;
-    return (this.lastChange = this.draft.add(body, [after, fence, this.snapshot, this.lastChange]));
+    return (this.lastChange = this.builder.add(body, [after, fence, this.snapshot, this.lastChange]));
   }
 
   /** `add` makes the step from the arithmetic, and from what it must follow. */
   join(
     name: string,
     own: Member | undefined,
-    add: (arithmetic: string | undefined, after: After) => DraftStep,
-  ): DraftStep {
-    const others = this.seats.filter(({ id }) => id !== own?.id);
-    const seat = { id: `planned ${name}`, name, learner: false, healthy: true };
-    return (this.lastChange = add(this.isOurs ? this.change([...others, seat]) : undefined, [this.lastChange]));
+    add: (arithmetic: string | undefined, after: Dependencies) => PendingStep,
+  ): PendingStep {
+    const others = this.members.filter(({ id }) => id !== own?.id);
+    const member = { id: `planned ${name}`, name, learner: false, healthy: true };
+    return (this.lastChange = add(this.isOurs ? this.change([...others, member]) : undefined, [this.lastChange]));
   }
 
-  private change(seats: readonly Seat[]): string {
-    const arithmetic = `healthy ${tally(this.seats)} → ${tally(seats)}`;
-    this.seats = seats;
+  private change(members: readonly MemberHealth[]): string {
+    const arithmetic = `healthy ${formatHealthyVoters(this.members)} → ${formatHealthyVoters(members)}`;
+    this.members = members;
     return arithmetic;
   }
 }

@@ -1,48 +1,48 @@
 import { DEFAULT_USER } from '../../model/login.js';
-import { answered } from '../../model/observed.js';
+import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import type { Grounds } from '../../model/record.js';
-import type { Action, Subject } from '../../model/step.js';
+import type { ForceReason } from '../../model/record.js';
+import type { StepAction, StepTarget } from '../../model/step.js';
 import { canFence } from '../../model/version.js';
 import { parseEndpoint } from '../../util/address.js';
-import { count, roleWord } from '../../util/words.js';
-import type { After, DraftStep } from '../builder.js';
-import type { Entry } from '../inventory/match-hosts.js';
+import { pluralise, roleWord } from '../../util/words.js';
+import type { Dependencies, PendingStep } from '../builder.js';
+import type { MatchedHost } from '../inventory/match-hosts.js';
 import { lastMaster } from '../safety/quorum.js';
 import { checkNotClone, planWipe } from '../safety/wipe-scope.js';
-import { type Move, needsDrain } from './check-changes.js';
-import type { Cordons } from './cordon-chain.js';
-import { hasNothingToWipe, isPastReturn, nothingToWipe } from './decide-host.js';
-import type { Course } from './projection.js';
+import { type MembershipChange, needsDrain } from './check-changes.js';
+import type { CordonChain } from './cordon-chain.js';
+import { hasNothingToWipe, isPastPointOfNoReturn, nothingToWipe } from './decide-host.js';
+import type { Projection } from './projection.js';
 
 /** The steps by which one host leaves, each after the one before. */
-export class Departure {
-  private readonly entry: Entry;
-  private readonly subject: Subject;
-  private last: After = [];
+export class RemovalSteps {
+  private readonly entry: MatchedHost;
+  private readonly subject: StepTarget;
+  private last: Dependencies = [];
   private mayBeCancelled: boolean;
 
   constructor(
-    private readonly course: Course,
-    private readonly move: Move,
+    private readonly projection: Projection,
+    private readonly change: MembershipChange,
   ) {
-    const { entry, leave } = move;
+    const { entry, leave } = change;
     const reason = `${roleWord(entry.recorded?.role ?? '')}, ${leave?.reason}`;
     this.entry = entry;
     this.subject = { host: entry.address, name: entry.name, reason };
-    this.mayBeCancelled = !isPastReturn(entry, course.situation);
+    this.mayBeCancelled = !isPastPointOfNoReturn(entry, projection.input);
   }
 
   /** Judged on the membership that the steps before this one leave. */
   refusal(): Problem | undefined {
-    const { membership, workingMasters, situation } = this.course;
+    const { etcd, workingMasters, input } = this.projection;
     const { recorded, facts, member, name, address } = this.entry;
-    const clone = recorded && !this.move.leave?.grounds ? checkNotClone(recorded, facts, situation.record) : undefined;
+    const clone = recorded && !this.change.leave?.grounds ? checkNotClone(recorded, facts, input.record) : undefined;
     if (clone || recorded?.role !== 'master') return clone;
     if (workingMasters.isLast(address)) {
-      return membership.checkRemoval(member) ?? lastMaster(name);
+      return etcd.checkRemoval(member) ?? lastMaster(name);
     }
-    const endpoint = parseEndpoint(situation.record.identity?.endpoint ?? '')?.address ?? '';
+    const endpoint = parseEndpoint(input.record.identity?.endpoint ?? '')?.address ?? '';
     if (workingMasters.has(address) && [address, recorded.nodeAddress, name].includes(endpoint)) {
       return {
         code: 'is-endpoint',
@@ -50,21 +50,21 @@ export class Departure {
         next: 'First move controlPlaneEndpoint, in kubeadm-config, cluster-info and every kubeconfig, to an address that outlives it.',
       };
     }
-    return membership.checkRemoval(member);
+    return etcd.checkRemoval(member);
   }
 
   /** Returns what a rejoin must follow. */
-  plan(after: After, cordons?: Cordons): After {
-    const { membership, balancers } = this.course;
-    const { impact, leave } = this.move;
+  plan(after: Dependencies, cordons?: CordonChain): Dependencies {
+    const { etcd, balancers } = this.projection;
+    const { impact, leave } = this.change;
     const isMaster = this.entry.recorded?.role === 'master';
     this.last = [this.last, after, balancers.removeWorker(this.entry.address)];
-    if (cordons && needsDrain(this.move)) {
-      this.last = [this.last, cordons.add(this.subject), isMaster ? membership.settled : []];
-      const forced = this.course.situation.request.force?.includes(this.entry.address) || undefined;
+    if (cordons && needsDrain(this.change)) {
+      this.last = [this.last, cordons.add(this.subject), isMaster ? etcd.settled : []];
+      const forced = this.projection.input.request.force?.includes(this.entry.address) || undefined;
       this.next(
         { kind: 'drain', impact, forced },
-        impact ? count(impact.moving.length + impact.unmanaged.length, 'pod') : '',
+        impact ? pluralise(impact.moving.length + impact.unmanaged.length, 'pod') : '',
       );
     }
     if (leave?.grounds) this.force(leave.grounds);
@@ -73,60 +73,62 @@ export class Departure {
   }
 
   /** The balancers and the snapshot do not wait for the `fence`, which takes a second to act. The member's removal does. */
-  leaveControlPlane(fence?: DraftStep): void {
-    const { membership, balancers, workingMasters } = this.course;
+  leaveControlPlane(fence?: PendingStep): void {
+    const { etcd, balancers, workingMasters } = this.projection;
     const { recorded, member, address } = this.entry;
     if (recorded?.role !== 'master') return;
     workingMasters.delete(address);
     if (recorded.phase !== 'tombstone') {
       balancers.removeMaster(recorded.nodeAddress);
-      this.last = [this.last, balancers.update([this.last, membership.settled])];
+      this.last = [this.last, balancers.update([this.last, etcd.settled])];
     }
-    if (membership.has(member)) this.last = [membership.remove(member, this.subject, this.last, this.commit(), fence)];
+    if (etcd.has(member)) this.last = [etcd.remove(member, this.subject, this.last, this.commit(), fence)];
   }
 
   private wipe(): void {
     const { recorded, node } = this.entry;
     this.leaveControlPlane();
-    if (hasNothingToWipe(this.entry)) this.course.draft.warn(nothingToWipe(this.entry));
+    if (hasNothingToWipe(this.entry)) this.projection.builder.warn(nothingToWipe(this.entry));
     else this.next({ kind: 'ssh-cleanup', ...planWipe(this.entry) }, describeLogin(this.entry), this.commit());
     // Its kubelet may register between now and the wipe, so a host with no Node gets the step too.
     const mayHaveNode = node !== undefined || recorded?.phase !== 'tombstone';
-    if (mayHaveNode && this.course.situation.record.identity) this.next({ kind: 'delete-node' }, '', this.commit());
+    if (mayHaveNode && this.projection.input.record.identity) this.next({ kind: 'delete-node' }, '', this.commit());
     this.release();
   }
 
-  private force(grounds: Grounds): void {
-    const { draft, situation } = this.course;
+  private force(grounds: ForceReason): void {
+    const { builder, input } = this.projection;
     const { name, node, recorded } = this.entry;
-    const { impact } = this.move;
-    const version = situation.live.api?.version;
+    const { impact } = this.change;
+    const version = input.observed.api?.version;
 
     if (recorded?.phase !== 'tombstone' || node) {
       const leaseStamp = grounds === 'alive' ? undefined : node?.lease?.stamp;
-      const word = situation.request.failover ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
+      const word = input.request.failover ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
       this.next({ kind: 'confirm-loss', grounds, leaseStamp }, word, this.commit());
       const fence =
         grounds !== 'reinstalled' && version && canFence(version)
-          ? draft.add({ kind: 'fence', ...this.subject, detail: 'deny its kubelet all writes' }, this.last)
+          ? builder.add({ kind: 'fence', ...this.subject, detail: 'deny its kubelet all writes' }, this.last)
           : undefined;
       this.leaveControlPlane(fence);
       this.last = [this.last, fence];
       const pods = impact ? impact.moving.length + impact.unmanaged.length : 0;
-      const held = impact ? `${count(pods, 'pod')} and ${count(impact.volumes, 'volume')}` : 'its pods and volumes';
+      const held = impact
+        ? `${pluralise(pods, 'pod')} and ${pluralise(impact.volumes, 'volume')}`
+        : 'its pods and volumes';
       const releases = grounds !== 'alive';
       const action = { kind: 'force-remove', grounds, impact: releases ? impact : undefined } as const;
       this.next(action, releases ? `release ${held}, delete the Node` : 'delete the Node');
     }
     if (grounds === 'reinstalled') return this.release();
 
-    draft.warn(`${name} stays unwiped${fateOf(grounds, version)} run: muster node cleanup ${name}`);
+    builder.warn(`${name} stays unwiped${fateOf(grounds, version)} run: muster node cleanup ${name}`);
   }
 
   private release(): void {
     if (this.entry.fenced) this.next({ kind: 'lift-fence' }, '');
     // A host that joins again keeps its record, so that its credentials and its key are never off it.
-    if (!this.move.join) this.next({ kind: 'forget' }, 'drop its credentials');
+    if (!this.change.join) this.next({ kind: 'forget' }, 'drop its credentials');
   }
 
   /** Marks the first step that cannot be undone. */
@@ -136,14 +138,14 @@ export class Departure {
     return isFirst || undefined;
   }
 
-  private next(action: Action, detail: string, pointOfNoReturn?: true): DraftStep {
-    const step = this.course.draft.add({ ...action, ...this.subject, detail, pointOfNoReturn }, this.last);
+  private next(action: StepAction, detail: string, pointOfNoReturn?: true): PendingStep {
+    const step = this.projection.builder.add({ ...action, ...this.subject, detail, pointOfNoReturn }, this.last);
     this.last = [step];
     return step;
   }
 }
 
-function fateOf(grounds: Grounds, version: string | undefined): string {
+function fateOf(grounds: ForceReason, version: string | undefined): string {
   const when = grounds === 'off' ? 'if it returns,' : 'when SSH works again,';
   if (version === undefined) return `; ${when}`;
   return canFence(version)
@@ -151,13 +153,13 @@ function fateOf(grounds: Grounds, version: string | undefined): string {
     : `, and Kubernetes ${version} cannot fence it. If it boots, its Node comes back. Then`;
 }
 
-const CONFIRMATIONS: Readonly<Record<Grounds, string>> = {
+const CONFIRMATIONS: Readonly<Record<ForceReason, string>> = {
   off: 'on your word that the machine is off',
   reinstalled: 'on your word that its old disk is gone',
   alive: 'on your word that it may stay unwiped',
 };
 
-export function describeLogin({ sighting, recorded }: Entry): string {
-  const login = answered(sighting) ? sighting.login : recorded?.logins[0];
+export function describeLogin({ probe, recorded }: MatchedHost): string {
+  const login = isLoggedIn(probe) ? probe.login : recorded?.logins[0];
   return `as ${login?.user ?? DEFAULT_USER}, with the recorded ${login?.password === undefined ? 'key' : 'password'}`;
 }

@@ -1,24 +1,24 @@
 import { etcdDataDir } from '../../model/kubeadm.js';
 import type { HostFacts } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import { list } from '../../util/words.js';
-import type { Entry } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import { formatList } from '../../util/words.js';
+import type { MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 
 const MASTER_PORTS = [10250, 10257, 10259];
 const ETCD_PORTS = [2379, 2380];
 
 /** Whether another cluster, program or etcd is in the way. */
-export function* checkVacancy(
-  { name, wanted }: Entry,
+export function* checkConflicts(
+  { name, wanted }: MatchedHost,
   facts: HostFacts,
-  { record, desired }: Situation,
+  { record, desired }: PlanInput,
 ): Iterable<Problem> {
-  if (facts.traces.length > 0) {
+  if (facts.kubernetesFiles.length > 0) {
     const isOurs = facts.ca !== undefined && facts.ca === record.identity?.ca;
     yield {
       code: isOurs ? 'unrecorded-member' : 'other-cluster',
-      message: `${name} is already a member of ${isOurs ? 'this cluster, but muster did not join it' : 'another cluster'}: it has ${facts.traces[0]}.`,
+      message: `${name} is already a member of ${isOurs ? 'this cluster, but muster did not join it' : 'another cluster'}: it has ${facts.kubernetesFiles[0]}.`,
       next: 'Take it out of the Clusterfile, or take it out of that cluster and run there: kubeadm reset',
     };
     return;
@@ -31,9 +31,9 @@ export function* checkVacancy(
     wanted?.role === 'master'
       ? [apiPort, ...MASTER_PORTS, ...(hasEtcd ? ETCD_PORTS : [])]
       : [10250, ...(hasBalancer ? [apiPort] : [])];
-  const busy = needed.filter((port) => facts.fitness?.listeningPorts.includes(port));
+  const busy = needed.filter((port) => facts.joinFacts?.listeningPorts.includes(port));
   if (busy.length > 0) {
-    const message = `${name} needs ${busy.length === 1 ? 'port' : 'ports'} ${list(busy.map(String))}, where something else listens.`;
+    const message = `${name} needs ${busy.length === 1 ? 'port' : 'ports'} ${formatList(busy.map(String))}, where something else listens.`;
     yield { code: 'port-in-use', message, next: 'Stop that program. To find it, run there: ss -ltnp' };
   }
   if (hasEtcd && facts.hasEtcdData) {

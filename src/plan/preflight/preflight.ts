@@ -3,15 +3,15 @@ import type { Problem } from '../../model/problem.js';
 import { inSubnet } from '../../util/address.js';
 import { formatDuration } from '../../util/duration.js';
 import { groupBy } from '../../util/group.js';
-import { list } from '../../util/words.js';
-import type { Entry, Roll } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
-import { checkVacancy } from './conflicts.js';
+import { formatList } from '../../util/words.js';
+import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
+import { checkConflicts } from './conflicts.js';
 import { checkSoftware } from './software.js';
 
 /** A host that is to join, under this name and address. */
 export interface Candidate {
-  readonly entry: Entry;
+  readonly entry: MatchedHost;
   readonly facts: HostFacts;
   readonly name: string;
   readonly nodeAddress: string | undefined;
@@ -20,7 +20,7 @@ export interface Candidate {
 const NODE_NAME = /^(?=.{1,63}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 const CLOCK_TOLERANCE_MS = 5000;
 
-export function candidateOf(entry: Entry, facts: HostFacts, { desired }: Situation): Candidate {
+export function candidateOf(entry: MatchedHost, facts: HostFacts, { desired }: PlanInput): Candidate {
   const { nodeSubnet } = desired.settings;
   const usable = facts.addresses.filter((address) => nodeSubnet === undefined || inSubnet(address, nodeSubnet));
   const known = [entry.recorded?.nodeAddress, entry.address].find((address) => usable.includes(address ?? ''));
@@ -37,17 +37,17 @@ export class Preflight {
   private readonly machineIds: Map<string, { key: string; address: string }[]>;
 
   constructor(
-    private readonly situation: Situation,
-    roll: Roll,
+    private readonly input: PlanInput,
+    inventory: Inventory,
     candidates: readonly Candidate[],
   ) {
-    const { record, live, desired } = situation;
-    const masters = roll.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
-    const firstKubeadm = masters.map(({ facts }) => facts?.fitness?.kubeadm).find(Boolean);
+    const { record, observed, desired } = input;
+    const masters = inventory.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
+    const firstKubeadm = masters.map(({ facts }) => facts?.joinFacts?.kubeadm).find(Boolean);
     this.version =
-      live.api?.version ??
+      observed.api?.version ??
       record.identity?.version ??
-      situation.images?.current.rootfs?.version ??
+      input.images?.current.rootfs?.version ??
       desired.kubernetesVersion ??
       firstKubeadm;
 
@@ -58,7 +58,7 @@ export class Preflight {
     this.clockAheadMs = sorted[Math.floor((sorted.length - 1) / 2)] ?? 0;
 
     const recorded = [...record.hosts.values()];
-    const strays = roll.strayNodes.map(({ name, addresses }) => ({
+    const strays = inventory.unmanagedNodes.map(({ name, addresses }) => ({
       name,
       nodeAddress: addresses[0],
       address: `the Node ${name}`,
@@ -80,22 +80,22 @@ export class Preflight {
   }
 
   check(candidate: Candidate): Problem[] {
-    if (this.situation.live.assumed) return [];
+    if (this.input.observed.assumed) return [];
     const { entry, facts } = candidate;
     // What our own cluster has on a host goes with the wipe that comes before its join.
-    const isWipedFirst = entry.recorded !== undefined && entry.presence === 'here';
-    const occupied = isWipedFirst ? [] : checkVacancy(entry, facts, this.situation);
+    const isWipedFirst = entry.recorded !== undefined && entry.access === 'logged-in';
+    const occupied = isWipedFirst ? [] : checkConflicts(entry, facts, this.input);
     return [
       ...this.checkIdentity(candidate),
       ...this.checkClock(candidate),
-      ...(facts.fitness ? checkSoftware(entry, facts.fitness, this.situation, this.version) : []),
+      ...(facts.joinFacts ? checkSoftware(entry, facts.joinFacts, this.input, this.version) : []),
       ...occupied,
     ];
   }
 
   private *checkIdentity({ entry, facts, name, nodeAddress }: Candidate): Iterable<Problem> {
     const { address } = entry;
-    const { record, live, desired } = this.situation;
+    const { record, observed, desired } = this.input;
     const others = (index: Preflight['names'], key: string): string[] => [
       ...new Set((index.get(key) ?? []).slice(0, 8).flatMap((host) => (host.address === address ? [] : host.address))),
     ];
@@ -108,23 +108,23 @@ export class Preflight {
     if (namesakes.length > 0) {
       yield {
         code: 'duplicate-name',
-        message: `${address} has the name ${name}, as ${list(namesakes)} has.`,
+        message: `${address} has the name ${name}, as ${formatList(namesakes)} has.`,
         next: rename,
       };
     }
 
     // A new ID is bad advice for a recorded clone that joins again, and for a member that has moved to this address.
     const isNewId = facts.machineId !== '' && facts.machineId !== entry.recorded?.machineId;
-    const clones = isNewId && facts.traces.length === 0 ? others(this.machineIds, facts.machineId) : [];
+    const clones = isNewId && facts.kubernetesFiles.length === 0 ? others(this.machineIds, facts.machineId) : [];
     if (clones.length > 0) {
       yield {
         code: 'duplicate-machine-id',
-        message: `${name} has the same machine ID as ${list(clones)}, so a wipe could not tell them apart.`,
+        message: `${name} has the same machine ID as ${formatList(clones)}, so a wipe could not tell them apart.`,
         next: `To give ${address} its own, run there: rm -f /etc/machine-id /var/lib/dbus/machine-id && systemd-machine-id-setup && reboot`,
       };
     }
 
-    const fence = entry.recorded?.name === name ? undefined : live.api?.fences.find((each) => each.name === name);
+    const fence = entry.recorded?.name === name ? undefined : observed.api?.fences.find((each) => each.name === name);
     if (fence) {
       const cleanup = record.hosts.has(fence.address) ? `Wipe the old one with: muster node cleanup ${name}\n` : '';
       const next = `${cleanup}If it is gone for good, run: muster node forget ${name} --lift-fence`;
@@ -139,7 +139,7 @@ export class Preflight {
       const message = `${name} has no address ${desired.settings.nodeSubnet ? `in ${desired.settings.nodeSubnet}` : 'of its own'}.`;
       yield { code: 'no-node-address', message, next: 'Check its interfaces, and nodeSubnet in Settings.' };
     } else if (others(this.nodeAddresses, nodeAddress).length > 0) {
-      const message = `${name} has the node address ${nodeAddress}, as ${list(others(this.nodeAddresses, nodeAddress))} has.`;
+      const message = `${name} has the node address ${nodeAddress}, as ${formatList(others(this.nodeAddresses, nodeAddress))} has.`;
       yield {
         code: 'duplicate-address',
         message,

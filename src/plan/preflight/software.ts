@@ -1,30 +1,30 @@
 import { ownCriSocket } from '../../model/kubeadm.js';
-import type { Fitness } from '../../model/observed.js';
+import type { JoinFacts } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
-import { list } from '../../util/words.js';
-import type { Entry } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import { formatList } from '../../util/words.js';
+import type { MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 import { needsSoftware } from '../software/image-steps.js';
 
 /** Whether the host has what kubeadm needs in order to join a cluster of this `version`. */
 export function* checkSoftware(
-  entry: Entry,
-  fitness: Fitness,
-  { desired, images }: Situation,
+  entry: MatchedHost,
+  joinFacts: JoinFacts,
+  { desired, images }: PlanInput,
   version: string | undefined,
 ): Iterable<Problem> {
   const { name } = entry;
   const { kubeadm: documents } = desired;
   // A host that gets the rootfs image is judged by what that brings, and its hooks turn swap off.
   const brought = needsSoftware(entry) ? images?.current.rootfs?.version : undefined;
-  const { kubeadm, kubelet } = brought === undefined ? fitness : { kubeadm: brought, kubelet: brought };
-  const runtime = brought ?? fitness.criSocket ?? ownCriSocket(documents);
+  const { kubeadm, kubelet } = brought === undefined ? joinFacts : { kubeadm: brought, kubelet: brought };
+  const runtime = brought ?? joinFacts.criSocket ?? ownCriSocket(documents);
   const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
   if (missing.some(Boolean)) {
     yield {
       code: kubeadm && kubelet ? 'no-runtime' : 'not-prepared',
-      message: `${name} is not prepared: it has ${list(missing.flatMap((part) => (part ? `no ${part}` : [])))}.`,
+      message: `${name} is not prepared: it has ${formatList(missing.flatMap((part) => (part ? `no ${part}` : [])))}.`,
       next: 'Install and start what is missing, or name a rootfs image in spec.image.',
     };
   }
@@ -42,7 +42,7 @@ export function* checkSoftware(
     yield { code: 'version', message, next: install };
   }
 
-  if (fitness.swapOn && brought === undefined && documents.kubelet.failSwapOn !== false) {
+  if (joinFacts.swapOn && brought === undefined && documents.kubelet.failSwapOn !== false) {
     const next =
       'Turn it off there (swapoff -a, and /etc/fstab), or set failSwapOn: false in the KubeletConfiguration.';
     yield { code: 'swap', message: `${name} has swap on, so its kubelet would not start.`, next };

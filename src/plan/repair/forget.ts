@@ -1,16 +1,16 @@
 import type { Plan } from '../../model/step.js';
-import type { Situation } from '../plan-input.js';
+import type { PlanInput } from '../plan-input.js';
 import { CLUSTER_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 
 /** Drops what is on record of a host that is out of the cluster. Its fence may have outlived the record. */
-export function planForgetting(situation: Situation, host: string, liftFence: boolean): Plan {
-  const { record } = situation;
+export function planForgetting(input: PlanInput, host: string, liftFence: boolean): Plan {
+  const { record } = input;
   const isOut = !record.identity || (record.hosts.get(host)?.phase ?? 'tombstone') === 'tombstone';
   // Dropping the record of a host that is out needs nothing of the cluster.
   const skips = isOut && !liftFence ? [...FILE_GUARDS, ...CLUSTER_GUARDS] : FILE_GUARDS;
-  return guardedPlan(situation, { skips }, (draft, roll) => {
-    const entry = roll.entries.find(({ address, recorded }) => recorded && address === host);
-    const fence = situation.live.api?.fences.find(({ name, address }) =>
+  return guardedPlan(input, { skips }, (builder, inventory) => {
+    const entry = inventory.entries.find(({ address, recorded }) => recorded && address === host);
+    const fence = input.observed.api?.fences.find(({ name, address }) =>
       entry ? name === entry.name : [name, address].includes(host),
     );
     const subject = {
@@ -20,18 +20,19 @@ export function planForgetting(situation: Situation, host: string, liftFence: bo
     };
 
     // Its kubeadm may still be running.
-    const isJoining = entry?.recorded?.phase === 'joining' && entry.presence === 'here';
+    const isJoining = entry?.recorded?.phase === 'joining' && entry.access === 'logged-in';
     if (entry && (isJoining || (!isOut && (entry.member || entry.node)))) {
       const message = `${entry.name} is still in the cluster, and without its credentials it could never be wiped.`;
-      draft.block(host, { code: 'still-a-member', message, next: `First run: muster node remove ${host}` });
+      builder.block(host, { code: 'still-a-member', message, next: `First run: muster node remove ${host}` });
       return;
     }
 
-    const lift = fence && liftFence ? draft.add({ kind: 'lift-fence', ...subject, detail: '' }) : undefined;
-    if (entry) draft.add({ kind: 'forget', ...subject, detail: 'drop its credentials', pointOfNoReturn: true }, [lift]);
-    if (entry) draft.warn(`muster can then no longer wipe ${subject.name}.`);
-    if (lift) draft.warn(`If ${subject.name} ever boots its old disk, it joins the cluster again.`);
+    const lift = fence && liftFence ? builder.add({ kind: 'lift-fence', ...subject, detail: '' }) : undefined;
+    if (entry)
+      builder.add({ kind: 'forget', ...subject, detail: 'drop its credentials', pointOfNoReturn: true }, [lift]);
+    if (entry) builder.warn(`muster can then no longer wipe ${subject.name}.`);
+    if (lift) builder.warn(`If ${subject.name} ever boots its old disk, it joins the cluster again.`);
     if (fence && !lift)
-      draft.warn(`Its name stays fenced until you run: muster node forget ${subject.name} --lift-fence`);
+      builder.warn(`Its name stays fenced until you run: muster node forget ${subject.name} --lift-fence`);
   });
 }

@@ -1,11 +1,11 @@
 import type { Certificate } from '../../model/observed.js';
 import type { Plan } from '../../model/step.js';
 import { formatDuration } from '../../util/duration.js';
-import { list } from '../../util/words.js';
-import type { After, Draft, DraftStep } from '../builder.js';
-import { evidenceOf } from '../inventory/explain.js';
-import { callRoll, type Entry } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import { formatList } from '../../util/words.js';
+import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import { describeAccess } from '../inventory/explain.js';
+import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
 import { isMaster, planRolling } from './rolling.js';
@@ -13,8 +13,8 @@ import { isMaster, planRolling } from './rolling.js';
 export const WARN_MS = 30 * 86_400_000;
 export const KUBELET_CREDENTIALS = /\/(kubelet-client-current\.pem|kubelet\.conf)$/;
 
-export function membersOf(situation: Situation): Entry[] {
-  return callRoll(situation).entries.filter(
+export function joinedHosts(input: PlanInput): MatchedHost[] {
+  return matchHosts(input).entries.filter(
     ({ recorded }) => recorded?.phase === 'joined' || recorded?.phase === 'removing',
   );
 }
@@ -28,45 +28,43 @@ export function describeExpiry(expires: number, now: number): string {
   return expires > now ? `expires in ${formatDuration(expires - now)}` : `expired ${formatDuration(now - expires)} ago`;
 }
 
-export function certificateWarnings(situation: Situation): string[] {
-  const { at } = situation.live;
-  const due = membersOf(situation).flatMap(({ name, facts }) =>
+export function certificateWarnings(input: PlanInput): string[] {
+  const { at } = input.observed;
+  const due = joinedHosts(input).flatMap(({ name, facts }) =>
     (facts?.certificates ?? [])
       .filter(({ expires }) => expires - at < WARN_MS)
       .map(({ expires }) => ({ name, expires })),
   );
   if (due.length === 0) return [];
   const first = due.reduce((soonest, { expires }) => Math.min(soonest, expires), Infinity);
-  const hosts = list([...new Set(due.map(({ name }) => name))]);
+  const hosts = formatList([...new Set(due.map(({ name }) => name))]);
   return [`Certificates are due on ${hosts}. The first ${describeExpiry(first, at)}. Run: muster certs renew`];
 }
 
 /** One master at a time. It needs no API, and leaves every CA as it is. */
-export function planRenewal(situation: Situation): Plan {
-  return guardedPlan(situation, { skips: [...FILE_GUARDS, 'control-plane'] }, (draft) =>
-    addRenewalSteps(situation, draft),
-  );
+export function planRenewal(input: PlanInput): Plan {
+  return guardedPlan(input, { skips: [...FILE_GUARDS, 'control-plane'] }, (builder) => addRenewalSteps(input, builder));
 }
 
-function addRenewalSteps(situation: Situation, draft: Draft): void {
-  const { live } = situation;
-  const members = membersOf(situation);
-  const here = members.filter(({ presence }) => presence === 'here');
+function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
+  const { observed } = input;
+  const members = joinedHosts(input);
+  const here = members.filter(({ access }) => access === 'logged-in');
   for (const entry of members.filter((each) => !here.includes(each))) {
-    const message = `The certificates of ${entry.name} were not looked at: ${evidenceOf(entry)}.`;
-    draft.block(entry.address, { code: 'unreachable', message, next: 'When it answers, run this again.' });
+    const message = `The certificates of ${entry.name} were not looked at: ${describeAccess(entry)}.`;
+    builder.block(entry.address, { code: 'unreachable', message, next: 'When it answers, run this again.' });
   }
 
   // A master that is down already goes first: its restart costs nothing, and may give etcd a member back.
-  const isServing = ({ address }: Entry): boolean =>
-    live.rollout?.get(address)?.parts.every(({ serving }) => serving) ?? true;
+  const isServing = ({ address }: MatchedHost): boolean =>
+    observed.rollout?.get(address)?.parts.every(({ serving }) => serving) ?? true;
   const masters = here.filter(isMaster).sort((a, b) => Number(isServing(a)) - Number(isServing(b)));
   const authorities = masters[0]?.facts?.certificates?.filter(({ isCa }) => isCa) ?? [];
-  const expiredCa = authorities.find(({ expires }) => expires < live.at);
+  const expiredCa = authorities.find(({ expires }) => expires < observed.at);
   const [signer] = masters;
   if (signer && expiredCa) {
     const message = `The CA ${expiredCa.name} has expired, and muster never replaces a CA.`;
-    draft.block(signer.address, {
+    builder.block(signer.address, {
       code: 'ca-expired',
       message,
       next: "Follow Kubernetes' own guide to rotating a CA by hand.",
@@ -74,42 +72,42 @@ function addRenewalSteps(situation: Situation, draft: Draft): void {
   }
   if (!signer || expiredCa) return;
 
-  const subject = ({ address, name }: Entry): { host: string; name: string; reason: string } => ({
+  const subject = ({ address, name }: MatchedHost): { host: string; name: string; reason: string } => ({
     host: address,
     name,
     reason: 'certificates',
   });
-  const renewKubelet = (entry: Entry, after: After): DraftStep | undefined => {
+  const renewKubelet = (entry: MatchedHost, after: Dependencies): PendingStep | undefined => {
     const own = entry.facts?.certificates?.filter(({ name }) => KUBELET_CREDENTIALS.test(name)) ?? [];
     // A kubelet that rotates its own does so long before they are due.
-    const due = own.find(({ expires }) => expires - live.at < WARN_MS);
+    const due = own.find(({ expires }) => expires - observed.at < WARN_MS);
     if (!due) return undefined;
-    return draft.add(
+    return builder.add(
       {
         kind: 'renew-kubelet',
         signer: signer.address,
         ...subject(entry),
-        detail: `its certificate ${describeExpiry(due.expires, live.at)}`,
+        detail: `its certificate ${describeExpiry(due.expires, observed.at)}`,
       },
       after,
     );
   };
 
   const allAnswer = masters.length === members.filter(isMaster).length;
-  planRolling(situation, masters, {
+  planRolling(input, masters, {
     planHost: (entry, after) => {
       const isLast = allAnswer && entry === masters.at(-1);
-      const peersExpired = masters.slice(masters.indexOf(entry) + 1).some((peer) => hasExpired(peer, live.at));
+      const peersExpired = masters.slice(masters.indexOf(entry) + 1).some((peer) => hasExpired(peer, observed.at));
       const body = { kind: 'renew-certificates', isLast, ...(peersExpired && { peersExpired }) } as const;
       // A master's kubelet comes first, because it is what starts the control plane again.
       const before = [after, renewKubelet(entry, after)];
-      return draft.add({ ...body, ...subject(entry), detail: 'and restart its control plane' }, before);
+      return builder.add({ ...body, ...subject(entry), detail: 'and restart its control plane' }, before);
     },
   });
   // These kubelets are about to be shut out, or are so already, so they wait for nobody.
   for (const entry of here.filter((each) => !isMaster(each))) renewKubelet(entry, []);
 
-  for (const { name, expires } of authorities.filter((each) => each.expires - live.at < 365 * 86_400_000)) {
-    draft.warn(`The CA ${name} ${describeExpiry(expires, live.at)}, and is not renewed.`);
+  for (const { name, expires } of authorities.filter((each) => each.expires - observed.at < 365 * 86_400_000)) {
+    builder.warn(`The CA ${name} ${describeExpiry(expires, observed.at)}, and is not renewed.`);
   }
 }

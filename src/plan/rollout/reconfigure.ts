@@ -1,11 +1,11 @@
 import { patchesDir } from '../../model/kubeadm.js';
 import type { HostRecord } from '../../model/record.js';
 import type { Component, PartStatus, SettingChange } from '../../model/rollout.js';
-import type { Blocked, Subject } from '../../model/step.js';
-import { list, roleWord } from '../../util/words.js';
-import type { After, Draft, DraftStep } from '../builder.js';
-import type { Entry } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import type { Blocked, StepTarget } from '../../model/step.js';
+import { formatList, roleWord } from '../../util/words.js';
+import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import type { MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 import { changedComponents, COMPONENTS, describeChange, listChanges, sharedDocuments } from './config-diff.js';
 import { checkFiles, listNewFiles } from './named-files.js';
 import { isMaster, planRolling } from './rolling.js';
@@ -20,16 +20,16 @@ export class Reconfiguration {
   private readonly resumes: boolean;
   private readonly shown = new Set<Component>();
 
-  constructor(private readonly situation: Situation) {
-    const { documents, pendingDocuments } = situation.record;
-    const wanted = sharedDocuments(situation.desired);
+  constructor(private readonly input: PlanInput) {
+    const { documents, pendingDocuments } = input.record;
+    const wanted = sharedDocuments(input.desired);
     this.changed = documents ? changedComponents(documents, wanted) : [];
     this.resumes = pendingDocuments !== undefined && changedComponents(pendingDocuments, wanted).length === 0;
   }
 
   /** Whether the cluster's stored configuration is to be written. */
   get uploads(): boolean {
-    return this.changed.length > 0 || this.situation.record.pendingDocuments !== undefined;
+    return this.changed.length > 0 || this.input.record.pendingDocuments !== undefined;
   }
 
   dueOn(host: HostRecord | undefined): Component[] {
@@ -37,30 +37,30 @@ export class Reconfiguration {
   }
 
   /** A part that is down, and whose configuration is about to be replaced. Restarting it costs nothing. */
-  isBroken({ address, recorded }: Entry): boolean {
+  isBroken({ address, recorded }: MatchedHost): boolean {
     const due = this.dueOn(recorded);
-    const parts = this.situation.live.rollout?.get(address)?.parts ?? [];
+    const parts = this.input.observed.rollout?.get(address)?.parts ?? [];
     return parts.some((status) => !status.serving && isRewritten(status, due));
   }
 
   /** The hosts whose parts the plan must know of: those that are due, and with them every master. */
-  listConcerned(members: readonly Entry[]): Entry[] {
-    const isDue = ({ recorded }: Entry): boolean => this.dueOn(recorded).some((each) => each !== 'kube-proxy');
+  listConcerned(members: readonly MatchedHost[]): MatchedHost[] {
+    const isDue = ({ recorded }: MatchedHost): boolean => this.dueOn(recorded).some((each) => each !== 'kube-proxy');
     return members.some(isDue) ? members.filter((entry) => isDue(entry) || isMaster(entry)) : [];
   }
 
   listPaths(parts: readonly PartStatus[]): string[] {
-    const { record, desired } = this.situation;
+    const { record, desired } = this.input;
     if (!record.documents) return [];
     return listNewFiles(record.documents, sharedDocuments(desired), parts).flatMap(({ hostPath }) => hostPath ?? []);
   }
 
   /** The files that the new documents name, and that a part would not find. */
-  checkFiles(members: readonly Entry[]): Blocked[] {
-    const { desired, record, live } = this.situation;
+  checkFiles(members: readonly MatchedHost[]): Blocked[] {
+    const { desired, record, observed } = this.input;
     const hasPatches = patchesDir(desired.kubeadm) !== undefined;
     return members.flatMap(({ address, name }) => {
-      const facts = live.rollout?.get(address);
+      const facts = observed.rollout?.get(address);
       if (!facts || !record.documents) return [];
       const files = listNewFiles(record.documents, sharedDocuments(desired), facts.parts);
       return checkFiles(name, files, facts, hasPatches).map((problem) => ({ host: address, ...problem }));
@@ -68,63 +68,73 @@ export class Reconfiguration {
   }
 
   /** Returns what comes after it. */
-  plan(draft: Draft, members: readonly Entry[], after: After): After {
+  plan(builder: PlanBuilder, members: readonly MatchedHost[], after: Dependencies): Dependencies {
     // A worker that is down already may be so for another reason, and must not hold the others up.
     const lagging = members.filter((entry) => !isMaster(entry) && this.isBroken(entry));
     const hosts = members.filter((entry) => !lagging.includes(entry));
-    const restarted = this.planRestarts(draft, hosts, ['control-plane', 'kubelet'], after);
+    const restarted = this.planRestarts(builder, hosts, ['control-plane', 'kubelet'], after);
     // kube-proxy reads a ConfigMap, which changes only when all else is known to work.
-    const proxied = this.planRestarts(draft, hosts, ['kube-proxy'], restarted);
+    const proxied = this.planRestarts(builder, hosts, ['kube-proxy'], restarted);
     const master = members.find(isMaster);
-    const stored = this.uploads && master ? [this.addUpload(draft, master, proxied)] : proxied;
-    return [stored, lagging.map((entry) => this.addRestart(draft, entry, COMPONENTS, stored))];
+    const stored = this.uploads && master ? [this.addUpload(builder, master, proxied)] : proxied;
+    return [stored, lagging.map((entry) => this.addRestart(builder, entry, COMPONENTS, stored))];
   }
 
   /** Masters that are down go first, then one that a killed run was changing, so that no two are ever down by us. */
-  planRestarts(draft: Draft, hosts: readonly Entry[], components: readonly Component[], after: After): After {
-    const rank = (entry: Entry): number => {
+  planRestarts(
+    builder: PlanBuilder,
+    hosts: readonly MatchedHost[],
+    components: readonly Component[],
+    after: Dependencies,
+  ): Dependencies {
+    const rank = (entry: MatchedHost): number => {
       const { outdated = [], updated = [] } = entry.recorded ?? {};
       return this.isBroken(entry) ? 0 : outdated.some((each) => !updated.includes(each)) ? 1 : 2;
     };
     const ordered = [0, 1, 2].flatMap((turn) => hosts.filter((entry) => rank(entry) === turn));
-    return planRolling(this.situation, ordered, {
+    return planRolling(this.input, ordered, {
       after,
-      planHost: (entry, before) => this.addRestart(draft, entry, components, before),
+      planHost: (entry, before) => this.addRestart(builder, entry, components, before),
     });
   }
 
-  private addRestart(draft: Draft, entry: Entry, among: readonly Component[], after: After): DraftStep | undefined {
+  private addRestart(
+    builder: PlanBuilder,
+    entry: MatchedHost,
+    among: readonly Component[],
+    after: Dependencies,
+  ): PendingStep | undefined {
     const components = this.dueOn(entry.recorded).filter((component) => among.includes(component));
     if (components.length === 0) return undefined;
     // Each change is listed once, at the first host that gets it.
     const changes = this.changesOf(components.filter((component) => !this.shown.has(component)));
     for (const component of components) this.shown.add(component);
     const listing = changes.length > 0 && { changes, notes: changes.map(describeChange) };
-    const detail = `restart ${list(components)}`;
-    return draft.add({ kind: 'reconfigure', components, ...this.subject(entry), detail, ...listing }, after);
+    const detail = `restart ${formatList(components)}`;
+    return builder.add({ kind: 'reconfigure', components, ...this.subject(entry), detail, ...listing }, after);
   }
 
-  private addUpload(draft: Draft, master: Entry, after: After): DraftStep {
-    const hosts = [...this.situation.record.hosts.values()];
+  private addUpload(builder: PlanBuilder, master: MatchedHost, after: Dependencies): PendingStep {
+    const hosts = [...this.input.record.hosts.values()];
     const components = COMPONENTS.filter(
       (each) => this.changed.includes(each) || hosts.some(({ outdated }) => outdated?.includes(each)),
     );
     const notes = this.changesOf(components.filter((component) => !this.shown.has(component))).map(describeChange);
     const detail = 'store the configuration in the cluster';
     const body = { kind: 'upload-config', components, changes: this.changesOf(components), detail, notes } as const;
-    return draft.add({ ...body, ...this.subject(master) }, after);
+    return builder.add({ ...body, ...this.subject(master) }, after);
   }
 
   /** What the Clusterfile leaves as it is stored may still take back what an unfinished rollout gave to some hosts. */
   private changesOf(components: readonly Component[]): SettingChange[] {
-    const { record, desired } = this.situation;
+    const { record, desired } = this.input;
     return components.flatMap((component) => {
       const before = this.changed.includes(component) ? record.documents : record.pendingDocuments;
       return before ? listChanges(before, sharedDocuments(desired), [component]) : [];
     });
   }
 
-  private subject({ address, name, recorded }: Entry): Subject {
+  private subject({ address, name, recorded }: MatchedHost): StepTarget {
     const why = this.changed.length > 0 ? 'its configuration changes' : 'gets the stored configuration';
     return { host: address, name, reason: `${roleWord(recorded?.role ?? '')}, ${why}` };
   }

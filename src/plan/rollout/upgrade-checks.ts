@@ -1,9 +1,9 @@
 import { pinnedEtcdTag } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
 import { compareVersions, minorOf } from '../../model/version.js';
-import { list } from '../../util/words.js';
-import type { Entry } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import { formatList } from '../../util/words.js';
+import type { MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 
 /** Before this, etcd 3.5 could bring removed members back when it becomes 3.6, as it does with Kubernetes 1.34. */
 const OLDEST_ETCD_FOR_1_34 = '3.5.20';
@@ -11,8 +11,8 @@ const OLDEST_ETCD_FOR_1_34 = '3.5.20';
 /** What forbids going to `target` from the versions that the members have. */
 export function checkUpgrade(
   target: string,
-  members: readonly Entry[],
-  { desired, live, images }: Situation,
+  members: readonly MatchedHost[],
+  { desired, observed, images }: PlanInput,
 ): Problem | undefined {
   const servers = members.flatMap(({ facts }) => facts?.apiServer?.version ?? []).sort(compareVersions);
   const [oldest = target, newest = target] = [servers[0], servers.at(-1)];
@@ -27,7 +27,7 @@ export function checkUpgrade(
   const mayTrail = minorOf(target) >= 29 ? 3 : 1;
   const behind = members.filter(({ node }) => minorOf(node?.kubeletVersion ?? target) < minorOf(target) - mayTrail);
   if (behind.length > 0) {
-    const message = `The kubelet of ${list(behind.map(({ name }) => name))} would be too far behind ${target}.`;
+    const message = `The kubelet of ${formatList(behind.map(({ name }) => name))} would be too far behind ${target}.`;
     return {
       code: 'version-skew',
       message,
@@ -35,7 +35,7 @@ export function checkUpgrade(
     };
   }
   const movesToNewEtcd = minorOf(oldest) < 34 && minorOf(target) >= 34 && pinnedEtcdTag(desired.kubeadm) === undefined;
-  const oldEtcd = live.etcd?.members.find(
+  const oldEtcd = observed.etcd?.members.find(
     ({ version }) => version && compareVersions(version, OLDEST_ETCD_FOR_1_34) < 0,
   );
   if (movesToNewEtcd && oldEtcd) {

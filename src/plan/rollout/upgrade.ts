@@ -1,17 +1,17 @@
 import { systemImages } from '../../model/image.js';
-import type { Subject } from '../../model/step.js';
+import type { StepTarget } from '../../model/step.js';
 import { roleWord } from '../../util/words.js';
-import type { After, Draft, DraftStep } from '../builder.js';
-import type { Entry } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import type { MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 import { isMaster, planDrained, planRolling } from './rolling.js';
 
 /** The version that the Clusterfile asks for. With none, the cluster's is whatever it is. */
-export function targetVersion({ desired, images }: Situation): string | undefined {
+export function targetVersion({ desired, images }: PlanInput): string | undefined {
   return (images?.next ?? images?.current.rootfs)?.version ?? desired.kubernetesVersion;
 }
 
-export function needsControlPlane({ recorded, facts }: Entry, target: string): boolean {
+export function needsControlPlane({ recorded, facts }: MatchedHost, target: string): boolean {
   return (
     recorded?.role === 'master' &&
     (recorded.upgrading !== undefined || (facts?.apiServer?.version ?? target) !== target)
@@ -19,7 +19,7 @@ export function needsControlPlane({ recorded, facts }: Entry, target: string): b
 }
 
 /** Its own cordon on a host that stays is what an upgrade leaves when it is cut short. */
-export function needsKubelet({ recorded, node }: Entry, target: string): boolean {
+export function needsKubelet({ recorded, node }: MatchedHost, target: string): boolean {
   const { phase, removal, cordonedFor = 'upgrade' } = recorded ?? {};
   const wasCutShort = phase === 'joined' && removal !== undefined && cordonedFor === 'upgrade';
   return (node?.kubeletVersion ?? target) !== target || wasCutShort;
@@ -28,48 +28,51 @@ export function needsKubelet({ recorded, node }: Entry, target: string): boolean
 /** Every control plane, one at a time, and only then the kubelets, none of which may be newer than an API server. */
 export class Upgrade {
   private readonly rootfs: string | undefined;
-  private readonly uploads = new Map<Entry, DraftStep>();
+  private readonly uploads = new Map<MatchedHost, PendingStep>();
 
   constructor(
-    private readonly draft: Draft,
-    private readonly situation: Situation,
+    private readonly builder: PlanBuilder,
+    private readonly input: PlanInput,
     private readonly target: string,
   ) {
-    this.rootfs = (situation.images?.next ?? situation.images?.current.rootfs)?.reference;
+    this.rootfs = (input.images?.next ?? input.images?.current.rootfs)?.reference;
   }
 
   /** Returns what comes after it. */
-  plan(members: readonly Entry[], after: After): After {
-    const { situation, draft, target: version, rootfs } = this;
+  plan(members: readonly MatchedHost[], after: Dependencies): Dependencies {
+    const { input, builder, target: version, rootfs } = this;
     const masters = members.filter(isMaster);
-    const pending = masters.filter((entry) => needsControlPlane(entry, version) || situation.images?.next);
+    const pending = masters.filter((entry) => needsControlPlane(entry, version) || input.images?.next);
     // The master that had begun goes on first.
     pending.sort((a, b) => Number(b.recorded?.upgrading !== undefined) - Number(a.recorded?.upgrading !== undefined));
     const [first] = pending;
     const due = members.filter((entry) => needsKubelet(entry, version));
-    const notesOf = (entry: Entry, hosts: readonly Entry[]): { notes?: string[] } =>
+    const notesOf = (entry: MatchedHost, hosts: readonly MatchedHost[]): { notes?: string[] } =>
       entry === (first ?? due[0]) && hosts === (first ? pending : due) ? { notes: [this.whyThisVersion] } : {};
 
-    let prepared: After = [after, this.fillRegistry(members)];
+    let prepared: Dependencies = [after, this.fillRegistry(members)];
     // Retries on one master must not push the snapshot from before the upgrade out of those that are kept.
-    if (first && situation.live.etcd && first.recorded?.upgrading === undefined) {
+    if (first && input.observed.etcd && first.recorded?.upgrading === undefined) {
       const detail = 'save a sealed copy of etcd first';
-      prepared = [draft.add({ kind: 'etcd-snapshot', ...this.subject(first), detail }, prepared)];
+      prepared = [builder.add({ kind: 'etcd-snapshot', ...this.subject(first), detail }, prepared)];
     }
-    const controlPlanes = planRolling(situation, pending, {
+    const controlPlanes = planRolling(input, pending, {
       after: prepared,
       planHost: (entry, before) => {
         const isFirst = entry === first && pending.length === masters.length;
         const detail = `kubeadm upgrade ${isFirst ? 'apply' : 'node'}`;
         const body = { kind: 'upgrade-control-plane', version, rootfs, isFirst, detail } as const;
-        return draft.add({ ...body, ...this.subject(entry), ...notesOf(entry, pending) }, [before, this.upload(entry)]);
+        return builder.add({ ...body, ...this.subject(entry), ...notesOf(entry, pending) }, [
+          before,
+          this.upload(entry),
+        ]);
       },
     });
-    return planRolling(situation, due, {
+    return planRolling(input, due, {
       after: controlPlanes,
       planHost: (entry, before) => {
         const subject = this.subject(entry);
-        return planDrained(draft, situation, entry, {
+        return planDrained(builder, input, entry, {
           subject,
           operation: 'upgrade',
           after: () => [before, this.upload(entry)],
@@ -86,11 +89,11 @@ export class Upgrade {
   }
 
   private get system(): string[] {
-    const { current, next } = this.situation.images ?? {};
+    const { current, next } = this.input.images ?? {};
     return current ? systemImages({ ...current, rootfs: next ?? current.rootfs }) : [];
   }
 
-  private upload(entry: Entry): DraftStep | undefined {
+  private upload(entry: MatchedHost): PendingStep | undefined {
     if (this.rootfs === undefined) return undefined;
     const body = {
       kind: 'upload',
@@ -99,13 +102,13 @@ export class Upgrade {
       ...this.subject(entry),
       detail: this.rootfs,
     } as const;
-    const step = this.uploads.get(entry) ?? this.draft.add(body);
+    const step = this.uploads.get(entry) ?? this.builder.add(body);
     this.uploads.set(entry, step);
     return step;
   }
 
-  private fillRegistry(members: readonly Entry[]): DraftStep | undefined {
-    const { record, images } = this.situation;
+  private fillRegistry(members: readonly MatchedHost[]): PendingStep | undefined {
+    const { record, images } = this.input;
     const holder = members.find(({ address }) => address === record.registry?.address);
     if (!images?.next || !holder?.recorded) return undefined;
     const action = {
@@ -114,11 +117,13 @@ export class Upgrade {
       applications: [],
       nodeAddress: holder.recorded.nodeAddress,
     } as const;
-    return this.draft.add({ ...action, ...this.subject(holder), detail: 'add the new images' }, [this.upload(holder)]);
+    return this.builder.add({ ...action, ...this.subject(holder), detail: 'add the new images' }, [
+      this.upload(holder),
+    ]);
   }
 
-  private subject({ address, name, recorded, node }: Entry): Subject {
-    const from = node?.kubeletVersion ?? this.situation.record.identity?.version;
+  private subject({ address, name, recorded, node }: MatchedHost): StepTarget {
+    const from = node?.kubeletVersion ?? this.input.record.identity?.version;
     const change = from === this.target ? `finishes its upgrade to ${this.target}` : `${from} → ${this.target}`;
     return { host: address, name, reason: `${roleWord(recorded?.role ?? '')}, ${change}` };
   }

@@ -1,81 +1,81 @@
 import { majorityOf } from '../../model/majority.js';
-import { answered } from '../../model/observed.js';
+import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { Blocked } from '../../model/step.js';
-import { list } from '../../util/words.js';
-import { isGone, mayTakeOver, recordedVoters, silentSurvivors } from '../etcd/survivor.js';
-import { cannotJoin, evidenceOf } from '../inventory/explain.js';
-import type { Entry, Roll } from '../inventory/match-hosts.js';
-import { isOut } from '../inventory/wanted-hosts.js';
-import type { Situation } from '../plan-input.js';
-import { labelOf } from './quorum.js';
+import { formatList } from '../../util/words.js';
+import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from '../etcd/survivor.js';
+import { cannotJoin, describeAccess } from '../inventory/explain.js';
+import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import { isForcedOut } from '../inventory/wanted-hosts.js';
+import type { PlanInput } from '../plan-input.js';
+import { describeMember } from './quorum.js';
 import { checkUnknownState } from './unknown-state.js';
 
-export function checkUnfinishedRecovery({ record: { recovery } }: Situation, roll: Roll): Blocked[] {
-  return recovery ? [{ host: recovery.from, ...unfinishedRecovery(recovery, roll) }] : [];
+export function checkUnfinishedRecovery({ record: { recovery } }: PlanInput, inventory: Inventory): Blocked[] {
+  return recovery ? [{ host: recovery.from, ...unfinishedRecovery(recovery, inventory) }] : [];
 }
 
-export function checkUnfinishedRestore({ record: { restore } }: Situation): Blocked[] {
+export function checkUnfinishedRestore({ record: { restore } }: PlanInput): Blocked[] {
   return restore && restore.phase !== 'reconciled' ? [{ host: restore.seed, ...UNFINISHED_RESTORE }] : [];
 }
 
-export function checkOwnConnection(situation: Situation, roll: Roll): Blocked[] {
-  const { record, live } = situation;
-  const lost = live.troubleCause === 'lost-connection' ? checkUnknownState(live) : undefined;
-  const problem = nobodyAnswers(situation) ? NOBODY_ANSWERS : lost;
-  return record.identity && problem ? blockEach(mastersIn(roll), roll, problem) : [];
+export function checkOwnConnection(input: PlanInput, inventory: Inventory): Blocked[] {
+  const { record, observed } = input;
+  const lost = observed.errorCause === 'lost-connection' ? checkUnknownState(observed) : undefined;
+  const problem = nobodyAnswers(input) ? NOBODY_ANSWERS : lost;
+  return record.identity && problem ? blockEach(mastersIn(inventory), inventory, problem) : [];
 }
 
 /** Nothing changes in a cluster whose API or etcd is down or unknown. */
-export function checkControlPlane(situation: Situation, roll: Roll): Blocked[] {
-  const { record, live } = situation;
+export function checkControlPlane(input: PlanInput, inventory: Inventory): Blocked[] {
+  const { record, observed } = input;
   if (!record.identity) return [];
-  const masters = mastersIn(roll);
-  const on = (entries: readonly Entry[], problem: Problem): Blocked[] => blockEach(entries, roll, problem);
+  const masters = mastersIn(inventory);
+  const on = (entries: readonly MatchedHost[], problem: Problem): Blocked[] => blockEach(entries, inventory, problem);
 
-  const unknown = checkUnknownState(live);
+  const unknown = checkUnknownState(observed);
   if (unknown) return on(masters, unknown);
-  if (live.etcd?.quorum === false) {
-    const seated = roll.entries.filter(({ member }) => member);
+  if (observed.etcd?.quorum === false) {
+    const seated = inventory.entries.filter(({ member }) => member);
     const down = seated.filter(({ member }) => !member?.answers);
-    return on(down, lostQuorum(situation, seated));
+    return on(down, lostQuorum(input, seated));
   }
-  if (live.api && (live.etcd || record.identity.externalEtcd)) return [];
+  if (observed.api && (observed.etcd || record.identity.externalEtcd)) return [];
 
-  const hasExpired = masters.some(({ facts }) => facts?.certificates?.some(({ expires }) => expires < live.at));
-  const [survivor] = hasExpired ? [] : silentSurvivors(situation, roll.entries);
-  const gone = recordedVoters(roll.entries).filter(({ presence }) => presence !== 'here');
+  const hasExpired = masters.some(({ facts }) => facts?.certificates?.some(({ expires }) => expires < observed.at));
+  const [survivor] = hasExpired ? [] : recoveryCandidates(input, inventory.entries);
+  const gone = recordedVoters(inventory.entries).filter(({ access }) => access !== 'logged-in');
   if (survivor && gone.every(isGone)) return [{ host: survivor.address, ...silentQuorum(survivor, gone) }];
-  const absent = masters.filter(({ presence }) => presence !== 'here');
-  const reasons = absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`);
+  const absent = masters.filter(({ access }) => access !== 'logged-in');
+  const reasons = absent.map((entry) => `${entry.name}: ${describeAccess(entry)}`);
   return on(masters, {
     code: 'no-control-plane',
-    message: [live.trouble ?? 'The cluster does not answer.', ...reasons].join('\n'),
+    message: [observed.error ?? 'The cluster does not answer.', ...reasons].join('\n'),
     next: `Nothing changes until a master works. ${hasExpired ? RENEW : adviseOn(masters)}`,
   });
 }
 
 /** Starting over is named only when no master can still be serving. */
-function adviseOn(masters: readonly Entry[]): string {
+function adviseOn(masters: readonly MatchedHost[]): string {
   const standing = masters.filter((entry) => !isLost(entry));
   if (standing.length === 0) return START_OVER;
-  const reached = standing.filter(({ presence }) => presence === 'here').map(({ name }) => name);
+  const reached = standing.filter(({ access }) => access === 'logged-in').map(({ name }) => name);
   return reached.length > 0
-    ? `See why the control plane on ${list(reached)} does not answer, by running there: journalctl -u kubelet`
-    : `Check this machine's connection and logins to ${list(standing.map(({ name }) => name))}, and run this again.`;
+    ? `See why the control plane on ${formatList(reached)} does not answer, by running there: journalctl -u kubelet`
+    : `Check this machine's connection and logins to ${formatList(standing.map(({ name }) => name))}, and run this again.`;
 }
 
-function isLost({ presence, facts }: Entry): boolean {
-  return presence === 'here' ? facts?.traces.length === 0 : presence !== 'alive';
+function isLost({ access, facts }: MatchedHost): boolean {
+  return access === 'logged-in' ? facts?.kubernetesFiles.length === 0 : access !== 'no-login';
 }
 
-function mastersIn({ entries }: Roll): Entry[] {
-  return entries.filter(({ recorded }) => recorded?.role === 'master' && !isOut(recorded));
+function mastersIn({ entries }: Inventory): MatchedHost[] {
+  return entries.filter(({ recorded }) => recorded?.role === 'master' && !isForcedOut(recorded));
 }
 
-function blockEach(entries: readonly Entry[], roll: Roll, problem: Problem): Blocked[] {
-  return (entries.length > 0 ? entries : roll.entries.slice(0, 1)).map(({ address }) => ({
+function blockEach(entries: readonly MatchedHost[], inventory: Inventory, problem: Problem): Blocked[] {
+  return (entries.length > 0 ? entries : inventory.entries.slice(0, 1)).map(({ address }) => ({
     host: address,
     ...problem,
   }));
@@ -85,9 +85,9 @@ const RENEW = 'Their certificates have expired, so run: muster certs renew';
 export const START_OVER =
   'If every master is lost for good, "etcd restore" takes a backup. Without one, start again with: muster reset';
 
-function nobodyAnswers({ live }: Situation): boolean {
+function nobodyAnswers({ observed }: PlanInput): boolean {
   const silences = ['unreachable', 'unresolved'];
-  return [...live.hosts.values()].every((sighting) => !answered(sighting) && silences.includes(sighting.failure));
+  return [...observed.hosts.values()].every((probe) => !isLoggedIn(probe) && silences.includes(probe.failure));
 }
 
 const NOBODY_ANSWERS: Problem = {
@@ -109,22 +109,22 @@ export const NO_MASTER: Problem = {
 };
 
 /** Missing state does not mean an empty cluster, so one is begun only when no listed host can be part of another. */
-export function checkCreation(roll: Roll): Problem | undefined {
-  const newcomers = roll.entries.filter(({ wanted, recorded }) => wanted && !recorded);
-  const members = newcomers.filter(({ facts }) => facts !== undefined && facts.traces.length > 0);
+export function checkCreation(inventory: Inventory): Problem | undefined {
+  const newcomers = inventory.entries.filter(({ wanted, recorded }) => wanted && !recorded);
+  const members = newcomers.filter(({ facts }) => facts !== undefined && facts.kubernetesFiles.length > 0);
   if (members.length > 0) {
     return {
       code: 'unrecorded-cluster',
-      message: `No cluster is begun while a listed host is in one that we have no record of: ${list(members.map(({ name }) => name))}.`,
+      message: `No cluster is begun while a listed host is in one that we have no record of: ${formatList(members.map(({ name }) => name))}.`,
       next: `If that is this cluster, adopt it with: muster import --from ${(members.find(({ facts }) => facts?.apiServer) ?? members[0])?.address}`,
     };
   }
-  const unseen = newcomers.filter(({ wanted, presence }) => wanted?.role === 'master' && presence !== 'here');
+  const unseen = newcomers.filter(({ wanted, access }) => wanted?.role === 'master' && access !== 'logged-in');
   const [first] = unseen;
   return (
     first && {
       code: 'unseen-master',
-      message: `No cluster is begun until every master has been seen to be blank: ${list(unseen.map(({ name }) => name))}.`,
+      message: `No cluster is begun until every master has been seen to be blank: ${formatList(unseen.map(({ name }) => name))}.`,
       next: cannotJoin(first).next,
     }
   );
@@ -134,9 +134,9 @@ export function recoverCommand(from: string, dead: readonly string[]): string {
   return `muster etcd recover --from ${from} --dead ${dead.join(' ')}`;
 }
 
-function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>, { entries }: Roll): Problem {
-  const isAbsent = entries.some(({ address, presence }) => address === from && presence !== 'here');
-  const heir = entries.find(mayTakeOver);
+function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>, { entries }: Inventory): Problem {
+  const isAbsent = entries.some(({ address, access }) => address === from && access !== 'logged-in');
+  const heir = entries.find(canRecoverFrom);
   const otherwise = heir
     ? `If ${from} is lost for good, run: ${recoverCommand(heir.address, [from, ...dead.filter((each) => each !== heir.address)])}`
     : START_OVER;
@@ -147,26 +147,26 @@ function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery'
   };
 }
 
-function silentQuorum(survivor: Entry, absent: readonly Entry[]): Problem {
+function silentQuorum(survivor: MatchedHost, absent: readonly MatchedHost[]): Problem {
   const names = absent.map(({ name }) => name);
   return {
     code: 'no-quorum',
     message: [
       `The etcd on ${survivor.name} does not answer, and too few masters are up for a quorum. Nothing can be changed.`,
-      ...absent.map((entry) => `${entry.name}: ${evidenceOf(entry)}`),
+      ...absent.map((entry) => `${entry.name}: ${describeAccess(entry)}`),
     ].join('\n'),
-    next: `Bring ${list(names)} back. If that cannot be done, run: ${recoverCommand(survivor.name, names)}`,
+    next: `Bring ${formatList(names)} back. If that cannot be done, run: ${recoverCommand(survivor.name, names)}`,
   };
 }
 
-function lostQuorum({ live }: Situation, seated: readonly Entry[]): Problem {
-  const members = live.etcd?.members.filter(({ learner }) => !learner) ?? [];
+function lostQuorum({ observed }: PlanInput, seated: readonly MatchedHost[]): Problem {
+  const members = observed.etcd?.members.filter(({ learner }) => !learner) ?? [];
   const down = members.filter(({ answers }) => !answers);
   const survivor = seated.find(
-    ({ member, presence, recorded }) =>
-      member?.answers && !member.learner && presence === 'here' && recorded && !isOut(recorded),
+    ({ member, access, recorded }) =>
+      member?.answers && !member.learner && access === 'logged-in' && recorded && !isForcedOut(recorded),
   );
-  const absent = seated.filter(({ presence }) => presence !== 'here');
+  const absent = seated.filter(({ access }) => access !== 'logged-in');
   const dead = absent.every(isGone) ? absent.map(({ name }) => name) : [];
   const recover =
     survivor && dead.length > 0 ? ` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
@@ -175,6 +175,6 @@ function lostQuorum({ live }: Situation, seated: readonly Entry[]): Problem {
     message:
       `etcd has lost its quorum: ${members.length - down.length} of ${members.length} members answer, and it needs ` +
       `${majorityOf(members.length)} that reach each other. Nothing can be changed.`,
-    next: `Bring ${down.length > 0 ? list(down.map(labelOf)) : 'the network between them'} back.${recover}`,
+    next: `Bring ${down.length > 0 ? formatList(down.map(describeMember)) : 'the network between them'} back.${recover}`,
   };
 }

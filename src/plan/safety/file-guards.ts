@@ -1,9 +1,9 @@
 import type { Blocked } from '../../model/step.js';
-import type { Entry, Roll } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 
 /** An old Clusterfile looks just like a wish to remove the hosts that a teammate has added since. */
-export function checkTeammateHosts({ request, record }: Situation, { entries }: Roll): Blocked[] {
+export function checkTeammateHosts({ request, record }: PlanInput, { entries }: Inventory): Blocked[] {
   if (request.upToDate) return [];
   const known = new Set([...(request.force ?? []), ...(record.applied?.hosts ?? []).map(({ address }) => address)]);
   return entries.filter(isUnlisted).flatMap(({ address, name, recorded }) => {
@@ -19,7 +19,7 @@ export function checkTeammateHosts({ request, record }: Situation, { entries }: 
 }
 
 /** A truncated file, or the file of another site, looks just like a wish to remove most hosts. A change of role wipes a host too. */
-export function checkMassRemoval({ request, record }: Situation, { entries }: Roll): Blocked[] {
+export function checkMassRemoval({ request, record }: PlanInput, { entries }: Inventory): Blocked[] {
   const total = [...record.hosts.values()].filter(({ phase }) => phase !== 'tombstone').length;
   const leaving = entries.filter((entry) => isUnlisted(entry) || changesRole(entry));
   if (request.allowMassRemoval || leaving.length * 2 <= total) return [];
@@ -32,10 +32,10 @@ export function checkMassRemoval({ request, record }: Situation, { entries }: Ro
   }));
 }
 
-function isUnlisted({ wanted, recorded }: Entry): boolean {
+function isUnlisted({ wanted, recorded }: MatchedHost): boolean {
   return !wanted && recorded?.phase === 'joined';
 }
 
-function changesRole({ wanted, recorded }: Entry): boolean {
+function changesRole({ wanted, recorded }: MatchedHost): boolean {
   return wanted !== undefined && recorded?.phase === 'joined' && wanted.role !== recorded.role;
 }

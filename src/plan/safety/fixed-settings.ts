@@ -3,8 +3,8 @@ import type { ClusterRecord } from '../../model/record.js';
 import type { SettingChange } from '../../model/rollout.js';
 import type { Blocked } from '../../model/step.js';
 import { parseEndpoint } from '../../util/address.js';
-import type { Roll } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import type { Inventory } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 import { describeChange, isSameDocument, listChanges, sharedDocuments } from '../rollout/config-diff.js';
 
 const DEFAULT_API_PORT = 6443;
@@ -25,7 +25,7 @@ const FIXED_IN_KUBELET: Readonly<Record<string, string>> = {
 };
 
 /** A Clusterfile that changes what a running cluster cannot change is refused, rather than applied in part. */
-export function checkFixedSettings({ desired, record }: Situation, { entries }: Roll): Blocked[] {
+export function checkFixedSettings({ desired, record }: PlanInput, { entries }: Inventory): Blocked[] {
   const master = entries.find(({ recorded }) => recorded?.role === 'master' && recorded.phase === 'joined');
   if (!record.identity || !master) return [];
   const changes = [
@@ -45,7 +45,7 @@ export function checkFixedSettings({ desired, record }: Situation, { entries }: 
 }
 
 /** What the Clusterfile says, and the hosts that run now do not follow. */
-export function listIdleSettings({ desired, record, images }: Situation): string[] {
+export function listIdleSettings({ desired, record, images }: PlanInput): string[] {
   const { identity, applied } = record;
   if (!identity) return [];
   const addresses = listAddressMismatches(desired, record)

@@ -1,7 +1,7 @@
 import type { Blocked, Plan } from '../../model/step.js';
-import { Draft } from '../builder.js';
-import { callRoll, type Roll } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
+import { PlanBuilder } from '../builder.js';
+import { type Inventory, matchHosts } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
 import {
   checkControlPlane,
   checkOwnConnection,
@@ -12,7 +12,7 @@ import { checkMassRemoval, checkTeammateHosts } from './file-guards.js';
 import { checkFixedSettings } from './fixed-settings.js';
 import { withOutage } from './outage.js';
 
-type Guard = (situation: Situation, roll: Roll) => Blocked[];
+type Guard = (input: PlanInput, inventory: Inventory) => Blocked[];
 
 /** Checked in this order. The first that objects refuses the whole plan. */
 const GUARDS = {
@@ -40,21 +40,21 @@ export const FILE_GUARDS: readonly GuardName[] = ['teammate-hosts', 'mass-remova
 
 /** The only way to make a plan. Every guard applies to it, except those that the planner `skips` by name. */
 export function guardedPlan(
-  situation: Situation,
+  input: PlanInput,
   { skips }: { readonly skips: readonly GuardName[] },
-  addSteps: (draft: Draft, roll: Roll) => void,
+  addSteps: (builder: PlanBuilder, inventory: Inventory) => void,
 ): Plan {
-  const draft = new Draft(situation);
-  const roll = callRoll(situation);
-  const objections = checkGuards(situation, roll, skips);
-  for (const objection of objections) draft.block(objection.host, objection);
-  if (objections.length === 0) addSteps(draft, roll);
-  return withOutage(draft.finish(), situation, roll);
+  const builder = new PlanBuilder(input);
+  const inventory = matchHosts(input);
+  const objections = checkGuards(input, inventory, skips);
+  for (const objection of objections) builder.block(objection.host, objection);
+  if (objections.length === 0) addSteps(builder, inventory);
+  return withOutage(builder.finish(), input, inventory);
 }
 
-export function checkGuards(situation: Situation, roll: Roll, skips: readonly GuardName[]): Blocked[] {
+export function checkGuards(input: PlanInput, inventory: Inventory, skips: readonly GuardName[]): Blocked[] {
   for (const name of Object.keys(GUARDS) as GuardName[]) {
-    const objections = skips.includes(name) ? [] : GUARDS[name](situation, roll);
+    const objections = skips.includes(name) ? [] : GUARDS[name](input, inventory);
     if (objections.length > 0) return objections;
   }
   return [];

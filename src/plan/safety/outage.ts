@@ -2,23 +2,23 @@ import { isInService } from '../../model/record.js';
 import type { Part } from '../../model/rollout.js';
 import { traitsOf } from '../../model/step-traits.js';
 import type { Plan } from '../../model/step.js';
-import { list } from '../../util/words.js';
-import type { Entry, Roll } from '../inventory/match-hosts.js';
-import type { Situation } from '../plan-input.js';
-import { hasQuorumWithout, tally } from './quorum.js';
+import { formatList } from '../../util/words.js';
+import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import type { PlanInput } from '../plan-input.js';
+import { formatHealthyVoters, hasQuorumWithout } from './quorum.js';
 import { answersRequests } from './working-masters.js';
 
 /** Marks a plan that stops the API, and warns of one whose restarts do. A plan that stops it outright says so itself. */
-export function withOutage(plan: Plan, situation: Situation, roll: Roll): Plan {
+export function withOutage(plan: Plan, input: PlanInput, inventory: Inventory): Plan {
   if (plan.steps.some((step) => traitsOf(step).api === 'stop')) return { ...plan, outage: true };
   const restarting = new Set(plan.steps.filter((step) => traitsOf(step).api === 'restart').map(({ host }) => host));
-  const masters = roll.entries.filter(({ recorded }) => recorded?.role === 'master' && isInService(recorded));
+  const masters = inventory.entries.filter(({ recorded }) => recorded?.role === 'master' && isInService(recorded));
   const causes = masters
     .filter(({ address }) => restarting.has(address))
-    .map((master) => ({ name: master.name, why: whyNeeded(master, masters, situation) }))
+    .map((master) => ({ name: master.name, why: whyNeeded(master, masters, input) }))
     .filter(({ why }) => why !== undefined);
   if (!causes[0]) return plan;
-  const names = list(causes.map(({ name }) => name));
+  const names = formatList(causes.map(({ name }) => name));
   const when = causes.length === 1 ? `${names} restarts` : `each of ${names} restarts`;
   return {
     ...plan,
@@ -28,27 +28,31 @@ export function withOutage(plan: Plan, situation: Situation, roll: Roll): Plan {
 }
 
 /** Why the API cannot do without this master for a moment. What is unknown is not counted on. */
-function whyNeeded(master: Entry, masters: readonly Entry[], { live, record }: Situation): string | undefined {
+function whyNeeded(
+  master: MatchedHost,
+  masters: readonly MatchedHost[],
+  { observed, record }: PlanInput,
+): string | undefined {
   if (masters.length === 1) return 'it is the only master';
-  if (masters.some((each) => hasExpired(each, live.at))) return 'certificates have expired';
-  const serves = ({ address }: Entry, name: Part): boolean | undefined =>
-    live.rollout?.get(address)?.parts.some(({ part, serving }) => part === name && serving);
+  if (masters.some((each) => hasExpired(each, observed.at))) return 'certificates have expired';
+  const serves = ({ address }: MatchedHost, name: Part): boolean | undefined =>
+    observed.rollout?.get(address)?.parts.some(({ part, serving }) => part === name && serving);
   const others = masters.filter((other) => other !== master);
   if (!record.identity?.externalEtcd) {
-    if (!live.etcd && !live.rollout) return 'etcd is not known to be healthy';
+    if (!observed.etcd && !observed.rollout) return 'etcd is not known to be healthy';
     // Where etcd was not asked, each member has answered the health check on its own host.
     const members =
-      live.etcd?.members ??
+      observed.etcd?.members ??
       masters.map((each) => ({ id: each.address, name: each.name, learner: false, healthy: !!serves(each, 'etcd') }));
-    const own = live.etcd ? master.member : members[masters.indexOf(master)];
+    const own = observed.etcd ? master.member : members[masters.indexOf(master)];
     if (!hasQuorumWithout(members, own))
-      return `etcd, with ${tally(members)} members healthy, has no quorum without it`;
+      return `etcd, with ${formatHealthyVoters(members)} members healthy, has no quorum without it`;
   }
-  return others.some((other) => serves(other, 'kube-apiserver') ?? answersRequests(other, live))
+  return others.some((other) => serves(other, 'kube-apiserver') ?? answersRequests(other, observed))
     ? undefined
     : "no other master's API server is ready";
 }
 
-export function hasExpired({ facts }: Entry, now: number): boolean {
+export function hasExpired({ facts }: MatchedHost, now: number): boolean {
   return facts?.certificates?.some(({ expires }) => expires < now) ?? false;
 }

@@ -1,54 +1,54 @@
 import { majorityOf } from '../../model/majority.js';
 import type { Member } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import { list } from '../../util/words.js';
+import { formatList } from '../../util/words.js';
 
-export type Seat = Pick<Member, 'id' | 'name' | 'learner' | 'healthy' | 'unknown'>;
+export type MemberHealth = Pick<Member, 'id' | 'name' | 'learner' | 'healthy' | 'unknown'>;
 
 /**
  * A removal is itself an etcd write, so today's voters must be able to commit it, and those left must be able to carry
  * on. With A and B up and C down, removing C is safe (2 of 2), but removing B strands A (1 of 2).
  */
-export function checkRemoval(members: readonly Seat[], id: string): Problem | undefined {
+export function checkRemoval(members: readonly MemberHealth[], id: string): Problem | undefined {
   const leaving = members.find((member) => member.id === id);
   const left = members.filter((member) => member !== leaving);
   // It is refused all the same, but a member that is only slow is not to be removed by force.
-  const hopeful = (seats: readonly Seat[]): Seat[] =>
-    seats.map((each) => (each.unknown ? { ...each, healthy: true } : each));
-  const isSafe = (now: readonly Seat[], after: readonly Seat[]): boolean =>
+  const hopeful = (members: readonly MemberHealth[]): MemberHealth[] =>
+    members.map((each) => (each.unknown ? { ...each, healthy: true } : each));
+  const isSafe = (now: readonly MemberHealth[], after: readonly MemberHealth[]): boolean =>
     hasQuorum(now) && (!leaving || hasQuorum(after));
   if (!isSafe(members, left) && isSafe(hopeful(members), hopeful(left)))
     return unknownHealth(hasQuorum(members) ? 'would-lose-quorum' : 'no-quorum', members);
   if (!hasQuorum(members)) {
-    const message = `etcd has no quorum: ${tally(members)} members are healthy.`;
+    const message = `etcd has no quorum: ${formatHealthyVoters(members)} members are healthy.`;
     return { code: 'no-quorum', message, next: 'See what is down with: muster status' };
   }
   if (!leaving || hasQuorum(left)) return undefined;
-  if (votersOf(left).length === 0) return lastMaster(labelOf(leaving));
+  if (votersOf(left).length === 0) return lastMaster(describeMember(leaving));
   const down = downAmong(left);
   return {
     code: 'would-lose-quorum',
     message:
-      `Removing ${labelOf(leaving)} would cost etcd its quorum (healthy ${tally(members)} → ${tally(left)}), ` +
-      `because ${list(down.map(labelOf))} ${down.length === 1 ? 'is' : 'are'} down. No flag overrides this.`,
+      `Removing ${describeMember(leaving)} would cost etcd its quorum (healthy ${formatHealthyVoters(members)} → ${formatHealthyVoters(left)}), ` +
+      `because ${formatList(down.map(describeMember))} ${down.length === 1 ? 'is' : 'are'} down. No flag overrides this.`,
     next: clearFirst(down),
   };
 }
 
 /** etcd takes a new member, even a learner, only while every voter is connected, and one learner at a time. */
-export function checkAddition(members: readonly Seat[], name: string): Problem | undefined {
+export function checkAddition(members: readonly MemberHealth[], name: string): Problem | undefined {
   const inTheWay = members.filter((member) => member.learner || !member.healthy);
   if (inTheWay.length === 0) return undefined;
   if (inTheWay.every(({ unknown }) => unknown)) return unknownHealth('etcd-unhealthy', members);
   return {
     code: 'etcd-unhealthy',
-    message: `${name} cannot join as a master while etcd has a member that is down or half joined: ${list(inTheWay.map(labelOf))}.`,
+    message: `${name} cannot join as a master while etcd has a member that is down or half joined: ${formatList(inTheWay.map(describeMember))}.`,
     next: clearFirst(inTheWay),
   };
 }
 
 /** Whether etcd keeps its quorum while this member, which stays a voter, is down. */
-export function hasQuorumWithout(members: readonly Seat[], down: Seat | undefined): boolean {
+export function hasQuorumWithout(members: readonly MemberHealth[], down: MemberHealth | undefined): boolean {
   return hasQuorum(members.map((member) => (member === down ? { ...member, healthy: false } : member)));
 }
 
@@ -61,31 +61,31 @@ export function lastMaster(name: string): Problem {
 }
 
 /** `2/3`: the healthy voters among all voters. */
-export function tally(members: readonly Seat[]): string {
+export function formatHealthyVoters(members: readonly MemberHealth[]): string {
   const voters = votersOf(members);
   return `${voters.filter(({ healthy }) => healthy).length}/${voters.length}`;
 }
 
-export function labelOf({ name, id }: Seat): string {
+export function describeMember({ name, id }: MemberHealth): string {
   return name === '' ? `member ${id}` : name;
 }
 
 // Unknown health counts as down: a wrong refusal costs a retry, and a wrong approval an outage.
-function hasQuorum(members: readonly Seat[]): boolean {
+function hasQuorum(members: readonly MemberHealth[]): boolean {
   const voters = votersOf(members);
   return voters.filter(({ healthy }) => healthy).length >= majorityOf(voters.length);
 }
 
-function votersOf(members: readonly Seat[]): Seat[] {
+function votersOf(members: readonly MemberHealth[]): MemberHealth[] {
   return members.filter(({ learner }) => !learner);
 }
 
-function downAmong(members: readonly Seat[]): Seat[] {
+function downAmong(members: readonly MemberHealth[]): MemberHealth[] {
   return votersOf(members).filter(({ healthy }) => !healthy);
 }
 
-function unknownHealth(code: string, members: readonly Seat[]): Problem {
-  const names = list(members.filter(({ unknown }) => unknown).map(labelOf));
+function unknownHealth(code: string, members: readonly MemberHealth[]): Problem {
+  const names = formatList(members.filter(({ unknown }) => unknown).map(describeMember));
   return {
     code,
     message: `The etcd on ${names} did not answer in time. Unknown health counts as down, so etcd's members stay as they are, for the quorum's sake. No flag overrides this.`,
@@ -93,9 +93,9 @@ function unknownHealth(code: string, members: readonly Seat[]): Problem {
   };
 }
 
-function clearFirst(members: readonly Seat[]): string {
+function clearFirst(members: readonly MemberHealth[]): string {
   const commands = members.map(({ name, id }) =>
     name === '' ? `muster etcd remove-member ${id}` : `muster node remove ${name} --force`,
   );
-  return `Bring ${list(members.map(labelOf))} back, or first run: ${commands.join(' && ')}`;
+  return `Bring ${formatList(members.map(describeMember))} back, or first run: ${commands.join(' && ')}`;
 }

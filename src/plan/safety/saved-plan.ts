@@ -1,16 +1,16 @@
-import { answered } from '../../model/observed.js';
-import type { Premises } from '../../model/plan-fingerprint.js';
+import { isLoggedIn } from '../../model/observed.js';
+import type { PlanFingerprint } from '../../model/plan-fingerprint.js';
 import type { Plan, Step } from '../../model/step.js';
-import type { Situation } from '../plan-input.js';
+import type { PlanInput } from '../plan-input.js';
 import { checkWipeScope } from './wipe-scope.js';
 
-export function premisesOf({ record, live }: Situation): Premises {
-  const machines = [...live.hosts].flatMap(([address, sighting]): [string, string][] =>
-    answered(sighting) ? [[address, `${sighting.hostKey} ${sighting.facts.machineId}`]] : [],
+export function fingerprintOf({ record, observed }: PlanInput): PlanFingerprint {
+  const machines = [...observed.hosts].flatMap(([address, probe]): [string, string][] =>
+    isLoggedIn(probe) ? [[address, `${probe.hostKey} ${probe.facts.machineId}`]] : [],
   );
   const membership = [
-    ...(live.api?.nodes ?? []).map(({ uid, name }): [string, string] => [uid, name]),
-    ...(live.etcd?.members ?? []).map(({ id, name }): [string, string] => [id, name]),
+    ...(observed.api?.nodes ?? []).map(({ uid, name }): [string, string] => [uid, name]),
+    ...(observed.etcd?.members ?? []).map(({ id, name }): [string, string] => [id, name]),
   ];
   const { lineage, serial } = record;
   return { lineage, serial, machines: Object.fromEntries(machines), membership: Object.fromEntries(membership) };
@@ -18,12 +18,12 @@ export function premisesOf({ record, live }: Situation): Premises {
 
 /** Why a saved plan may no longer run, if anything but its own steps has changed what it saw. `fresh` is planned now. */
 export function whyStale(
-  saved: { readonly id: string; readonly premises: Premises; readonly plan: Plan },
-  situation: Situation,
+  saved: { readonly id: string; readonly premises: PlanFingerprint; readonly plan: Plan },
+  input: PlanInput,
   fresh: Plan,
 ): string | undefined {
-  const { record, live } = situation;
-  const [then, now] = [saved.premises, premisesOf(situation)];
+  const { record, observed } = input;
+  const [then, now] = [saved.premises, fingerprintOf(input)];
   const since = (record.trail ?? []).filter(({ serial }) => serial > then.serial);
   const other = since.find(({ plan }) => plan !== saved.id);
   if (other) return `${other.who} changed the record at ${other.at}`;
@@ -31,8 +31,8 @@ export function whyStale(
     return 'the record is not the one that it saw';
 
   for (const [address, machine] of Object.entries(then.machines)) {
-    const sighting = live.hosts.get(address);
-    const hasNewKey = sighting !== undefined && !answered(sighting) && sighting.failure === 'host-key-changed';
+    const probe = observed.hosts.get(address);
+    const hasNewKey = probe !== undefined && !isLoggedIn(probe) && probe.failure === 'host-key-changed';
     if (hasNewKey || (now.machines[address] ?? machine) !== machine) return `another machine is at ${address}`;
   }
 

@@ -1,13 +1,13 @@
-import type { Live } from '../../model/observed.js';
+import type { Observed } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 
 /** Why the cluster's state is unknown, where the evidence shows that the cause is no broken cluster. */
-export function checkUnknownState({ trouble, troubleCause }: Live): Problem | undefined {
-  if (troubleCause === 'slow-etcd') return slowEtcd();
+export function checkUnknownState({ error, errorCause }: Observed): Problem | undefined {
+  if (errorCause === 'slow-etcd') return slowEtcd();
   return (
-    troubleCause && {
+    errorCause && {
       code: 'no-control-plane',
-      message: `The connection to the hosts was lost in the middle of the look, so the cluster's state is unknown.\n${trouble}`,
+      message: `The connection to the hosts was lost in the middle of the look, so the cluster's state is unknown.\n${error}`,
       next: "Check this machine's connection, VPN and firewall, and run this again.",
     }
   );

@@ -59,7 +59,7 @@ export function listUsedFolders({ etcdDataDir, usedFolders = [] }: HostFootprint
 /** What a wipe of this host takes. The Clusterfile has no say: it describes hosts that are yet to join. */
 export function chooseWipeScope(host: HostFootprint, facts: HostFacts | undefined): Required<WipeScope> {
   // A file counts as the cluster's if it came after the join, but not on a host that somebody may have reset since.
-  const mayEmpty = host.preexisting !== undefined && facts?.traces.length !== 0;
+  const mayEmpty = host.preexisting !== undefined && facts?.kubernetesFiles.length !== 0;
   return {
     folders: [...(mayEmpty ? CONFIG_FOLDERS.map(({ path }) => path) : []), ...STATE_FOLDERS],
     sharedFolders: [...(mayEmpty ? [] : CONFIG_FOLDERS), ...listUsedFolders(learnFolders(host, facts?.folders))],

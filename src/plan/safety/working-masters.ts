@@ -1,9 +1,9 @@
-import type { Live } from '../../model/observed.js';
-import type { Entry } from '../inventory/match-hosts.js';
+import type { Observed } from '../../model/observed.js';
+import type { MatchedHost } from '../inventory/match-hosts.js';
 
 /** Its API server is ready. Where that was not asked, its etcd member must at least not be known to be down. */
-export function answersRequests({ address, presence, member }: Entry, { readyApiServers }: Live): boolean {
-  return presence === 'here' && (readyApiServers?.includes(address) ?? member?.healthy !== false);
+export function answersRequests({ address, access, member }: MatchedHost, { readyApiServers }: Observed): boolean {
+  return access === 'logged-in' && (readyApiServers?.includes(address) ?? member?.healthy !== false);
 }
 
 /**
@@ -15,11 +15,11 @@ export class WorkingMasters {
   private readonly reachable: Set<string>;
   private readonly levels: readonly Set<string>[];
 
-  constructor(masters: readonly Entry[], live: Live) {
-    const answering = masters.filter((entry) => answersRequests(entry, live));
+  constructor(masters: readonly MatchedHost[], observed: Observed) {
+    const answering = masters.filter((entry) => answersRequests(entry, observed));
     const well = answering.filter(({ node }) => node?.ready || node?.lacksNetwork);
-    const addresses = (entries: readonly Entry[]): Set<string> => new Set(entries.map(({ address }) => address));
-    this.reachable = addresses(masters.filter(({ presence }) => presence === 'here'));
+    const addresses = (entries: readonly MatchedHost[]): Set<string> => new Set(entries.map(({ address }) => address));
+    this.reachable = addresses(masters.filter(({ access }) => access === 'logged-in'));
     this.levels = [this.reachable, addresses(answering), addresses(well)];
   }
 

@@ -1,8 +1,8 @@
 import { type ImageChoice, type ImageInfo, systemImages } from '../../model/image.js';
 import type { InstalledImages } from '../../model/record.js';
-import type { Situation } from '../plan-input.js';
+import type { PlanInput } from '../plan-input.js';
 
-type Known = Pick<Situation, 'desired' | 'record' | 'request'>;
+type Known = Pick<PlanInput, 'desired' | 'record' | 'request'>;
 
 /** What a registry has said of the images that are new to the cluster. */
 export interface InspectedImages {
@@ -14,7 +14,7 @@ export interface InspectedImages {
 export function newImages({ desired, record, request }: Known): string[] {
   const had = record.identity && record.images;
   const known = new Set(had ? [...systemImages(had), ...had.applications, ...(had.superseded ?? [])] : []);
-  return request.only ? [] : desired.images.filter((reference) => !known.has(reference));
+  return request.scope ? [] : desired.images.filter((reference) => !known.has(reference));
 }
 
 /** The cluster keeps its rootfs image. The last new one in the file is the `next`, which an upgrade puts in its place. */
@@ -23,7 +23,7 @@ export function chooseImages(
   inspected?: InspectedImages,
 ): ImageChoice | undefined {
   const had = record.identity && record.images;
-  if (request.only || (!had && !inspected)) return had && { current: had };
+  if (request.scope || (!had && !inspected)) return had && { current: had };
   const fresh = inspected?.images ?? [];
   const listed = (type: ImageInfo['type'], before: readonly string[] = []): string[] =>
     desired.images.filter(

@@ -1,53 +1,53 @@
 import { systemImages } from '../../model/image.js';
-import type { Subject } from '../../model/step.js';
-import { list, roleWord } from '../../util/words.js';
-import type { After, Draft, DraftStep } from '../builder.js';
-import type { Entry, Roll } from '../inventory/match-hosts.js';
-import type { Move } from '../membership/check-changes.js';
-import type { Situation } from '../plan-input.js';
+import type { StepTarget } from '../../model/step.js';
+import { formatList, roleWord } from '../../util/words.js';
+import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import type { MembershipChange } from '../membership/check-changes.js';
+import type { PlanInput } from '../plan-input.js';
 
 interface Place {
-  readonly entry: Entry;
+  readonly entry: MatchedHost;
   readonly nodeAddress: string;
 }
 
 /** The steps that cluster images add to a plan. Without images it adds none. */
-export class Installs {
+export class ImageSteps {
   private readonly system: readonly string[];
   private readonly newApplications: readonly string[];
-  private readonly staying: readonly Entry[];
-  private readonly uploads = new Map<string, DraftStep>();
-  private readonly pointed: DraftStep[] = [];
-  private readonly commands: DraftStep[] = [];
-  private registry?: DraftStep;
+  private readonly staying: readonly MatchedHost[];
+  private readonly uploads = new Map<string, PendingStep>();
+  private readonly pointed: PendingStep[] = [];
+  private readonly commands: PendingStep[] = [];
+  private registry?: PendingStep;
 
   constructor(
-    private readonly draft: Draft,
-    private readonly situation: Situation,
-    roll: Roll,
-    private readonly moves: readonly Move[],
+    private readonly builder: PlanBuilder,
+    private readonly input: PlanInput,
+    inventory: Inventory,
+    private readonly changes: readonly MembershipChange[],
   ) {
-    const { images } = situation;
-    const leaving = new Set(moves.filter(({ leave }) => leave).map(({ entry }) => entry));
-    const had = installedApplications(situation);
+    const { images } = input;
+    const leaving = new Set(changes.filter(({ leave }) => leave).map(({ entry }) => entry));
+    const had = installedApplications(input);
     this.system = images ? systemImages(images.current) : [];
     this.newApplications = images?.current.applications.filter((reference) => !had.includes(reference)) ?? [];
-    this.staying = roll.entries.filter(
-      (entry) => entry.presence === 'here' && entry.recorded?.phase === 'joined' && !leaving.has(entry),
+    this.staying = inventory.entries.filter(
+      (entry) => entry.access === 'logged-in' && entry.recorded?.phase === 'joined' && !leaving.has(entry),
     );
     for (const gone of had.filter((reference) => !images?.current.applications.includes(reference))) {
-      draft.warn(`${gone} has left spec.image, which uninstalls nothing.`);
+      builder.warn(`${gone} has left spec.image, which uninstalls nothing.`);
     }
   }
 
   /** What a live host's departure must follow: by then no other host needs the registry that it may have. */
-  get registryHasMoved(): After {
+  get registryHasMoved(): Dependencies {
     return [this.registry, this.pointed];
   }
 
   /** The registry goes to a master that stays when its host is leaving, or is down while a joining host needs it. */
   placeRegistry(): void {
-    const { record, images } = this.situation;
+    const { record, images } = this.input;
     if (!images?.current.rootfs) return;
     const holder = this.staying.find(({ address }) => address === record.registry?.address);
     if (holder) {
@@ -65,97 +65,100 @@ export class Installs {
   }
 
   /** Returns what the join must follow. */
-  beforeJoin(entry: Entry, subject: Subject, after: After): After {
+  beforeJoin(entry: MatchedHost, subject: StepTarget, after: Dependencies): Dependencies {
     if (this.system.length === 0) return after;
     const upload = this.upload(entry, subject, after);
-    if (!this.situation.images?.current.rootfs) return [upload];
+    if (!this.input.images?.current.rootfs) return [upload];
     const runsHooks = needsSoftware(entry);
     const detail = runsHooks ? "run the image's init hooks" : 'it keeps its own runtime and kubeadm';
     return [
-      this.draft.add({ kind: 'install', images: this.system, runsHooks, ...subject, detail }, [upload, this.registry]),
+      this.builder.add({ kind: 'install', images: this.system, runsHooks, ...subject, detail }, [
+        upload,
+        this.registry,
+      ]),
     ];
   }
 
-  afterJoin(subject: Subject, join: DraftStep): void {
+  afterJoin(subject: StepTarget, join: PendingStep): void {
     if (this.system.length > 0) this.runCommands(subject, this.system, [join]);
   }
 
   /** New patches for the members, and then the applications, in order, from a master that stays. */
-  finish(joins: After, master: Entry | undefined): void {
-    if (this.situation.request.only) return;
+  finish(joins: Dependencies, master: MatchedHost | undefined): void {
+    if (this.input.request.scope) return;
     for (const entry of this.staying.filter((each) => this.missingOn(each).length > 0)) {
-      const subject = subjectOf(entry, `gets ${list(this.missingOn(entry))}`);
+      const subject = subjectOf(entry, `gets ${formatList(this.missingOn(entry))}`);
       this.runCommands(subject, this.missingOn(entry), [this.upload(entry, subject, []), this.registry]);
     }
-    let last: After = [joins, this.commands, this.registry, this.pointed];
+    let last: Dependencies = [joins, this.commands, this.registry, this.pointed];
     if (!master) return;
     const subject = subjectOf(master, 'installs the applications');
     for (const reference of this.newApplications) {
       last = [
-        this.draft.add({ kind: 'application', images: this.system, reference, ...subject, detail: reference }, last),
+        this.builder.add({ kind: 'application', images: this.system, reference, ...subject, detail: reference }, last),
       ];
     }
   }
 
   private get hasNewImages(): boolean {
     if (this.newApplications.length > 0) return true;
-    return !this.situation.request.only && this.staying.some((entry) => this.missingOn(entry).length > 0);
+    return !this.input.request.scope && this.staying.some((entry) => this.missingOn(entry).length > 0);
   }
 
   private get needsNewRegistry(): boolean {
-    const { record, request } = this.situation;
+    const { record, request } = this.input;
     const address = record.registry?.address ?? '';
     const isGone = record.identity !== undefined && record.hosts.get(address)?.phase !== 'joined';
     return (
       this.hasNewImages ||
-      this.moves.some(({ join, leave, entry }) => join ?? (leave && entry.address === address)) ||
-      (isGone && !request.only)
+      this.changes.some(({ join, leave, entry }) => join ?? (leave && entry.address === address)) ||
+      (isGone && !request.scope)
     );
   }
 
   /** As a host has that was out of reach when the registry moved. */
-  private hasLostRegistry({ facts }: Entry): boolean {
-    const { record, request } = this.situation;
+  private hasLostRegistry({ facts }: MatchedHost): boolean {
+    const { record, request } = this.input;
     const { domain = '', target } = record.registry ?? {};
-    return !request.only && facts?.resolves !== undefined && facts.resolves[domain] !== target;
+    return !request.scope && facts?.resolves !== undefined && facts.resolves[domain] !== target;
   }
 
   private fillRegistry({ entry, nodeAddress }: Place, reason: string, detail: string): void {
     const subject = subjectOf(entry, reason);
-    const applications = this.situation.images?.current.applications ?? [];
+    const applications = this.input.images?.current.applications ?? [];
     const body = { kind: 'registry', images: this.system, applications, nodeAddress, ...subject, detail } as const;
-    this.registry = this.draft.add(body, [this.upload(entry, subject, [])]);
+    this.registry = this.builder.add(body, [this.upload(entry, subject, [])]);
   }
 
-  private pointAtRegistry(entries: readonly Entry[]): void {
-    const detail = this.situation.record.registry?.domain ?? '';
+  private pointAtRegistry(entries: readonly MatchedHost[]): void {
+    const detail = this.input.record.registry?.domain ?? '';
     for (const entry of entries.filter(({ address }) => address !== this.registry?.body.host)) {
       const body = { kind: 'point-registry', ...subjectOf(entry, 'follows the registry'), detail } as const;
-      this.pointed.push(this.draft.add(body, [this.registry]));
+      this.pointed.push(this.builder.add(body, [this.registry]));
     }
   }
 
-  private runCommands(subject: Subject, runs: readonly string[], after: After): void {
+  private runCommands(subject: StepTarget, runs: readonly string[], after: Dependencies): void {
     this.commands.push(
-      this.draft.add(
+      this.builder.add(
         { kind: 'image-commands', images: this.system, runs, ...subject, detail: "run the images' CMD" },
         after,
       ),
     );
   }
 
-  private upload(entry: Entry, subject: Subject, after: After): DraftStep {
+  private upload(entry: MatchedHost, subject: StepTarget, after: Dependencies): PendingStep {
     const checks =
-      this.situation.images?.current.rootfs !== undefined && !this.staying.includes(entry) && needsSoftware(entry);
-    const body = { kind: 'upload', images: this.system, checks, ...subject, detail: list(this.system) } as const;
-    const step = this.uploads.get(entry.address) ?? this.draft.add(body, after);
+      this.input.images?.current.rootfs !== undefined && !this.staying.includes(entry) && needsSoftware(entry);
+    const body = { kind: 'upload', images: this.system, checks, ...subject, detail: formatList(this.system) } as const;
+    const step = this.uploads.get(entry.address) ?? this.builder.add(body, after);
     this.uploads.set(entry.address, step);
     return step;
   }
 
   /** An upgrade replaces the rootfs without running its commands again. */
-  private missingOn({ recorded }: Entry): string[] {
-    const { rootfs, superseded = [] } = this.situation.images?.current ?? {};
+  private missingOn({ recorded }: MatchedHost): string[] {
+    const { rootfs, superseded = [] } = this.input.images?.current ?? {};
     const has = recorded?.images ?? [];
     const hasRootfs = has.some((reference) => superseded.includes(reference));
     return this.system.filter(
@@ -165,11 +168,11 @@ export class Installs {
 
   private newPlace(): Place | undefined {
     const named = new Set(
-      this.situation.desired.hosts.filter(({ roles }) => roles.includes('registry')).map(({ address }) => address),
+      this.input.desired.hosts.filter(({ roles }) => roles.includes('registry')).map(({ address }) => address),
     );
     const places = [
       ...this.staying.map(placeOf),
-      ...this.moves.flatMap(({ entry, join, leave }) =>
+      ...this.changes.flatMap(({ entry, join, leave }) =>
         join && !leave ? [{ entry, nodeAddress: join.nodeAddress }] : [],
       ),
     ];
@@ -180,22 +183,22 @@ export class Installs {
   }
 }
 
-function placeOf(entry: Entry): Place {
+function placeOf(entry: MatchedHost): Place {
   return { entry, nodeAddress: entry.recorded?.nodeAddress ?? entry.address };
 }
 
-function subjectOf({ address, name, wanted, recorded }: Entry, reason: string): Subject {
+function subjectOf({ address, name, wanted, recorded }: MatchedHost, reason: string): StepTarget {
   return { host: address, name, reason: `${roleWord((wanted ?? recorded)?.role ?? '')}, ${reason}` };
 }
 
 /** A host that somebody else has prepared keeps what it has, since the image's clean hooks would take it away. */
-export function needsSoftware({ facts, recorded }: Entry): boolean {
-  const { kubeadm, kubelet, hasImages } = facts?.fitness ?? {};
+export function needsSoftware({ facts, recorded }: MatchedHost): boolean {
+  const { kubeadm, kubelet, hasImages } = facts?.joinFacts ?? {};
   return !kubeadm || !kubelet || hasImages === true || recorded?.uninstall !== undefined;
 }
 
 /** One that is to run again counts as not installed. */
-export function installedApplications({ record, request }: Situation): string[] {
+export function installedApplications({ record, request }: PlanInput): string[] {
   const installed = (record.identity && record.images?.applications) ?? [];
   return installed.filter((reference) => !request.rerun?.includes(reference));
 }

@@ -1,14 +1,14 @@
-import { type LiveNode, type Member, peerAddresses } from '../../model/observed.js';
+import { type Member, type ObservedNode, peerAddresses } from '../../model/observed.js';
 import type { HostRecord } from '../../model/record.js';
 import type { HostState, HostStatus, Status } from '../../model/status.js';
-import { acceptCommand, evidenceOf, forceCommand } from '../inventory/explain.js';
-import { callRoll, type Entry } from '../inventory/match-hosts.js';
+import { acceptCommand, describeAccess, forceCommand } from '../inventory/explain.js';
+import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { sameMasters } from '../membership/balancers.js';
-import { isBlank, isPastReturn, lackOf } from '../membership/decide-host.js';
-import type { Situation } from '../plan-input.js';
+import { hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../membership/decide-host.js';
+import type { PlanInput } from '../plan-input.js';
 import { certificateWarnings } from '../rollout/certificates.js';
 import { checkGuards, FILE_GUARDS } from '../safety/gate.js';
-import { labelOf } from '../safety/quorum.js';
+import { describeMember } from '../safety/quorum.js';
 
 interface Diagnosis {
   readonly state: HostState;
@@ -17,18 +17,22 @@ interface Diagnosis {
 }
 
 /** The roll call, told as states. A tombstone or a spare is no reason to call the cluster unhealthy. */
-export function statusOf(situation: Situation): Status {
-  const { desired, record, live } = situation;
-  const roll = callRoll(situation);
-  const problems = checkGuards(situation, roll, FILE_GUARDS);
-  const members = live.etcd?.members ?? [];
+export function statusOf(input: PlanInput): Status {
+  const { desired, record, observed } = input;
+  const inventory = matchHosts(input);
+  const problems = checkGuards(input, inventory, FILE_GUARDS);
+  const members = observed.etcd?.members ?? [];
   const recorded = [...record.hosts.values()];
   const masters = recorded.filter(({ role }) => role === 'master');
 
   const hosts: HostStatus[] = [
-    ...roll.entries.flatMap((entry) => (entry.recorded ? [hostStatus(entry, entry.recorded, masters, situation)] : [])),
-    ...roll.strayNodes.map(strayNode),
-    ...roll.strayMembers.filter(({ name }) => !roll.strayNodes.some((node) => node.name === name)).map(strayMember),
+    ...inventory.entries.flatMap((entry) =>
+      entry.recorded ? [hostStatus(entry, entry.recorded, masters, input)] : [],
+    ),
+    ...inventory.unmanagedNodes.map(strayNode),
+    ...inventory.unmanagedMembers
+      .filter(({ name }) => !inventory.unmanagedNodes.some((node) => node.name === name))
+      .map(strayMember),
     ...desired.hosts
       .filter(({ address, role }) => role === 'spare' && !record.hosts.has(address))
       .map(({ address, role }) => ({
@@ -45,13 +49,13 @@ export function statusOf(situation: Situation): Status {
   return {
     cluster: record.name,
     healthy:
-      live.api !== undefined &&
+      observed.api !== undefined &&
       problems.length === 0 &&
       hosts.every(isSettled) &&
       members.every((member) => member.healthy),
-    version: live.api?.version,
+    version: observed.api?.version,
     etcd: {
-      quorum: external ? live.api !== undefined : live.etcd?.quorum === true,
+      quorum: external ? observed.api !== undefined : observed.etcd?.quorum === true,
       external,
       members: members.map(({ id, name, healthy, unknown, learner, leader }) => ({
         id,
@@ -65,18 +69,18 @@ export function statusOf(situation: Situation): Status {
     hosts,
     failures: recorded.flatMap(({ address, failure }) => (failure ? [{ host: address, since: failure.since }] : [])),
     problems,
-    warnings: certificateWarnings(situation),
+    warnings: certificateWarnings(input),
   };
 }
 
 function hostStatus(
-  entry: Entry,
+  entry: MatchedHost,
   recorded: HostRecord,
   masters: readonly HostRecord[],
-  situation: Situation,
+  input: PlanInput,
 ): HostStatus {
   const { state, note, next } =
-    recorded.phase === 'tombstone' ? diagnoseTombstone(entry, situation) : diagnose(entry, recorded, situation);
+    recorded.phase === 'tombstone' ? diagnoseTombstone(entry, input) : diagnose(entry, recorded, input);
   const isStale = recorded.phase === 'joined' && recorded.balancer && isBehind(recorded.balancer, masters);
   const notes = [
     note,
@@ -107,32 +111,33 @@ function isBehind(balancer: readonly string[], masters: readonly HostRecord[]): 
   );
 }
 
-function diagnoseTombstone(entry: Entry, { live }: Situation): Diagnosis {
+function diagnoseTombstone(entry: MatchedHost, { observed }: PlanInput): Diagnosis {
   const cleanup = `muster node cleanup ${entry.address}`;
-  const fence = entry.node ? 'its Node has come back' : live.api && (entry.fenced ? 'fenced' : 'not fenced');
-  if (entry.presence === 'here' || entry.node) return { state: 'returned', note: fence, next: cleanup };
-  if (entry.presence !== 'stranger') return { state: 'removed-not-wiped', note: fence };
+  const fence = entry.node ? 'its Node has come back' : observed.api && (entry.fenced ? 'fenced' : 'not fenced');
+  if (entry.access === 'logged-in' || entry.node) return { state: 'returned', note: fence, next: cleanup };
+  if (entry.access !== 'different-machine') return { state: 'removed-not-wiped', note: fence };
   const next = entry.wanted ? acceptCommand(entry) : `muster node forget ${entry.address}`;
   return { state: 'removed-not-wiped', note: `${fence ? `${fence}, and ` : ''}another machine has its address`, next };
 }
 
-function diagnose(entry: Entry, { phase }: HostRecord, situation: Situation): Diagnosis {
-  const { presence, node, member, address } = entry;
-  const { live } = situation;
-  const evidence = presence === 'here' ? undefined : evidenceOf(entry);
-  if (presence === 'stranger') return { state: 'reinstalled', note: evidence, next: acceptCommand(entry) };
+function diagnose(entry: MatchedHost, { phase }: HostRecord, input: PlanInput): Diagnosis {
+  const { access, node, member, address } = entry;
+  const { observed } = input;
+  const evidence = access === 'logged-in' ? undefined : describeAccess(entry);
+  if (access === 'different-machine') return { state: 'reinstalled', note: evidence, next: acceptCommand(entry) };
   if (phase === 'joining') return { state: 'joining', note: evidence, next: 'muster apply' };
   if (phase !== 'joined') {
     const next = `muster node remove ${address}${evidence ? ' --force' : ''}`;
     return {
       state: 'removing',
       note: evidence,
-      next: isPastReturn(entry, situation) ? next : `${next}, or to undo: muster abort`,
+      next: isPastPointOfNoReturn(entry, input) ? next : `${next}, or to undo: muster abort`,
     };
   }
-  if (isBlank(entry) && live.api) return { state: 'reinstalled', note: 'found blank', next: 'muster apply' };
+  if (hasNoKubernetes(entry) && observed.api)
+    return { state: 'reinstalled', note: 'found blank', next: 'muster apply' };
 
-  const lacks = lackOf(entry, live);
+  const lacks = missingPart(entry, observed);
   if (lacks)
     return {
       state: 'orphan',
@@ -143,20 +148,20 @@ function diagnose(entry: Entry, { phase }: HostRecord, situation: Situation): Di
     return {
       state: 'unreachable',
       note: evidence,
-      next: presence === 'dead' && live.api ? forceCommand(entry) : undefined,
+      next: access === 'dead' && observed.api ? forceCommand(entry) : undefined,
     };
   if (!node)
     return {
       state: 'not-ready',
-      note: live.troubleCause ? 'its Node could not be read' : 'it answers, but the API does not',
+      note: observed.errorCause ? 'its Node could not be read' : 'it answers, but the API does not',
     };
   if (!node.ready)
-    return { state: 'not-ready', note: node.lacksNetwork ? 'no pod network is installed' : node.trouble };
+    return { state: 'not-ready', note: node.lacksNetwork ? 'no pod network is installed' : node.notReadyReason };
   if (member?.unknown) return { state: 'ready', note: 'its etcd did not answer in time' };
   return { state: 'ready', note: member?.healthy === false ? 'its etcd is down' : undefined };
 }
 
-function strayNode({ name, addresses, master, ready, lease }: LiveNode): HostStatus {
+function strayNode({ name, addresses, master, ready, lease }: ObservedNode): HostStatus {
   return {
     address: addresses[0] ?? name,
     name,
@@ -171,7 +176,7 @@ function strayNode({ name, addresses, master, ready, lease }: LiveNode): HostSta
 function strayMember(member: Member): HostStatus {
   return {
     address: peerAddresses(member)[0] ?? '',
-    name: labelOf(member),
+    name: describeMember(member),
     role: 'master',
     state: 'orphan',
     managed: false,

@@ -1,4 +1,4 @@
-import type { LiveNode } from '../../model/observed.js';
+import type { ObservedNode } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import {
   fullName,
@@ -11,24 +11,24 @@ import {
   type Workloads,
 } from '../../model/workload.js';
 import { groupBy } from '../../util/group.js';
-import { count, list } from '../../util/words.js';
-import { Placement, type Target } from './scheduling.js';
+import { formatList, pluralise } from '../../util/words.js';
+import { Scheduler, type SchedulingTarget } from './scheduling.js';
 
 /** What the departure of each of these Nodes does, when all of them go and `arriving` hosts come. */
 export function impactsOf(
-  leaving: readonly LiveNode[],
-  nodes: readonly LiveNode[],
-  arriving: readonly Target[],
+  leaving: readonly ObservedNode[],
+  nodes: readonly ObservedNode[],
+  arriving: readonly SchedulingTarget[],
   workloads: Workloads,
 ): Map<string, Impact> {
   const podsOn = groupBy(workloads.pods, ({ node }) => node);
   const gone = new Set(leaving);
   const staying = nodes.filter((node) => !gone.has(node) && node.ready && !node.cordoned);
-  const placement = new Placement([...staying, ...arriving], podsOn);
+  const placement = new Scheduler([...staying, ...arriving], podsOn);
   return new Map(leaving.map((node) => [node.name, impactOf(node, podsOn.get(node.name) ?? [], workloads, placement)]));
 }
 
-function impactOf(node: LiveNode, pods: readonly Pod[], workloads: Workloads, placement: Placement): Impact {
+function impactOf(node: ObservedNode, pods: readonly Pod[], workloads: Workloads, placement: Scheduler): Impact {
   const evicted = pods.filter((pod) => isEvictable(pod) && !pod.finished);
   // A pod that is terminating is past both its budget and saving.
   const running = evicted.filter(({ deletionAt }) => deletionAt === undefined);
@@ -56,7 +56,7 @@ function impactOf(node: LiveNode, pods: readonly Pod[], workloads: Workloads, pl
   };
 }
 
-function localDataOn(node: LiveNode, pods: readonly Pod[], { volumes }: Workloads): Impact['localData'] {
+function localDataOn(node: ObservedNode, pods: readonly Pod[], { volumes }: Workloads): Impact['localData'] {
   const used = new Set(pods.flatMap((pod) => volumesOf(pod, volumes)));
   const hostname = node.labels['kubernetes.io/hostname'] ?? node.name;
   const local = volumes.filter((volume) => volume.local && (used.has(volume) || volume.hostnames.includes(hostname)));
@@ -80,13 +80,15 @@ export function checkImpact(
   if (losses.length > 0 && !allowed.deleteLocalData) {
     problems.push({
       code: 'local-data',
-      message: `Draining ${name} would lose ${list(losses)}.`,
+      message: `Draining ${name} would lose ${formatList(losses)}.`,
       next: 'To accept that, add --delete-local-data, or set drain.deleteLocalData in Settings.',
     });
   }
   for (const { pod, budgets } of allowed.ignoreBudgets ? [] : impact.overlapping) {
     problems.push(
-      overlappingBudgets(`${pod} on ${name} is under ${count(budgets.length, 'disruption budget')}, ${list(budgets)}`),
+      overlappingBudgets(
+        `${pod} on ${name} is under ${pluralise(budgets.length, 'disruption budget')}, ${formatList(budgets)}`,
+      ),
     );
   }
   return problems;
@@ -101,6 +103,6 @@ export function overlappingBudgets(finding: string): Problem {
 }
 
 /** A host that is drained for an upgrade keeps its local volumes. */
-export function whileStaying(impact: Impact): Impact {
+export function withoutLocalVolumes(impact: Impact): Impact {
   return { ...impact, localData: impact.localData.filter(({ what }) => what.startsWith('emptyDir')) };
 }

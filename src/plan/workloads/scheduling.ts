@@ -1,17 +1,17 @@
-import type { LiveNode } from '../../model/observed.js';
+import type { ObservedNode } from '../../model/observed.js';
 import { fullName, type Impact, type Pod, type Resources, type Taint, type Toleration } from '../../model/workload.js';
 
-export type Target = Pick<LiveNode, 'name' | 'labels' | 'taints' | 'allocatable'>;
+export type SchedulingTarget = Pick<ObservedNode, 'name' | 'labels' | 'taints' | 'allocatable'>;
 
-interface Room extends Target {
+interface Room extends SchedulingTarget {
   readonly free: Record<string, number>;
 }
 
 /** Whether pods fit elsewhere by requests, taints and node selectors. Affinity and spread are the scheduler's to judge. */
-export class Placement {
+export class Scheduler {
   private readonly rooms: readonly Room[];
 
-  constructor(targets: readonly Target[], podsOn: ReadonlyMap<string | undefined, readonly Pod[]>) {
+  constructor(targets: readonly SchedulingTarget[], podsOn: ReadonlyMap<string | undefined, readonly Pod[]>) {
     this.rooms = targets.map((target) => {
       const room = { ...target, free: { ...target.allocatable } };
       for (const pod of podsOn.get(target.name) ?? []) if (!pod.finished) occupy(room, pod);

@@ -1,8 +1,8 @@
-import type { Shared, Versioned } from '../../kube/coordination.js';
+import type { Coordination, Versioned } from '../../kube/coordination.js';
 import { Refusal } from '../../model/problem.js';
 import type { ClusterRecord } from '../../model/record.js';
-import type { Seal } from '../../state/cipher.js';
-import { fromMirror, type MirrorData, toMirror } from '../../state/cluster-copy-format.js';
+import type { Cipher } from '../../state/cipher.js';
+import { type ClusterCopyData, decodeClusterCopy, encodeClusterCopy } from '../../state/cluster-copy-format.js';
 import { compareCopies } from '../../state/lineage.js';
 import type { Clock } from '../../util/clock.js';
 
@@ -12,25 +12,25 @@ export type Trust = 'local' | 'cluster';
 const PAUSE_PER_HOST_MS = 5;
 
 /** The copy of the record in the cluster. It is written behind each change, and never over a copy that has diverged. */
-export class Mirror {
-  private seen: Versioned<MirrorData> = {};
+export class ClusterCopy {
+  private seen: Versioned<ClusterCopyData> = {};
   private pushing?: Promise<void>;
   private writing: Promise<unknown> = Promise.resolve();
   private pushedSerial?: number;
 
   constructor(
-    private readonly shared: Shared,
+    private readonly coordination: Coordination,
     private readonly clock: Clock,
-    private readonly seal: Seal | undefined,
+    private readonly cipher: Cipher | undefined,
     private readonly record: () => ClusterRecord,
   ) {}
 
   /** Returns the cluster's copy if it is the one to go by. */
   async fetch(trust?: Trust): Promise<ClusterRecord | undefined> {
-    this.seen = await this.shared.readState();
+    this.seen = await this.coordination.readState();
     if (!this.seen.value || trust === 'local') return undefined;
     const ours = this.record();
-    const theirs = fromMirror(this.seen.value, this.seal, ours);
+    const theirs = decodeClusterCopy(this.seen.value, this.cipher, ours);
     const standing = compareCopies(ours, theirs);
     if (standing === 'same') this.pushedSerial = ours.serial;
     if (standing === 'diverged' && trust === undefined) throw diverged(ours, theirs);
@@ -50,7 +50,7 @@ export class Mirror {
 
   private get isBehind(): boolean {
     const { identity, serial } = this.record();
-    return this.seal !== undefined && identity !== undefined && serial !== this.pushedSerial;
+    return this.cipher !== undefined && identity !== undefined && serial !== this.pushedSerial;
   }
 
   private async keepUp(): Promise<void> {
@@ -67,10 +67,10 @@ export class Mirror {
   }
 
   private async write(): Promise<void> {
-    if (!this.seal || !this.isBehind) return;
+    if (!this.cipher || !this.isBehind) return;
     const { serial } = this.record();
-    const value = toMirror(this.record(), this.seal, this.seen.value);
-    const version = await this.shared.writeState(value, this.seen.version);
+    const value = encodeClusterCopy(this.record(), this.cipher, this.seen.value);
+    const version = await this.coordination.writeState(value, this.seen.version);
     if (version === undefined) {
       const newer = await this.fetch();
       if (newer) throw diverged(this.record(), newer);

@@ -1,22 +1,22 @@
-import { heldBy, type Holder } from '../../model/lock-holder.js';
-import { answered, type Live } from '../../model/observed.js';
+import { heldBy, type LockHolder } from '../../model/lock-holder.js';
+import { isLoggedIn, type Observed } from '../../model/observed.js';
 import { messageOf, problemOf, Refusal } from '../../model/problem.js';
 import { traitsOf } from '../../model/step-traits.js';
 import type { Plan, Step } from '../../model/step.js';
-import type { World } from '../../observe/clients.js';
-import type { Targets } from '../../observe/ssh-targets.js';
-import type { Ledger } from '../record-store.js';
-import type { Mirror, Trust } from './cluster-copy.js';
+import type { Clients } from '../../observe/clients.js';
+import type { SshTargets } from '../../observe/ssh-targets.js';
+import type { SessionRecordStore } from '../record-store.js';
+import type { ClusterCopy, Trust } from './cluster-copy.js';
 import { HostLocks } from './host-locks.js';
-import { ClusterLease } from './lease-lock.js';
+import { LeaseLock } from './lease-lock.js';
 
-export interface TeamParts {
-  readonly world: World;
-  readonly targets: Targets;
-  readonly mirror: Mirror;
-  readonly ledger: Ledger;
+export interface CoordinatorParts {
+  readonly clients: Clients;
+  readonly targets: SshTargets;
+  readonly clusterCopy: ClusterCopy;
+  readonly store: SessionRecordStore;
   /** Without one, the run only looks, and takes no lock. */
-  readonly holder?: Holder;
+  readonly holder?: LockHolder;
   readonly trust?: Trust;
   readonly onStep?: (step: string) => void;
   readonly note: (text: string) => void;
@@ -26,18 +26,18 @@ export interface TeamParts {
 const FIRST_CONTACT_MS = 5000;
 
 /** What lets several operators share a cluster: they go by the newest record, and only one of them changes it. */
-export class Team {
-  private readonly lease?: ClusterLease;
+export class Coordinator {
+  private readonly lease?: LeaseLock;
   private hostLocks?: HostLocks;
   private hasLease = false;
-  private hasJoined = false;
+  private hasSynced = false;
 
-  constructor(private readonly parts: TeamParts) {
-    const { world, holder, ledger, mirror } = parts;
-    ledger.onChange = () => {
-      if (this.hasLease || this.hostLocks) mirror.push();
+  constructor(private readonly parts: CoordinatorParts) {
+    const { clients, holder, store, clusterCopy } = parts;
+    store.onChange = () => {
+      if (this.hasLease || this.hostLocks) clusterCopy.push();
     };
-    this.lease = holder && new ClusterLease(world.kube.shared, world.clock, holder);
+    this.lease = holder && new LeaseLock(clients.kube.coordination, clients.clock, holder);
   }
 
   get wanted(): AbortSignal | undefined {
@@ -45,42 +45,44 @@ export class Team {
   }
 
   /** Takes the lock and the newest record. With the API down, it goes on with the local one. */
-  async join(): Promise<void> {
-    const { world, ledger } = this.parts;
-    if (!ledger.record.identity) return;
-    const reached = world.kube.access().then(() => true);
-    const isUp = await Promise.race([reached, world.clock.sleep(FIRST_CONTACT_MS)]).catch(() => false);
+  async acquire(): Promise<void> {
+    const { clients, store } = this.parts;
+    if (!store.record.identity) return;
+    const reached = clients.kube.access().then(() => true);
+    const isUp = await Promise.race([reached, clients.clock.sleep(FIRST_CONTACT_MS)]).catch(() => false);
     if (!isUp) return;
     // An API server says that it is ready for some seconds after its etcd has lost the quorum.
-    await this.catchUp().catch((error: unknown) => {
+    await this.syncRecord().catch((error: unknown) => {
       if (error instanceof Refusal || problemOf(error).code.endsWith('-state')) throw error;
     });
   }
 
   /** After a look at the cluster, which may have found an API that `join` did not, or a lock on the hosts. */
-  async check(live: Live): Promise<void> {
+  async check(observed: Observed): Promise<void> {
     const { holder } = this.parts;
-    const holders = [...live.hosts.values()].flatMap((each) => (answered(each) ? (each.facts.lockedBy ?? []) : []));
-    const rival = holder && holders.find(({ folder }) => folder !== holder.folder);
-    if (rival) throw heldBy(rival);
-    if (live.api && !this.hasJoined && (await this.catchUp())) {
+    const holders = [...observed.hosts.values()].flatMap((each) =>
+      isLoggedIn(each) ? (each.facts.lockedBy ?? []) : [],
+    );
+    const otherHolder = holder && holders.find(({ folder }) => folder !== holder.folder);
+    if (otherHolder) throw heldBy(otherHolder);
+    if (observed.api && !this.hasSynced && (await this.syncRecord())) {
       const message = 'A teammate has changed the cluster while we were looking at it.';
       throw new Refusal({ code: 'locked', message, next: 'Run the same command again.' });
     }
   }
 
-  async prepareFor({ steps }: Plan, live: Live): Promise<void> {
-    const { world, targets, ledger, holder } = this.parts;
+  async prepareFor({ steps }: Plan, observed: Observed): Promise<void> {
+    const { clients, targets, store, holder } = this.parts;
     const isLeaseEnough = this.hasLease && steps.every((step) => traitsOf(step).api === undefined);
     if (!holder || this.hostLocks || steps.length === 0 || isLeaseEnough) return;
-    const masters = [...ledger.record.hosts.values(), ...steps.map((step) => ({ ...step, address: step.host }))]
-      .filter((host) => 'role' in host && host.role === 'master' && answered(live.hosts.get(host.address)))
+    const masters = [...store.record.hosts.values(), ...steps.map((step) => ({ ...step, address: step.host }))]
+      .filter((host) => 'role' in host && host.role === 'master' && isLoggedIn(observed.hosts.get(host.address)))
       .map(({ address }) => address);
-    this.hostLocks = new HostLocks((address) => world.reach(targets.of(address)), world.clock, holder);
+    this.hostLocks = new HostLocks((address) => clients.connect(targets.of(address)), clients.clock, holder);
     await this.hostLocks.acquire([...new Set(masters)]);
   }
 
-  async mayStart({ id, kind, name }: Step): Promise<void> {
+  async assertLockHeld({ id, kind, name }: Step): Promise<void> {
     const step = `${id} ${kind} ${name}`;
     this.parts.onStep?.(step);
     await (this.hostLocks ?? this.lease)?.ensure(step);
@@ -88,34 +90,34 @@ export class Team {
 
   /** A restored etcd may have the Lease of the run that took the snapshot. A resumed restore has its own there. */
   async dropRestoredLease(): Promise<void> {
-    const { world, holder } = this.parts;
-    const { version, value } = await world.kube.shared.readLock();
+    const { clients, holder } = this.parts;
+    const { version, value } = await clients.kube.coordination.readLock();
     const isOurs = value?.holder.folder === holder?.folder && value?.holder.since === holder?.since;
-    if (value && !isOurs) await world.kube.shared.writeLock(undefined, version);
+    if (value && !isOurs) await clients.kube.coordination.writeLock(undefined, version);
   }
 
   /** Returns what could not be done. Neither is fatal: the next run shares the record, and a lock runs out. */
-  async leave(): Promise<string | undefined> {
-    const { mirror, ledger, holder } = this.parts;
-    const exists = ledger.record.identity !== undefined;
+  async release(): Promise<string | undefined> {
+    const { clusterCopy, store, holder } = this.parts;
+    const exists = store.record.identity !== undefined;
     const shares =
-      holder !== undefined && exists && (this.hasJoined || (ledger.hasChanged && this.hostLocks !== undefined));
-    const failure = shares ? await mirror.flush().then(() => undefined, messageOf) : undefined;
+      holder !== undefined && exists && (this.hasSynced || (store.hasChanged && this.hostLocks !== undefined));
+    const failure = shares ? await clusterCopy.flush().then(() => undefined, messageOf) : undefined;
     await Promise.allSettled([this.hasLease && exists && this.lease?.release(), this.hostLocks?.release()]);
     return failure && `The cluster's copy of the record is behind, until the next run from here: ${failure}`;
   }
 
   /** Returns whether the record was replaced. */
-  private async catchUp(): Promise<boolean> {
-    const { mirror, ledger, trust, note } = this.parts;
+  private async syncRecord(): Promise<boolean> {
+    const { clusterCopy, store, trust, note } = this.parts;
     if (!this.hasLease)
       await this.lease?.acquire(({ who, command }) =>
         note(`${who} holds the lock, for "${command}". Watching whether it is alive.`),
       );
     this.hasLease = this.lease !== undefined;
-    const newer = await mirror.fetch(trust);
-    if (newer) await ledger.adopt(newer);
-    this.hasJoined = true;
+    const newer = await clusterCopy.fetch(trust);
+    if (newer) await store.replaceWith(newer);
+    this.hasSynced = true;
     return newer !== undefined;
   }
 }

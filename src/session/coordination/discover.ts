@@ -1,26 +1,26 @@
 import type { DesiredCluster } from '../../model/desired.js';
-import type { Answer } from '../../model/observed.js';
+import type { ProbeSuccess } from '../../model/observed.js';
 import { messageOf, Refusal } from '../../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../../model/record.js';
-import type { MirrorData } from '../../state/cluster-copy-format.js';
-import type { Line } from '../connections.js';
+import type { ClusterCopyData } from '../../state/cluster-copy-format.js';
+import type { Connections } from '../connections.js';
 
 /** With no record, asks the listed masters whether one of them has a cluster, and that cluster for its copy. */
 export async function findShared(
-  line: Line,
+  connections: Connections,
   desired: DesiredCluster,
   empty: ClusterRecord,
-): Promise<MirrorData | undefined> {
-  const { world, targets } = line;
+): Promise<ClusterCopyData | undefined> {
+  const { clients, targets } = connections;
   const failures: string[] = [];
-  const ask = async (address: string): Promise<MirrorData | undefined> => {
-    const machine = await world.reach(targets.of(address));
+  const ask = async (address: string): Promise<ClusterCopyData | undefined> => {
+    const machine = await clients.connect(targets.of(address));
     const facts = await machine.inspect(desired.kubeadm, false);
     targets.pins.set(address, machine.hostKey);
     const record = provisionalRecord(empty, address, { facts, hostKey: machine.hostKey, login: machine.login });
     if (!record) throw new Error(`${address} is no master`);
     try {
-      return (await line.worldOf(record).kube.shared.readState()).value;
+      return (await connections.clientsFor(record).kube.coordination.readState()).value;
     } catch (error) {
       failures.push(`${address}: ${messageOf(error)}`);
       throw error;
@@ -51,7 +51,7 @@ function unreadRecord(failures: readonly string[]): Refusal {
 export function provisionalRecord(
   empty: ClusterRecord,
   address: string,
-  { facts, hostKey, login }: Answer,
+  { facts, hostKey, login }: ProbeSuccess,
 ): ClusterRecord | undefined {
   const { ca, apiServer, hostname: name, machineId } = facts;
   if (ca === undefined || !apiServer) return undefined;

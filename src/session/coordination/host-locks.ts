@@ -1,5 +1,5 @@
 import type { Machine } from '../../host/machine.js';
-import { heldBy, type Holder } from '../../model/lock-holder.js';
+import { heldBy, type LockHolder } from '../../model/lock-holder.js';
 import type { Clock } from '../../util/clock.js';
 
 const RENEW_MS = 5000;
@@ -7,15 +7,15 @@ const RENEW_MS = 5000;
 /** The lock for work that has no API: a file on each master, which every other run sees when it looks at them. */
 export class HostLocks {
   private readonly held: string[] = [];
-  private holder: Holder;
-  private usurper?: Holder;
+  private holder: LockHolder;
+  private usurper?: LockHolder;
   private renewedAt = 0;
-  private renewing: Promise<unknown> = Promise.resolve();
+  private renewalSeen: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly reach: (address: string) => Promise<Machine>,
     private readonly clock: Clock,
-    holder: Holder,
+    holder: LockHolder,
   ) {
     this.holder = holder;
   }
@@ -23,8 +23,8 @@ export class HostLocks {
   /** Always in the same order, so that of two runs that begin together one gets them all. */
   async acquire(addresses: readonly string[]): Promise<void> {
     for (const address of [...addresses].sort()) {
-      const rival = await (await this.reach(address)).lock(this.holder, 'take');
-      if (rival) throw heldBy(rival);
+      const otherHolder = await (await this.reach(address)).lock(this.holder, 'take');
+      if (otherHolder) throw heldBy(otherHolder);
       this.held.push(address);
     }
     this.renewedAt = this.clock.now();
@@ -39,7 +39,7 @@ export class HostLocks {
 
   async release(): Promise<void> {
     const held = this.held.splice(0);
-    await this.renewing;
+    await this.renewalSeen;
     await this.onEach(held, 'release');
   }
 
@@ -55,8 +55,8 @@ export class HostLocks {
   }
 
   private async renew(): Promise<void> {
-    this.renewing = this.onEach(this.held, 'take');
-    await this.renewing;
+    this.renewalSeen = this.onEach(this.held, 'take');
+    await this.renewalSeen;
     this.renewedAt = this.clock.now();
   }
 
@@ -64,8 +64,8 @@ export class HostLocks {
   private async onEach(addresses: readonly string[], action: 'take' | 'release'): Promise<void> {
     await Promise.allSettled(
       addresses.map(async (address) => {
-        const rival = await (await this.reach(address)).lock(this.holder, action);
-        this.usurper ??= rival;
+        const otherHolder = await (await this.reach(address)).lock(this.holder, action);
+        this.usurper ??= otherHolder;
       }),
     );
   }

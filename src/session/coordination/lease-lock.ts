@@ -1,5 +1,5 @@
-import { LEASE_SECONDS, type Shared } from '../../kube/coordination.js';
-import { heldBy, type Holder } from '../../model/lock-holder.js';
+import { type Coordination, LEASE_SECONDS } from '../../kube/coordination.js';
+import { heldBy, type LockHolder } from '../../model/lock-holder.js';
 import { Refusal } from '../../model/problem.js';
 import type { Clock } from '../../util/clock.js';
 
@@ -8,19 +8,19 @@ const RENEW_MS = 2000;
 const GIVE_WAY_MS = 30_000;
 
 /** The cluster's one lock. No clock but our own is trusted: a Lease runs out by staying unchanged while we watch. */
-export class ClusterLease {
+export class LeaseLock {
   private readonly asked = new AbortController();
-  private holder: Holder;
+  private holder: LockHolder;
   private version?: string;
   private renewedAt = -Infinity;
-  private renewing: Promise<unknown> = Promise.resolve();
-  private usurper?: Holder | 'nobody';
+  private renewalSeen: Promise<unknown> = Promise.resolve();
+  private takenBy?: LockHolder | 'nobody';
   private isReleased = false;
 
   constructor(
-    private readonly shared: Shared,
+    private readonly coordination: Coordination,
     private readonly clock: Clock,
-    holder: Holder,
+    holder: LockHolder,
   ) {
     this.holder = holder;
   }
@@ -30,22 +30,26 @@ export class ClusterLease {
     return this.asked.signal;
   }
 
-  async acquire(onWait: (holder: Holder) => void): Promise<void> {
+  async acquire(onWait: (holder: LockHolder) => void): Promise<void> {
     const began = this.clock.now();
     let watched: { version?: string; since: number } | undefined;
     for (; ; await this.clock.sleep(300)) {
-      const { version, value: rival } = await this.shared.readLock();
+      const { version, value: otherHolder } = await this.coordination.readLock();
       const isRenewed = watched !== undefined && watched.version !== version;
-      if (rival && !watched && rival.holder.folder !== this.holder.folder) onWait(rival.holder);
+      if (otherHolder && !watched && otherHolder.holder.folder !== this.holder.folder) onWait(otherHolder.holder);
       if (!watched || isRenewed) watched = { version, since: this.clock.now() };
 
       // We hold this folder's own lock, so a holder from the same folder is dead.
-      if (!rival || rival.holder.folder === this.holder.folder || this.clock.now() - watched.since > LEASE_MS) {
+      if (
+        !otherHolder ||
+        otherHolder.holder.folder === this.holder.folder ||
+        this.clock.now() - watched.since > LEASE_MS
+      ) {
         if (await this.write(version)) return void this.keepRenewing();
-      } else if (rival.holder.givesWay && !this.holder.givesWay && this.clock.now() - began < GIVE_WAY_MS) {
-        if (!rival.isWanted) await this.shared.writeLock({ ...rival, isWanted: true }, version);
+      } else if (otherHolder.holder.givesWay && !this.holder.givesWay && this.clock.now() - began < GIVE_WAY_MS) {
+        if (!otherHolder.isWanted) await this.coordination.writeLock({ ...otherHolder, isWanted: true }, version);
       } else if (isRenewed) {
-        throw heldBy(rival.holder);
+        throw heldBy(otherHolder.holder);
       }
     }
   }
@@ -53,9 +57,9 @@ export class ClusterLease {
   /** Throws unless the Lease is ours, and will be for long enough. A process that has been asleep finds out here. */
   async ensure(step: string): Promise<void> {
     this.holder = { ...this.holder, step };
-    if (!this.usurper && this.clock.now() - this.renewedAt > LEASE_MS / 2) await this.renew();
-    if (!this.usurper) return;
-    const taker = this.usurper === 'nobody' ? '' : ` to ${this.usurper.who}, running "${this.usurper.command}"`;
+    if (!this.takenBy && this.clock.now() - this.renewedAt > LEASE_MS / 2) await this.renew();
+    if (!this.takenBy) return;
+    const taker = this.takenBy === 'nobody' ? '' : ` to ${this.takenBy.who}, running "${this.takenBy.command}"`;
     throw new Refusal({
       code: 'lock-lost',
       message: `This run has lost the cluster's lock${taker}, and starts no more steps.`,
@@ -65,14 +69,14 @@ export class ClusterLease {
 
   async release(): Promise<void> {
     this.isReleased = true;
-    await this.renewing;
-    if (this.usurper || (await this.shared.writeLock(undefined, this.version))) return;
-    const { version, value } = await this.shared.readLock();
-    if (this.isOurs(value?.holder)) await this.shared.writeLock(undefined, version);
+    await this.renewalSeen;
+    if (this.takenBy || (await this.coordination.writeLock(undefined, this.version))) return;
+    const { version, value } = await this.coordination.readLock();
+    if (this.isOurs(value?.holder)) await this.coordination.writeLock(undefined, version);
   }
 
   private async keepRenewing(): Promise<void> {
-    while (!this.isReleased && !this.usurper) {
+    while (!this.isReleased && !this.takenBy) {
       const isAbandoned = await this.clock.sleep(RENEW_MS).then(
         () => false,
         () => true,
@@ -84,26 +88,26 @@ export class ClusterLease {
   }
 
   private renew(): Promise<void> {
-    const renewal = this.renewing.then(async () => {
-      while (!this.usurper && !(await this.write(this.version))) {
-        const { version, value } = await this.shared.readLock();
-        if (!this.isOurs(value?.holder)) this.usurper = value?.holder ?? 'nobody';
+    const renewal = this.renewalSeen.then(async () => {
+      while (!this.takenBy && !(await this.write(this.version))) {
+        const { version, value } = await this.coordination.readLock();
+        if (!this.isOurs(value?.holder)) this.takenBy = value?.holder ?? 'nobody';
         if (value?.isWanted && this.holder.givesWay) this.asked.abort();
         this.version = version;
       }
     });
-    this.renewing = renewal.catch(() => undefined);
+    this.renewalSeen = renewal.catch(() => undefined);
     return renewal;
   }
 
   private async write(version: string | undefined): Promise<boolean> {
     const sent = this.clock.now();
-    const written = await this.shared.writeLock({ holder: this.holder }, version);
+    const written = await this.coordination.writeLock({ holder: this.holder }, version);
     if (written !== undefined) [this.version, this.renewedAt] = [written, sent];
     return written !== undefined;
   }
 
-  private isOurs(holder: Holder | undefined): boolean {
+  private isOurs(holder: LockHolder | undefined): boolean {
     return holder?.folder === this.holder.folder && holder.since === this.holder.since;
   }
 }

@@ -2,7 +2,7 @@ import { expandedLabel, mergedLabels } from '../../image/render/commands.js';
 import { imageEnv } from '../../image/render/env.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import type { ImageInfo } from '../../model/image.js';
-import { answered, type Live } from '../../model/observed.js';
+import { isLoggedIn, type Observed } from '../../model/observed.js';
 import type { InstalledImages } from '../../model/record.js';
 import type { InspectedImages } from '../../plan/software/choose-images.js';
 import type { Session } from '../session.js';
@@ -11,9 +11,9 @@ import type { Session } from '../session.js';
 export async function inspectImages(
   references: readonly string[],
   { desired, images: kit }: Session,
-  live: Live,
+  observed: Observed,
 ): Promise<InspectedImages | undefined> {
-  const architecture = [...live.hosts.values()].find(answered)?.facts.architecture;
+  const architecture = [...observed.hosts.values()].find(isLoggedIn)?.facts.architecture;
   if (references.length === 0 || !kit || architecture === undefined) return undefined;
   const images = await kit.inspect(references, architecture);
   return { images, lvscare: lvscareOf(images, desired) };

@@ -2,7 +2,7 @@ import { ImageStore, type ImageStoreOptions, type UnpackedImage } from '../../im
 import type { ImageInfo, ImageProgress } from '../../model/image.js';
 
 /** The image store, loaded only when a cluster has images, and asked about each only once. */
-export class ImageKit {
+export class LazyImageStore {
   private store?: Promise<ImageStore>;
   private readonly inspected = new Map<string, Promise<ImageInfo>>();
   private readonly listeners = new Set<(progress: ImageProgress) => void>();

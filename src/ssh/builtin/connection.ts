@@ -3,7 +3,7 @@ import type { ClientCallback, ClientChannel } from 'ssh2';
 import { formatDuration } from '../../util/duration.js';
 import type { Channel, Connection } from '../connection.js';
 import { type Deadlines, newController, onAbort } from '../deadline.js';
-import { lastWords, sshError } from '../failures.js';
+import { errorTail, sshError } from '../failures.js';
 import type { LoggedIn } from './handshake.js';
 
 const SILENCE_CHECKS = 13;
@@ -18,7 +18,7 @@ export class BuiltinConnection implements Connection {
     private readonly link: LoggedIn,
     readonly deadlines: Deadlines,
   ) {
-    link.client.on('error', (error) => this.drop(lastWords(error.message)));
+    link.client.on('error', (error) => this.drop(errorTail(error.message)));
     link.client.on('end', () => this.drop('the host hung up')).on('close', () => this.drop('the host hung up'));
     this.watchForSilence();
   }
@@ -46,7 +46,7 @@ export class BuiltinConnection implements Connection {
     );
     if (!(opened instanceof Error)) return opened;
     if ('reason' in opened && opened.reason === ADMINISTRATIVELY_PROHIBITED) return 'prohibited';
-    return new Error(lastWords(opened.message.replace('(SSH) Channel open failure:', '')));
+    return new Error(errorTail(opened.message.replace('(SSH) Channel open failure:', '')));
   }
 
   /** ssh2 has no ping of its own to await. To cancel a forwarding that does not exist changes nothing, and is answered. */

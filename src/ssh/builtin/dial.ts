@@ -6,7 +6,7 @@ import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
 import type { Connection, Surroundings } from '../connection.js';
 import { type Deadlines, within } from '../deadline.js';
-import { hostAndPort, lastWords, sshError } from '../failures.js';
+import { errorTail, hostAndPort, sshError } from '../failures.js';
 import { awaitRelayed, relayRefusal } from '../login/jump-dial.js';
 import { pauseBeforeRedial } from '../login/redial.js';
 import { asStream } from '../tunnel/channel-stream.js';
@@ -35,7 +35,7 @@ export async function dial(
     const { greeted, said } = await readGreeting(socket, { ms, signal, expired });
     if (greeted) return socket;
     if (!(await pauseBeforeRedial(attempt, signal)))
-      throw sshError('no-ssh', `${name} hung up or does not speak SSH: ${lastWords(said)}`);
+      throw sshError('no-ssh', `${name} hung up or does not speak SSH: ${errorTail(said)}`);
   }
 }
 
@@ -55,7 +55,7 @@ async function dialByCommand(
   const expired = (): SshError => failure(`no answer in ${formatDuration(ms)}`);
   const { greeted, said } = await readGreeting(proxy.socket, { ms, signal, expired });
   if (greeted) return proxy.socket;
-  throw failure(lastWords(proxy.complaint() || said));
+  throw failure(errorTail(proxy.complaint() || said));
 }
 
 function connectThrough(bastion: Connection, { hostName, port }: Route, signal: AbortSignal): Promise<Duplex> {

@@ -4,7 +4,7 @@ import type { SshError } from '../../model/shell.js';
 import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
 import { type Deadlines, onAbort, within } from '../deadline.js';
-import { hostAndPort, lastWords, sshError } from '../failures.js';
+import { errorTail, hostAndPort, sshError } from '../failures.js';
 import type { HostKeyPolicy } from '../keys/host-keys.js';
 import { formatKey } from '../keys/known-hosts.js';
 import { credentialsOf } from './credentials.js';
@@ -56,7 +56,7 @@ export function shakeHands(socket: Duplex, handshake: Handshake, signal: AbortSi
       client.on('error', (error: Error & ClientErrorExtensions) => {
         // After these two ssh2 goes on to the next credential.
         if (error.level === 'agent' || error.level === 'client-authentication') attempt.explain(error.message);
-        else reject(cutShort(lastWords(error.message)));
+        else reject(cutShort(errorTail(error.message)));
       });
       client.on('change password', () => reject(cutShort('it has expired')));
       client.connect({

@@ -18,8 +18,8 @@ export class BuiltinTransport implements Transport {
 
     const logIn: Approach['logIn'] = async (pinnedKey, closing) => {
       let connection: Connection | undefined;
-      const hangUp = (): unknown => (connection ? connection.close() : socket.destroy());
-      const stopListening = onAbort(closing, hangUp);
+      const close = (): unknown => (connection ? connection.close() : socket.destroy());
+      const stopListening = onAbort(closing, close);
       try {
         const handshake = { route, hostKeys: knownHosts.policyFor(route, pinnedKey), keyring: this.keyring, deadlines };
         const link = await inHandshakeSlot(() => shakeHands(socket, handshake, closing));
@@ -28,7 +28,7 @@ export class BuiltinTransport implements Transport {
         return connection;
       } catch (error) {
         stopListening();
-        hangUp();
+        close();
         throw error;
       }
     };

@@ -3,7 +3,7 @@ import type { Login } from '../../model/login.js';
 import { SshError } from '../../model/shell.js';
 import { resolveLogin } from './resolve-login.js';
 import type { SshConfig } from './ssh-config.js';
-import { Tokens } from './tokens.js';
+import { PercentTokens } from './tokens.js';
 
 /** All that it takes to log in to one machine, with nothing left to a default. */
 export interface Route {
@@ -34,7 +34,7 @@ const HOP = /^(?:ssh:\/\/)?(?:(?<user>\S+)@)?(?:\[(?<ipv6>[\w:.%]+)\]|(?<name>\w
 export function routeTo(config: SshConfig, address: string, login: Login, behind: readonly string[] = []): Route {
   const resolved = resolveLogin(config, address, login);
   const { settings, ...endpoint } = resolved;
-  const tokens = new Tokens(config, address, resolved);
+  const tokens = new PercentTokens(config, address, resolved);
   const setting = (keyword: string): string | undefined => settings.get(keyword)?.[0];
   const paths = (keyword: string): string[] | undefined =>
     settings.get(keyword)?.flatMap((path) => (path === 'none' ? [] : [tokens.inPath(path)]));

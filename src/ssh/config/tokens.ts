@@ -7,7 +7,7 @@ import type { SshConfig } from './ssh-config.js';
 const PLAIN_WORD = /^[\w.:@+][\w.:@+%-]*$/;
 
 /** Expands the %-tokens of ssh_config(5) for one host. */
-export class Tokens {
+export class PercentTokens {
   constructor(
     private readonly config: SshConfig,
     private readonly alias: string,

@@ -5,7 +5,7 @@ import type { Channel, Connection } from '../connection.js';
 const LONGEST_PAUSE_MS = 100;
 
 /** Starts commands. When the host is out of sessions they wait in order, so that a run of tunnels starves none. */
-export class SessionQueue {
+export class ChannelQueue {
   private readonly inTurn = pLimit(1);
 
   constructor(private readonly connection: Connection) {}

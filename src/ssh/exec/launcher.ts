@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { quote } from '../../model/shell.js';
+import { shellQuote } from '../../model/shell.js';
 
 /**
  * Prints SSH_CONNECTION and the marks, then runs a script that it reads from standard input, between two NULs.
@@ -75,5 +75,5 @@ export function payload(script: string): string {
 
 /** Prints the mark again however the script ends, which cuts off sudo's parting warnings. */
 export function withClosingMark(script: string, mark: string): string {
-  return `(eval ${quote(script)}); status=$?; printf ${quote(mark)}; printf ${quote(mark)} >&2; exit $status`;
+  return `(eval ${shellQuote(script)}); status=$?; printf ${shellQuote(mark)}; printf ${shellQuote(mark)} >&2; exit $status`;
 }

@@ -7,13 +7,13 @@ import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
 import type { Connection } from '../connection.js';
 import { onAbort, within } from '../deadline.js';
-import { hostAndPort, lastWords, sshError } from '../failures.js';
+import { errorTail, hostAndPort, sshError } from '../failures.js';
 import { relayThroughBash } from '../tunnel/bash-tunnel.js';
 import { asStream } from '../tunnel/channel-stream.js';
 import { uploadScript } from '../upload.js';
-import { SessionQueue } from './channel-queue.js';
+import { ChannelQueue } from './channel-queue.js';
 import type { Account } from './launcher.js';
-import { Session } from './script-run.js';
+import { ScriptRun } from './script-run.js';
 
 /** OpenSSH allows ten by default. Two are left for tunnels through bash. */
 const MAX_SESSIONS = 8;
@@ -27,8 +27,8 @@ export class RemoteShell implements Shell {
   localAddress: string | undefined;
   tunnelsAreScarce = false;
   private readonly inSessionSlot = pLimit(MAX_SESSIONS);
-  private readonly sessions: SessionQueue;
-  private waiting: Session | undefined;
+  private readonly sessions: ChannelQueue;
+  private waiting: ScriptRun | undefined;
 
   /** Proves that the login can become root, or else closes the connection. */
   static async over(connection: Connection, { address, user, login }: Route): Promise<RemoteShell> {
@@ -54,7 +54,7 @@ export class RemoteShell implements Shell {
     this.address = connection.address;
     this.hostKey = connection.hostKey;
     this.lost = connection.lost;
-    this.sessions = new SessionQueue(connection);
+    this.sessions = new ChannelQueue(connection);
   }
 
   get isOpen(): boolean {
@@ -76,7 +76,7 @@ export class RemoteShell implements Shell {
     const timeoutMs = this.connection.deadlines.uploadMs + bytes / SLOWEST_UPLOAD_BYTES_PER_MS;
     const { code, stderr } = await this.run(uploadScript(path, bytes, mode), { timeoutMs, stdin: content });
     if (code === 0) return;
-    const message = `Cannot write ${path} on ${this.address}: ${lastWords(stderr)}`;
+    const message = `Cannot write ${path} on ${this.address}: ${errorTail(stderr)}`;
     throw new OperatorError({ code: 'upload-failed', message, next: 'Check that its disk is writable and not full.' });
   }
 
@@ -87,7 +87,7 @@ export class RemoteShell implements Shell {
       const channel =
         forwarded === 'prohibited' ? await relayThroughBash(await this.takeSession(failed), host, port) : forwarded;
       if (channel instanceof Error)
-        throw sshError('tunnel-refused', `${this.address} cannot connect to ${name}: ${lastWords(channel.message)}`);
+        throw sshError('tunnel-refused', `${this.address} cannot connect to ${name}: ${errorTail(channel.message)}`);
       this.tunnelsAreScarce ||= forwarded === 'prohibited';
       return asStream(channel, this.lost);
     });
@@ -100,7 +100,7 @@ export class RemoteShell implements Shell {
   /** The session that proves it waits for the first script. */
   private becomeRoot(): Promise<this> {
     return this.timed('Starting a shell', this.connection.deadlines.channelMs, async (failed) => {
-      const session = await Session.start(this.sessions, this.account, failed);
+      const session = await ScriptRun.start(this.sessions, this.account, failed);
       await session.ready;
       this.localAddress = session.localAddress;
       this.waiting = session;
@@ -109,10 +109,10 @@ export class RemoteShell implements Shell {
     });
   }
 
-  private async takeSession(failed: AbortSignal): Promise<Session> {
+  private async takeSession(failed: AbortSignal): Promise<ScriptRun> {
     failed.throwIfAborted();
     const session = this.waiting;
-    if (!session) return Session.start(this.sessions, this.account, failed);
+    if (!session) return ScriptRun.start(this.sessions, this.account, failed);
     this.waiting = undefined;
     onAbort(failed, () => session.channel.discard());
     return session;

@@ -1,8 +1,8 @@
 import { OperatorError } from '../../model/problem.js';
 import type { RunResult } from '../../model/shell.js';
 import type { Channel } from '../connection.js';
-import { lastWords, sshError } from '../failures.js';
-import type { SessionQueue } from './channel-queue.js';
+import { errorTail, sshError } from '../failures.js';
+import type { ChannelQueue } from './channel-queue.js';
 import { type Account, type Launcher, newLauncher, payload, withClosingMark } from './launcher.js';
 import { MarkedOutput } from './marked-output.js';
 import { feed, type Input } from './stdin.js';
@@ -12,15 +12,15 @@ const MAX_OUTPUT_MIB = 64;
 const SSH_FAILED = 255;
 
 /** A bash that runs as root on the host, good for one script. */
-export class Session {
+export class ScriptRun {
   /** Resolves once bash is waiting for its script. */
   readonly ready: Promise<void>;
   readonly stdout: MarkedOutput;
   readonly stderr: MarkedOutput;
 
-  static async start(sessions: SessionQueue, account: Account, failed: AbortSignal): Promise<Session> {
+  static async start(sessions: ChannelQueue, account: Account, failed: AbortSignal): Promise<ScriptRun> {
     const launcher = newLauncher(account);
-    return new Session(await sessions.exec(launcher.command, failed), launcher, account);
+    return new ScriptRun(await sessions.exec(launcher.command, failed), launcher, account);
   }
 
   private constructor(
@@ -74,7 +74,7 @@ export class Session {
       this.channel.stdout.on('data', () => this.stdout.start.found && resolve());
       void this.channel.ended.then(() => {
         const complaint = this.stderr.start.noise.split(prompt).at(-1) ?? '';
-        reject(refusal(lastWords(complaint.trim() || this.stdout.start.noise)));
+        reject(refusal(errorTail(complaint.trim() || this.stdout.start.noise)));
       });
     });
   }

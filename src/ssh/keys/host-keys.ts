@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf } from '../../model/problem.js';
-import { quote, SshError } from '../../model/shell.js';
+import { shellQuote, SshError } from '../../model/shell.js';
 import type { Route } from '../config/route.js';
 import { sshError } from '../failures.js';
 import { appliesTo, type KnownHost, knownHostName, parseKnownHosts, typeOfKey } from './known-hosts.js';
@@ -65,7 +65,7 @@ export class KnownHosts {
       if (trusted.some(({ key }) => key === offeredKey)) return undefined;
       const rival = trusted.find(({ key }) => typeOfKey(key) === typeOfKey(offeredKey)) ?? trusted[0];
       if (rival) {
-        const removal = `ssh-keygen -R ${quote(name)} -f ${quote(rival.path)}`;
+        const removal = `ssh-keygen -R ${shellQuote(name)} -f ${shellQuote(rival.path)}`;
         return object(`${rival.path}:${rival.line} has another`, `If you know why the key changed, run: ${removal}`);
       }
       if (!this.isStrictFor(route)) return undefined;

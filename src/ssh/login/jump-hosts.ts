@@ -15,7 +15,7 @@ interface Attempt {
 const FAILURE_KEPT_MS = 5000;
 
 /** Approaches machines through their jump hosts. Each jump host has one connection, and one attempt at a time. */
-export class Bastions {
+export class JumpHosts {
   private readonly attempts = new Map<string, Attempt>();
 
   constructor(

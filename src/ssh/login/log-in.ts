@@ -3,7 +3,7 @@ import { type Route, wayOf } from '../config/route.js';
 import type { Approach } from '../connection.js';
 import { onAbort } from '../deadline.js';
 import { RemoteShell } from '../exec/remote-shell.js';
-import type { Bastions } from './jump-hosts.js';
+import type { JumpHosts } from './jump-hosts.js';
 
 /** Failures that another login may not meet, from the one that got furthest to the one that says least. */
 const SURVIVABLE: readonly SshFailure[] = ['sudo-refused', 'login-refused', 'no-ssh', 'unresolved', 'unreachable'];
@@ -12,7 +12,7 @@ const SURVIVABLE: readonly SshFailure[] = ['sudo-refused', 'login-refused', 'no-
 export async function logIn(
   routes: readonly Route[],
   pinnedKey: string | undefined,
-  bastions: Bastions,
+  bastions: JumpHosts,
   closing: AbortSignal,
 ): Promise<RemoteShell> {
   const finished = new AbortController();

@@ -2,7 +2,7 @@ import { onAbort } from '../deadline.js';
 import type { RemoteShell } from '../exec/remote-shell.js';
 
 /** Keeps the number of connections down: closes those that have gone unused the longest, and holds back new ones. */
-export class Census {
+export class ConnectionLimiter {
   /** The commands and tunnels on each open connection. */
   private readonly users = new Map<RemoteShell, number>();
   /** In the order in which they fell idle. */

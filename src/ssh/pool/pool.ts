@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import { type Shell, type Shells, SshError, type SshTarget } from '../../model/shell.js';
+import { type Shell, type ShellOpener, SshError, type SshTarget } from '../../model/shell.js';
 import { type Route, routeTo, wayOf } from '../config/route.js';
 import { SshConfig } from '../config/ssh-config.js';
 import type { InSlot, Surroundings, Transport } from '../connection.js';
@@ -8,9 +8,9 @@ import { type Deadlines, DEFAULT_DEADLINES, newController, onAbort } from '../de
 import type { RemoteShell } from '../exec/remote-shell.js';
 import { sshError } from '../failures.js';
 import { KnownHosts } from '../keys/host-keys.js';
-import { Bastions } from '../login/jump-hosts.js';
+import { JumpHosts } from '../login/jump-hosts.js';
 import { logIn } from '../login/log-in.js';
-import { Census } from './connection-limiter.js';
+import { ConnectionLimiter } from './connection-limiter.js';
 import { PooledShell } from './pooled-shell.js';
 
 export interface PoolOptions {
@@ -42,27 +42,27 @@ const DEFAULT_MAX_BUSY = 64;
 const DEFAULT_MAX_CONNECTING = 512;
 
 /** The pool of connections, over whichever transport it is given. */
-export class TransportPool implements Shells {
+export class TransportPool implements ShellOpener {
   private readonly config: SshConfig;
-  private readonly newBastions: () => Bastions;
+  private readonly newBastions: () => JumpHosts;
   private readonly inConnectingSlot: InSlot;
-  private readonly census: Census;
+  private readonly census: ConnectionLimiter;
   private readonly shells = new Map<string, RemoteShell>();
   private readonly handles = new WeakMap<RemoteShell, Shell>();
   private readonly attempts = new Map<string, Attempt>();
   private closing = newController();
-  private bastions: Bastions;
+  private bastions: JumpHosts;
 
   constructor(options: PoolOptions, newTransport: (surroundings: Surroundings) => Transport) {
     const { env = process.env, pins = new Map<string, string>() } = options;
     const deadlines = { ...DEFAULT_DEADLINES, ...options.deadlines, connectMs: options.connectTimeoutMs };
     const knownHosts = new KnownHosts(options.strictHostKeys ?? false);
     const maxBusy = options.maxBusy ?? Math.max(DEFAULT_MAX_BUSY, 2 * options.parallel);
-    this.census = new Census(options.maxOpen ?? DEFAULT_MAX_OPEN, maxBusy);
+    this.census = new ConnectionLimiter(options.maxOpen ?? DEFAULT_MAX_OPEN, maxBusy);
     const transport = newTransport({ env, deadlines, knownHosts, inHandshakeSlot: this.slots(options.parallel) });
     this.config = new SshConfig(env);
     this.inConnectingSlot = this.slots(options.maxConnecting ?? DEFAULT_MAX_CONNECTING);
-    this.newBastions = () => new Bastions(transport, knownHosts, pins, this.closing.signal);
+    this.newBastions = () => new JumpHosts(transport, knownHosts, pins, this.closing.signal);
     this.bastions = this.newBastions();
   }
 

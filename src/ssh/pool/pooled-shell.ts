@@ -4,7 +4,7 @@ import type { RunOptions, RunResult, Shell, SshTarget } from '../../model/shell.
 import type { RemoteShell } from '../exec/remote-shell.js';
 import { holdInput } from '../exec/stdin.js';
 import { sshError } from '../failures.js';
-import type { Census } from './connection-limiter.js';
+import type { ConnectionLimiter } from './connection-limiter.js';
 
 /** A shell that outlasts the closing of its idle connection. A connection that was lost stays lost. */
 export class PooledShell implements Shell {
@@ -16,7 +16,7 @@ export class PooledShell implements Shell {
 
   constructor(
     private shell: RemoteShell,
-    private readonly census: Census,
+    private readonly census: ConnectionLimiter,
     private readonly reconnect: (target: SshTarget) => Promise<RemoteShell>,
   ) {
     this.address = shell.address;

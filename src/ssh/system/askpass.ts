@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
 import type { Login } from '../../model/login.js';
-import { quote } from '../../model/shell.js';
+import { shellQuote } from '../../model/shell.js';
 
 /** Sends its parent's process ID and the prompt, and prints the answer. No answer is a failure. */
 const CLIENT = `const [path, prompt] = process.argv.slice(1);
@@ -25,7 +25,7 @@ export class Askpass {
   ) {
     const program = join(folder, 'askpass');
     this.socketPath = join(folder, 'secrets');
-    const command = [process.execPath, '-e', CLIENT, '--', this.socketPath].map(quote).join(' ');
+    const command = [process.execPath, '-e', CLIENT, '--', this.socketPath].map(shellQuote).join(' ');
     writeFileSync(program, `#!/bin/sh\nunset NODE_OPTIONS\nexec ${command} "$1"\n`, { mode: 0o700 });
     this.env = { SSH_ASKPASS: program, SSH_ASKPASS_REQUIRE: 'force' };
     this.server = createServer({ allowHalfOpen: true }, (socket) => {

@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { quote } from '../../model/shell.js';
+import { shellQuote } from '../../model/shell.js';
 import type { Channel, Connection, Surroundings } from '../connection.js';
 import { type Deadlines, newController, onAbort } from '../deadline.js';
-import { hostAndPort, lastWords, sshError } from '../failures.js';
+import { errorTail, hostAndPort, sshError } from '../failures.js';
 import { clientArguments, escapeTokens } from './arguments.js';
 import { type Client, startClient } from './client.js';
-import type { Master } from './control-master.js';
+import type { ControlMaster } from './control-master.js';
 import { complaintsIn } from './diagnosis.js';
 
 /** What a client logs once the host has connected for it. */
@@ -15,7 +15,7 @@ const REFUSED = /Session open refused by peer/;
 const ANY_HOST = 'host';
 
 export interface Link {
-  readonly master: Master;
+  readonly master: ControlMaster;
   readonly control: string;
   readonly hostKey: string;
 }
@@ -37,7 +37,7 @@ export class SystemConnection implements Connection {
     this.deadlines = deadlines;
     this.env = env;
     link.master.log.length = 0;
-    void link.master.exited.then(() => this.drop(lastWords(complaintsIn(link.master.log))));
+    void link.master.exited.then(() => this.drop(errorTail(complaintsIn(link.master.log))));
   }
 
   async exec(command: string, failed: AbortSignal): Promise<Channel | 'busy'> {
@@ -75,7 +75,7 @@ export class SystemConnection implements Connection {
   /** A ProxyCommand by which another master goes through this connection. */
   proxyCommandTo(host: string, port: number): string {
     const words = [...clientArguments(this.link.control), '-v', '-W', hostAndPort(host, port), '--', ANY_HOST];
-    return escapeTokens(`ssh ${words.map(quote).join(' ')}`);
+    return escapeTokens(`ssh ${words.map(shellQuote).join(' ')}`);
   }
 
   /**
@@ -86,7 +86,7 @@ export class SystemConnection implements Connection {
     const reasons = new Set<string>();
     const listen = (line: string): void => {
       const reason = /^channel \d+: open failed: (?:connect failed: )?(.*)/.exec(line)?.[1];
-      if (reason !== undefined && reason !== 'open failed') reasons.add(lastWords(reason));
+      if (reason !== undefined && reason !== 'open failed') reasons.add(errorTail(reason));
     };
     this.link.master.on('line', listen);
     return async () => {

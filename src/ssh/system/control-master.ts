@@ -12,7 +12,7 @@ exec ssh "$@" 3<&-`;
 const LINES_KEPT = 400;
 
 /** The ssh process that holds a connection. It emits each line of its log. */
-export class Master extends EventEmitter<{ line: [string] }> {
+export class ControlMaster extends EventEmitter<{ line: [string] }> {
   readonly pid: number | undefined;
   /** The latest lines. */
   readonly log: string[] = [];

@@ -1,6 +1,6 @@
 import type { SshError } from '../../model/shell.js';
 import type { Route } from '../config/route.js';
-import { classifyReason, hostAndPort, lastWords, sshError } from '../failures.js';
+import { classifyReason, errorTail, hostAndPort, sshError } from '../failures.js';
 
 /** How far a master got, by its log. A host's own text, such as a banner, can only come after the last of these. */
 export type Stage = 'dialling' | 'proxying' | 'connected' | 'greeted' | 'authenticating';
@@ -22,7 +22,7 @@ export function complaintsIn(log: readonly string[]): string {
 }
 
 /** Why a master did not log in, unless it was the host's key. */
-export function diagnose(route: Route, log: readonly string[], why = lastWords(complaintsIn(log))): SshError {
+export function diagnose(route: Route, log: readonly string[], why = errorTail(complaintsIn(log))): SshError {
   const name = hostAndPort(route.hostName, route.port);
   switch (stageOf(log)) {
     case 'dialling':
@@ -44,10 +44,10 @@ function triedIn(log: readonly string[]): Set<string> {
   return new Set(
     log.flatMap((line) => {
       const key = /^debug1: Offering public key: (.*?) \S+ SHA256:/.exec(line)?.[1];
-      if (key !== undefined) return [`the key ${lastWords(key)}: refused`];
+      if (key !== undefined) return [`the key ${errorTail(key)}: refused`];
       if (line.endsWith('Next authentication method: password')) return ['the password: refused'];
       if (line.endsWith('method: keyboard-interactive')) return ['the password by keyboard-interactive: refused'];
-      return /^(Load key|no such identity)/.test(line) ? [lastWords(line)] : [];
+      return /^(Load key|no such identity)/.test(line) ? [errorTail(line)] : [];
     }),
   );
 }

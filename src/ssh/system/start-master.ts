@@ -7,7 +7,7 @@ import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
 import type { Surroundings } from '../connection.js';
 import { within } from '../deadline.js';
-import { hostAndPort, lastWords, sshError } from '../failures.js';
+import { errorTail, hostAndPort, sshError } from '../failures.js';
 import { awaitRelayed, relayRefusal } from '../login/jump-dial.js';
 import {
   configArguments,
@@ -20,7 +20,7 @@ import {
 } from './arguments.js';
 import { Askpass } from './askpass.js';
 import { FORWARDING, type Link, type SystemConnection } from './connection.js';
-import { Master } from './control-master.js';
+import { ControlMaster } from './control-master.js';
 import { complaintsIn, diagnose, stageOf } from './diagnosis.js';
 import { readOfferedKey } from './offered-key.js';
 
@@ -50,12 +50,12 @@ export async function startMaster(
   // The file may hold a private key, and a signal would skip the `finally`.
   const unregister = onExit(() => rmSync(files.keyData, { force: true }));
   let askpass: Askpass | undefined;
-  let master: Master | undefined;
+  let master: ControlMaster | undefined;
   try {
     askpass = new Askpass(files.folder, route.login);
     await askpass.listen();
     const env = { ...surroundings.env, ...askpass.env };
-    const started = (master = new Master(files.folder, argumentsFor(dialling, files, surroundings), env));
+    const started = (master = new ControlMaster(files.folder, argumentsFor(dialling, files, surroundings), env));
     askpass.asker = started.pid;
     const ms = lookupMs + connectMs + 2 * handshakeMs;
     const expired = (): SshError => diagnose(route, started.log, `no answer in ${formatDuration(ms)}`);
@@ -96,7 +96,7 @@ function argumentsFor(
   ];
 }
 
-async function awaitBastion(master: Master, bastion: SystemConnection, route: Route): Promise<void> {
+async function awaitBastion(master: ControlMaster, bastion: SystemConnection, route: Route): Promise<void> {
   const name = hostAndPort(route.hostName, route.port);
   const refusal = bastion.watchRefusals();
   const logs = (text: RegExp): Promise<unknown> =>
@@ -125,7 +125,7 @@ function explain(
   const complaints = complaintsIn(log);
   if (stage === 'greeted' && offeredKey !== undefined && complaints.includes('Host key verification failed')) {
     const objection = knownHosts.policyFor(route, pinnedKey).objectionTo(offeredKey);
-    const message = `ssh refuses the host key of ${route.address}: ${lastWords(complaints)}`;
+    const message = `ssh refuses the host key of ${route.address}: ${errorTail(complaints)}`;
     return { error: objection ?? sshError('host-key-changed', message, offeredKey), mayPass: false };
   }
   const wasSlow = /timed out during banner exchange/.test(complaints);

@@ -1,11 +1,11 @@
-import { quote } from '../../model/shell.js';
+import { shellQuote } from '../../model/shell.js';
 import type { Channel } from '../connection.js';
 import { payload } from '../exec/launcher.js';
 import { MarkFinder } from '../exec/marked-output.js';
-import type { Session } from '../exec/script-run.js';
+import type { ScriptRun } from '../exec/script-run.js';
 
 /** A TCP connection made by bash, for hosts where sshd may not forward. Resolves with the reason if there is none. */
-export async function relayThroughBash(session: Session, host: string, port: number): Promise<Channel | Error> {
+export async function relayThroughBash(session: ScriptRun, host: string, port: number): Promise<Channel | Error> {
   await session.ready;
   const { channel, launcher } = session;
   const connected = new MarkFinder(launcher.mark);
@@ -24,8 +24,8 @@ export async function relayThroughBash(session: Session, host: string, port: num
 
 /** bash cannot close half of a socket, so the end of either direction ends both. */
 function relayScript(host: string, port: number, connectedMark: string): string {
-  return `exec 3<>${quote(`/dev/tcp/${host}/${port}`)} || exit
-printf ${quote(connectedMark)}
+  return `exec 3<>${shellQuote(`/dev/tcp/${host}/${port}`)} || exit
+printf ${shellQuote(connectedMark)}
 exec 2>/dev/null
 cat <&3 & reader=$!
 { cat; kill $reader; } <&0 >&3 &

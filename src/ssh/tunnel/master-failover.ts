@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { NoRoute } from '../../model/no-route.js';
-import { quote, type Shell, type Shells, type SshTarget } from '../../model/shell.js';
+import { type Shell, type ShellOpener, shellQuote, type SshTarget } from '../../model/shell.js';
 
 export { NoRoute };
 
@@ -14,12 +14,12 @@ export interface Master extends SshTarget {
 export type Masters = () => readonly (readonly Master[])[];
 
 /** A way to a service through whichever master offers it first. No master is special. */
-export class Relay<Route> {
+export class MasterFailover<Route> {
   private current?: Promise<{ readonly address: string; readonly route: Route }>;
 
   constructor(
     private readonly what: string,
-    private readonly shells: Shells,
+    private readonly shells: ShellOpener,
     private readonly masters: Masters,
     private readonly open: (shell: Shell, master: Master) => Promise<Route>,
   ) {}
@@ -63,7 +63,7 @@ export class Relay<Route> {
 
 /** Reads files under /etc/kubernetes, from a master that has the CA that it should. */
 export async function readCredentials(shell: Shell, master: Master, files: readonly string[]): Promise<string[]> {
-  const paths = ['pki/ca.crt', ...files].map((file) => quote(`/etc/kubernetes/${file}`));
+  const paths = ['pki/ca.crt', ...files].map((file) => shellQuote(`/etc/kubernetes/${file}`));
   const print = `for file in ${paths.join(' ')}; do cat "$file" || exit; printf '\\0'; done`;
   const { code, stdout, stderr } = await shell.run(print, { timeoutMs: 20_000 });
   if (code !== 0) throw new Error(`${master.address}: ${stderr.trim()}`);

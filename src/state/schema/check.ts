@@ -1,12 +1,12 @@
 import { z } from 'zod';
 
 /** A schema for each field of a model type. */
-export type Shape<Model> = { readonly [Key in keyof Model]: z.ZodType<Model[Key]> };
+export type SchemaFields<Model> = { readonly [Key in keyof Model]: z.ZodType<Model[Key]> };
 
 type Fail = (why: string) => Error;
 
 /** Keys that a later muster has added pass, and `check` keeps them. */
-export function object<Model>(shape: Shape<Model>): z.ZodType<Model> {
+export function object<Model>(shape: SchemaFields<Model>): z.ZodType<Model> {
   return z.object(shape as z.ZodRawShape) as z.ZodType as z.ZodType<Model>;
 }
 

@@ -5,7 +5,7 @@ import type { ClusterRecord } from '../../model/record.js';
 import { object, text } from './check.js';
 import { loginShape } from './desired.js';
 import { absolutePath } from './path.js';
-import { clusterShape, type Formats, hostShape, type PublicHost, revision } from './record.js';
+import { type Formats, hostShape, type PublicHost, recordShape, revision } from './record.js';
 
 // Other machines write the cluster's copy, so its names and paths are checked for their form as well as their type.
 
@@ -29,7 +29,7 @@ const sshArgument = text.regex(/^[^-\s\p{C}][^\p{C}]*$/u, 'expected no leading "
 export const versioned = z.object({ format: z.int() });
 
 export const sharedRecord = object<SharedRecord>({
-  ...clusterShape(SHARED),
+  ...recordShape(SHARED),
   format: z.int(),
   // It names a folder, both here and on the hosts.
   name: text.regex(/^[a-z\d][\w.-]*$/i, "expected a cluster's name"),

@@ -3,14 +3,14 @@ import type { DesiredCluster, DesiredHost, ImageConfig, KubeadmDocuments, Role }
 import type { Login, SecretReference } from '../../model/login.js';
 import { DEFAULT_SETTINGS, POD_DELETION_POLICIES, type Settings } from '../../model/settings.js';
 import { isSection } from '../defaults.js';
-import { document, object, oneOf, type Shape, text, textByKey, texts } from './check.js';
+import { document, object, oneOf, type SchemaFields, text, textByKey, texts } from './check.js';
 
 const reference = object<SecretReference>({
   from: oneOf<SecretReference['from']>({ env: true, file: true, command: true }),
   source: text,
 }).optional();
 
-export const loginShape: Shape<Login> = {
+export const loginShape: SchemaFields<Login> = {
   user: text.optional(),
   port: z.int().optional(),
   password: text.optional(),

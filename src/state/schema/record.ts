@@ -1,23 +1,23 @@
 import { z } from 'zod';
 import type {
-  ClusterFields,
+  ClusterIdentity,
+  CordonRecord,
   Failure,
   FileEdit,
-  Grounds,
+  ForceReason,
   HostRecord,
-  Identity,
   InstalledImages,
-  MemberRole,
+  NodeRole,
   Phase,
-  Removal,
+  RecordFields,
+  RemovedHost,
   Revision,
-  Withdrawal,
 } from '../../model/record.js';
 import type { Component } from '../../model/rollout.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef } from '../../model/workload.js';
 import type { HostSecrets, Stored, StoredHost } from '../format.js';
-import { document, object, oneOf, type Shape, text, texts } from './check.js';
+import { document, object, oneOf, type SchemaFields, text, texts } from './check.js';
 import { desiredCluster, login } from './desired.js';
 
 /** How the values are checked that become arguments and paths on a host. */
@@ -30,7 +30,7 @@ export interface Formats {
 
 export type PublicHost = Omit<HostRecord, keyof HostSecrets>;
 
-type Field<Key extends keyof ClusterFields> = NonNullable<ClusterFields[Key]>;
+type Field<Key extends keyof RecordFields> = NonNullable<RecordFields[Key]>;
 
 const author = { who: text, folder: text, at: text };
 const components = z.array(oneOf<Component>({ 'control-plane': true, kubelet: true, 'kube-proxy': true }));
@@ -44,7 +44,7 @@ export const revision = object<Revision>({
   tracksApply: z.literal(true).optional(),
 });
 
-const removal = object<Removal>({
+const removal = object<CordonRecord>({
   ourCordon: z.boolean(),
   baseline: z.array(
     z.object({ owner: object<OwnerRef>({ kind: text, namespace: text, name: text }), available: z.number() }),
@@ -65,10 +65,10 @@ const usedFolder = object<UsedFolder>({
   path: text,
 });
 
-export function hostShape({ word, folder }: Formats): Shape<PublicHost> {
+export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
   return {
     address: word,
-    role: oneOf<MemberRole>({ master: true, node: true }),
+    role: oneOf<NodeRole>({ master: true, node: true }),
     phase: oneOf<Phase>({ joining: true, joined: true, removing: true, wiping: true, forcing: true, tombstone: true }),
     hostKey: text,
     machineId: text,
@@ -80,7 +80,7 @@ export function hostShape({ word, folder }: Formats): Shape<PublicHost> {
     peerUrls: texts.optional(),
     balancer: z.array(word).optional(),
     removal: removal.optional(),
-    grounds: oneOf<Grounds>({ off: true, reinstalled: true, alive: true }).optional(),
+    grounds: oneOf<ForceReason>({ off: true, reinstalled: true, alive: true }).optional(),
     failure: object<Failure>({ since: text, poweredOff: z.boolean().optional() }).optional(),
     standsInFor: word.optional(),
     addedBy: z.object(author).optional(),
@@ -97,7 +97,7 @@ export function hostShape({ word, folder }: Formats): Shape<PublicHost> {
   };
 }
 
-export function clusterShape({ word }: Formats): Shape<ClusterFields> {
+export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
   return {
     images: object<InstalledImages>({
       rootfs: z.object({ reference: text, version: text }).optional(),
@@ -113,7 +113,7 @@ export function clusterShape({ word }: Formats): Shape<ClusterFields> {
       token: word,
       phase: oneOf<Field<'restore'>['phase']>({ begun: true, restored: true, reconciled: true }),
     }).optional(),
-    identity: object<Identity>({
+    identity: object<ClusterIdentity>({
       ca: text,
       version: word,
       endpoint: word.optional(),
@@ -126,7 +126,7 @@ export function clusterShape({ word }: Formats): Shape<ClusterFields> {
     applied: desiredCluster.optional(),
     lastApply: object<Field<'lastApply'>>({ ...author, digest: text }).optional(),
     kubeconfig: text.optional(),
-    withdrawn: z.array(object<Withdrawal>({ address: word, name: word, editedFile: text.optional() })).optional(),
+    withdrawn: z.array(object<RemovedHost>({ address: word, name: word, editedFile: text.optional() })).optional(),
     issued: oneOf<Field<'issued'>>({ tokens: true, certificates: true }).optional(),
     recovery: object<Field<'recovery'>>({ from: word, dead: z.array(word), token: word }).optional(),
     documents: documents.optional(),
@@ -138,7 +138,7 @@ export function clusterShape({ word }: Formats): Shape<ClusterFields> {
 /** The local record has a checksum and one writer. To refuse a value that muster wrote would lock its operator out. */
 const LOCAL: Formats = { word: text, folder: text };
 
-export const clusterFields = object<ClusterFields>(clusterShape(LOCAL));
+export const clusterFields = object<RecordFields>(recordShape(LOCAL));
 
 export const hostSecrets = object<HostSecrets>({
   logins: z.array(login),

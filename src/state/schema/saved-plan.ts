@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Premises } from '../../model/plan-fingerprint.js';
+import type { PlanFingerprint } from '../../model/plan-fingerprint.js';
 import type { Plan, Step } from '../../model/step.js';
 import { object, text, textByKey, texts } from './check.js';
 
@@ -34,7 +34,7 @@ export const savedPlan = z.object({
   id: text,
   clusterfile: z.object({ path: text, digest: text }),
   flags: savedFlags,
-  premises: object<Premises>({ lineage: text, serial: z.int(), machines: textByKey, membership: textByKey }),
+  premises: object<PlanFingerprint>({ lineage: text, serial: z.int(), machines: textByKey, membership: textByKey }),
   plan: z.object({
     cluster: text,
     summary: text,

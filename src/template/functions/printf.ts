@@ -1,6 +1,6 @@
 import { Fault } from '../error.js';
 import { checkSize } from '../limits.js';
-import { print, quote } from '../print.js';
+import { goQuote, print } from '../print.js';
 import { describeType, isList, type List, type Value } from '../value.js';
 
 const DIRECTIVE = /%([-+0 ]*)(\d*)(?:\.(\d*))?(.?)/gsu;
@@ -53,7 +53,7 @@ function formatValue(value: Value, directive: Directive): string {
   if (typeof value === 'string') {
     const text = precision === undefined ? value : [...value].slice(0, precision).join('');
     if ('vs'.includes(verb)) return pad(text, directive);
-    if (verb === 'q' && !flags.includes('+')) return pad(quote(text), directive);
+    if (verb === 'q' && !flags.includes('+')) return pad(goQuote(text), directive);
     if (verb === 'x' && isPlain) return Buffer.from(text).toString('hex');
   }
   throw new Fault(`This %${verb} cannot format ${describeType(value)}.`);

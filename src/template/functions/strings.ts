@@ -1,6 +1,6 @@
 import { Fault } from '../error.js';
 import { checkSize, ENTRY_SIZE } from '../limits.js';
-import { print, quote } from '../print.js';
+import { goQuote, print } from '../print.js';
 import { compareText, isList, isNil, StringDict, type Value } from '../value.js';
 import { slice } from './builtins.js';
 import { any, fixed, type Functions, int, string, variadic } from './signature.js';
@@ -11,7 +11,7 @@ const isSpace = (char: string): boolean => /\p{White_Space}/u.test(char);
 export const strings: Functions = {
   toString: fixed([any], print),
   toStrings: fixed([any], toStrings),
-  quote: variadic(0, any, (args) => toStrings(args).map(quote).join(' ')),
+  quote: variadic(0, any, (args) => toStrings(args).map(goQuote).join(' ')),
   squote: variadic(0, any, (args) => join(' ', toStrings(args).map(singleQuote))),
   cat: variadic(0, any, (args) => join(' ', toStrings(args))),
   upper: fixed([string], (text) => mapCase(text, (char) => char.toUpperCase())),

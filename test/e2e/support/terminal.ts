@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { quote } from '../../../src/model/shell.js';
+import { shellQuote } from '../../../src/model/shell.js';
 import { MUSTER, Operator } from '../../../tools/lab/operator.js';
 import { eventually } from './checks.js';
 
@@ -10,7 +10,7 @@ export async function inTerminal(operator: Operator, args: string[], answers: [q
     operator.lab.run('tmux', ['-S', join(operator.folder, 'tmux'), ...words], options);
   const screen = async () => (await tmux('capture-pane', '-p', '-J', '-S', '-')).stdout.trimEnd();
 
-  const command = `${[process.execPath, MUSTER, ...args].map(quote).join(' ')}; echo "exit $?"; sleep 600`;
+  const command = `${[process.execPath, MUSTER, ...args].map(shellQuote).join(' ')}; echo "exit $?"; sleep 600`;
   await tmux('new-session', '-d', '-x', '100', '-y', '50', command);
   try {
     for (const [question, answer] of answers) {

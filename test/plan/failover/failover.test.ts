@@ -5,20 +5,20 @@ import { chooseFailover, noteFailures } from '../../../src/plan/failover/failove
 import { addressOf } from '../scenario-hosts.js';
 import { readScenario } from '../scenario.js';
 
-const { situation: base } = readScenario(join(import.meta.dirname, 'dead-worker.yaml'));
+const { input: base } = readScenario(join(import.meta.dirname, 'dead-worker.yaml'));
 const failover = { enabled: true, periodMs: 60_000, maxUnhealthy: 1, powerOffCommand: 'off' };
 const desired = { ...base.desired, settings: { ...base.desired.settings, failover } };
-const ago = (seconds: number) => new Date(base.live.at - seconds * 1000).toISOString();
+const ago = (seconds: number) => new Date(base.observed.at - seconds * 1000).toISOString();
 
 function situationOf(recordSeconds: number, leaseSeconds: number) {
   const host = { ...base.record.hosts.get(addressOf('w1')), failure: { since: ago(recordSeconds) } };
   const lease = { stamp: 'stamp', ageMs: leaseSeconds * 1000 };
-  const nodes = base.live.api.nodes.map((node) => (node.name === 'w1' ? { ...node, lease } : node));
+  const nodes = base.observed.api.nodes.map((node) => (node.name === 'w1' ? { ...node, lease } : node));
   return {
     ...base,
     desired,
     record: { ...base.record, hosts: new Map(base.record.hosts).set(host.address, host) },
-    live: { ...base.live, api: { ...base.live.api, nodes } },
+    observed: { ...base.observed, api: { ...base.observed.api, nodes } },
   };
 }
 
@@ -40,7 +40,7 @@ describe('with a period of a minute', () => {
   it('the power-off step runs no command while the lease is younger', async () => {
     const runLocally = vi.fn();
     const node = async () => ({ lease: { ageMs: 26_000 } });
-    const context = { host: { name: 'w1' }, record: {}, session: { desired }, world: { runLocally }, node };
+    const context = { host: { name: 'w1' }, record: {}, session: { desired }, clients: { runLocally }, node };
     await expect(powerOff(context as never)).rejects.toThrow('w1 renewed its lease 26s ago');
     expect(runLocally).not.toHaveBeenCalled();
   });

@@ -13,7 +13,7 @@ function steps(pods: object[], nodeDownPodDeletionPolicy = BOTH, nodeDownVolumeD
   return planPodRelease({
     desired: { hosts: [], settings: { ...DEFAULT_SETTINGS, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers } },
     record: { name: 'test', hosts: new Map() },
-    live: { at: NOW, hosts: new Map(), api: { nodes, fences: [], workloads: workloads({ pods, volumes }) } },
+    observed: { at: NOW, hosts: new Map(), api: { nodes, fences: [], workloads: workloads({ pods, volumes }) } },
     request: {},
   }).steps;
 }

@@ -19,12 +19,12 @@ function situationOf({
   file = documents(),
   stored = {},
   desired = {},
-  live = {},
+  observed = {},
   hosts = {},
   down = {},
   missing = [],
 }) {
-  const given = readScenario(join(import.meta.dirname, 'plans/healthy.yaml')).situation;
+  const given = readScenario(join(import.meta.dirname, 'plans/healthy.yaml')).input;
   const members = [...given.record.hosts.values()].map((host) => ({ ...host, ...hosts[host.name] }));
   const partsOf = ({ role, name }) =>
     [...(role === 'master' ? CONTROL_PLANE_PARTS : []), 'kubelet'].map((part) => ({
@@ -43,7 +43,7 @@ function situationOf({
       ...stored,
       hosts: new Map(members.map((host) => [host.address, host])),
     },
-    live: { ...given.live, rollout, ...live },
+    observed: { ...given.observed, rollout, ...observed },
   } as never;
 }
 
@@ -102,14 +102,14 @@ describe('the plan of a new configuration', () => {
       hosts: { m2: outdated, m3: outdated },
       down: { m2: 'kube-apiserver' },
     };
-    for (const live of [{}, { api: undefined, trouble: 'No master answers.' }]) {
-      expect(outline(plan({ ...broken, live }))).toBe('m2 m3 m1 upload-config');
-      expect(plan({ ...broken, live }).blocked).toEqual([]);
+    for (const observed of [{}, { api: undefined, error: 'No master answers.' }]) {
+      expect(outline(plan({ ...broken, observed }))).toBe('m2 m3 m1 upload-config');
+      expect(plan({ ...broken, observed }).blocked).toEqual([]);
     }
   });
 
   it('does not take a dead etcd for a fault of the configuration', () => {
-    const found = plan({ file: TTL, down: { m1: 'etcd' }, live: { api: undefined, etcd: undefined } });
+    const found = plan({ file: TTL, down: { m1: 'etcd' }, observed: { api: undefined, etcd: undefined } });
     expect(found.steps).toEqual([]);
     expect(found.blocked[0].code).toBe('no-control-plane');
   });
@@ -144,7 +144,7 @@ describe('the plan of a new configuration', () => {
 });
 
 describe('the plan of a renewal', () => {
-  const renewal = (down) => planRenewal(situationOf({ down, live: { api: undefined, etcd: undefined } }));
+  const renewal = (down) => planRenewal(situationOf({ down, observed: { api: undefined, etcd: undefined } }));
 
   it('states no outage while every member serves', () => {
     expect(renewal({}).outage).toBeUndefined();

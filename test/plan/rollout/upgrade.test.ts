@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { planApply } from '../../../src/plan/apply.js';
-import type { Situation } from '../../../src/plan/plan-input.js';
+import type { PlanInput } from '../../../src/plan/plan-input.js';
 import { renderPlan } from '../../../src/ui/plan.js';
 import { PLAIN } from '../../../src/ui/terminal.js';
 import { readScenario } from '../scenario.js';
@@ -14,13 +14,13 @@ function planUpgrade(
   target: string,
   { scenario = 'healthy', servers = {}, kubelets = {}, etcd = '3.5.21', cordoned = '', upgrade = {} } = {},
 ) {
-  const { desired, live, ...rest } = readScenario(join(plans, `${scenario}.yaml`)).situation as Situation;
-  const withServer = (sighting) => {
-    const name = sighting.facts?.hostname;
+  const { desired, observed, ...rest } = readScenario(join(plans, `${scenario}.yaml`)).input as PlanInput;
+  const withServer = (probe) => {
+    const name = probe.facts?.hostname;
     const apiServer = { version: servers[name] ?? OLD };
-    return name?.startsWith('m') ? { ...sighting, facts: { ...sighting.facts, apiServer } } : sighting;
+    return name?.startsWith('m') ? { ...probe, facts: { ...probe.facts, apiServer } } : probe;
   };
-  const nodes = live.api.nodes.map((node) => ({
+  const nodes = observed.api.nodes.map((node) => ({
     ...node,
     kubeletVersion: kubelets[node.name] ?? OLD,
     cordoned: node.name === cordoned,
@@ -32,11 +32,11 @@ function planUpgrade(
       kubernetesVersion: target,
       settings: { ...desired.settings, upgrade: { maxUnavailable: 2, installCommand: './install', ...upgrade } },
     },
-    live: {
-      ...live,
-      hosts: new Map([...live.hosts].map(([address, sighting]) => [address, withServer(sighting)])),
-      api: { ...live.api, nodes },
-      etcd: { ...live.etcd, members: live.etcd.members.map((member) => ({ ...member, version: etcd })) },
+    observed: {
+      ...observed,
+      hosts: new Map([...observed.hosts].map(([address, probe]) => [address, withServer(probe)])),
+      api: { ...observed.api, nodes },
+      etcd: { ...observed.etcd, members: observed.etcd.members.map((member) => ({ ...member, version: etcd })) },
     },
   });
 }

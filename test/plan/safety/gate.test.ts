@@ -3,8 +3,8 @@ import { leasesToWatch } from '../../../src/plan/inventory/observe-scope.js';
 import { scenarioOf } from '../scenario.js';
 
 const codesOf = (scenario) => {
-  const { situation, plan } = scenarioOf(scenario);
-  const { steps, blocked } = plan(situation);
+  const { input, plan } = scenarioOf(scenario);
+  const { steps, blocked } = plan(input);
   return { steps: steps.length, codes: [...new Set(blocked.map(({ code }) => code))] };
 };
 
@@ -38,7 +38,7 @@ describe('the leases that a forced removal waits for', () => {
     ['has joined another cluster', { facts: { ca: 'another CA' } }, ['w1']],
     ['can be drained', {}, []],
   ])('where the host %s', (_, w1, names) => {
-    const { situation } = scenarioOf({ cluster: 'm1 w1', file: 'm1', hosts: { w1 }, request: { force: 'w1' } });
-    expect(leasesToWatch(situation)).toEqual(names);
+    const { input } = scenarioOf({ cluster: 'm1 w1', file: 'm1', hosts: { w1 }, request: { force: 'w1' } });
+    expect(leasesToWatch(input)).toEqual(names);
   });
 });

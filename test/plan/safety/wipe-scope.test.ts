@@ -11,13 +11,13 @@ import {
   learnFolders,
   summarisePreexisting,
 } from '../../../src/plan/safety/wipe-scope.js';
-import { Seal } from '../../../src/state/cipher.js';
-import { toMirror } from '../../../src/state/cluster-copy-format.js';
+import { Cipher } from '../../../src/state/cipher.js';
+import { encodeClusterCopy } from '../../../src/state/cluster-copy-format.js';
 import { addressOf, recordOf } from '../scenario-hosts.js';
 import { readScenario } from '../scenario.js';
 
 const kubelet = (path: string): UsedFolder => ({ kind: 'kubelet', path });
-const member = (...folders: UsedFolder[]) => ({ traces: ['kubelet.conf'], folders }) as unknown as HostFacts;
+const member = (...folders: UsedFolder[]) => ({ kubernetesFiles: ['kubelet.conf'], folders }) as unknown as HostFacts;
 
 describe('the folders on record', () => {
   it('stay as they are for a host that uses the standard ones', () => {
@@ -44,7 +44,7 @@ describe('the folders on record', () => {
   });
 
   it('are brought up to date by a later look', () => {
-    const { record } = readScenario(join(import.meta.dirname, '../scenarios/wipe-scope.yaml')).situation;
+    const { record } = readScenario(join(import.meta.dirname, '../scenarios/wipe-scope.yaml')).input;
     expect(record.hosts.get(addressOf('m3')).etcdDataDir).toBe('/mnt/etcd');
     expect(record.hosts.get(addressOf('w1')).usedFolders).toEqual([kubelet('/mnt/old'), kubelet('/mnt/new')]);
   });
@@ -60,7 +60,7 @@ describe('the scope of a wipe', () => {
   it('empties no folder of configuration on a host that has no trace of a cluster', () => {
     const host = { preexisting: [] };
     expect(chooseWipeScope(host, member()).folders).toContain('/etc/kubernetes');
-    expect(chooseWipeScope(host, { ...member(), traces: [] }).folders).not.toContain('/etc/kubernetes');
+    expect(chooseWipeScope(host, { ...member(), kubernetesFiles: [] }).folders).not.toContain('/etc/kubernetes');
   });
 
   it('is refused if the host has taken up a folder since the plan', () => {
@@ -100,6 +100,6 @@ it('fits 5,000 hosts in a Secret, though each had a hundred files with names of 
     serial: 1,
     hosts: new Map(hosts.map((host) => [host.address, host])),
   };
-  const data = toMirror(record as ClusterRecord, { id: 'key', closeBytes: (bytes) => bytes } as Seal);
+  const data = encodeClusterCopy(record as ClusterRecord, { id: 'key', encryptBytes: (bytes) => bytes } as Cipher);
   expect(Buffer.byteLength(Object.values(data).join(''), 'base64')).toBeLessThan(2 ** 20);
 });

@@ -2,4 +2,4 @@ cluster: m1 w1 w2
 file: m1 w1
 hosts:
   w2: { facts: { machineId: made anew } }
-request: { accepted: w2 }
+request: { acceptedKeys: w2 }

@@ -1,3 +1,3 @@
 cluster: m1 m2 m3 w1 w2
 hosts: { m3: reinstalled }
-request: { accepted: m3 }
+request: { acceptedKeys: m3 }

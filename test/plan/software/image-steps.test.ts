@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import type { ClusterRecord } from '../../../src/model/record.js';
-import { inEffect } from '../../../src/plan/inventory/effective-config.js';
+import { effectiveConfig } from '../../../src/plan/inventory/effective-config.js';
 import { scratch } from '../../state/fixtures.js';
 import { addressOf } from '../scenario-hosts.js';
 import { readScenario } from '../scenario.js';
@@ -12,13 +12,13 @@ import { readScenario } from '../scenario.js';
 function planOf(scenario, fields: Partial<ClusterRecord> = {}, current = fields.images) {
   const path = join(scratch(), 'scenario.yaml');
   writeFileSync(path, stringify(scenario));
-  const { situation, plan } = readScenario(path);
+  const { input, plan } = readScenario(path);
   const { externalEtcd = false, settings } = scenario;
-  const record = { ...situation.record, ...fields, identity: { ...situation.record.identity, externalEtcd } };
-  const listed = { ...situation.desired, externalEtcd, settings: { ...situation.desired.settings, ...settings } };
-  const desired = inEffect(listed, record, current);
-  const live = externalEtcd ? { ...situation.live, etcd: undefined } : situation.live;
-  const { steps, blocked } = plan({ ...situation, record, desired, live, images: current && { current } });
+  const record = { ...input.record, ...fields, identity: { ...input.record.identity, externalEtcd } };
+  const listed = { ...input.desired, externalEtcd, settings: { ...input.desired.settings, ...settings } };
+  const desired = effectiveConfig(listed, record, current);
+  const observed = externalEtcd ? { ...input.observed, etcd: undefined } : input.observed;
+  const { steps, blocked } = plan({ ...input, record, desired, observed, images: current && { current } });
 
   const idOf = (words) => steps.find(({ kind, name }) => `${kind} ${name}` === words)?.id;
   const awaits = (id, earlier) =>

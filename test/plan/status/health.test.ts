@@ -5,11 +5,11 @@ import { addressOf } from '../scenario-hosts.js';
 import { scenarioOf } from '../scenario.js';
 
 function healthOf(scenario, partsOfM1 = []) {
-  const { situation } = scenarioOf({ cluster: 'm1 w1', ...scenario });
+  const { input } = scenarioOf({ cluster: 'm1 w1', ...scenario });
   const rollout = new Map([[addressOf('m1'), { parts: partsOfM1, missing: [] }]]);
-  const { healthy, problems } = withHealthProblems(statusOf(situation), {
-    ...situation,
-    live: { ...situation.live, rollout },
+  const { healthy, problems } = withHealthProblems(statusOf(input), {
+    ...input,
+    observed: { ...input.observed, rollout },
   });
   return { healthy, codes: [...new Set(problems.map(({ code }) => code))] };
 }

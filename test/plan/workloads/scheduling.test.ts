@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { Placement } from '../../../src/plan/workloads/scheduling.js';
+import { Scheduler } from '../../../src/plan/workloads/scheduling.js';
 import { node, pod } from './samples.js';
 
 const reasons = (targets, pods, present = []) =>
-  new Placement(targets, new Map([['w2', present]])).place(pods).map(({ why }) => why);
+  new Scheduler(targets, new Map([['w2', present]])).place(pods).map(({ why }) => why);
 
 describe('placement', () => {
   it('counts the pods that are there, except finished ones', () => {

@@ -1,5 +1,5 @@
 import { NoRoute } from '../../../src/model/no-route.js';
-import type { LiveNode } from '../../../src/model/observed.js';
+import type { ObservedNode } from '../../../src/model/observed.js';
 import { messageOf, OperatorError } from '../../../src/model/problem.js';
 import type { SshTarget } from '../../../src/model/shell.js';
 import { Cluster, type Node, type Seat } from '../model/cluster.js';
@@ -95,7 +95,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
       isSigned: () => api.read(() => true),
       revoke: () => api.write('revoke tokens', undefined, () => {}),
     },
-    shared: {
+    coordination: {
       readState: () => readShared('state'),
       writeState: (data, version) => writeShared('state', data, version),
       readLock: () => readShared('lock'),
@@ -142,7 +142,7 @@ function asListed({ id, name, host, learner }: Seat) {
   return { id, name, peerUrls: [`https://${host.address}:2380`], learner };
 }
 
-function asLive(node: Node, cluster: Cluster, now: number): LiveNode {
+function asLive(node: Node, cluster: Cluster, now: number): ObservedNode {
   const { host, uid, machineId, master, cordoned, renewedAt } = node;
   const ready = cluster.looksReady(node, now);
   return {
@@ -152,7 +152,11 @@ function asLive(node: Node, cluster: Cluster, now: number): LiveNode {
     addresses: [host.address],
     master,
     ready,
-    trouble: ready ? undefined : node.isUnready ? 'PLEG is not healthy.' : 'Kubelet stopped posting node status.',
+    notReadyReason: ready
+      ? undefined
+      : node.isUnready
+        ? 'PLEG is not healthy.'
+        : 'Kubelet stopped posting node status.',
     lacksNetwork: false,
     cordoned,
     labels: {},

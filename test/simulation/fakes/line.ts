@@ -1,17 +1,17 @@
 import type { ClusterRecord } from '../../../src/model/record.js';
-import { controlPlaneTiers, type World } from '../../../src/observe/clients.js';
-import { Targets } from '../../../src/observe/ssh-targets.js';
-import type { Line } from '../../../src/session/connections.js';
+import { type Clients, controlPlaneTiers } from '../../../src/observe/clients.js';
+import { SshTargets } from '../../../src/observe/ssh-targets.js';
+import type { Connections } from '../../../src/session/connections.js';
 import type { Command } from '../referee.js';
 import { fakeControlPlane } from './control-plane.js';
 import { connect, logIn } from './machine.js';
 
-/** Stands for `openLine`: everything outside the process. */
-export function fakeLine(command: Command, pins: Map<string, string>, record: () => ClusterRecord): Line {
+/** Stands for `openConnections`: everything outside the process. */
+export function fakeLine(command: Command, pins: Map<string, string>, record: () => ClusterRecord): Connections {
   const { site, run } = command;
-  const targets = new Targets(record, pins);
+  const targets = new SshTargets(record, pins);
 
-  function worldOf(current: () => ClusterRecord) {
+  function clientsFor(current: () => ClusterRecord) {
     const masters = () =>
       controlPlaneTiers(current()).flatMap((tier) => tier.map(({ address }) => targets.of(address)));
     const cluster = () => site.clusters.find(({ ca }) => ca === current().identity?.ca);
@@ -23,20 +23,20 @@ export function fakeLine(command: Command, pins: Map<string, string>, record: ()
       isApiReady: (address) => run.call(() => isApiReady(address), { isLocal: true }),
       clock: { now: () => site.now, sleep: (ms) => run.sleep(ms) },
       connectTimeoutMs: 3000,
-      reach: (target) => run.background(() => connect(command, target)),
+      connect: (target) => run.background(() => connect(command, target)),
       runLocally: (text, env) => run.call(() => powerOff(command, text, env.MUSTER_HOST), { isLocal: true }),
-    } as unknown as World;
+    } as unknown as Clients;
   }
 
   return {
     targets,
     shells: undefined,
-    world: worldOf(record),
-    worldOf: (other) => worldOf(() => other),
-    lastly: (word) => word(),
-    dialAhead() {},
+    clients: clientsFor(record),
+    clientsFor: (other) => clientsFor(() => other),
+    runFinalRequest: (word) => word(),
+    preconnect() {},
     abandon() {},
-    hangUp() {},
+    close() {},
   };
 }
 

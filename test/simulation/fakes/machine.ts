@@ -117,7 +117,7 @@ export function connect(command: Command, target: SshTarget) {
     stopJob: () => change('stop job', () => void (host.job = undefined)),
     uploadCertificates: () => look(() => command.tell('change', 'upload certificates')),
     takeInventory: () => change('take inventory', () => (host.inventory = [...host.ownFiles])),
-    join: (order) => runJob('join', () => (order.ticket ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order)),
+    join: (order) => runJob('join', () => (order.credentials ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order)),
     wipe: (_, { scope }) =>
       runJob('wipe', () => (command.tell('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
     updateBalancer: (balancer) => change('update balancer', () => void (host.disk && (host.disk.balancer = balancer))),
@@ -131,23 +131,23 @@ function lockHolder({ now }: Site, { lock }: Host) {
 function inspect(site: Site, host: Host, withFitness: boolean): HostFacts {
   const { disk, address } = host;
   const { version } = site;
-  const fitness = { kubeadm: version, kubelet: version, criSocket: CRI_SOCKET, architecture: 'amd64' };
+  const joinFacts = { kubeadm: version, kubelet: version, criSocket: CRI_SOCKET, architecture: 'amd64' };
   return {
     hostname: host.name,
     machineId: host.machineId,
     addresses: [address],
     clockAheadMs: 0,
     ca: disk?.cluster?.ca,
-    traces: disk?.cluster ? ['/etc/kubernetes/pki/ca.crt'] : [],
+    kubernetesFiles: disk?.cluster ? ['/etc/kubernetes/pki/ca.crt'] : [],
     hasEtcdData: disk?.memberId !== undefined,
-    claim: disk && { ...disk.claim },
+    joinMarker: disk && { ...disk.claim },
     balancer: disk?.balancer,
     apiServer: host.isMaster && !disk.isStopped ? { address, port: 6443, version } : undefined,
     certificates: host.isMaster
       ? [{ name: '/etc/kubernetes/pki/apiserver.crt', isCa: false, ...disk.certificate }]
       : [],
     lockedBy: lockHolder(site, host),
-    fitness: withFitness ? { ...fitness, listeningPorts: [], swapOn: false, capacity: {} } : undefined,
+    joinFacts: withFitness ? { ...joinFacts, listeningPorts: [], swapOn: false, capacity: {} } : undefined,
   };
 }
 

@@ -1,11 +1,11 @@
 import { type ClusterRecord, type RecordChange, type Revision, withChange } from '../../../src/model/record.js';
-import { Seal } from '../../../src/state/cipher.js';
+import { Cipher } from '../../../src/state/cipher.js';
 import { ClusterFolder } from '../../../src/state/folder.js';
 import { extendTrail } from '../../../src/state/lineage.js';
 import type { Command } from '../referee.js';
 
 /** The team shares one state key. */
-const SEAL = new Seal(Buffer.alloc(32));
+const SEAL = new Cipher(Buffer.alloc(32));
 
 /** One operator's state folder, in memory. */
 export class StateFolder {
@@ -21,7 +21,7 @@ export class StateFolder {
     const { run } = command;
     return {
       id: async () => this.id,
-      findSeal: async () => SEAL,
+      findCipher: async () => SEAL,
       readPins: async () => new Map(this.pins),
       writePins: (pins) => run.background(() => void (this.pins = pins)),
       saveSnapshot: () => run.call(() => 'snapshot.db', { isLocal: true }),

@@ -1,4 +1,4 @@
-import type { Holder } from '../../../src/model/lock-holder.js';
+import type { LockHolder } from '../../../src/model/lock-holder.js';
 import type { Balancer } from '../../../src/model/observed.js';
 import type { HostChange, Part } from '../../../src/model/rollout.js';
 import { Cluster, type Snapshot } from './cluster.js';
@@ -69,7 +69,7 @@ export class Host {
   /** Those of them that the last join found. */
   inventory: string[] = [];
   upload?: Snapshot;
-  lock?: { holder: Holder; at: number };
+  lock?: { holder: LockHolder; at: number };
   wasWiped = false;
   job?: Job;
   /** Dooms the next job. */

@@ -1,11 +1,11 @@
-import type { JoinOrder } from '../../../src/host/kubeadm/input.js';
+import type { KubeadmInput } from '../../../src/host/kubeadm/input.js';
 import { CONTROL_PLANE_PARTS } from '../../../src/model/rollout.js';
 import type { WipeScope } from '../../../src/model/wipe.js';
 import { Host } from './host.js';
 import { fromDocuments, isFatal, type Settings } from './settings.js';
 import { Site } from './site.js';
 
-export function* kubeadmInit(site: Site, host: Host, { lineage, documents }: JoinOrder) {
+export function* kubeadmInit(site: Site, host: Host, { lineage, documents }: KubeadmInput) {
   const disk = claim(host, lineage);
   yield;
   disk.settings = fromDocuments(documents);
@@ -17,7 +17,7 @@ export function* kubeadmInit(site: Site, host: Host, { lineage, documents }: Joi
   yield* startKubelet(site, host);
 }
 
-export function* kubeadmJoin(site: Site, host: Host, { lineage, balancer, via }: JoinOrder) {
+export function* kubeadmJoin(site: Site, host: Host, { lineage, balancer, via }: KubeadmInput) {
   const { cluster } = site;
   const disk = claim(host, lineage);
   disk.balancer = balancer;
@@ -68,7 +68,7 @@ export function* stopControlPlane(host: Host) {
   if (host.disk) host.disk.isStopped = true;
 }
 
-export function* restoreEtcd(host: Host, { lineage, documents }: JoinOrder) {
+export function* restoreEtcd(host: Host, { lineage, documents }: KubeadmInput) {
   const { upload } = host;
   if (!upload) throw new Error('there is no snapshot');
   const disk = (host.disk ??= { claim: { lineage, finished: true }, saved: {} });

@@ -1,55 +1,56 @@
-import type { Fence, LiveNode } from '../../../model/observed.js';
+import type { Fence, ObservedNode } from '../../../model/observed.js';
 import type { StepOf } from '../../../model/step.js';
-import { isOut } from '../../../plan/inventory/wanted-hosts.js';
-import { list } from '../../../util/words.js';
+import { isForcedOut } from '../../../plan/inventory/wanted-hosts.js';
+import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { memberOrder } from '../../kubeadm-input.js';
+import { kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { liftFence, raiseFence } from '../remove/fence.js';
 
 const REPORTS_MS = 180_000;
 
 export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, context: StepContext): Promise<void> {
-  const { kube } = context.world;
-  await context.session.team?.dropRestoredLease();
+  const { kube } = context.clients;
+  await context.session.coordinator?.dropRestoredLease();
   if (fences) await matchFences(fences, context);
 
-  const left = async (): Promise<LiveNode[]> => (await kube.nodes.list()).filter(({ name }) => nodes.includes(name));
+  const left = async (): Promise<ObservedNode[]> =>
+    (await kube.nodes.list()).filter(({ name }) => nodes.includes(name));
   for (const node of await left()) {
     await kube.nodes.delete(node);
     await Promise.all((await kube.pods.list(node.name)).map((pod) => kube.pods.delete(pod, 'now')));
   }
-  await context.confirm(
+  await context.awaitResult(
     REPORTS_MS,
-    async () => list((await left()).map(({ name }) => `the Node ${name} is still there`)) || undefined,
+    async () => formatList((await left()).map(({ name }) => `the Node ${name} is still there`)) || undefined,
   );
 }
 
 /** A fence on a name that the record does not know is left as the backup has it. */
 async function matchFences(wanted: readonly Fence[], context: StepContext): Promise<void> {
-  const found = new Set((await context.world.kube.fences.list()).map(({ name }) => name));
+  const found = new Set((await context.clients.kube.fences.list()).map(({ name }) => name));
   for (const { name, address } of wanted) await raiseFence({ host: address, name, reason: '' }, context);
   for (const { name, address } of [...context.record.hosts.values()].filter(
-    (host) => !isOut(host) && found.has(host.name),
+    (host) => !isForcedOut(host) && found.has(host.name),
   ))
     await liftFence({ host: address, name, reason: '' }, context);
 }
 
 export async function restartKubelet(context: StepContext): Promise<void> {
   const { name } = context.host;
-  const stamp = async (): Promise<string | undefined> => (await context.world.kube.nodes.list(name))[0]?.lease?.stamp;
+  const stamp = async (): Promise<string | undefined> => (await context.clients.kube.nodes.list(name))[0]?.lease?.stamp;
   const before = await stamp();
-  await (await context.reach()).upgrader.restartKubelet();
-  await context.confirm(REPORTS_MS, async () =>
+  await (await context.connect()).upgrader.restartKubelet();
+  await context.awaitResult(REPORTS_MS, async () =>
     ((await stamp()) ?? before) === before ? 'its kubelet has not reported yet' : undefined,
   );
 }
 
 export async function markMaster(context: StepContext): Promise<void> {
   const { host, record, session } = context;
-  const machine = await context.reach();
-  await machine.etcd.finishRestore(await memberOrder(host, machine, await kubeadmDocuments(context), context));
-  await context.confirm(REPORTS_MS, async () =>
+  const machine = await context.connect();
+  await machine.etcd.finishRestore(await kubeadmInputFor(host, machine, await kubeadmDocuments(context), context));
+  await context.awaitResult(REPORTS_MS, async () =>
     (await context.node())?.master ? undefined : 'its Node is not marked as a master',
   );
   await session.store.change({ fields: { restore: record.restore && { ...record.restore, phase: 'reconciled' } } });

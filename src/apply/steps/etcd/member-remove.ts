@@ -10,7 +10,7 @@ const SETTLES_MS = 40_000;
 export async function removeMember(step: StepOf<'etcd-member-remove'>, context: StepContext): Promise<void> {
   // A kubeadm that is still running would add its member again. One that we cannot reach is past stopping.
   if (context.record.hosts.get(step.host)?.phase === 'joining') {
-    await context.reach().then(
+    await context.connect().then(
       (machine) => machine.stopJob(),
       (error) => context.log(messageOf(error)),
     );
@@ -20,7 +20,7 @@ export async function removeMember(step: StepOf<'etcd-member-remove'>, context: 
 
 /** Checks the quorum rule on a fresh view before each attempt, and is done only when the list no longer has the ID. */
 export async function takeOutMember(id: string, context: StepContext): Promise<void> {
-  const { etcd, kube } = context.world;
+  const { etcd, kube } = context.clients;
   let refusal: Problem | undefined;
   let lastError = 'the member is still listed';
 
@@ -42,7 +42,7 @@ export async function takeOutMember(id: string, context: StepContext): Promise<v
   };
 
   try {
-    await context.confirm(SETTLES_MS, attempt);
+    await context.awaitResult(SETTLES_MS, attempt);
   } catch (error) {
     throw refusal ? new Refusal(refusal) : error;
   }
@@ -50,7 +50,7 @@ export async function takeOutMember(id: string, context: StepContext): Promise<v
 }
 
 async function remove(id: string, members: readonly Member[], context: StepContext): Promise<void> {
-  const { etcd } = context.world;
+  const { etcd } = context.clients;
   const heir = members.find((member) => member.id !== id && member.healthy && !member.learner);
   if (heir && members.some((member) => member.id === id && member.leader)) {
     // This only spares the cluster an election, so the removal goes ahead without it.

@@ -9,7 +9,7 @@ import type { StepContext } from '../../step-context.js';
 
 export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, context: StepContext): Promise<void> {
   const { store } = context.session;
-  const machine = await context.reach();
+  const machine = await context.connect();
 
   // A new token gives new cluster and member IDs, so that no old member is ever taken for one of this cluster.
   const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
@@ -19,7 +19,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
       throw new Refusal({ code: 'has-quorum', message, next: 'See the cluster with: muster status' });
     }
     // etcd's silence means nothing if the connection to its host was lost meanwhile.
-    await context.recognise(machine);
+    await context.assertExpectedMachine(machine);
     await store.change({ fields: { recovery } });
   }
 
@@ -42,13 +42,13 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
 }
 
 /** An etcd that has started without a quorum answers nobody. Any other failure says nothing about the quorum. */
-async function hasQuorum({ world }: StepContext): Promise<boolean> {
+async function hasQuorum({ clients }: StepContext): Promise<boolean> {
   try {
-    const { quorum, slow } = await world.etcd.view();
+    const { quorum, slow } = await clients.etcd.view();
     if (slow) throw new Refusal(slowEtcd());
     return quorum;
   } catch (error) {
-    if (error instanceof NoRoute && error.mayPass) return false;
+    if (error instanceof NoRoute && error.isTransient) return false;
     throw error;
   }
 }

@@ -1,23 +1,23 @@
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { StepOf } from '../../../model/step.js';
-import { restoredSeed, withFates } from '../../../plan/etcd/restore.js';
+import { restoredSeed, withPhasesAfterRestore } from '../../../plan/etcd/restore.js';
 import type { Backup } from '../../../state/backup.js';
 import { confirmSoleMember } from '../../checks.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { memberOrder } from '../../kubeadm-input.js';
+import { kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { takeFootprint } from '../join/footprint.js';
 
 /** Comes before anything is stopped. */
 export async function uploadBackup({ restore }: StepOf<'restore-upload'>, context: StepContext): Promise<void> {
   const backup = backupOf(context);
-  const machine = await context.reach();
+  const machine = await context.connect();
   await machine.awaitJob();
   await machine.etcd.receive(restore.token, backup.header.files, backup.snapshot());
 }
 
 export async function stopControlPlane({ restore }: StepOf<'stop-control-plane'>, context: StepContext): Promise<void> {
-  const machine = await context.reach();
+  const machine = await context.connect();
   await context.session.store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined } });
   await machine.etcd.stop(context.host, restore.token, context.log);
 }
@@ -25,12 +25,12 @@ export async function stopControlPlane({ restore }: StepOf<'stop-control-plane'>
 export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepContext): Promise<void> {
   const { store, desired } = context.session;
   const { restore, fates, host: address, name, nodeAddress } = step;
-  const machine = await context.reach();
-  const facts = await context.recognise(machine);
+  const machine = await context.connect();
+  const facts = await context.assertExpectedMachine(machine);
   const documents = await kubeadmDocuments(context);
   const dataDir = etcdDataDir(desired.kubeadm);
   // For a blank machine this is its join, unless an earlier try has already put our files there.
-  const isJoin = facts.traces.length === 0 && store.record.hosts.get(address)?.machineId !== facts.machineId;
+  const isJoin = facts.kubernetesFiles.length === 0 && store.record.hosts.get(address)?.machineId !== facts.machineId;
   const folders = [...(facts.folders ?? []), ...kubeletFolders(documents, 'init')];
   const seed = {
     etcdDataDir: dataDir,
@@ -44,11 +44,14 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });
 
   context.progress('restoring etcd');
-  const order = await memberOrder(seed, machine, documents, context);
+  const order = await kubeadmInputFor(seed, machine, documents, context);
   await machine.etcd.restore(order, restore.token, context.log);
   const member = await confirmSoleMember(context);
 
-  const put = [{ ...seed, memberId: member?.id, peerUrls: member?.peerUrls }, ...withFates(store.record, fates)];
+  const put = [
+    { ...seed, memberId: member?.id, peerUrls: member?.peerUrls },
+    ...withPhasesAfterRestore(store.record, fates),
+  ];
   await store.change({ fields: { restore: { ...restore, phase: 'restored' } }, put });
 }
 

@@ -1,11 +1,11 @@
-import { waitOut } from '../../../util/clock.js';
+import { pollUntilDone } from '../../../util/clock.js';
 import type { StepContext } from '../../step-context.js';
 
 const PATIENCE_MS = 15_000;
 
-export async function saveSnapshot(context: StepContext): Promise<void> {
-  const { etcd, clock } = context.world;
-  const failure = await waitOut(clock, PATIENCE_MS, async () => {
+export async function takeSnapshot(context: StepContext): Promise<void> {
+  const { etcd, clock } = context.clients;
+  const failure = await pollUntilDone(clock, PATIENCE_MS, async () => {
     try {
       context.progress(`saved as ${await context.session.saveSnapshot()}`);
       return undefined;

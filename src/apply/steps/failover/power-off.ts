@@ -21,7 +21,7 @@ export async function powerOff(context: StepContext): Promise<void> {
     MUSTER_NODE_ADDRESS: nodeAddress,
     MUSTER_ROLE: role,
   };
-  const failed = await context.world.runLocally(powerOffCommand, env, COMMAND_MS);
+  const failed = await context.clients.runLocally(powerOffCommand, env, COMMAND_MS);
   if (failed !== undefined) {
     throw new OperatorError({
       code: 'power-off-failed',

@@ -1,6 +1,6 @@
 import type { StepOf } from '../../../model/step.js';
 import { type Attachment, finalizersOf } from '../../../model/workload.js';
-import { list } from '../../../util/words.js';
+import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 
 const RELEASE_MS = 60_000;
@@ -14,13 +14,13 @@ type Step = StepOf<'release-pod'>;
 /** The volumes are detached first, so that the pod's replacement never starts beside a writer. */
 export async function releasePod(step: Step, context: StepContext): Promise<void> {
   const { name: node, pod } = step;
-  const { nodes, pods } = context.world.kube;
+  const { nodes, pods } = context.clients.kube;
   // A node that has come back ends its own pods.
   if ((await nodes.list(node))[0]?.ready) return;
 
   await detach(step, context);
   await pods.delete(pod, 'now');
-  await context.confirm(RELEASE_MS, async () => {
+  await context.awaitResult(RELEASE_MS, async () => {
     const left = (await pods.list(node)).find(({ uid }) => uid === pod.uid);
     return left && `the pod is still there${finalizersOf(left)}`;
   });
@@ -29,14 +29,14 @@ export async function releasePod(step: Step, context: StepContext): Promise<void
 
 /** While the pod was there, Kubernetes may have asked for its volumes again, and would hold those for six minutes. */
 async function detachAgain(step: Step, context: StepContext): Promise<void> {
-  const { clock } = context.world;
+  const { clock } = context.clients;
   await clock.sleep(NOTICE_MS);
   if ((await attachmentsOf(step, context)).length === 0) return;
 
   // If an attachment vanishes before the controller manager has seen it attached, that waits two minutes for it.
-  await context.waitOut(ATTACH_MS, async () => {
+  await context.poll(ATTACH_MS, async () => {
     const coming = (await attachmentsOf(step, context)).filter(({ isAttached }) => !isAttached);
-    return list(coming.map(({ volume }) => `the volume ${volume} is being attached again`)) || undefined;
+    return formatList(coming.map(({ volume }) => `the volume ${volume} is being attached again`)) || undefined;
   });
   await clock.sleep(NOTICE_MS);
   await detach(step, context);
@@ -45,14 +45,16 @@ async function detachAgain(step: Step, context: StepContext): Promise<void> {
 async function detach(step: Step, context: StepContext): Promise<void> {
   const attached = await attachmentsOf(step, context);
   if (attached.length === 0) return;
-  await Promise.all(attached.map((attachment) => context.world.kube.storage.detach(attachment)));
-  await context.confirm(RELEASE_MS, async () => {
+  await Promise.all(attached.map((attachment) => context.clients.kube.storage.detach(attachment)));
+  await context.awaitResult(RELEASE_MS, async () => {
     const left = (await attachmentsOf(step, context)).filter((each) => attached.some(({ uid }) => uid === each.uid));
-    return list(left.map((each) => `the volume ${each.volume} is still attached${finalizersOf(each)}`)) || undefined;
+    return (
+      formatList(left.map((each) => `the volume ${each.volume} is still attached${finalizersOf(each)}`)) || undefined
+    );
   });
 }
 
-async function attachmentsOf({ name, volumes }: Step, { world }: StepContext): Promise<Attachment[]> {
-  const attachments = await world.kube.storage.attachments(name);
+async function attachmentsOf({ name, volumes }: Step, { clients }: StepContext): Promise<Attachment[]> {
+  const attachments = await clients.kube.storage.attachments(name);
   return attachments.filter(({ volume = '' }) => volumes.includes(volume));
 }

@@ -1,5 +1,5 @@
 import type { StepOf } from '../../../model/step.js';
-import { Bundle, dataFolderOf, uninstallOf } from '../../images/host-images.js';
+import { dataFolderOf, HostImages, uninstallOf } from '../../images/host-images.js';
 import type { StepContext } from '../../step-context.js';
 import { runCommandsOf } from './install.js';
 
@@ -9,7 +9,7 @@ export async function installApplication(
 ): Promise<void> {
   const { desired, store } = context.session;
   const { applicationTree } = await import('../../../image/render/trees.js');
-  const bundle = await Bundle.open([...images, reference], context);
+  const bundle = await HostImages.open([...images, reference], context);
   const application = bundle.images.at(-1);
   if (!application) return;
 

@@ -1,12 +1,12 @@
 import { imageCommands } from '../../../image/render/commands.js';
 import type { ImageInfo } from '../../../model/image.js';
 import type { StepOf } from '../../../model/step.js';
-import { Bundle, uninstallOf } from '../../images/host-images.js';
+import { HostImages, uninstallOf } from '../../images/host-images.js';
 import type { StepContext } from '../../step-context.js';
-import { pointRegistry } from '../join/hosts-file.js';
+import { setRegistryAddress } from '../join/hosts-file.js';
 
 export async function upload({ host, images, checks }: StepOf<'upload'>, context: StepContext): Promise<void> {
-  const bundle = await Bundle.open(images, context);
+  const bundle = await HostImages.open(images, context);
   const { installer } = bundle.machine;
   const recorded = context.record.hosts.get(host);
   const isMember = recorded?.phase === 'joined';
@@ -19,13 +19,13 @@ export async function upload({ host, images, checks }: StepOf<'upload'>, context
 }
 
 export async function install(step: StepOf<'install'>, context: StepContext): Promise<void> {
-  await pointRegistry(step, context);
+  await setRegistryAddress(step, context);
   if (!step.runsHooks) return;
-  const bundle = await Bundle.open(step.images, context);
+  const bundle = await HostImages.open(step.images, context);
   await bundle.machine.installer.install(bundle.hooks('init-cri', 'init'), context.log);
-  await context.confirm(30_000, async () => {
-    const { fitness } = await bundle.machine.inspect(undefined, true);
-    return fitness?.kubeadm && fitness.kubelet && fitness.criSocket
+  await context.awaitResult(30_000, async () => {
+    const { joinFacts } = await bundle.machine.inspect(undefined, true);
+    return joinFacts?.kubeadm && joinFacts.kubelet && joinFacts.criSocket
       ? undefined
       : 'it has no kubeadm, kubelet or running runtime';
   });
@@ -35,7 +35,7 @@ export async function runImageCommands(
   { images, runs }: StepOf<'image-commands'>,
   context: StepContext,
 ): Promise<void> {
-  const bundle = await Bundle.open(images, context);
+  const bundle = await HostImages.open(images, context);
   for (const { info } of bundle.images.filter((image) => runs.includes(image.info.reference))) {
     await runCommandsOf(info, bundle, bundle.rootfs, context);
     await context.update({ images: [...(context.host.images ?? []), info.reference] });
@@ -45,7 +45,7 @@ export async function runImageCommands(
 /** `spec.command` takes the place of the first image's CMD. */
 export async function runCommandsOf(
   image: ImageInfo,
-  bundle: Bundle,
+  bundle: HostImages,
   folder: string,
   context: StepContext,
 ): Promise<void> {

@@ -1,5 +1,5 @@
 import type { StepOf } from '../../../model/step.js';
-import { Bundle } from '../../images/host-images.js';
+import { HostImages } from '../../images/host-images.js';
 import type { StepContext } from '../../step-context.js';
 
 /** Fills the registry from our own copy of the images, so that moving it needs nothing from the host that had it. */
@@ -8,15 +8,15 @@ export async function startRegistry(step: StepOf<'registry'>, context: StepConte
     import('../../../image/render/trees.js'),
     import('../../../image/render/registry-settings.js'),
   ]);
-  const bundle = await Bundle.open(step.images, context);
+  const bundle = await HostImages.open(step.images, context);
   const settings = await registrySettings(await bundle.rootfsTree());
   await bundle.send(
-    registryTree([...bundle.images, ...(await bundle.more(step.applications))]),
+    registryTree([...bundle.images, ...(await bundle.unpackAlso(step.applications))]),
     `${bundle.rootfs}/registry`,
   );
 
   const registry = { address: step.host, domain: settings.domain, target: settings.ip ?? step.nodeAddress };
-  await bundle.machine.point(registry.domain, registry.target, false);
+  await bundle.machine.setHostsEntry(registry.domain, registry.target, false);
   const start = {
     rootfs: bundle.rootfs,
     data: settings.data,

@@ -12,12 +12,12 @@ const NUDGE_AFTER_MS = 200;
 export async function confirmJoin(machine: Machine, context: StepContext): Promise<void> {
   let lacksNetwork = false;
   const nudge = kubeletNudger(context);
-  await context.confirm(READY_MS, async () => {
+  await context.awaitResult(READY_MS, async () => {
     const node = await context.node();
     lacksNetwork = node?.lacksNetwork ?? false;
     if (node?.ready || lacksNetwork) return undefined;
-    await nudge(node?.trouble);
-    return node ? `its Node is not ready: ${node.trouble}` : 'it has no Node yet';
+    await nudge(node?.notReadyReason);
+    return node ? `its Node is not ready: ${node.notReadyReason}` : 'it has no Node yet';
   });
   if (lacksNetwork) {
     context.warn(
@@ -27,8 +27,8 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
 
   let member: ListedMember | undefined;
   if (context.host.etcdDataDir !== undefined) {
-    await context.confirm(READY_MS, async () => {
-      const found = ownMember(context.host, (await context.world.etcd.view()).members);
+    await context.awaitResult(READY_MS, async () => {
+      const found = ownMember(context.host, (await context.clients.etcd.view()).members);
       member = found;
       return found?.healthy && !found.learner ? undefined : 'its etcd member is not yet a healthy voter';
     });
@@ -37,7 +37,7 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
   if (context.host.removal) await liftCordon(context);
   // The host's word replaces the file's, except that the kubelet that starts a worker's balancer went by the file.
   const { etcdDataDir, usedFolders, balancer } = context.host;
-  const { folders } = await context.recognise(machine);
+  const { folders } = await context.assertExpectedMachine(machine);
   const used = learnFolders({ etcdDataDir, usedFolders: balancer && usedFolders }, folders);
   await context.update({
     ...used,
@@ -53,12 +53,12 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
  * 20 s, which every later master would wait for too. A restart, once, ends that.
  */
 function kubeletNudger(context: StepContext): (trouble: string | undefined) => Promise<void> {
-  const { clock } = context.world;
+  const { clock } = context.clients;
   let due: number | undefined;
   return async (trouble) => {
     if (context.host.role !== 'master' || !trouble?.includes('CSINode')) return;
     if (clock.now() < (due ??= clock.now() + NUDGE_AFTER_MS)) return;
     due = Infinity;
-    await (await context.reach()).upgrader.restartKubelet();
+    await (await context.connect()).upgrader.restartKubelet();
   };
 }

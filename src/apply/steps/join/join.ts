@@ -1,9 +1,9 @@
-import type { JoinOrder } from '../../../host/kubeadm/input.js';
+import type { KubeadmInput } from '../../../host/kubeadm/input.js';
 import type { Machine } from '../../../host/machine.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { HostFacts } from '../../../model/observed.js';
 import { OperatorError, type Problem, Refusal } from '../../../model/problem.js';
-import type { Identity } from '../../../model/record.js';
+import type { ClusterIdentity } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
 import { checkAddition } from '../../../plan/safety/quorum.js';
@@ -20,13 +20,13 @@ type Join = StepOf<'init' | 'join'>;
 const ETCD_SETTLES_MS = 20_000;
 
 export async function join(step: Join, context: StepContext): Promise<void> {
-  const machine = await context.reach();
+  const machine = await context.connect();
   const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
-  const isFinished = wasBegun && hasFinishedKubeadm(await context.recognise(machine), context.record);
+  const isFinished = wasBegun && hasFinishedKubeadm(await context.assertExpectedMachine(machine), context.record);
   // A kubeadm that has just written that it is finished may still be running.
   await (isFinished ? machine.awaitJob() : runKubeadm(step, machine, context));
 
-  if (step.kind === 'init') await adoptCluster(step, await context.recognise(machine), context);
+  if (step.kind === 'init') await recordClusterIdentity(step, await context.assertExpectedMachine(machine), context);
   await confirmJoin(machine, context);
   if (wasBegun && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
 }
@@ -39,8 +39,8 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   if (hasMember && identity) await awaitRoomInEtcd(step, context);
 
   const facts = await machine.inspect(desired.kubeadm, true);
-  if (facts.traces.length > 0) {
-    const message = `${step.name} is no longer blank: it has ${facts.traces[0]}.`;
+  if (facts.kubernetesFiles.length > 0) {
+    const message = `${step.name} is no longer blank: it has ${facts.kubernetesFiles[0]}.`;
     throw new Refusal({ code: 'other-cluster', message, next: 'See what it has become with: muster plan' });
   }
   const balancer = step.kind === 'join' && step.masters.length > 0 ? step.masters : undefined;
@@ -58,18 +58,18 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     balancer,
     standsInFor: step.standsInFor,
   } as const;
-  const order: JoinOrder = {
+  const order: KubeadmInput = {
     lineage,
     cluster,
     host,
     documents: await kubeadmDocuments(context),
-    kubeadmVersion: facts.fitness?.kubeadm ?? cluster.version,
-    criSocket: facts.fitness?.criSocket ?? '',
+    kubeadmVersion: facts.joinFacts?.kubeadm ?? cluster.version,
+    criSocket: facts.joinFacts?.criSocket ?? '',
     balancer: balancer && { image: desired.settings.balancerImage, masters: balancer, vip: desired.vip },
     alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
   };
-  const ticket = identity && (await context.tickets.for(order));
-  const via = identity && (await context.world.kube.access()).master.nodeAddress;
+  const credentials = identity && (await context.issuer.for(order));
+  const via = identity && (await context.clients.kube.access()).master.nodeAddress;
 
   const folders = [...(facts.folders ?? []), ...kubeletFolders(order.documents, step.kind)];
   await store.change({ put: [{ ...host, ...(await takeFootprint(machine, folders, host.etcdDataDir)) }] });
@@ -77,7 +77,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   if (identity && step.role === 'master') await shareServerFiles(machine, context);
   context.progress(`kubeadm ${step.kind}`);
   try {
-    await machine.join({ ...order, ticket, via }, context.log);
+    await machine.join({ ...order, credentials, via }, context.log);
   } catch (error) {
     // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.
     const hasFailed = error instanceof OperatorError && error.problem.code === 'command-failed';
@@ -87,20 +87,20 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
 
 async function awaitRoomInEtcd({ name }: Join, context: StepContext): Promise<void> {
   let problem: Problem | undefined;
-  await context.waitOut(ETCD_SETTLES_MS, async () => {
-    problem = checkAddition((await context.world.etcd.view()).members, name);
+  await context.poll(ETCD_SETTLES_MS, async () => {
+    problem = checkAddition((await context.clients.etcd.view()).members, name);
     return problem && 'waiting for every etcd member to be healthy';
   });
   if (problem) throw new Refusal(problem);
 }
 
-function newCluster(step: Join, { session: { desired } }: StepContext): Omit<Identity, 'ca'> {
+function newCluster(step: Join, { session: { desired } }: StepContext): Omit<ClusterIdentity, 'ca'> {
   if (step.kind !== 'init') throw new Error('There is no cluster to join.');
   const { controlPlaneEndpoint: endpoint, apiPort, externalEtcd } = desired;
   return { version: step.version, endpoint, apiPort, externalEtcd };
 }
 
-async function adoptCluster(step: Join, { ca }: HostFacts, context: StepContext): Promise<void> {
+async function recordClusterIdentity(step: Join, { ca }: HostFacts, context: StepContext): Promise<void> {
   if (ca === undefined) throw new Error(`kubeadm init has left no CA on ${step.name}.`);
   // kubeadm init makes a token of its own.
   const fields = { identity: { ca, ...newCluster(step, context) }, issued: 'tokens' } as const;

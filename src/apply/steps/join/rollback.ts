@@ -4,17 +4,17 @@ import { ownMember } from '../../../plan/inventory/match-hosts.js';
 import type { StepContext } from '../../step-context.js';
 import { takeOutMember } from '../etcd/member-remove.js';
 import { deleteNode } from '../remove/delete-node.js';
-import { cleanUp } from '../remove/wipe.js';
+import { wipe } from '../remove/wipe.js';
 
 /** Undoes a join that did not finish, its learner included. If this is cut short too, the next plan ends it. */
 export async function rollBack(context: StepContext, keepsSoftware: boolean, planned?: WipeScope): Promise<void> {
   const { identity } = context.record;
   context.progress('undoing the unfinished join');
   if (identity && context.host.etcdDataDir !== undefined) {
-    const member = ownMember(context.host, await context.world.etcd.members());
+    const member = ownMember(context.host, await context.clients.etcd.members());
     if (member) await takeOutMember(member.id, context);
   }
-  await cleanUp(context, planned, keepsSoftware);
+  await wipe(context, planned, keepsSoftware);
   if (identity) await deleteNode(context);
 }
 

@@ -8,10 +8,11 @@ const REGISTERS_MS = 30_000;
 
 /** The kubeadm of a run that was cut short may still be running. Only if it does not get to its end is it undone. */
 export async function undoJoin(context: StepContext, planned?: WipeScope): Promise<void> {
-  const machine = await context.reach();
+  const machine = await context.connect();
   context.progress('waiting for any kubeadm that an earlier run left running');
   await machine.awaitJob();
-  if (!hasFinishedKubeadm(await context.recognise(machine), context.record)) return rollBack(context, true, planned);
+  if (!hasFinishedKubeadm(await context.assertExpectedMachine(machine), context.record))
+    return rollBack(context, true, planned);
   if (!context.record.identity || (await registers(context))) return;
 
   // Somebody has deleted its Node. The only master cannot be undone, but its kubelet registers again when it starts.
@@ -24,5 +25,5 @@ export async function undoJoin(context: StepContext, planned?: WipeScope): Promi
 /** From 1.34, a worker's kubeadm ends before its kubelet has made the Node, so a Node that is absent may yet come. */
 async function registers(context: StepContext): Promise<boolean> {
   const pending = async (): Promise<string | undefined> => ((await context.node()) ? undefined : 'it has no Node yet');
-  return (await context.waitOut(REGISTERS_MS, pending)) === undefined;
+  return (await context.poll(REGISTERS_MS, pending)) === undefined;
 }

@@ -1,5 +1,5 @@
-import { renewsLease } from '../../../model/observed.js';
-import type { Removal } from '../../../model/record.js';
+import { hasFreshLease } from '../../../model/observed.js';
+import type { CordonRecord } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { fullName, isEvictable, isPinned, type Pod } from '../../../model/workload.js';
 import type { StepContext } from '../../step-context.js';
@@ -30,15 +30,15 @@ export async function liftCordon(context: StepContext): Promise<void> {
 }
 
 async function setCordon(cordoned: boolean, context: StepContext): Promise<void> {
-  await context.world.kube.nodes.setCordon(context.host.name, cordoned);
-  await context.confirm(API_MS, async () => {
+  await context.clients.kube.nodes.setCordon(context.host.name, cordoned);
+  await context.awaitResult(API_MS, async () => {
     const node = await context.node();
     return !node || node.cordoned === cordoned ? undefined : `it is ${node.cordoned ? 'still' : 'not'} cordoned`;
   });
 }
 
 /** Taken before any host is drained, and recorded, so that neither another drain nor a second run lowers the bar. */
-async function measureBaseline(name: string, { world: { kube } }: StepContext): Promise<Removal['baseline']> {
+async function measureBaseline(name: string, { clients: { kube } }: StepContext): Promise<CordonRecord['baseline']> {
   const pods = (await kube.pods.list(name)).filter(isEvictable);
   if (pods.length === 0) return [];
   const [volumes, nodes] = await Promise.all([kube.storage.volumes(), kube.nodes.list()]);
@@ -46,7 +46,7 @@ async function measureBaseline(name: string, { world: { kube } }: StepContext): 
   const controllers = await Promise.all([...owners.values()].map((owner) => kube.pods.controller(owner)));
 
   // A pod stays Ready for most of a minute after its host has died.
-  const running = new Set(nodes.filter(renewsLease).map((node) => node.name));
+  const running = new Set(nodes.filter(hasFreshLease).map((node) => node.name));
   const serves = (pod: Pod): boolean => pod.ready && running.has(pod.node ?? '');
   return controllers.flatMap((controller) => {
     if (!controller || controller.pods.some((pod) => pod.node === name && isPinned(pod, volumes))) return [];

@@ -1,5 +1,5 @@
 import type { Machine } from '../../../host/machine.js';
-import type { LiveNode } from '../../../model/observed.js';
+import type { ObservedNode } from '../../../model/observed.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
 import type { Pod } from '../../../model/workload.js';
@@ -27,9 +27,9 @@ export class RuntimeCheck {
     private readonly context: StepContext,
   ) {}
 
-  async findDead(node: LiveNode): Promise<DeadRuntime | undefined> {
-    const { clock } = this.context.world;
-    const machine = await (this.login ??= this.unlessFailing(this.context.reach()));
+  async findDead(node: ObservedNode): Promise<DeadRuntime | undefined> {
+    const { clock } = this.context.clients;
+    const machine = await (this.login ??= this.unlessFailing(this.context.connect()));
     if (machine && clock.now() - this.checkedAt >= RECHECK_MS) {
       this.socket = await this.unlessFailing(machine.runtime.findDeadSocket());
       this.checkedAt = clock.now();

@@ -1,9 +1,9 @@
 import { catchWebhookError, type WebhookError } from '../../../kube/webhook-error.js';
-import type { LiveNode } from '../../../model/observed.js';
+import type { ObservedNode } from '../../../model/observed.js';
 import { Refusal } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
 import { finalizersOf, fullName, isEvictable } from '../../../model/workload.js';
-import { list } from '../../../util/words.js';
+import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 import { deleteStoppedPods } from './stopped-pods.js';
 import { WebhookWait } from './webhook-wait.js';
@@ -24,7 +24,7 @@ export async function forceRemove({ grounds }: StepOf<'force-remove'>, context: 
 }
 
 async function removeNode(context: StepContext, machine: 'stopped' | 'running'): Promise<void> {
-  const { nodes, pods } = context.world.kube;
+  const { nodes, pods } = context.clients.kube;
   const { name } = context.host;
   const timeoutMs = Math.min(context.session.desired.settings.drain.timeoutMs, RELEASE_MS);
   const webhooks = new WebhookWait(context);
@@ -38,7 +38,7 @@ async function removeNode(context: StepContext, machine: 'stopped' | 'running'):
     if (blocker && machine === 'stopped') await deleteStoppedPods(await pods.list(name), context);
     return blocker;
   });
-  await context.confirm(API_MS, async () => {
+  await context.awaitResult(API_MS, async () => {
     const found = await context.node();
     if (found) await nodes.delete(found);
     return found && (await context.node()) && 'its Node is still there, perhaps held by a finalizer';
@@ -53,14 +53,21 @@ async function removeNode(context: StepContext, machine: 'stopped' | 'running'):
 }
 
 /** The Node goes last: once it is deleted, Kubernetes takes six minutes to detach what was attached to it. */
-async function release(node: LiveNode, timeoutMs: number, webhooks: WebhookWait, context: StepContext): Promise<void> {
-  const { nodes } = context.world.kube;
+async function release(
+  node: ObservedNode,
+  timeoutMs: number,
+  webhooks: WebhookWait,
+  context: StepContext,
+): Promise<void> {
+  const { nodes } = context.clients.kube;
   const taint = (): Promise<void> =>
-    context.confirm(API_MS, async () => ((await nodes.markOutOfService(node.name)) ? undefined : 'it is not tainted'));
+    context.awaitResult(API_MS, async () =>
+      (await nodes.markOutOfService(node.name)) ? undefined : 'it is not tainted',
+    );
   let isTainted = false;
   let blocker: WebhookError | undefined;
 
-  const held = await context.waitOut(timeoutMs, async () => {
+  const held = await context.poll(timeoutMs, async () => {
     // A webhook that keeps the taint off may have run on this host, so its pods are released all the same.
     const taintBlocker = isTainted ? undefined : webhooks.note(await catchWebhookError(taint()));
     isTainted = !taintBlocker;
@@ -83,7 +90,7 @@ async function releaseOnce(
   name: string,
   context: StepContext,
 ): Promise<{ what: string; blocker?: WebhookError } | undefined> {
-  const { pods, storage } = context.world.kube;
+  const { pods, storage } = context.clients.kube;
   // The taint alone would leave pods terminating for a minute, and those that tolerate everything for ever.
   const found = await pods.list(name);
   const blocker = await deleteStoppedPods(found, context);
@@ -91,7 +98,7 @@ async function releaseOnce(
   const stuck = found.filter((pod) => isEvictable(pod) && pod.finalizers.length > 0);
   if (stuck.length > 0)
     return {
-      what: list(
+      what: formatList(
         stuck.map((pod) => `the pod ${fullName(pod)}${finalizersOf(pod)}`),
         3,
       ),
@@ -101,7 +108,7 @@ async function releaseOnce(
   if (attached.length > 0) {
     const volumes = attached.map((each) => `the volume ${each.volume ?? each.name}${finalizersOf(each)}`);
     const detaching = Promise.all(attached.map((attachment) => storage.detach(attachment)));
-    return { what: list(volumes, 3), blocker: await catchWebhookError(detaching) };
+    return { what: formatList(volumes, 3), blocker: await catchWebhookError(detaching) };
   }
   return (await context.node())?.attachedVolumes
     ? { what: 'volumes that the controller manager has not yet let go' }

@@ -1,12 +1,17 @@
-import { renewsLease } from '../../../model/observed.js';
+import { hasFreshLease } from '../../../model/observed.js';
 import { Refusal } from '../../../model/problem.js';
-import type { Removal } from '../../../model/record.js';
+import type { CordonRecord } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { finalizersOf, fullName, isEvictable, type Pod, volumesOf, type Workloads } from '../../../model/workload.js';
 import { observeWorkloads } from '../../../observe/observe.js';
-import { checkImpact, impactsOf, overlappingBudgets, whileStaying } from '../../../plan/workloads/drain-impact.js';
+import {
+  checkImpact,
+  impactsOf,
+  overlappingBudgets,
+  withoutLocalVolumes,
+} from '../../../plan/workloads/drain-impact.js';
 import { formatDuration } from '../../../util/duration.js';
-import { list } from '../../../util/words.js';
+import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 import { RuntimeCheck, runtimeIsDown, stopWithoutRuntime } from './dead-runtime.js';
 
@@ -27,14 +32,14 @@ export async function drain(step: StepOf<'drain'>, context: StepContext): Promis
   const { stays } = step;
   const node = await context.node();
   if (!node) return;
-  const { kube, clock } = context.world;
+  const { kube, clock } = context.clients;
   const settings = context.session.desired.settings.drain;
 
   // Everything is classified again before anything is evicted, since pods may have come since the plan.
   const workloads = await observeWorkloads(kube, node.name);
   const consents = { ...settings, ignoreBudgets: context.request.ignoreBudgets ?? false };
   const [problem] = [...impactsOf([node], [], [], workloads).values()].flatMap((impact) =>
-    checkImpact(node.name, stays ? whileStaying(impact) : impact, consents),
+    checkImpact(node.name, stays ? withoutLocalVolumes(impact) : impact, consents),
   );
   if (problem) throw new Refusal(problem);
 
@@ -49,7 +54,7 @@ export async function drain(step: StepOf<'drain'>, context: StepContext): Promis
 async function evictAll(pods: readonly Pod[], draining: Draining, context: StepContext): Promise<void> {
   const leaving = new Set(pods.map(({ uid }) => uid));
   let refusals: string[] = [];
-  const left = await context.waitOut(draining.deadline - context.world.clock.now(), async () => {
+  const left = await context.poll(draining.deadline - context.clients.clock.now(), async () => {
     const holdups = await evict(leaving, draining, context);
     refusals = holdups.filter(({ cause }) => cause === 'budget').map(({ text }) => text);
     return summarise(refusals.length > 0 ? refusals : holdups.map(({ text }) => text));
@@ -62,10 +67,10 @@ async function evictAll(pods: readonly Pod[], draining: Draining, context: StepC
 }
 
 async function evict(uids: ReadonlySet<string>, { step, runtime }: Draining, context: StepContext): Promise<Holdup[]> {
-  const { pods } = context.world.kube;
+  const { pods } = context.clients.kube;
   const [node, listed] = await Promise.all([context.node(), pods.list(context.host.name)]);
   const present = listed.filter(({ uid }) => uids.has(uid));
-  const dead = node && present.length > 0 && renewsLease(node) ? await runtime.findDead(node) : undefined;
+  const dead = node && present.length > 0 && hasFreshLease(node) ? await runtime.findDead(node) : undefined;
   if (dead && !step.forced) throw runtimeIsDown(dead, step, context);
   const evicted = present.filter(({ deletionAt }) => deletionAt !== undefined);
   if (dead) await stopWithoutRuntime(dead, evicted, context);
@@ -73,7 +78,7 @@ async function evict(uids: ReadonlySet<string>, { step, runtime }: Draining, con
   const push = async (pod: Pod): Promise<Holdup[]> => {
     const name = fullName(pod);
     const terminating: Holdup[] = [{ cause: 'terminating', text: `${name} is terminating${finalizersOf(pod)}` }];
-    if (pod.deletionAt !== undefined) return renewsLease(node) && !dead ? terminating : [];
+    if (pod.deletionAt !== undefined) return hasFreshLease(node) && !dead ? terminating : [];
     if (context.request.ignoreBudgets) return pods.delete(pod, 'gracefully').then(() => terminating);
     const eviction = await pods.evict(pod);
     if (eviction.outcome === 'accepted') return terminating;
@@ -85,12 +90,12 @@ async function evict(uids: ReadonlySet<string>, { step, runtime }: Draining, con
 }
 
 async function awaitReplacements({ pods, volumes }: Workloads, deadline: number, context: StepContext): Promise<void> {
-  const { kube, clock } = context.world;
+  const { kube, clock } = context.clients;
   const staying = pods.filter((pod) => !isEvictable(pod));
   const held = new Set(staying.flatMap((pod) => volumesOf(pod, volumes)).map(({ name }) => name));
-  const left = await context.waitOut(deadline - clock.now(), async () => {
+  const left = await context.poll(deadline - clock.now(), async () => {
     // A kubelet that is down ends no pod and unmounts nothing. The wipe will, and only then can these move.
-    if (!renewsLease(await context.node())) return undefined;
+    if (!hasFreshLease(await context.node())) return undefined;
     const [missing, attachments] = await Promise.all([
       shortfalls(context),
       kube.storage.attachments(context.host.name),
@@ -110,8 +115,11 @@ async function shortfalls(context: StepContext): Promise<string[]> {
   return [...new Set((await Promise.all(baseline.map((each) => shortfall(each, context)))).flat())];
 }
 
-async function shortfall({ owner, available }: Removal['baseline'][number], context: StepContext): Promise<string[]> {
-  const controller = await context.world.kube.pods.controller(owner);
+async function shortfall(
+  { owner, available }: CordonRecord['baseline'][number],
+  context: StepContext,
+): Promise<string[]> {
+  const controller = await context.clients.kube.pods.controller(owner);
   if (!controller) return [];
   const isHere = ({ node }: Pod): boolean => node === context.host.name;
   const pods = controller.pods.filter(({ deletionAt, finished }) => deletionAt === undefined && !finished);
@@ -125,7 +133,7 @@ async function shortfall({ owner, available }: Removal['baseline'][number], cont
 }
 
 function summarise(pending: readonly string[]): string | undefined {
-  return list(pending, 3) || undefined;
+  return formatList(pending, 3) || undefined;
 }
 
 function overdue(code: string, cause: string, bypass: string, { host, session }: StepContext): Refusal {

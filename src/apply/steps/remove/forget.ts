@@ -6,7 +6,7 @@ export function forget(context: StepContext): Promise<void> {
 }
 
 /** In one change the cluster ends and every host becomes a tombstone, so a reset that is cut short loses no host. */
-export function dissolve({ record, session }: StepContext): Promise<void> {
+export function endCluster({ record, session }: StepContext): Promise<void> {
   const put = [...record.hosts.values()].map((host): HostRecord => ({
     ...host,
     phase: 'tombstone',

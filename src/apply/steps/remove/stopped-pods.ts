@@ -16,7 +16,7 @@ export async function deleteStoppedPods(
   stopped: readonly Pod[],
   context: StepContext,
 ): Promise<WebhookError | undefined> {
-  const { pods } = context.world.kube;
+  const { pods } = context.clients.kube;
   let isWebhookDown = false;
   const failAndEvict = async (pod: Pod): Promise<void> => {
     if (!pod.finished) await pods.markFailed(pod);

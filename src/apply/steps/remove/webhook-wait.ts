@@ -22,7 +22,7 @@ export class WebhookWait {
   /** Repeats `attempt` while it returns a webhook that is down. A denial is final. */
   async retry(timeoutMs: number, attempt: () => Promise<WebhookError | undefined>): Promise<void> {
     let blocker = undefined as WebhookError | undefined;
-    await this.context.waitOut(timeoutMs, async () => {
+    await this.context.poll(timeoutMs, async () => {
       blocker = await attempt();
       return blocker?.isDown ? `the webhook ${this.note(blocker)?.webhook} does not answer yet` : undefined;
     });

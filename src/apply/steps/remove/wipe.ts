@@ -2,7 +2,7 @@ import { type ListedMember, peerAddresses } from '../../../model/observed.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
 import type { HostRecord } from '../../../model/record.js';
 import type { WipeScope } from '../../../model/wipe.js';
-import { isOut } from '../../../plan/inventory/wanted-hosts.js';
+import { isForcedOut } from '../../../plan/inventory/wanted-hosts.js';
 import { lastMaster } from '../../../plan/safety/quorum.js';
 import {
   checkNotClone,
@@ -11,17 +11,17 @@ import {
   findClones,
   learnFolders,
 } from '../../../plan/safety/wipe-scope.js';
-import { list } from '../../../util/words.js';
+import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 
 /** Takes what was `planned`. The undo of a join that has just failed has no plan, and goes by the record and the host. */
-export async function cleanUp(context: StepContext, planned: WipeScope = {}, keepsSoftware = false): Promise<void> {
-  const machine = await context.reach();
+export async function wipe(context: StepContext, planned: WipeScope = {}, keepsSoftware = false): Promise<void> {
+  const machine = await context.connect();
   // An earlier wipe is left to end. A join that is no longer wanted, and may be stuck, is not.
   await (context.host.phase === 'joining' ? machine.stopJob() : machine.awaitJob());
   await checkDispensable(context);
 
-  const facts = await context.recognise(machine);
+  const facts = await context.assertExpectedMachine(machine);
   const current = chooseWipeScope(context.host, facts);
   const { folders = current.folders, sharedFolders = current.sharedFolders, files = current.files } = planned;
   const scope = { folders, sharedFolders, files, spared: planned.spared ?? current.spared };
@@ -31,14 +31,14 @@ export async function cleanUp(context: StepContext, planned: WipeScope = {}, kee
 
   // The wipe deletes the files that name these folders, and a second try must still know them.
   const used = learnFolders(context.host, facts.folders);
-  await context.update({ ...used, ...(isOut(context.host) ? { wipeBegun: true } : { phase: 'wiping' }) });
+  await context.update({ ...used, ...(isForcedOut(context.host) ? { wipeBegun: true } : { phase: 'wiping' }) });
   try {
     const { endpointName } = context.record.identity ?? context.host;
     const clones = findClones(context.host, context.record);
     const kept = await machine.wipe(context.host, { scope, clones, endpointName, keepsSoftware }, context.log);
     if (kept.length > 0) {
       context.warn(
-        `${context.host.name} still has ${list(kept)}, which may not be this cluster's alone. Delete by hand what is no longer needed.`,
+        `${context.host.name} still has ${formatList(kept)}, which may not be this cluster's alone. Delete by hand what is no longer needed.`,
       );
     }
   } catch (error) {
@@ -49,12 +49,12 @@ export async function cleanUp(context: StepContext, planned: WipeScope = {}, kee
 }
 
 async function checkDispensable(context: StepContext): Promise<void> {
-  const { host, record, world } = context;
+  const { host, record, clients } = context;
   if (host.role !== 'master' || !record.identity) return;
   if (record.identity.externalEtcd) {
-    world.kube.reroute();
-    if ((await world.kube.access()).master.address === host.address) throw new Refusal(lastMaster(host.name));
-  } else if ((await world.etcd.members()).some((member) => mayBeOwnMember(host, member))) {
+    clients.kube.reroute();
+    if ((await clients.kube.access()).master.address === host.address) throw new Refusal(lastMaster(host.name));
+  } else if ((await clients.etcd.members()).some((member) => mayBeOwnMember(host, member))) {
     const message = `${host.name} is still a member of etcd, so it was not wiped.`;
     throw new Refusal({ code: 'still-a-member', message, next: 'Run the same command again.' });
   }

@@ -3,7 +3,7 @@ import { messageOf, OperatorError, Refusal } from '../../../model/problem.js';
 import type { HostChange, Part, PartStatus } from '../../../model/rollout.js';
 import { hideSecrets } from '../../../plan/rollout/config-diff.js';
 import { formatDuration } from '../../../util/duration.js';
-import { list } from '../../../util/words.js';
+import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 
 /** How long a part must serve, with no restart, before the next host is touched. */
@@ -35,7 +35,7 @@ export async function awaitServing(
   gate: Gate,
   settleMs = SETTLE_MS,
 ): Promise<Trouble | undefined> {
-  const { clock } = context.world;
+  const { clock } = context.clients;
   const findCrashing = countCrashes();
   let stable: { readonly processes: string; readonly since: number } | undefined;
   for (; ; await clock.sleep(1000)) {
@@ -69,7 +69,7 @@ export async function awaitServing(
 
 /** Refuses to change a host that does not work as it is, since nothing could then be told from the result. */
 export async function requireServing(context: StepContext, parts: readonly Part[]): Promise<void> {
-  const trouble = await awaitServing(context, { parts, deadline: context.world.clock.now() + RECOVERS_MS }, 0);
+  const trouble = await awaitServing(context, { parts, deadline: context.clients.clock.now() + RECOVERS_MS }, 0);
   if (!trouble) return;
   const message = `${context.host.name} was not touched: ${await explain(trouble, context)}`;
   throw new Refusal({ code: 'not-fit-for-rollout', message, next: 'Repair it, and run the same command again.' });
@@ -78,7 +78,7 @@ export async function requireServing(context: StepContext, parts: readonly Part[
 /** Watches the host until other work on it has `ended`, and explains the first part that keeps exiting. */
 export async function findCrash(context: StepContext, ended: AbortSignal): Promise<string | undefined> {
   const findCrashing = countCrashes();
-  for (await context.world.clock.sleep(WATCH_MS); !ended.aborted; await context.world.clock.sleep(WATCH_MS)) {
+  for (await context.clients.clock.sleep(WATCH_MS); !ended.aborted; await context.clients.clock.sleep(WATCH_MS)) {
     const part = findCrashing(await (await login(context)).inspectParts());
     if (part) return explain({ part, symptom: `${part} kept exiting` }, context);
   }
@@ -113,7 +113,7 @@ export async function changeOrRollBack(context: StepContext, guarded: GuardedCha
   let trouble: Trouble | undefined;
   try {
     trouble = await awaitServing(context, await act());
-    if (!trouble) return await (await context.reach()).upgrader.commit(change);
+    if (!trouble) return await (await context.connect()).upgrader.commit(change);
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
     trouble = { symptom: error.message };
@@ -124,7 +124,7 @@ export async function changeOrRollBack(context: StepContext, guarded: GuardedCha
   const cause = `The change failed on ${name}: ${await explain(trouble, context)}`;
   context.progress(`rolling back: ${trouble.symptom.split('\n')[0]}`);
   try {
-    await (await context.reach()).upgrader.rollBack(change, context.log);
+    await (await context.connect()).upgrader.rollBack(change, context.log);
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
     const byItself = change === 'configuration' ? ' It tries that by itself too.' : '';
@@ -138,15 +138,15 @@ export async function changeOrRollBack(context: StepContext, guarded: GuardedCha
 
 async function describeReturn(before: readonly PartStatus[], context: StepContext): Promise<string> {
   const parts = before.filter(({ serving }) => serving).map(({ part }) => part);
-  const left = await awaitServing(context, { parts, deadline: context.world.clock.now() + RETURN_MS }, 0);
+  const left = await awaitServing(context, { parts, deadline: context.clients.clock.now() + RETURN_MS }, 0);
   if (left) return `, but ${left.symptom}`;
   const down = before.filter(({ serving }) => !serving).map(({ part }) => part);
-  return down.length === 0 ? ', and serves again' : ` to how it was, when ${list(down)} did not serve either`;
+  return down.length === 0 ? ', and serves again' : ` to how it was, when ${formatList(down)} did not serve either`;
 }
 
 /** For looking only, and often, so the machine is not identified anew. A connection that was lost is made again. */
-async function login({ world, session, host }: StepContext): Promise<Upgrader> {
-  return (await world.reach(session.targets.of(host.address))).upgrader;
+async function login({ clients, session, host }: StepContext): Promise<Upgrader> {
+  return (await clients.connect(session.targets.of(host.address))).upgrader;
 }
 
 function describeDown({ part, process }: PartStatus): string {

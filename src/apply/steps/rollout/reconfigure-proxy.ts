@@ -3,7 +3,7 @@ import type { Document } from '../../../model/desired.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { Pod } from '../../../model/workload.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { memberOrder } from '../../kubeadm-input.js';
+import { kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { quoteLog, SETTLE_MS } from './health-gate.js';
 import { recordBegun, recordProxyRolledBack, recordRolledBack, recordUpdated } from './pending-documents.js';
@@ -16,7 +16,7 @@ export async function reconfigureProxy(context: StepContext): Promise<void> {
   const begun = await recordBegun(['kube-proxy'], context);
   const { documents, pendingDocuments } = context.record;
   // A cluster that runs no kube-proxy is not given one.
-  if ((await context.world.kube.configuration('kube-proxy', 'config.conf')) === undefined)
+  if ((await context.clients.kube.configuration('kube-proxy', 'config.conf')) === undefined)
     return recordUpdated(['kube-proxy'], context);
 
   if (pendingDocuments) await upload(desired.userKubeadm.kubeProxy, context);
@@ -25,7 +25,7 @@ export async function reconfigureProxy(context: StepContext): Promise<void> {
 
   const { name } = context.host;
   const pod = await findPod(context);
-  const log = pod ? await context.world.kube.podLog(pod).catch(() => '') : '';
+  const log = pod ? await context.clients.kube.podLog(pod).catch(() => '') : '';
   const cause = `The change failed on ${name}: ${quoteLog(symptom, findLastError(log), context)}`;
   const next = 'Correct the Clusterfile or put the old one back, and run: muster apply';
   if (!pendingDocuments || !documents) throw new OperatorError({ code: 'unconfirmed', message: cause, next });
@@ -41,29 +41,29 @@ export async function reconfigureProxy(context: StepContext): Promise<void> {
 }
 
 async function upload(kubeProxy: Document, context: StepContext): Promise<void> {
-  const { world, session, record } = context;
+  const { clients, session, record } = context;
   const { desired } = session;
-  const { address } = (await world.kube.access()).master;
-  const master = await context.reach(address);
+  const { address } = (await clients.kube.access()).master;
+  const master = await context.connect(address);
   const documents = await kubeadmDocuments(context, {
     ...desired,
     kubeadm: { ...desired.kubeadm, kubeProxy },
     userKubeadm: { ...desired.userKubeadm, kubeProxy },
   });
-  const order = await memberOrder(record.hosts.get(address) ?? context.host, master, documents, context);
+  const order = await kubeadmInputFor(record.hosts.get(address) ?? context.host, master, documents, context);
   await master.upgrader.uploadProxyConfig(order, context.log);
 }
 
 /** Returns what is wrong with the new pod. It has no readiness probe, so it shows as ready between two crashes. */
 async function replacePod(context: StepContext, settleMs: number): Promise<string | undefined> {
-  const { clock, kube } = context.world;
+  const { clock, kube } = context.clients;
   const old = await findPod(context);
   if (!old) return undefined;
   await kube.pods.delete(old, 'gracefully');
 
   let readySince: number | undefined;
   let crash: string | undefined;
-  const pending = await context.waitOut(STARTS_MS + settleMs, async () => {
+  const pending = await context.poll(STARTS_MS + settleMs, async () => {
     const found = await findPod(context);
     const pod = found?.uid === old.uid ? undefined : found;
     readySince = pod?.ready ? (readySince ?? clock.now()) : undefined;
@@ -75,8 +75,8 @@ async function replacePod(context: StepContext, settleMs: number): Promise<strin
   return crash ?? pending;
 }
 
-async function findPod({ world, host }: StepContext): Promise<Pod | undefined> {
-  return (await world.kube.pods.list(host.name)).findLast(
+async function findPod({ clients, host }: StepContext): Promise<Pod | undefined> {
+  return (await clients.kube.pods.list(host.name)).findLast(
     ({ namespace, labels }) => namespace === 'kube-system' && labels['k8s-app'] === 'kube-proxy',
   );
 }

@@ -1,4 +1,4 @@
-import type { JoinOrder } from '../../../host/kubeadm/input.js';
+import type { KubeadmInput } from '../../../host/kubeadm/input.js';
 import type { Document } from '../../../model/desired.js';
 import { ownCriSocket, patchesDir } from '../../../model/kubeadm.js';
 import type { HostFacts } from '../../../model/observed.js';
@@ -8,7 +8,7 @@ import { isRewritten } from '../../../plan/rollout/reconfigure.js';
 import { parseDuration } from '../../../util/duration.js';
 import { findStaleCertificate, requireHealthyEtcd, watchNode } from '../../checks.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { memberOrder } from '../../kubeadm-input.js';
+import { kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { changeOrRollBack, SETTLE_MS } from './health-gate.js';
 import { recordBegun, recordRolledBack, recordUpdated } from './pending-documents.js';
@@ -29,25 +29,25 @@ export async function reconfigure({ components }: StepOf<'reconfigure'>, context
 
 /** Neither the change nor the way back needs the API. */
 async function reconfigureHost(components: readonly Component[], context: StepContext): Promise<void> {
-  const machine = await context.reach();
+  const machine = await context.connect();
   await machine.awaitJob();
-  const facts = await context.recognise(machine);
+  const facts = await context.assertExpectedMachine(machine);
   const before = await machine.upgrader.inspectParts();
   const withControlPlane = components.includes('control-plane');
   const isBroken = before.some((status) => !status.serving && isRewritten(status, components));
   if (withControlPlane && !isBroken) await requireHealthyEtcd(context);
 
-  const order = forHost(await memberOrder(context.host, machine, await kubeadmDocuments(context), context), facts);
+  const order = forHost(await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context), facts);
   const limitMs = findLimit(order, withControlPlane);
   const begun = await recordBegun(components, context);
   await changeOrRollBack(context, {
     change: 'configuration',
     before,
     act: async () => {
-      const deadline = context.world.clock.now() + limitMs;
+      const deadline = context.clients.clock.now() + limitMs;
       await machine.upgrader.reconfigure(order, components, limitMs + SETTLE_MS + DECIDES_MS, context.log);
       const checkNode = components.includes('kubelet') ? watchNode(context) : undefined;
-      const { certificates = [] } = await context.recognise(machine);
+      const { certificates = [] } = await context.assertExpectedMachine(machine);
       return {
         parts: before
           .filter(({ part, serving }) => withControlPlane || serving || part === 'kubelet')
@@ -64,7 +64,7 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
 }
 
 /** A master keeps its own version, also halfway through an upgrade, and any host the patches and runtime of a join. */
-function forHost(order: JoinOrder, { apiServer }: HostFacts): JoinOrder {
+function forHost(order: KubeadmInput, { apiServer }: HostFacts): KubeadmInput {
   const { documents, cluster } = order;
   const directory = patchesDir(documents);
   const nodeRegistration = { ...(documents.init.nodeRegistration as Document), criSocket: ownCriSocket(documents) };
@@ -74,7 +74,7 @@ function forHost(order: JoinOrder, { apiServer }: HostFacts): JoinOrder {
 }
 
 /** kubeadm's own timeouts lengthen the wait, for hosts that are slow. */
-function findLimit({ documents }: JoinOrder, withControlPlane: boolean): number {
+function findLimit({ documents }: KubeadmInput, withControlPlane: boolean): number {
   const timeouts = (documents.init.timeouts ?? {}) as Record<string, string | undefined>;
   const given = timeouts[withControlPlane ? 'controlPlaneComponentHealthCheck' : 'kubeletHealthCheck'];
   return Math.max(SERVES_MS, parseDuration(given ?? '') ?? 0);

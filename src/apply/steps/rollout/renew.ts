@@ -3,7 +3,7 @@ import type { StepOf } from '../../../model/step.js';
 import { KUBELET_CREDENTIALS } from '../../../plan/rollout/certificates.js';
 import { findStaleCertificate, RETURNS_MS } from '../../checks.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { memberOrder } from '../../kubeadm-input.js';
+import { kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { awaitServing, changeOrRollBack, explain, type Gate, RECOVERS_MS } from './health-gate.js';
 
@@ -11,22 +11,22 @@ export async function renewCertificates(
   { isLast, peersExpired }: StepOf<'renew-certificates'>,
   context: StepContext,
 ): Promise<void> {
-  const { clock } = context.world;
-  const machine = await context.reach();
+  const { clock } = context.clients;
+  const machine = await context.connect();
   await machine.awaitJob();
-  const old = (await context.recognise(machine)).certificates ?? [];
+  const old = (await context.assertExpectedMachine(machine)).certificates ?? [];
   const before = await machine.upgrader.inspectParts();
-  const order = await memberOrder(context.host, machine, await kubeadmDocuments(context), context);
+  const order = await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context);
   const parts = before.map(({ part }) => part);
   const wasServing = before.every(({ serving }) => serving);
 
   const act = async (): Promise<Gate> => {
     await machine.certificates.renewControlPlane(order, context.log);
-    const { certificates = [] } = await context.recognise(machine);
+    const { certificates = [] } = await context.assertExpectedMachine(machine);
     const isKept = certificates.some(
       ({ name, serial }) => name.endsWith('/apiserver.crt') && old.some((each) => each.serial === serial),
     );
-    await context.confirm(0, () => Promise.resolve(isKept ? 'kubeadm has left the old apiserver.crt' : undefined));
+    await context.awaitResult(0, () => Promise.resolve(isKept ? 'kubeadm has left the old apiserver.crt' : undefined));
     return {
       parts,
       deadline: clock.now() + RETURNS_MS,
@@ -42,7 +42,7 @@ export async function renewCertificates(
 
   const gate = await act();
   await machine.upgrader.commit('certificates');
-  if (peersExpired) return context.confirm(RETURNS_MS, async () => gate.also?.());
+  if (peersExpired) return context.awaitResult(RETURNS_MS, async () => gate.also?.());
   const trouble = await awaitServing(context, isLast ? gate : { ...gate, deadline: clock.now() + RECOVERS_MS });
   if (!trouble) return;
   const message = `${context.host.name} has new certificates, but ${await explain(trouble, context)}`;
@@ -54,15 +54,20 @@ export async function renewCertificates(
 
 /** A kubelet renews its own credentials, but only while they still work. */
 export async function renewKubelet({ signer, name }: StepOf<'renew-kubelet'>, context: StepContext): Promise<void> {
-  const { record, world, session } = context;
-  const machine = await context.reach();
-  const master = await context.reach(signer);
-  const order = await memberOrder(record.hosts.get(signer) ?? context.host, master, session.desired.kubeadm, context);
+  const { record, clients, session } = context;
+  const machine = await context.connect();
+  const master = await context.connect(signer);
+  const order = await kubeadmInputFor(
+    record.hosts.get(signer) ?? context.host,
+    master,
+    session.desired.kubeadm,
+    context,
+  );
   await machine.certificates.installForKubelet(await master.certificates.issueForKubelet(order, name));
-  await context.confirm(0, async () => {
-    const { certificates = [] } = await context.recognise(machine);
+  await context.awaitResult(0, async () => {
+    const { certificates = [] } = await context.assertExpectedMachine(machine);
     const expired = certificates.find(
-      (each) => KUBELET_CREDENTIALS.test(each.name) && each.expires < world.clock.now(),
+      (each) => KUBELET_CREDENTIALS.test(each.name) && each.expires < clients.clock.now(),
     );
     return expired && `${expired.name} has still expired`;
   });

@@ -1,4 +1,4 @@
-import type { Supply } from '../../../host/upgrader.js';
+import type { UpgradeSource } from '../../../host/upgrader.js';
 import { OperatorError } from '../../../model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
@@ -13,7 +13,7 @@ const ALL_PARTS: readonly Part[] = ['kubelet', ...CONTROL_PLANE_PARTS];
 
 export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>, context: StepContext): Promise<void> {
   const { store, desired } = context.session;
-  const machine = await context.reach();
+  const machine = await context.connect();
   if (context.host.upgrading) context.progress('waiting for any kubeadm that an earlier run left running');
   await machine.awaitJob();
   await requireHealthyEtcd(context);
@@ -27,7 +27,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   );
   const trouble = await awaitServing(context, {
     parts: ALL_PARTS,
-    deadline: context.world.clock.now() + RETURNS_MS,
+    deadline: context.clients.clock.now() + RETURNS_MS,
     also: () => findMasterTrouble(context, step.version),
   });
   if (trouble) throw await failedUpgrade(trouble, context);
@@ -49,8 +49,8 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
 }
 
 export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: StepContext): Promise<void> {
-  const { session, world, log } = context;
-  const machine = await context.reach();
+  const { session, clients, log } = context;
+  const machine = await context.connect();
   await machine.awaitJob();
   const isWorker = context.host.role === 'node';
   const before = await machine.upgrader.inspectParts();
@@ -69,7 +69,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
       const checkNode = watchNode(context, step.version);
       return {
         parts: isWorker ? ['kubelet'] : ALL_PARTS,
-        deadline: world.clock.now() + RETURNS_MS,
+        deadline: clients.clock.now() + RETURNS_MS,
         also: async () => (await checkNode()) ?? (isWorker ? undefined : findMasterTrouble(context)),
       };
     },
@@ -101,7 +101,7 @@ async function failedUpgrade(trouble: Trouble, context: StepContext): Promise<Op
   });
 }
 
-function supplyOf({ version, rootfs }: Upgrade, { session: { desired } }: StepContext): Supply {
+function supplyOf({ version, rootfs }: Upgrade, { session: { desired } }: StepContext): UpgradeSource {
   const { installCommand } = desired.settings.upgrade;
   return { version, installCommand, rootfs: rootfs === undefined ? undefined : `${dataFolderOf(desired.name)}/rootfs` };
 }

@@ -1,9 +1,9 @@
 import { parse } from 'yaml';
 import type { Document } from '../../../model/desired.js';
 import type { StepOf } from '../../../model/step.js';
-import { list } from '../../../util/words.js';
+import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { memberOrder } from '../../kubeadm-input.js';
+import { kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { recordPending, recordStored } from './pending-documents.js';
 
@@ -11,23 +11,23 @@ const API_MS = 20_000;
 
 /** The last step of a rollout. From here on, joins and upgrades use the new configuration. */
 export async function uploadConfig({ components }: StepOf<'upload-config'>, context: StepContext): Promise<void> {
-  const { kube } = context.world;
-  const machine = await context.reach();
+  const { kube } = context.clients;
+  const machine = await context.connect();
   const documents = await kubeadmDocuments(context);
-  const order = await memberOrder(context.host, machine, documents, context);
+  const order = await kubeadmInputFor(context.host, machine, documents, context);
   await recordPending(context);
   await machine.upgrader.uploadConfig(order, context.log);
   if (components.includes('kube-proxy') && (await kube.configuration('kube-proxy', 'config.conf')) !== undefined)
     await machine.upgrader.uploadProxyConfig(order, context.log);
 
-  await context.confirm(API_MS, async () => {
+  await context.awaitResult(API_MS, async () => {
     const stored = listFlags(
       parse((await kube.configuration('kubeadm-config', 'ClusterConfiguration')) ?? '{}') as Document,
     );
     const lacking = listFlags(documents.cluster).filter((flag) => !stored.includes(flag));
     return lacking.length === 0
       ? undefined
-      : `kubeadm-config lacks ${list(lacking.map((flag) => flag.replace(/=.*/s, '')))}`;
+      : `kubeadm-config lacks ${formatList(lacking.map((flag) => flag.replace(/=.*/s, '')))}`;
   });
   await recordStored(context);
 }

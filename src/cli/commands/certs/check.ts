@@ -1,30 +1,39 @@
 import { observeCluster } from '../../../commands/observe-cluster.js';
 import { observeServed } from '../../../observe/served-certificates.js';
-import { evidenceOf } from '../../../plan/inventory/explain.js';
-import { membersOf, staleServers, WARN_MS } from '../../../plan/rollout/certificates.js';
+import { describeAccess } from '../../../plan/inventory/explain.js';
+import { joinedHosts, staleServers, WARN_MS } from '../../../plan/rollout/certificates.js';
 import { type HostCertificates, renderCertificates } from '../../../ui/certificates.js';
-import type { Action } from '../../invocation.js';
-import { subjectOnRecord } from '../../open/find-cluster.js';
-import { withWorkspace } from '../../open/open-cluster.js';
+import type { CommandHandler } from '../../invocation.js';
+import { clusterFromRecord } from '../../open/find-cluster.js';
+import { withOpenCluster } from '../../open/open-cluster.js';
 
-export const run: Action = async (invocation) =>
-  withWorkspace(invocation, await subjectOnRecord(invocation), { intent: 'look' }, async (workspace) => {
-    const { session, options, terminal } = workspace;
-    const survey = await observeCluster(workspace, { only: [] }, { widen: (focus) => ({ ...focus, hostsOnly: true }) });
-    const { record, live } = survey;
+export const run: CommandHandler = async (invocation) =>
+  withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
+    const { session, options, terminal } = context;
+    const input = await observeCluster(
+      context,
+      { scope: [] },
+      { adjustScope: (scope) => ({ ...scope, hostsOnly: true }) },
+    );
+    const { record, observed } = input;
 
     const hosts = await Promise.all(
-      membersOf(survey).map(async (entry): Promise<HostCertificates> => {
-        const { address, name, recorded, facts, presence } = entry;
-        if (presence !== 'here' || !recorded) return { address, name, certificates: [], unknown: evidenceOf(entry) };
+      joinedHosts(input).map(async (entry): Promise<HostCertificates> => {
+        const { address, name, recorded, facts, access } = entry;
+        if (access !== 'logged-in' || !recorded)
+          return { address, name, certificates: [], unknown: describeAccess(entry) };
         const files = facts?.certificates ?? [];
-        const served = await observeServed(await session.world.reach(session.targets.of(address)), recorded, record);
+        const served = await observeServed(
+          await session.clients.connect(session.targets.of(address)),
+          recorded,
+          record,
+        );
         const stale = staleServers(files, served);
         const certificates = [...files, ...served].map((each) => ({
           name: each.name,
           expires: new Date(each.expires).toISOString(),
-          remainingMs: each.expires - live.at,
-          due: each.expires - live.at < (options.warn ?? WARN_MS),
+          remainingMs: each.expires - observed.at,
+          due: each.expires - observed.at < (options.warn ?? WARN_MS),
           stale: stale.includes(each),
         }));
         return { address, name, certificates };

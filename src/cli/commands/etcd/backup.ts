@@ -4,18 +4,18 @@ import { messageOf, OperatorError } from '../../../model/problem.js';
 import { takeBackup } from '../../../session/take-backup.js';
 import { readBackup, removeAbandonedBackups, writeBackup } from '../../../state/backup.js';
 import { describeFileError } from '../../../state/files.js';
-import type { Action } from '../../invocation.js';
-import { subjectOnRecord } from '../../open/find-cluster.js';
-import { withWorkspace } from '../../open/open-cluster.js';
+import type { CommandHandler } from '../../invocation.js';
+import { clusterFromRecord } from '../../open/find-cluster.js';
+import { withOpenCluster } from '../../open/open-cluster.js';
 
-export const run: Action = async (invocation) =>
-  withWorkspace(
+export const run: CommandHandler = async (invocation) =>
+  withOpenCluster(
     invocation,
-    await subjectOnRecord(invocation),
+    await clusterFromRecord(invocation),
     { intent: 'look' },
     async ({ session, folder, options, terminal }) => {
-      const seal = options.seal ? await folder.findSeal() : undefined;
-      if (options.seal && !seal) {
+      const cipher = options.seal ? await folder.findCipher() : undefined;
+      if (options.seal && !cipher) {
         throw new OperatorError({
           code: 'no-state-key',
           message: 'There is no state key to seal it with.',
@@ -25,16 +25,18 @@ export const run: Action = async (invocation) =>
       const { directory, file } = findDestination(options.output);
       for (const draft of await removeAbandonedBackups(directory))
         terminal.warn(`Removed ${draft}, which a backup that was killed had left.`);
-      const source = await takeBackup(session.world, session.store.record);
+      const source = await takeBackup(session.clients, session.store.record);
       const { cluster, takenAt, version } = source.header;
       const path = file ?? join(directory, `${cluster}-${takenAt.replace(/[:]|\.\d+/g, '')}.backup`);
-      await writeBackup(path, source, seal).catch((error: unknown) => {
+      await writeBackup(path, source, cipher).catch((error: unknown) => {
         throw error instanceof OperatorError ? error : notSaved(path, error);
       });
-      const { hash } = await readBackup(path, seal);
-      const care = seal ? 'It opens only with the state key.' : "It holds the CA's key and every Secret, in the clear.";
+      const { hash } = await readBackup(path, cipher);
+      const care = cipher
+        ? 'It opens only with the state key.'
+        : "It holds the CA's key and every Secret, in the clear.";
       terminal.show(
-        { path, cluster, takenAt, version, hash, sealed: seal !== undefined },
+        { path, cluster, takenAt, version, hash, sealed: cipher !== undefined },
         (saved) => `Saved and verified ${saved.path}. ${care}`,
       );
       return 'done';

@@ -1,6 +1,6 @@
 import { removeEtcdMember } from '../../../commands/etcd.js';
-import type { Action } from '../../invocation.js';
+import type { CommandHandler } from '../../invocation.js';
 import { changeCluster } from '../../open/open-cluster.js';
 
-export const run: Action = (invocation) =>
+export const run: CommandHandler = (invocation) =>
   changeCluster(invocation, (context) => removeEtcdMember(context, invocation.args[0] ?? ''));

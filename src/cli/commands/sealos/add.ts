@@ -1,9 +1,9 @@
 import { editAndApply } from '../../../commands/apply.js';
-import type { Action } from '../../invocation.js';
+import type { CommandHandler } from '../../invocation.js';
 import { changeCluster } from '../../open/open-cluster.js';
 import { requireHosts, withHostsOfFlags } from './clusterfile-from-flags.js';
 
-export const run: Action = async (invocation) => {
+export const run: CommandHandler = async (invocation) => {
   const { options } = invocation;
   requireHosts(options);
   return changeCluster(invocation, (context) =>

@@ -1,10 +1,10 @@
 import { addAltNames } from '../../../commands/certs.js';
 import { OperatorError } from '../../../model/problem.js';
 import { parseEndpoint } from '../../../util/address.js';
-import type { Action } from '../../invocation.js';
+import type { CommandHandler } from '../../invocation.js';
 import { changeCluster } from '../../open/open-cluster.js';
 
-export const run: Action = async (invocation) => {
+export const run: CommandHandler = async (invocation) => {
   const names = invocation.options.altNames ?? [];
   const bad = names.find(
     (name) => parseEndpoint(name.replace(/^\*\./, ''))?.address === undefined || /^[^:]*:\d+$/.test(name),

@@ -5,7 +5,7 @@ import { parseEnvFlags } from '../../../clusterfile/read/inputs.js';
 import { readClusterfileText } from '../../../clusterfile/read/read.js';
 import type { Login } from '../../../model/login.js';
 import { OperatorError } from '../../../model/problem.js';
-import type { MemberRole } from '../../../model/record.js';
+import type { NodeRole } from '../../../model/record.js';
 import { groupBy } from '../../../util/group.js';
 import type { Invocation } from '../../invocation.js';
 import { connectionOf } from '../../open/open-cluster.js';
@@ -13,8 +13,8 @@ import type { Options } from '../../parse/options.js';
 
 export const DEFAULT_NAME = 'default';
 
-export function hostsInFlags({ masters = [], nodes = [] }: Options): { endpoint: string; role: MemberRole }[] {
-  const named = (role: MemberRole, lists: readonly string[]): { endpoint: string; role: MemberRole }[] =>
+export function hostsInFlags({ masters = [], nodes = [] }: Options): { endpoint: string; role: NodeRole }[] {
+  const named = (role: NodeRole, lists: readonly string[]): { endpoint: string; role: NodeRole }[] =>
     (lists.length > 0 ? parseHostList(lists.join(',')) : []).map((endpoint) => ({ endpoint, role }));
   return [...named('master', masters), ...named('node', nodes)];
 }

@@ -1,26 +1,26 @@
 import { OperatorError } from '../../../model/problem.js';
-import { quote } from '../../../model/shell.js';
-import type { Action } from '../../invocation.js';
+import { shellQuote } from '../../../model/shell.js';
+import type { CommandHandler } from '../../invocation.js';
 import { onEachHost } from './each-host.js';
 
 /** An option, a number or an operator, which only makes sense after the word before it. */
 const NO_COMMAND = /^\s*([-+|&;]|\d+\s*$)/;
 
 /** As in sealos, each argument is a command of its own. */
-export const run: Action = (invocation) => {
+export const run: CommandHandler = (invocation) => {
   const { args, terminal } = invocation;
-  const advice = `For one command, put all of it in quotes: ${quote(args.map(quoteIfSpaced).join(' '))}`;
+  const advice = `For one command, put all of it in quotes: ${shellQuote(args.map(quoteIfSpaced).join(' '))}`;
   const stray = args.find((argument) => NO_COMMAND.test(argument));
   if (stray !== undefined) {
-    const message = `Each argument runs as a command of its own, and ${quote(stray)} is not one. Nothing was run.`;
+    const message = `Each argument runs as a command of its own, and ${shellQuote(stray)} is not one. Nothing was run.`;
     throw new OperatorError({ code: 'bad-input', message, next: args.length > 1 ? advice : 'Give a command.' });
   }
   if (args.length > 1 && !/\s/.test(args[0] ?? '')) terminal.warn(`These run as ${args.length} commands. ${advice}`);
 
-  const script = args.map((command) => `(eval ${quote(command)}) || exit`).join('\n');
+  const script = args.map((command) => `(eval ${shellQuote(command)}) || exit`).join('\n');
   return onEachHost(invocation, (shell, timeoutMs) => shell.run(script, { timeoutMs }));
 };
 
 function quoteIfSpaced(word: string): string {
-  return /\s/.test(word) ? quote(word) : word;
+  return /\s/.test(word) ? shellQuote(word) : word;
 }

@@ -3,12 +3,12 @@ import { writeClusterfileText } from '../../../clusterfile/edit/remove-hosts.js'
 import { parseClusterfile } from '../../../clusterfile/read/read.js';
 import { OperatorError } from '../../../model/problem.js';
 import { cannotWrite } from '../../interact/write-error.js';
-import type { Action } from '../../invocation.js';
+import type { CommandHandler } from '../../invocation.js';
 import { connectionOf } from '../../open/open-cluster.js';
 import { DEFAULT_FILE } from '../../parse/options.js';
 import { clusterfileOfFlags } from './clusterfile-from-flags.js';
 
-export const run: Action = async (invocation) => {
+export const run: CommandHandler = async (invocation) => {
   const { options, terminal } = invocation;
   const text = await clusterfileOfFlags(invocation, connectionOf(options).login);
   for (const warning of parseClusterfile(text, options.output ?? DEFAULT_FILE).warnings) terminal.warn(warning);

@@ -3,13 +3,13 @@ import { withImages, writeClusterfileText } from '../../../clusterfile/edit/remo
 import { parseEnvFlags } from '../../../clusterfile/read/inputs.js';
 import { parseClusterfile, readClusterfileText } from '../../../clusterfile/read/read.js';
 import { applyClusterfile, editAndApply } from '../../../commands/apply.js';
-import type { CommandContext, CommandResult, Known } from '../../../commands/context.js';
+import type { CommandContext, CommandResult, LoadedCluster } from '../../../commands/context.js';
 import { archivePath } from '../../../image/reference.js';
 import { makePrivateFolder } from '../../../state/files.js';
 import { ClusterFolder, recordedClusters } from '../../../state/folder.js';
 import { emptyRecord } from '../../../state/store.js';
 import type { Exit } from '../../exit.js';
-import type { Action, Invocation } from '../../invocation.js';
+import type { CommandHandler, Invocation } from '../../invocation.js';
 import { changeCluster, connectionOf } from '../../open/open-cluster.js';
 import {
   clusterfileOfFlags,
@@ -19,7 +19,7 @@ import {
   withoutSecrets,
 } from './clusterfile-from-flags.js';
 
-export const run: Action = async (given) => {
+export const run: CommandHandler = async (given) => {
   const recorded = await recordedClusters(given.home);
   const cluster =
     given.options.cluster ??
@@ -46,7 +46,7 @@ async function create(invocation: Invocation): Promise<Exit> {
   const { cluster: desired, warnings } = parseClusterfile(text, 'Clusterfile');
   const folder = new ClusterFolder(invocation.home, desired.name);
   const file = join(folder.path, 'Clusterfile');
-  const load = async (): Promise<Known> => ({
+  const load = async (): Promise<LoadedCluster> => ({
     record: (await folder.readRecord()) ?? emptyRecord(desired.name),
     desired,
     file,
@@ -68,7 +68,7 @@ async function extend(invocation: Invocation): Promise<Exit> {
   if (options.env) terminal.warn('--env holds for this run only. To keep a variable, put it in spec.env.');
 
   const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
-  const change = (text: string, path: string, { desired }: Known): string => {
+  const change = (text: string, path: string, { desired }: LoadedCluster): string => {
     const unlisted = images.filter((image) => !desired.images.map(fromAnywhere).includes(image));
     const withNewImages = withImages(text, path, [...desired.images, ...new Set(unlisted)]);
     const edited = withHostsOfFlags(withNewImages, path, options);
@@ -77,6 +77,6 @@ async function extend(invocation: Invocation): Promise<Exit> {
   const env = parseEnvFlags(options.env ?? []);
   const rerun = options.force ? images : [];
   return changeCluster(invocation, (context) =>
-    editAndApply(context, (text, path) => change(text, path, context.known), { env, rerun }),
+    editAndApply(context, (text, path) => change(text, path, context.cluster), { env, rerun }),
   );
 }

@@ -3,10 +3,10 @@ import { basename, dirname } from 'node:path';
 import { create } from 'tar';
 import { script } from '../../../host/exec/script.js';
 import { messageOf, OperatorError } from '../../../model/problem.js';
-import type { Action } from '../../invocation.js';
+import type { CommandHandler } from '../../invocation.js';
 import { onEachHost } from './each-host.js';
 
-export const run: Action = async (invocation) => {
+export const run: CommandHandler = async (invocation) => {
   const [given = '', destination = ''] = invocation.args;
   const source = await realpath(given).catch((error: unknown) => {
     throw new OperatorError({
