@@ -1,4 +1,5 @@
 import type { Machine } from '../host/machine.js';
+import { advice, muster } from '../model/advice.js';
 import type { Certificate, ListedMember } from '../model/observed.js';
 import { messageOf, Refusal } from '../model/problem.js';
 import { observeServed } from '../observe/served-certificates.js';
@@ -14,7 +15,7 @@ export async function requireHealthyEtcd(context: StepContext): Promise<void> {
   const trouble = await context.poll(SETTLES_MS, () => etcdTrouble(context));
   if (trouble === undefined) return;
   const message = `${context.host.name} was not touched: ${trouble}.`;
-  throw new Refusal({ code: 'etcd-unhealthy', message, next: 'See what is down with: muster status' });
+  throw new Refusal({ code: 'etcd-unhealthy', message, next: advice`See what is down with: ${muster('status')}` });
 }
 
 /** This master's own API server answers, at this version if one is given, and etcd is whole. */

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { advice, muster } from '../model/advice.js';
 import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
 import { problemOf, Refusal } from '../model/problem.js';
 import type { Step } from '../model/step.js';
@@ -37,7 +38,7 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
         problem = problemOf(error);
         if (execution.maySkip?.(step, error)) {
           passed.add(step.id);
-          problem = { ...problem, next: `When ${step.name} is back, run: muster apply` };
+          problem = { ...problem, next: advice`When ${step.name} is back, run: ${muster('apply')}` };
         } else {
           outcome = error instanceof Refusal ? 'blocked' : 'failed';
         }

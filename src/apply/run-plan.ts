@@ -6,6 +6,7 @@ import { type Consent, traitsOf } from '../model/step-traits.js';
 import type { Plan, Step } from '../model/step.js';
 import type { GatheredInput } from '../plan/build-input.js';
 import type { Session } from '../session/session.js';
+import { isSameJson } from '../util/equal.js';
 import { enforceTraits } from './enforce-traits.js';
 import { executeSteps } from './executor.js';
 import { JoinCredentialIssuer } from './join-credentials.js';
@@ -20,7 +21,7 @@ export interface RunHooks {
 /** Saves a change, unless none of it is news. A run that finds nothing to do then leaves the serial alone. */
 export async function saveIfChanged({ store }: Session, change: RecordChange): Promise<void> {
   const news = Object.entries(change.fields ?? {}).filter(
-    ([key, value]) => JSON.stringify(value) !== JSON.stringify(store.record[key as keyof RecordFields]),
+    ([key, value]) => !isSameJson(value, store.record[key as keyof RecordFields]),
   );
   if (news.length > 0 || change.put?.length) await store.change({ ...change, fields: Object.fromEntries(news) });
 }

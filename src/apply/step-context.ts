@@ -1,4 +1,5 @@
 import type { Machine } from '../host/machine.js';
+import { advice, muster, type Text } from '../model/advice.js';
 import type { RunEvent, StepLabel } from '../model/event.js';
 import { type HostFacts, isLoggedIn, type Observed, type ObservedNode } from '../model/observed.js';
 import type { PlanRequest } from '../model/plan-request.js';
@@ -86,7 +87,7 @@ export class StepContext {
     throw new Refusal({
       code: 'another-machine',
       message: `The machine at ${address} is no longer the ${host ? `recorded ${host.name}` : 'one that the plan saw'}, and was not touched.`,
-      next: 'See what is there now with: muster status',
+      next: advice`See what is there now with: ${muster('status')}`,
     });
   }
 
@@ -114,7 +115,7 @@ export class StepContext {
     throw new OperatorError({
       code: 'unconfirmed',
       message,
-      next: 'Look at muster status, and run the same command again.',
+      next: advice`Look at ${muster('status')}, and run the same command again.`,
     });
   }
 
@@ -125,7 +126,7 @@ export class StepContext {
 
   readonly log = (text: string): void => this.run.tell({ event: 'log', ...this.label, text });
 
-  warn(text: string): void {
+  warn(text: Text): void {
     this.run.tell({ event: 'warning', text });
   }
 }

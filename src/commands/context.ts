@@ -1,4 +1,5 @@
 import type { RunHooks } from '../apply/run-plan.js';
+import type { Text } from '../model/advice.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunOutcome } from '../model/event.js';
 import type { Author, ClusterRecord } from '../model/record.js';
@@ -48,8 +49,8 @@ export interface Operator extends Pick<GatherOptions, 'acceptsKey' | 'asksLogin'
   confirm(plan: Plan): Promise<readonly Consent[]>;
   /** Follows a run, and may stop it. */
   supervise(plan: Plan, run: (control: RunHooks) => Promise<RunOutcome>): Promise<RunOutcome>;
-  say(text: string): void;
-  warn(text: string): void;
+  say(text: Text): void;
+  warn(text: Text): void;
 }
 
 export interface ClusterfileAccess {

@@ -1,5 +1,6 @@
 import { withHostReplaced, withoutHosts } from '../clusterfile/edit/remove-hosts.js';
 import { parseClusterfile } from '../clusterfile/read/read.js';
+import { advice, muster, type Text } from '../model/advice.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
 import { planMembership } from '../plan/membership/plan.js';
@@ -22,14 +23,17 @@ export async function replaceNode(
   const arriving = parseEndpoint(endpoint)?.address;
   if (arriving === undefined) throw unusable(`${endpoint} is not an address.`, 'Give --with ADDRESS or ADDRESS:PORT.');
   if (arriving === leaving) {
-    const next = `If it was reinstalled, run: muster apply --accept-new-host-key ${arriving}`;
+    const next = advice`If it was reinstalled, run: ${muster('apply', '--accept-new-host-key', arriving)}`;
     throw unusable(`${host} is at ${arriving} already.`, next);
   }
 
   // The new host is described by the edited file itself. Were it not listed, the next apply would remove it again.
   const { file } = cluster;
   if (file === undefined)
-    throw unusable(cluster.warnings.join('\n'), 'Make the change in the Clusterfile, and run: muster apply');
+    throw unusable(
+      cluster.warnings.join('\n'),
+      advice`Make the change in the Clusterfile, and run: ${muster('apply')}`,
+    );
   await files.requireWritable(file);
   const isSpare = cluster.desired.hosts.some(({ address, role }) => address === arriving && role === 'spare');
   const change = (text: string, path: string): string =>
@@ -49,6 +53,6 @@ export async function replaceNode(
   });
 }
 
-function unusable(message: string, next: string): OperatorError {
+function unusable(message: string, next: Text): OperatorError {
   return new OperatorError({ code: 'bad-replacement', message, next });
 }

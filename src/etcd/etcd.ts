@@ -1,3 +1,4 @@
+import { advice, muster } from '../model/advice.js';
 import { majorityOf } from '../model/majority.js';
 import type { ListedMember, Member, ObservedEtcd } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
@@ -182,7 +183,11 @@ async function call(
   const response = await https.send({ method: 'POST', url: `${base}/v3/${path}`, body, timeoutMs });
   if (response.status === 200) return response.body;
   const { message = `HTTP ${response.status}` } = response.body as { message?: string };
-  throw new OperatorError({ code: 'etcd-error', message, next: 'See the state of etcd with: muster status' });
+  throw new OperatorError({
+    code: 'etcd-error',
+    message,
+    next: advice`See the state of etcd with: ${muster('status')}`,
+  });
 }
 
 function toMember({ ID, name = '', peerURLs = [], isLearner = false }: GatewayMember): ListedMember {

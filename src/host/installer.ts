@@ -1,5 +1,5 @@
 import type { ImageFile, Variables } from '../model/image.js';
-import { shellQuote } from '../model/shell.js';
+import { shellQuote } from '../util/shell-quote.js';
 import { secretsIn } from './exec/redact.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';

@@ -37,7 +37,11 @@ export class ArchiveSource implements ImageSource {
   /** The name changes whenever the file does. */
   private async identify(): Promise<{ name: string; size: number }> {
     const unreadable = (why: string): Error =>
-      imageError('archive', `Cannot read the image archive ${this.path}: ${why}.`, 'Give the path of a tar file.');
+      imageError(
+        'image-archive',
+        `Cannot read the image archive ${this.path}: ${why}.`,
+        'Give the path of a tar file.',
+      );
     const file = await stat(this.path).catch((error: unknown) => {
       throw unreadable(codeOf(error) === 'ENOENT' ? 'there is no such file' : (codeOf(error) ?? 'unknown error'));
     });
@@ -78,7 +82,11 @@ export class ArchiveSource implements ImageSource {
   private convertDockerManifest(content: Buffer, members: Members): string {
     const images = itemsOf(parseJson(content));
     if (images.length > 1) {
-      throw imageError('ambiguous', `${this.path} holds several images.`, 'Save each image to an archive of its own.');
+      throw imageError(
+        'image-ambiguous',
+        `${this.path} holds several images.`,
+        'Save each image to an archive of its own.',
+      );
     }
     const describe = (path: string, mediaType: string): Descriptor => {
       const found = members.get(posix.normalize(path));

@@ -53,7 +53,7 @@ function checkDistribution(labels: Variables, reference: string): void {
   const distribution = sealosLabel(labels, 'distribution');
   if (distribution === undefined || DISTRIBUTIONS.includes(distribution)) return;
   throw imageError(
-    'distribution',
+    'image-distribution',
     `${reference} is a ${shown(distribution)} image, and muster manages only kubeadm clusters.`,
     'Use a rootfs image that installs kubeadm.',
   );
@@ -63,7 +63,7 @@ function rootfsVersion(labels: Variables, reference: string): string {
   const format = sealosLabel(labels, 'version');
   if (format === undefined || !FORMAT_VERSIONS.includes(format)) {
     throw imageError(
-      'format-version',
+      'image-format-version',
       `${reference} has ${format === undefined ? 'no sealos.io.version' : `sealos.io.version ${shown(format)}`}.`,
       `Use a rootfs image whose sealos.io.version is ${FORMAT_VERSIONS.join(' or ')}.`,
     );

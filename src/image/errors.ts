@@ -1,12 +1,18 @@
+import type { ProblemCode } from '../model/problem-code.js';
 import { OperatorError } from '../model/problem.js';
 
-export function imageError(code: string, message: string, next: string, cause?: unknown): OperatorError {
-  return new OperatorError({ code: `image-${code}`, message, next }, { cause });
+export function imageError(
+  code: Extract<ProblemCode, `image-${string}`>,
+  message: string,
+  next: string,
+  cause?: unknown,
+): OperatorError {
+  return new OperatorError({ code, message, next }, { cause });
 }
 
 export function malformed(reference: string, flaw: string, cause?: unknown): OperatorError {
   return imageError(
-    'malformed',
+    'image-malformed',
     `${reference} is not a valid image: ${flaw}.`,
     'Build or copy the image again.',
     cause,

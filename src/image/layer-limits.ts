@@ -17,7 +17,7 @@ export class LayerLimits {
   check(reference: string): void {
     if (this.entries <= MAX_ENTRIES && this.namesLength <= MAX_NAMES_LENGTH) return;
     throw imageError(
-      'too-large',
+      'image-too-large',
       `${reference} has more than ${MAX_ENTRIES.toLocaleString('en')} files, or ${MAX_NAMES_LENGTH / 2 ** 20} MiB of file names.`,
       'Pack the small files into an archive inside the image.',
     );

@@ -52,7 +52,11 @@ export function chooseManifest({ manifests }: Index, architecture: string, refer
 
   const [unlabelled, ...others] = manifests.filter(({ platform }) => platform === undefined);
   if (others.some(({ digest }) => digest !== unlabelled?.digest)) {
-    throw imageError('ambiguous', `${reference} holds several images.`, 'Save each image to an archive of its own.');
+    throw imageError(
+      'image-ambiguous',
+      `${reference} holds several images.`,
+      'Save each image to an archive of its own.',
+    );
   }
   if (unlabelled !== undefined) return unlabelled;
   const offered = manifests.flatMap(({ platform = '' }) => (platform.startsWith('unknown/') ? [] : [platform]));
@@ -61,7 +65,7 @@ export function chooseManifest({ manifests }: Index, architecture: string, refer
 
 export function architectureError(reference: string, architecture: string, offered: readonly string[]): Error {
   return imageError(
-    'architecture',
+    'image-architecture',
     `${reference} is built for ${shown(offered.join(', ')) || 'nothing'}, and the host needs linux/${architecture}.`,
     `Use an image that is built for ${architecture}.`,
   );
@@ -69,7 +73,7 @@ export function architectureError(reference: string, architecture: string, offer
 
 export function zstdError(reference: string): Error {
   return imageError(
-    'zstd',
+    'image-zstd',
     `${reference} is compressed with zstd, and muster reads only gzip and plain tar.`,
     'Make a copy in gzip, for example with: skopeo copy --dest-compress-format gzip',
   );

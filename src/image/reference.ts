@@ -39,7 +39,7 @@ export function parseReference(reference: string): RemoteName {
     (digest === undefined || isDigest(digest));
   if (!isValid) {
     throw imageError(
-      'reference',
+      'image-reference',
       // What precedes an @ may be a password.
       `"${shown(reference.replace(/^.*@/s, '…@'))}" is not an image reference.`,
       'Write [REGISTRY/]NAME[:TAG][@sha256:DIGEST] with the name in lower case, or the path of a .tar file.',

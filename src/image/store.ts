@@ -136,6 +136,6 @@ export class ImageStore {
   private explain(error: unknown, reference: string): never {
     if (error instanceof OperatorError || codeOf(error) === undefined) throw error;
     const next = `Check the free space and the permissions of ${this.cache.folder}. It is safe to delete.`;
-    throw imageError('cache', `Could not store ${reference}: ${messageOf(error)}`, next, error);
+    throw imageError('image-cache', `Could not store ${reference}: ${messageOf(error)}`, next, error);
   }
 }

@@ -65,7 +65,7 @@ async function* gathered(pieces: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
 async function* readExactly(path: string, size: number): AsyncGenerator<Buffer> {
   const damaged = (cause?: unknown): never => {
     const message = `${shown(path)} has changed or gone since its image was unpacked.`;
-    throw imageError('cache', message, 'Delete the image cache, and run the same command again.', cause);
+    throw imageError('image-cache', message, 'Delete the image cache, and run the same command again.', cause);
   };
   const file = await open(path).catch(damaged);
   try {

@@ -1,4 +1,5 @@
 import type { ClusterfileSpec } from '../clusterfile/edit/generate.js';
+import type { Text } from '../model/advice.js';
 import type { Balancer } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, HostRecord, InstalledImages, RecordFields } from '../model/record.js';
@@ -17,7 +18,7 @@ export interface ImportedCluster {
   readonly fields: RecordFields;
   readonly hosts: readonly HostRecord[];
   readonly outline: Omit<ClusterfileSpec, 'name'>;
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Text[];
   /** The record that muster has left in the cluster, if it has been here before. */
   sharedRecord(cipher: Cipher | undefined, ours: ClusterRecord): ClusterRecord | undefined;
 }

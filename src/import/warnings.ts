@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../model/advice.js';
 import type { ListedMember } from '../model/observed.js';
 import type { ImportHints } from './hints.js';
 import type { FoundHost } from './match-node.js';
@@ -7,7 +8,7 @@ export function importWarnings(
   lead: ImportHints,
   found: readonly FoundHost[],
   members: readonly ListedMember[],
-): string[] {
+): Text[] {
   const hosts = found.map(({ record }) => record);
   const orphans = members.filter(({ id }) => !hosts.some(({ memberId }) => memberId === id));
   const absentees = lead.listed.filter(
@@ -21,7 +22,7 @@ export function importWarnings(
     ),
     ...orphans.map(
       ({ id, name }) =>
-        `The etcd member ${name || id} is an orphan, with no Node. To take it out, run: muster etcd remove-member ${id}`,
+        advice`The etcd member ${name || id} is an orphan, with no Node. To take it out, run: ${muster('etcd remove-member', id)}`,
     ),
     ...absentees.map(({ address }) => `${address} is listed, but has no Node in the cluster, and was not imported.`),
   ];

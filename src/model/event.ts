@@ -1,3 +1,4 @@
+import type { Text } from './advice.js';
 import type { Problem } from './problem.js';
 import type { Step } from './step.js';
 
@@ -12,7 +13,7 @@ export type RunEvent = Readonly<
   // `progress` is what the step waits for now, `log` what the host printed.
   | ({ event: 'progress' | 'log'; text: string } & StepLabel)
   | ({ event: 'step-finished'; outcome: Outcome; durationMs: number; problem?: Problem } & StepLabel)
-  | { event: 'warning'; text: string }
+  | { event: 'warning'; text: Text }
 >;
 
 export type RunOutcome = 'done' | 'failed' | 'blocked' | 'interrupted';

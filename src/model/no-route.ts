@@ -1,3 +1,4 @@
+import { advice, muster } from './advice.js';
 import { messageOf, OperatorError } from './problem.js';
 import { SshError } from './shell.js';
 
@@ -11,7 +12,7 @@ export class NoRoute extends OperatorError {
     super({
       code: 'no-control-plane',
       message: `No master gave access to ${what}${reasons === '' ? '' : `: ${reasons}`}`,
-      next: 'See which masters are up with: muster status',
+      next: advice`See which masters are up with: ${muster('status')}`,
     });
   }
 

@@ -1,8 +1,11 @@
+import type { Text } from './advice.js';
+import type { ProblemCode } from './problem-code.js';
+
 /** Something that the operator must know: what is wrong, and what to do about it. */
 export interface Problem {
-  readonly code: string;
+  readonly code: ProblemCode;
   readonly message: string;
-  readonly next: string;
+  readonly next: Text;
 }
 
 /** A failure that the operator can act on. Anything else that reaches the command line is our bug. */

@@ -85,8 +85,3 @@ export interface ShellOpener {
   open(target: SshTarget): Promise<Shell>;
   closeAll(): void;
 }
-
-/** Makes any text one word of a shell command. */
-export function shellQuote(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}

@@ -1,3 +1,4 @@
+import type { Text } from './advice.js';
 import type { Role } from './desired.js';
 import type { Member } from './observed.js';
 import type { Blocked } from './step.js';
@@ -24,7 +25,7 @@ export interface HostStatus {
   readonly leaseAgeMs?: number;
   readonly notes: readonly string[];
   /** The command that leaves this state. */
-  readonly next?: string;
+  readonly next?: Text;
 }
 
 export interface Status {
@@ -40,5 +41,5 @@ export interface Status {
   readonly failures: readonly { readonly host: string; readonly since: string }[];
   /** What stops every change to the cluster. */
   readonly problems: readonly Blocked[];
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Text[];
 }

@@ -1,3 +1,4 @@
+import type { Text } from './advice.js';
 import type { Fence } from './observed.js';
 import type { Problem } from './problem.js';
 import type { ForceReason, NodeRole, Phase, Restore } from './record.js';
@@ -91,7 +92,7 @@ export interface Plan {
   /** In an order in which they can run. */
   readonly steps: readonly Step[];
   readonly blocked: readonly Blocked[];
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Text[];
   /** What the command itself changes in the Clusterfile, before the first step. */
   readonly fileEdit?: string;
   /** The plan says that the API stops, or may. Without this, no step may stop it. */

@@ -1,3 +1,4 @@
+import { advice, muster } from '../model/advice.js';
 import type { RecordFields } from '../model/record.js';
 import type { Plan } from '../model/step.js';
 import { formatList } from '../util/words.js';
@@ -25,7 +26,7 @@ export function planApply(input: PlanInput): Plan {
     const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
     if (!first) return;
     const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
-    builder.block(first.host, { code: 'rollout-waits', message, next: 'Then run: muster apply' });
+    builder.block(first.host, { code: 'rollout-waits', message, next: advice`Then run: ${muster('apply')}` });
   });
 }
 
@@ -37,10 +38,10 @@ function planApiRepair(input: PlanInput): Plan {
     );
     const message = 'No host joins or leaves until the API is back.';
     for (const { address } of disputed)
-      builder.block(address, { code: 'no-control-plane', message, next: 'Then run: muster apply' });
+      builder.block(address, { code: 'no-control-plane', message, next: advice`Then run: ${muster('apply')}` });
     addRolloutSteps(input, inventory, builder);
     builder.warn(
-      'The API is down. This plan writes the configuration over SSH. Run muster apply again for any other change.',
+      advice`The API is down. This plan writes the configuration over SSH. Run ${muster('apply')} again for any other change.`,
     );
   });
 }

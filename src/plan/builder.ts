@@ -1,3 +1,4 @@
+import { formatText, type Text } from '../model/advice.js';
 import type { Problem } from '../model/problem.js';
 import type { Blocked, Plan, Step, StepAction, StepTarget } from '../model/step.js';
 import { pluralise } from '../util/words.js';
@@ -17,7 +18,7 @@ export interface PendingStep {
 export class PlanBuilder {
   private readonly sections: PendingStep[][] = [[]];
   private readonly blocked: Blocked[] = [];
-  private readonly warnings = new Set<string>();
+  private readonly warnings = new Map<string, Text>();
 
   private gate: Dependencies = [];
 
@@ -65,8 +66,8 @@ export class PlanBuilder {
     this.blocked.push({ host, code, message, next });
   }
 
-  warn(text: string): void {
-    this.warnings.add(text);
+  warn(text: Text): void {
+    this.warnings.set(formatText(text), text);
   }
 
   finish(): Plan {
@@ -78,7 +79,7 @@ export class PlanBuilder {
       return { id: index + 1, ...body, after: [...earlier].sort((a, b) => a - b) };
     });
     const { record } = this.input;
-    const warnings = isVoid ? [] : [...this.warnings];
+    const warnings = isVoid ? [] : [...this.warnings.values()];
     return { cluster: record.name, summary: summarise(this.input), steps, blocked: this.blocked, warnings };
   }
 }

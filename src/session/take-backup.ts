@@ -1,3 +1,4 @@
+import { advice, muster } from '../model/advice.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Clients } from '../observe/clients.js';
@@ -10,7 +11,7 @@ export async function takeBackup(clients: Clients, { name, identity, hosts }: Cl
     throw new OperatorError({
       code: 'no-etcd',
       message,
-      next: identity ? 'Back it up where it runs.' : 'Run: muster apply',
+      next: identity ? 'Back it up where it runs.' : advice`Run: ${muster('apply')}`,
     });
   }
   const { master } = await clients.kube.access();

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { shellQuote } from '../model/shell.js';
+import { shellQuote } from '../util/shell-quote.js';
 
 /**
  * Writes standard input to `path`. The draft is root's alone until it is whole, and is hidden, since the kubelet

@@ -1,4 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { advice, muster } from '../model/advice.js';
 import type { Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, HostRecord, RecordFields } from '../model/record.js';
@@ -81,6 +82,6 @@ function unusable(why: string): OperatorError {
   return new OperatorError({
     code: 'corrupt-state',
     message: `The cluster's copy of the record, in the Secret ${WHERE}, is corrupt: ${why}. Nothing was changed.`,
-    next: 'To replace it, from a state folder that is up to date, run: muster apply --trust-state local',
+    next: advice`To replace it, from a state folder that is up to date, run: ${muster('apply', '--trust-state', 'local')}`,
   });
 }

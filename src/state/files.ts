@@ -1,7 +1,7 @@
 import { mkdir, open, readFile, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { OperatorError } from '../model/problem.js';
+import { OperatorError, type Problem } from '../model/problem.js';
 
 export const PRIVATE_FILE = 0o600;
 
@@ -28,7 +28,7 @@ export function cannotAccess(verb: 'read' | 'write', path: string): (error: unkn
     const reason = describeFileError(error);
     if (reason === undefined) throw error;
     const remedy = verb === 'read' ? 'Make it readable' : 'Make sure that the state folder is writable and has room';
-    const problem = {
+    const problem: Problem = {
       code: `cannot-${verb}`,
       message: `Could not ${verb} ${path}: ${reason}.`,
       next: `${remedy}, and run the same command again.`,

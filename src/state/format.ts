@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { adviceAsString } from '../model/advice.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, HostRecord, RecordChange, RecordFields, Revision } from '../model/record.js';
 import type { Cipher } from './cipher.js';
@@ -71,5 +72,5 @@ export function newerFormat(path: string, format: number): OperatorError {
 }
 
 export function checksumOf(stored: object): string {
-  return createHash('sha256').update(JSON.stringify(stored)).digest('hex').slice(0, 16);
+  return createHash('sha256').update(JSON.stringify(stored, adviceAsString)).digest('hex').slice(0, 16);
 }

@@ -1,5 +1,6 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { adviceAsString } from '../model/advice.js';
 import type { PastRun, PastStep, RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { LineLog, unlessMissing, wholeLines } from './files.js';
 import { FORMAT, newerFormat } from './format.js';
@@ -28,7 +29,7 @@ export class Journal {
   }
 
   write(entry: Entry): Promise<void> {
-    return this.log.append(JSON.stringify({ at: new Date().toISOString(), ...entry }));
+    return this.log.append(JSON.stringify({ at: new Date().toISOString(), ...entry }, adviceAsString));
   }
 
   async end(outcome: RunOutcome): Promise<void> {

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { advice, adviceAsString, muster } from '../model/advice.js';
 import type { PlanFingerprint } from '../model/plan-fingerprint.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
@@ -23,7 +24,7 @@ const KIND = 'muster plan';
 
 export async function writeSavedPlan(path: string, saved: SavedPlan): Promise<void> {
   const content = { kind: KIND, format: FORMAT, ...saved };
-  const text = `${JSON.stringify({ ...content, checksum: checksumOf(content) }, undefined, 2)}\n`;
+  const text = `${JSON.stringify({ ...content, checksum: checksumOf(content) }, adviceAsString, 2)}\n`;
   // The file is not in the state folder, so the caller words the error.
   await writeDurably(path, text).catch((error: Error) =>
     Promise.reject(error.cause instanceof Error ? error.cause : error),
@@ -35,7 +36,7 @@ export async function readSavedPlan(path: string): Promise<SavedPlan> {
     new OperatorError({
       code: 'bad-plan',
       message: `${path} is not a saved plan: ${why}.`,
-      next: 'Save one with: muster plan --out FILE\nA Clusterfile is named with -f.',
+      next: advice`Save one with: ${muster('plan', '--out', 'FILE')}\nA Clusterfile is named with -f.`,
     });
   const text = await readFile(path, 'utf8').catch((error: unknown) => Promise.reject(unusable(messageOf(error))));
   const { checksum, ...content } = parseObject(text, unusable);

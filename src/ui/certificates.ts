@@ -1,3 +1,4 @@
+import { formatText, type Text } from '../model/advice.js';
 import { formatDuration } from '../util/duration.js';
 import { pluralise } from '../util/words.js';
 import { widest } from './layout.js';
@@ -20,7 +21,7 @@ export interface HostCertificates {
 
 /** Of each host: what is due or stale, or else the one that expires first. */
 export function renderCertificates(
-  report: { readonly hosts: readonly HostCertificates[]; readonly next?: string },
+  report: { readonly hosts: readonly HostCertificates[]; readonly next?: Text },
   paint: Paint,
   all: boolean,
 ): string {
@@ -38,5 +39,7 @@ export function renderCertificates(
     return [heading + pluralise(certificates.length, 'certificate'), ...rows].join('\n');
   });
   const isDue = report.hosts.some(({ certificates }) => certificates.some(({ due }) => due));
-  return [...sections, ...(isDue ? ['', `To renew all but the CAs, run: ${report.next}`] : [])].join('\n');
+  return [...sections, ...(isDue ? ['', `To renew all but the CAs, run: ${formatText(report.next ?? '')}`] : [])].join(
+    '\n',
+  );
 }

@@ -1,26 +1,30 @@
 import { stripVTControlCharacters } from 'node:util';
+import { formatCommand, partsOf, type Text } from '../model/advice.js';
 import type { Problem } from '../model/problem.js';
 import type { Paint } from './terminal.js';
 
 /** Text after a lead, wrapped between words and with its later lines under its first. A command is never broken. */
-export function wrapHanging(lead: string, text: string, width: number): string {
-  const indent = Math.min(lengthOf(lead), Math.floor(width / 3));
+export function wrapHanging(lead: string, text: Text, width: number): string {
+  const indent = ' '.repeat(Math.min(lengthOf(lead), Math.floor(width / 3)));
   const lines: string[] = [];
   let line = lead;
-  for (const paragraph of text.split('\n')) {
-    let isEmpty = true;
-    for (const word of paragraph.match(/(?<=: )muster .*|\S+ */g) ?? []) {
-      if (!isEmpty && lengthOf(line + word.trimEnd()) > width) {
-        lines.push(line);
-        line = ' '.repeat(indent);
-      }
-      line += word;
-      isEmpty = false;
+  let isEmpty = true;
+  for (const word of splitIntoWords(text)) {
+    if (word === '\n' || (!isEmpty && lengthOf(line + word.trimEnd()) > width)) {
+      lines.push(line);
+      line = indent;
     }
-    lines.push(line);
-    line = ' '.repeat(indent);
+    isEmpty = word === '\n';
+    if (!isEmpty) line += word;
   }
-  return lines.map((each) => each.trimEnd()).join('\n');
+  return [...lines, line].map((each) => each.trimEnd()).join('\n');
+}
+
+/** Each word has the spaces that follow it. A command is one word, and so is a line break. */
+function splitIntoWords(text: Text): string[] {
+  return partsOf(text).flatMap((part) =>
+    typeof part === 'string' ? (part.match(/\n|\S+ *|^ +/g) ?? []) : formatCommand(part),
+  );
 }
 
 export function renderProblem(lead: string, { message, next }: Problem, paint: Paint, width: number): string {

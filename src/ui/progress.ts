@@ -1,4 +1,5 @@
 import type { Ora } from 'ora';
+import { formatText } from '../model/advice.js';
 import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
 import { formatDuration } from '../util/duration.js';
 import { renderProblem, wrapHanging } from './layout.js';
@@ -31,8 +32,8 @@ export class Progress {
   show(event: RunEvent): void {
     if (event.event === 'log' && !this.terminal.verbose) return;
     if (event.event === 'warning' && this.running.size > 0) {
-      if (this.warnings.has(event.text)) return;
-      this.warnings.add(event.text);
+      if (this.warnings.has(formatText(event.text))) return;
+      this.warnings.add(formatText(event.text));
     }
     const isWorthALine = this.track(event);
     if (!isWorthALine && !this.terminal.json) return this.spin();

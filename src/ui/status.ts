@@ -1,3 +1,4 @@
+import { formatText } from '../model/advice.js';
 import { majorityOf } from '../model/majority.js';
 import type { HostStatus, Status } from '../model/status.js';
 import { formatDuration } from '../util/duration.js';
@@ -30,7 +31,9 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
       const notes = [...host.notes, ...(failure ? [`failed at ${failure.since}`] : [])];
       const lease =
         host.state === 'not-ready' && host.leaseAgeMs ? [`lease ${formatDuration(host.leaseAgeMs)} old`] : [];
-      const text = [[...notes, ...lease].join('; '), host.next && `next: ${host.next}`].filter(Boolean).join('\n');
+      const text = [[...notes, ...lease].join('; '), host.next && `next: ${formatText(host.next)}`]
+        .filter(Boolean)
+        .join('\n');
       return { lead: `${name(host)}  ${address(host)}  ${colour(state(host))}  `, text };
     }),
   });

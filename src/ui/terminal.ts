@@ -1,4 +1,5 @@
 import chalk, { Chalk, chalkStderr, type ChalkInstance } from 'chalk';
+import { adviceAsString, type Command, formatText, isAdvice, type Text } from '../model/advice.js';
 import type { Problem } from '../model/problem.js';
 
 /** What a command that we suggest needs in order to act on this cluster, where the defaults would not. */
@@ -34,44 +35,45 @@ export class Terminal {
   /** Prints the value as one line of JSON, or as `render` words it. */
   show<Value>(value: Value, render: (value: Value, paint: Paint, width: number) => string): void {
     const safe = this.prepare(value);
-    const text = this.json ? JSON.stringify(safe) : render(safe, this.paint, this.width);
+    const text = this.json ? JSON.stringify(safe, adviceAsString) : render(safe, this.paint, this.width);
     if (text !== '') process.stdout.write(`${text}\n`);
   }
 
   /** For a command that runs steps, whose JSON is one event a line. */
-  say(text: string): void {
-    this.show({ event: 'note', text }, (note) => note.text);
+  say(text: Text): void {
+    this.show({ event: 'note', text }, (note) => formatText(note.text));
   }
 
   gap(): void {
     if (!this.json) process.stdout.write('\n');
   }
 
-  warn(text: string): void {
-    process.stderr.write(`${this.errorPaint.yellow('!')} ${this.prepare(text)}\n`);
+  warn(text: Text): void {
+    process.stderr.write(`${this.errorPaint.yellow('!')} ${formatText(this.prepare(text))}\n`);
   }
 
   fail(problem: Problem): void {
-    const { code, message, next } = this.prepare(problem);
+    const { code, message, next: advised } = this.prepare(problem);
+    const next = formatText(advised);
     if (this.json) process.stdout.write(`${JSON.stringify({ event: 'error', error: { code, message, next } })}\n`);
     process.stderr.write(`${this.errorPaint.red('error:')} ${message}\n${next === '' ? '' : `${next}\n`}`);
   }
 
+  /** A copy in which text is safe to print, and each advised command acts on the cluster that this one does. */
   prepare<Value>(value: Value): Value {
-    const prepareText = (_: string, each: unknown): unknown =>
-      typeof each === 'string' ? this.complete(stripControlCharacters(each)) : each;
-    return JSON.parse(JSON.stringify(value, prepareText)) as Value;
+    const prepareEach = (_: string, each: unknown): unknown => {
+      if (typeof each === 'string') return stripControlCharacters(each);
+      if (!isAdvice(each)) return each;
+      return { ...each, parts: each.parts.map((part) => (typeof part === 'string' ? part : this.withFlags(part))) };
+    };
+    return JSON.parse(JSON.stringify(value, prepareEach)) as Value;
   }
 
-  private complete(text: string): string {
-    const { cluster, file } = this.defaults;
-    return text.replace(
-      /\bmuster (?:(apply|plan)|(?:node|etcd|certs) [a-z-]+|status|abort|reset|watch)\b/g,
-      (command, readsFile) => {
-        if (readsFile) return file === undefined ? command : `${command} -f ${file}`;
-        return cluster === undefined ? command : `${command} -c ${cluster}`;
-      },
-    );
+  private withFlags({ name, args }: Command): Command {
+    if (name === 'import') return { name, args };
+    const readsFile = name === 'apply' || name === 'plan' || name === 'validate';
+    const [flag, value] = readsFile ? ['-f', this.defaults.file] : ['-c', this.defaults.cluster];
+    return { name, args: value === undefined ? args : [flag, value, ...args] };
   }
 }
 

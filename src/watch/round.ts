@@ -1,4 +1,5 @@
 import { type RunHooks, runPlan, saveIfChanged } from '../apply/run-plan.js';
+import { advice, muster, type Text } from '../model/advice.js';
 import type { RunOutcome } from '../model/event.js';
 import { hasFreshLease } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
@@ -23,13 +24,13 @@ export interface RoundResult {
   readonly hasNews: boolean;
   readonly chores: readonly Task[];
   /** What is not done, and why. */
-  readonly holdsBack?: string;
+  readonly holdsBack?: Text;
 }
 
 interface RoundControl extends RunHooks {
   readonly folderId: string;
   readonly announce: (plan: Plan) => void;
-  readonly note: (text: string) => void;
+  readonly note: (text: Text) => void;
 }
 
 const ALL_WELL: RoundResult = { hasNews: false, chores: [] };
@@ -54,11 +55,11 @@ export async function observeRound(session: Session, folderId: string): Promise<
 }
 
 /** Why the settings that we hold may no longer be what the team wants. */
-function checkSettings({ desired, store: { record } }: Session, folder: string): string | undefined {
+function checkSettings({ desired, store: { record } }: Session, folder: string): Text | undefined {
   const { failover, nodeDownPodDeletionPolicy } = desired.settings;
   const reason = checkForeignApply(record, { folder, digest: watchDigest(desired, record.lineage) });
   const mayAct = failover.enabled || nodeDownPodDeletionPolicy !== 'do-nothing';
-  return mayAct && reason !== undefined ? `No failover and no pod release: ${reason}` : undefined;
+  return mayAct && reason !== undefined ? advice`No failover and no pod release: ${reason}` : undefined;
 }
 
 /** For the holder of the lock, which looks again: the operator may have changed the cluster in between. */
@@ -152,5 +153,5 @@ async function inspect(session: Session): Promise<GatheredInput> {
 export function outage(
   message = 'etcd has lost its quorum, and watch changes nothing until that is back.',
 ): OperatorError {
-  return new OperatorError({ code: 'no-control-plane', message, next: 'See: muster status' });
+  return new OperatorError({ code: 'no-control-plane', message, next: advice`See: ${muster('status')}` });
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { advice, formatText, muster, type Text } from '../model/advice.js';
 import type { RunEvent, RunHeader, RunOutcome } from '../model/event.js';
 import { OperatorError, problemOf } from '../model/problem.js';
 import type { Plan } from '../model/step.js';
@@ -16,7 +17,7 @@ interface WatchOptions {
   readonly stopping: AbortSignal;
   readonly announce: (plan: Plan) => void;
   readonly show: (event: RunEvent) => void;
-  readonly note: (text: string) => void;
+  readonly note: (text: Text) => void;
 }
 
 /** Looks at the cluster round after round. It holds the lock only while it acts, and gives way to any operator. */
@@ -129,16 +130,16 @@ export class Watcher {
       throw new OperatorError({
         code: 'no-cluster',
         message: `${folder.name} has never been applied.`,
-        next: 'Run: muster apply',
+        next: advice`Run: ${muster('apply')}`,
       });
     }
     return openSession(folder, { desired: record.applied, record }, { connection, writer, note });
   }
 
   /** An outage of a week is one line in the log. */
-  private noteOnce(text: string): void {
-    if (text !== this.lastNote) this.options.note(text);
-    this.lastNote = text;
+  private noteOnce(text: Text): void {
+    if (formatText(text) !== this.lastNote) this.options.note(text);
+    this.lastNote = formatText(text);
   }
 }
 
@@ -146,5 +147,5 @@ export class Watcher {
 function asInterrupted(event: RunEvent): RunEvent {
   if (event.event !== 'step-finished' || event.outcome !== 'failed') return event;
   const message = 'It was cut short, because watch was stopped or another command needs the lock.';
-  return { ...event, problem: { code: 'interrupted', message, next: 'muster watch takes it up again.' } };
+  return { ...event, problem: { code: 'interrupted', message, next: advice`${muster('watch')} takes it up again.` } };
 }

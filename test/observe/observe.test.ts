@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { adviceAsString, formatText } from '../../src/model/advice.js';
 import { NoRoute } from '../../src/model/no-route.js';
 import { observe } from '../../src/observe/observe.js';
 import { planRecovery } from '../../src/plan/etcd/recover.js';
@@ -51,10 +52,10 @@ describe('a look', () => {
     ],
   ])('that loses its connection %s blames that, and no member', async (_, given) => {
     const { input, status, plan } = await look(given);
-    expect(status.problems[0].next).toMatch(/^Check this machine's connection/);
+    expect(formatText(status.problems[0].next)).toMatch(/^Check this machine's connection/);
     expect(status.etcd.members).toEqual([]);
     expect(plan).toMatchObject({ steps: [], summary: expect.stringContaining('etcd unknown') });
-    expect(JSON.stringify([status, plan])).not.toMatch(DRASTIC);
+    expect(JSON.stringify([status, plan], adviceAsString)).not.toMatch(DRASTIC);
     expect(planRecovery(input, M1, [M2, M3]).steps).toEqual([]);
   });
 
@@ -88,7 +89,7 @@ describe('a look', () => {
     [[M1, M2, M3], /etcd restore/],
   ])('still names the way out when %j are dead', async (dead, advice) => {
     const machines = Object.fromEntries(dead.map((address) => [address, unreachable]));
-    expect((await look({ view: silent, machines })).status.problems[0].next).toMatch(advice);
+    expect(formatText((await look({ view: silent, machines })).status.problems[0].next)).toMatch(advice);
   });
 
   it("does not blame a host's SSH for an error of our own", async () => {

@@ -1,8 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { type Shell, shellQuote } from '../../src/model/shell.js';
+import type { Shell } from '../../src/model/shell.js';
 import { uploadScript } from '../../src/ssh/upload.js';
+import { shellQuote } from '../../src/util/shell-quote.js';
 import { failureOf, open, PATIENTLY } from './pools.js';
 import { LOGIN_SHELLS, PASSWORD, type Sshd, useMachine } from './sshd.js';
 

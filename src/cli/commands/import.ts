@@ -8,6 +8,7 @@ import { hintsFromMaster } from '../../import/hints.js';
 import { importCluster, type ImportedCluster } from '../../import/import.js';
 import { type ImportedFile, saveImport } from '../../import/save.js';
 import { readSealosState } from '../../import/sealos.js';
+import { formatText } from '../../model/advice.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import { OperatorError } from '../../model/problem.js';
 import { openConnections } from '../../session/connections.js';
@@ -42,7 +43,7 @@ export const run: CommandHandler = async ({ options, terminal, home, header }) =
       kept
         ? `${result.file} was there, and is as it was.`
         : `Wrote ${result.file}. It has no password: those are in the record, sealed.`,
-      ...result.warnings.map((warning) => `${paint.yellow('!')} ${warning}`),
+      ...result.warnings.map((warning) => `${paint.yellow('!')} ${formatText(warning)}`),
     ].join('\n'),
   );
   return 'done';

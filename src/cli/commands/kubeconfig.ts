@@ -1,6 +1,7 @@
 import writeFileAtomic from 'write-file-atomic';
 import { stringify } from 'yaml';
 import { operatorKubeconfig } from '../../kube/kubeconfig.js';
+import { advice, muster } from '../../model/advice.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
 import { controlPlaneTiers } from '../../observe/clients.js';
 import { cannotWrite } from '../interact/write-error.js';
@@ -19,7 +20,7 @@ export const run: CommandHandler = async (invocation) =>
       throw new OperatorError({
         code: 'no-cluster',
         message: `${record.name} has not been created.`,
-        next: 'Run: muster apply',
+        next: advice`Run: ${muster('apply')}`,
       });
     }
     if (options.user !== undefined) {

@@ -1,3 +1,4 @@
+import { formatText, type Text } from '../../model/advice.js';
 import type { Plan } from '../../model/step.js';
 import { renderPlan } from '../../ui/plan.js';
 import { Progress } from '../../ui/progress.js';
@@ -16,8 +17,8 @@ export const run: CommandHandler = async (invocation) => {
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
 
   const stamped = <Event>(event: Event): Event & { at: string } => ({ at: new Date().toISOString(), ...event });
-  const note = (text: string): void =>
-    terminal.show(stamped({ event: 'note', text }), (line) => `${line.at} ${line.text}`);
+  const note = (text: Text): void =>
+    terminal.show(stamped({ event: 'note', text }), (line) => `${line.at} ${formatText(line.text)}`);
   const watcher = new Watcher({
     folder,
     header,

@@ -1,12 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf, OperatorError } from '../../model/problem.js';
+import { messageOf, OperatorError, type Problem } from '../../model/problem.js';
 
 /** For the `catch` of a write to the file that `flag` names. */
 export function cannotWrite(path: string, flag: string): (error: unknown) => never {
   return (error) => {
     const why = whyUnwritable(path) ?? messageOf(error);
-    const problem = {
+    const problem: Problem = {
       code: 'cannot-write',
       message: `Could not write ${path}: ${why}`,
       next: `Name another place with ${flag}.`,

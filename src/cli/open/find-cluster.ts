@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type ClusterfileInputs, readClusterfile } from '../../clusterfile/read/read.js';
 import type { LoadedCluster } from '../../commands/context.js';
+import { advice, muster } from '../../model/advice.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
-import { shellQuote } from '../../model/shell.js';
 import { ClusterFolder, recordedClusters } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
+import { shellQuote } from '../../util/shell-quote.js';
 import { formatList } from '../../util/words.js';
 import type { Invocation } from '../invocation.js';
 import { DEFAULT_FILE, type Options } from '../parse/options.js';
@@ -87,7 +88,7 @@ export async function findFolder({ options, home }: Invocation): Promise<Cluster
 }
 
 export function noCluster(message: string): OperatorError {
-  const next = 'Create one with: muster apply\nIf its state is in another folder, set MUSTER_HOME.';
+  const next = advice`Create one with: ${muster('apply')}\nIf its state is in another folder, set MUSTER_HOME.`;
   return new OperatorError({ code: 'no-cluster', message, next });
 }
 

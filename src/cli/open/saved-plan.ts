@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { withAndWithoutBom } from '../../clusterfile/encoding.js';
 import { readClusterfileText } from '../../clusterfile/read/read.js';
 import type { LoadedCluster } from '../../commands/context.js';
+import { advice, muster } from '../../model/advice.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import { OperatorError, Refusal } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
@@ -87,7 +88,11 @@ export function requireFresh(saved: Saved, input: GatheredInput, fresh: Plan): v
 
 function stale(why: string): Refusal {
   const message = `The saved plan is stale: ${why}. Nothing was changed.`;
-  return new Refusal({ code: 'stale-plan', message, next: 'Make a new one with: muster plan --out FILE' });
+  return new Refusal({
+    code: 'stale-plan',
+    message,
+    next: advice`Make a new one with: ${muster('plan', '--out', 'FILE')}`,
+  });
 }
 
 /** Of the text, and of what it came to once rendered, less the logins, whose secrets may have been rotated elsewhere. */

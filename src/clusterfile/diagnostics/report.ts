@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../../model/advice.js';
 import { OperatorError } from '../../model/problem.js';
 import { MAX_ERRORS, MAX_FINDINGS } from '../limits.js';
 import { type Locator, locatorOf } from './source-map.js';
@@ -14,7 +15,7 @@ export class ClusterfileError extends OperatorError {
 
   constructor(
     readonly diagnostics: readonly Diagnostic[],
-    next = 'Correct the Clusterfile, and check it with: muster validate',
+    next: Text = advice`Correct the Clusterfile, and check it with: ${muster('validate')}`,
   ) {
     super({ code: 'invalid-clusterfile', message: diagnostics.map(formatDiagnostic).join('\n'), next });
   }

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { shellQuote } from '../../model/shell.js';
+import { shellQuote } from '../../util/shell-quote.js';
 
 export type ScriptVariables = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 

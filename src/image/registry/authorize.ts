@@ -20,7 +20,7 @@ export async function authorize(
   const url = URL.canParse(realm) ? new URL(realm) : undefined;
   if (url?.protocol !== 'https:' && url?.protocol !== refusal.url.protocol) {
     const message = `${name.registry} names no token service with TLS, so no login was sent.`;
-    throw imageError('registry', message, "Set the registry's token realm to an https URL.");
+    throw imageError('image-registry', message, "Set the registry's token realm to an https URL.");
   }
   const service = parameters.get('service');
   const query = { ...(service !== undefined && { service }), scope: `repository:${name.repository}:pull` };

@@ -23,7 +23,11 @@ export async function findCredentials(registry: string): Promise<Credentials | u
 async function readDockerConfig(): Promise<JsonObject> {
   const path = join(process.env.DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json');
   const unreadable = (why: string): Error =>
-    imageError('docker-config', `Cannot read ${path}: ${why}.`, 'Mend it, or set DOCKER_CONFIG to another folder.');
+    imageError(
+      'image-docker-config',
+      `Cannot read ${path}: ${why}.`,
+      'Mend it, or set DOCKER_CONFIG to another folder.',
+    );
   const text = await readFile(path, 'utf8').catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') return '';
     throw unreadable(codeOf(error) ?? 'unknown error');
@@ -59,7 +63,7 @@ async function askHelper(helper: string, registry: string): Promise<Credentials 
   if (answer === undefined) {
     // Its output is left out, since it may hold the secret.
     throw imageError(
-      'credential-helper',
+      'image-credential-helper',
       `${shown(program)}, which Docker's config.json names, ${code === 'ENOENT' ? 'is not installed' : 'failed'}.`,
       `Make this work, or take the helper out of config.json: echo ${input} | ${shown(program)} get`,
     );

@@ -32,7 +32,7 @@ const MAX_REDIRECTS = 10;
 export async function send(request: RegistryRequest, options: RegistryOptions): Promise<RegistryResponse> {
   const { headers, url: first } = request;
   const refuse = (how: string): Error =>
-    imageError('redirect', `${first.host} redirects ${how}.`, "Check the registry's storage and proxy settings.");
+    imageError('image-redirect', `${first.host} redirects ${how}.`, "Check the registry's storage and proxy settings.");
 
   for (let url = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const response = await exchange(url.origin === first.origin ? { ...request, url } : { url, headers }, options);
@@ -57,7 +57,11 @@ export async function readDocument(response: RegistryResponse): Promise<Buffer> 
   let bytes = 0;
   for await (const chunk of response.body) {
     if ((bytes += chunk.length) > MAX_DOCUMENT_BYTES) {
-      throw imageError('registry', `${response.url.host} sent too long an answer.`, 'Check that it is a registry.');
+      throw imageError(
+        'image-registry',
+        `${response.url.host} sent too long an answer.`,
+        'Check that it is a registry.',
+      );
     }
     chunks.push(chunk);
   }
@@ -118,10 +122,10 @@ function connectionError(server: string, error: unknown): OperatorError {
   const cause = shown(messageOf(error) || code);
   if (/CERT|SIGNATURE|ISSUER/.test(code)) {
     const next = "Check the registry's name, and name its CA file in NODE_EXTRA_CA_CERTS.";
-    return imageError('tls', `The certificate of ${server} is not trusted: ${cause}.`, next);
+    return imageError('image-tls', `The certificate of ${server} is not trusted: ${cause}.`, next);
   }
   if (code === 'EPROTO' || code.startsWith('ERR_SSL')) {
-    return imageError('tls', `${server} does not speak TLS.`, 'If that is intended, allow plain HTTP for it.');
+    return imageError('image-tls', `${server} does not speak TLS.`, 'If that is intended, allow plain HTTP for it.');
   }
   const next = 'Check the network and HTTPS_PROXY, or use an archive of the image.';
   return new TransientError(`The connection to ${server} failed: ${cause}.`, next);

@@ -47,14 +47,22 @@ export class Repository {
     const { registry } = this.name;
     if (status === 404) {
       const missing = path.startsWith('blobs/') ? `a part of ${this.reference}` : this.reference;
-      return imageError('not-found', `${registry} does not have ${missing}.`, 'Check its name and tag, or push it.');
+      return imageError(
+        'image-not-found',
+        `${registry} does not have ${missing}.`,
+        'Check its name and tag, or push it.',
+      );
     }
     if ((status === 401 || status === 403) && url.origin === this.base.origin) {
       const who = (await this.credentials) === undefined ? 'without a login' : "to the login in Docker's config.json";
       const next = `Check the image's name, and log in with: docker login ${registry}`;
-      return imageError('denied', `${registry} refuses ${this.reference} ${who}.`, next);
+      return imageError('image-denied', `${registry} refuses ${this.reference} ${who}.`, next);
     }
     const next = status === 407 ? 'Put the login in the proxy URL.' : 'Check that it is an OCI registry.';
-    return imageError('registry', `The request to ${url.host} for ${this.reference} was answered ${status}.`, next);
+    return imageError(
+      'image-registry',
+      `The request to ${url.host} for ${this.reference} was answered ${status}.`,
+      next,
+    );
   }
 }

@@ -25,7 +25,7 @@ export async function routeToRegistry(
 
   if (!/^https?:/.test(proxy) || !URL.canParse(proxy)) {
     const next = 'Set HTTPS_PROXY and HTTP_PROXY to http://HOST:PORT, or list the registry in NO_PROXY.';
-    throw imageError('proxy', `The proxy for ${url.host} is not an http or https URL.`, next);
+    throw imageError('image-proxy', `The proxy for ${url.host} is not an http or https URL.`, next);
   }
   const Agent = url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent;
   const name = `${url.host} (through the proxy ${new URL(proxy).host})`;
@@ -40,7 +40,7 @@ async function authorities(caFile: string): Promise<string[]> {
   const read = (path: string | undefined): Promise<string> => readFile(path ?? '', 'utf8').catch(() => '');
   const own = await read(caFile);
   if (!own.includes('-----BEGIN CERTIFICATE-----')) {
-    throw imageError('ca', `No certificate can be read from ${caFile}.`, "Give the path of the CA's PEM file.");
+    throw imageError('image-ca', `No certificate can be read from ${caFile}.`, "Give the path of the CA's PEM file.");
   }
   return [...rootCertificates, own, await read(process.env.NODE_EXTRA_CA_CERTS)].filter(Boolean);
 }

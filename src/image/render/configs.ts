@@ -30,7 +30,11 @@ function edit(content: string | undefined, config: ImageConfig, reference: strin
   if (content === undefined) {
     // Made from nothing in a patch image, the file would hide the rootfs's, for which the edit was meant.
     if (!config.match) return undefined;
-    throw imageError('config', `${name} edits ${file}, which does not exist.`, 'Correct its path, or use override.');
+    throw imageError(
+      'image-config',
+      `${name} edits ${file}, which does not exist.`,
+      'Correct its path, or use override.',
+    );
   }
   switch (strategy) {
     case 'insert':

@@ -5,13 +5,13 @@ import { parseImageYaml } from './parse-yaml.js';
 /** Merges a mapping into every document of a file. Lists are replaced, and empty values overwrite. */
 export function mergeYaml(file: string, data: string, names: Readonly<{ file: string; data: string }>): string {
   const patch = parseImageYaml(data, names.data)[0]?.contents;
-  if (!isMap(patch)) throw imageError('config', `${names.data} is not a YAML mapping.`, 'Use another strategy.');
+  if (!isMap(patch)) throw imageError('image-config', `${names.data} is not a YAML mapping.`, 'Use another strategy.');
 
   const documents = parseImageYaml(file, names.file).filter(({ contents }) => !isEmpty(contents));
   if (documents.length === 0) return data;
   const merged = documents.map((document) => {
     if (!isMap(document.contents)) {
-      throw imageError('config', `${names.file} is not a YAML mapping.`, 'Use another strategy than merge.');
+      throw imageError('image-config', `${names.file} is not a YAML mapping.`, 'Use another strategy than merge.');
     }
     mergeInto(document.contents, patch);
     return document.toString({ lineWidth: 0, directives: false });

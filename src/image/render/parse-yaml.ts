@@ -30,7 +30,7 @@ export function parseImageYaml(text: string, name: string): Document[] {
   // The parser's message quotes the line, which may hold a password.
   if (error)
     throw imageError(
-      'yaml',
+      'image-yaml',
       `${name} is not valid YAML at line ${error.linePos?.[0].line ?? 1}.`,
       'Correct that line.',
     );
@@ -47,7 +47,7 @@ function fillLoneKeys(document: Document): void {
 
 function expandAliases(documents: readonly Document[], name: string): void {
   const refuse = (flaw: string): never => {
-    throw imageError('yaml', `${name} has ${flaw}.`, 'Write the value out, or quote text that starts with "*".');
+    throw imageError('image-yaml', `${name} has ${flaw}.`, 'Write the value out, or quote text that starts with "*".');
   };
   const targets = new Map(documents.flatMap(aliasTargets));
   if (targets.size === 0) return;

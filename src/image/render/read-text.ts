@@ -8,7 +8,11 @@ const MAX_TEXT_BYTES = 16 * 1024 * 1024;
 export function destinationOf(folder: VirtualFolder, path: string): string {
   const destination = folder.resolve(path);
   if (destination !== undefined && destination.path !== '' && !destination.escapes) return destination.path;
-  throw imageError('path', `"${shown(path)}" does not lead to a file inside the image.`, 'Name a file that is inside.');
+  throw imageError(
+    'image-path',
+    `"${shown(path)}" does not lead to a file inside the image.`,
+    'Name a file that is inside.',
+  );
 }
 
 /** Undefined if there is nothing at that path. */
@@ -17,7 +21,11 @@ export async function readText(folder: VirtualFolder, path: string): Promise<str
   if (file === undefined) return undefined;
   if (file.content === undefined || file.size > MAX_TEXT_BYTES) {
     const kind = file.type === 'directory' ? 'a folder' : 'larger than 16 MiB';
-    throw imageError('path', `"${shown(path)}" in the image is ${kind}.`, 'Only text files can be edited or rendered.');
+    throw imageError(
+      'image-path',
+      `"${shown(path)}" in the image is ${kind}.`,
+      'Only text files can be edited or rendered.',
+    );
   }
   return typeof file.content === 'string' ? readFile(file.content, 'utf8') : file.content.toString();
 }

@@ -20,7 +20,7 @@ export async function registrySettings(rootfs: FileTree): Promise<RegistrySettin
     const value = textOf(fields[name]);
     if (value === undefined || isValid(value)) return value ?? fallback;
     const next = 'Check the env entries whose names start with "registry".';
-    throw imageError('registry-settings', `The image's ${SETTINGS} has a ${name} that cannot be used.`, next);
+    throw imageError('image-registry-settings', `The image's ${SETTINGS} has a ${name} that cannot be used.`, next);
   };
 
   const ip = field('ip', '', (value) => isIP(value) !== 0);

@@ -81,5 +81,5 @@ async function discardIfDamaged(cache: Cache, { digest }: Descriptor, reference:
   if ((await digestOfFile(cache.blobPath(digest))) === digest) return;
   await rm(cache.blobPath(digest), { force: true });
   const message = `A layer of ${reference} was damaged in the cache, and has been discarded.`;
-  throw imageError('cache', message, 'Run the same command again.');
+  throw imageError('image-cache', message, 'Run the same command again.');
 }

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { BackupHeader } from '../../model/backup.js';
 import { withoutAddresses } from '../../model/desired.js';
 import { isLoggedIn } from '../../model/observed.js';
@@ -44,7 +45,9 @@ export function addReconcileSteps(
     const { address: host, name, recorded, probe, access } = entry;
     if (recorded?.role !== 'node' || !isInService(recorded)) continue;
     if (access !== 'logged-in' || !isLoggedIn(probe)) {
-      builder.warn(`${name} is not told of the restore: ${describeAccess(entry)}. When it is back, run: muster apply`);
+      builder.warn(
+        advice`${name} is not told of the restore: ${describeAccess(entry)}. When it is back, run: ${muster('apply')}`,
+      );
       continue;
     }
     const subject = { host, name, reason: 'worker, reports to the restored cluster' };

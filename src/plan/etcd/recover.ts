@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import { majorityOf } from '../../model/majority.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
@@ -91,7 +92,7 @@ function addRecoverySteps(
     builder.warn(
       `No etcd answers, so its members are taken from the record. Any that was added by hand must be off too.`,
     );
-  builder.warn('Afterwards the cluster has one master. To grow the others back, run: muster apply');
+  builder.warn(advice`Afterwards the cluster has one master. To grow the others back, run: ${muster('apply')}`);
 }
 
 /**
@@ -105,7 +106,7 @@ function planCancelRecovery(former: MatchedHost, from: string, { entries }: Inve
     builder.block(host, { ...problem, next: `Finish the recovery from ${name}, or switch the machine off.` });
   } else if (!entries.some((entry) => entry.address === from && canRecoverFrom(entry))) {
     const message = `${from} cannot take the place of ${name}: it is no master that answers and has its data.`;
-    builder.block(from, { code: 'not-a-master', message, next: `Bring one of them back. ${START_OVER}` });
+    builder.block(from, { code: 'not-a-master', message, next: advice`Bring one of them back. ${START_OVER}` });
   } else {
     const reason = `master, dead: ${describeAccess(former)}`;
     const detail = 'on your word that the machine is off; call off the recovery from it';
@@ -116,13 +117,13 @@ function planCancelRecovery(former: MatchedHost, from: string, { entries }: Inve
 
 function checkCluster(input: PlanInput, from: string, masters: readonly MatchedHost[], isResumed: boolean): Problem[] {
   const { record, observed } = input;
-  const status = 'See the masters with: muster status';
+  const status = advice`See the masters with: ${muster('status')}`;
   const survivor = masters.find(({ address }) => address === from);
   if (record.identity?.externalEtcd) {
     return [{ code: 'external-etcd', message: "This cluster's etcd is external.", next: 'Recover it where it runs.' }];
   }
   if (record.recovery && record.recovery.from !== from) {
-    const next = `Run: ${recoverCommand(record.recovery.from, record.recovery.dead)}\nIf that master has died too, name it after --dead.`;
+    const next = advice`Run: ${recoverCommand(record.recovery.from, record.recovery.dead)}\nIf that master has died too, name it after --dead.`;
     return [{ code: 'recovery-unfinished', message: `A recovery from ${record.recovery.from} has begun.`, next }];
   }
   if (!survivor?.recorded?.peerUrls || survivor.member?.learner || isForcedOut(survivor.recorded)) {
@@ -133,7 +134,7 @@ function checkCluster(input: PlanInput, from: string, masters: readonly MatchedH
       {
         code: 'unreachable',
         message: `${survivor.name} is no survivor: ${describeAccess(survivor)}.`,
-        next: record.recovery ? `Bring it back. ${START_OVER}` : status,
+        next: record.recovery ? advice`Bring it back. ${START_OVER}` : status,
       },
     ];
   }
@@ -144,7 +145,13 @@ function checkCluster(input: PlanInput, from: string, masters: readonly MatchedH
   const running = voters.filter(({ answers }) => answers);
   if (observed.etcd?.quorum || running.length >= majorityOf(voters.length)) {
     const message = `etcd has its quorum, with answers from ${formatList(running.map(({ name }) => name))}. Recovery would only lose data.`;
-    return [{ code: 'has-quorum', message, next: 'Remove a dead master with: muster node remove HOST --force' }];
+    return [
+      {
+        code: 'has-quorum',
+        message,
+        next: advice`Remove a dead master with: ${muster('node remove', 'HOST', '--force')}`,
+      },
+    ];
   }
   if (!observed.etcd || !survivor.member?.answers) {
     const message = `The etcd on ${survivor.name} does not answer, so its data cannot be vouched for.`;
@@ -168,7 +175,7 @@ function checkOther(
   if (isSeated && !dead.includes(host) && access !== 'logged-in') {
     const message = `${name} is neither named as dead nor able to be wiped: ${describeAccess(entry)}.`;
     return [
-      { host, code: 'unaccounted', message, next: `If it is off, run: ${recoverCommand(from, [...dead, host])}` },
+      { host, code: 'unaccounted', message, next: advice`If it is off, run: ${recoverCommand(from, [...dead, host])}` },
     ];
   }
   return [];

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import { type Member, type ObservedNode, peerAddresses } from '../../model/observed.js';
 import type { Plan } from '../../model/step.js';
 import { matchHosts } from '../inventory/match-hosts.js';
@@ -17,7 +18,7 @@ export function planMemberRemoval(input: PlanInput, members: readonly Member[]):
       const inService = node !== undefined && member.healthy && !member.learner;
       const message = `${describeMember(member)} is a working master. Without its member, its API server would stop.`;
       const next = owner
-        ? `Run: muster node remove ${host}`
+        ? advice`Run: ${muster('node remove', host)}`
         : 'muster did not add it. First drain it and delete its Node with kubectl.';
       const refusal =
         etcd.checkRemoval(member) ?? (inService ? { code: 'member-in-service', message, next } : undefined);

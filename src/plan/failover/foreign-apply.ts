@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../../model/advice.js';
 import type { ClusterRecord, Revision } from '../../model/record.js';
 
 /** The state folder that `watch` runs from, and the digest of the settings that were last applied there. */
@@ -6,18 +7,18 @@ export interface OwnSettings {
   readonly digest: string;
 }
 
-const GO_ON = 'To go on, apply the current Clusterfile from this machine: muster apply';
+const GO_ON = advice`To go on, apply the current Clusterfile from this machine: ${muster('apply')}`;
 
 /** Why `watch` must not act on its settings, if somebody else may have applied others since. */
-export function checkForeignApply(record: ClusterRecord, own: OwnSettings): string | undefined {
+export function checkForeignApply(record: ClusterRecord, own: OwnSettings): Text | undefined {
   const { lastApply } = record;
   const unnoted = findUnnotedRun(record);
   if (unnoted) {
     if (unnoted.folder === own.folder) return undefined;
-    return `${unnoted.who} changed the cluster at ${unnoted.at} with an older muster, and may have applied other settings. ${GO_ON}`;
+    return advice`${unnoted.who} changed the cluster at ${unnoted.at} with an older muster, and may have applied other settings. ${GO_ON}`;
   }
   if (!lastApply || lastApply.folder === own.folder || lastApply.digest === own.digest) return undefined;
-  return `${lastApply.who} applied a Clusterfile with other settings at ${lastApply.at}. ${GO_ON}`;
+  return advice`${lastApply.who} applied a Clusterfile with other settings at ${lastApply.at}. ${GO_ON}`;
 }
 
 /** The latest run of an older muster since the last noted apply. It may have been an apply too. */

@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../../model/advice.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { formatDuration } from '../../util/duration.js';
@@ -37,12 +38,12 @@ function describeProbe(probe: MatchedHost['probe'], access: MatchedHost['access'
   }
 }
 
-export function forceCommand({ address }: MatchedHost): string {
-  return `muster node remove ${address} --force`;
+export function forceCommand({ address }: MatchedHost): Text {
+  return muster('node remove', address, '--force');
 }
 
-export function acceptCommand({ address }: MatchedHost): string {
-  return `muster apply --accept-new-host-key ${address}`;
+export function acceptCommand({ address, needsRejoin }: MatchedHost): Text {
+  return muster('apply', ...(needsRejoin ? ['--rejoin', address] : []), '--accept-new-host-key', address);
 }
 
 /** For a host that should leave, and that we cannot wipe. */
@@ -50,19 +51,19 @@ export function cannotWipe(entry: MatchedHost): Problem {
   const message = `${entry.name} cannot be drained and wiped: ${describeAccess(entry)}.`;
   const { probe, access, address } = entry;
   if (access === 'dead') {
-    return { code: 'unreachable', message, next: `If the machine is off for good, run: ${forceCommand(entry)}` };
+    return { code: 'unreachable', message, next: advice`If the machine is off for good, run: ${forceCommand(entry)}` };
   }
   if (access === 'different-machine' || access === 'other-cluster' || !probe || isLoggedIn(probe)) {
-    const next = `Whatever is at that address now is never wiped. To remove the old host, run: ${forceCommand(entry)}`;
+    const next = advice`Whatever is at that address now is never wiped. To remove the old host, run: ${forceCommand(entry)}`;
     return { code: access === 'other-cluster' ? 'other-cluster' : 'another-machine', message, next };
   }
   const mend = probe.failure.endsWith('-refused')
-    ? `Give a login that works (muster node remove ${address} -u USER -p PASSWORD, or -i KEY)`
+    ? advice`Give a login that works (${muster('node remove', address, '-u', 'USER', '-p', 'PASSWORD')}, or -i KEY)`
     : `${probe.failure === 'not-inspected' ? 'Fix that' : 'Restore SSH'} and run this again`;
   return {
     code: probe.failure,
     message: `${message} ${probe.problem.message}`,
-    next: `${mend}, or leave it unwiped with: ${forceCommand(entry)}`,
+    next: advice`${mend}, or leave it unwiped with: ${forceCommand(entry)}`,
   };
 }
 
@@ -70,7 +71,7 @@ export function cannotWipe(entry: MatchedHost): Problem {
 export function cannotJoin(entry: MatchedHost): Problem {
   const { probe, access, recorded, name } = entry;
   if (!recorded && probe && !isLoggedIn(probe) && access === 'different-machine') {
-    const next = `Once you have checked that the key is the host's own, run: ${acceptCommand(entry)}`;
+    const next = advice`Once you have checked that the key is the host's own, run: ${acceptCommand(entry)}`;
     return { ...probe.problem, next };
   }
   if (access === 'different-machine') {
@@ -78,7 +79,7 @@ export function cannotJoin(entry: MatchedHost): Problem {
     return {
       code: 'reinstalled',
       message: change,
-      next: `If it was reinstalled and its old disk is gone, run: ${acceptCommand(entry)}`,
+      next: advice`If it was reinstalled and its old disk is gone, run: ${acceptCommand(entry)}`,
     };
   }
   if (!recorded && probe && !isLoggedIn(probe)) return probe.problem;

@@ -38,6 +38,8 @@ export interface MatchedHost {
   readonly unmatchedNode?: ObservedNode;
   readonly member?: Member;
   readonly fenced: boolean;
+  /** `node remove` took it out, so `apply` takes it back only with `--rejoin`. */
+  readonly needsRejoin: boolean;
 }
 
 export interface Inventory {
@@ -54,6 +56,7 @@ export function matchHosts(input: PlanInput): Inventory {
   const members = observed.etcd?.members ?? [];
   const fenced = new Set(observed.api?.fences.map(({ name }) => name));
 
+  const removed = new Set(record.withdrawn?.map(({ address }) => address));
   const addresses = new Set([...wanted.keys(), ...[...record.hosts.keys()].sort()]);
   const entries = [...addresses].map((address): MatchedHost => {
     const recorded = record.hosts.get(address);
@@ -74,6 +77,7 @@ export function matchHosts(input: PlanInput): Inventory {
       unmatchedNode: namesake && isUnmatchedNode(recorded, namesake, record) ? namesake : undefined,
       member: recorded && ownMember(recorded, members),
       fenced: recorded !== undefined && fenced.has(recorded.name),
+      needsRejoin: removed.has(address),
     };
   });
 

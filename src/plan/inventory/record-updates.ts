@@ -2,6 +2,7 @@ import type { DesiredHost } from '../../model/desired.js';
 import type { Login } from '../../model/login.js';
 import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { HostRecord, RecordChange } from '../../model/record.js';
+import { isSameJson } from '../../util/equal.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkNotClone, learnFolders } from '../safety/wipe-scope.js';
 import { isInOtherCluster, isRecordedMachine, ownMember } from './match-hosts.js';
@@ -16,7 +17,7 @@ export function recordUpdates(input: PlanInput): RecordChange {
   const changes = findAddressChanges(input, listed);
   const put = [...record.hosts.values()].flatMap((host) => {
     const fresh = refreshHost({ ...host, address: changes.get(host.address) ?? host.address }, listed, input);
-    return JSON.stringify(fresh) === JSON.stringify(host) ? [] : [fresh];
+    return isSameJson(fresh, host) ? [] : [fresh];
   });
   const { identity } = record;
   const version = input.observed.api?.version ?? identity?.version;
@@ -82,6 +83,5 @@ function untriedLogins({ logins }: HostRecord, entry: DesiredHost | undefined): 
 }
 
 function distinct(logins: readonly Login[]): Login[] {
-  const keyOf = (login: Login): string => JSON.stringify(Object.entries(login).sort());
-  return [...new Map(logins.map((login) => [keyOf(login), login])).values()];
+  return logins.filter((login, index) => logins.findIndex((each) => isSameJson(each, login)) === index);
 }

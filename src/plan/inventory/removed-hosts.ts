@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { Problem } from '../../model/problem.js';
 import type { RemovedHost } from '../../model/record.js';
 import type { PlanInput } from '../plan-input.js';
@@ -18,13 +19,6 @@ export function stillListed({ name, address }: RemovedHost): Problem {
   return {
     code: 'removed-but-listed',
     message: `${name} was taken out by "node remove", but this Clusterfile still lists it.`,
-    next: `Delete its entry. To have it back instead, run: muster apply --rejoin ${address}`,
+    next: advice`Delete its entry. To have it back instead, run: ${muster('apply', '--rejoin', address)}`,
   };
-}
-
-/** Advice for a host that was let back in by `--rejoin` keeps that flag, or following it would be refused again. */
-export function keepingRejoin(problem: Problem, address: string, { record, request }: PlanInput): Problem {
-  const needsFlag = request.rejoin?.includes(address) && record.withdrawn?.some((each) => each.address === address);
-  if (!needsFlag) return problem;
-  return { ...problem, next: problem.next.replace(/muster apply(?! --rejoin)/, `$& --rejoin ${address}`) };
 }

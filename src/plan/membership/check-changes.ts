@@ -2,7 +2,7 @@ import type { Problem } from '../../model/problem.js';
 import type { Impact } from '../../model/workload.js';
 import type { PlanBuilder } from '../builder.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
-import { keepingRejoin, removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
+import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { type Candidate, candidateOf, Preflight } from '../preflight/preflight.js';
 import { checkCreation, NO_MASTER } from '../safety/cluster-guards.js';
@@ -20,8 +20,7 @@ export interface MembershipChange extends Pick<HostDecision, 'leave' | 'cancel'>
 /** Judges every host that the request covers, and blocks those that fail a check. */
 export function checkHostChanges(input: PlanInput, inventory: Inventory, builder: PlanBuilder): MembershipChange[] {
   const scope = input.request.scope && new Set(input.request.scope);
-  const block = ({ address }: MatchedHost, problem: Problem): void =>
-    builder.block(address, keepingRejoin(problem, address, input));
+  const block = ({ address }: MatchedHost, problem: Problem): void => builder.block(address, problem);
   const passes = (entry: MatchedHost, problems: readonly Problem[]): boolean => {
     for (const problem of problems) block(entry, problem);
     return problems.length === 0;

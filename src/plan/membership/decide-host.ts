@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../../model/advice.js';
 import { hasFreshLease, type Observed, type ObservedNode } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ForceReason, type HostRecord, isInService } from '../../model/record.js';
@@ -14,7 +15,7 @@ export interface HostDecision {
   readonly join?: string;
   readonly cancel?: true;
   readonly blocked?: Problem;
-  readonly warning?: string;
+  readonly warning?: Text;
 }
 
 export function decideHost(entry: MatchedHost, input: PlanInput): HostDecision {
@@ -78,7 +79,7 @@ function decideUnwanted(entry: MatchedHost, recorded: HostRecord, { request, des
   if (recorded.phase === 'tombstone' && !(forced && entry.node)) {
     return entry.node
       ? {
-          warning: `${entry.name} was removed by force, but its Node has come back. If it is off again, run: ${forceCommand(entry)}`,
+          warning: advice`${entry.name} was removed by force, but its Node has come back. If it is off again, run: ${forceCommand(entry)}`,
         }
       : {};
   }
@@ -137,23 +138,23 @@ function isWatched(failed: string | undefined, { desired, record }: PlanInput): 
 /** A failover that is failing is `watch`'s to retry. Only a half-made etcd member, which stops other joins, is undone. */
 function decideUnfinishedSpare({ name, member, access }: MatchedHost): HostDecision {
   if (member && !member.healthy && access === 'logged-in') return { leave: { reason: 'its join as a spare is stuck' } };
-  return { warning: `The spare ${name} has not finished joining. muster watch tries again.` };
+  return { warning: advice`The spare ${name} has not finished joining. ${muster('watch')} tries again.` };
 }
 
-function orphanAdvice(entry: MatchedHost, { etcd }: Observed): string {
+function orphanAdvice(entry: MatchedHost, { etcd }: Observed): Text {
   const { address, access, member } = entry;
-  if (access !== 'logged-in') return `Bring it back, or take it out with: ${forceCommand(entry)}`;
+  if (access !== 'logged-in') return advice`Bring it back, or take it out with: ${forceCommand(entry)}`;
   if (member && etcd?.members.length === 1) {
     return 'The only master cannot join anew. To bring its Node back, without its labels and taints, run there: systemctl restart kubelet';
   }
-  return `Wipe it and join it again with: muster apply --rejoin ${address}\nOr take it out with: muster node remove ${address}`;
+  return advice`Wipe it and join it again with: ${muster('apply', '--rejoin', address)}\nOr take it out with: ${muster('node remove', address)}`;
 }
 
 function cannotForce({ name, address }: MatchedHost): Problem {
   return {
     code: 'still-listed',
     message: `${name} is not removed, because the Clusterfile lists it.`,
-    next: `Delete its entry first, or run: muster node remove ${address} --force`,
+    next: advice`Delete its entry first, or run: ${muster('node remove', address, '--force')}`,
   };
 }
 

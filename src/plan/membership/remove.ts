@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import { DEFAULT_USER } from '../../model/login.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
@@ -122,7 +123,7 @@ export class RemovalSteps {
     }
     if (grounds === 'reinstalled') return this.release();
 
-    builder.warn(`${name} stays unwiped${fateOf(grounds, version)} run: muster node cleanup ${name}`);
+    builder.warn(advice`${name} stays unwiped${fateOf(grounds, version)} run: ${muster('node cleanup', name)}`);
   }
 
   private release(): void {

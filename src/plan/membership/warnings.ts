@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import { systemImages } from '../../model/image.js';
 import { isLoggedIn, peerAddresses } from '../../model/observed.js';
 import { formatList } from '../../util/words.js';
@@ -44,8 +45,7 @@ function noteStrays({ unmanagedNodes, unmanagedMembers }: Inventory, builder: Pl
   for (const { name } of unmanagedNodes) builder.warn(`The Node ${name} was not added by muster, and is left alone.`);
   for (const member of unmanagedMembers.filter(({ name }) => !unmanagedNodes.some((node) => node.name === name))) {
     builder.warn(
-      `etcd's ${describeMember(member)} at ${peerAddresses(member).join(', ')} is an orphan, with no Node, and is left alone. ` +
-        `To take it out, run: muster etcd remove-member ${member.id}`,
+      advice`etcd's ${describeMember(member)} at ${peerAddresses(member).join(', ')} is an orphan, with no Node, and is left alone. To take it out, run: ${muster('etcd remove-member', member.id)}`,
     );
   }
 }

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { HostFacts } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { inSubnet } from '../../util/address.js';
@@ -126,8 +127,10 @@ export class Preflight {
 
     const fence = entry.recorded?.name === name ? undefined : observed.api?.fences.find((each) => each.name === name);
     if (fence) {
-      const cleanup = record.hosts.has(fence.address) ? `Wipe the old one with: muster node cleanup ${name}\n` : '';
-      const next = `${cleanup}If it is gone for good, run: muster node forget ${name} --lift-fence`;
+      const cleanup = record.hosts.has(fence.address)
+        ? advice`Wipe the old one with: ${muster('node cleanup', name)}\n`
+        : '';
+      const next = advice`${cleanup}If it is gone for good, run: ${muster('node forget', name, '--lift-fence')}`;
       yield {
         code: 'fenced',
         message: `The name ${name} is fenced, because a host of that name was removed by force.`,

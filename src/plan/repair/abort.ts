@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
@@ -31,7 +32,7 @@ export function planAbort(given: PlanInput): Plan {
       builder.block(address, {
         code: 'past-no-return',
         message: `The removal of ${name} has passed its point of no return.`,
-        next: 'To have it back, list it in the Clusterfile, and it is wiped and joined anew by: muster apply',
+        next: advice`To have it back, list it in the Clusterfile, and it is wiped and joined anew by: ${muster('apply')}`,
       });
     }
   });

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import { withoutAddresses } from '../../model/desired.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
@@ -26,7 +27,7 @@ function checkCleanup(entry: MatchedHost, input: PlanInput): Problem | undefined
     return {
       code: 'still-a-member',
       message: `${name} is in the cluster, and only a host that was removed is cleaned up.`,
-      next: `To remove and wipe it, run: muster node remove ${address}`,
+      next: advice`To remove and wipe it, run: ${muster('node remove', address)}`,
     };
   }
   if (access === 'logged-in' || access === 'reinstall-accepted') return undefined;
@@ -34,6 +35,6 @@ function checkCleanup(entry: MatchedHost, input: PlanInput): Problem | undefined
   return {
     code: isAnother ? 'another-machine' : 'unreachable',
     message: `${name} was not wiped: ${describeAccess(entry)}.${isAnother ? ' Only the recorded machine is ever wiped.' : ''}`,
-    next: `If the old disk is gone for good, run: muster node forget ${address} --lift-fence`,
+    next: advice`If the old disk is gone for good, run: ${muster('node forget', address, '--lift-fence')}`,
   };
 }

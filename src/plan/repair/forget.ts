@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { Plan } from '../../model/step.js';
 import type { PlanInput } from '../plan-input.js';
 import { CLUSTER_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
@@ -23,7 +24,7 @@ export function planForgetting(input: PlanInput, host: string, liftFence: boolea
     const isJoining = entry?.recorded?.phase === 'joining' && entry.access === 'logged-in';
     if (entry && (isJoining || (!isOut && (entry.member || entry.node)))) {
       const message = `${entry.name} is still in the cluster, and without its credentials it could never be wiped.`;
-      builder.block(host, { code: 'still-a-member', message, next: `First run: muster node remove ${host}` });
+      builder.block(host, { code: 'still-a-member', message, next: advice`First run: ${muster('node remove', host)}` });
       return;
     }
 
@@ -33,6 +34,6 @@ export function planForgetting(input: PlanInput, host: string, liftFence: boolea
     if (entry) builder.warn(`muster can then no longer wipe ${subject.name}.`);
     if (lift) builder.warn(`If ${subject.name} ever boots its old disk, it joins the cluster again.`);
     if (fence && !lift)
-      builder.warn(`Its name stays fenced until you run: muster node forget ${subject.name} --lift-fence`);
+      builder.warn(advice`Its name stays fenced until you run: ${muster('node forget', subject.name, '--lift-fence')}`);
   });
 }

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { Plan } from '../../model/step.js';
 import { roleWord } from '../../util/words.js';
 import { describeAccess } from '../inventory/explain.js';
@@ -29,7 +30,7 @@ export function planReset(input: PlanInput): Plan {
           builder.block(host, {
             code: access === 'dead' ? 'unreachable' : 'not-wiped',
             message: `${name} stays unwiped, with its credentials on record: ${describeAccess(entry)}.`,
-            next: `When it answers, run: muster node cleanup ${host}\nIf it is gone for good, run: muster node forget ${host}`,
+            next: advice`When it answers, run: ${muster('node cleanup', host)}\nIf it is gone for good, run: ${muster('node forget', host)}`,
           });
           continue;
         }

@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../../model/advice.js';
 import type { Certificate } from '../../model/observed.js';
 import type { Plan } from '../../model/step.js';
 import { formatDuration } from '../../util/duration.js';
@@ -28,7 +29,7 @@ export function describeExpiry(expires: number, now: number): string {
   return expires > now ? `expires in ${formatDuration(expires - now)}` : `expired ${formatDuration(now - expires)} ago`;
 }
 
-export function certificateWarnings(input: PlanInput): string[] {
+export function certificateWarnings(input: PlanInput): Text[] {
   const { at } = input.observed;
   const due = joinedHosts(input).flatMap(({ name, facts }) =>
     (facts?.certificates ?? [])
@@ -38,7 +39,9 @@ export function certificateWarnings(input: PlanInput): string[] {
   if (due.length === 0) return [];
   const first = due.reduce((soonest, { expires }) => Math.min(soonest, expires), Infinity);
   const hosts = formatList([...new Set(due.map(({ name }) => name))]);
-  return [`Certificates are due on ${hosts}. The first ${describeExpiry(first, at)}. Run: muster certs renew`];
+  return [
+    advice`Certificates are due on ${hosts}. The first ${describeExpiry(first, at)}. Run: ${muster('certs renew')}`,
+  ];
 }
 
 /** One master at a time. It needs no API, and leaves every CA as it is. */

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { Document } from '../../model/desired.js';
 import type { Problem } from '../../model/problem.js';
 import type { HostRolloutFacts, Mount, Part, PartStatus, SharedDocuments } from '../../model/rollout.js';
@@ -64,7 +65,7 @@ export function checkFiles(
     return {
       code: 'missing-file',
       message: `${key} needs ${hostPath}, which ${host} does not have, so ${part} would not start.`,
-      next: 'Correct the path, or copy the file to each host that lacks it with: muster scp',
+      next: advice`Correct the path, or copy the file to each host that lacks it with: ${muster('scp')}`,
     };
   });
 }

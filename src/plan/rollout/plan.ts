@@ -1,3 +1,4 @@
+import { advice } from '../../model/advice.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
 import type { PlanBuilder } from '../builder.js';
@@ -96,6 +97,6 @@ function cannotRollOut(entry: MatchedHost, why: string | undefined): Problem {
   return {
     code: 'not-fit-for-rollout',
     message: `${entry.name}: ${why}. ${consequence}.`,
-    next: `Bring it back, or first run: ${forceCommand(entry)}`,
+    next: advice`Bring it back, or first run: ${forceCommand(entry)}`,
   };
 }

@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../../model/advice.js';
 import { majorityOf } from '../../model/majority.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
@@ -52,12 +53,12 @@ export function checkControlPlane(input: PlanInput, inventory: Inventory): Block
   return on(masters, {
     code: 'no-control-plane',
     message: [observed.error ?? 'The cluster does not answer.', ...reasons].join('\n'),
-    next: `Nothing changes until a master works. ${hasExpired ? RENEW : adviseOn(masters)}`,
+    next: advice`Nothing changes until a master works. ${hasExpired ? RENEW : adviseOn(masters)}`,
   });
 }
 
 /** Starting over is named only when no master can still be serving. */
-function adviseOn(masters: readonly MatchedHost[]): string {
+function adviseOn(masters: readonly MatchedHost[]): Text {
   const standing = masters.filter((entry) => !isLost(entry));
   if (standing.length === 0) return START_OVER;
   const reached = standing.filter(({ access }) => access === 'logged-in').map(({ name }) => name);
@@ -81,9 +82,8 @@ function blockEach(entries: readonly MatchedHost[], inventory: Inventory, proble
   }));
 }
 
-const RENEW = 'Their certificates have expired, so run: muster certs renew';
-export const START_OVER =
-  'If every master is lost for good, "etcd restore" takes a backup. Without one, start again with: muster reset';
+const RENEW = advice`Their certificates have expired, so run: ${muster('certs renew')}`;
+export const START_OVER = advice`If every master is lost for good, "etcd restore" takes a backup. Without one, start again with: ${muster('reset')}`;
 
 function nobodyAnswers({ observed }: PlanInput): boolean {
   const silences = ['unreachable', 'unresolved'];
@@ -99,7 +99,7 @@ const NOBODY_ANSWERS: Problem = {
 const UNFINISHED_RESTORE: Problem = {
   code: 'restore-unfinished',
   message: 'A restore of etcd was cut short, and must be finished before anything else changes.',
-  next: 'Run it again: muster etcd restore FILE',
+  next: advice`Run it again: ${muster('etcd restore', 'FILE')}`,
 };
 
 export const NO_MASTER: Problem = {
@@ -116,7 +116,7 @@ export function checkCreation(inventory: Inventory): Problem | undefined {
     return {
       code: 'unrecorded-cluster',
       message: `No cluster is begun while a listed host is in one that we have no record of: ${formatList(members.map(({ name }) => name))}.`,
-      next: `If that is this cluster, adopt it with: muster import --from ${(members.find(({ facts }) => facts?.apiServer) ?? members[0])?.address}`,
+      next: advice`If that is this cluster, adopt it with: ${muster('import', '--from', (members.find(({ facts }) => facts?.apiServer) ?? members[0])?.address ?? 'MASTER')}`,
     };
   }
   const unseen = newcomers.filter(({ wanted, access }) => wanted?.role === 'master' && access !== 'logged-in');
@@ -130,20 +130,20 @@ export function checkCreation(inventory: Inventory): Problem | undefined {
   );
 }
 
-export function recoverCommand(from: string, dead: readonly string[]): string {
-  return `muster etcd recover --from ${from} --dead ${dead.join(' ')}`;
+export function recoverCommand(from: string, dead: readonly string[]): Text {
+  return muster('etcd recover', '--from', from, '--dead', ...dead);
 }
 
 function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>, { entries }: Inventory): Problem {
   const isAbsent = entries.some(({ address, access }) => address === from && access !== 'logged-in');
   const heir = entries.find(canRecoverFrom);
   const otherwise = heir
-    ? `If ${from} is lost for good, run: ${recoverCommand(heir.address, [from, ...dead.filter((each) => each !== heir.address)])}`
+    ? advice`If ${from} is lost for good, run: ${recoverCommand(heir.address, [from, ...dead.filter((each) => each !== heir.address)])}`
     : START_OVER;
   return {
     code: 'recovery-unfinished',
     message: 'A recovery of etcd was cut short, and must be finished before anything else changes.',
-    next: `Run: ${recoverCommand(from, dead)}${isAbsent ? `\n${otherwise}` : ''}`,
+    next: advice`Run: ${recoverCommand(from, dead)}${isAbsent ? advice`\n${otherwise}` : ''}`,
   };
 }
 
@@ -155,7 +155,7 @@ function silentQuorum(survivor: MatchedHost, absent: readonly MatchedHost[]): Pr
       `The etcd on ${survivor.name} does not answer, and too few masters are up for a quorum. Nothing can be changed.`,
       ...absent.map((entry) => `${entry.name}: ${describeAccess(entry)}`),
     ].join('\n'),
-    next: `Bring ${formatList(names)} back. If that cannot be done, run: ${recoverCommand(survivor.name, names)}`,
+    next: advice`Bring ${formatList(names)} back. If that cannot be done, run: ${recoverCommand(survivor.name, names)}`,
   };
 }
 
@@ -169,12 +169,12 @@ function lostQuorum({ observed }: PlanInput, seated: readonly MatchedHost[]): Pr
   const absent = seated.filter(({ access }) => access !== 'logged-in');
   const dead = absent.every(isGone) ? absent.map(({ name }) => name) : [];
   const recover =
-    survivor && dead.length > 0 ? ` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
+    survivor && dead.length > 0 ? advice` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
   return {
     code: 'no-quorum',
     message:
       `etcd has lost its quorum: ${members.length - down.length} of ${members.length} members answer, and it needs ` +
       `${majorityOf(members.length)} that reach each other. Nothing can be changed.`,
-    next: `Bring ${down.length > 0 ? formatList(down.map(describeMember)) : 'the network between them'} back.${recover}`,
+    next: advice`Bring ${down.length > 0 ? formatList(down.map(describeMember)) : 'the network between them'} back.${recover}`,
   };
 }

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { Blocked } from '../../model/step.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
@@ -13,7 +14,7 @@ export function checkTeammateHosts({ request, record }: PlanInput, { entries }: 
       host: address,
       code: 'added-by-teammate',
       message: `${name} was added by ${author.who} at ${author.at}, and no Clusterfile applied from here has listed it.`,
-      next: `Update your checkout. If this file is current, add --up-to-date, or run: muster node remove ${address}`,
+      next: advice`Update your checkout. If this file is current, add --up-to-date, or run: ${muster('node remove', address)}`,
     };
   });
 }

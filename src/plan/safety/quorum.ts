@@ -1,5 +1,7 @@
+import { advice, joinText, muster, type Text } from '../../model/advice.js';
 import { majorityOf } from '../../model/majority.js';
 import type { Member } from '../../model/observed.js';
+import type { ProblemCode } from '../../model/problem-code.js';
 import type { Problem } from '../../model/problem.js';
 import { formatList } from '../../util/words.js';
 
@@ -21,7 +23,7 @@ export function checkRemoval(members: readonly MemberHealth[], id: string): Prob
     return unknownHealth(hasQuorum(members) ? 'would-lose-quorum' : 'no-quorum', members);
   if (!hasQuorum(members)) {
     const message = `etcd has no quorum: ${formatHealthyVoters(members)} members are healthy.`;
-    return { code: 'no-quorum', message, next: 'See what is down with: muster status' };
+    return { code: 'no-quorum', message, next: advice`See what is down with: ${muster('status')}` };
   }
   if (!leaving || hasQuorum(left)) return undefined;
   if (votersOf(left).length === 0) return lastMaster(describeMember(leaving));
@@ -56,7 +58,7 @@ export function lastMaster(name: string): Problem {
   return {
     code: 'last-master',
     message: `${name} is the last working master, and no flag removes that.`,
-    next: 'Repair or join another master first. To take the whole cluster down, run: muster reset',
+    next: advice`Repair or join another master first. To take the whole cluster down, run: ${muster('reset')}`,
   };
 }
 
@@ -84,7 +86,7 @@ function downAmong(members: readonly MemberHealth[]): MemberHealth[] {
   return votersOf(members).filter(({ healthy }) => !healthy);
 }
 
-function unknownHealth(code: string, members: readonly MemberHealth[]): Problem {
+function unknownHealth(code: ProblemCode, members: readonly MemberHealth[]): Problem {
   const names = formatList(members.filter(({ unknown }) => unknown).map(describeMember));
   return {
     code,
@@ -93,9 +95,9 @@ function unknownHealth(code: string, members: readonly MemberHealth[]): Problem 
   };
 }
 
-function clearFirst(members: readonly MemberHealth[]): string {
+function clearFirst(members: readonly MemberHealth[]): Text {
   const commands = members.map(({ name, id }) =>
-    name === '' ? `muster etcd remove-member ${id}` : `muster node remove ${name} --force`,
+    name === '' ? muster('etcd remove-member', id) : muster('node remove', name, '--force'),
   );
-  return `Bring ${formatList(members.map(describeMember))} back, or first run: ${commands.join(' && ')}`;
+  return advice`Bring ${formatList(members.map(describeMember))} back, or first run: ${joinText(commands, ' && ')}`;
 }

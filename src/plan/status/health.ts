@@ -1,3 +1,4 @@
+import { advice, muster } from '../../model/advice.js';
 import type { Status } from '../../model/status.js';
 import type { Blocked } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
@@ -27,7 +28,9 @@ function findUnjoined(entries: readonly MatchedHost[], input: PlanInput): Blocke
       const message = `${address} is in the Clusterfile, but not in the cluster.`;
       return {
         host: address,
-        ...(removal ? stillListed(removal) : { code: 'not-joined', message, next: 'To join it, run: muster apply' }),
+        ...(removal
+          ? stillListed(removal)
+          : { code: 'not-joined', message, next: advice`To join it, run: ${muster('apply')}` }),
       };
     });
 }

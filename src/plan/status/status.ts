@@ -1,3 +1,4 @@
+import { advice, muster, type Text } from '../../model/advice.js';
 import { type Member, type ObservedNode, peerAddresses } from '../../model/observed.js';
 import type { HostRecord } from '../../model/record.js';
 import type { HostState, HostStatus, Status } from '../../model/status.js';
@@ -13,7 +14,7 @@ import { describeMember } from '../safety/quorum.js';
 interface Diagnosis {
   readonly state: HostState;
   readonly note?: string;
-  readonly next?: string;
+  readonly next?: Text;
 }
 
 /** The roll call, told as states. A tombstone or a spare is no reason to call the cluster unhealthy. */
@@ -96,7 +97,7 @@ function hostStatus(
     managed: true,
     leaseAgeMs: entry.node?.lease?.ageMs,
     notes: notes.filter((each) => typeof each === 'string'),
-    next: next ?? (isStale ? 'muster apply' : undefined),
+    next: next ?? (isStale ? muster('apply') : undefined),
   };
 }
 
@@ -112,11 +113,11 @@ function isBehind(balancer: readonly string[], masters: readonly HostRecord[]): 
 }
 
 function diagnoseTombstone(entry: MatchedHost, { observed }: PlanInput): Diagnosis {
-  const cleanup = `muster node cleanup ${entry.address}`;
+  const cleanup = muster('node cleanup', entry.address);
   const fence = entry.node ? 'its Node has come back' : observed.api && (entry.fenced ? 'fenced' : 'not fenced');
   if (entry.access === 'logged-in' || entry.node) return { state: 'returned', note: fence, next: cleanup };
   if (entry.access !== 'different-machine') return { state: 'removed-not-wiped', note: fence };
-  const next = entry.wanted ? acceptCommand(entry) : `muster node forget ${entry.address}`;
+  const next = entry.wanted ? acceptCommand(entry) : muster('node forget', entry.address);
   return { state: 'removed-not-wiped', note: `${fence ? `${fence}, and ` : ''}another machine has its address`, next };
 }
 
@@ -125,24 +126,24 @@ function diagnose(entry: MatchedHost, { phase }: HostRecord, input: PlanInput): 
   const { observed } = input;
   const evidence = access === 'logged-in' ? undefined : describeAccess(entry);
   if (access === 'different-machine') return { state: 'reinstalled', note: evidence, next: acceptCommand(entry) };
-  if (phase === 'joining') return { state: 'joining', note: evidence, next: 'muster apply' };
+  if (phase === 'joining') return { state: 'joining', note: evidence, next: muster('apply') };
   if (phase !== 'joined') {
-    const next = `muster node remove ${address}${evidence ? ' --force' : ''}`;
+    const next = evidence ? forceCommand(entry) : muster('node remove', address);
     return {
       state: 'removing',
       note: evidence,
-      next: isPastPointOfNoReturn(entry, input) ? next : `${next}, or to undo: muster abort`,
+      next: isPastPointOfNoReturn(entry, input) ? next : advice`${next}, or to undo: ${muster('abort')}`,
     };
   }
   if (hasNoKubernetes(entry) && observed.api)
-    return { state: 'reinstalled', note: 'found blank', next: 'muster apply' };
+    return { state: 'reinstalled', note: 'found blank', next: muster('apply') };
 
   const lacks = missingPart(entry, observed);
   if (lacks)
     return {
       state: 'orphan',
       note: `its ${lacks} has gone`,
-      next: evidence ? forceCommand(entry) : `muster node remove ${address}`,
+      next: evidence ? forceCommand(entry) : muster('node remove', address),
     };
   if (evidence)
     return {
@@ -181,6 +182,6 @@ function strayMember(member: Member): HostStatus {
     state: 'orphan',
     managed: false,
     notes: ['an etcd member with no Node'],
-    next: `muster etcd remove-member ${member.id}`,
+    next: muster('etcd remove-member', member.id),
   };
 }

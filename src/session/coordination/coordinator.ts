@@ -1,5 +1,6 @@
 import { heldBy, type LockHolder } from '../../model/lock-holder.js';
 import { isLoggedIn, type Observed } from '../../model/observed.js';
+import type { ProblemCode } from '../../model/problem-code.js';
 import { messageOf, problemOf, Refusal } from '../../model/problem.js';
 import { traitsOf } from '../../model/step-traits.js';
 import type { Plan, Step } from '../../model/step.js';
@@ -24,6 +25,8 @@ export interface CoordinatorParts {
 
 /** Long enough for a working API on a busy master. One that is slower gets its second chance in `check`. */
 const FIRST_CONTACT_MS = 5000;
+
+const UNUSABLE_COPY: readonly ProblemCode[] = ['corrupt-state', 'newer-state'];
 
 /** What lets several operators share a cluster: they go by the newest record, and only one of them changes it. */
 export class Coordinator {
@@ -53,7 +56,7 @@ export class Coordinator {
     if (!isUp) return;
     // An API server says that it is ready for some seconds after its etcd has lost the quorum.
     await this.syncRecord().catch((error: unknown) => {
-      if (error instanceof Refusal || problemOf(error).code.endsWith('-state')) throw error;
+      if (error instanceof Refusal || UNUSABLE_COPY.includes(problemOf(error).code)) throw error;
     });
   }
 

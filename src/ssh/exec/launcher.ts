@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { shellQuote } from '../../model/shell.js';
+import { shellQuote } from '../../util/shell-quote.js';
 
 /**
  * Prints SSH_CONNECTION and the marks, then runs a script that it reads from standard input, between two NULs.

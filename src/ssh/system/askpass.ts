@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
 import type { Login } from '../../model/login.js';
-import { shellQuote } from '../../model/shell.js';
+import { shellQuote } from '../../util/shell-quote.js';
 
 /** Sends its parent's process ID and the prompt, and prints the answer. No answer is a failure. */
 const CLIENT = `const [path, prompt] = process.argv.slice(1);

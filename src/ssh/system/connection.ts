@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { shellQuote } from '../../model/shell.js';
+import { shellQuote } from '../../util/shell-quote.js';
 import type { Channel, Connection, Surroundings } from '../connection.js';
 import { type Deadlines, newController, onAbort } from '../deadline.js';
 import { errorTail, hostAndPort, sshError } from '../failures.js';

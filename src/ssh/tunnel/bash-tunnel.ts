@@ -1,4 +1,4 @@
-import { shellQuote } from '../../model/shell.js';
+import { shellQuote } from '../../util/shell-quote.js';
 import type { Channel } from '../connection.js';
 import { payload } from '../exec/launcher.js';
 import { MarkFinder } from '../exec/marked-output.js';

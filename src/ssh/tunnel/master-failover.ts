@@ -1,6 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { NoRoute } from '../../model/no-route.js';
-import { type Shell, type ShellOpener, shellQuote, type SshTarget } from '../../model/shell.js';
+import type { Shell, ShellOpener, SshTarget } from '../../model/shell.js';
+import { shellQuote } from '../../util/shell-quote.js';
 
 export { NoRoute };
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { shellQuote } from '../../../src/model/shell.js';
+import { shellQuote } from '../../../src/util/shell-quote.js';
 import { MUSTER, Operator } from '../../../tools/lab/operator.js';
 import { eventually } from './checks.js';
 

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { formatText } from '../../../src/model/advice.js';
 import { checkForeignApply } from '../../../src/plan/failover/foreign-apply.js';
 
 /** Each run is `WHO applies DIGEST`, `WHO runs` for any other command, or `WHO runs-older` with an older muster. */
@@ -35,6 +36,6 @@ describe("ann's watch, with the settings A,", () => {
     ['ann runs-older, bob runs-older, ann runs', /^bob changed/],
     ['ann applies A, bob applies A, bob runs-older', /^bob changed/],
   ])('holds back after: %s', (history, reason) => {
-    expect(checkAfter(history)).toMatch(reason);
+    expect(formatText(checkAfter(history))).toMatch(reason);
   });
 });

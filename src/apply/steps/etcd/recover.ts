@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { advice, muster } from '../../../model/advice.js';
 import { NoRoute } from '../../../model/no-route.js';
 import { Refusal } from '../../../model/problem.js';
 import type { HostRecord } from '../../../model/record.js';
@@ -16,7 +17,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   if (!store.record.recovery) {
     if (await hasQuorum(context)) {
       const message = 'etcd has its quorum back, so nothing was changed.';
-      throw new Refusal({ code: 'has-quorum', message, next: 'See the cluster with: muster status' });
+      throw new Refusal({ code: 'has-quorum', message, next: advice`See the cluster with: ${muster('status')}` });
     }
     // etcd's silence means nothing if the connection to its host was lost meanwhile.
     await context.assertExpectedMachine(machine);

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../../model/advice.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
 import { hasRenewedWithin } from '../../../plan/failover/failover.js';
 import { formatDuration } from '../../../util/duration.js';
@@ -12,7 +13,7 @@ export async function powerOff(context: StepContext): Promise<void> {
   const node = await context.node();
   if (hasRenewedWithin(node, periodMs)) {
     const message = `${name} renewed its lease ${formatDuration(node?.lease?.ageMs ?? 0)} ago, and was not switched off.`;
-    throw new Refusal({ code: 'alive', message, next: 'See how it is with: muster status' });
+    throw new Refusal({ code: 'alive', message, next: advice`See how it is with: ${muster('status')}` });
   }
   const env = {
     MUSTER_CLUSTER: context.record.name,
@@ -26,7 +27,7 @@ export async function powerOff(context: StepContext): Promise<void> {
     throw new OperatorError({
       code: 'power-off-failed',
       message: `failover.powerOffCommand ${failed} for ${name}, so it keeps its Node and its volumes.`,
-      next: `Mend the command. Or switch the machine off yourself, and run: muster node remove ${address} --force`,
+      next: advice`Mend the command. Or switch the machine off yourself, and run: ${muster('node remove', address, '--force')}`,
     });
   }
   await context.update({ failure: failure && { ...failure, poweredOff: true } });

@@ -1,5 +1,6 @@
 import type { KubeadmInput } from '../../../host/kubeadm/input.js';
 import type { Machine } from '../../../host/machine.js';
+import { advice, muster } from '../../../model/advice.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { HostFacts } from '../../../model/observed.js';
 import { OperatorError, type Problem, Refusal } from '../../../model/problem.js';
@@ -41,7 +42,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   const facts = await machine.inspect(desired.kubeadm, true);
   if (facts.kubernetesFiles.length > 0) {
     const message = `${step.name} is no longer blank: it has ${facts.kubernetesFiles[0]}.`;
-    throw new Refusal({ code: 'other-cluster', message, next: 'See what it has become with: muster plan' });
+    throw new Refusal({ code: 'other-cluster', message, next: advice`See what it has become with: ${muster('plan')}` });
   }
   const balancer = step.kind === 'join' && step.masters.length > 0 ? step.masters : undefined;
   const host = {

@@ -1,4 +1,5 @@
 import type { Machine } from '../../../host/machine.js';
+import { advice, muster } from '../../../model/advice.js';
 import type { ObservedNode } from '../../../model/observed.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
@@ -60,11 +61,11 @@ export class RuntimeCheck {
 }
 
 export function runtimeIsDown({ evidence }: DeadRuntime, { stays }: StepOf<'drain'>, { host }: StepContext): Refusal {
-  const force = `\nOr have muster stop the pods' processes itself: muster node remove ${host.address} --force`;
+  const force = advice`\nOr have muster stop the pods' processes itself: ${muster('node remove', host.address, '--force')}`;
   return new Refusal({
     code: 'runtime-down',
     message: `The container runtime on ${host.name} is down (${evidence}), so no pod there can end. It stays cordoned and unwiped.`,
-    next: `Start the runtime, and run this again.${stays ? '' : force}`,
+    next: advice`Start the runtime, and run this again.${stays ? '' : force}`,
   });
 }
 

@@ -1,4 +1,6 @@
+import { advice, muster } from '../../../model/advice.js';
 import { hasFreshLease } from '../../../model/observed.js';
+import type { ProblemCode } from '../../../model/problem-code.js';
 import { Refusal } from '../../../model/problem.js';
 import type { CordonRecord } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
@@ -136,11 +138,11 @@ function summarise(pending: readonly string[]): string | undefined {
   return formatList(pending, 3) || undefined;
 }
 
-function overdue(code: string, cause: string, bypass: string, { host, session }: StepContext): Refusal {
+function overdue(code: ProblemCode, cause: string, bypass: string, { host, session }: StepContext): Refusal {
   const timeout = formatDuration(session.desired.settings.drain.timeoutMs);
   return new Refusal({
     code,
     message: `${host.name} was not drained in ${timeout}: ${cause}. It stays cordoned and unwiped.`,
-    next: `Mend that and run this again, or ${bypass}.${host.phase === 'removing' ? '\nTo keep the host instead, run: muster abort' : ''}`,
+    next: advice`Mend that and run this again, or ${bypass}.${host.phase === 'removing' ? advice`\nTo keep the host instead, run: ${muster('abort')}` : ''}`,
   });
 }

@@ -1,3 +1,4 @@
+import { advice, muster } from '../../../model/advice.js';
 import { type ListedMember, peerAddresses } from '../../../model/observed.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
 import type { HostRecord } from '../../../model/record.js';
@@ -43,7 +44,7 @@ export async function wipe(context: StepContext, planned: WipeScope = {}, keepsS
     }
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
-    const next = `Its credentials stay on record. Mend the cause, and run the same command again, or: muster apply`;
+    const next = advice`Its credentials stay on record. Mend the cause, and run the same command again, or: ${muster('apply')}`;
     throw new OperatorError({ code: 'cleanup-failed', message: error.message, next }, { cause: error });
   }
 }

@@ -1,4 +1,5 @@
 import type { Upgrader } from '../../../host/upgrader.js';
+import { advice, muster, type Text } from '../../../model/advice.js';
 import { messageOf, OperatorError, Refusal } from '../../../model/problem.js';
 import type { HostChange, Part, PartStatus } from '../../../model/rollout.js';
 import { hideSecrets } from '../../../plan/rollout/config-diff.js';
@@ -104,7 +105,7 @@ export interface GuardedChange {
   /** Makes the change, and returns what must hold after it. */
   readonly act: () => Promise<Gate>;
   readonly onRolledBack?: () => Promise<void>;
-  readonly next: string;
+  readonly next: Text;
 }
 
 /** Makes a change and commits it once the host passes the gate. Otherwise it rolls the host back, and fails. */
@@ -129,7 +130,11 @@ export async function changeOrRollBack(context: StepContext, guarded: GuardedCha
     if (!(error instanceof OperatorError)) throw error;
     const byItself = change === 'configuration' ? ' It tries that by itself too.' : '';
     const message = `${cause}\n${name} could not be rolled back from here.${byItself} ${error.message}`;
-    throw new OperatorError({ code: 'rollback-failed', message, next: 'See how it is with: muster status' });
+    throw new OperatorError({
+      code: 'rollback-failed',
+      message,
+      next: advice`See how it is with: ${muster('status')}`,
+    });
   }
   await onRolledBack?.();
   const message = `${cause}\n${name} was rolled back${await describeReturn(before, context)}. The rollout stops here.`;

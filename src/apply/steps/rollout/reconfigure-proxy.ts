@@ -1,4 +1,5 @@
 import { findLastError } from '../../../host/last-error.js';
+import { advice, muster } from '../../../model/advice.js';
 import type { Document } from '../../../model/desired.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { Pod } from '../../../model/workload.js';
@@ -27,7 +28,7 @@ export async function reconfigureProxy(context: StepContext): Promise<void> {
   const pod = await findPod(context);
   const log = pod ? await context.clients.kube.podLog(pod).catch(() => '') : '';
   const cause = `The change failed on ${name}: ${quoteLog(symptom, findLastError(log), context)}`;
-  const next = 'Correct the Clusterfile or put the old one back, and run: muster apply';
+  const next = advice`Correct the Clusterfile or put the old one back, and run: ${muster('apply')}`;
   if (!pendingDocuments || !documents) throw new OperatorError({ code: 'unconfirmed', message: cause, next });
 
   context.progress(`rolling back: ${symptom}`);

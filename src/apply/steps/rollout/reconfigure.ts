@@ -1,4 +1,5 @@
 import type { KubeadmInput } from '../../../host/kubeadm/input.js';
+import { advice, muster } from '../../../model/advice.js';
 import type { Document } from '../../../model/desired.js';
 import { ownCriSocket, patchesDir } from '../../../model/kubeadm.js';
 import type { HostFacts } from '../../../model/observed.js';
@@ -58,7 +59,7 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
       };
     },
     onRolledBack: () => recordRolledBack(begun, context),
-    next: 'The cluster still stores its old configuration. Correct the Clusterfile or put the old one back, and run: muster apply',
+    next: advice`The cluster still stores its old configuration. Correct the Clusterfile or put the old one back, and run: ${muster('apply')}`,
   });
   await recordUpdated(components, context);
 }

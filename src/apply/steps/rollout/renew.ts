@@ -1,3 +1,4 @@
+import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
 import { KUBELET_CREDENTIALS } from '../../../plan/rollout/certificates.js';
@@ -36,7 +37,7 @@ export async function renewCertificates(
 
   // Certificates that have expired are nothing to go back to.
   if (wasServing && !peersExpired && old.every(({ expires }) => expires > clock.now())) {
-    const next = 'It has its old certificates again. Correct the cause, and run: muster certs renew';
+    const next = advice`It has its old certificates again. Correct the cause, and run: ${muster('certs renew')}`;
     return changeOrRollBack(context, { change: 'certificates', before, act, next });
   }
 
@@ -49,7 +50,11 @@ export async function renewCertificates(
   // What was down before must not keep the other masters' certificates from being renewed.
   const wasDown = before.some(({ part, serving }) => part === trouble.part && !serving);
   if (wasDown && !isLast) return context.warn(message);
-  throw new OperatorError({ code: 'unconfirmed', message, next: 'Correct the cause, and run: muster certs renew' });
+  throw new OperatorError({
+    code: 'unconfirmed',
+    message,
+    next: advice`Correct the cause, and run: ${muster('certs renew')}`,
+  });
 }
 
 /** A kubelet renews its own credentials, but only while they still work. */

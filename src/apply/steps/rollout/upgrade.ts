@@ -1,4 +1,5 @@
 import type { UpgradeSource } from '../../../host/upgrader.js';
+import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
@@ -73,7 +74,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
         also: async () => (await checkNode()) ?? (isWorker ? undefined : findMasterTrouble(context)),
       };
     },
-    next: 'It has its old kubelet, and stays cordoned. Correct the cause, and run: muster apply',
+    next: advice`It has its old kubelet, and stays cordoned. Correct the cause, and run: ${muster('apply')}`,
   });
 }
 
@@ -97,7 +98,7 @@ async function failedUpgrade(trouble: Trouble, context: StepContext): Promise<Op
   return new OperatorError({
     code: 'unconfirmed',
     message: `After its upgrade, ${name} does not serve: ${await explain(trouble, context)}\nA control plane is never downgraded. The upgrade stops here.`,
-    next: 'Correct the cause, and run: muster apply',
+    next: advice`Correct the cause, and run: ${muster('apply')}`,
   });
 }
 

@@ -1,4 +1,5 @@
 import { observeCluster } from '../../../commands/observe-cluster.js';
+import { muster } from '../../../model/advice.js';
 import { observeServed } from '../../../observe/served-certificates.js';
 import { describeAccess } from '../../../plan/inventory/explain.js';
 import { joinedHosts, staleServers, WARN_MS } from '../../../plan/rollout/certificates.js';
@@ -42,7 +43,7 @@ export const run: CommandHandler = async (invocation) =>
     const ok = hosts.every(
       ({ unknown, certificates }) => unknown === undefined && !certificates.some(({ due }) => due),
     );
-    terminal.show({ cluster: record.name, ok, hosts, next: ok ? undefined : 'muster certs renew' }, (report, paint) =>
+    terminal.show({ cluster: record.name, ok, hosts, next: ok ? undefined : muster('certs renew') }, (report, paint) =>
       renderCertificates(report, paint, terminal.verbose),
     );
     return ok ? 'done' : 'blocked';

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { parseHostList } from '../../../clusterfile/host-list.js';
 import type { LoadedCluster } from '../../../commands/context.js';
 import { addressesOf, findAddress } from '../../../commands/resolve-host.js';
+import { advice, muster } from '../../../model/advice.js';
 import { messageOf, OperatorError } from '../../../model/problem.js';
 import type { HostRecord } from '../../../model/record.js';
 import type { RunResult, Shell } from '../../../model/shell.js';
@@ -50,7 +51,7 @@ function chooseHosts({ ips, roles }: Options, cluster: LoadedCluster): HostRecor
   throw new OperatorError({
     code: 'unknown-host',
     message: 'No member matches.',
-    next: `${roles && !ips ? "The roles are the Clusterfile's, such as master and node. " : ''}See the members with: muster status`,
+    next: advice`${roles && !ips ? "The roles are the Clusterfile's, such as master and node. " : ''}See the members with: ${muster('status')}`,
   });
 }
 

@@ -1,5 +1,5 @@
 import { OperatorError } from '../../../model/problem.js';
-import { shellQuote } from '../../../model/shell.js';
+import { shellQuote } from '../../../util/shell-quote.js';
 import type { CommandHandler } from '../../invocation.js';
 import { onEachHost } from './each-host.js';
 
