@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { Lab } from '../../tools/lab/lab.js';
+import { differences, Lab } from '../../tools/lab/lab.js';
 import { Site } from '../../tools/lab/site.js';
 import { cgroupsOf, namespacesOf } from '../../tools/lab/teardown.js';
 import { describeOnLab } from './support/describe-on-lab.js';
@@ -11,7 +11,7 @@ describeOnLab('the lab', () => {
   let lab: Lab;
 
   beforeAll(async () => {
-    lab = await Lab.start({ name: 'self-test' });
+    lab = await Lab.start({ name: 'self-test', except: { 13: 'stock' } });
     await lab.on(11, 12);
   });
   afterAll(() => lab?.down());
@@ -81,6 +81,38 @@ describeOnLab('the lab', () => {
     expect(await fromHost(12, lab.address(11))).toBe(silence);
     await lab.heal(11);
     expect(await fromHost(12, lab.address(11))).toBe('SSH');
+  });
+
+  it('has a stock host that installs from the mirror until it is cut off, and shows what changed', async () => {
+    await lab.on(13);
+    onTestFinished(() => lab.scrap(13));
+    const before = await lab.snapshot(13);
+    expect((await lab.sh(13, 'command -v containerd runc kubeadm iptables || echo none')).stdout).toBe('none');
+
+    const { url, registryUrl, versions } = lab.mirror;
+    const runc = `github.com/opencontainers/runc/releases/download/v${versions.runc}/runc.amd64`;
+    await lab.sh(13, 'apt-get update && apt-get install --yes ethtool && sysctl net.ipv4.ip_forward=1');
+    await lab.sh(13, `curl --fail -o /opt/runc ${url}/${runc}`);
+    await lab.sh(13, `curl --fail ${registryUrl}/v2/busybox/tags/list`);
+    expect(await lab.mirror.requests()).toContainEqual({ from: lab.address(13), path: runc });
+    expect(differences(before, await lab.snapshot(13))).toEqual(
+      expect.arrayContaining([
+        expect.stringMatching(/^\+ package ethtool /),
+        expect.stringMatching(/^\+ file \/opt\/runc /),
+        '+ sysctl net.ipv4.ip_forward = 1',
+      ]),
+    );
+
+    await lab.mirror.cut();
+    for (const server of [url, registryUrl]) {
+      await expect(lab.sh(13, `curl ${server}`)).rejects.toThrow('Failed to connect');
+      await expect(lab.run('curl', ['--noproxy', '*', server])).rejects.toThrow('Failed to connect');
+    }
+    await lab.mirror.heal();
+
+    await lab.sh(13, 'apt-get purge --yes --autoremove ethtool && rm /opt/runc');
+    await lab.reboot(13);
+    expect(differences(before, await lab.snapshot(13))).toEqual([]);
   });
 
   it('leaves nothing behind a killed owner, and spares the lab beside it', async () => {

@@ -20,23 +20,27 @@ export async function ensureBuild(kubernetes = defaultKubernetes): Promise<Build
   }
 
   const cache = resolve(process.env.MUSTER_LAB_CACHE || '/var/tmp/muster-lab');
-  const directory = join(cache, `${kubernetes}-${recipeDigest()}`);
-  const ready = join(directory, 'ready');
+  const directory = join(cache, `${kubernetes}-${digestOfFolder(join(import.meta.dirname, 'recipe'))}`);
 
   await withLock(join(cache, 'tools.lock'), installMissingTools);
-  await withLock(`${directory}.lock`, async () => {
-    if (existsSync(ready)) return;
-    console.error(`Building the lab's hosts for Kubernetes ${kubernetes} in ${directory}. This happens once.`);
-    await execa`rm --recursive --force --one-file-system ${directory}`;
-    await mkdir(directory);
-    await build(directory, kubernetes);
-    await writeFile(ready, '');
-  });
+  await buildOnce(directory, `hosts for Kubernetes ${kubernetes}`, () => build(directory, kubernetes));
   return { kubernetes, rootfs: join(directory, 'rootfs'), kubectl: join(directory, 'kubernetes/bin/kubectl') };
 }
 
-function recipeDigest(): string {
-  const recipe = join(import.meta.dirname, 'recipe');
+/** Has `fill` fill the empty `directory`, unless it has done so before. Other processes wait for it. */
+export async function buildOnce(directory: string, what: string, fill: () => Promise<void>): Promise<void> {
+  const ready = join(directory, 'ready');
+  await withLock(`${directory}.lock`, async () => {
+    if (existsSync(ready)) return;
+    console.error(`Building the lab's ${what} in ${directory}. This happens once.`);
+    await execa`rm --recursive --force --one-file-system ${directory}`;
+    await mkdir(directory);
+    await fill();
+    await writeFile(ready, '');
+  });
+}
+
+export function digestOfFolder(recipe: string): string {
   const hash = createHash('sha256');
   for (const name of readdirSync(recipe, { recursive: true, encoding: 'utf8' }).sort()) {
     const path = join(recipe, name);

@@ -1,9 +1,11 @@
-import { ensureBuild } from './cache.js';
-import { Lab, labProblem } from './lab.js';
+import { stringify } from 'yaml';
+import { ensureBuilds, Lab, labProblem } from './lab.js';
+import { hostKinds, type LabOptions } from './options.js';
 import { sweep } from './registry.js';
+import { families } from './site.js';
 
-const usage = `usage: npm run lab -- build | on N… | off N… | reinstall N… | scrap N… | cut N | heal N
-                      | sh N CMD | run CMD… | key | down | sweep`;
+const usage = `usage: npm run lab -- build | on N… | off N… | reboot N… | reinstall N… | scrap N… | cut N | heal N
+                      | sh N CMD | run CMD… | key | settings | down | sweep`;
 
 const name = process.env.MUSTER_LAB_NAME || 'default';
 const kubernetes = process.env.MUSTER_LAB_KUBERNETES || undefined;
@@ -24,12 +26,13 @@ async function perform(verb: string, args: string[]): Promise<number | void> {
 
   switch (verb) {
     case 'build':
-      return void (await ensureBuild(kubernetes));
+      return void (await ensureBuilds({ ...newLabOptions(), mirror: true }));
     case 'on': {
       const hosts = hostNumbers(args);
       return (await existingOrNewLab()).on(...hosts);
     }
     case 'off':
+    case 'reboot':
     case 'reinstall':
     case 'scrap':
       return existingLab()[verb](...hostNumbers(args));
@@ -49,6 +52,8 @@ async function perform(verb: string, args: string[]): Promise<number | void> {
     }
     case 'key':
       return console.log(existingLab().keyPath);
+    case 'settings':
+      return console.log(stringify(existingLab().mirror.settings()).trimEnd());
     case 'down':
       return Lab.find(name)?.down();
     case 'sweep':
@@ -65,11 +70,22 @@ function existingLab(): Lab {
 }
 
 async function existingOrNewLab(): Promise<Lab> {
-  const lab = Lab.find(name) ?? (await Lab.startPersistent(name, kubernetes));
+  const lab = Lab.find(name) ?? (await Lab.startPersistent(name, newLabOptions()));
   if (kubernetes !== undefined && kubernetes !== lab.kubernetes) {
     throw new Error(`The lab "${name}" runs Kubernetes ${lab.kubernetes}. Take it down, or set MUSTER_LAB_NAME.`);
   }
   return lab;
+}
+
+function newLabOptions(): LabOptions {
+  return { kubernetes, hosts: choice('MUSTER_LAB_HOSTS', hostKinds), family: choice('MUSTER_LAB_FAMILY', families) };
+}
+
+function choice<T extends string>(variable: string, choices: readonly T[]): T | undefined {
+  const value = process.env[variable];
+  const chosen = choices.find((each) => each === value);
+  if (value && chosen === undefined) throw new Error(`${variable} is one of ${choices.join(', ')}, not "${value}".`);
+  return chosen;
 }
 
 function hostNumbers(args: string[]): number[] {

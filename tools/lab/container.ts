@@ -27,7 +27,7 @@ export function containerConfig(site: Site, n: number, rootfs: string, cgroups: 
     process: {
       args: ['/sbin/init', ...(cgroups === 1 ? acceptCgroupV1 : [])],
       cwd: '/',
-      env: ['container=lab', 'PATH=/usr/sbin:/usr/bin'],
+      env: ['container=lab', 'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin'],
       user: { uid: 0, gid: 0 },
       capabilities: { bounding: capabilities, effective: capabilities, permitted: capabilities },
     },

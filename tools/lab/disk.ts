@@ -4,7 +4,6 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { containerConfig, machineCgroupVersion } from './container.js';
-import { address } from './network.js';
 import { Site } from './site.js';
 
 /** Disks live in memory, where etcd's and containerd's fsyncs cost nothing. */
@@ -22,14 +21,17 @@ export function hasDisk(site: Site, n: number): boolean {
 }
 
 /** A fresh installation: the shared root file system under a layer of the host's own, with a new identity. */
-export async function installDisk(site: Site, n: number, rootfs: string): Promise<void> {
+export async function installDisk(site: Site, n: number, rootfs: string, mirror?: string): Promise<void> {
   await removeDisk(site, n);
   const at = (name: string) => join(site.disk(n), name);
   for (const folder of ['upper', 'work', 'root']) await mkdir(at(folder), { recursive: true, mode: 0o755 });
 
   const layers = `lowerdir=${rootfs},upperdir=${at('upper')},workdir=${at('work')}`;
   await execa`mount --types overlay --options ${layers} overlay ${at('root')}`;
-  await Promise.all([execa`cp --archive ${join(rootfs, 'var')} ${at('var')}`, giveIdentity(site, n, at('root'))]);
+  await Promise.all([
+    execa`cp --archive ${join(rootfs, 'var')} ${at('var')}`,
+    giveIdentity(site, n, at('root'), mirror),
+  ]);
   await writeFile(at('config.json'), JSON.stringify(containerConfig(site, n, rootfs, machineCgroupVersion())));
 }
 
@@ -39,13 +41,15 @@ export async function removeDisk(site: Site, n: number): Promise<void> {
   await execa`rm --recursive --force --one-file-system ${site.disk(n)}`;
 }
 
-async function giveIdentity(site: Site, n: number, root: string): Promise<void> {
+async function giveIdentity(site: Site, n: number, root: string, mirror?: string): Promise<void> {
   await mkdir(join(root, 'root/.ssh'), { recursive: true, mode: 0o700 });
   const files = {
     'etc/hostname': `h${n}\n`,
-    'etc/hosts': `127.0.0.1 localhost\n${address(n)} h${n}\n`,
+    'etc/hosts': `127.0.0.1 localhost\n${site.address(n)} h${n}\n`,
+    'etc/resolv.conf': `nameserver ${site.address(1)}\n`,
+    'etc/apt/sources.list': mirror === undefined ? '' : `deb [trusted=yes] ${mirror}/debian ./\n`,
     'etc/machine-id': `${randomBytes(16).toString('hex')}\n`,
-    'etc/lab-cni/10-lab.conflist': JSON.stringify(podNetwork(n)),
+    'etc/lab-cni/10-lab.conflist': JSON.stringify(podNetwork(site, n)),
     'root/.ssh/authorized_keys': await readFile(`${site.key}.pub`),
   };
   for (const [path, content] of Object.entries(files)) await writeFile(join(root, path), content);
@@ -55,8 +59,8 @@ async function giveIdentity(site: Site, n: number, root: string): Promise<void> 
   await execa({ input })`chroot ${root} /usr/sbin/chpasswd --crypt-method SHA512`;
 }
 
-function podNetwork(n: number) {
-  const ipam = { type: 'host-local', subnet: `100.64.${n}.0/24` };
+function podNetwork(site: Site, n: number) {
+  const ipam = { type: 'host-local', subnet: site.podRange(n) };
   const bridge = { type: 'bridge', bridge: 'cni0', isDefaultGateway: true, hairpinMode: true, ipam };
   return { cniVersion: '1.0.0', name: 'lab', plugins: [bridge] };
 }

@@ -1,17 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import { execa, type Options } from 'execa';
-import { type Build, ensureBuild } from './cache.js';
+import { ensureBuild } from './cache.js';
 import { createDiskSpace, generateKey, hasDisk, installDisk, removeDisk } from './disk.js';
 import { kubeadmDocuments } from './documents.js';
-import { address, addSecondNic, createNetwork, inNamespace, setHidden, setLinks } from './network.js';
-import { powerOff, powerOn } from './power.js';
+import { addSecondNic, createNetwork, inNamespace, setHidden, setLinks } from './network.js';
+import { kindOf, type LabOptions, needsMirror } from './options.js';
+import { powerOff, powerOn, shutDown } from './power.js';
 import { startReaper } from './reaper.js';
 import { type LabRecord, readRecord, register, sweep, thisProcess } from './registry.js';
 import { Site } from './site.js';
+import { type Snapshot, snapshotScript, toSnapshot } from './snapshot.js';
+import { ensureStockBuild } from './stock/build.js';
+import { Mirror } from './stock/mirror.js';
 import { tearDown } from './teardown.js';
 
+export { podNetworkManifest } from './addons/addons.js';
+export { callService } from './addons/call-service.js';
 export { busyboxImage, haproxyImage } from './recipe/images.js';
 export { labProblem } from './requirements.js';
+export { differences } from './snapshot.js';
 
 const etcdctl = [
   '/opt/lab/etcdctl',
@@ -33,56 +40,73 @@ export class Lab {
 
   private constructor(
     private readonly site: Site,
-    private readonly build: Build,
+    private readonly record: LabRecord,
   ) {
     this.name = site.name;
-    this.kubernetes = build.kubernetes;
+    this.kubernetes = record.build.kubernetes;
     this.keyPath = site.key;
-    this.kubectlPath = build.kubectl;
-    this.clusterfileDocuments = kubeadmDocuments(build.kubernetes);
+    this.kubectlPath = record.build.kubectl;
+    this.clusterfileDocuments = kubeadmDocuments(this.kubernetes, site.family);
   }
 
   /** A new lab that ends with this process at the latest. Its name gets a random suffix. */
-  static async start({ kubernetes, name = 'lab' }: { kubernetes?: string; name?: string } = {}): Promise<Lab> {
-    const site = new Site(`${name}-${randomBytes(3).toString('hex')}`);
-    const build = await ensureBuild(kubernetes);
+  static async start({ name = 'lab', ...options }: LabOptions & { name?: string } = {}): Promise<Lab> {
+    const site = new Site(`${name}-${randomBytes(3).toString('hex')}`, options.family);
+    const builds = await ensureBuilds(options);
     const dismissReaper = startReaper();
-    const lab = await Lab.create(site, { build, owner: thisProcess() });
+    const lab = await Lab.create(site, { ...builds, options, owner: thisProcess() });
     lab.dismissReaper = dismissReaper;
     return lab;
   }
 
   /** A new lab that lasts until `down`. */
-  static async startPersistent(name: string, kubernetes?: string): Promise<Lab> {
-    return Lab.create(new Site(name), { build: await ensureBuild(kubernetes) });
+  static async startPersistent(name: string, options: LabOptions = {}): Promise<Lab> {
+    return Lab.create(new Site(name, options.family), { ...(await ensureBuilds(options)), options });
   }
 
   static find(name: string): Lab | undefined {
-    const site = new Site(name);
-    const record = readRecord(site);
-    return record && new Lab(site, record.build);
+    const record = readRecord(new Site(name));
+    return record && new Lab(new Site(name, record.options?.family), record);
   }
 
   private static async create(site: Site, record: LabRecord): Promise<Lab> {
+    const lab = new Lab(site, record);
     await sweep();
     await register(site, record);
     try {
       await createDiskSpace(site);
       await createNetwork(site);
       await generateKey(site.key);
+      if (record.stock) await lab.mirror.start();
     } catch (error) {
       await tearDown(site);
       throw error;
     }
-    return new Lab(site, record.build);
+    return lab;
+  }
+
+  get mirror(): Mirror {
+    const { build, stock } = this.record;
+    if (!stock)
+      throw new Error(`The lab "${this.name}" has no mirror. Start it with stock hosts, or \`mirror: true\`.`);
+    return new Mirror(this.site, build, stock);
   }
 
   /** Boots hosts, each from the disk it had or from a fresh one. */
   on(...hosts: number[]): Promise<void> {
+    const { build, stock, options = {} } = this.record;
     return sideBySide(hosts, async (n) => {
-      if (!hasDisk(this.site, n)) await installDisk(this.site, n, this.build.rootfs);
-      await powerOn(this.site, n);
+      const kind = kindOf(options, n);
+      const { rootfs } = kind === 'stock' && stock ? stock : build;
+      if (!hasDisk(this.site, n)) await installDisk(this.site, n, rootfs, stock && this.mirror.url);
+      await powerOn(this.site, n, kind);
     });
+  }
+
+  /** Shuts hosts down in order, and boots them again. */
+  async reboot(...hosts: number[]): Promise<void> {
+    await sideBySide(hosts, (n) => shutDown(this.site, n));
+    await this.on(...hosts);
   }
 
   /** Cuts the power. */
@@ -126,11 +150,11 @@ export class Lab {
   }
 
   address(n: number): string {
-    return address(n);
+    return this.site.address(n);
   }
 
   secondAddress(n: number): string {
-    return address(n, 1);
+    return this.site.address(n, 1);
   }
 
   /** Runs a bash script as root at the host's console, which needs no network. */
@@ -144,6 +168,14 @@ export class Lab {
 
   async etcdctl(n: number, ...args: string[]): Promise<string> {
     return (await this.exec(n, [...etcdctl, ...args])).stdout;
+  }
+
+  /** The host as it is now, to compare with `differences`. */
+  async snapshot(n: number): Promise<Snapshot> {
+    const { stdout } = await this.sh(n, snapshotScript);
+    // This machine's nft reads the rules, since a stock host has none.
+    const { stdout: ruleset } = await execa`${inNamespace(this.site.host(n))} nft --stateless list ruleset`;
+    return toSnapshot(stdout, ruleset);
   }
 
   /** Runs a program on the operator's side, the only place from which hosts can be reached. */
@@ -165,6 +197,12 @@ export class Lab {
     const exec = ['exec', '--env', 'KUBECONFIG=/etc/kubernetes/admin.conf', this.site.host(n)];
     return execa(settings)`${this.site.runc} ${exec} ${command}`;
   }
+}
+
+/** Builds what such a lab needs, unless it is cached. */
+export async function ensureBuilds(options: LabOptions): Promise<Pick<LabRecord, 'build' | 'stock'>> {
+  const build = await ensureBuild(options.kubernetes);
+  return { build, stock: needsMirror(options) ? await ensureStockBuild() : undefined };
 }
 
 /** Unlike Promise.all, this leaves nothing running behind a failure. */

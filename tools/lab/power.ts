@@ -4,18 +4,19 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { connect, disconnect } from './network.js';
+import type { HostKind } from './options.js';
 import { Site } from './site.js';
 
 const bootTimeoutMs = 120_000;
 
 const pidFile = (site: Site, n: number) => join(site.disk(n), 'init.pid');
 
-/** Boots the host, unless it is up, and waits for sshd and containerd. */
-export async function powerOn(site: Site, n: number): Promise<void> {
+/** Boots the host, unless it is up, and waits for sshd, and for containerd where it has one. */
+export async function powerOn(site: Site, n: number, kind: HostKind): Promise<void> {
   if (isUp(site, n)) return;
   // A host that shut itself down leaves its container and links behind.
   await powerOff(site, n);
-  await connect(site, n);
+  await connect(site, n, kind);
 
   const consolePath = join(site.disk(n), 'console.log');
   const failure = async () => new Error(`h${n} did not boot. Its console:\n${await readFile(consolePath, 'utf8')}`);
@@ -33,6 +34,17 @@ export async function powerOff(site: Site, n: number): Promise<void> {
   await disconnect(site, n);
   if (existsSync(join(site.runcState, site.host(n)))) await execa`${site.runc} delete --force ${site.host(n)}`;
   await rm(pidFile(site, n), { force: true });
+}
+
+/** Has systemd stop everything in order, and waits until it has. */
+export async function shutDown(site: Site, n: number): Promise<void> {
+  // The host may end this command before it has returned.
+  await execa({ reject: false })`${site.runc} exec ${site.host(n)} systemctl poweroff`;
+  const deadline = Date.now() + bootTimeoutMs;
+  while (isUp(site, n)) {
+    if (Date.now() > deadline) throw new Error(`h${n} did not shut down.`);
+    await sleep(50);
+  }
 }
 
 async function startInit(site: Site, n: number, consolePath: string): Promise<boolean> {

@@ -4,6 +4,9 @@ import { execa, execaSync } from 'execa';
 
 /** Each program that the lab and its tests run, with the Debian packages that provide it. */
 const tools = {
+  'apt-ftparchive': ['apt-utils'],
+  curl: ['curl', 'ca-certificates'],
+  'docker-registry': ['docker-registry'],
   ip: ['iproute2'],
   mmdebstrap: ['mmdebstrap', 'debian-archive-keyring'],
   nft: ['nftables'],
