@@ -1,6 +1,7 @@
 import type { Machine } from '../host/machine.js';
 import { advice, muster } from '../model/advice.js';
-import type { Certificate, ListedMember } from '../model/observed.js';
+import type { Certificate } from '../model/host-facts.js';
+import type { ListedMember } from '../model/observed.js';
 import { messageOf, Refusal } from '../model/problem.js';
 import { observeServed } from '../observe/served-certificates.js';
 import { staleServers } from '../plan/rollout/certificates.js';

@@ -1,7 +1,9 @@
 import type { Machine } from '../host/machine.js';
 import { advice, muster, type Text } from '../model/advice.js';
+import { type ApiEndpoint, apiEndpointOf } from '../model/api-endpoint.js';
 import type { RunEvent, StepLabel } from '../model/event.js';
-import { type HostFacts, isLoggedIn, type Observed, type ObservedNode } from '../model/observed.js';
+import type { HostFacts } from '../model/host-facts.js';
+import { isLoggedIn, type Observed, type ObservedNode } from '../model/observed.js';
 import type { PlanRequest } from '../model/plan-request.js';
 import { OperatorError, Refusal } from '../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
@@ -50,6 +52,10 @@ export class StepContext {
 
   get record(): ClusterRecord {
     return this.session.store.record;
+  }
+
+  get apiEndpoint(): ApiEndpoint {
+    return apiEndpointOf(this.session.desired, this.record);
   }
 
   get host(): HostRecord {

@@ -1,4 +1,5 @@
 import { saveIfChanged } from '../apply/run-plan.js';
+import { OBSERVE_ONLY } from '../model/plan-request.js';
 import { effectiveConfig } from '../plan/inventory/effective-config.js';
 import { planRenewal } from '../plan/rollout/certificates.js';
 import { planReconfiguration } from '../plan/rollout/plan.js';
@@ -8,11 +9,7 @@ import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 
 export async function renewCerts(context: CommandContext): Promise<CommandResult> {
-  const seen = await observeCluster(
-    context,
-    { scope: [] },
-    { adjustScope: (scope) => ({ ...scope, hostsOnly: true }) },
-  );
+  const seen = await observeCluster(context, OBSERVE_ONLY, { adjustScope: (scope) => ({ ...scope, hostsOnly: true }) });
   const input = await withRolloutFacts(seen, context.session, 'masters');
   return confirmAndRun(context, { input, plan: planRenewal(input) });
 }
@@ -22,12 +19,8 @@ export async function addAltNames(context: CommandContext, names: readonly strin
   const { record, desired: file } = context.cluster;
   const altNames = [...new Set([...(record.altNames ?? []), ...names])];
   // What the file has gained since it was last applied is not this command's to roll out.
-  const desired = effectiveConfig(
-    { ...(record.applied ?? file), hosts: file.hosts },
-    { ...record, altNames },
-    undefined,
-  );
-  const seen = await observeCluster(context, { scope: [] }, { desired });
+  const desired = effectiveConfig({ ...(record.applied ?? file), hosts: file.hosts }, { ...record, altNames });
+  const seen = await observeCluster(context, OBSERVE_ONLY, { desired });
   const input = await withRolloutFacts(seen, context.session, 'due');
   const plan = planReconfiguration(input);
   const commit = (): Promise<void> =>

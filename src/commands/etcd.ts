@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { OBSERVE_ONLY } from '../model/plan-request.js';
 import { OperatorError } from '../model/problem.js';
 import { planRecovery } from '../plan/etcd/recover.js';
 import { planMemberRemoval } from '../plan/etcd/remove-member.js';
@@ -23,12 +24,12 @@ export async function recoverQuorum(
     const message = `${wrong} is ${wrong === from ? 'named as both the survivor and dead' : 'not a master'}.`;
     throw new OperatorError({ code: 'bad-input', message, next: 'After --dead, name only the masters that are off.' });
   }
-  const input = await observeCluster(context, { scope: [] });
+  const input = await observeCluster(context, OBSERVE_ONLY);
   return confirmAndRun(context, { input, plan: planRecovery(input, from, dead) });
 }
 
 export async function removeEtcdMember(context: CommandContext, typedId: string): Promise<CommandResult> {
-  const input = await observeCluster(context, { scope: [] });
+  const input = await observeCluster(context, OBSERVE_ONLY);
   const members = input.observed.etcd?.members ?? [];
   // etcdctl prints an ID in hex, and its JSON in decimal.
   const named = members.filter(({ id }) =>
@@ -50,7 +51,7 @@ export async function restoreBackup(context: CommandContext, backup: Backup): Pr
   const { restore } = cluster.record;
   const input = await observeCluster(
     context,
-    { scope: masters },
+    { kind: 'hosts', hosts: masters },
     { adjustScope: (scope) => ({ ...scope, joining: new Set(masters), workloads: false }) },
   );
   // A restore that was cut short keeps its token, by which the hosts know what they have set aside for it.

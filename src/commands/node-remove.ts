@@ -1,5 +1,6 @@
 import { withoutHosts } from '../clusterfile/edit/remove-hosts.js';
 import { withoutAddresses } from '../model/desired.js';
+import { OBSERVE_ONLY, type PlanRequest } from '../model/plan-request.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
 import { findUnmanaged, planMemberRemoval } from '../plan/etcd/remove-member.js';
@@ -25,7 +26,7 @@ export async function removeNodes(
   if (named.length < hosts.length) return removeOrphans(context, hosts);
 
   const addresses = [...new Set(named)];
-  const request = { scope: addresses, force: force ? addresses : [] };
+  const request: PlanRequest = { kind: 'hosts', hosts: addresses, force: force ? addresses : [] };
   const input = await observeCluster(context, request, { desired: withoutAddresses(cluster.desired, addresses) });
   const plan = planMembership(input);
   const leaving = isRefused(plan)
@@ -45,7 +46,7 @@ export async function removeNodes(
 /** What is not on record can only be an etcd member with no Node, such as one that a failed join left. */
 async function removeOrphans(context: CommandContext, hosts: readonly string[]): Promise<CommandResult> {
   const { cluster } = context;
-  const input = await observeCluster(context, { scope: [] });
+  const input = await observeCluster(context, OBSERVE_ONLY);
   const members = hosts.map((host) => {
     const { node, member } = findUnmanaged(input, parseEndpoint(host)?.address ?? host);
     if (node) {

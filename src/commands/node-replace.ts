@@ -1,6 +1,7 @@
 import { withHostReplaced, withoutHosts } from '../clusterfile/edit/remove-hosts.js';
 import { parseClusterfile } from '../clusterfile/read/read.js';
 import { advice, muster, type Text } from '../model/advice.js';
+import type { PlanRequest } from '../model/plan-request.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
 import { planMembership } from '../plan/membership/plan.js';
@@ -40,7 +41,14 @@ export async function replaceNode(
     withHostReplaced(isSpare ? withoutHosts(text, path, [arriving]) : text, path, leaving, endpoint);
   const desired = await context.fillSecrets(parseClusterfile(change(await files.read(file), file), file).cluster);
 
-  const request = { scope: [leaving, arriving], force: force ? [leaving] : [], rejoin: [arriving], allOrNothing: true };
+  const request: PlanRequest = {
+    kind: 'replace',
+    leaving,
+    arriving,
+    endpoint,
+    force: force ? [leaving] : [],
+    rejoin: [arriving],
+  };
   const input = await observeCluster(context, request, { desired });
   const plan = planMembership(input);
   const said = `${arriving} has the place of ${leaving}`;

@@ -1,3 +1,4 @@
+import { OBSERVE_ONLY } from '../model/plan-request.js';
 import { planAbort } from '../plan/repair/abort.js';
 import { planCleanup } from '../plan/repair/cleanup.js';
 import { planForgetting } from '../plan/repair/forget.js';
@@ -9,7 +10,7 @@ import { undoRemoval } from './record-removal.js';
 import { addressOf, findAddress, unknownHost } from './resolve-host.js';
 
 export async function abortRemovals(context: CommandContext): Promise<CommandResult> {
-  const input = await observeCluster(context, { scope: [] });
+  const input = await observeCluster(context, OBSERVE_ONLY);
   const plan = planAbort(input);
   const kept = plan.steps.flatMap(({ kind, host }) =>
     kind === 'cancel-removal' ? (input.record.hosts.get(host) ?? []) : [],
@@ -23,13 +24,13 @@ export async function abortRemovals(context: CommandContext): Promise<CommandRes
 
 export async function cleanUpNode(context: CommandContext, host: string): Promise<CommandResult> {
   const address = addressOf(host, context.cluster);
-  const input = await observeCluster(context, { scope: [address] });
+  const input = await observeCluster(context, { kind: 'hosts', hosts: [address] });
   return confirmAndRun(context, { input, plan: planCleanup(input, address) });
 }
 
 export async function forgetNode(context: CommandContext, host: string, liftFence = false): Promise<CommandResult> {
   const address = findAddress(host, context.cluster);
-  const input = await observeCluster(context, { scope: [] });
+  const input = await observeCluster(context, OBSERVE_ONLY);
   const plan = planForgetting(input, address ?? host, liftFence);
   if (address === undefined && plan.steps.length + plan.blocked.length + plan.warnings.length === 0)
     throw unknownHost(host, context.cluster);
@@ -37,6 +38,6 @@ export async function forgetNode(context: CommandContext, host: string, liftFenc
 }
 
 export async function resetCluster(context: CommandContext): Promise<CommandResult> {
-  const input = await observeCluster(context, { scope: [] });
+  const input = await observeCluster(context, OBSERVE_ONLY);
   return confirmAndRun(context, { input, plan: planReset(input) });
 }

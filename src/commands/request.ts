@@ -13,6 +13,7 @@ export interface ApplyFlags {
 /** What the flags of `plan` and `apply` ask for. */
 export function applyRequest(cluster: LoadedCluster, flags: ApplyFlags): PlanRequest {
   return {
+    kind: 'clusterfile',
     force: addressesOf(flags.forceRemove ?? [], cluster),
     rejoin: addressesOf(flags.rejoin ?? [], cluster),
     allowMassRemoval: flags.allowMassRemoval,

@@ -1,3 +1,4 @@
+import { OBSERVE_ONLY } from '../model/plan-request.js';
 import type { Status } from '../model/status.js';
 import { observeRollout } from '../observe/rollout.js';
 import { withHealthProblems } from '../plan/status/health.js';
@@ -10,7 +11,7 @@ export async function readStatus(context: CommandContext): Promise<Status> {
   const masters = [...store.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
   // Side by side, so that asking the masters' parts makes a status no slower.
   const [input, rollout] = await Promise.all([
-    observeCluster(context, { scope: [] }),
+    observeCluster(context, OBSERVE_ONLY),
     observeRollout(
       clients,
       targets,

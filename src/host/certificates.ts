@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
-import type { Certificate } from '../model/observed.js';
+import type { Certificate } from '../model/host-facts.js';
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';

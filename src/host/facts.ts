@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
+import type { Balancer } from '../model/api-endpoint.js';
+import type { HostFacts, JoinFacts } from '../model/host-facts.js';
 import { parseHolder } from '../model/lock-holder.js';
-import type { Balancer, HostFacts, JoinFacts } from '../model/observed.js';
 import type { FolderKind, UsedFolder } from '../model/wipe.js';
 import { groupBy } from '../util/group.js';
 import { describeCertificate } from './certificates.js';
@@ -64,7 +65,8 @@ function parseBalancer(all: Lookup): Balancer | undefined {
   const [vip, ...lvscare] = all('lvscare')[0]?.split(' ') ?? [];
   const haproxy = all('balancer')[0]?.split(' ');
   const [image, ...masters] = haproxy ?? lvscare;
-  return image === undefined ? undefined : { image, masters, vip: haproxy ? undefined : vip };
+  if (image === undefined) return undefined;
+  return haproxy || vip === undefined ? { kind: 'haproxy', image, masters } : { kind: 'lvscare', image, masters, vip };
 }
 
 function architectureOf(all: Lookup): string {

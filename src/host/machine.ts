@@ -1,12 +1,13 @@
+import type { Balancer } from '../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../model/desired.js';
+import type { HostFacts } from '../model/host-facts.js';
 import { etcdDataDir } from '../model/kubeadm.js';
 import { type LockHolder, parseHolder } from '../model/lock-holder.js';
 import type { Login } from '../model/login.js';
-import type { Balancer, HostFacts } from '../model/observed.js';
 import type { ClusterIdentity, HostRecord } from '../model/record.js';
 import type { Shell } from '../model/shell.js';
 import type { UsedFolder, WipeScope } from '../model/wipe.js';
-import { balancerValues } from './balancer/haproxy.js';
+import { balancerValues } from './balancer/balancer.js';
 import { Certificates } from './certificates.js';
 import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';

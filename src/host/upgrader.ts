@@ -8,12 +8,10 @@ import { type KubeadmInput, memberConfig } from './kubeadm/input.js';
 import { findLastError } from './last-error.js';
 import { probeParts } from './parts.js';
 
-/** Where a host gets the programs of the new version: from an uploaded rootfs, or else by the operator's command. */
-export interface UpgradeSource {
-  readonly version: string;
-  readonly rootfs?: string;
-  readonly installCommand: string;
-}
+/** How a host gets the programs of the new version: by the operator's command, or from a rootfs that was uploaded. */
+export type UpgradeSource = { readonly version: string } & Readonly<
+  { kind: 'prepared'; installCommand: string } | { kind: 'image'; folder: string }
+>;
 
 const UPGRADE_SECONDS = 1800;
 const RESTART_SECONDS = 180;
@@ -104,8 +102,14 @@ export class Upgrader {
   }
 }
 
-function valuesOf({ version, rootfs = '', installCommand }: UpgradeSource): ScriptVariables {
-  return { version, rootfs, install_command: installCommand };
+function valuesOf(source: UpgradeSource): ScriptVariables {
+  const { version } = source;
+  switch (source.kind) {
+    case 'prepared':
+      return { version, rootfs: '', install_command: source.installCommand };
+    case 'image':
+      return { version, rootfs: source.folder, install_command: '' };
+  }
 }
 
 function patchFlags(documents: KubeadmDocuments): string[] {

@@ -1,5 +1,6 @@
+import type { HostFacts } from '../model/host-facts.js';
 import type { Login } from '../model/login.js';
-import type { HostFacts, ObservedNode } from '../model/observed.js';
+import type { ObservedNode } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Connections } from '../session/connections.js';

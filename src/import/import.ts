@@ -1,6 +1,6 @@
 import type { ClusterfileSpec } from '../clusterfile/edit/generate.js';
 import type { Text } from '../model/advice.js';
-import type { Balancer } from '../model/observed.js';
+import type { Balancer } from '../model/api-endpoint.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, HostRecord, InstalledImages, RecordFields } from '../model/record.js';
 import { minorOf, OLDEST_MINOR } from '../model/version.js';
@@ -78,11 +78,11 @@ function listingOf({ address, role, logins }: HostRecord): ClusterfileSpec['host
 }
 
 function withLvscare(images: InstalledImages | undefined, balancers: readonly Balancer[]): InstalledImages | undefined {
-  const { image, vip } = balancers.find((balancer) => balancer.vip !== undefined) ?? {};
+  const { image, vip } = balancers.find((balancer) => balancer.kind === 'lvscare') ?? {};
   return image && vip ? { patches: [], applications: [], ...images, lvscare: { image, vip } } : images;
 }
 
 function settingsFor(balancers: readonly Balancer[]): object[] {
-  const haproxy = balancers.find(({ vip }) => vip === undefined);
+  const haproxy = balancers.find(({ kind }) => kind === 'haproxy');
   return haproxy ? [{ apiVersion: 'muster/v1', kind: 'Settings', balancerImage: haproxy.image }] : [];
 }

@@ -1,4 +1,5 @@
-import { type Balancer, type ListedMember, type ObservedNode, peerAddresses } from '../model/observed.js';
+import type { Balancer } from '../model/api-endpoint.js';
+import { type ListedMember, type ObservedNode, peerAddresses } from '../model/observed.js';
 import type { HostRecord } from '../model/record.js';
 import { learnFolders } from '../plan/safety/wipe-scope.js';
 import type { Configuration } from './cluster-config.js';

@@ -61,8 +61,6 @@ export interface DesiredCluster {
   /** The user's documents without our defaults, so that an image's can go between the two. */
   readonly userKubeadm: KubeadmDocuments;
   readonly settings: Settings;
-  /** Set by a cluster image and not by the file: workers get lvscare with this address, and `balancerImage` is its image. */
-  readonly vip?: string;
 }
 
 export function withoutAddresses(desired: DesiredCluster, addresses: readonly string[]): DesiredCluster {

@@ -1,3 +1,4 @@
+import type { Balancer } from './api-endpoint.js';
 import type { LockHolder } from './lock-holder.js';
 import type { UsedFolder } from './wipe.js';
 import type { Resources } from './workload.js';
@@ -42,13 +43,6 @@ export interface Certificate {
   readonly expires: number;
   readonly serial: string;
   readonly isCa: boolean;
-}
-
-export interface Balancer {
-  /** With one, it is sealos's lvscare and not haproxy. */
-  readonly vip?: string;
-  readonly image: string;
-  readonly masters: readonly string[];
 }
 
 export interface JoinFacts {

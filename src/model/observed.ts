@@ -5,8 +5,6 @@ import type { RolloutFacts } from './rollout.js';
 import type { SshFailure } from './shell.js';
 import type { Resources, Taint, Workloads } from './workload.js';
 
-export type { Balancer, Certificate, JoinFacts, HostFacts } from './host-facts.js';
-
 export interface ProbeSuccess {
   readonly facts: HostFacts;
   readonly hostKey: string;

@@ -1,24 +1,55 @@
 /** What the operator asked for, beyond the Clusterfile. Hosts are addresses. */
-export interface PlanRequest {
-  /** The hosts that may change. Without it, all may. */
-  readonly scope?: readonly string[];
-  /** Hosts that may be removed without their help. */
+export type PlanRequest = Permissions &
+  Readonly<
+    // `plan` and `apply`: all that the Clusterfile says.
+    | ({ kind: 'clusterfile' } & ClusterfileOptions)
+    // A command that names its own hosts. No other host joins or leaves.
+    | { kind: 'hosts'; hosts: readonly string[] }
+    // Either both hosts change, or neither. `endpoint` is the new host as the operator wrote it.
+    | { kind: 'replace'; leaving: string; arriving: string; endpoint: string }
+    // From `watch`: a host has failed, and a spare may take its place.
+    | { kind: 'failover'; failed: string; spare: string | undefined }
+    // No host joins or leaves.
+    | { kind: 'observe' }
+  >;
+
+/** What any command may allow, and who asks. */
+interface Permissions {
+  /** Hosts that may be removed without logging in to them. */
   readonly force?: readonly string[];
   /** Hosts whose new key the operator accepts, and with it that their old disk is gone. */
   readonly acceptedKeys?: readonly string[];
+  /** Hosts that may be wiped and joined again, or come back after `node remove`. */
   readonly rejoin?: readonly string[];
-  readonly allowMassRemoval?: boolean;
   readonly ignoreBudgets?: boolean;
-  /** If one host is blocked, none changes. */
-  readonly allOrNothing?: boolean;
-  /** A failover's own request: the host that failed, and the spare that is to stand in for it. */
-  readonly failover?: { readonly failed: string; readonly spare?: string };
   /** The ID of the state folder that asks. Hosts that another has added may be missing from an old Clusterfile. */
   readonly folder?: string;
+  /** The absolute path of the Clusterfile. */
+  readonly file?: string;
+}
+
+interface ClusterfileOptions {
+  readonly allowMassRemoval?: boolean;
   /** The Clusterfile is current, whoever has added hosts since it was last applied from here. */
   readonly upToDate?: boolean;
   /** Application images that are to run again, though they are installed. */
   readonly rerun?: readonly string[];
-  /** The absolute path of the Clusterfile. */
-  readonly file?: string;
+}
+
+export const OBSERVE_ONLY: PlanRequest = { kind: 'observe' };
+
+/** Whether this host may join or leave. */
+export function isInScope(request: PlanRequest, address: string): boolean {
+  switch (request.kind) {
+    case 'clusterfile':
+      return true;
+    case 'hosts':
+      return request.hosts.includes(address);
+    case 'replace':
+      return address === request.leaving || address === request.arriving;
+    case 'failover':
+      return address === request.failed || address === request.spare;
+    case 'observe':
+      return false;
+  }
 }

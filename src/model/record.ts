@@ -55,8 +55,6 @@ export interface HostRecord extends HostRollout, HostFootprint {
   readonly uninstall?: string;
 }
 
-export type { Component } from './rollout.js';
-
 export interface Author {
   /** `user@machine`. */
   readonly who: string;

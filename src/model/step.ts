@@ -83,6 +83,10 @@ export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
 
 export interface Blocked extends Problem {
   readonly host: string;
+  /** The host's Node name, where it has one. */
+  readonly name?: string;
+  /** The problem is not this host's. JSON has always had a `host`, so it still names one. */
+  readonly wholeCluster?: true;
 }
 
 export interface Plan {

@@ -1,5 +1,5 @@
 import type { Machine } from '../host/machine.js';
-import type { Certificate } from '../model/observed.js';
+import type { Certificate } from '../model/host-facts.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 
 export const SERVED_BY_API = 'served by the API server';

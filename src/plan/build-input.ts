@@ -15,12 +15,12 @@ export function buildPlanInput(given: Omit<PlanInput, 'images'>, inspected?: Ins
   const learned = recordUpdates(given);
   const record = withChange(given.record, learned);
   const images = chooseImages(given, inspected);
-  return { ...given, desired: effectiveConfig(given.desired, record, images?.current), record, images, learned };
+  return { ...given, desired: effectiveConfig(given.desired, record), record, images, learned };
 }
 
 /** With nothing contacted. Hosts that are to be forced are taken to be dead. */
 export function buildOfflineInput(given: Omit<PlanInput, 'observed' | 'images'>, now: number): GatheredInput {
   const { record, request } = given;
-  const desired = effectiveConfig(given.desired, record, record.images);
+  const desired = effectiveConfig(given.desired, record);
   return buildPlanInput({ ...given, observed: assumeObserved(desired, record, request.force ?? [], now) });
 }

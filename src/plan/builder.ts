@@ -71,7 +71,7 @@ export class PlanBuilder {
   }
 
   finish(): Plan {
-    const isVoid = this.input.request.allOrNothing === true && this.blocked.length > 0;
+    const isVoid = this.input.request.kind === 'replace' && this.blocked.length > 0;
     const pending = isVoid ? [] : this.sections.flat();
     const ids = new Map(pending.map((step, index) => [step, index + 1]));
     const steps = pending.map(({ body, after }, index): Step => {

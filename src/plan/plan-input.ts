@@ -1,8 +1,10 @@
+import { type ApiEndpoint, apiEndpointOf } from '../model/api-endpoint.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { ImageChoice } from '../model/image.js';
 import type { Observed } from '../model/observed.js';
 import type { PlanRequest } from '../model/plan-request.js';
 import type { ClusterRecord } from '../model/record.js';
+import { type SoftwareSource, softwareSourceOf } from '../model/software-source.js';
 
 /** All that a planner knows. */
 export interface PlanInput {
@@ -12,4 +14,18 @@ export interface PlanInput {
   readonly request: PlanRequest;
   /** Without it, there are no cluster images. */
   readonly images?: ImageChoice;
+}
+
+export function apiEndpoint({ desired, record, images }: PlanInput): ApiEndpoint {
+  return apiEndpointOf(desired, { identity: record.identity, images: images?.current });
+}
+
+/** What a host gets that joins now. */
+export function currentSoftware({ desired, images }: PlanInput): SoftwareSource {
+  return softwareSourceOf(desired, images?.current.rootfs);
+}
+
+/** What the Clusterfile asks for, which may take an upgrade. */
+export function wantedSoftware({ desired, images }: PlanInput): SoftwareSource {
+  return softwareSourceOf(desired, images?.next ?? images?.current.rootfs);
 }

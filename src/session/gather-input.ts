@@ -1,6 +1,6 @@
 import type { Login } from '../model/login.js';
 import { isLoggedIn, type Observed, type ProbeFailure } from '../model/observed.js';
-import type { PlanRequest } from '../model/plan-request.js';
+import { isInScope, type PlanRequest } from '../model/plan-request.js';
 import { watchLeases } from '../observe/node-leases.js';
 import { observe, type ObserveScope } from '../observe/observe.js';
 import { observeRollout } from '../observe/rollout.js';
@@ -44,7 +44,7 @@ export async function gatherPlanInput(
   const known = { desired, record: store.record, request };
   if (waitsForLeases) observed = await watchLeases(clients, observed, leasesToWatch({ ...known, observed }));
   const input = buildPlanInput({ ...known, observed }, await inspectImages(newImages(known), session, observed));
-  return request.scope ? input : withRolloutFacts(input, session, 'due');
+  return request.kind !== 'clusterfile' ? input : withRolloutFacts(input, session, 'due');
 }
 
 /** Adds how the parts are on the masters, or on the hosts that a new configuration is due on, if there are any. */
@@ -73,7 +73,7 @@ async function acceptKeys(
   const trusted: string[] = [];
   for (const [address, probe] of observed.hosts) {
     if (isLoggedIn(probe) || probe.offeredKey === undefined) continue;
-    const mayAsk = listed.has(address) && (request.scope?.includes(address) ?? true);
+    const mayAsk = listed.has(address) && isInScope(request, address);
     if (
       request.acceptedKeys?.includes(address) ||
       (mayAsk && (await options.acceptsKey?.(address, probe.offeredKey)))
@@ -94,7 +94,7 @@ async function askForLogins(
   let hasNew = false;
   for (const [address, probe] of observed.hosts) {
     const isRefused = !isLoggedIn(probe) && (probe.failure === 'login-refused' || probe.failure === 'sudo-refused');
-    if (!isRefused || request.force?.includes(address) || request.scope?.includes(address) === false) continue;
+    if (!isRefused || request.force?.includes(address) || !isInScope(request, address)) continue;
     const login = await options.asksLogin?.(address, targets.of(address).logins[0] ?? {}, probe);
     if (login) targets.typed.set(address, login);
     hasNew ||= login !== undefined;

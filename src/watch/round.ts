@@ -2,6 +2,7 @@ import { type RunHooks, runPlan, saveIfChanged } from '../apply/run-plan.js';
 import { advice, muster, type Text } from '../model/advice.js';
 import type { RunOutcome } from '../model/event.js';
 import { hasFreshLease } from '../model/observed.js';
+import { OBSERVE_ONLY } from '../model/plan-request.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Plan } from '../model/step.js';
@@ -134,18 +135,14 @@ async function inspect(session: Session): Promise<GatheredInput> {
   const needsSpares = settings.failover.enabled && hasOpenFailure(session.store.record);
   const spares = hosts.filter(({ role }) => needsSpares && role === 'spare').map(({ address }) => address);
   const workloads = settings.nodeDownPodDeletionPolicy !== 'do-nothing';
-  const seen = await gatherPlanInput(
-    session,
-    { scope: [] },
-    {
-      adjustScope: (scope) => ({
-        ...scope,
-        addresses: [...new Set([...scope.addresses, ...spares])],
-        joining: new Set(spares),
-        workloads,
-      }),
-    },
-  );
+  const seen = await gatherPlanInput(session, OBSERVE_ONLY, {
+    adjustScope: (scope) => ({
+      ...scope,
+      addresses: [...new Set([...scope.addresses, ...spares])],
+      joining: new Set(spares),
+      workloads,
+    }),
+  });
   if (seen.observed.api) return seen;
   throw outage(checkUnknownState(seen.observed)?.message ?? seen.observed.error);
 }

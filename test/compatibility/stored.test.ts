@@ -81,7 +81,7 @@ describe.each(['shrink', 'shrink-bom'])('the saved plan %s of 0.1.0', (name) => 
     const flags = ['--up-to-date', '--delete-local-data', '--no-wait-for-replacements'];
     const fresh = JSON.parse((await muster('plan', '--offline', '--json', '-f', `${name}.yaml`, ...flags)).stdout);
     const observed = assumeObserved(desired, record, [], Date.now());
-    expect(whyStale(saved, { desired, record, request: {}, observed }, fresh)).toBeUndefined();
+    expect(whyStale(saved, { desired, record, request: { kind: 'clusterfile' }, observed }, fresh)).toBeUndefined();
   });
 
   it('knows its Clusterfile, and no other', async () => {

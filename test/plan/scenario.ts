@@ -68,9 +68,10 @@ export function scenarioOf(scenario) {
       hosts.filter(({ isMember }) => isMember).map((host) => [addressOf(host.name), recordOf(host, hosts, endpoint)]),
     ),
   };
-  const request = Object.fromEntries(
+  const flags = Object.fromEntries(
     Object.entries(scenario.request ?? {}).map(([flag, value]) => [flag, value === true || addressesOf(value)]),
   );
+  const request = { kind: flags.hosts ? 'hosts' : 'clusterfile', ...flags };
   const known = { desired, record, request };
   const input = scenario.offline
     ? buildOfflineInput(known, 0)
@@ -104,7 +105,7 @@ const backupOf = ({ record }: PlanInput) => ({
 const addressesOf = (names) => words(names).map(addressOf);
 
 const PLANNERS = {
-  apply: (input) => (input.request.scope ? planMembership : planApply)(input),
+  apply: (input) => (input.request.kind === 'hosts' ? planMembership : planApply)(input),
   abort: planAbort,
   reset: planReset,
   cleanup: planCleanup,

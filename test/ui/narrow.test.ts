@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
+import { advice } from '../../src/model/advice.js';
 import { renderPlan } from '../../src/ui/plan.js';
 import { PLAIN } from '../../src/ui/terminal.js';
+import { muster } from '../simulation/history.js';
 
 it('wraps a plan to a narrow terminal, but never a command that is to be pasted', () => {
   const command = 'muster node remove 192.0.2.13 --force';
@@ -24,7 +26,7 @@ it('wraps a plan to a narrow terminal, but never a command that is to be pasted'
         host: '192.0.2.13',
         code: 'unreachable',
         message: 'm3 cannot be drained and wiped, since it does not answer.',
-        next: `If it is off for good, run: ${command}`,
+        next: advice`If it is off for good, run: ${muster('node remove', '192.0.2.13', '--force')}`,
       },
     ],
     warnings: ['Two masters are an even number: the death of either stops the cluster.'],

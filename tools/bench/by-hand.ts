@@ -1,4 +1,4 @@
-import { balancerValues, bootKubeletConfig } from '../../src/host/balancer/haproxy.js';
+import { balancerValues, bootKubeletConfig } from '../../src/host/balancer/balancer.js';
 import { haproxyImage, Lab } from '../lab/lab.js';
 
 // The floors: the bare commands, with no checks, lock or record. Host 11 is the first master.

@@ -16,13 +16,14 @@ export async function kubeadmDocuments(
   const documents = identity?.networking
     ? { ...layered, cluster: { ...layered.cluster, networking: identity.networking } }
     : layered;
-  if (desired.vip === undefined) return documents;
+  const endpoint = context.apiEndpoint;
+  if (endpoint.kind !== 'lvscare') return documents;
 
   // kube-proxy deletes every IPVS rule that it did not make, unless it is told not to.
   const ipvs = (documents.kubeProxy.ipvs ?? {}) as { excludeCIDRs?: string[] };
-  const excludeCIDRs = [...new Set([...(ipvs.excludeCIDRs ?? []), `${desired.vip}/32`])];
+  const excludeCIDRs = [...new Set([...(ipvs.excludeCIDRs ?? []), `${endpoint.vip}/32`])];
   return withSans({ ...documents, kubeProxy: { ...documents.kubeProxy, ipvs: { ...ipvs, excludeCIDRs } } }, [
-    desired.vip,
+    endpoint.vip,
   ]);
 }
 

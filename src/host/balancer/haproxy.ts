@@ -1,49 +1,8 @@
-import { stringify } from 'yaml';
-import type { Balancer } from '../../model/observed.js';
-import type { ClusterIdentity } from '../../model/record.js';
 import { formatEndpoint } from '../../util/address.js';
-import type { ScriptVariables } from '../exec/script.js';
-import { lvscareFlags, lvscarePod } from './lvscare.js';
 
 const CONFIG_FOLDER = '/usr/local/etc/haproxy/muster';
 
-/** What `balancer.sh` needs in order to write a balancer. */
-export function balancerValues(
-  { image, masters, vip }: Balancer,
-  { apiPort, endpointName }: Pick<ClusterIdentity, 'apiPort' | 'endpointName'>,
-  nodeAddress: string,
-): ScriptVariables {
-  const common = { api_port: apiPort, endpoint_name: endpointName };
-  if (vip === undefined) {
-    const balancer = {
-      balancer_config: haproxyConfig(masters, apiPort),
-      balancer_summary: [image, ...masters].join(' '),
-    };
-    return { ...common, ...balancer, balancer_manifest: stringify(staticPod(image), { version: '1.1' }) };
-  }
-  const flags = lvscareFlags(vip, masters, apiPort);
-  const manifest = stringify(lvscarePod(image, flags, nodeAddress), { version: '1.1' });
-  return { ...common, vip, node_address: nodeAddress, lvscare_flags: flags, balancer_manifest: manifest };
-}
-
-/** For the kubelet that starts the balancer before the join. It serves nothing, and collects no images. */
-export function bootKubeletConfig(cgroupDriver: unknown, criSocket: string): string {
-  return stringify({
-    apiVersion: 'kubelet.config.k8s.io/v1beta1',
-    kind: 'KubeletConfiguration',
-    staticPodPath: '/etc/kubernetes/manifests',
-    containerRuntimeEndpoint: criSocket,
-    cgroupDriver,
-    failSwapOn: false,
-    enableServer: false,
-    healthzPort: 0,
-    imageGCHighThresholdPercent: 100,
-    authentication: { webhook: { enabled: false } },
-    authorization: { mode: 'AlwaysAllow' },
-  });
-}
-
-function haproxyConfig(masters: readonly string[], port: number): string {
+export function haproxyConfig(masters: readonly string[], port: number): string {
   const servers = masters.map((master, index) => `  server master-${index + 1} ${formatEndpoint(master, port)}\n`);
   return `global
   maxconn 400
@@ -65,7 +24,7 @@ listen api
 ${servers.join('')}`;
 }
 
-function staticPod(image: string): object {
+export function haproxyPod(image: string): object {
   return {
     apiVersion: 'v1',
     kind: 'Pod',

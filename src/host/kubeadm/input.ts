@@ -1,9 +1,9 @@
+import type { Balancer } from '../../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../../model/desired.js';
 import { ENDPOINT_NAME, kubeletDir } from '../../model/kubeadm.js';
-import type { Balancer } from '../../model/observed.js';
 import type { ClusterIdentity, HostRecord } from '../../model/record.js';
 import { formatEndpoint } from '../../util/address.js';
-import { balancerValues, bootKubeletConfig } from '../balancer/haproxy.js';
+import { balancerValues, bootKubeletConfig } from '../balancer/balancer.js';
 import type { ScriptVariables } from '../exec/script.js';
 import { initConfig, joinConfig, type KubeadmNode } from './config.js';
 

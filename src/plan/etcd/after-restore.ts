@@ -1,4 +1,5 @@
 import { advice, muster } from '../../model/advice.js';
+import { balancerFor } from '../../model/api-endpoint.js';
 import type { BackupHeader } from '../../model/backup.js';
 import { withoutAddresses } from '../../model/desired.js';
 import { isLoggedIn } from '../../model/observed.js';
@@ -10,7 +11,7 @@ import type { PlanBuilder } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
 import { matchHosts } from '../inventory/match-hosts.js';
 import { addMembershipSteps } from '../membership/plan.js';
-import type { PlanInput } from '../plan-input.js';
+import { apiEndpoint, type PlanInput } from '../plan-input.js';
 
 /**
  * A restored etcd is the past. These steps bring it up to the record: who is fenced, who has left, and who has joined
@@ -40,6 +41,7 @@ export function addReconcileSteps(
   // A kubelet registers only when it starts, and one that joined after the backup has no Node in it.
   const restart = { kind: 'restart-kubelet', detail: '' } as const;
   const restarts = [builder.add({ ...restart, ...seed }, [reconcile])];
+  const balancer = balancerFor(apiEndpoint(input), masters);
   const probes = new Map(observed.hosts);
   for (const entry of matchHosts(input).entries) {
     const { address: host, name, recorded, probe, access } = entry;
@@ -52,9 +54,8 @@ export function addReconcileSteps(
     }
     const subject = { host, name, reason: 'worker, reports to the restored cluster' };
     let last = reconcile;
-    if (record.identity?.endpoint === undefined) {
+    if (balancer) {
       last = builder.add({ kind: 'balancer', masters, ...subject, detail: `lead to ${seed.name}` }, [last]);
-      const balancer = { image: input.desired.settings.balancerImage, masters };
       probes.set(host, { ...probe, facts: { ...probe.facts, balancer } });
     }
     restarts.push(builder.add({ ...restart, ...subject }, [last]));
@@ -73,11 +74,15 @@ export function addRejoinSteps(input: PlanInput, seed: string, builder: PlanBuil
   const { record, desired, request } = input;
   const masters = [...record.hosts.values(), ...desired.hosts].filter(({ role }) => role === 'master');
   const phaseOf = (address: string): Phase | undefined => record.hosts.get(address)?.phase;
-  const scope = [...new Set(masters.map(({ address }) => address))].filter(
+  const hosts = [...new Set(masters.map(({ address }) => address))].filter(
     (address) => address !== seed && (phaseOf(address) !== 'tombstone' || request.acceptedKeys?.includes(address)),
   );
-  const dead = scope.filter((address) => phaseOf(address) === 'forcing');
-  const rest = { ...input, desired: withoutAddresses(desired, dead), request: { ...request, scope, force: dead } };
+  const dead = hosts.filter((address) => phaseOf(address) === 'forcing');
+  const rest = {
+    ...input,
+    desired: withoutAddresses(desired, dead),
+    request: { ...request, kind: 'hosts', hosts, force: dead },
+  } as const;
 
   const earlier = builder.steps.length;
   addMembershipSteps(rest, matchHosts(rest), builder);

@@ -86,7 +86,7 @@ export function planFailover(
   return attempts.find(({ plan }) => plan.steps.some(({ kind }) => kind === 'join')) ?? attempts[0] ?? attempt([]);
 
   function attempt(spare: readonly string[]): { plan: Plan; request: PlanRequest } {
-    const request = { scope: [...force, ...spare], force, failover: { failed: failed.address, spare: spare[0] } };
+    const request: PlanRequest = { kind: 'failover', failed: failed.address, spare: spare[0], force };
     return { plan: planMembership({ ...input, request }), request };
   }
 }

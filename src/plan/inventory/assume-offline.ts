@@ -1,5 +1,7 @@
+import { type ApiEndpoint, apiEndpointOf, balancerFor } from '../../model/api-endpoint.js';
 import type { DesiredCluster } from '../../model/desired.js';
-import type { HostFacts, HostProbe, Member, Observed, ObservedNode } from '../../model/observed.js';
+import type { HostFacts } from '../../model/host-facts.js';
+import type { HostProbe, Member, Observed, ObservedNode } from '../../model/observed.js';
 import type { ClusterRecord, HostRecord } from '../../model/record.js';
 import { isForcedOut } from './wanted-hosts.js';
 
@@ -20,7 +22,10 @@ export function assumeObserved(
   for (const { address, login } of desired.hosts)
     hosts.set(address, { hostKey: '', login, facts: blankFacts(address) });
   for (const host of record.hosts.values())
-    hosts.set(host.address, isForcedOut(host) || dead.includes(host.address) ? SILENCE : sightingOf(host, desired));
+    hosts.set(
+      host.address,
+      isForcedOut(host) || dead.includes(host.address) ? SILENCE : assumeProbe(host, apiEndpointOf(desired, record)),
+    );
   if (!record.identity) return { at, hosts, assumed: true };
 
   const members = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
@@ -42,14 +47,14 @@ function blankFacts(address: string): HostFacts {
   };
 }
 
-function sightingOf(host: HostRecord, { settings }: DesiredCluster): HostProbe {
+function assumeProbe(host: HostRecord, endpoint: ApiEndpoint): HostProbe {
   const facts = {
     ...blankFacts(host.nodeAddress),
     hostname: host.name,
     machineId: host.machineId,
     ca: host.ca,
     kubernetesFiles: ['kubelet.conf'],
-    balancer: host.balancer && { image: settings.balancerImage, masters: host.balancer },
+    balancer: host.balancer && balancerFor(endpoint, host.balancer),
   };
   return { hostKey: host.hostKey, login: host.logins[0] ?? {}, facts };
 }

@@ -1,5 +1,5 @@
+import type { HostFacts } from '../../model/host-facts.js';
 import {
-  type HostFacts,
   type HostProbe,
   isLoggedIn,
   type ListedMember,

@@ -1,5 +1,6 @@
 import type { KubeadmDocuments } from '../../model/desired.js';
 import { ENDPOINT_NAME } from '../../model/kubeadm.js';
+import { isInScope } from '../../model/plan-request.js';
 import type { PlanInput } from '../plan-input.js';
 import { matchHosts } from './match-hosts.js';
 import { wantedHosts } from './wanted-hosts.js';
@@ -15,7 +16,7 @@ export function observeScopeFor(known: Omit<PlanInput, 'observed'>): {
 } {
   const { desired, record, request } = known;
   const wanted = wantedHosts(known);
-  const inScope = (address: string): boolean => request.scope?.includes(address) ?? true;
+  const inScope = (address: string): boolean => isInScope(request, address);
   const isRenewed = (address: string): boolean =>
     [request.rejoin, request.acceptedKeys].some((hosts) => hosts?.includes(address));
   const staysAsItIs = (address: string): boolean => {
@@ -37,7 +38,7 @@ export function observeScopeFor(known: Omit<PlanInput, 'observed'>): {
 }
 
 function mayUpgrade({ desired, record: { identity, images }, request }: Omit<PlanInput, 'observed'>): boolean {
-  if (!identity || request.scope) return false;
+  if (!identity || request.kind !== 'clusterfile') return false;
   return images?.rootfs
     ? !desired.images.includes(images.rootfs.reference)
     : (desired.kubernetesVersion ?? identity.version) !== identity.version;

@@ -18,7 +18,7 @@ export function wantedHosts({ desired, record, request }: Omit<PlanInput, 'obser
 
   const isCovered = (failed: string): boolean => listed.has(failed) && !request.rejoin?.includes(failed);
   const standIns = sparesInUse(record);
-  const { failover } = request;
+  const failover = request.kind === 'failover' ? request : undefined;
   // When a stand-in fails, the next spare takes over the same place.
   if (failover?.spare) standIns.set(failover.spare, record.hosts.get(failover.failed)?.standsInFor ?? failover.failed);
 

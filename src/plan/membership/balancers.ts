@@ -1,9 +1,9 @@
+import { type ApiEndpoint, type Balancer, balancerFor } from '../../model/api-endpoint.js';
 import { ENDPOINT_NAME } from '../../model/kubeadm.js';
-import type { Balancer } from '../../model/observed.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { apiEndpoint, type PlanInput } from '../plan-input.js';
 
 interface Worker {
   readonly entry: MatchedHost;
@@ -19,10 +19,9 @@ export class BalancerSteps {
   /** From node address to name. */
   private readonly masters = new Map<string, string>();
   private readonly workers = new Map<string, Worker>();
-  private readonly image: string;
   /** In an imported cluster, the masters that resolve the endpoint to another master, and that one's address. */
   private readonly dependents = new Map<MatchedHost, string>();
-  private readonly endpoint: string | undefined;
+  private readonly endpoint: ApiEndpoint;
   private hasChanged = false;
 
   constructor(
@@ -31,9 +30,8 @@ export class BalancerSteps {
     masters: readonly MatchedHost[],
     private readonly allWorkers: readonly MatchedHost[],
   ) {
-    const { record, desired } = input;
-    this.image = desired.settings.balancerImage;
-    this.endpoint = record.identity ? record.identity.endpoint : desired.controlPlaneEndpoint;
+    const { record } = input;
+    this.endpoint = apiEndpoint(input);
     const resolved = ({ facts }: MatchedHost): string | undefined =>
       facts?.resolves?.[record.identity?.endpointName ?? ENDPOINT_NAME];
     // haproxy prefers the first that is up, and takes all to be up until it has checked.
@@ -53,11 +51,11 @@ export class BalancerSteps {
   }
 
   get current(): string[] {
-    return this.endpoint === undefined ? [...this.masters.keys()] : [];
+    return this.endpoint.kind !== 'external' ? [...this.masters.keys()] : [];
   }
 
   get leadNowhere(): boolean {
-    return this.endpoint === undefined && this.masters.size === 0;
+    return this.endpoint.kind !== 'external' && this.masters.size === 0;
   }
 
   addMaster(nodeAddress: string, name: string): void {
@@ -84,7 +82,7 @@ export class BalancerSteps {
 
   /** Returns the steps after which every worker that we can reach has the current list. */
   update(after: Dependencies): Dependencies {
-    if (this.endpoint !== undefined || this.masters.size === 0) return [];
+    if (this.endpoint.kind === 'external' || this.masters.size === 0) return [];
     const { key, current: masters } = this;
     const detail = `lead to ${formatList([...this.masters.values()], 7)}`;
     const workers = [...this.workers.values()];
@@ -112,12 +110,13 @@ export class BalancerSteps {
 
   /** Repairs balancers that an earlier run could not reach, and says which still cannot be. */
   finish(after: Dependencies): void {
-    if (this.endpoint !== undefined) {
+    if (this.endpoint.kind === 'external') {
       const masters = formatList([...this.masters.keys()], 7);
-      if (this.hasChanged) this.builder.warn(`${this.endpoint} is yours to keep up. It must now lead to ${masters}.`);
+      if (this.hasChanged)
+        this.builder.warn(`${this.endpoint.address} is yours to keep up. It must now lead to ${masters}.`);
       return;
     }
-    if (this.input.request.scope && !this.hasChanged) return;
+    if (this.input.request.kind !== 'clusterfile' && !this.hasChanged) return;
     this.update(after);
     const stale = this.allWorkers.filter(
       ({ access, recorded }) =>
@@ -131,8 +130,9 @@ export class BalancerSteps {
     );
   }
 
-  private get key(): string {
-    return keyOf({ image: this.image, masters: this.current });
+  private get key(): string | undefined {
+    const balancer = balancerFor(this.endpoint, this.current);
+    return balancer && keyOf(balancer);
   }
 }
 

@@ -1,3 +1,4 @@
+import { isInScope } from '../../model/plan-request.js';
 import type { Problem } from '../../model/problem.js';
 import type { Impact } from '../../model/workload.js';
 import type { PlanBuilder } from '../builder.js';
@@ -19,7 +20,6 @@ export interface MembershipChange extends Pick<HostDecision, 'leave' | 'cancel'>
 
 /** Judges every host that the request covers, and blocks those that fail a check. */
 export function checkHostChanges(input: PlanInput, inventory: Inventory, builder: PlanBuilder): MembershipChange[] {
-  const scope = input.request.scope && new Set(input.request.scope);
   const block = ({ address }: MatchedHost, problem: Problem): void => builder.block(address, problem);
   const passes = (entry: MatchedHost, problems: readonly Problem[]): boolean => {
     for (const problem of problems) block(entry, problem);
@@ -33,7 +33,7 @@ export function checkHostChanges(input: PlanInput, inventory: Inventory, builder
   };
 
   const decisions = inventory.entries
-    .filter(({ address }) => scope?.has(address) ?? true)
+    .filter(({ address }) => isInScope(input.request, address))
     .map((entry) => ({ entry, ...decide(entry) }));
   for (const { entry, blocked, warning } of decisions) {
     if (blocked) block(entry, blocked);

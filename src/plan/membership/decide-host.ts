@@ -67,7 +67,7 @@ function decideUnwanted(entry: MatchedHost, recorded: HostRecord, { request, des
   if (entry.access === 'reinstall-accepted') return { leave: { reason: 'reinstalled', grounds: 'reinstalled' } };
   if (entry.access === 'logged-in') {
     if (isForcedOut(recorded)) return { leave: { reason: 'returned after it was removed' } };
-    if (request.scope) return { leave: { reason: 'to be removed' } };
+    if (request.kind !== 'clusterfile') return { leave: { reason: 'to be removed' } };
     const isSpare = desired.hosts.some(({ address, role }) => address === entry.address && role === 'spare');
     return { leave: { reason: isSpare ? 'to be a spare' : 'no longer in the Clusterfile' } };
   }
@@ -109,7 +109,7 @@ function decideListed(entry: MatchedHost, recorded: HostRecord, input: PlanInput
   }
   if (isPastPointOfNoReturn(entry, input)) return rejoin('listed, but past the point of no return');
   if (recorded.phase === 'joining') {
-    if (!request.failover && isWatched(wanted?.standsInFor, input)) return decideUnfinishedSpare(entry);
+    if (request.kind !== 'failover' && isWatched(wanted?.standsInFor, input)) return decideUnfinishedSpare(entry);
     return access === 'logged-in' ? { join: 'its join was cut short' } : { blocked: cannotJoin(entry) };
   }
   if (recorded.phase === 'removing') return { cancel: true };

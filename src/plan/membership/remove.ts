@@ -105,7 +105,7 @@ export class RemovalSteps {
 
     if (recorded?.phase !== 'tombstone' || node) {
       const leaseStamp = grounds === 'alive' ? undefined : node?.lease?.stamp;
-      const word = input.request.failover ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
+      const word = input.request.kind === 'failover' ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
       this.next({ kind: 'confirm-loss', grounds, leaseStamp }, word, this.commit());
       const fence =
         grounds !== 'reinstalled' && version && canFence(version)

@@ -21,7 +21,7 @@ export function addWarnings(
     noteUnknownImages(input, builder);
   }
   // Where the file itself is applied, its reader has said this.
-  if (input.request.scope) return noteMasterCount(inventory, changes, builder);
+  if (input.request.kind !== 'clusterfile') return noteMasterCount(inventory, changes, builder);
   noteStrays(inventory, builder);
   noteWrongPasswords(input, builder);
   for (const { address } of input.desired.hosts.filter(({ role }) => role === 'registry')) {

@@ -1,19 +1,16 @@
+import type { HostFacts } from '../../model/host-facts.js';
 import { etcdDataDir } from '../../model/kubeadm.js';
-import type { HostFacts } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { formatList } from '../../util/words.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { apiEndpoint, type PlanInput } from '../plan-input.js';
 
 const MASTER_PORTS = [10250, 10257, 10259];
 const ETCD_PORTS = [2379, 2380];
 
 /** Whether another cluster, program or etcd is in the way. */
-export function* checkConflicts(
-  { name, wanted }: MatchedHost,
-  facts: HostFacts,
-  { record, desired }: PlanInput,
-): Iterable<Problem> {
+export function* checkConflicts({ name, wanted }: MatchedHost, facts: HostFacts, input: PlanInput): Iterable<Problem> {
+  const { record, desired } = input;
   if (facts.kubernetesFiles.length > 0) {
     const isOurs = facts.ca !== undefined && facts.ca === record.identity?.ca;
     yield {
@@ -25,7 +22,7 @@ export function* checkConflicts(
   }
 
   const { apiPort, externalEtcd } = record.identity ?? desired;
-  const hasBalancer = (record.identity ? record.identity.endpoint : desired.controlPlaneEndpoint) === undefined;
+  const hasBalancer = apiEndpoint(input).kind !== 'external';
   const hasEtcd = wanted?.role === 'master' && !externalEtcd;
   const needed =
     wanted?.role === 'master'

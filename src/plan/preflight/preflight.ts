@@ -1,12 +1,12 @@
 import { advice, muster } from '../../model/advice.js';
-import type { HostFacts } from '../../model/observed.js';
+import type { HostFacts } from '../../model/host-facts.js';
 import type { Problem } from '../../model/problem.js';
 import { inSubnet } from '../../util/address.js';
 import { formatDuration } from '../../util/duration.js';
 import { groupBy } from '../../util/group.js';
 import { formatList } from '../../util/words.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { checkConflicts } from './conflicts.js';
 import { checkSoftware } from './software.js';
 
@@ -42,15 +42,10 @@ export class Preflight {
     inventory: Inventory,
     candidates: readonly Candidate[],
   ) {
-    const { record, observed, desired } = input;
+    const { record, observed } = input;
     const masters = inventory.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
     const firstKubeadm = masters.map(({ facts }) => facts?.joinFacts?.kubeadm).find(Boolean);
-    this.version =
-      observed.api?.version ??
-      record.identity?.version ??
-      input.images?.current.rootfs?.version ??
-      desired.kubernetesVersion ??
-      firstKubeadm;
+    this.version = observed.api?.version ?? record.identity?.version ?? currentSoftware(input).version ?? firstKubeadm;
 
     // Hosts must agree with the cluster, whatever the operator's clock says. In a new one, the majority is right.
     const serving = masters.filter(({ recorded }) => recorded?.phase === 'joined').flatMap(({ facts }) => facts ?? []);

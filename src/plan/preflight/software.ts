@@ -1,23 +1,25 @@
+import type { JoinFacts } from '../../model/host-facts.js';
 import { ownCriSocket } from '../../model/kubeadm.js';
-import type { JoinFacts } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { needsSoftware } from '../software/image-steps.js';
+import { isSupportedSkew } from '../software/version-skew.js';
 
 /** Whether the host has what kubeadm needs in order to join a cluster of this `version`. */
 export function* checkSoftware(
   entry: MatchedHost,
   joinFacts: JoinFacts,
-  { desired, images }: PlanInput,
+  input: PlanInput,
   version: string | undefined,
 ): Iterable<Problem> {
   const { name } = entry;
-  const { kubeadm: documents } = desired;
+  const { kubeadm: documents } = input.desired;
   // A host that gets the rootfs image is judged by what that brings, and its hooks turn swap off.
-  const brought = needsSoftware(entry) ? images?.current.rootfs?.version : undefined;
+  const source = currentSoftware(input);
+  const brought = source.kind === 'image' && needsSoftware(entry) ? source.version : undefined;
   const { kubeadm, kubelet } = brought === undefined ? joinFacts : { kubeadm: brought, kubelet: brought };
   const runtime = brought ?? joinFacts.criSocket ?? ownCriSocket(documents);
   const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
@@ -37,7 +39,12 @@ export function* checkSoftware(
       message: `${name} has kubeadm ${kubeadm}, and muster needs 1.${OLDEST_MINOR} or later.`,
       next: install,
     };
-  } else if (kubeadm && kubelet && version && (minorOf(kubeadm) !== minor || !mayServe(minorOf(kubelet), minor))) {
+  } else if (
+    kubeadm &&
+    kubelet &&
+    version &&
+    (minorOf(kubeadm) !== minor || !isSupportedSkew(minorOf(kubelet), minor))
+  ) {
     const message = `${name} has kubeadm ${kubeadm} and kubelet ${kubelet}, but the cluster's version is ${version}.`;
     yield { code: 'version', message, next: install };
   }
@@ -47,9 +54,4 @@ export function* checkSoftware(
       'Turn it off there (swapoff -a, and /etc/fstab), or set failSwapOn: false in the KubeletConfiguration.';
     yield { code: 'swap', message: `${name} has swap on, so its kubelet would not start.`, next };
   }
-}
-
-/** A kubelet may trail the API server, by three minors from 1.29 and by one before, but never lead it. */
-function mayServe(kubelet: number, cluster: number): boolean {
-  return kubelet <= cluster && kubelet >= cluster - (cluster >= 29 ? 3 : 1);
 }

@@ -26,7 +26,7 @@ export function planAbort(given: PlanInput): Plan {
     );
     const tooLate = leaving.filter((entry) => isPastPointOfNoReturn(entry, input));
     const kept = leaving.filter((entry) => !tooLate.includes(entry)).map(({ address }) => address);
-    const narrowed = { ...input, request: { scope: kept, rejoin: kept } };
+    const narrowed: PlanInput = { ...input, request: { kind: 'hosts', hosts: kept, rejoin: kept } };
     addMembershipSteps(narrowed, matchHosts(narrowed), builder);
     for (const { address, name } of tooLate) {
       builder.block(address, {

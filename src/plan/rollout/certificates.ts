@@ -1,5 +1,5 @@
 import { advice, muster, type Text } from '../../model/advice.js';
-import type { Certificate } from '../../model/observed.js';
+import type { Certificate } from '../../model/host-facts.js';
 import type { Plan } from '../../model/step.js';
 import { formatDuration } from '../../util/duration.js';
 import { formatList } from '../../util/words.js';

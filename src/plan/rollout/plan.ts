@@ -4,13 +4,13 @@ import type { Plan } from '../../model/step.js';
 import type { PlanBuilder } from '../builder.js';
 import { describeAccess, forceCommand } from '../inventory/explain.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
 import { Reconfiguration } from './reconfigure.js';
 import { isMaster } from './rolling.js';
 import { checkUpgrade } from './upgrade-checks.js';
-import { needsControlPlane, needsKubelet, targetVersion, Upgrade } from './upgrade.js';
+import { needsControlPlane, needsKubelet, Upgrade } from './upgrade.js';
 
 /** A new configuration alone, whatever the Clusterfile says of the version. */
 export function planReconfiguration(input: PlanInput): Plan {
@@ -27,7 +27,7 @@ export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder:
   const master = members.find(isMaster);
   if (!master) return;
 
-  const target = observed.api && targetVersion(input);
+  const target = observed.api && wantedSoftware(input).version;
   const isBehind = (entry: MatchedHost): boolean =>
     target !== undefined && (needsControlPlane(entry, target) || needsKubelet(entry, target));
   const upgrades = target !== undefined && (images?.next !== undefined || members.some(isBehind));

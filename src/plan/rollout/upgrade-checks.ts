@@ -3,17 +3,15 @@ import type { Problem } from '../../model/problem.js';
 import { compareVersions, minorOf } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { type PlanInput, wantedSoftware } from '../plan-input.js';
+import { isSupportedSkew } from '../software/version-skew.js';
 
 /** Before this, etcd 3.5 could bring removed members back when it becomes 3.6, as it does with Kubernetes 1.34. */
 const OLDEST_ETCD_FOR_1_34 = '3.5.20';
 
 /** What forbids going to `target` from the versions that the members have. */
-export function checkUpgrade(
-  target: string,
-  members: readonly MatchedHost[],
-  { desired, observed, images }: PlanInput,
-): Problem | undefined {
+export function checkUpgrade(target: string, members: readonly MatchedHost[], input: PlanInput): Problem | undefined {
+  const { desired, observed } = input;
   const servers = members.flatMap(({ facts }) => facts?.apiServer?.version ?? []).sort(compareVersions);
   const [oldest = target, newest = target] = [servers[0], servers.at(-1)];
   if (compareVersions(target, newest) < 0) {
@@ -24,8 +22,10 @@ export function checkUpgrade(
     const message = `From ${oldest} to ${target} is more than one minor version.`;
     return { code: 'skipped-minor', message, next: `Upgrade to 1.${minorOf(oldest) + 1} first.` };
   }
-  const mayTrail = minorOf(target) >= 29 ? 3 : 1;
-  const behind = members.filter(({ node }) => minorOf(node?.kubeletVersion ?? target) < minorOf(target) - mayTrail);
+  const behind = members.filter(({ node }) => {
+    const minor = minorOf(node?.kubeletVersion ?? target);
+    return minor < minorOf(target) && !isSupportedSkew(minor, minorOf(target));
+  });
   if (behind.length > 0) {
     const message = `The kubelet of ${formatList(behind.map(({ name }) => name))} would be too far behind ${target}.`;
     return {
@@ -42,7 +42,8 @@ export function checkUpgrade(
     const message = `${target} brings etcd 3.6, which needs ${OLDEST_ETCD_FOR_1_34} or later before it, and ${oldEtcd.name} has ${oldEtcd.version}.`;
     return { code: 'etcd-too-old', message, next: 'First upgrade to the latest patch release of Kubernetes 1.33.' };
   }
-  if (!images?.current.rootfs && desired.settings.upgrade.installCommand === '') {
+  const source = wantedSoftware(input);
+  if (source.kind === 'prepared' && source.installCommand === '') {
     const message = `The Clusterfile says Kubernetes ${target}, but not how a host gets that version's kubeadm and kubelet.`;
     return { code: 'no-install-command', message, next: 'Set upgrade.installCommand in Settings.' };
   }

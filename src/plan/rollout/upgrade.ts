@@ -1,15 +1,11 @@
 import { systemImages } from '../../model/image.js';
+import type { SoftwareSource } from '../../model/software-source.js';
 import type { StepTarget } from '../../model/step.js';
 import { roleWord } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { isMaster, planDrained, planRolling } from './rolling.js';
-
-/** The version that the Clusterfile asks for. With none, the cluster's is whatever it is. */
-export function targetVersion({ desired, images }: PlanInput): string | undefined {
-  return (images?.next ?? images?.current.rootfs)?.version ?? desired.kubernetesVersion;
-}
 
 export function needsControlPlane({ recorded, facts }: MatchedHost, target: string): boolean {
   return (
@@ -27,7 +23,7 @@ export function needsKubelet({ recorded, node }: MatchedHost, target: string): b
 
 /** Every control plane, one at a time, and only then the kubelets, none of which may be newer than an API server. */
 export class Upgrade {
-  private readonly rootfs: string | undefined;
+  private readonly source: SoftwareSource;
   private readonly uploads = new Map<MatchedHost, PendingStep>();
 
   constructor(
@@ -35,12 +31,13 @@ export class Upgrade {
     private readonly input: PlanInput,
     private readonly target: string,
   ) {
-    this.rootfs = (input.images?.next ?? input.images?.current.rootfs)?.reference;
+    this.source = wantedSoftware(input);
   }
 
   /** Returns what comes after it. */
   plan(members: readonly MatchedHost[], after: Dependencies): Dependencies {
-    const { input, builder, target: version, rootfs } = this;
+    const { input, builder, target: version, source } = this;
+    const rootfs = source.kind === 'image' ? source.reference : undefined;
     const masters = members.filter(isMaster);
     const pending = masters.filter((entry) => needsControlPlane(entry, version) || input.images?.next);
     // The master that had begun goes on first.
@@ -83,9 +80,12 @@ export class Upgrade {
   }
 
   private get whyThisVersion(): string {
-    return this.rootfs === undefined
-      ? `ClusterConfiguration's kubernetesVersion asks for ${this.target}`
-      : `the image ${this.rootfs} in spec.image has ${this.target}`;
+    switch (this.source.kind) {
+      case 'prepared':
+        return `ClusterConfiguration's kubernetesVersion asks for ${this.target}`;
+      case 'image':
+        return `the image ${this.source.reference} in spec.image has ${this.target}`;
+    }
   }
 
   private get system(): string[] {
@@ -94,13 +94,13 @@ export class Upgrade {
   }
 
   private upload(entry: MatchedHost): PendingStep | undefined {
-    if (this.rootfs === undefined) return undefined;
+    if (this.source.kind !== 'image') return undefined;
     const body = {
       kind: 'upload',
       images: this.system,
       checks: false,
       ...this.subject(entry),
-      detail: this.rootfs,
+      detail: this.source.reference,
     } as const;
     const step = this.uploads.get(entry) ?? this.builder.add(body);
     this.uploads.set(entry, step);

@@ -5,7 +5,7 @@ import type { PlanInput } from '../plan-input.js';
 
 /** An old Clusterfile looks just like a wish to remove the hosts that a teammate has added since. */
 export function checkTeammateHosts({ request, record }: PlanInput, { entries }: Inventory): Blocked[] {
-  if (request.upToDate) return [];
+  if (request.kind === 'clusterfile' && request.upToDate) return [];
   const known = new Set([...(request.force ?? []), ...(record.applied?.hosts ?? []).map(({ address }) => address)]);
   return entries.filter(isUnlisted).flatMap(({ address, name, recorded }) => {
     const author = recorded?.standsInFor ? undefined : recorded?.addedBy;
@@ -23,7 +23,7 @@ export function checkTeammateHosts({ request, record }: PlanInput, { entries }: 
 export function checkMassRemoval({ request, record }: PlanInput, { entries }: Inventory): Blocked[] {
   const total = [...record.hosts.values()].filter(({ phase }) => phase !== 'tombstone').length;
   const leaving = entries.filter((entry) => isUnlisted(entry) || changesRole(entry));
-  if (request.allowMassRemoval || leaving.length * 2 <= total) return [];
+  if ((request.kind === 'clusterfile' && request.allowMassRemoval) || leaving.length * 2 <= total) return [];
   const verb = leaving.some(changesRole) ? 'remove, or wipe for another role,' : 'remove';
   return leaving.map(({ address }) => ({
     host: address,

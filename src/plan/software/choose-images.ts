@@ -14,7 +14,7 @@ export interface InspectedImages {
 export function newImages({ desired, record, request }: Known): string[] {
   const had = record.identity && record.images;
   const known = new Set(had ? [...systemImages(had), ...had.applications, ...(had.superseded ?? [])] : []);
-  return request.scope ? [] : desired.images.filter((reference) => !known.has(reference));
+  return request.kind !== 'clusterfile' ? [] : desired.images.filter((reference) => !known.has(reference));
 }
 
 /** The cluster keeps its rootfs image. The last new one in the file is the `next`, which an upgrade puts in its place. */
@@ -23,7 +23,7 @@ export function chooseImages(
   inspected?: InspectedImages,
 ): ImageChoice | undefined {
   const had = record.identity && record.images;
-  if (request.scope || (!had && !inspected)) return had && { current: had };
+  if (request.kind !== 'clusterfile' || (!had && !inspected)) return had && { current: had };
   const fresh = inspected?.images ?? [];
   const listed = (type: ImageInfo['type'], before: readonly string[] = []): string[] =>
     desired.images.filter(

@@ -4,7 +4,7 @@ import { formatList, roleWord } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import type { MembershipChange } from '../membership/check-changes.js';
-import type { PlanInput } from '../plan-input.js';
+import { currentSoftware, type PlanInput } from '../plan-input.js';
 
 interface Place {
   readonly entry: MatchedHost;
@@ -47,8 +47,8 @@ export class ImageSteps {
 
   /** The registry goes to a master that stays when its host is leaving, or is down while a joining host needs it. */
   placeRegistry(): void {
-    const { record, images } = this.input;
-    if (!images?.current.rootfs) return;
+    const { record } = this.input;
+    if (!this.bringsSoftware) return;
     const holder = this.staying.find(({ address }) => address === record.registry?.address);
     if (holder) {
       if (this.hasNewImages) this.fillRegistry(placeOf(holder), 'has the registry', 'add the new images');
@@ -68,7 +68,7 @@ export class ImageSteps {
   beforeJoin(entry: MatchedHost, subject: StepTarget, after: Dependencies): Dependencies {
     if (this.system.length === 0) return after;
     const upload = this.upload(entry, subject, after);
-    if (!this.input.images?.current.rootfs) return [upload];
+    if (!this.bringsSoftware) return [upload];
     const runsHooks = needsSoftware(entry);
     const detail = runsHooks ? "run the image's init hooks" : 'it keeps its own runtime and kubeadm';
     return [
@@ -85,7 +85,7 @@ export class ImageSteps {
 
   /** New patches for the members, and then the applications, in order, from a master that stays. */
   finish(joins: Dependencies, master: MatchedHost | undefined): void {
-    if (this.input.request.scope) return;
+    if (this.input.request.kind !== 'clusterfile') return;
     for (const entry of this.staying.filter((each) => this.missingOn(each).length > 0)) {
       const subject = subjectOf(entry, `gets ${formatList(this.missingOn(entry))}`);
       this.runCommands(subject, this.missingOn(entry), [this.upload(entry, subject, []), this.registry]);
@@ -100,9 +100,13 @@ export class ImageSteps {
     }
   }
 
+  private get bringsSoftware(): boolean {
+    return currentSoftware(this.input).kind === 'image';
+  }
+
   private get hasNewImages(): boolean {
     if (this.newApplications.length > 0) return true;
-    return !this.input.request.scope && this.staying.some((entry) => this.missingOn(entry).length > 0);
+    return this.input.request.kind === 'clusterfile' && this.staying.some((entry) => this.missingOn(entry).length > 0);
   }
 
   private get needsNewRegistry(): boolean {
@@ -112,7 +116,7 @@ export class ImageSteps {
     return (
       this.hasNewImages ||
       this.changes.some(({ join, leave, entry }) => join ?? (leave && entry.address === address)) ||
-      (isGone && !request.scope)
+      (isGone && request.kind === 'clusterfile')
     );
   }
 
@@ -120,7 +124,7 @@ export class ImageSteps {
   private hasLostRegistry({ facts }: MatchedHost): boolean {
     const { record, request } = this.input;
     const { domain = '', target } = record.registry ?? {};
-    return !request.scope && facts?.resolves !== undefined && facts.resolves[domain] !== target;
+    return request.kind === 'clusterfile' && facts?.resolves !== undefined && facts.resolves[domain] !== target;
   }
 
   private fillRegistry({ entry, nodeAddress }: Place, reason: string, detail: string): void {
@@ -148,8 +152,7 @@ export class ImageSteps {
   }
 
   private upload(entry: MatchedHost, subject: StepTarget, after: Dependencies): PendingStep {
-    const checks =
-      this.input.images?.current.rootfs !== undefined && !this.staying.includes(entry) && needsSoftware(entry);
+    const checks = this.bringsSoftware && !this.staying.includes(entry) && needsSoftware(entry);
     const body = { kind: 'upload', images: this.system, checks, ...subject, detail: formatList(this.system) } as const;
     const step = this.uploads.get(entry.address) ?? this.builder.add(body, after);
     this.uploads.set(entry.address, step);
@@ -200,5 +203,6 @@ export function needsSoftware({ facts, recorded }: MatchedHost): boolean {
 /** One that is to run again counts as not installed. */
 export function installedApplications({ record, request }: PlanInput): string[] {
   const installed = (record.identity && record.images?.applications) ?? [];
-  return installed.filter((reference) => !request.rerun?.includes(reference));
+  const rerun = request.kind === 'clusterfile' ? request.rerun : undefined;
+  return installed.filter((reference) => !rerun?.includes(reference));
 }

@@ -88,5 +88,4 @@ export const desiredCluster = object<DesiredCluster>({
   kubeadm,
   userKubeadm: kubeadm,
   settings,
-  vip: text.optional(),
 });

@@ -1,6 +1,6 @@
 import { beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { balancerValues } from '../../../src/host/balancer/haproxy.js';
+import { balancerValues } from '../../../src/host/balancer/balancer.js';
 import { script } from '../../../src/host/exec/script.js';
 import { parseFacts } from '../../../src/host/facts.js';
 import { describeOnLab } from '../support/describe-on-lab.js';

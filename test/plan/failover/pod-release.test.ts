@@ -14,7 +14,7 @@ function steps(pods: object[], nodeDownPodDeletionPolicy = BOTH, nodeDownVolumeD
     desired: { hosts: [], settings: { ...DEFAULT_SETTINGS, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers } },
     record: { name: 'test', hosts: new Map() },
     observed: { at: NOW, hosts: new Map(), api: { nodes, fences: [], workloads: workloads({ pods, volumes }) } },
-    request: {},
+    request: { kind: 'observe' },
   }).steps;
 }
 

@@ -1,3 +1,3 @@
 cluster: m1 w1
 file: w1
-request: { scope: m1, force: m1 }
+request: { hosts: m1, force: m1 }

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
+import { apiEndpointOf } from '../../../src/model/api-endpoint.js';
 import type { ClusterRecord } from '../../../src/model/record.js';
 import { effectiveConfig } from '../../../src/plan/inventory/effective-config.js';
 import { scratch } from '../../state/fixtures.js';
@@ -16,7 +17,7 @@ function planOf(scenario, fields: Partial<ClusterRecord> = {}, current = fields.
   const { externalEtcd = false, settings } = scenario;
   const record = { ...input.record, ...fields, identity: { ...input.record.identity, externalEtcd } };
   const listed = { ...input.desired, externalEtcd, settings: { ...input.desired.settings, ...settings } };
-  const desired = effectiveConfig(listed, record, current);
+  const desired = effectiveConfig(listed, record);
   const observed = externalEtcd ? { ...input.observed, etcd: undefined } : input.observed;
   const { steps, blocked } = plan({ ...input, record, desired, observed, images: current && { current } });
 
@@ -34,11 +35,11 @@ function planOf(scenario, fields: Partial<ClusterRecord> = {}, current = fields.
 describe('workers with lvscare', () => {
   const lvscare = { image: 'lvscare:v5', vip: '10.103.97.2' };
   const images = { patches: [], applications: [], lvscare };
-  const balancer = { ...lvscare, masters: ['m1', 'm2', 'm3'].map(addressOf) };
+  const balancer = { kind: 'lvscare', ...lvscare, masters: ['m1', 'm2', 'm3'].map(addressOf) };
   const cluster = { cluster: 'm1 m2 m3 w1', hosts: { w1: { facts: { balancer } } } };
 
   it('keep it while the masters stay', () => {
-    expect(planOf(cluster, { images })).toMatchObject({ steps: [], desired: { vip: lvscare.vip } });
+    expect(planOf(cluster, { images })).toMatchObject({ steps: [] });
   });
 
   it('have it updated before a master goes', () => {
@@ -50,7 +51,7 @@ describe('workers with lvscare', () => {
     const settings = { balancerImage: 'haproxy:3', balancerImageIsChosen: true };
     const { desired, steps } = planOf({ ...cluster, settings }, { images });
     expect(steps).toEqual(['balancer w1']);
-    expect([desired.vip, desired.settings.balancerImage]).toEqual([undefined, 'haproxy:3']);
+    expect(apiEndpointOf(desired, { images })).toEqual({ kind: 'haproxy', image: 'haproxy:3' });
   });
 });
 

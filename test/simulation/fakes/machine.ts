@@ -1,4 +1,4 @@
-import type { HostFacts } from '../../../src/model/observed.js';
+import type { HostFacts } from '../../../src/model/host-facts.js';
 import { OperatorError } from '../../../src/model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part, type PartStatus } from '../../../src/model/rollout.js';
 import type { SshTarget } from '../../../src/model/shell.js';

@@ -1,5 +1,5 @@
+import type { Balancer } from '../../../src/model/api-endpoint.js';
 import type { LockHolder } from '../../../src/model/lock-holder.js';
-import type { Balancer } from '../../../src/model/observed.js';
 import type { HostChange, Part } from '../../../src/model/rollout.js';
 import { Cluster, type Snapshot } from './cluster.js';
 import { FATAL, type Settings } from './settings.js';

@@ -1,8 +1,9 @@
 import type { KubeadmInput } from '../../../host/kubeadm/input.js';
 import type { Machine } from '../../../host/machine.js';
 import { advice, muster } from '../../../model/advice.js';
+import { balancerFor } from '../../../model/api-endpoint.js';
+import type { HostFacts } from '../../../model/host-facts.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
-import type { HostFacts } from '../../../model/observed.js';
 import { OperatorError, type Problem, Refusal } from '../../../model/problem.js';
 import type { ClusterIdentity } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
@@ -66,7 +67,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     documents: await kubeadmDocuments(context),
     kubeadmVersion: facts.joinFacts?.kubeadm ?? cluster.version,
     criSocket: facts.joinFacts?.criSocket ?? '',
-    balancer: balancer && { image: desired.settings.balancerImage, masters: balancer, vip: desired.vip },
+    balancer: balancer && balancerFor(context.apiEndpoint, balancer),
     alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
   };
   const credentials = identity && (await context.issuer.for(order));

@@ -1,8 +1,8 @@
 import type { KubeadmInput } from '../../../host/kubeadm/input.js';
 import { advice, muster } from '../../../model/advice.js';
 import type { Document } from '../../../model/desired.js';
+import type { HostFacts } from '../../../model/host-facts.js';
 import { ownCriSocket, patchesDir } from '../../../model/kubeadm.js';
-import type { HostFacts } from '../../../model/observed.js';
 import type { Component } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
 import { isRewritten } from '../../../plan/rollout/reconfigure.js';

@@ -24,7 +24,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   await context.update({ upgrading: step.isFirst ? 'first' : 'further', updated: undefined });
   context.progress(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`);
   await quotingCrashes(context, () =>
-    machine.upgrader.upgradeControlPlane(supplyOf(step, context), desired.kubeadm, step.isFirst, context.log),
+    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log),
   );
   const trouble = await awaitServing(context, {
     parts: ALL_PARTS,
@@ -66,7 +66,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     change: 'kubelet',
     before,
     act: async () => {
-      await machine.upgrader.upgradeKubelet(supplyOf(step, context), session.desired.kubeadm, isWorker, log);
+      await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), session.desired.kubeadm, isWorker, log);
       const checkNode = watchNode(context, step.version);
       return {
         parts: isWorker ? ['kubelet'] : ALL_PARTS,
@@ -102,7 +102,7 @@ async function failedUpgrade(trouble: Trouble, context: StepContext): Promise<Op
   });
 }
 
-function supplyOf({ version, rootfs }: Upgrade, { session: { desired } }: StepContext): UpgradeSource {
-  const { installCommand } = desired.settings.upgrade;
-  return { version, installCommand, rootfs: rootfs === undefined ? undefined : `${dataFolderOf(desired.name)}/rootfs` };
+function upgradeSourceOf({ version, rootfs }: Upgrade, { session: { desired } }: StepContext): UpgradeSource {
+  if (rootfs !== undefined) return { kind: 'image', version, folder: `${dataFolderOf(desired.name)}/rootfs` };
+  return { kind: 'prepared', version, installCommand: desired.settings.upgrade.installCommand };
 }

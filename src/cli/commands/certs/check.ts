@@ -1,5 +1,6 @@
 import { observeCluster } from '../../../commands/observe-cluster.js';
 import { muster } from '../../../model/advice.js';
+import { OBSERVE_ONLY } from '../../../model/plan-request.js';
 import { observeServed } from '../../../observe/served-certificates.js';
 import { describeAccess } from '../../../plan/inventory/explain.js';
 import { joinedHosts, staleServers, WARN_MS } from '../../../plan/rollout/certificates.js';
@@ -11,11 +12,9 @@ import { withOpenCluster } from '../../open/open-cluster.js';
 export const run: CommandHandler = async (invocation) =>
   withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
     const { session, options, terminal } = context;
-    const input = await observeCluster(
-      context,
-      { scope: [] },
-      { adjustScope: (scope) => ({ ...scope, hostsOnly: true }) },
-    );
+    const input = await observeCluster(context, OBSERVE_ONLY, {
+      adjustScope: (scope) => ({ ...scope, hostsOnly: true }),
+    });
     const { record, observed } = input;
 
     const hosts = await Promise.all(
