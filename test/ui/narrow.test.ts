@@ -1,8 +1,7 @@
 import { expect, it } from 'vitest';
-import { advice } from '../../src/model/advice.js';
+import { advice, muster } from '../../src/model/advice.js';
 import { renderPlan } from '../../src/ui/plan.js';
 import { PLAIN } from '../../src/ui/terminal.js';
-import { muster } from '../simulation/history.js';
 
 it('wraps a plan to a narrow terminal, but never a command that is to be pasted', () => {
   const command = 'muster node remove 192.0.2.13 --force';
