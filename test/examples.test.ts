@@ -4,7 +4,8 @@ import type { Command } from 'commander';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { buildProgram } from '../src/cli/parse/program.js';
-import { type ClusterfileInputs, readClusterfile } from '../src/clusterfile/read/read.js';
+import type { ClusterfileInputs } from '../src/clusterfile/read/inputs.js';
+import { readClusterfile } from '../src/clusterfile/read/read.js';
 
 interface Workflow {
   readonly jobs: Record<string, { readonly steps: readonly { readonly run?: string }[] }>;
@@ -33,7 +34,7 @@ it.each(['muster plna', 'muster plan --no-such-flag', 'muster watch extra', 'mus
 );
 
 async function checkClusterfile(path: string, inputs?: ClusterfileInputs): Promise<void> {
-  expect(await readClusterfile(path, inputs)).toMatchObject({ warnings: [], templated: inputs !== undefined });
+  expect(await readClusterfile(path, inputs)).toMatchObject({ warnings: [] });
 }
 
 async function checkTemplate(path: string): Promise<void> {

@@ -69,7 +69,7 @@ export async function confirmSoleMember(context: StepContext): Promise<ListedMem
 async function etcdTrouble({ clients, record }: StepContext): Promise<string | undefined> {
   if (record.identity?.externalEtcd) return undefined;
   try {
-    const down = (await clients.etcd.view()).members.filter(({ healthy }) => !healthy);
+    const down = (await clients.etcd.observe()).members.filter(({ healthy }) => !healthy);
     return down.length === 0
       ? undefined
       : `etcd is not healthy on ${formatList(down.map(({ name, id }) => name || id))}`;

@@ -44,7 +44,7 @@ async function requireNoOutage(host: HostRecord, context: StepContext): Promise<
 async function whyEtcdNeeds(host: HostRecord, { clients, record }: StepContext): Promise<string | undefined> {
   if (record.identity?.externalEtcd) return undefined;
   try {
-    const { members } = await clients.etcd.view();
+    const { members } = await clients.etcd.observe();
     return hasQuorumWithout(members, ownMember(host, members)) ? undefined : 'etcd has no quorum without it';
   } catch (error) {
     return messageOf(error);

@@ -36,7 +36,7 @@ export function addressesIn({ address, count }: AddressRange): string[] {
   return Array.from({ length: count }, (_, index) => numberToIpv4(first + index));
 }
 
-/** Why `parseRange` refused the text. Only what looks like an IP address is repeated. */
+/** Why `parseRange` refused the text. The text is quoted only if it looks like an IP address: it may be a password. */
 export function explainBadRange(text: string): string {
   const subject = /^\d{1,3}\.\d{1,3}\.[\w.:/-]{1,40}$/.test(text) ? `"${text}"` : 'This';
   if (parseSubnet(text)) return `${subject} is a CIDR. List the hosts, or write a range such as ${exampleRange(text)}.`;

@@ -3,7 +3,7 @@ const BOM = '\uFEFF';
 /** What a byte that is not valid in its encoding is decoded to. */
 export const REPLACEMENT_CHARACTER = '\uFFFD';
 
-/** UTF-8, unless a byte order mark says UTF-16. The mark is no part of the text. */
+/** UTF-8, unless a byte order mark says UTF-16. The mark is removed. */
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes);
 }

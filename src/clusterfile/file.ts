@@ -54,7 +54,7 @@ export async function writableTarget(path: string): Promise<string> {
     const target = await realpath(path);
     const stats = await stat(target);
     if (!stats.isFile()) throw new Error('it is not a regular file');
-    // Neither root nor a rename is stopped by the file's own mode.
+    // The mode is checked by hand, because it stops neither root nor a rename.
     if ((stats.mode & 0o222) === 0) throw new Error('it is read-only');
     await Promise.all([access(target, constants.W_OK), access(dirname(target), constants.W_OK)]);
     assertLossless(await readBytes(target), path);

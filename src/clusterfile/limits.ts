@@ -2,18 +2,18 @@ export const MAX_BYTES = 8 * 1024 * 1024;
 export const MAX_HOSTS = 20_000;
 /** Keys and values as written: room for the most hosts, each in a group with a login of its own. */
 export const MAX_SCALARS = 25 * MAX_HOSTS;
-/** Those, with the punctuation, comments and line breaks between them. */
+/** Scalars, plus the punctuation, comments and line breaks between them. */
 export const MAX_TOKENS = 6 * MAX_SCALARS;
 /** Indicators such as `-`, `,` and `&a`. Each may cost as much as a value, and a real file has about one for each. */
 export const MAX_INDICATORS_PER_SCALAR = 3;
 export const SPARE_INDICATORS = 10_000;
 export const MAX_DOCUMENTS = 2000;
-/** In double quotes, where each may be an error of its own. */
+/** Backslash escapes in double quotes. Each may produce an error. */
 export const MAX_ESCAPES = 500_000;
-/** Keys and values once every alias stands for what it names. */
+/** Keys and values after all aliases are expanded. */
 export const MAX_EXPANDED_NODES = 100 * MAX_HOSTS;
 export const MAX_DEPTH = 64;
-/** Nobody reads more, and a file that is no Clusterfile has one on every line. */
+/** A file that is not a Clusterfile has an error on every line. */
 export const MAX_ERRORS = 100;
 /** Errors and warnings, with each repeat through an alias. Each may cost a search for the nearest spelling. */
 export const MAX_FINDINGS = 25_000;

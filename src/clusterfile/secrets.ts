@@ -20,7 +20,7 @@ const MAX_SECRET_BYTES = 64 * 1024;
 
 /** Fills in the secrets that logins refer to, and asks for each only once. */
 export class SecretResolver {
-  /** A secret that cannot be had is only a warning, because the recorded value may serve. */
+  /** A secret that cannot be read is only a warning, because the recorded value may still work. */
   readonly warnings: string[] = [];
   private readonly values = new Map<string, string | undefined>();
 

@@ -4,8 +4,14 @@ import type { ListedMember, Member, ObservedEtcd } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { Shell, ShellOpener } from '../model/shell.js';
 import { HttpTimeout, TunnelledHttps } from '../ssh/tunnel/https.js';
-import { type Master, MasterFailover, type Masters, NoRoute, readCredentials } from '../ssh/tunnel/master-failover.js';
-import type { Clock } from '../util/clock.js';
+import {
+  isPermanentNoRoute,
+  type Master,
+  MasterFailover,
+  type Masters,
+  readCredentials,
+} from '../ssh/tunnel/master-failover.js';
+import { type Clock, retryUntilDeadline } from '../util/clock.js';
 import { decodeSnapshot } from './snapshot.js';
 
 /** The gateway leaves out every field that is empty, false or zero. */
@@ -25,8 +31,8 @@ const ELECTION_MS = 6000;
 
 /** The cluster's own etcd, through its JSON gateway. */
 export class Etcd {
-  private readonly quorate: MasterFailover<TunnelledHttps>;
-  private readonly any: MasterFailover<TunnelledHttps>;
+  private readonly withQuorum: MasterFailover<TunnelledHttps>;
+  private readonly anyMember: MasterFailover<TunnelledHttps>;
 
   constructor(
     shells: ShellOpener,
@@ -35,38 +41,41 @@ export class Etcd {
     private readonly readMs: number,
   ) {
     // The member list and the status answer without quorum too. Only a linearizable read proves it.
-    this.quorate = new MasterFailover('etcd', shells, masters, (shell, master) => this.open(shell, master, this.read));
-    this.any = new MasterFailover('etcd', shells, masters, (shell, master) => this.open(shell, master, this.status));
+    this.withQuorum = new MasterFailover('etcd', shells, masters, (shell, master) =>
+      this.open(shell, master, this.read),
+    );
+    this.anyMember = new MasterFailover('etcd', shells, masters, (shell, master) =>
+      this.open(shell, master, this.status),
+    );
   }
 
   /** The member with the ID `unprobed` is not waited for, and shows as down. */
-  async view(unprobed?: string): Promise<ObservedEtcd> {
-    for (const deadline = this.clock.now() + ELECTION_MS; ; await this.clock.sleep(500)) {
-      try {
-        return await this.quorate.through((https) => this.input(https, true, unprobed));
-      } catch (error) {
-        if (error instanceof NoRoute && !error.isTransient) throw error;
-        if (this.clock.now() >= deadline) break;
-      }
-    }
-    return this.any.through((https) => this.input(https, false, unprobed));
+  observe(unprobed?: string): Promise<ObservedEtcd> {
+    const fallback = (): Promise<ObservedEtcd> =>
+      this.anyMember.through((https) => this.probeMembers(https, false, unprobed));
+    const options = { timeoutMs: ELECTION_MS, pauseMs: 500, isPermanent: isPermanentNoRoute, fallback };
+    return retryUntilDeadline(this.clock, options, () =>
+      this.withQuorum.through((https) => this.probeMembers(https, true, unprobed)),
+    );
   }
 
-  /** Quicker than a view, because it waits for no dead member. */
+  /** Quicker than `observe`, because it does not probe the members. */
   async members(): Promise<ListedMember[]> {
-    return this.quorate.through(async (https) => {
+    return this.withQuorum.through(async (https) => {
       await this.read(https, LOCAL);
       return (await this.list(https)).map(toMember);
     });
   }
 
-  /** Neither its success nor its failure is proof. List the members afterwards. */
+  /** The call can fail after the member was removed, so the caller must list the members afterwards. */
   async removeMember(id: string): Promise<void> {
-    await this.quorate.through((https) => call(https, LOCAL, 'cluster/member/remove', { ID: toDecimal(id) }, WRITE_MS));
+    await this.withQuorum.through((https) =>
+      call(https, LOCAL, 'cluster/member/remove', { ID: toDecimal(id) }, WRITE_MS),
+    );
   }
 
   async moveLeader(from: string, to: string): Promise<void> {
-    await this.quorate.through(async (https) => {
+    await this.withQuorum.through(async (https) => {
       const [url = LOCAL] = (await this.list(https)).find(({ ID }) => toHex(ID) === from)?.clientURLs ?? [];
       await call(https, url, 'maintenance/transfer-leadership', { targetID: toDecimal(to) }, WRITE_MS);
     });
@@ -74,11 +83,11 @@ export class Etcd {
 
   async snapshot(): Promise<AsyncIterable<Uint8Array>> {
     const request = { method: 'POST', url: `${LOCAL}/v3/maintenance/snapshot`, body: {}, timeoutMs: 900_000 };
-    return decodeSnapshot(await this.quorate.through((https) => https.stream(request)));
+    return decodeSnapshot(await this.withQuorum.through((https) => https.stream(request)));
   }
 
   reroute(): void {
-    this.quorate.reset();
+    this.withQuorum.reset();
   }
 
   private async open(shell: Shell, master: Master, check: Etcd['read']): Promise<TunnelledHttps> {
@@ -88,7 +97,7 @@ export class Etcd {
     return https;
   }
 
-  private async input(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<ObservedEtcd> {
+  private async probeMembers(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<ObservedEtcd> {
     const [listed, local] = await Promise.all([
       this.list(https),
       this.status(https, LOCAL),
@@ -103,9 +112,9 @@ export class Etcd {
     const voters = members.filter(({ learner, id }) => !learner && id !== unprobed);
     if (voters.every(({ healthy }) => healthy) && voters.length > 0) return { quorum: true, members };
 
-    // A member's silence counts only if the tunnel through which we asked is still there. If not, this throws.
+    // A failed probe counts only if the tunnel still works. If the tunnel is gone, this call throws.
     const { leader } = await this.status(https, LOCAL);
-    return judgeQuorum(members, { hasRead: needsQuorum, hasLeader: leader !== undefined, unprobed });
+    return decideQuorum(members, { hasRead: needsQuorum, hasLeader: leader !== undefined, unprobed });
   }
 
   private async probe(
@@ -118,7 +127,7 @@ export class Etcd {
       Promise.any(urls.map((url) => this.read(https, url))),
     ]);
     if (status.status === 'rejected') return { answers: false, healthy: false, ...(wasSlow(status) && UNKNOWN) };
-    // Another etcd at the member's old address is not the member.
+    // A different etcd may be listening at the member's old address.
     if (status.value.header.member_id !== ID) return { answers: false, healthy: false };
     const { version, leader } = status.value;
     // A member that is cut off from the others knows of no leader.
@@ -147,26 +156,32 @@ type Health = Pick<Member, 'version' | 'answers' | 'healthy' | 'unknown'>;
 
 const UNKNOWN = { unknown: true } as const;
 
-/** etcd has a time limit of its own, which a long `--connect-timeout` outlasts. */
+/**
+ * Whether a probe connected and then timed out. With a long `--connect-timeout`, etcd's own time limit ends it first.
+ */
 function wasSlow({ reason }: PromiseRejectedResult): boolean {
   return ((reason as AggregateError).errors as unknown[]).some((error) =>
     error instanceof HttpTimeout ? error.wasConnected : messageOf(error).includes('request timed out'),
   );
 }
 
-function judgeQuorum(
+/**
+ * Decides on quorum when not every voter passed its probe. Of A, B and C, suppose that only A passed. A's read needed a
+ * majority, so there is quorum, and B and C are unknown rather than down. If no read succeeded at all, there is none.
+ */
+function decideQuorum(
   members: readonly Member[],
   { hasRead, hasLeader, unprobed }: { hasRead: boolean; hasLeader: boolean; unprobed?: string },
 ): ObservedEtcd {
   const voters = members.filter(({ learner }) => !learner);
-  const areMost = (test: (member: Member) => boolean | undefined): boolean =>
+  const isMajority = (test: (member: Member) => boolean | undefined): boolean =>
     voters.filter(test).length >= majorityOf(voters.length);
   if (!hasRead && !members.some(({ healthy }) => healthy)) {
-    const isSlow = hasLeader && areMost(({ unknown, id }) => unknown ?? id === unprobed);
+    const isSlow = hasLeader && isMajority(({ unknown, id }) => unknown ?? id === unprobed);
     return { quorum: false, members, ...(isSlow && { slow: true }) };
   }
-  if (areMost(({ healthy, id }) => healthy || id === unprobed)) return { quorum: true, members };
-  // A read takes most of the voters, so it is our probes that failed, and we cannot tell which.
+  if (isMajority(({ healthy, id }) => healthy || id === unprobed)) return { quorum: true, members };
+  // A read succeeded, which takes a majority of the voters. So some probes failed wrongly, and we cannot tell which.
   return {
     quorum: true,
     members: members.map((each) => (each.healthy || each.learner ? each : { ...each, ...UNKNOWN })),

@@ -2,8 +2,8 @@ import { OperatorError } from '../model/problem.js';
 import { SnapshotHash } from '../model/snapshot-hash.js';
 
 /**
- * The gateway sends a JSON object a line, each with a piece of the file, which ends in the SHA-256 of the rest.
- * It says 200 before it starts, so only that hash shows whether all of it came.
+ * The gateway sends one JSON object per line, each with a piece of the file. The file ends in the SHA-256 of the rest.
+ * The status 200 comes before the data, so only that hash shows whether all of it arrived.
  */
 export async function* decodeSnapshot(body: AsyncIterable<Buffer>): AsyncIterable<Uint8Array> {
   const hash = new SnapshotHash();
@@ -20,7 +20,7 @@ export async function* decodeSnapshot(body: AsyncIterable<Buffer>): AsyncIterabl
   if (hash.verified() === undefined) {
     throw new OperatorError({
       code: 'bad-snapshot',
-      message: 'The etcd snapshot did not arrive whole: its hash does not match.',
+      message: 'The etcd snapshot is incomplete: its hash does not match.',
       next: 'Run the same command again.',
     });
   }

@@ -2,23 +2,30 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { OperatorError } from '../model/problem.js';
 import type { Shell, ShellOpener } from '../model/shell.js';
 import { type HttpRequest, type HttpResponse, TunnelledHttps } from '../ssh/tunnel/https.js';
-import { type Master, MasterFailover, type Masters, NoRoute, readCredentials } from '../ssh/tunnel/master-failover.js';
+import {
+  isPermanentNoRoute,
+  type Master,
+  MasterFailover,
+  type Masters,
+  NoRoute,
+  readCredentials,
+} from '../ssh/tunnel/master-failover.js';
 import { formatEndpoint } from '../util/address.js';
-import type { Clock } from '../util/clock.js';
-import { identityIn } from './kubeconfig.js';
+import { type Clock, retryUntilDeadline } from '../util/clock.js';
+import { tlsIdentityFrom } from './kubeconfig.js';
 import { parseWebhookError } from './webhook-error.js';
 
-/** The master through which we reach the API, and the credentials that it gave us. */
-export interface Access {
+/** The master through which the API is reached, and the credentials that were read from it. */
+export interface ApiAccess {
   readonly master: Master;
   readonly kubeconfig: string;
   readonly ca: string;
 }
 
-interface Route extends Access {
+interface Route extends ApiAccess {
   readonly https: TunnelledHttps;
   readonly base: string;
-  /** Throws unless the server is ready. It has connections of its own, so it queues behind no request. */
+  /** Throws unless the server is ready. It uses its own connections, so it never waits behind another request. */
   readonly checkReady: () => Promise<void>;
 }
 
@@ -27,11 +34,11 @@ const READ_MS = 10_000;
 const WRITE_MS = 40_000;
 const READY_MS = 4000;
 /** Long enough for etcd to elect a new leader, and for the API servers to notice. */
-const PATIENCE_MS = 20_000;
+const RETRY_MS = 20_000;
 
-/** The Kubernetes API as plain requests. Every request that we make may be repeated, and is if its master fails. */
+/** Sends requests to the Kubernetes API. Each must be safe to repeat, because it is retried if its master fails. */
 export class Api {
-  private readonly relay: MasterFailover<Route>;
+  private readonly failover: MasterFailover<Route>;
 
   constructor(
     shells: ShellOpener,
@@ -39,33 +46,35 @@ export class Api {
     private readonly port: () => number,
     private readonly clock: Clock,
   ) {
-    this.relay = new MasterFailover('the Kubernetes API', shells, masters, (shell, master) => this.open(shell, master));
+    this.failover = new MasterFailover('the Kubernetes API', shells, masters, (shell, master) =>
+      this.open(shell, master),
+    );
   }
 
-  access(): Promise<Access> {
-    return this.patiently((route) => Promise.resolve(route));
+  access(): Promise<ApiAccess> {
+    return this.withRetry((route) => Promise.resolve(route));
   }
 
   /** One try, with no waiting for a server that is starting. */
   async isReady(): Promise<boolean> {
     try {
-      return await this.relay.through(() => Promise.resolve(true));
+      return await this.failover.through(() => Promise.resolve(true));
     } catch (error) {
       if (error instanceof NoRoute) return false;
       throw error;
     } finally {
-      // Only a new route asks /readyz.
-      this.relay.reset();
+      // /readyz is checked only when a route is opened, so the next call must open one.
+      this.failover.reset();
     }
   }
 
   reroute(): void {
-    this.relay.reset();
+    this.failover.reset();
   }
 
-  /** Any status is an answer, except those that only say that this server cannot serve now. */
+  /** Returns the response whatever its status, unless the status means that this server is unavailable. */
   send(method: string, path: string, body?: unknown, headers?: HttpRequest['headers']): Promise<HttpResponse> {
-    return this.patiently(async (route) => {
+    return this.withRetry(async (route) => {
       const request = { method, url: route.base + path, body, headers };
       const response = await (method === 'GET'
         ? route.https.send({ ...request, timeoutMs: READ_MS })
@@ -94,7 +103,7 @@ export class Api {
     await this.expect('DELETE', path, { gracePeriodSeconds, preconditions: uid && { uid } }, 404, 409);
   }
 
-  /** A kind that this server does not have has no items. `convert` also gets the time on the server. */
+  /** Lists every page. A kind that the server does not know has no items. `convert` also gets the server's time. */
   async list<Item, Result>(
     path: string,
     convert: (item: Item, now: number) => Result,
@@ -114,19 +123,14 @@ export class Api {
     return results;
   }
 
-  private async patiently<Result>(use: (route: Route) => Promise<Result>): Promise<Result> {
-    for (const deadline = this.clock.now() + PATIENCE_MS; ; await this.clock.sleep(300)) {
-      try {
-        return await this.relay.through(use);
-      } catch (error) {
-        if (this.clock.now() >= deadline || (error instanceof NoRoute && !error.isTransient)) throw error;
-      }
-    }
+  private withRetry<Result>(use: (route: Route) => Promise<Result>): Promise<Result> {
+    const options = { timeoutMs: RETRY_MS, pauseMs: 300, isPermanent: isPermanentNoRoute };
+    return retryUntilDeadline(this.clock, options, () => this.failover.through(use));
   }
 
   private async open(shell: Shell, master: Master): Promise<Route> {
     const [kubeconfig = ''] = await readCredentials(shell, master, ['admin.conf']);
-    const identity = identityIn(kubeconfig);
+    const identity = tlsIdentityFrom(kubeconfig);
     const https = new TunnelledHttps(shell, identity);
     const base = `https://${formatEndpoint(master.nodeAddress, this.port())}`;
     const requireReady = async (through: TunnelledHttps): Promise<void> => {
@@ -134,13 +138,13 @@ export class Api {
       if (status !== 200) throw new Error(`the API server on ${master.address} is not ready (HTTP ${status})`);
     };
     await requireReady(https);
-    let spare: TunnelledHttps | undefined;
-    const checkReady = (): Promise<void> => requireReady((spare ??= new TunnelledHttps(shell, identity)));
+    let readinessClient: TunnelledHttps | undefined;
+    const checkReady = (): Promise<void> => requireReady((readinessClient ??= new TunnelledHttps(shell, identity)));
     return { master, kubeconfig, ca: identity.ca, https, base, checkReady };
   }
 }
 
-/** A write may wait long for a webhook, but only while its server shows that it is not the one that hangs. */
+/** A write may wait up to 40 s for a webhook. /readyz is checked meanwhile, so that a frozen server fails early. */
 async function write({ https, checkReady }: Route, request: Omit<HttpRequest, 'timeoutMs'>): Promise<HttpResponse> {
   const [answered, abandoned] = [new AbortController(), new AbortController()];
   const watchServer = async (): Promise<never> => {
@@ -163,25 +167,25 @@ async function write({ https, checkReady }: Route, request: Omit<HttpRequest, 't
 }
 
 function isUnavailable(response: HttpResponse): boolean {
-  // Every server would call the same webhook.
-  if (parseWebhookError(messageIn(response))) return false;
-  // A server that has just restarted forbids everything, until it has read who may do what.
-  if (response.status === 403) return /cannot \w+ (resource|path)/.test(messageIn(response));
-  return response.status > 500 || (response.status === 500 && /etcd|rpc/.test(messageIn(response)));
+  // Retrying on another server would not help: it calls the same webhook.
+  if (parseWebhookError(responseMessage(response))) return false;
+  // A server that has just restarted forbids everything until it has loaded the RBAC rules.
+  if (response.status === 403) return /cannot \w+ (resource|path)/.test(responseMessage(response));
+  return response.status > 500 || (response.status === 500 && /etcd|rpc/.test(responseMessage(response)));
 }
 
-export function messageIn({ body }: HttpResponse): string {
+export function responseMessage({ body }: HttpResponse): string {
   return typeof body === 'string' ? body : ((body as { message?: string }).message ?? '');
 }
 
 export function apiError(method: string, path: string, response: HttpResponse): OperatorError {
   const request = `${method} ${path.split('?')[0]}`;
   return (
-    parseWebhookError(messageIn(response), request) ??
+    parseWebhookError(responseMessage(response), request) ??
     new OperatorError({
       code: 'api-error',
-      message: `The Kubernetes API answered ${request} with ${response.status}: ${messageIn(response)}`,
-      next: 'Run the same command again once that is mended.',
+      message: `The Kubernetes API answered ${request} with ${response.status}: ${responseMessage(response)}`,
+      next: 'Run the same command again once that is fixed.',
     })
   );
 }

@@ -3,7 +3,7 @@ import type { Labels } from '../model/workload.js';
 import type { Api } from './api.js';
 import type { Metadata } from './objects.js';
 
-/** `version` must still be the object's when it is written, or the write is refused. */
+/** A value with its resourceVersion. A write is refused if the object has changed since that version. */
 export interface Versioned<Value> {
   readonly version?: string;
   readonly value?: Value;
@@ -11,7 +11,7 @@ export interface Versioned<Value> {
 
 export interface LockState {
   readonly holder: LockHolder;
-  /** Another run is waiting for a holder that gives way. */
+  /** Another run is waiting, and the holder is preemptible. */
   readonly isWanted?: boolean;
 }
 
@@ -22,7 +22,7 @@ const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases';
 const SECRET = 'muster-state';
 const LEASE = 'muster';
 
-/** What a cluster's operators share through it: a copy of the record, and one lock. */
+/** The two objects that a cluster's operators share: the cluster copy of the record, and the lock. */
 export class Coordination {
   constructor(private readonly api: Api) {}
 
@@ -43,7 +43,7 @@ export class Coordination {
     return { version, value: holder && { holder, isWanted: 'muster/wanted' in annotations } };
   }
 
-  /** Without a state, the lock is free. */
+  /** `undefined` releases the lock. Returns the new version, or nothing if somebody else has written since. */
   writeLock(state: LockState | undefined, version: string | undefined): Promise<string | undefined> {
     const annotations = state && {
       'muster/holder': JSON.stringify(state.holder),
@@ -52,7 +52,7 @@ export class Coordination {
     const spec = {
       holderIdentity: state && `${state.holder.who} ${state.holder.folder}`,
       leaseDurationSeconds: LEASE_SECONDS,
-      // The API wants six digits. Nobody trusts this time: what counts is that the object changes.
+      // The API requires microseconds. Readers ignore this time, and only check that the object keeps changing.
       renewTime: new Date().toISOString().replace('Z', '000Z'),
     };
     return this.write(LEASES, { name: LEASE, resourceVersion: version, annotations }, { spec });

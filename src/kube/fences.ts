@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Fence } from '../model/observed.js';
-import { type Api, messageIn } from './api.js';
+import { type Api, responseMessage } from './api.js';
 import { LEASES } from './nodes.js';
 import type { Metadata } from './objects.js';
 import { parseWebhookError } from './webhook-error.js';
@@ -36,18 +36,18 @@ export class Fences {
     await this.api.expect('POST', BINDINGS, { metadata, spec: binding }, 409);
   }
 
-  /** The policy goes last, because it is what `list` finds. */
+  /** The policy is deleted last, so that `list` still finds a fence that was only half removed. */
   async lift(name: string): Promise<void> {
     await this.api.delete(`${BINDINGS}/${policyName(name)}`);
     await this.api.delete(`${POLICIES}/${policyName(name)}`);
   }
 
-  /** Tries, as that kubelet and as a dry run, to create its lease. A policy takes about a second to act. */
+  /** Checks the fence with a dry run that creates a lease as that kubelet. A policy takes about a second to apply. */
   async denies(name: string): Promise<boolean> {
     const kubelet = { 'impersonate-user': `system:node:${name}`, 'impersonate-group': 'system:nodes' };
     const response = await this.api.send('POST', `${LEASES}?dryRun=All`, { metadata: { name } }, kubelet);
-    if (messageIn(response).includes(policyName(name))) return true;
-    const webhook = parseWebhookError(messageIn(response), 'the check of the fence');
+    if (responseMessage(response).includes(policyName(name))) return true;
+    const webhook = parseWebhookError(responseMessage(response), 'the check of the fence');
     if (webhook?.isDown) throw webhook;
     return false;
   }

@@ -1,5 +1,5 @@
 import type { Named } from '../model/workload.js';
-import type { Access, Api } from './api.js';
+import type { Api, ApiAccess } from './api.js';
 import { Coordination } from './coordination.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
@@ -7,7 +7,7 @@ import { Pods } from './pods.js';
 import { Storage } from './storage.js';
 import { BootstrapTokens } from './tokens.js';
 
-/** The Kubernetes API in muster's own terms. */
+/** The API calls that muster makes, grouped by resource. */
 export class Kube {
   readonly nodes: Nodes;
   readonly pods: Pods;
@@ -38,7 +38,7 @@ export class Kube {
     return map?.data?.[key];
   }
 
-  /** The end of the log of a pod's only container. It is empty if that has not started. */
+  /** The last lines of the log of a pod's only container. Empty if the container has not started. */
   async podLog({ namespace, name }: Named): Promise<string> {
     const { status, body } = await this.api.send(
       'GET',
@@ -47,7 +47,7 @@ export class Kube {
     return status === 200 && typeof body === 'string' ? body : '';
   }
 
-  access(): Promise<Access> {
+  access(): Promise<ApiAccess> {
     return this.api.access();
   }
 

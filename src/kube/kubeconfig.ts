@@ -5,8 +5,8 @@ import { formatEndpoint } from '../util/address.js';
 
 type Fields = Readonly<Record<string, string>>;
 
-export function identityIn(kubeconfig: string): TlsIdentity {
-  const { cluster, user } = partsOf(kubeconfig);
+export function tlsIdentityFrom(kubeconfig: string): TlsIdentity {
+  const { cluster, user } = parseKubeconfig(kubeconfig);
   const pem = (data = ''): string => Buffer.from(data, 'base64').toString();
   return {
     ca: pem(cluster['certificate-authority-data']),
@@ -15,29 +15,29 @@ export function identityIn(kubeconfig: string): TlsIdentity {
   };
 }
 
-/** A master's admin.conf, pointed at an address that resolves outside the cluster, and named so that it can be merged. */
+/** A master's admin.conf, with a server address that works outside the cluster and names that are safe to merge. */
 export function operatorKubeconfig(
   adminConf: string,
   name: string,
   { endpoint, apiPort }: ClusterIdentity,
   master: string,
 ): object {
-  const { cluster, user } = partsOf(adminConf);
+  const { cluster, user } = parseKubeconfig(adminConf);
   const server = `https://${endpoint ?? formatEndpoint(master, apiPort)}`;
   // The address that SSH uses need not be in the certificate, but this name always is.
-  const check = endpoint === undefined && { 'tls-server-name': 'kubernetes' };
+  const serverName = endpoint === undefined && { 'tls-server-name': 'kubernetes' };
   return {
     apiVersion: 'v1',
     kind: 'Config',
-    clusters: [{ name, cluster: { ...cluster, server, ...check } }],
+    clusters: [{ name, cluster: { ...cluster, server, ...serverName } }],
     users: [{ name: `${name}-admin`, user }],
     contexts: [{ name, context: { cluster: name, user: `${name}-admin` } }],
     'current-context': name,
   };
 }
 
-function partsOf(kubeconfig: string): { cluster: Fields; user: Fields } {
-  // A pretty error would quote the key.
+function parseKubeconfig(kubeconfig: string): { cluster: Fields; user: Fields } {
+  // A pretty error would quote the source, which holds the private key.
   const config = parse(kubeconfig, { prettyErrors: false }) as {
     clusters?: { cluster: Fields }[];
     users?: { user: Fields }[];

@@ -42,14 +42,17 @@ export class Nodes {
     await this.api.expect('PATCH', `${NODES}/${name}`, { spec: { unschedulable: cordoned || null } }, 404);
   }
 
-  /** Detaches volumes even from a Ready Node, so it is safe only on a machine that is off. A caller reads it back. */
+  /**
+   * Makes Kubernetes detach the Node's volumes even if it is Ready, so it is safe only when the machine is off. Returns
+   * false if the Node changed meanwhile, and the caller must try again.
+   */
   async markOutOfService(name: string): Promise<boolean> {
-    // A pod that tolerates every taint would be sent straight back, and its volumes with it, if there were room.
+    // With no room for pods, one that tolerates every taint cannot be scheduled here again with its volumes.
     await this.api.expect('PATCH', `${NODES}/${name}/status`, { status: { allocatable: { pods: '0' } } }, 404);
     const node = await this.api.get<NodeObject>(`${NODES}/${name}`);
     const taints = node?.spec.taints ?? [];
     if (!node || taints.some(({ key }) => key === OUT_OF_SERVICE.key)) return true;
-    // The list is replaced whole, so the version guards the taints that a controller adds meanwhile.
+    // The patch replaces the whole list. The version keeps it from dropping a taint that a controller has just added.
     const { resourceVersion } = node.metadata;
     const patch = { metadata: { resourceVersion }, spec: { taints: [...taints, OUT_OF_SERVICE] } };
     return (await this.api.expect('PATCH', `${NODES}/${name}`, patch, 404, 409)).status !== 409;
@@ -63,7 +66,7 @@ export class Nodes {
 function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
   const condition = status.conditions?.find(({ type }) => type === 'Ready');
   const ready = condition?.status === 'True';
-  const trouble = ready ? undefined : (condition?.message ?? 'the kubelet has not reported yet');
+  const notReadyReason = ready ? undefined : (condition?.message ?? 'the kubelet has not reported yet');
   return {
     name: metadata.name,
     uid: metadata.uid,
@@ -72,10 +75,10 @@ function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
     master: metadata.labels?.['node-role.kubernetes.io/control-plane'] !== undefined,
     kubeletVersion: /^v[\d.]+/.exec(status.nodeInfo?.kubeletVersion ?? '')?.[0],
     ready,
-    notReadyReason: trouble,
-    // Several troubles come as a list in brackets.
-    lacksNetwork: trouble?.startsWith('container runtime network not ready') === true,
-    ...(trouble?.includes('container runtime is down') && { lacksRuntime: true }),
+    notReadyReason,
+    // Several reasons come as a list in brackets, so this matches only when the network is the one reason.
+    lacksNetwork: notReadyReason?.startsWith('container runtime network not ready') === true,
+    ...(notReadyReason?.includes('container runtime is down') && { lacksRuntime: true }),
     cordoned: spec.unschedulable === true,
     labels: metadata.labels ?? {},
     taints: spec.taints ?? [],
@@ -84,7 +87,7 @@ function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
   };
 }
 
-/** The age is by the server's clock where it has noted the write, so that a kubelet's slow clock cannot age a lease. */
+/** The age uses the server's time of the last write if there is one, because the kubelet's clock may be wrong. */
 function toLease({ metadata, spec }: LeaseObject, now: number): [string, NodeLease] {
   const stamp = spec.renewTime ?? '';
   const written = (metadata.managedFields ?? []).map(({ time }) => Date.parse(time ?? '') || 0);

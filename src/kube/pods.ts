@@ -10,7 +10,7 @@ import {
   selects,
   type Toleration,
 } from '../model/workload.js';
-import { type Api, apiError, messageIn } from './api.js';
+import { type Api, apiError, responseMessage } from './api.js';
 import { type Condition, type Metadata, toResources } from './objects.js';
 
 interface Container {
@@ -56,7 +56,7 @@ interface BudgetObject {
 
 export type Eviction =
   | { readonly outcome: 'accepted' }
-  /** `later` may pass with time, and `never` cannot. */
+  /** After `later` a retry may succeed. After `never` it cannot. */
   | { readonly outcome: 'later' | 'never'; readonly why: string };
 
 /** A Deployment, StatefulSet or ReplicaSet. */
@@ -89,7 +89,7 @@ export class Pods {
     // 404 and 409 say that this pod has gone already.
     if ([200, 201, 404, 409].includes(response.status)) return { outcome: 'accepted' };
     const { details } = response.body as { details?: { causes?: { message: string }[] } };
-    const why = details?.causes?.[0]?.message ?? messageIn(response);
+    const why = details?.causes?.[0]?.message ?? responseMessage(response);
     if (response.status === 429 || (response.status === 403 && why.includes('being terminated'))) {
       return { outcome: 'later', why };
     }
@@ -109,7 +109,7 @@ export class Pods {
     await this.api.expect('PATCH', `${pathOf(pod)}/status`, patch, 404, 409, 422);
   }
 
-  /** A ReplicaSet stands for its Deployment, which may be in the middle of a rollout. */
+  /** For a ReplicaSet this returns its Deployment, which may be in the middle of a rollout. */
   async controller(owner: OwnerRef): Promise<Controller | undefined> {
     if (!['Deployment', 'ReplicaSet', 'StatefulSet'].includes(owner.kind)) return undefined;
     const object = await this.api.get<ControllerObject>(
@@ -125,7 +125,7 @@ export class Pods {
       labelSelector: labelSelector.join(','),
     });
     const pods = listed.filter((pod) => selects(selector, pod.labels) && isOwnedBy(pod, owner));
-    // The status lags behind an eviction, and the pods know nothing of minReadySeconds, so both must agree.
+    // The status lags behind an eviction, and a pod's readiness ignores minReadySeconds, so the lower count is used.
     const serving = pods.filter((pod) => pod.ready && pod.deletionAt === undefined).length;
     return { owner, wanted: replicas, available: Math.min(serving, object.status.availableReplicas ?? 0), pods };
   }
@@ -183,7 +183,10 @@ function schedulerReason(scheduled: Condition | undefined): string | undefined {
   return scheduled?.message?.split('. ', 1)[0];
 }
 
-/** As the scheduler counts: containers and sidecars add up, and an init container needs only its own moment. */
+/**
+ * Counts as the scheduler does: containers and sidecars add up, but an init container runs alone. Containers of 100m
+ * and 200m with an init container of 500m request 500m.
+ */
 function requestsOf({ containers, initContainers = [], overhead }: PodObject['spec']): Resources {
   const total: Record<string, number> = {};
   const merge = (quantities: Labels | undefined, combine: (a: number, b: number) => number): void => {

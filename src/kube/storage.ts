@@ -39,7 +39,7 @@ export class Storage {
     return node === undefined ? all : all.filter((attachment) => attachment.node === node);
   }
 
-  /** Only asks. The attachment stays until its driver has detached the volume and taken its finalizer off. */
+  /** Requests the detach. The attachment stays until its driver has detached the volume and removed its finalizer. */
   async detach(attachment: Attachment): Promise<void> {
     await this.api.delete(`${ATTACHMENTS}/${attachment.name}`, { uid: attachment.uid });
   }

@@ -10,7 +10,7 @@ interface SecretObject {
 
 const SECRETS = '/api/v1/namespaces/kube-system/secrets';
 const TYPE = 'bootstrap.kubernetes.io/token';
-const OURS = 'muster';
+const DESCRIPTION = 'muster';
 const LIFETIME_MS = 2 * 3_600_000;
 
 /** Bootstrap tokens, which let a host join. */
@@ -21,7 +21,7 @@ export class BootstrapTokens {
     const [id, secret] = [randomText(6), randomText(16)];
     const { date } = await this.api.expect('GET', '/version');
     const stringData = {
-      description: OURS,
+      description: DESCRIPTION,
       'token-id': id,
       'token-secret': secret,
       expiration: new Date(date + LIFETIME_MS).toISOString().replace(/\.\d+/, ''),
@@ -43,18 +43,21 @@ export class BootstrapTokens {
     return { token: `${id}.${secret}`, caCertHash: `sha256:${createHash('sha256').update(publicKey).digest('hex')}` };
   }
 
-  /** A host can use the token once the controller manager has signed the cluster's public record with it. */
+  /** A host can use the token once the controller manager has signed the cluster-info ConfigMap with it. */
   async isSigned(token: string): Promise<boolean> {
     const info = await this.api.get<SecretObject>('/api/v1/namespaces/kube-public/configmaps/cluster-info');
     return info?.data?.[`jws-kubeconfig-${token.split('.')[0]}`] !== undefined;
   }
 
-  /** Ours of this run and of any run that was killed. Uploaded certificates come with a token that kubeadm made. */
+  /**
+   * Deletes muster's tokens, those of killed runs too. `withCertificates` adds kubeadm's uploaded certificates and
+   * their token.
+   */
   async revoke(withCertificates: boolean): Promise<void> {
     const tokens = await this.api.list(SECRETS, (secret: SecretObject) => secret, { fieldSelector: `type=${TYPE}` });
     const ours = tokens.filter(({ data }) => {
       const description = atob(data?.description ?? '');
-      return description === OURS || (withCertificates && description.includes('kubeadm-certs'));
+      return description === DESCRIPTION || (withCertificates && description.includes('kubeadm-certs'));
     });
     const names = [...ours.map(({ metadata }) => metadata.name), ...(withCertificates ? ['kubeadm-certs'] : [])];
     await Promise.all(names.map((name) => this.api.delete(`${SECRETS}/${name}`)));

@@ -1,10 +1,10 @@
 import { OperatorError } from '../model/problem.js';
 
-/** An admission webhook of the operator's stopped a write. The API server itself works. */
+/** An admission webhook in the cluster stopped a write. The API server itself works. */
 export class WebhookError extends OperatorError {
   constructor(
     readonly webhook: string,
-    /** It could not be called, and fails closed. Otherwise it answered, and said no. */
+    /** The webhook could not be called, and its failurePolicy is Fail. If false, it answered and denied the request. */
     readonly isDown: boolean,
     request: string,
     reason: string,

@@ -1,3 +1,5 @@
+import { z } from 'zod';
+
 export const POD_DELETION_POLICIES = [
   'do-nothing',
   'delete-statefulset-pod',
@@ -7,36 +9,48 @@ export const POD_DELETION_POLICIES = [
 
 export type PodDeletionPolicy = (typeof POD_DELETION_POLICIES)[number];
 
-/** The Clusterfile's `Settings` document, with every default filled in. */
-export interface Settings {
-  readonly balancerImage: string;
-  /** The user named `balancerImage`, and so wants haproxy even where a cluster image offers lvscare. */
-  readonly balancerImageIsChosen: boolean;
-  /** CIDR of the network that Kubernetes uses, where that is not the one that SSH uses. */
-  readonly nodeSubnet?: string;
-  readonly drain: {
-    readonly timeoutMs: number;
-    readonly waitForReplacements: boolean;
-    readonly deleteLocalData: boolean;
-  };
-  readonly nodeDownPodDeletionPolicy: PodDeletionPolicy;
-  /** CSI drivers that the policy covers. Empty means all. */
-  readonly nodeDownVolumeDrivers: readonly string[];
-  readonly failover: {
-    readonly enabled: boolean;
-    readonly periodMs: number;
-    readonly maxUnhealthy: number;
-    readonly powerOffCommand: string;
-  };
-  readonly upgrade: { readonly maxUnavailable: number; readonly installCommand: string };
-}
+/**
+ * The settings as the program uses and stores them. Their type, their defaults and the check of a stored record all
+ * come from this schema. How they are written in a Clusterfile is in clusterfile/read/settings.ts.
+ *
+ * Make a new setting `.optional()`, and apply its default where it is used. A saved plan's digest covers these keys in
+ * this order, so a new `.default()` would make every plan that was saved earlier stale.
+ */
+export const settingsSchema = z
+  .object({
+    balancerImage: z.string().default('haproxy:lts-alpine'),
+    /** The user named `balancerImage`, and so wants haproxy even where a cluster image offers lvscare. */
+    balancerImageIsChosen: z.boolean().default(false),
+    /** CIDR of the network that Kubernetes uses, where that is not the one that SSH uses. */
+    nodeSubnet: z.string().optional(),
+    drain: z
+      .object({
+        timeoutMs: z.number().default(300_000),
+        waitForReplacements: z.boolean().default(true),
+        deleteLocalData: z.boolean().default(false),
+      })
+      .readonly()
+      .prefault({}),
+    nodeDownPodDeletionPolicy: z.enum(POD_DELETION_POLICIES).default('do-nothing'),
+    /** CSI drivers that the policy covers. Empty means all. */
+    nodeDownVolumeDrivers: z.array(z.string()).readonly().default([]),
+    failover: z
+      .object({
+        enabled: z.boolean().default(false),
+        periodMs: z.number().default(300_000),
+        maxUnhealthy: z.number().default(1),
+        powerOffCommand: z.string().default(''),
+      })
+      .readonly()
+      .prefault({}),
+    upgrade: z
+      .object({ maxUnavailable: z.number().default(1), installCommand: z.string().default('') })
+      .readonly()
+      .prefault({}),
+  })
+  .readonly();
 
-export const DEFAULT_SETTINGS: Settings = {
-  balancerImage: 'haproxy:lts-alpine',
-  balancerImageIsChosen: false,
-  drain: { timeoutMs: 300_000, waitForReplacements: true, deleteLocalData: false },
-  nodeDownPodDeletionPolicy: 'do-nothing',
-  nodeDownVolumeDrivers: [],
-  failover: { enabled: false, periodMs: 300_000, maxUnhealthy: 1, powerOffCommand: '' },
-  upgrade: { maxUnavailable: 1, installCommand: '' },
-};
+/** The Clusterfile's `Settings` document, with every default filled in. */
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const DEFAULT_SETTINGS: Settings = settingsSchema.parse({});

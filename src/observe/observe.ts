@@ -67,7 +67,7 @@ async function observeControlPlane(
     return { error: messageOf(error) };
   };
   const api = observeApi(clients, withWorkloads).then((view) => ({ api: view }), asUnknown);
-  const etcd = externalEtcd ? {} : await clients.etcd.view().then(fromEtcdView, asUnknown);
+  const etcd = externalEtcd ? {} : await clients.etcd.observe().then(fromEtcdView, asUnknown);
   // Without quorum the API cannot answer, so there is no use in waiting for it.
   return { view: etcd.etcd?.quorum === false ? etcd : { ...(await api), ...etcd }, errors };
 }

@@ -5,20 +5,20 @@ import type { BackupHeader } from '../model/backup.js';
 import { messageOf, OperatorError, Refusal } from '../model/problem.js';
 import { SnapshotHash } from '../model/snapshot-hash.js';
 import { type Cipher, TAG_BYTES } from './cipher.js';
-import { findAbandonedDrafts, withDraft } from './draft.js';
 import { describeFileError, PRIVATE_FILE, syncFolder } from './files.js';
 import { checksumOf, FORMAT, newerFormat } from './format.js';
 import { backupHeader } from './schema/backup.js';
 import { check, parseObject } from './schema/check.js';
+import { findAbandonedTempFiles, withTempFile } from './temp-file.js';
 
-// A backup is a line that names the format, a line of JSON, and etcd's own snapshot file. Sealing covers the last two.
+// A backup is a line that names the format, a line of JSON, and etcd's snapshot file. Encryption covers the last two.
 
 export interface BackupSource {
   readonly header: BackupHeader;
   readonly snapshot: AsyncIterable<Uint8Array>;
 }
 
-/** One that has been read to its end, and is whole. */
+/** A backup that has been read to its end, and whose hash matches. */
 export interface Backup {
   readonly header: BackupHeader;
   readonly hash: string;
@@ -38,8 +38,8 @@ export async function writeBackup(
     yield Buffer.from(`${JSON.stringify({ ...header, checksum: checksumOf(header) })}\n`);
     yield* snapshot;
   }
-  await withDraft(path, async (draft) => {
-    const file = await open(draft, 'wx', PRIVATE_FILE);
+  await withTempFile(path, async (temp) => {
+    const file = await open(temp, 'wx', PRIVATE_FILE);
     try {
       await file.write(`muster backup ${FORMAT} ${cipher ? `sealed ${cipher.id}` : 'plain'}\n`);
       await writeFile(file, cipher ? cipher.encryptStream(content()) : content());
@@ -47,7 +47,7 @@ export async function writeBackup(
     } finally {
       await file.close();
     }
-    await rename(draft, path);
+    await rename(temp, path);
   });
   await syncFolder(dirname(path));
 }
@@ -55,24 +55,24 @@ export async function writeBackup(
 /** Removes what SIGKILL or a power cut has left of earlier backups in this folder, and returns the paths. */
 export async function removeAbandonedBackups(folder: string): Promise<string[]> {
   const removed: string[] = [];
-  for (const draft of await findAbandonedDrafts(folder)) {
+  for (const temp of await findAbandonedTempFiles(folder)) {
     try {
-      if (!FIRST_LINE.test((await peek(draft)).start)) continue;
-      await rm(draft);
-      removed.push(draft);
+      if (!FIRST_LINE.test((await readEnds(temp)).start)) continue;
+      await rm(temp);
+      removed.push(temp);
     } catch {
-      // Another user's draft is not ours to remove, and no reason to go without a backup.
+      // Another user's temporary file cannot be removed, and that must not stop this backup.
     }
   }
   return removed;
 }
 
 export async function readBackup(path: string, cipher: Cipher | undefined): Promise<Backup> {
-  const { size, start, end } = await peek(path);
+  const { size, start, end } = await readEnds(path);
   const [line, format, keyId] = FIRST_LINE.exec(start) ?? [];
   if (line === undefined) throw unusable(path, 'it is not a backup that muster made');
   if (Number(format) > FORMAT) throw newerFormat(path, Number(format));
-  if (keyId !== undefined && keyId !== cipher?.id) throw unusable(path, 'it is sealed with another state key');
+  if (keyId !== undefined && keyId !== cipher?.id) throw unusable(path, 'it is encrypted with another state key');
 
   const content = (): AsyncIterable<Buffer> =>
     keyId !== undefined && cipher
@@ -84,7 +84,7 @@ export async function readBackup(path: string, cipher: Cipher | undefined): Prom
   try {
     for await (const piece of afterFirstLine(content(), (text) => (json = text))) hash.add(piece);
   } catch (error) {
-    // What is not the disk's error is the cipher's.
+    // An error without a syscall comes from the cipher, and means that the content is damaged.
     throw error instanceof Error && 'syscall' in error
       ? unreadable(path, error, 'Check the disk, and try again.')
       : damaged;
@@ -99,7 +99,7 @@ export async function readBackup(path: string, cipher: Cipher | undefined): Prom
   };
 }
 
-async function peek(path: string): Promise<{ size: number; start: string; end: Buffer }> {
+async function readEnds(path: string): Promise<{ size: number; start: string; end: Buffer }> {
   try {
     const file = await open(path);
     const { size } = await file.stat();

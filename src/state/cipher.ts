@@ -2,16 +2,16 @@ import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync, 
 import { link, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OperatorError } from '../model/problem.js';
-import { withDraft } from './draft.js';
 import { cannotAccess, makePrivateFolder, PRIVATE_FILE, readIfPresent, syncFolder } from './files.js';
+import { withTempFile } from './temp-file.js';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 export const TAG_BYTES = 16;
 
-/** Sealed data is the nonce, the ciphertext and the tag, in that order. */
+/** Encrypts with the state key. Its output is the nonce, the ciphertext and the tag, in that order. */
 export class Cipher {
-  /** Names the key without telling anything of it. */
+  /** Identifies the key without revealing it. */
   readonly id: string;
 
   constructor(private readonly key: Buffer) {
@@ -36,7 +36,10 @@ export class Cipher {
     yield Buffer.concat([cipher.final(), cipher.getAuthTag()]);
   }
 
-  /** The tag, which is at the end, is needed first. What comes out is proven only when the stream has ended. */
+  /**
+   * The caller reads the tag from the end of the data first. The output is authenticated only once the stream has
+   * ended.
+   */
   async *decryptStream(nonceAndText: AsyncIterable<Buffer>, tag: Buffer): AsyncIterable<Buffer> {
     let decipher: DecipherGCM | undefined;
     for await (const chunk of nonceAndText) {
@@ -47,29 +50,29 @@ export class Cipher {
     decipher?.final();
   }
 
-  decryptBytes(sealed: Buffer): Buffer {
+  decryptBytes(encrypted: Buffer): Buffer {
     try {
-      const decipher = createDecipheriv(CIPHER, this.key, sealed.subarray(0, NONCE_BYTES));
-      decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-      return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+      const decipher = createDecipheriv(CIPHER, this.key, encrypted.subarray(0, NONCE_BYTES));
+      decipher.setAuthTag(encrypted.subarray(-TAG_BYTES));
+      return Buffer.concat([decipher.update(encrypted.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
     } catch {
       throw new OperatorError({
         code: 'wrong-state-key',
-        message: 'The state key does not open the recorded secrets.',
-        next: 'Use the key that sealed them: the same MUSTER_STATE_KEY, or else the file state.key in MUSTER_HOME.',
+        message: 'The state key does not decrypt the recorded secrets.',
+        next: 'Use the key that encrypted them: the same MUSTER_STATE_KEY, or else the file state.key in MUSTER_HOME.',
       });
     }
   }
 }
 
-/** The key is `MUSTER_STATE_KEY` or the text of `state.key`, which is made only where nothing is sealed yet. */
+/** The key is `MUSTER_STATE_KEY` or the text of `state.key`. Pass `mayCreate` only while nothing is encrypted yet. */
 export async function loadCipher(home: string, given: string | undefined, mayCreate: boolean): Promise<Cipher> {
   const path = join(home, 'state.key');
   const text = given || ((await readIfPresent(path)) ?? (mayCreate ? await createKeyFile(home, path) : ''));
   if (text.trim() === '') {
     throw new OperatorError({
       code: 'no-state-key',
-      message: `The recorded secrets are sealed, and their key is not in ${path}.`,
+      message: `The recorded secrets are encrypted, and their key is not in ${path}.`,
       next: 'Put that file back, or set MUSTER_STATE_KEY.',
     });
   }
@@ -83,10 +86,10 @@ function deriveKey(text: string): Buffer {
 
 async function createKeyFile(home: string, path: string): Promise<string> {
   await makePrivateFolder(home);
-  await withDraft(path, async (draft) => {
-    await writeFile(draft, `${randomBytes(32).toString('hex')}\n`, { mode: PRIVATE_FILE, flush: true });
+  await withTempFile(path, async (temp) => {
+    await writeFile(temp, `${randomBytes(32).toString('hex')}\n`, { mode: PRIVATE_FILE, flush: true });
     // Unlike a rename, a link never replaces the key that another cluster's first apply has just made.
-    await link(draft, path);
+    await link(temp, path);
   }).catch((error: NodeJS.ErrnoException) => error.code === 'EEXIST' || cannotAccess('write', path)(error));
   await syncFolder(home);
   return (await readIfPresent(path)) ?? '';

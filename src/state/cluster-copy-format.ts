@@ -14,18 +14,18 @@ export type ClusterCopyData = Readonly<Record<string, string>>;
 const WHERE = 'kube-system/muster-state';
 const MAX_BYTES = 256 * 2 ** 20;
 
-/** These stay with their operator. The applied file has commands in it, and no command is run from shared state. */
-function ownFields({ applied, clusterfile, kubeconfig }: RecordFields): RecordFields {
+/** These are never shared. The applied file contains commands, and muster runs no command from the cluster copy. */
+function localOnlyFields({ applied, clusterfile, kubeconfig }: RecordFields): RecordFields {
   return { applied, clusterfile, kubeconfig };
 }
 
-/** Logins that other keys sealed are carried along, unread. They are compressed together, since most are alike. */
+/** Logins encrypted with other keys are kept as they are. Ours are compressed together, because most are alike. */
 export function encodeClusterCopy(
   record: ClusterRecord,
   cipher: Cipher,
   before: ClusterCopyData = {},
 ): ClusterCopyData {
-  const { hosts, ...fields } = { ...record, ...ownFields({}) };
+  const { hosts, ...fields } = { ...record, ...localOnlyFields({}) };
   const all = [...hosts.values()];
   const shared = { format: FORMAT, ...fields, hosts: all.map(({ logins, fileEdit, uninstall, ...host }) => host) };
   const logins = all.map((host) => [host.address, host.logins.map(withoutReferences)]);
@@ -36,7 +36,7 @@ export function encodeClusterCopy(
   };
 }
 
-/** The cluster's copy, with the logins that our key opens, and with what only our own copy has. */
+/** The cluster copy, with the logins that our key decrypts and the fields that only the local copy has. */
 export function decodeClusterCopy(
   data: ClusterCopyData,
   cipher: Cipher | undefined,
@@ -47,9 +47,9 @@ export function decodeClusterCopy(
   if (version > FORMAT) throw newerFormat(`The Secret ${WHERE}`, version);
   const { format, hosts, ...fields } = check(sharedRecord, copy, unusable);
 
-  const sealed = cipher && data[`logins.${cipher.id}`];
-  const opened = sealed ? inflate(cipher.decryptBytes(Buffer.from(sealed, 'base64'))) : [];
-  const logins = new Map(check(sharedLogins, opened, unusable, ['logins']));
+  const encrypted = cipher && data[`logins.${cipher.id}`];
+  const decrypted = encrypted ? inflate(cipher.decryptBytes(Buffer.from(encrypted, 'base64'))) : [];
+  const logins = new Map(check(sharedLogins, decrypted, unusable, ['logins']));
   const withSecrets = hosts.map((host): [string, HostRecord] => {
     const own = ours.hosts.get(host.address);
     const shared = logins.get(host.address)?.map(withoutReferences) ?? [];
@@ -63,7 +63,7 @@ export function decodeClusterCopy(
       },
     ];
   });
-  return { ...fields, ...ownFields(ours), hosts: new Map(withSecrets) };
+  return { ...fields, ...localOnlyFields(ours), hosts: new Map(withSecrets) };
 }
 
 function withoutReferences({ references, ...login }: Login): Login {
@@ -74,7 +74,7 @@ function inflate(bytes: Buffer): unknown {
   try {
     return JSON.parse(gunzipSync(bytes, { maxOutputLength: MAX_BYTES }).toString()) as unknown;
   } catch {
-    throw unusable('it does not unpack');
+    throw unusable('it is not gzipped JSON');
   }
 }
 

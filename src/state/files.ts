@@ -17,7 +17,7 @@ const REASONS: Readonly<Record<string, string>> = {
   EIO: 'the disk reports an I/O error',
 };
 
-/** In plain words, if the error is one of the local disk. */
+/** The reason in plain words, if the error comes from the local disk. */
 export function describeFileError(error: unknown): string | undefined {
   return REASONS[(error as NodeJS.ErrnoException | undefined)?.code ?? ''];
 }
@@ -41,14 +41,14 @@ export async function makePrivateFolder(path: string): Promise<void> {
   await mkdir(path, { recursive: true, mode: 0o700 }).catch(cannotAccess('write', path));
 }
 
-/** After a crash or a power cut the file is the old one or the new one, whole. */
+/** After a crash or a power cut the file has either all of its old content or all of its new content. */
 export async function writeDurably(path: string, content: string): Promise<void> {
   await makePrivateFolder(dirname(path));
   await writeFileAtomic(path, content, { mode: PRIVATE_FILE }).catch(cannotAccess('write', path));
   await syncFolder(dirname(path));
 }
 
-/** A new name is durable only once its folder is. */
+/** A new file survives a power cut only once its folder has been synced. */
 export async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path, 'r');
@@ -68,8 +68,8 @@ export function readIfPresent(path: string): Promise<string | undefined> {
   return unlessMissing(readFile(path, 'utf8')).catch(cannotAccess('read', path));
 }
 
-/** A line that lacks its newline was cut off by a crash, before anything could depend on it. */
-export function wholeLines(text: string | undefined): string[] {
+/** Drops a last line that has no newline: a crash cut it off, so its write was never reported as done. */
+export function completeLines(text: string | undefined): string[] {
   return text?.split('\n').slice(0, -1) ?? [];
 }
 

@@ -8,7 +8,7 @@ import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, Revision } from '../model/record.js';
 import type { BackupSource } from './backup.js';
 import { type Cipher, loadCipher } from './cipher.js';
-import { cannotAccess, readIfPresent, unlessMissing, wholeLines, writeDurably } from './files.js';
+import { cannotAccess, completeLines, readIfPresent, unlessMissing, writeDurably } from './files.js';
 import { Journal } from './journal.js';
 import type { Lock } from './lock.js';
 import { FileStore, STATE_FILE } from './store.js';
@@ -27,7 +27,7 @@ export async function recordedClusters(home: Home): Promise<string[]> {
   return names.filter((name) => existsSync(join(home.path, name, STATE_FILE))).sort();
 }
 
-/** Everything that is kept about one cluster. Modules that need zod load late, so that Tab completion stays quick. */
+/** One cluster's folder in MUSTER_HOME. Modules that need zod are loaded late, so that Tab completion stays quick. */
 export class ClusterFolder {
   readonly path: string;
   /** Shared by all clusters. No cluster's name can start with a dot. */
@@ -44,11 +44,11 @@ export class ClusterFolder {
 
   async readRecord(): Promise<ClusterRecord | undefined> {
     const { readRecord } = await import('./read-record.js');
-    return readRecord(this.path, () => this.loadSeal(false));
+    return readRecord(this.path, () => this.requireCipher(false));
   }
 
   async openStore(record: ClusterRecord, run: Omit<Revision, 'serial'>): Promise<FileStore> {
-    return new FileStore(this.path, await this.loadSeal(record.serial === 0), record, run);
+    return new FileStore(this.path, await this.requireCipher(record.serial === 0), record, run);
   }
 
   /** A copy of the folder, on this machine or another, has another ID. */
@@ -59,15 +59,17 @@ export class ClusterFolder {
 
   /** The key, if there is one yet. */
   findCipher(): Promise<Cipher | undefined> {
-    return this.loadSeal(false).catch((error: unknown) => {
+    return this.requireCipher(false).catch((error: unknown) => {
       if (error instanceof OperatorError && error.problem.code === 'no-state-key') return undefined;
       throw error;
     });
   }
 
-  async lock(header: RunHeader, givesWay?: boolean): Promise<Lock> {
+  async lock(header: RunHeader, preemptible?: boolean): Promise<Lock> {
     const { acquireLock } = await import('./lock.js');
-    const lock = await acquireLock(join(this.path, 'lock'), header, givesWay).catch(cannotAccess('write', this.path));
+    const lock = await acquireLock(join(this.path, 'lock'), header, preemptible).catch(
+      cannotAccess('write', this.path),
+    );
     try {
       if (!existsSync(join(this.path, 'id'))) await writeDurably(join(this.path, 'id'), `${randomUUID()}\n`);
     } catch (error) {
@@ -90,13 +92,15 @@ export class ClusterFolder {
 
   async saveSnapshot(source: BackupSource): Promise<string> {
     const { saveSnapshot } = await import('./snapshots.js');
-    return saveSnapshot(join(this.path, 'snapshots'), await this.loadSeal(false), source);
+    return saveSnapshot(join(this.path, 'snapshots'), await this.requireCipher(false), source);
   }
 
-  /** The keys of hosts that we have logged in to, but that are not in the record: one `address key` a line. */
+  /**
+   * The pinned keys of hosts that muster has logged in to but that are not in the record, one `address key` per line.
+   */
   async readPins(): Promise<Map<string, string>> {
     const path = join(this.path, 'host-keys');
-    const lines = wholeLines(await readIfPresent(path));
+    const lines = completeLines(await readIfPresent(path));
     return new Map(lines.flatMap((line, index) => (line.trim() === '' ? [] : [parsePin(line, index + 1, path)])));
   }
 
@@ -106,18 +110,18 @@ export class ClusterFolder {
     if (text !== ((await readIfPresent(path)) ?? '')) await writeDurably(path, text);
   }
 
-  private async loadSeal(mayCreate: boolean): Promise<Cipher> {
+  private async requireCipher(mayCreate: boolean): Promise<Cipher> {
     return (this.cipher ??= await loadCipher(this.home.path, this.home.key, mayCreate));
   }
 }
 
-/** To skip a damaged line would be to trust whichever key that host shows next. */
+/** A damaged line is an error, because skipping it would trust whichever key that host shows next. */
 function parsePin(line: string, number: number, path: string): [string, string] {
   const [, address, key] = /^(\S+) (\S.*)\r?$/.exec(line) ?? [];
   if (address !== undefined && key !== undefined) return [address, key];
   throw new OperatorError({
     code: 'corrupt-state',
     message: `The state file ${path} is corrupt: line ${number} is not an address and a key. Nothing was changed.`,
-    next: "Correct that line, or delete it to pin the host's key anew.",
+    next: "Correct that line, or delete it to pin the host's key again.",
   });
 }

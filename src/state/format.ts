@@ -7,12 +7,12 @@ import type { Cipher } from './cipher.js';
 export const FORMAT = 1;
 
 /** `state.json` holds the change that builds the whole record, and each line of `changes.jsonl` a later one. */
-export interface Stored {
+export interface StoredChange {
   readonly format: number;
   readonly name: string;
   readonly lineage: string;
   readonly serial: number;
-  /** The whole trail in `state.json`, and in a change its last revision. */
+  /** Every revision in `state.json`, and only the last one in a line of `changes.jsonl`. */
   readonly trail: readonly Revision[];
   /** `null` clears a field. */
   readonly fields: Readonly<Record<string, unknown>>;
@@ -23,7 +23,7 @@ export interface Stored {
 export type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit' | 'uninstall'>;
 export type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: string };
 
-export const SEALED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof RecordFields)[];
+export const ENCRYPTED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof RecordFields)[];
 
 export function encodeState(record: ClusterRecord, cipher: Cipher): string {
   const { name, lineage, serial, trail, hosts, ...fields } = record;
@@ -37,9 +37,9 @@ export function encodeChange(record: ClusterRecord, change: RecordChange, cipher
 function encode(record: ClusterRecord, change: RecordChange, cipher: Cipher): object {
   const fields = Object.entries(change.fields ?? {}).map(([key, value]: [string, unknown]): [string, unknown] => {
     if (value === undefined) return [key, null];
-    return [key, SEALED_FIELDS.includes(key) ? cipher.encrypt(value) : value];
+    return [key, ENCRYPTED_FIELDS.includes(key) ? cipher.encrypt(value) : value];
   });
-  const stored: Stored = {
+  const stored: StoredChange = {
     format: FORMAT,
     name: record.name,
     lineage: record.lineage,
@@ -55,7 +55,7 @@ function encode(record: ClusterRecord, change: RecordChange, cipher: Cipher): ob
   return { ...stored, checksum: checksumOf(stored) };
 }
 
-export function corrupt(path: string, why: string): OperatorError {
+export function corruptState(path: string, why: string): OperatorError {
   return new OperatorError({
     code: 'corrupt-state',
     message: `The state file ${path} is corrupt: ${why}. Nothing was changed.`,

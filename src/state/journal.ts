@@ -2,7 +2,7 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { adviceAsString } from '../model/advice.js';
 import type { PastRun, PastStep, RunEvent, RunHeader, RunOutcome } from '../model/event.js';
-import { LineLog, unlessMissing, wholeLines } from './files.js';
+import { completeLines, LineLog, unlessMissing } from './files.js';
 import { FORMAT, newerFormat } from './format.js';
 import { journalLine } from './schema/journal.js';
 
@@ -13,10 +13,10 @@ type Entry =
 
 type Line = Entry & { readonly at: string };
 
-/** A failover that keeps failing begins a run every five minutes. */
+/** Enough for 17 days of a failover that keeps failing, which starts a run every five minutes. */
 const RUNS_KEPT = 5000;
 
-/** One file for each run: the intent of a step is on disk before the step begins, and its outcome after. */
+/** One file for each run. A step's start is on disk before the step runs, and its outcome is written afterwards. */
 export class Journal {
   private constructor(private readonly log: LineLog) {}
 
@@ -43,7 +43,7 @@ export async function readRuns(folder: string, most: number): Promise<PastRun[]>
   const files = await listRuns(folder);
   const runs: PastRun[] = [];
   for (const path of files.slice(-most).map((file) => join(folder, file))) {
-    const [first, ...rest] = wholeLines(await readFile(path, 'utf8')).flatMap(parseLine);
+    const [first, ...rest] = completeLines(await readFile(path, 'utf8')).flatMap(parseLine);
     if (first?.event !== 'run-started') continue;
     if (first.format > FORMAT) throw newerFormat(path, first.format);
     const last = rest.at(-1);
@@ -60,7 +60,7 @@ async function listRuns(folder: string): Promise<string[]> {
   return ((await unlessMissing(readdir(folder))) ?? []).filter((file) => file.endsWith('.jsonl')).sort();
 }
 
-/** Nothing is decided from the journal, so a damaged line need not hide the others. */
+/** A damaged line is skipped, because the journal is only for display. */
 function parseLine(text: string): Line[] {
   try {
     return [journalLine.parse(JSON.parse(text))];

@@ -9,7 +9,11 @@ export function extendTrail(trail: readonly Revision[], revision: Revision): rea
   return [...earlier, revision].slice(-TRAIL_LENGTH);
 }
 
-/** How our copy of the record stands to theirs. A higher serial alone proves nothing: both may have moved on. */
+/**
+ * Compares our copy of the record with theirs. A higher serial alone proves nothing, because both may have changed.
+ * From serial 5, our run A reaches 9 and their run B reaches 7. Our trail lacks B and theirs lacks A, so the copies
+ * have diverged. Had we fetched B's changes before running A, ours would be newer.
+ */
 export function compareCopies(ours: Copy, theirs: Copy): 'same' | 'newer' | 'older' | 'diverged' {
   if (ours.serial === 0) return 'older';
   if (ours.lineage !== theirs.lineage) return 'diverged';
@@ -21,6 +25,6 @@ export function compareCopies(ours: Copy, theirs: Copy): 'same' | 'newer' | 'old
 function descendsFrom({ trail = [] }: Copy, ancestor: Copy): boolean {
   const last = ancestor.trail?.at(-1);
   if (trail.some(({ run, serial }) => run === last?.run && serial >= ancestor.serial)) return true;
-  // A copy from before the trail begins cannot be checked, and has been left behind in any case.
+  // A copy that is older than the whole trail cannot be checked, and is treated as an ancestor.
   return trail.length === TRAIL_LENGTH && ancestor.serial < (trail[0]?.serial ?? 0);
 }

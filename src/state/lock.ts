@@ -7,18 +7,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { RunHeader } from '../model/event.js';
 import { heldBy } from '../model/lock-holder.js';
-import { isRunning } from './draft.js';
 import { makePrivateFolder, PRIVATE_FILE, readIfPresent, unlessMissing } from './files.js';
+import { isRunning } from './temp-file.js';
 
 export interface Lock {
-  /** Fires when a holder that gives way is asked to. */
+  /** Fires when another run is waiting for this lock, if the holder is preemptible. */
   readonly wanted: AbortSignal;
-  /** Tells those who find it held how far we are. */
+  /** Sets the step that is shown to anyone who finds the lock held. */
   setStep(step: string): void;
   release(): Promise<void>;
 }
 
-const claimSchema = z.looseObject({
+const lockFileSchema = z.looseObject({
   who: z.string(),
   command: z.string(),
   since: z.string(),
@@ -26,99 +26,113 @@ const claimSchema = z.looseObject({
   pid: z.int().positive(),
   /** Tells this process from a later one with the same ID. */
   started: z.string().optional(),
+  /** The holder is preemptible, as `watch` is. */
   givesWay: z.boolean(),
   step: z.string().optional(),
 });
 
-type Claim = z.infer<typeof claimSchema>;
+type LockFile = z.infer<typeof lockFileSchema>;
 
 const HEARTBEAT_MS = 250;
-/** A process on another machine cannot be asked, so its claim ends when its heartbeat has. */
-const SILENCE_MS = 15_000;
-const GIVE_WAY_MS = 30_000;
+/** A process on another machine cannot be checked, so its lock file expires after this long without a heartbeat. */
+const EXPIRY_MS = 15_000;
+const PREEMPT_MS = 30_000;
 const TIE_MS = 500;
 
 /**
- * Each contender writes a claim of its own and then looks for others, so two can never both find none. A dead
- * process's claim counts for nothing, which is why there is no command to unlock. proper-lockfile would not do: it
- * names no holder, cannot ask one to give way, and waits out a stale time after a kill.
+ * Each contender writes its own lock file and then looks for others, so two can never both find none. The file of a
+ * dead process is ignored, which is why there is no command to unlock.
+ *
+ * This is our own code because proper-lockfile does not name the holder, cannot preempt it, and makes the next run wait
+ * for a timeout after a kill.
  */
-export async function acquireLock(folder: string, header: RunHeader, givesWay = false): Promise<Lock> {
+export async function acquireLock(folder: string, header: RunHeader, preemptible = false): Promise<Lock> {
   const path = join(folder, `${randomUUID()}.json`);
   const since = new Date().toISOString();
-  const claim: Claim = { ...header, since, machine: hostname(), pid: process.pid, started: startOf('self'), givesWay };
+  const lockFile: LockFile = {
+    ...header,
+    since,
+    machine: hostname(),
+    pid: process.pid,
+    started: processStartTime('self'),
+    givesWay: preemptible,
+  };
   await makePrivateFolder(folder);
 
   for (const began = Date.now(); ; await sleep(20 + Math.random() * 80)) {
-    await writeClaim(path, claim);
-    const rivals = await liveRivals(folder, path);
-    const [rival] = rivals;
-    if (!rival) return hold(folder, path, claim);
+    await writeLockFile(path, lockFile);
+    const others = await findOtherHolders(folder, path);
+    const [holder] = others;
+    if (!holder) return hold(folder, path, lockFile);
 
-    // A claim that is left standing is how a holder that gives way learns that it should.
-    const willGiveWay = !givesWay && rivals.every((other) => other.givesWay);
-    const tired = Date.now() - began > (willGiveWay ? GIVE_WAY_MS : TIE_MS);
-    if (tired || !willGiveWay) await rm(path);
-    if (tired) throw heldBy(rival);
+    // Our file stays in place while we wait, because that is how a preemptible holder learns that it should release.
+    const canPreempt = !preemptible && others.every((other) => other.givesWay);
+    const timedOut = Date.now() - began > (canPreempt ? PREEMPT_MS : TIE_MS);
+    if (timedOut || !canPreempt) await rm(path);
+    if (timedOut) throw heldBy(holder);
   }
 }
 
-function hold(folder: string, path: string, claim: Claim): Lock {
+function hold(folder: string, path: string, lockFile: LockFile): Lock {
   const wanted = new AbortController();
   let step: string | undefined;
-  let beating = Promise.resolve();
-  const beat = async (): Promise<void> => {
-    await writeClaim(path, { ...claim, step });
-    if (claim.givesWay && (await liveRivals(folder, path)).some((rival) => !rival.givesWay)) wanted.abort();
+  let lastHeartbeat = Promise.resolve();
+  const heartbeat = async (): Promise<void> => {
+    await writeLockFile(path, { ...lockFile, step });
+    if (lockFile.givesWay && (await findOtherHolders(folder, path)).some((holder) => !holder.givesWay)) wanted.abort();
   };
-  // A beat that fails is made up for by the next.
-  const timer = setInterval(() => void (beating = beating.then(beat).catch(() => undefined)), HEARTBEAT_MS).unref();
+  // A failed heartbeat is ignored: the next one follows shortly.
+  const timer = setInterval(
+    () => void (lastHeartbeat = lastHeartbeat.then(heartbeat).catch(() => undefined)),
+    HEARTBEAT_MS,
+  ).unref();
   return {
     wanted: wanted.signal,
     setStep: (text) => (step = text),
     release: async () => {
       clearInterval(timer);
-      await beating;
+      await lastHeartbeat;
       await rm(path, { force: true });
     },
   };
 }
 
-async function writeClaim(path: string, claim: Claim): Promise<void> {
-  await writeFile(`${path}.draft`, JSON.stringify(claim), { mode: PRIVATE_FILE });
+async function writeLockFile(path: string, lockFile: LockFile): Promise<void> {
+  await writeFile(`${path}.draft`, JSON.stringify(lockFile), { mode: PRIVATE_FILE });
   await rename(`${path}.draft`, path);
 }
 
-async function liveRivals(folder: string, ownPath: string): Promise<Claim[]> {
-  const rivals: Claim[] = [];
+async function findOtherHolders(folder: string, ownPath: string): Promise<LockFile[]> {
+  const others: LockFile[] = [];
   for (const path of (await readdir(folder)).map((file) => join(folder, file))) {
     if (path === ownPath || !path.endsWith('.json')) continue;
-    const claim = parseClaim(await readIfPresent(path));
-    if (claim === 'withdrawn') continue;
-    if (claim !== 'torn' && (await isLive(claim, path))) rivals.push(claim);
+    const lockFile = parseLockFile(await readIfPresent(path));
+    if (lockFile === 'missing') continue;
+    if (lockFile !== 'damaged' && (await isLive(lockFile, path))) others.push(lockFile);
     else await rm(path, { force: true });
   }
-  return rivals;
+  return others;
 }
 
-/** Claims arrive by rename, so only a power cut, which also ended its process, can tear one. */
-function parseClaim(text: string | undefined): Claim | 'withdrawn' | 'torn' {
+/** Lock files are written by rename, so only a power cut can damage one, and that also ended its process. */
+function parseLockFile(text: string | undefined): LockFile | 'missing' | 'damaged' {
   try {
-    return text === undefined ? 'withdrawn' : claimSchema.parse(JSON.parse(text));
+    return text === undefined ? 'missing' : lockFileSchema.parse(JSON.parse(text));
   } catch {
-    return 'torn';
+    return 'damaged';
   }
 }
 
-async function isLive(claim: Claim, path: string): Promise<boolean> {
-  if (claim.machine === hostname() && claim.started !== undefined) return startOf(claim.pid) === claim.started;
-  if (claim.machine === hostname() && !isRunning(claim.pid)) return false;
+async function isLive(lockFile: LockFile, path: string): Promise<boolean> {
+  if (lockFile.machine === hostname() && lockFile.started !== undefined)
+    return processStartTime(lockFile.pid) === lockFile.started;
+  if (lockFile.machine === hostname() && !isRunning(lockFile.pid)) return false;
   const heartbeat = (await unlessMissing(stat(path)))?.mtimeMs ?? Date.now();
-  return Date.now() - heartbeat < SILENCE_MS;
+  return Date.now() - heartbeat < EXPIRY_MS;
 }
 
-/** On Linux, the boot and the tick at which a running process began. */
-function startOf(pid: number | 'self'): string | undefined {
+/** On Linux, the boot ID and the clock tick at which a running process started. */
+function processStartTime(pid: number | 'self'): string | undefined {
   try {
     const line = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const fields = line.slice(line.lastIndexOf(')') + 2).split(' ');

@@ -14,7 +14,7 @@ export type { SavedFlags };
 export interface SavedPlan {
   readonly id: string;
   readonly clusterfile: { readonly path: string; readonly digest: string };
-  /** Those flags of `plan` that shaped it. */
+  /** The flags of `plan` that affected it. */
   readonly flags: SavedFlags;
   readonly premises: PlanFingerprint;
   readonly plan: Plan;
@@ -40,7 +40,8 @@ export async function readSavedPlan(path: string): Promise<SavedPlan> {
     });
   const text = await readFile(path, 'utf8').catch((error: unknown) => Promise.reject(unusable(messageOf(error))));
   const { checksum, ...content } = parseObject(text, unusable);
-  if (content.kind !== KIND || typeof content.format !== 'number') throw unusable('it does not say so');
+  if (content.kind !== KIND || typeof content.format !== 'number')
+    throw unusable('it lacks the kind and format of one');
   if (content.format > FORMAT) throw newerFormat(path, content.format);
   if (checksum !== checksumOf(content)) throw unusable('it has been changed since it was saved');
   const saved = check(savedPlan, content, unusable);

@@ -7,7 +7,7 @@ import { cannotAccess, makePrivateFolder } from './files.js';
 export const SNAPSHOTS_KEPT = 5;
 const SUFFIX = '.backup';
 
-/** An automatic snapshot is a sealed backup. Only the holder of the lock saves one. */
+/** An automatic snapshot is an encrypted backup. Only the holder of the lock saves one. */
 export async function saveSnapshot(folder: string, cipher: Cipher, source: BackupSource): Promise<string> {
   const path = join(folder, `${source.header.takenAt.replaceAll(':', '')}${SUFFIX}`);
   await makePrivateFolder(folder);

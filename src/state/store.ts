@@ -22,7 +22,10 @@ export function emptyRecord(name: string): ClusterRecord {
   return { name, lineage: randomUUID(), serial: 0, hosts: new Map() };
 }
 
-/** For the holder of the lock. A change costs one appended line, and the whole state is written twice a run. */
+/**
+ * Writes the local copy, for the holder of the lock. A change appends one line, and the full state is written twice a
+ * run.
+ */
 export class FileStore implements RecordStore {
   record: ClusterRecord;
   private hosts: Map<string, HostRecord>;
@@ -41,7 +44,7 @@ export class FileStore implements RecordStore {
 
   async change(change: RecordChange): Promise<void> {
     if (this.closed) throw new Error('The record is closed.');
-    // Folding first gives a new record its state file, and drops a line that a crash left half written.
+    // Compacting first gives a new record its state file, and drops a line that a crash left half written.
     this.log ??= this.compact([PREVIOUS_FILE, STATE_FILE]).then(() => new LineLog(join(this.folder, CHANGES_FILE)));
     const { who, folder, at } = this.run;
     const put = change.put?.map((host) => ({
@@ -61,7 +64,9 @@ export class FileStore implements RecordStore {
     await (await this.log).append(line);
   }
 
-  /** Takes up another copy of the record, before this run's first change. Ours is kept as the previous state. */
+  /**
+   * Replaces the record with another copy, before this run's first change. The old one is kept as the previous state.
+   */
   async replace(record: ClusterRecord): Promise<void> {
     if (this.record.serial > 0) await this.compact([PREVIOUS_FILE, STATE_FILE]);
     this.hosts = new Map(record.hosts);

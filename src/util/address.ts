@@ -1,4 +1,4 @@
-import { BlockList, isIP, isIPv4, isIPv6 } from 'node:net';
+import { BlockList, isIP, isIPv4, isIPv6, SocketAddress } from 'node:net';
 
 export interface Endpoint {
   /** An IP address in canonical form, or a DNS name in lower case. */
@@ -54,14 +54,14 @@ export function numberToIpv4(value: number): string {
   return [24, 16, 8, 0].map((shift) => (value >>> shift) & 0xff).join('.');
 }
 
-/** `size` numbers from `first`. */
+/** `size` consecutive addresses starting at `first`, as numbers. */
 export interface Ipv4Network {
   readonly first: number;
   readonly size: number;
   readonly prefix: number;
 }
 
-/** Whichever of its addresses the CIDR is written with. */
+/** The network that contains the address, so `192.0.2.7/24` gives the same as `192.0.2.0/24`. */
 export function parseIpv4Network(cidr: string): Ipv4Network | undefined {
   const subnet = parseSubnet(cidr);
   if (subnet === undefined || !isIPv4(subnet.address)) return undefined;
@@ -72,19 +72,15 @@ export function parseIpv4Network(cidr: string): Ipv4Network | undefined {
 function canonicalIp(text: string): string | undefined {
   if (isIPv4(text)) return text;
   if (!isIPv6(text) || text.includes('%')) return undefined;
-  const compressed = new URL(`http://[${text}]`).hostname.slice(1, -1);
-  // An IPv4-mapped address is the IPv4 host under another name.
-  const mapped = /^::ffff:(\w+):(\w+)$/.exec(compressed);
-  if (mapped === null) return compressed;
-  const words = mapped.slice(1).map((word) => parseInt(word, 16));
-  return words.flatMap((word) => [word >> 8, word & 0xff]).join('.');
+  // An IPv4-mapped address, such as ::ffff:192.0.2.1, is the same host as the IPv4 address.
+  return new SocketAddress({ address: text, family: 'ipv6' }).address.replace(/^::ffff:(?=\d+\.)/, '');
 }
 
 function canonicalName(text: string): string | undefined {
   const labels = text.replace(/\.$/, '').split('.');
   if (!labels.every((label) => /^\w([\w-]{0,61}\w)?$/.test(label))) return undefined;
   const name = labels.join('.').toLowerCase();
-  // Resolvers read `10.1`, `010.0.0.1` and `0x7f` as addresses, and `192.0.2.1O` is a slip of the finger.
+  // Resolvers read `10.1`, `010.0.0.1` and `0x7f` as addresses, and `192.0.2.1O` is a typo.
   const isMistypedIp = /(^|\.)([\d-]+|0x[\da-f]*)$/.test(name) || /^(\d+\.){3}[^.]*$/.test(name);
   return isMistypedIp || name.length > 253 ? undefined : name;
 }

@@ -4,7 +4,7 @@ export interface Clock {
   sleep(ms: number): Promise<void>;
 }
 
-/** Asks until the answer is `undefined`, which means that nothing is pending. Returns what was pending at the end. */
+/** Polls until `pending` returns `undefined`. At the deadline, returns its last answer instead. */
 export async function pollUntilDone<Pending>(
   clock: Clock,
   timeoutMs: number,
@@ -15,5 +15,35 @@ export async function pollUntilDone<Pending>(
     const answer = await pending();
     if (answer === undefined || clock.now() >= deadline) return answer;
     await clock.sleep(pause);
+  }
+}
+
+interface RetryOptions<Result> {
+  readonly timeoutMs: number;
+  readonly pauseMs: number;
+  /** An error that a retry cannot fix is thrown at once. */
+  readonly isPermanent: (error: unknown) => boolean;
+  /** Gives the result when the time is up. Without it, the last error is thrown. */
+  readonly fallback?: () => Promise<Result>;
+}
+
+/** Repeats `attempt` until it succeeds or the time is up. */
+export async function retryUntilDeadline<Result>(
+  clock: Clock,
+  { timeoutMs, pauseMs, isPermanent, fallback }: RetryOptions<Result>,
+  attempt: () => Promise<Result>,
+): Promise<Result> {
+  const deadline = clock.now() + timeoutMs;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (isPermanent(error)) throw error;
+      if (clock.now() >= deadline) {
+        if (fallback) return fallback();
+        throw error;
+      }
+    }
+    await clock.sleep(pauseMs);
   }
 }

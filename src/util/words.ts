@@ -9,7 +9,7 @@ export function formatList(items: readonly string[], most = 5): string {
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
 
-/** The Clusterfile says `node`, but in a sentence that could be any host. */
+/** The role as a message names it: `node` becomes `worker`, because in a sentence "node" could be any host. */
 export function roleWord(role: string): string {
   return role === 'node' ? 'worker' : role;
 }

@@ -50,6 +50,6 @@ async function sharedVersion({ store, clients }: Session): Promise<string | unde
 
 async function hasLostQuorum({ store, clients }: Session): Promise<boolean> {
   if (!store.record.identity || store.record.identity.externalEtcd) return false;
-  const view = await clients.etcd.view().catch(() => undefined);
+  const view = await clients.etcd.observe().catch(() => undefined);
   return view?.quorum === false && !view.slow;
 }

@@ -6,7 +6,12 @@ import { NoRoute } from '../../src/ssh/tunnel/master-failover.js';
 /** Runs the step up to its first change to the record, which is its point of no return. */
 function recoverWith(view) {
   const store = { record: {}, change: vi.fn().mockRejectedValue(new Error('the recovery has begun')) };
-  const context = { clients: { etcd: { view } }, session: { store }, connect: vi.fn(), assertExpectedMachine: vi.fn() };
+  const context = {
+    clients: { etcd: { observe: view } },
+    session: { store },
+    connect: vi.fn(),
+    assertExpectedMachine: vi.fn(),
+  };
   return recoverEtcd({ host: '192.0.2.11', dead: ['192.0.2.12'] } as never, context as never);
 }
 

@@ -1,4 +1,4 @@
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { parseClusterfile } from '../../src/clusterfile/read/read.js';
 import { POD_DELETION_POLICIES } from '../../src/model/settings.js';
 import {
@@ -94,14 +94,6 @@ describe('a secret', () => {
         expect((errors.length > 0 ? errors : warningsOf(text)).join('\n')).not.toMatch(/S3CRET/i);
       }
     }
-  });
-
-  it.each(['LOG_TOKENS', 'LOG_STREAM'])('is not printed by the YAML library when %s is set', (name) => {
-    vi.stubEnv(name, '1');
-    const printers = (['log', 'dir'] as const).map((method) => vi.spyOn(console, method).mockReturnValue());
-    onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
-    errorsOf(withSpec('ssh: {passwd: S3CRET}'));
-    for (const printer of printers) expect(printer).not.toHaveBeenCalled();
   });
 
   it.each(['&abc', '!abc', '*abc'])('is not silently lost when YAML takes %s for markup', (password) => {

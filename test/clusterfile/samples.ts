@@ -1,4 +1,5 @@
-import { ClusterfileError, parseClusterfile } from '../../src/clusterfile/read/read.js';
+import { ClusterfileError } from '../../src/clusterfile/diagnostics/report.js';
+import { parseClusterfile } from '../../src/clusterfile/read/read.js';
 import type { DesiredCluster } from '../../src/model/desired.js';
 
 export const PATH = '/site/Clusterfile';

@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
-import { withImages, withoutHosts } from '../../src/clusterfile/edit/remove-hosts.js';
-import { type ClusterfileInputs, readClusterfile } from '../../src/clusterfile/read/read.js';
+import { withoutHosts } from '../../src/clusterfile/edit/remove-hosts.js';
+import { withImages } from '../../src/clusterfile/edit/set-images.js';
+import type { ClusterfileInputs } from '../../src/clusterfile/read/inputs.js';
+import { readClusterfile } from '../../src/clusterfile/read/read.js';
 import { folderWith } from './folder.js';
 import { MASTER, PATH, withSpec } from './samples.js';
 
@@ -46,8 +48,8 @@ it.each([
 });
 
 it('takes "{{" in a password or a comment as text, even with --env', async () => {
-  const { cluster, templated } = await read(withLines("ssh: {passwd: '{{x}}'} # {{ .Values.a }}"), { env: ['A=1'] });
-  expect([templated, cluster.hosts[0]?.login.password]).toEqual([false, '{{x}}']);
+  const { cluster } = await read(withLines("ssh: {passwd: '{{x}}'} # {{ .Values.a }}"), { env: ['A=1'] });
+  expect(cluster.hosts[0]?.login.password).toBe('{{x}}');
 });
 
 it('renders an action after a "#" that starts no comment', async () => {

@@ -1,7 +1,9 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { withHostsAdded } from '../../src/clusterfile/edit/add-hosts.js';
 import { generateClusterfile } from '../../src/clusterfile/edit/generate.js';
-import { withHostsAdded, withImages, writeClusterfileText } from '../../src/clusterfile/edit/remove-hosts.js';
+import { withImages } from '../../src/clusterfile/edit/set-images.js';
+import { writeClusterfileText } from '../../src/clusterfile/file.js';
 import { parseHostList } from '../../src/clusterfile/host-list.js';
 import { folderWith } from './folder.js';
 import { addressesOf, clusterOf, MASTER, PATH, withGroups, withSpec } from './samples.js';

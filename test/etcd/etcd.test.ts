@@ -45,20 +45,20 @@ describe('a view of etcd', () => {
     ['leaderless leaderless leaderless', 'lost', 'down down down'],
     ['leaderless frozen frozen', 'lost', 'down unknown unknown'],
   ])('of members that are "%s" says %s', async (states, verdict, health) => {
-    const view = await (await etcdOf(states.split(' ') as State[])).etcd.view();
+    const view = await (await etcdOf(states.split(' ') as State[])).etcd.observe();
     expect(view.quorum ? 'quorum' : view.slow ? 'slow' : 'lost').toBe(verdict);
     expect(healthOf(view)).toBe(health);
   });
 
   it('blames no member when the connection is lost while they are asked', async () => {
     const { etcd } = await etcdOf(['healthy', 'healthy', 'healthy'], (master) => master.cut());
-    await expect(etcd.view()).rejects.toSatisfy(isConnectionFailure);
+    await expect(etcd.observe()).rejects.toSatisfy(isConnectionFailure);
   });
 
   it('calls no member down when too few answer for the read that has just succeeded', async () => {
     const { etcd, ports } = await etcdOf(['healthy', 'healthy', 'healthy']);
     delete ports[2];
     delete ports[3];
-    expect(healthOf(await etcd.view())).toBe('healthy unknown unknown');
+    expect(healthOf(await etcd.observe())).toBe('healthy unknown unknown');
   });
 });

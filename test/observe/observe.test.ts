@@ -28,7 +28,7 @@ async function look({ view, probe = async () => [], machines = {} }) {
     return { ...login, inspect: async () => facts, probe, ...machines[address] };
   };
   const kube = { version: silent, nodes: { list: silent }, fences: { list: silent } };
-  const clients = { clock: { now: () => well.observed.at }, etcd: { view }, kube, connect };
+  const clients = { clock: { now: () => well.observed.at }, etcd: { observe: view }, kube, connect };
   const scope = { addresses: [M1, M2, M3, W1], joining: new Set<string>(), workloads: false };
   const observed = await observe(clients as never, well.record, { of: (address) => address } as never, scope);
   const input = { ...well, observed };

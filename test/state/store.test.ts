@@ -69,7 +69,7 @@ describe('the record on disk', () => {
     const store = await openStore(home);
     for (const n of [3, 4]) await store.change({ put: [host(n)] });
     writeFileSync(changes, readFileSync(changes, 'utf8').replace(/^.*\n/, ''));
-    await expect(readRecord(home)).rejects.toThrow('does not follow on');
+    await expect(readRecord(home)).rejects.toThrow('does not continue');
     rmSync(state);
     await expect(readRecord(home)).rejects.toThrow('it is missing');
   });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { generateClusterfile } from '../../clusterfile/edit/generate.js';
-import { writeClusterfileText } from '../../clusterfile/edit/remove-hosts.js';
+import { writeClusterfileText } from '../../clusterfile/file.js';
 import { parseClusterfile, readClusterfile } from '../../clusterfile/read/read.js';
 import { SecretResolver } from '../../clusterfile/secrets.js';
 import { hintsFromMaster } from '../../import/hints.js';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type ClusterfileInputs, readClusterfile } from '../../clusterfile/read/read.js';
+import type { ClusterfileInputs } from '../../clusterfile/read/inputs.js';
+import { readClusterfile } from '../../clusterfile/read/read.js';
 import type { LoadedCluster } from '../../commands/context.js';
 import { advice, muster } from '../../model/advice.js';
 import { messageOf, OperatorError } from '../../model/problem.js';

@@ -27,7 +27,7 @@ export interface Place {
 
 export const START_OF_FILE: Place = { offset: 0 };
 
-/** Gathers what is wrong with one file, so that the operator hears all of it at once. */
+/** Collects the errors and warnings of one file, so that the operator sees them all at once. */
 export class Diagnostics {
   // Keyed by their text: an alias shows the same mistake once for each use.
   readonly #errors = new Map<string, Diagnostic>();
@@ -57,7 +57,7 @@ export class Diagnostics {
     this.#add(this.#warnings, place, message);
   }
 
-  /** For an error after which reading on would be noise, or would take too long. */
+  /** Throws at once, for an error after which further errors would be misleading or reading would take too long. */
   abort(place: Place, message: string): never {
     this.error(place, message);
     throw this.toError();

@@ -9,7 +9,7 @@ interface Position {
   readonly note?: string;
 }
 
-/** Tells where an offset in the text that is read was written. */
+/** Maps an offset in the parsed text to the file, line and column where it was written. */
 export type Locator = (offset: number) => Position;
 
 export interface Source {
@@ -33,10 +33,10 @@ export function locatorOf(file: string, text: string): Locator {
   };
 }
 
-/** Copied text is found where it stands in the template, and an action's output at that action. */
+/** Literal text maps to its place in the template, and the output of an action maps to that action. */
 export function renderedSource(template: Source, { text, spans }: Rendering): Source {
   const inRendered = locatorOf('', text);
-  // Its binary search finds the span of an offset as well as it finds a line.
+  // LineCounter is used here only for its binary search, which finds the span that holds an offset.
   const starts = new LineCounter();
   for (const { start } of spans) starts.addNewLine(start);
   const locate: Locator = (offset) => {
@@ -48,7 +48,7 @@ export function renderedSource(template: Source, { text, spans }: Rendering): So
   return { text, locate };
 }
 
-/** The documents of both, each still found in its own file. */
+/** Joins two sources. Each position still maps to the file that it came from. */
 export function appendSource(first: Source, second: Source): Source {
   const head = first.text + (first.text.endsWith('\n') ? '' : '\n') + DOCUMENT_BREAK;
   return {

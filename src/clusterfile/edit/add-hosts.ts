@@ -11,7 +11,7 @@ import { ListEditor } from '../yaml/splice.js';
 import { child } from '../yaml/tree.js';
 import { parseForEdit, readBack, toEndpoint } from './verify-edit.js';
 
-/** A host that the file already lists in this role is already added, and stays as it is. */
+/** A host that the file already lists in this role is left as it is. */
 export function withHostsAdded(
   text: string,
   path: string,
@@ -20,14 +20,14 @@ export function withHostsAdded(
   login?: Login,
 ): string {
   const { cluster, layout } = parseForEdit(text, path);
-  const arriving = new Map(endpoints.map((each) => toEndpoint(each, path)).map((each) => [each.address, each]));
+  const newHosts = new Map(endpoints.map((each) => toEndpoint(each, path)).map((each) => [each.address, each]));
   for (const host of cluster.hosts) {
-    if (arriving.delete(host.address) && host.role !== role)
+    if (newHosts.delete(host.address) && host.role !== role)
       throw cannotEdit(path, `it lists ${host.address} as a ${host.role}`);
   }
-  if (arriving.size === 0) return text;
+  if (newHosts.size === 0) return text;
 
-  const ips = [...arriving.values()].map(({ address, port }) => formatEndpoint(address, port));
+  const ips = [...newHosts.values()].map(({ address, port }) => formatEndpoint(address, port));
   const ssh = toSshFields(login);
   const hasLogin = Object.keys(ssh).length > 0;
   const group = hasLogin ? undefined : layout.groups.findLast((each) => isPlainGroup(each, role));
@@ -35,7 +35,7 @@ export function withHostsAdded(
     ...(group ? [extendGroup(text, group, ips)] : []),
     addGroup(text, layout, { roles: [role], ips, ...(hasLogin && { ssh }) }),
   ];
-  const edited = attempts.find((attempt) => onlyAdds(cluster, readBack(attempt, path), arriving, role));
+  const edited = attempts.find((attempt) => onlyAdds(cluster, readBack(attempt, path), newHosts, role));
   if (edited === undefined) throw cannotEdit(path, 'spec.hosts would not read back with just these hosts added');
   return edited;
 }
@@ -63,11 +63,11 @@ function addGroup(text: string, { list }: HostLayout, group: object): string {
 function onlyAdds(
   before: DesiredCluster,
   after: DesiredCluster | undefined,
-  arriving: ReadonlyMap<string, Endpoint>,
+  newHosts: ReadonlyMap<string, Endpoint>,
   role: Role,
 ): boolean {
   if (after === undefined) return false;
-  const added = after.hosts.filter((host) => arriving.has(host.address) && host.role === role);
-  const hosts = after.hosts.filter(({ address }) => !arriving.has(address));
-  return added.length === arriving.size && isDeepStrictEqual({ ...after, hosts }, before);
+  const added = after.hosts.filter((host) => newHosts.has(host.address) && host.role === role);
+  const hosts = after.hosts.filter(({ address }) => !newHosts.has(address));
+  return added.length === newHosts.size && isDeepStrictEqual({ ...after, hosts }, before);
 }

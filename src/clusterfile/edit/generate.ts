@@ -27,8 +27,8 @@ interface Group {
 }
 
 /** Throws a ClusterfileError rather than return a file that cannot be read. */
-export function generateClusterfile(outline: ClusterfileSpec): string {
-  const { name, images, hosts, login, env = {}, command = [], documents = [] } = outline;
+export function generateClusterfile(input: ClusterfileSpec): string {
+  const { name, images, hosts, login, env = {}, command = [], documents = [] } = input;
   const ssh = toSshFields(login);
   const spec = {
     image: unlessEmpty(images),

@@ -8,30 +8,26 @@ import { ListEditor } from '../yaml/splice.js';
 import type { Tree } from '../yaml/tree.js';
 import { parseForEdit, readBack, toEndpoint } from './verify-edit.js';
 
-export { withHostsAdded } from './add-hosts.js';
-export { writeClusterfileText } from '../file.js';
-export { withImages } from './set-images.js';
-
-/** For each address that leaves the file, what takes its place, if anything does. */
+/** Each address to remove from the file, with its replacement if it has one. */
 type Changes = ReadonlyMap<string, Endpoint | undefined>;
 
-/** An address that the file does not list is already removed. A group goes with its last host. */
+/** An address that the file does not list is ignored. A group is removed with its last host. */
 export function withoutHosts(text: string, path: string, addresses: readonly string[]): string {
   return edit(text, path, () => new Map(addresses.map((address) => [toEndpoint(address, path).address, undefined])));
 }
 
 /** The replacement takes the host's place in its group, and its entry's port unless it names one. */
 export function withHostReplaced(text: string, path: string, address: string, replacement: string): string {
-  const leaving = toEndpoint(address, path).address;
-  const arriving = toEndpoint(replacement, path);
+  const oldAddress = toEndpoint(address, path).address;
+  const newHost = toEndpoint(replacement, path);
   return edit(text, path, (hosts) => {
     const isListed = (wanted: string): boolean => hosts.some((host) => host.address === wanted);
     // With only the replacement listed, the edit has been made before.
-    if (!isListed(leaving) && !isListed(arriving.address)) throw cannotEdit(path, `it does not list ${leaving}`);
-    if (isListed(leaving) && isListed(arriving.address) && leaving !== arriving.address) {
-      throw cannotEdit(path, `it already lists ${arriving.address}`);
+    if (!isListed(oldAddress) && !isListed(newHost.address)) throw cannotEdit(path, `it does not list ${oldAddress}`);
+    if (isListed(oldAddress) && isListed(newHost.address) && oldAddress !== newHost.address) {
+      throw cannotEdit(path, `it already lists ${newHost.address}`);
     }
-    return new Map([[leaving, arriving]]);
+    return new Map([[oldAddress, newHost]]);
   });
 }
 
@@ -69,7 +65,7 @@ function changeText(text: string, layout: HostLayout, changes: Changes): string 
   return editor.toString();
 }
 
-/** The entries that stand for a range once it is split around the addresses that change. */
+/** Splits a range around the addresses that change. Removing .3 from `.1-.5` gives `.1-.2` and `.4-.5`. */
 function changeRange(range: AddressRange, changes: Changes): string[] {
   const entries: string[] = [];
   let run: AddressRange | undefined;

@@ -16,7 +16,9 @@ export function withImages(text: string, path: string, images: readonly string[]
   return edited;
 }
 
-/** The first attempt leaves each surviving entry beside its comment. The second can also change their order. */
+/**
+ * Returns two candidate texts. The first keeps each remaining entry beside its comment. The second can also reorder.
+ */
 function rewrite(text: string, list: Tree, images: readonly string[]): string[] {
   const items = (list.type === 'list' ? list.items : [list]).filter(
     (item): item is ScalarTree => item.type === 'scalar' && !isBlank(item),

@@ -1,13 +1,14 @@
 import type { DesiredCluster } from '../../model/desired.js';
 import { OperatorError } from '../../model/problem.js';
 import { type Endpoint, parseEndpoint } from '../../util/address.js';
+import { ClusterfileError } from '../diagnostics/report.js';
 import { sourceOf } from '../diagnostics/source-map.js';
 import { cannotEdit } from '../file.js';
-import { type Parsed, parseSource } from '../read/parse.js';
-import { ClusterfileError, parseClusterfile } from '../read/read.js';
+import { type ParsedClusterfile, parseSource } from '../read/parse.js';
+import { parseClusterfile } from '../read/read.js';
 import { hasBareAction, readsEnv, readsValues } from '../template/detect.js';
 
-export function parseForEdit(text: string, path: string): Parsed {
+export function parseForEdit(text: string, path: string): ParsedClusterfile {
   const source = sourceOf(path, text);
   if (!readsValues(text) && !readsEnv(text) && !hasBareAction(source)) return parseSource(source, path);
   throw new OperatorError({
@@ -17,7 +18,7 @@ export function parseForEdit(text: string, path: string): Parsed {
   });
 }
 
-/** What an edited text says, if it is still a Clusterfile. */
+/** The cluster that an edited text describes, or `undefined` if the text is no longer a valid Clusterfile. */
 export function readBack(text: string, path: string): DesiredCluster | undefined {
   try {
     return parseClusterfile(text, path).cluster;

@@ -18,16 +18,16 @@ export function layerKubeadm(
   const { userKubeadm: image, externalEtcd } = readKubeadm(documents, [], report);
   if (report.errorCount > 0) throw report.toError();
 
-  // Whose etcd it is decides the plan, which is made from the Clusterfile.
+  // The plan depends on whether etcd is external, and is made from the Clusterfile alone.
   if (externalEtcd)
     report.warn(
       documents.ClusterConfiguration ?? START_OF_FILE,
       'etcd.external is ignored: set it in the Clusterfile.',
     );
   const { etcd, ...withoutEtcd } = image.cluster;
-  const isDisplaced = externalEtcd || (user.cluster.etcd as Document | undefined)?.external !== undefined;
+  const dropsImageEtcd = externalEtcd || (user.cluster.etcd as Document | undefined)?.external !== undefined;
   return {
-    kubeadm: overDefaults(isDisplaced ? { ...image, cluster: withoutEtcd } : image, user),
+    kubeadm: overDefaults(dropsImageEtcd ? { ...image, cluster: withoutEtcd } : image, user),
     warnings: report.warnings,
   };
 }

@@ -8,7 +8,9 @@ const DEFAULTS: KubeadmDocuments = {
   kubeProxy: {},
 };
 
-/** Lists that say "these servers", where one more entry from a lower layer would be a wrong one. */
+/**
+ * Lists that a higher layer replaces rather than extends, because an extra server from a lower layer would be wrong.
+ */
 const REPLACED_LISTS = new Set(['clusterDNS']);
 
 /** The lowest layer comes first. */
@@ -24,15 +26,15 @@ export function overDefaults(...layers: readonly KubeadmDocuments[]): KubeadmDoc
   };
 }
 
-/** The fields without the header, what is blank, or a list's repeated entries. */
+/** The fields without the header, blank values, or repeated entries of a list. */
 export function bodyOf(fields: Document | undefined): Document {
   const { apiVersion, kind, metadata, ...body } = fields ?? {};
-  return tidy(body);
+  return withoutBlanks(body);
 }
 
-/** Whether a value says nothing, as most do in a generated file. */
-export function isVacant(value: unknown): boolean {
-  if (typeof value === 'object' && value !== null) return Object.values(value).every(isVacant);
+/** Whether a value holds only what is unset or false, as most do in a generated file. */
+export function isUnset(value: unknown): boolean {
+  if (typeof value === 'object' && value !== null) return Object.values(value).every(isUnset);
   return value === undefined || value === false;
 }
 
@@ -45,7 +47,9 @@ function merge(base: Document, over: Document): Document {
   return { ...base, ...Object.fromEntries(merged) };
 }
 
-/** Lists add up, as in sealos. But an entry replaces those of its name, and an empty list clears. */
+/**
+ * Lists are concatenated, as in sealos. But an entry replaces earlier ones of its name, and an empty list clears all.
+ */
 function extend(base: readonly unknown[], over: readonly unknown[]): unknown[] {
   const nameOf = (item: unknown): unknown => (isMapping(item) ? item.name : undefined);
   const replaced = new Set<unknown>(over.map(nameOf).filter((name) => name !== undefined));
@@ -53,11 +57,11 @@ function extend(base: readonly unknown[], over: readonly unknown[]): unknown[] {
 }
 
 /** An empty list stays: `taints: []` is how a master is told to run workloads. */
-function tidy(document: Document): Document {
+function withoutBlanks(document: Document): Document {
   const entries = Object.entries(document).flatMap(([key, value]): [string, unknown][] => {
     if (Array.isArray(value)) return [[key, distinct(value)]];
     if (!isMapping(value)) return value === undefined ? [] : [[key, value]];
-    const section = tidy(value);
+    const section = withoutBlanks(value);
     // The kubelet takes `evictionHard: {}` for "no thresholds", and its absence for the default ones.
     return Object.keys(section).length > 0 || key === 'evictionHard' ? [[key, section]] : [];
   });

@@ -2,7 +2,7 @@ import type { Document } from '../../model/desired.js';
 import type { Diagnostics } from '../diagnostics/report.js';
 import type { Located } from '../yaml/shape.js';
 import type { ClusterConfigurationFields, InitFields, JoinFields, WrittenArgs } from './kubeadm-shapes.js';
-import { isVacant } from './merge.js';
+import { isUnset } from './merge.js';
 
 const PKI = '/etc/kubernetes/pki';
 const OWN_ADDRESS = 'each host gets its own address; Settings.nodeSubnet chooses the network';
@@ -16,7 +16,7 @@ const PER_HOST_ARGS = new Map([
   ['hostname-override', OWN_NAME],
 ]);
 
-/** Brings kubeadm's documents to v1beta4's shape, and takes out what muster decides for each host. */
+/** Converts kubeadm's documents to the shape of v1beta4, and removes what muster decides for each host. */
 export class Normaliser {
   constructor(
     private readonly masters: ReadonlySet<string>,
@@ -88,12 +88,12 @@ export class Normaliser {
   }
 
   #ignore(name: string, field: Located<unknown> | undefined, reason: string): void {
-    if (field && !isVacant(field.value)) this.report.warn(field, `${name} is ignored: ${reason}.`);
+    if (field && !isUnset(field.value)) this.report.warn(field, `${name} is ignored: ${reason}.`);
   }
 }
 
 export function hasExternalEtcd(cluster: ClusterConfigurationFields): boolean {
-  return !isVacant(cluster.etcd?.external);
+  return !isUnset(cluster.etcd?.external);
 }
 
 /** v1beta3 writes arguments as a mapping, and v1beta4 as a list. */

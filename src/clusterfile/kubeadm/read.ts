@@ -1,4 +1,5 @@
 import type { DesiredCluster, DesiredHost } from '../../model/desired.js';
+import { ENDPOINT_NAME } from '../../model/kubeadm.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
 import { formatEndpoint, parseSubnet } from '../../util/address.js';
 import type { Diagnostics } from '../diagnostics/report.js';
@@ -19,8 +20,6 @@ import { bodyOf, overDefaults } from './merge.js';
 import { hasExternalEtcd, Normaliser, toArgs } from './normalise.js';
 
 const DEFAULT_API_PORT = 6443;
-/** The name that muster and sealos resolve on each host themselves. */
-const BUILT_IN_ENDPOINT = 'apiserver.cluster.local';
 
 type KubeadmChoices = Pick<
   DesiredCluster,
@@ -86,7 +85,7 @@ function chooseEndpoint(
 ): string | undefined {
   if (controlPlaneEndpoint === undefined) return undefined;
   const { address, port = apiPort } = controlPlaneEndpoint.value;
-  if (address !== BUILT_IN_ENDPOINT) return formatEndpoint(address, port);
+  if (address !== ENDPOINT_NAME) return formatEndpoint(address, port);
   if (port !== apiPort) {
     report.warn(controlPlaneEndpoint, `This port is ignored: localAPIEndpoint.bindPort sets it, and is ${apiPort}.`);
   }

@@ -32,7 +32,7 @@ export const configShape = record(
   lenient,
 );
 
-/** In the order in which they apply. A Config without a name replaces none. */
+/** In the order in which they apply. A Config replaces an earlier one of the same name, unless it has no name. */
 export function readConfigs(documents: readonly Tree[], report: Diagnostics): ImageConfig[] {
   const configs = new Map<string | Tree, ImageConfig>();
   for (const document of documents) {

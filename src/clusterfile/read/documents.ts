@@ -55,7 +55,7 @@ function kindOf(document: Tree, report: Diagnostics): Kind | undefined {
 
 function hasKnownVersion(kind: Kind, document: Tree, report: Diagnostics): boolean {
   const written = child(document, 'apiVersion');
-  // sealos does not ask for one, and the kind says enough.
+  // sealos does not require an apiVersion, and the kind identifies the document.
   if (written?.type !== 'scalar') return true;
   const version = written.text.trim();
   const [current] = API_VERSIONS[kind];

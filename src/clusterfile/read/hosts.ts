@@ -8,7 +8,7 @@ import type { EnvEntries, GroupFields, SpecFields } from './cluster-shape.js';
 import { layerLogins, readLogin } from './login.js';
 import { checkMasters, decideRole } from './roles.js';
 
-/** Where the hosts are written, for those who edit the file. */
+/** Where the hosts are written in the file, for the editors. */
 export interface HostLayout {
   readonly list: Tree;
   readonly groups: readonly GroupLayout[];
@@ -32,7 +32,7 @@ export function readHosts(
   if (copies * Object.keys(sharedEnv).length > MAX_VARIABLES) {
     report.abort(groups, 'spec.env is too long for this many groups with an env of their own.');
   }
-  const roster = new AddressSet(report);
+  const addressSet = new AddressSet(report);
   const hosts: DesiredHost[] = [];
   const layouts: GroupLayout[] = [];
   let areMastersKnown = true;
@@ -50,22 +50,22 @@ export function readHosts(
     for (const entry of entries) {
       const { port } = entry.value;
       const login = port === undefined ? groupLogin : { ...groupLogin, port };
-      for (const address of roster.enrol(entry)) if (role) hosts.push({ address, role, roles: words, login, env });
+      for (const address of addressSet.add(entry)) if (role) hosts.push({ address, role, roles: words, login, env });
     }
   }
-  // Otherwise the missing master may be the very entry that could not be read.
+  // If an entry could not be read, it may be the master that seems to be missing.
   if (areMastersKnown) checkMasters(hosts, groups, report);
   return { hosts, env: sharedEnv, layout: { list: groups.tree, groups: layouts } };
 }
 
-/** Admits each address once, and no more addresses than the limit. */
+/** Reports an address that is listed twice, and stops at the limit on hosts. */
 class AddressSet {
   readonly #places = new Map<string, Place>();
   #count = 0;
 
   constructor(private readonly report: Diagnostics) {}
 
-  enrol(entry: Located<AddressRange>): string[] {
+  add(entry: Located<AddressRange>): string[] {
     const { report } = this;
     this.#count += entry.value.count;
     if (this.#count > MAX_HOSTS) report.abort(entry, `This makes more than ${MAX_HOSTS.toLocaleString('en')} hosts.`);

@@ -31,7 +31,7 @@ export function readLogin(ssh: Located<SshFields> | undefined, report: Diagnosti
   return SECRET_FIELDS.flatMap((field) => readSecret(field, ssh, report) ?? []).reduce(layerLogins, plain);
 }
 
-/** A secret given above replaces the one below, whether either is spelled out or referred to. */
+/** `above` overrides `below` field by field. For a secret, a value and a reference to one count as the same field. */
 export function layerLogins(below: Login, above: Login): Login {
   const { references: inherited, ...values } = below;
   const references = { ...inherited };
@@ -43,7 +43,7 @@ export function layerLogins(below: Login, above: Login): Login {
   return { ...values, ...above, ...(Object.keys(references).length > 0 && { references }) };
 }
 
-/** The `ssh` block that reads as this login. A secret with a reference is written as that, never as its value. */
+/** The `ssh` block for this login. A secret that has a reference is written as the reference, never as its value. */
 export function toSshFields(login: Login = {}): SshFields {
   const { user, port, keyPath: pk, keyData: pkData, proxyJump } = login;
   const secrets = SECRET_FIELDS.map((field): [string, unknown] => {

@@ -12,16 +12,16 @@ import { sortDocuments } from './documents.js';
 import type { HostLayout } from './hosts.js';
 import { readSettings } from './settings.js';
 
-export interface Parsed {
+export interface ParsedClusterfile {
   readonly cluster: DesiredCluster;
   readonly warnings: string[];
-  /** Where things are written, for those who edit the file. */
+  /** Where the hosts are written in the file, for the editors. */
   readonly layout: HostLayout;
   readonly spec?: Tree;
 }
 
-/** Reads plain YAML. */
-export function parseSource({ text, locate }: Source, path: string): Parsed {
+/** Reads YAML text. A template must have been rendered already. */
+export function parseSource({ text, locate }: Source, path: string): ParsedClusterfile {
   const report = new Diagnostics(path, locate);
   if (text.length > MAX_BYTES) report.abort(START_OF_FILE, TOO_LARGE);
   const trees = parseDocuments(text, report);
@@ -35,7 +35,7 @@ export function parseSource({ text, locate }: Source, path: string): Parsed {
   const configs = readConfigs(documents.Config, report);
   if (main === undefined || report.errorCount > 0) throw report.toError();
 
-  const { layout, ...roster } = main;
-  const cluster = { ...roster, ...kubeadm, settings, configs, commandEnv: {} };
+  const { layout, ...clusterFields } = main;
+  const cluster = { ...clusterFields, ...kubeadm, settings, configs, commandEnv: {} };
   return { cluster, warnings: report.warnings, layout, spec: child(documents.Cluster, 'spec') };
 }

@@ -2,19 +2,14 @@ import type { DesiredCluster } from '../../model/desired.js';
 import { Diagnostics, START_OF_FILE } from '../diagnostics/report.js';
 import { appendSource, type Source, sourceOf } from '../diagnostics/source-map.js';
 import { readInputText } from '../file.js';
-import { hasBareAction, readsEnv, readsValues, unrendered } from '../template/detect.js';
+import { hasBareAction, readsEnv, readsValues, unrenderedError } from '../template/detect.js';
 import { type ClusterfileInputs, parseEnvFlags } from './inputs.js';
 import { parseSource } from './parse.js';
-
-export type { ClusterfileInputs } from './inputs.js';
-export { ClusterfileError } from '../diagnostics/report.js';
 
 export interface Clusterfile {
   readonly cluster: DesiredCluster;
   /** Each as `file:line:column: message`. */
   readonly warnings: string[];
-  /** The file is a Go template, and so cannot be edited. */
-  readonly templated: boolean;
 }
 
 /** Throws a ClusterfileError with every mistake in the file, or a TemplateError with the first in its actions. */
@@ -26,9 +21,9 @@ export async function readClusterfile(path: string, inputs: ClusterfileInputs = 
 
   const hasValues = values.length + set.length > 0;
   const hasInputs = hasValues || env.length > 0;
-  if (!hasInputs && readsValues(source.text)) throw unrendered(source);
-  const templated = readsValues(source.text) || readsEnv(source.text) || (hasInputs && hasBareAction(source));
-  if (templated) {
+  if (!hasInputs && readsValues(source.text)) throw unrenderedError(source);
+  const isTemplate = readsValues(source.text) || readsEnv(source.text) || (hasInputs && hasBareAction(source));
+  if (isTemplate) {
     const { renderClusterfile } = await import('../template/render.js');
     const valueFiles = await readSources(values, '--values');
     source = renderClusterfile(source, { valueFiles, set, env: { ...process.env, ...commandEnv } });
@@ -40,19 +35,19 @@ export async function readClusterfile(path: string, inputs: ClusterfileInputs = 
 
   const appended = await readSources(configFiles, '--config-file');
   const parsed = parseSource(appended.reduce(appendSource, source), path);
-  return { cluster: { ...parsed.cluster, commandEnv }, warnings: [...warnings, ...parsed.warnings], templated };
+  return { cluster: { ...parsed.cluster, commandEnv }, warnings: [...warnings, ...parsed.warnings] };
 }
 
 export function readClusterfileText(path: string): Promise<string> {
   return readInputText(path, '-f');
 }
 
-/** Reads a file that is no template. `path` names it in messages, and its folder is where a relative `pk` starts. */
+/** Reads text that is not a template. `path` names it in messages, and a relative `pk` is resolved from its folder. */
 export function parseClusterfile(text: string, path: string): Clusterfile {
   const source = sourceOf(path, text);
-  if (readsValues(source.text) || readsEnv(source.text)) throw unrendered(source);
+  if (readsValues(source.text) || readsEnv(source.text)) throw unrenderedError(source);
   const { cluster, warnings } = parseSource(source, path);
-  return { cluster, warnings, templated: false };
+  return { cluster, warnings };
 }
 
 async function readSources(paths: readonly string[], flag: string): Promise<Source[]> {

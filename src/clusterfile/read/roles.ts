@@ -2,7 +2,7 @@ import type { DesiredHost, Role } from '../../model/desired.js';
 import type { Diagnostics, Place } from '../diagnostics/report.js';
 import { closest, didYouMean } from '../diagnostics/spelling.js';
 
-/** The first that a group lists decides. Any other word, such as `amd64`, is a label. */
+/** In order of precedence: `[node, master]` is a master. Any other word, such as `amd64`, is a label. */
 export const ROLES: readonly Role[] = ['master', 'node', 'spare', 'registry'];
 
 const SYNONYMS = new Map<string, Role>([

@@ -7,10 +7,10 @@ import { anything, boolean, choice, format, integer, list, record, text } from '
 import type { Tree } from '../yaml/tree.js';
 import { imageReference } from './cluster-shape.js';
 
-/** Node's timers fire at once when they are given much more. */
+/** Node's timers overflow at 24.8 days, and then fire at once. */
 const LONGEST_WAIT_MS = 24 * 86_400_000;
 
-/** Megabytes would overflow the stack of the pattern that reads a duration. */
+/** A text of several megabytes would overflow the stack of the regular expression that reads a duration. */
 const LONGEST_DURATION_TEXT = 64;
 
 const strict = { unknownKeys: 'error' } as const;

@@ -1,10 +1,10 @@
 import { ClusterfileError, Diagnostics } from '../diagnostics/report.js';
 import type { Source } from '../diagnostics/source-map.js';
-import { TEMPLATE } from '../yaml/mistakes.js';
+import { UNRENDERED_TEMPLATE } from '../yaml/mistakes.js';
 import { parseDocuments } from '../yaml/parse.js';
 
-// A password or a comment may hold "{{", so that alone makes no template. A "#" inside a word starts no comment.
-// The search is anchored to the start of a line, so that its cost does not grow with the number of braces.
+// A password or a comment may contain "{{", so that alone does not make a template. A "#" inside a word does not start
+// a comment. The search is anchored to the start of a line, so that its cost does not grow with the number of braces.
 const ACTION = /^(?:(?!#).|(?<=\S)#){0,200}?\{\{/m;
 const VALUES_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\.Values\\b`, 'm');
 const ENV_ACTION = new RegExp(`${ACTION.source}[^{}\\n]{0,200}\\benv ["\`]`, 'm');
@@ -25,11 +25,11 @@ export function hasBareAction({ text, locate }: Source): boolean {
     return false;
   } catch (error) {
     if (!(error instanceof ClusterfileError)) throw error;
-    return /^[ \t]*\{\{/m.test(text) || error.diagnostics.some(({ message }) => message === TEMPLATE);
+    return /^[ \t]*\{\{/m.test(text) || error.diagnostics.some(({ message }) => message === UNRENDERED_TEMPLATE);
   }
 }
 
-export function unrendered({ text, locate }: Source): ClusterfileError {
+export function unrenderedError({ text, locate }: Source): ClusterfileError {
   const position = locate(text.indexOf('{{', text.search(ACTION)));
   const message = `Unrendered Go template (first at line ${position.line}); values are needed.`;
   return new ClusterfileError(

@@ -16,7 +16,7 @@ export function renderClusterfile(template: Source, { valueFiles, set, env }: Te
   set.forEach((flag, index) => applySet(values, flag, index));
   const rendering = renderWithSpans(template.text, { Values: values }, { name, env });
 
-  // Go carries on, and would give a cluster or a password that name.
+  // Go would continue, and a cluster's name or a password would then be the text "<no value>".
   const report = new Diagnostics(name, template.locate);
   for (const { start, origin, copied } of rendering.spans) {
     if (copied || !rendering.text.startsWith(NO_VALUE, start)) continue;

@@ -4,7 +4,7 @@ import { isValues, type Values } from './values.js';
 
 type Path = readonly (string | number)[];
 
-// In each, a backslash makes the next character plain.
+// In each pattern, a backslash escapes the next character.
 const ASSIGNMENT = /((?:\\.|[^\\=,])+)=(?:\{((?:\\.|[^\\}])*)\}|(?!\{)((?:\\.|[^\\,])*))(?:,|$)/gsy;
 const KEY_PART = /((?:\\.|[^\\.[])+)((?:\[\d+\])*)(?:\.(?!$)|$)/gsy;
 const LIST_ITEM = /((?:\\.|[^\\,])*),/gsy;
@@ -31,7 +31,7 @@ function parsePath(key: string): Path | undefined {
   ]);
 }
 
-/** Returns the container, or a new one where what was there is of another kind. */
+/** Returns the container, or a new one if the existing value is of another type. */
 function assign(container: unknown, [step, ...rest]: Path, value: unknown): unknown {
   if (step === undefined) return value;
   if (typeof step === 'string') {
@@ -48,7 +48,7 @@ function toList(items: string): unknown[] {
   return items === '' ? [] : [...`${items},`.matchAll(LIST_ITEM)].map(([, item = '']) => toScalar(item));
 }
 
-/** As in Helm, a leading zero or a decimal point keeps a number text. */
+/** As in Helm, a number with a leading zero or a decimal point stays text. */
 function toScalar(written: string): unknown {
   const text = unescape(written);
   if (/^(true|false)$/i.test(text)) return /^t/i.test(text);
@@ -60,7 +60,7 @@ function unescape(text: string): string {
   return text.replace(/\\(.)/gs, '$1');
 }
 
-/** The matches of a sticky pattern, if they leave nothing over. */
+/** The matches of a sticky pattern, if they cover the whole text. */
 function matchWhole(pattern: RegExp, text: string): RegExpExecArray[] | undefined {
   const matches = [...text.matchAll(pattern)];
   return matches.reduce((length, [match]) => length + match.length, 0) === text.length ? matches : undefined;

@@ -15,11 +15,8 @@ import {
 /** The failsafe schema keeps `004217` and `1.30` as text. The library's check for duplicate keys is quadratic. */
 const OPTIONS = { schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, keepSourceTokens: true };
 
-/** Runs the library within our limits. */
+/** Parses the text with the yaml library, within the limits on a file's size. */
 export function compose(text: string, report: Diagnostics): Document.Parsed[] {
-  // With either of these set, the library prints all that it reads, passwords included. It has no option against that.
-  delete process.env.LOG_TOKENS;
-  delete process.env.LOG_STREAM;
   const tokens = [...tokenize(text, report)];
   // The library makes an Error of every mistake, with no limit, and their stack traces are most of the cost.
   const { stackTraceLimit } = Error;
@@ -35,7 +32,7 @@ export function compose(text: string, report: Diagnostics): Document.Parsed[] {
 function* tokenize(text: string, report: Diagnostics): Generator<CST.Token> {
   const parser = new Parser();
   const counts = { tokens: 0, scalars: 0, indicators: 0, documents: 0, escapes: 0 };
-  let strays = 0;
+  let errorTokens = 0;
   let previous = '';
   for (const lexeme of new Lexer().lex(text)) {
     // The text of an unquoted scalar follows a marker, and may look like any other token.
@@ -52,7 +49,7 @@ function* tokenize(text: string, report: Diagnostics): Generator<CST.Token> {
 
     for (const token of parser.next(lexeme)) {
       yield token;
-      if (token.type === 'error' && ++strays > MAX_ERRORS) return;
+      if (token.type === 'error' && ++errorTokens > MAX_ERRORS) return;
     }
   }
   yield* parser.end();

@@ -1,12 +1,12 @@
 import type { ErrorCode } from 'yaml';
 import type { Diagnostics, Place } from '../diagnostics/report.js';
 
-export const TEMPLATE =
+export const UNRENDERED_TEMPLATE =
   'This looks like an unrendered Go template. Give it --values, --set or --env; or, if it is text, put it in quotes.';
 
 const NO_BREAK_SPACE = 'This line has a no-break space, as text from a web page often does. Use plain spaces.';
 
-/** What finds its way into a Clusterfile and is no part of one. The first that matches is the one reported. */
+/** Text that gets pasted into a Clusterfile by mistake. Only the first match is reported. */
 const FOREIGN_TEXT: readonly (readonly [RegExp, string])[] = [
   [/\0/, 'This has zero bytes, so it is binary, UTF-32, or UTF-16 with no byte order mark. Save it as UTF-8.'],
   [/^(\W\[[\d;]+m)?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d/m, 'This line is log output, not YAML. Delete it.'],
@@ -40,7 +40,7 @@ export function refuseForeignText(text: string, report: Diagnostics): void {
 export function explainSyntaxError(code: ErrorCode, text: string, { offset }: Place): string {
   const nearby = text.slice(Math.max(offset - 50, 0), offset + 2);
   if (/[ ,[]\[[\da-f]*:[\da-f:.]+\]:?\d?$/i.test(nearby)) return 'Put an IPv6 address in quotes: "[2001:db8::1]:22".';
-  if (/(^|\s)\{\{[^\n]*$/.test(nearby)) return TEMPLATE;
+  if (/(^|\s)\{\{[^\n]*$/.test(nearby)) return UNRENDERED_TEMPLATE;
   const [line = ''] = text.slice(offset, offset + 80).split('\n');
   if (line.includes('\u00A0')) return NO_BREAK_SPACE;
   if (line.includes('\uFF1A')) return 'This line has a full-width colon. Use ":" and a space.';

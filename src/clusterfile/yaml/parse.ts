@@ -3,14 +3,14 @@ import { compose } from './compose.js';
 import { explainSyntaxError, refuseForeignText } from './mistakes.js';
 import { type Tree, TreeBuilder } from './tree.js';
 
-/** Throws if the text is not YAML: what its documents would then seem to say is noise. */
+/** Throws on any syntax error, because checking the documents after one would give misleading errors. */
 export function parseDocuments(source: string, report: Diagnostics): Tree[] {
   const text = withLineFeeds(source);
   refuseForeignText(text, report);
 
   const builder = new TreeBuilder(report);
   const trees: Tree[] = [];
-  let isSound = true;
+  let isValid = true;
   for (const { contents, errors } of compose(text, report)) {
     // Later errors on a line follow from its first.
     const lines = new Set<number>();
@@ -19,8 +19,8 @@ export function parseDocuments(source: string, report: Diagnostics): Tree[] {
       if (!lines.has(report.lineOf(place))) report.error(place, explainSyntaxError(code, text, place));
       lines.add(report.lineOf(place));
     }
-    isSound &&= errors.length === 0;
-    if (isSound && contents !== null) trees.push(builder.document(contents));
+    isValid &&= errors.length === 0;
+    if (isValid && contents !== null) trees.push(builder.document(contents));
   }
   if (report.errorCount > 0) throw report.toError();
   return trees.filter((tree) => tree.type !== 'empty');

@@ -86,7 +86,7 @@ function readMapping(
 }
 
 function readUnknown(shape: RecordShape, entry: TreeEntry, path: string, report: Diagnostics): unknown {
-  // Generated files spell out every field of some Go type, and a blank one says nothing.
+  // Generated files list every field of a Go type, so a blank unknown key is not reported.
   if (shape.unknownKeys !== 'error' && isBlank(entry.value)) return undefined;
 
   const names = Object.keys(shape.fields);

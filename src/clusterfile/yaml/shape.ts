@@ -26,7 +26,7 @@ export interface RecordShape extends RecordOptions {
 interface RecordOptions {
   /** Any other key is an error, or a warning and then either ignored or passed on. */
   readonly unknownKeys: 'error' | 'ignore' | 'pass';
-  /** Words that people reach for, in lower case, with the field that they mean. */
+  /** Common wrong names, in lower case, each with the field to suggest. */
   readonly synonyms?: Readonly<Record<string, string>>;
 }
 

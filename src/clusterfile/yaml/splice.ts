@@ -2,7 +2,7 @@ import { isMap, isSeq, type ParsedNode, stringify } from 'yaml';
 import { withLineFeeds } from './parse.js';
 import type { ListTree, Tree } from './tree.js';
 
-/** sealos reads YAML 1.1, in which a bare `no` is not text. */
+/** sealos reads YAML 1.1, in which an unquoted `no` is a boolean. */
 export const WRITING_STYLE = { compat: 'yaml-1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
 
 interface Splice {
@@ -22,7 +22,7 @@ export class ListEditor {
     this.#lineBreak = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
   }
 
-  /** Puts the scalars given for an item in its place. With none, the item goes, and the comment beside it. */
+  /** Replaces each item by the scalars given for it. With none, the item and the comment beside it are removed. */
   change(list: Tree, changes: ReadonlyMap<Tree, readonly string[]>): void {
     if (list.type === 'scalar') return this.#changeLoneScalar(list.source, changes.get(list));
     if (list.type !== 'list') return;
@@ -77,7 +77,7 @@ export class ListEditor {
     this.#splice(lineEnd, lineEnd, others.map((scalar) => prefix + scalar).join(''));
   }
 
-  /** An item takes its comma with it, and its line if it has one to itself. */
+  /** Removes the item and its comma, and also its line if nothing else is on it. */
   #removeFlowItem(node: ParsedNode, endsList: boolean): void {
     const [start, end] = [node.range[0], endOf(node)];
     const spaceBefore = this.#skipBack(start);
@@ -87,7 +87,7 @@ export class ListEditor {
     else this.#splice(this.#lines[spaceBefore - 1] === '\n' ? start : spaceBefore, this.#skip(/\s*,/y, end), '');
   }
 
-  /** A list that did not end in a comma still does not, so a file in JSON stays JSON. */
+  /** Keeps the edit from leaving a trailing comma where there was none, so that a JSON file stays valid. */
   #dropTrailingComma(lastKept: ParsedNode | undefined, last: ParsedNode | undefined): void {
     const commaEnd = (node: ParsedNode): number => this.#skip(/\s*,/y, endOf(node));
     if (!lastKept || !last || commaEnd(last) > endOf(last) || commaEnd(lastKept) === endOf(lastKept)) return;

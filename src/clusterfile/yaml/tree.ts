@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap, type YAMLSeq } from 'yaml';
 import type { Diagnostics, Place } from '../diagnostics/report.js';
 import { MAX_EXPANDED_NODES } from '../limits.js';
-import { TEMPLATE } from './mistakes.js';
+import { UNRENDERED_TEMPLATE } from './mistakes.js';
 
 /** YAML with its aliases and merge keys resolved, and every scalar still the text that was written. */
 export type Tree = EmptyTree | ScalarTree | ListTree | MappingTree;
@@ -68,7 +68,7 @@ export class TreeBuilder {
     }
 
     const sizeBefore = this.#size;
-    // A long text costs its readers as much as many short ones.
+    // A long text counts as one value per 256 characters, because reading it takes as long.
     this.#size += isScalar(node) ? 1 + (node.source.length >> 8) : 1;
     const tree = this.#convert(node);
     if (node.anchor !== undefined) this.#anchors.set(node.anchor, { tree, size: this.#size - sizeBefore });
@@ -103,7 +103,7 @@ export class TreeBuilder {
       const key = this.#build(pair.key);
       const { offset } = key;
       const value: Tree = pair.value === null ? { type: 'empty', offset } : this.#build(pair.value);
-      if (key.type === 'mapping' && offset === node.range[0] + 1) this.report.error(key, TEMPLATE);
+      if (key.type === 'mapping' && offset === node.range[0] + 1) this.report.error(key, UNRENDERED_TEMPLATE);
       else if (key.type !== 'scalar') this.report.error(key, `A key must be text. ${needsQuotes('{" or "[')}`);
       else if (key.text !== '<<') own.push({ key: key.text, offset, value });
       else for (const source of value.type === 'list' ? value.items : [value]) merged.push(source);

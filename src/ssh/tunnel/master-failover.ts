@@ -74,3 +74,7 @@ export async function readCredentials(shell: Shell, master: Master, files: reado
     throw new Error(`${master.address} has the CA of another cluster`);
   return contents;
 }
+
+export function isPermanentNoRoute(error: unknown): boolean {
+  return error instanceof NoRoute && !error.isTransient;
+}

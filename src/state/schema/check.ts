@@ -1,28 +1,41 @@
 import { z } from 'zod';
 
-/** A schema for each field of a model type. */
-export type SchemaFields<Model> = { readonly [Key in keyof Model]: z.ZodType<Model[Key]> };
+/**
+ * A schema for every field of a model type. A field that is added to the type does not compile until it has one here,
+ * and an optional field needs `.optional()`, because older records lack it.
+ */
+export type SchemaFields<Model> = {
+  readonly [Key in keyof Model]-?: undefined extends Model[Key]
+    ? z.ZodOptional<z.ZodType<Model[Key]>>
+    : z.ZodType<Model[Key]>;
+};
 
 type Fail = (why: string) => Error;
 
-/** Keys that a later muster has added pass, and `check` keeps them. */
+/** Keys that a newer muster has added are accepted, and `check` keeps them. */
 export function object<Model>(shape: SchemaFields<Model>): z.ZodType<Model> {
   return z.object(shape as z.ZodRawShape) as z.ZodType as z.ZodType<Model>;
 }
 
 /** The values are written as keys, so that the compiler finds one that is left out. */
-export function oneOf<Value extends string>(values: Partial<Record<Value, true>>): z.ZodType<Value> {
+export function oneOf<Value extends string>(values: Record<Value, true>): z.ZodType<Value> {
   return z.enum(Object.keys(values) as Value[]);
 }
 
-export const text = z.string();
-export const texts = z.array(text);
-export const textByKey = z.record(text, text);
-export const document = z.record(text, z.unknown());
+export const string = z.string();
+export const strings = z.array(string);
+export const stringByKey = z.record(string, string);
+export const document = z.record(string, z.unknown());
+
+/** A path on a host, with no ".." and no control character. */
+export const absolutePath = string.refine(
+  (path) => path.startsWith('/') && !path.split('/').includes('..') && !/\p{Cc}/u.test(path),
+  'expected an absolute path without ".."',
+);
 
 /**
- * Returns the value itself and not zod's copy, so that unknown keys and the order of keys survive to the next write.
- * An error names the field, which lies under `within`, and never its value.
+ * Returns the value itself and not zod's copy, so that unknown keys and the order of keys survive to the next write. An
+ * error names the field, prefixed with `within`, and never shows its value.
  */
 export function check<Model>(
   schema: z.ZodType<Model>,
@@ -41,7 +54,7 @@ export function parseObject(json: string, fail: Fail): Record<string, unknown> {
   try {
     value = JSON.parse(json);
   } catch {
-    throw fail('it is not whole JSON');
+    throw fail('it is not valid JSON');
   }
   return check(document, value, fail);
 }

@@ -16,11 +16,11 @@ import type {
 import type { Component } from '../../model/rollout.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef } from '../../model/workload.js';
-import type { HostSecrets, Stored, StoredHost } from '../format.js';
-import { document, object, oneOf, type SchemaFields, text, texts } from './check.js';
+import type { HostSecrets, StoredChange, StoredHost } from '../format.js';
+import { document, object, oneOf, type SchemaFields, string, strings } from './check.js';
 import { desiredCluster, login } from './desired.js';
 
-/** How the values are checked that become arguments and paths on a host. */
+/** The checks for values that become arguments and paths on a host. */
 export interface Formats {
   /** An address, a name, an ID or a version. */
   readonly word: z.ZodType<string>;
@@ -32,22 +32,25 @@ export type PublicHost = Omit<HostRecord, keyof HostSecrets>;
 
 type Field<Key extends keyof RecordFields> = NonNullable<RecordFields[Key]>;
 
-const author = { who: text, folder: text, at: text };
+const author = { who: string, folder: string, at: string };
 const components = z.array(oneOf<Component>({ 'control-plane': true, kubelet: true, 'kube-proxy': true }));
 const documents = object<Field<'documents'>>({ cluster: document, kubelet: document, kubeProxy: document });
 
 export const revision = object<Revision>({
   ...author,
-  run: text,
+  run: string,
   serial: z.int(),
-  plan: text.optional(),
+  plan: string.optional(),
   tracksApply: z.literal(true).optional(),
 });
 
 const removal = object<CordonRecord>({
   ourCordon: z.boolean(),
   baseline: z.array(
-    z.object({ owner: object<OwnerRef>({ kind: text, namespace: text, name: text }), available: z.number() }),
+    object<CordonRecord['baseline'][number]>({
+      owner: object<OwnerRef>({ kind: string, namespace: string, name: string }),
+      available: z.number(),
+    }),
   ),
 });
 
@@ -62,7 +65,7 @@ const usedFolder = object<UsedFolder>({
     etcd: true,
     'etcd-wal': true,
   }),
-  path: text,
+  path: string,
 });
 
 export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
@@ -70,28 +73,28 @@ export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
     address: word,
     role: oneOf<NodeRole>({ master: true, node: true }),
     phase: oneOf<Phase>({ joining: true, joined: true, removing: true, wiping: true, forcing: true, tombstone: true }),
-    hostKey: text,
-    machineId: text,
+    hostKey: string,
+    machineId: string,
     name: word,
     nodeAddress: word,
-    ca: text.optional(),
+    ca: string.optional(),
     endpointName: word.optional(),
     memberId: word.optional(),
-    peerUrls: texts.optional(),
+    peerUrls: strings.optional(),
     balancer: z.array(word).optional(),
     removal: removal.optional(),
     grounds: oneOf<ForceReason>({ off: true, reinstalled: true, alive: true }).optional(),
-    failure: object<Failure>({ since: text, poweredOff: z.boolean().optional() }).optional(),
+    failure: object<Failure>({ since: string, poweredOff: z.boolean().optional() }).optional(),
     standsInFor: word.optional(),
-    addedBy: z.object(author).optional(),
-    images: texts.optional(),
+    addedBy: object<NonNullable<HostRecord['addedBy']>>(author).optional(),
+    images: strings.optional(),
     upgrading: oneOf<NonNullable<HostRecord['upgrading']>>({ first: true, further: true }).optional(),
     outdated: components.optional(),
     updated: components.optional(),
-    cordonedFor: text.optional(),
+    cordonedFor: string.optional(),
     etcdDataDir: folder.optional(),
     usedFolders: z.array(usedFolder).optional(),
-    preexisting: texts.optional(),
+    preexisting: strings.optional(),
     morePreexisting: z.int().optional(),
     wipeBegun: z.literal(true).optional(),
   };
@@ -100,21 +103,21 @@ export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
 export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
   return {
     images: object<InstalledImages>({
-      rootfs: z.object({ reference: text, version: text }).optional(),
-      patches: texts,
-      applications: texts,
-      lvscare: z.object({ image: text, vip: word }).optional(),
-      superseded: texts.optional(),
+      rootfs: object<NonNullable<InstalledImages['rootfs']>>({ reference: string, version: string }).optional(),
+      patches: strings,
+      applications: strings,
+      lvscare: object<NonNullable<InstalledImages['lvscare']>>({ image: string, vip: word }).optional(),
+      superseded: strings.optional(),
     }).optional(),
     registry: object<Field<'registry'>>({ address: word, domain: word, target: word }).optional(),
     restore: object<Field<'restore'>>({
-      backup: text,
+      backup: string,
       seed: word,
       token: word,
       phase: oneOf<Field<'restore'>['phase']>({ begun: true, restored: true, reconciled: true }),
     }).optional(),
     identity: object<ClusterIdentity>({
-      ca: text,
+      ca: string,
       version: word,
       endpoint: word.optional(),
       endpointName: word.optional(),
@@ -122,37 +125,40 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
       apiPort: z.int(),
       externalEtcd: z.boolean(),
     }).optional(),
-    clusterfile: text.optional(),
+    clusterfile: string.optional(),
     applied: desiredCluster.optional(),
-    lastApply: object<Field<'lastApply'>>({ ...author, digest: text }).optional(),
-    kubeconfig: text.optional(),
-    withdrawn: z.array(object<RemovedHost>({ address: word, name: word, editedFile: text.optional() })).optional(),
+    lastApply: object<Field<'lastApply'>>({ ...author, digest: string }).optional(),
+    kubeconfig: string.optional(),
+    withdrawn: z.array(object<RemovedHost>({ address: word, name: word, editedFile: string.optional() })).optional(),
     issued: oneOf<Field<'issued'>>({ tokens: true, certificates: true }).optional(),
     recovery: object<Field<'recovery'>>({ from: word, dead: z.array(word), token: word }).optional(),
     documents: documents.optional(),
     pendingDocuments: documents.optional(),
-    altNames: texts.optional(),
+    altNames: strings.optional(),
   };
 }
 
-/** The local record has a checksum and one writer. To refuse a value that muster wrote would lock its operator out. */
-const LOCAL: Formats = { word: text, folder: text };
+/**
+ * The local copy has a checksum and one writer, so only types are checked: a stricter check could lock the operator
+ * out.
+ */
+const LOCAL: Formats = { word: string, folder: string };
 
 export const clusterFields = object<RecordFields>(recordShape(LOCAL));
 
 export const hostSecrets = object<HostSecrets>({
   logins: z.array(login),
-  fileEdit: object<FileEdit>({ path: text, before: text, digestAfter: text }).optional(),
-  uninstall: text.optional(),
+  fileEdit: object<FileEdit>({ path: string, before: string, digestAfter: string }).optional(),
+  uninstall: string.optional(),
 });
 
-export const storedChange = object<Stored>({
+export const storedChange = object<StoredChange>({
   format: z.int(),
-  name: text,
-  lineage: text,
+  name: string,
+  lineage: string,
   serial: z.int().nonnegative(),
   trail: z.array(revision),
   fields: document,
-  put: z.array(object<StoredHost>({ ...hostShape(LOCAL), sealed: text })),
-  drop: texts,
+  put: z.array(object<StoredHost>({ ...hostShape(LOCAL), sealed: string })),
+  drop: strings,
 });

@@ -107,7 +107,8 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
 
   const onEtcd = <Reply>(effect: Effect<Reply>, isFit = takesWrites) => run.call(() => route(effect, isFit));
   const etcd = {
-    view: (unprobed?: string) => onEtcd((cluster) => (command.tell('viewEtcd'), viewOf(cluster, unprobed)), runsEtcd),
+    observe: (unprobed?: string) =>
+      onEtcd((cluster) => (command.tell('viewEtcd'), viewOf(cluster, unprobed)), runsEtcd),
     members: () => onEtcd(({ seats }) => seats.map(asListed)),
     removeMember: (id: string) =>
       onEtcd((cluster, master) => {

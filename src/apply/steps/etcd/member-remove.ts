@@ -25,7 +25,7 @@ export async function takeOutMember(id: string, context: StepContext): Promise<v
   let lastError = 'the member is still listed';
 
   const attempt = async (): Promise<string | undefined> => {
-    const { quorum, members } = await etcd.view(id);
+    const { quorum, members } = await etcd.observe(id);
     const leaving = members.find((member) => member.id === id);
     if (quorum && !leaving) return undefined;
     // Its own health matters only to whether there is a quorum now, which a read has just proved or disproved.

@@ -45,7 +45,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
 /** An etcd that has started without a quorum answers nobody. Any other failure says nothing about the quorum. */
 async function hasQuorum({ clients }: StepContext): Promise<boolean> {
   try {
-    const { quorum, slow } = await clients.etcd.view();
+    const { quorum, slow } = await clients.etcd.observe();
     if (slow) throw new Refusal(slowEtcd());
     return quorum;
   } catch (error) {

@@ -28,7 +28,7 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
   let member: ListedMember | undefined;
   if (context.host.etcdDataDir !== undefined) {
     await context.awaitResult(READY_MS, async () => {
-      const found = ownMember(context.host, (await context.clients.etcd.view()).members);
+      const found = ownMember(context.host, (await context.clients.etcd.observe()).members);
       member = found;
       return found?.healthy && !found.learner ? undefined : 'its etcd member is not yet a healthy voter';
     });

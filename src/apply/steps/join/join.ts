@@ -90,7 +90,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
 async function awaitRoomInEtcd({ name }: Join, context: StepContext): Promise<void> {
   let problem: Problem | undefined;
   await context.poll(ETCD_SETTLES_MS, async () => {
-    problem = checkAddition((await context.clients.etcd.view()).members, name);
+    problem = checkAddition((await context.clients.etcd.observe()).members, name);
     return problem && 'waiting for every etcd member to be healthy';
   });
   if (problem) throw new Refusal(problem);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { writeClusterfileText } from '../../../clusterfile/edit/remove-hosts.js';
+import { writeClusterfileText } from '../../../clusterfile/file.js';
 import { parseClusterfile } from '../../../clusterfile/read/read.js';
 import { OperatorError } from '../../../model/problem.js';
 import { cannotWrite } from '../../interact/write-error.js';

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
-import { withImages, writeClusterfileText } from '../../../clusterfile/edit/remove-hosts.js';
+import { withImages } from '../../../clusterfile/edit/set-images.js';
+import { writeClusterfileText } from '../../../clusterfile/file.js';
 import { parseEnvFlags } from '../../../clusterfile/read/inputs.js';
 import { parseClusterfile, readClusterfileText } from '../../../clusterfile/read/read.js';
 import { applyClusterfile, editAndApply } from '../../../commands/apply.js';
