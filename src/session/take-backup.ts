@@ -5,7 +5,10 @@ import type { Clients } from '../observe/clients.js';
 import type { BackupSource } from '../state/backup.js';
 
 /** etcd's snapshot, with the keys that make its content usable. */
-export async function takeBackup(clients: Clients, { name, identity, hosts }: ClusterRecord): Promise<BackupSource> {
+export async function takeBackup(
+  clients: Clients,
+  { name, identity, hosts, documents }: ClusterRecord,
+): Promise<BackupSource> {
   if (!identity || identity.externalEtcd) {
     const message = identity ? "This cluster's etcd is external." : `${name} has not been created.`;
     throw new OperatorError({
@@ -22,7 +25,7 @@ export async function takeBackup(clients: Clients, { name, identity, hosts }: Cl
   const takenAt = new Date(clients.clock.now()).toISOString();
   const nodes = [...hosts.values()].map((host) => host.name);
   return {
-    header: { cluster: name, ca: identity.ca, version, takenAt, nodes, files },
+    header: { cluster: name, ca: identity.ca, version, takenAt, nodes, documents, files },
     snapshot: await clients.etcd.snapshot(),
   };
 }

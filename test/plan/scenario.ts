@@ -92,13 +92,14 @@ function amended(observed: Observed, { nodes = {}, apiServers }): Observed {
   return { ...observed, api, readyApiServers: apiServers && addressesOf(apiServers) };
 }
 
-/** Taken when the cluster had one more worker, w9. */
+/** Taken when the cluster had one more worker, w9, and before any kubeadm document was set. */
 const backupOf = ({ record }: PlanInput) => ({
   cluster: record.name,
   ca: CA,
   version: record.identity.version,
   takenAt: '2029-12-31T03:00:00.000Z',
   nodes: [...[...record.hosts.values()].map(({ name }) => name), 'w9'],
+  documents: { cluster: {}, kubelet: {}, kubeProxy: {} },
   files: {},
 });
 

@@ -3,7 +3,8 @@ import { balancerFor } from '../../model/api-endpoint.js';
 import type { BackupHeader } from '../../model/backup.js';
 import { withoutAddresses } from '../../model/desired.js';
 import { isLoggedIn } from '../../model/observed.js';
-import { isInService, type Phase } from '../../model/record.js';
+import { type ClusterRecord, type HostRecord, isInService, type Phase, type RecordChange } from '../../model/record.js';
+import type { Component } from '../../model/rollout.js';
 import type { StepTarget } from '../../model/step.js';
 import { canFence } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
@@ -12,6 +13,8 @@ import { describeAccess } from '../inventory/explain.js';
 import { matchHosts } from '../inventory/match-hosts.js';
 import { addMembershipSteps } from '../membership/plan.js';
 import { apiEndpoint, type PlanInput } from '../plan-input.js';
+import { changedComponents } from '../rollout/config-diff.js';
+import { listDue } from '../rollout/reconfigure.js';
 
 /**
  * A restored etcd is the past. These steps bring it up to the record: who is fenced, who has left, and who has joined
@@ -37,6 +40,12 @@ export function addReconcileSteps(
     ...(fences?.length ? [`fence ${formatList(fences.map(({ name }) => name))}`] : []),
   ];
   const reconcile = builder.add({ kind: 'reconcile', fences, nodes, ...seed, detail: work.join('; ') });
+
+  const changed = changedSinceBackup(record, header);
+  if (changed.length > 0)
+    builder.warn(
+      advice`The backup has an older configuration of ${formatList(changed)}, which hosts that join will get. To roll out the Clusterfile's again, afterwards run: ${muster('apply')}`,
+    );
 
   // A kubelet registers only when it starts, and one that joined after the backup has no Node in it.
   const restart = { kind: 'restart-kubelet', detail: '' } as const;
@@ -67,6 +76,25 @@ export function addReconcileSteps(
   const member = { id: seedRecord?.memberId ?? 'restored', name: seed.name, peerUrls: [], learner: false };
   const etcd = { quorum: true, members: [{ ...member, leader: true, answers: true, healthy: true }] };
   return { ...input, observed: { at: observed.at, hosts: probes, api, etcd } };
+}
+
+/** The components whose configuration has been changed since the backup was taken. */
+function changedSinceBackup({ documents }: ClusterRecord, header: BackupHeader): Component[] {
+  return documents && header.documents ? changedComponents(header.documents, documents) : [];
+}
+
+/**
+ * A restore brings back the old ConfigMaps, while the hosts keep their newer configuration. Recording that makes the
+ * next apply bring both in line with the Clusterfile.
+ */
+export function recordRestoredDocuments(record: ClusterRecord, header: BackupHeader): RecordChange {
+  const changed = changedSinceBackup(record, header);
+  if (changed.length === 0) return {};
+  const put = [...record.hosts.values()].filter(isInService).map((host): HostRecord => {
+    const due = listDue({ ...host, updated: [] }, changed);
+    return { ...host, outdated: due.length > 0 ? due : undefined, updated: undefined };
+  });
+  return { fields: { documents: header.documents, pendingDocuments: undefined }, put };
 }
 
 /** The other masters join the restored one as any master does, and those that are dead leave as any does. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { BackupHeader } from '../../model/backup.js';
 import { absolutePath, object, string, strings } from './check.js';
+import { documents } from './record.js';
 
 export const backupHeader = object<BackupHeader>({
   cluster: string,
@@ -8,6 +9,7 @@ export const backupHeader = object<BackupHeader>({
   version: string,
   takenAt: z.iso.datetime(),
   nodes: strings,
+  documents: documents.optional(),
   // A restore writes each of these on a master.
   files: z.record(absolutePath, z.base64(), {
     error: ({ code }) => (code === 'invalid_key' ? 'expected an absolute path without ".."' : undefined),

@@ -34,7 +34,7 @@ type Field<Key extends keyof RecordFields> = NonNullable<RecordFields[Key]>;
 
 const author = { who: string, folder: string, at: string };
 const components = z.array(oneOf<Component>({ 'control-plane': true, kubelet: true, 'kube-proxy': true }));
-const documents = object<Field<'documents'>>({ cluster: document, kubelet: document, kubeProxy: document });
+export const documents = object<Field<'documents'>>({ cluster: document, kubelet: document, kubeProxy: document });
 
 export const revision = object<Revision>({
   ...author,

@@ -55,7 +55,7 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   await store.change({ fields: { restore: { ...restore, phase: 'restored' } }, put });
 }
 
-function backupOf({ session: { backup } }: StepContext): Backup {
+export function backupOf({ session: { backup } }: StepContext): Backup {
   if (!backup) throw new Error('This session has no backup.');
   return backup;
 }
