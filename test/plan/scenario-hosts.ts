@@ -2,12 +2,16 @@ import type { HostProbe, Member, Observed, ObservedNode } from '../../src/model/
 import type { ClusterRecord, HostRecord } from '../../src/model/record.js';
 
 const CONDITIONS = [
-  // What we find at its address. Only a host that is `dead` or `reinstalled` has stopped its kubelet and its etcd.
+  // What we find at its address. Of these, only a host that is `dead` or `reinstalled` has stopped its kubelet and its etcd.
   ...['dead', 'hidden', 'refuses-login', 'new-key', 'reinstalled'],
   // What the cluster has of it.
   ...['no-node', 'no-member', 'learner', 'fenced'],
   // Its etcd has started since the quorum went, and answers nobody.
   'rebooted',
+  // Somebody has run `kubeadm reset` on it.
+  'reset',
+  // It answers over SSH, but its etcd does not run.
+  'etcd-down',
 ];
 
 export interface Host {
@@ -53,7 +57,8 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
   const unknown = hosts.flatMap(({ is }) => is).find((word) => !CONDITIONS.includes(word));
   if (unknown) throw new Error(`"${unknown}" is none of ${CONDITIONS.join(', ')}.`);
   const recorded = ({ name }: Host) => record.hosts.get(addressOf(name));
-  const peerProbe = hosts.find(({ isMember, is }) => isMember && is.every((word) => word === 'rebooted'))?.name;
+  const canProbe = (host: Host) => host.isMember && recorded(host).phase !== 'joining';
+  const peerProbe = hosts.find((host) => canProbe(host) && host.is.every((word) => word === 'rebooted'))?.name;
   const seen = {
     at: Date.UTC(2030, 0),
     hosts: new Map(hosts.map((host) => [addressOf(host.name), sightingOf(host, recorded(host), peerProbe, version)])),
@@ -82,7 +87,7 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
   return { ...seen, etcd, api };
 }
 
-const runs = ({ is }: Host) => !is.includes('dead') && !is.includes('reinstalled');
+const runs = ({ is }: Host) => !['dead', 'reinstalled', 'reset', 'etcd-down'].some((word) => is.includes(word));
 
 function sightingOf(host: Host, recorded: HostRecord | undefined, peerProbe: string, version: string): HostProbe {
   const { name, is } = host;
@@ -98,7 +103,7 @@ function sightingOf(host: Host, recorded: HostRecord | undefined, peerProbe: str
   if (is.includes('new-key')) return failing('host-key-changed', `${address} shows a new host key.`);
 
   const isNew = is.includes('reinstalled');
-  const hasOurs = recorded !== undefined && !isNew;
+  const hasOurs = recorded !== undefined && !isNew && !is.includes('reset');
   const software = { kubeadm: version, kubelet: version, criSocket: 'unix:///run/containerd/containerd.sock' };
   const facts = {
     hostname: name,

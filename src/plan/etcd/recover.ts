@@ -15,7 +15,7 @@ import type { PlanInput } from '../plan-input.js';
 import { recoverCommand, START_OVER } from '../safety/cluster-guards.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkUnknownState } from '../safety/unknown-state.js';
-import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from './survivor.js';
+import { canRecoverFrom, hasLostData, isGone, recordedVoters, recoveryCandidates } from './survivor.js';
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
 export function planRecovery(input: PlanInput, from: string, dead: readonly string[]): Plan {
@@ -72,9 +72,9 @@ function addRecoverySteps(
     ({ member, address, access }) => !(isRebuilt && member) && (dead.includes(address) || access === 'logged-in'),
   );
   const changes = leaving.map((entry): MembershipChange => {
-    const isWiped = entry.access === 'logged-in' && !dead.includes(entry.address);
+    const isWiped = hasLostData(entry) || (entry.access === 'logged-in' && !dead.includes(entry.address));
     const leave = isWiped
-      ? { reason: 'has the old etcd' }
+      ? { reason: hasLostData(entry) ? 'has lost its data' : 'has the old etcd' }
       : { reason: `dead: ${describeAccess(entry)}`, grounds: 'off' as const };
     return { entry, leave };
   });

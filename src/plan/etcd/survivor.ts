@@ -11,11 +11,22 @@ export function canRecoverFrom({ access, recorded, facts }: MatchedHost): boolea
   );
 }
 
+/** The recorded machine answers, but its etcd and all its Kubernetes files are gone, as after a `kubeadm reset`. */
+export function hasLostData({ access, facts }: MatchedHost): boolean {
+  return access === 'logged-in' && facts?.kubernetesFiles.length === 0 && !facts.hasEtcdData;
+}
+
+/** Whether nothing that is done on this master through SSH can bring its etcd back. */
+export function isMissing(entry: MatchedHost): boolean {
+  return entry.access !== 'logged-in' || hasLostData(entry);
+}
+
 /** Whether a recovery may take this master for dead. One that we merely cannot log in to may still be voting. */
-export function isGone({ access, member, probe }: MatchedHost): boolean {
+export function isGone(entry: MatchedHost): boolean {
+  const { access, member, probe } = entry;
   // A survivor that never finished joining is no witness, so the silence of the member must do instead.
   const isSilent = !isLoggedIn(probe) && probe?.failure === 'unreachable' && !probe.peerProbe;
-  return !member?.answers && (access === 'dead' || access === 'different-machine' || isSilent);
+  return !member?.answers && (access === 'dead' || access === 'different-machine' || isSilent || hasLostData(entry));
 }
 
 /** The masters that the record takes for etcd's voters. One that was lost halfway through its join may have been one. */
@@ -36,6 +47,6 @@ export function recoveryCandidates({ observed, record }: PlanInput, entries: rea
   const inPhase = (phase: string): MatchedHost[] =>
     voters.filter((entry) => canRecoverFrom(entry) && entry.recorded?.phase === phase);
   const staying = inPhase('joined');
-  const hasLostAny = voters.some(({ access }) => access !== 'logged-in');
+  const hasLostAny = voters.some(isMissing);
   return hasLostAny && staying.length < majorityOf(voters.length) ? [...staying, ...inPhase('removing')] : [];
 }

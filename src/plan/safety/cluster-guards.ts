@@ -2,14 +2,22 @@ import { advice, muster, type Text } from '../../model/advice.js';
 import { majorityOf } from '../../model/majority.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import type { ClusterRecord } from '../../model/record.js';
+import { type ClusterRecord, isInService } from '../../model/record.js';
 import type { Blocked } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
-import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from '../etcd/survivor.js';
+import {
+  canRecoverFrom,
+  hasLostData,
+  isGone,
+  isMissing,
+  recordedVoters,
+  recoveryCandidates,
+} from '../etcd/survivor.js';
 import { cannotJoin, describeAccess } from '../inventory/explain.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import { isForcedOut } from '../inventory/wanted-hosts.js';
 import type { PlanInput } from '../plan-input.js';
+import { hasExpired } from './outage.js';
 import { describeMember } from './quorum.js';
 import { checkUnknownState } from './unknown-state.js';
 
@@ -44,27 +52,35 @@ export function checkControlPlane(input: PlanInput, inventory: Inventory): Block
   }
   if (observed.api && (observed.etcd || record.identity.externalEtcd)) return [];
 
-  const hasExpired = masters.some(({ facts }) => facts?.certificates?.some(({ expires }) => expires < observed.at));
-  const [survivor] = hasExpired ? [] : recoveryCandidates(input, inventory.entries);
-  const gone = recordedVoters(inventory.entries).filter(({ access }) => access !== 'logged-in');
+  const anyExpired = masters.some((entry) => hasExpired(entry, observed.at));
+  const [survivor] = anyExpired ? [] : recoveryCandidates(input, inventory.entries);
+  const gone = recordedVoters(inventory.entries).filter(isMissing);
   if (survivor && gone.every(isGone)) return [{ host: survivor.address, ...silentQuorum(survivor, gone) }];
   const absent = masters.filter(({ access }) => access !== 'logged-in');
   const reasons = absent.map((entry) => `${entry.name}: ${describeAccess(entry)}`);
   return on(masters, {
     code: 'no-control-plane',
     message: [observed.error ?? 'The cluster does not answer.', ...reasons].join('\n'),
-    next: advice`Nothing changes until a master works. ${hasExpired ? RENEW : adviseOn(masters)}`,
+    next: advice`Nothing changes until a master works. ${anyExpired ? RENEW : adviseOn(masters, inventory)}`,
   });
 }
 
-/** Starting over is named only when no master can still be serving. */
-function adviseOn(masters: readonly MatchedHost[]): Text {
+/** Starting over is named only when there is evidence that no master can serve again. */
+function adviseOn(masters: readonly MatchedHost[], { entries }: Inventory): Text {
   const standing = masters.filter((entry) => !isLost(entry));
   if (standing.length === 0) return START_OVER;
   const reached = standing.filter(({ access }) => access === 'logged-in').map(({ name }) => name);
-  return reached.length > 0
-    ? `See why the control plane on ${formatList(reached)} does not answer, by running there: journalctl -u kubelet`
-    : `Check this machine's connection and logins to ${formatList(standing.map(({ name }) => name))}, and run this again.`;
+  const check =
+    reached.length > 0
+      ? `See why the control plane on ${formatList(reached)} does not answer, by running there: journalctl -u kubelet`
+      : `Check this machine's connection and logins to ${formatList(standing.map(({ name }) => name))}, and run this again.`;
+
+  // A half-joined or half-wiped host may have no copy of the data, and is never asked to probe a silent master.
+  // If only such hosts answer, waiting brings no better evidence.
+  const answering = entries.filter(({ recorded, access }) => recorded && access === 'logged-in');
+  const hasNoWitness = answering.length > 0 && !answering.some(({ recorded }) => recorded && isInService(recorded));
+  const mayAllBeLost = hasNoWitness && standing.every((entry) => answering.includes(entry) || isGone(entry));
+  return mayAllBeLost ? advice`${check}\n${START_OVER}` : check;
 }
 
 function isLost({ access, facts }: MatchedHost): boolean {
@@ -153,7 +169,7 @@ function silentQuorum(survivor: MatchedHost, absent: readonly MatchedHost[]): Pr
     code: 'no-quorum',
     message: [
       `The etcd on ${survivor.name} does not answer, and too few masters are up for a quorum. Nothing can be changed.`,
-      ...absent.map((entry) => `${entry.name}: ${describeAccess(entry)}`),
+      ...absent.map((entry) => `${entry.name}: ${hasLostData(entry) ? 'its data is gone' : describeAccess(entry)}`),
     ].join('\n'),
     next: advice`Bring ${formatList(names)} back. If that cannot be done, run: ${recoverCommand(survivor.name, names)}`,
   };
@@ -166,8 +182,9 @@ function lostQuorum({ observed }: PlanInput, seated: readonly MatchedHost[]): Pr
     ({ member, access, recorded }) =>
       member?.answers && !member.learner && access === 'logged-in' && recorded && !isForcedOut(recorded),
   );
-  const absent = seated.filter(({ access }) => access !== 'logged-in');
+  const absent = seated.filter(isMissing);
   const dead = absent.every(isGone) ? absent.map(({ name }) => name) : [];
+  const hasOldCertificates = seated.some((entry) => !entry.member?.answers && hasExpired(entry, observed.at));
   const recover =
     survivor && dead.length > 0 ? advice` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
   return {
@@ -175,6 +192,8 @@ function lostQuorum({ observed }: PlanInput, seated: readonly MatchedHost[]): Pr
     message:
       `etcd has lost its quorum: ${members.length - down.length} of ${members.length} members answer, and it needs ` +
       `${majorityOf(members.length)} that reach each other. Nothing can be changed.`,
-    next: advice`Bring ${down.length > 0 ? formatList(down.map(describeMember)) : 'the network between them'} back.${recover}`,
+    next: hasOldCertificates
+      ? RENEW
+      : advice`Bring ${down.length > 0 ? formatList(down.map(describeMember)) : 'the network between them'} back.${recover}`,
   };
 }

@@ -1,0 +1,2 @@
+cluster: m1 m2
+hosts: { m2: reset }

@@ -1,0 +1,3 @@
+cluster: m1 m2
+hosts:
+  m2: { is: etcd-down, facts: { certificates: [{ name: etcd-server, expires: 0 }] } }

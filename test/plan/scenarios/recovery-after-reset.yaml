@@ -1,0 +1,3 @@
+cluster: m1 m2
+hosts: { m2: reset }
+command: recover m1 m2
