@@ -4,9 +4,8 @@ import type { CommandContext, CommandResult } from '../../src/commands/context.j
 import { recoverQuorum, removeEtcdMember, restoreBackup } from '../../src/commands/etcd.js';
 import { removeNodes } from '../../src/commands/node-remove.js';
 import { replaceNode } from '../../src/commands/node-replace.js';
-import { observeCluster } from '../../src/commands/observe-cluster.js';
 import { abortRemovals, cleanUpNode, forgetNode, resetCluster } from '../../src/commands/repair.js';
-import { statusOf } from '../../src/plan/status/status.js';
+import { readStatus } from '../../src/commands/status.js';
 import { takeBackup } from '../../src/session/take-backup.js';
 import { addressOf } from './model/host.js';
 import type { Command } from './referee.js';
@@ -41,7 +40,7 @@ export const COMMANDS: Record<string, Action> = {
       upToDate: 'up-to-date' in flags,
     }),
   status: async (context, _, command) => {
-    command.tell('status', (command.operator.status = statusOf(await observeCluster(context, { scope: [] }))));
+    command.tell('status', (command.operator.status = await readStatus(context)));
     return {};
   },
   'certs renew': (context) => renewCerts(context),

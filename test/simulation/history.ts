@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import type { Step } from '../../src/model/step.js';
 import { IGNORABLE, type Mishap } from './fakes/run.js';
 import { FATAL, type Settings } from './model/settings.js';
 import { HOSTS } from './model/site.js';
@@ -60,12 +61,20 @@ const weighted = <Value>(...choices: [number, fc.Arbitrary<Value>][]) =>
   fc.oneof(...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 // Without this, most numbers would be drawn from the two ends of their range.
 const upTo = (max: number, min = 1) => fc.noBias(fc.integer({ min, max }));
-const record = <Shape>(shape) => fc.record<Shape>(shape, { noNullPrototype: true });
+const record = <Shape>(shape: Record<string, fc.Arbitrary<unknown>>) =>
+  fc.record(shape, { noNullPrototype: true }) as fc.Arbitrary<Shape>;
 
 // The low numbers are the masters, and the hosts that are in the cluster from the start.
 const host = fc.oneof(upTo(4), upTo(HOSTS));
 const at = fc.oneof(upTo(60), upTo(160));
-const during = fc.constantFrom('join', 'drain', 'etcd-member-remove', 'ssh-cleanup', 'reconfigure', 'etcd-restore');
+const during = fc.constantFrom<Step['kind']>(
+  'join',
+  'drain',
+  'etcd-member-remove',
+  'ssh-cleanup',
+  'reconfigure',
+  'etcd-restore',
+);
 const crash = record<Mishap>({ what: fc.constant('crash'), at });
 const mishap = weighted<Mishap | undefined>(
   [4, fc.constant(undefined)],

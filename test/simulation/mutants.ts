@@ -2,19 +2,25 @@ import type { Mishap } from './fakes/run.js';
 import { type Event, type History, muster } from './history.js';
 import { FATAL } from './model/settings.js';
 
-/** A fault that is planted in the product, to show that the simulation would find it. */
-export type Mutant = {
-  fault: string;
+/** A change to one function of the product. */
+export type Patch = {
   /** A function of `src/`, or `Class.method`, in whichever file declares it. */
   in: string;
-  /** The number of the promise that the referee must find broken. */
-  breaks: number;
-  /** A short history that shows it. It keeps every promise when the fault is not planted. */
-  history: History;
 } & (
   | { /** Takes the place of the function's body. */ body: string }
   | { /** Runs before the function's body. */ prelude: string }
 );
+
+/** A fault that is planted in the product, to show that the simulation would find it. */
+export type Mutant = Patch & {
+  fault: string;
+  /** Where the product has a second check that would hide the fault, this removes that too. */
+  also?: Patch;
+  /** The number of the promise that the referee must find broken. */
+  breaks: number;
+  /** A short history that shows it. It keeps every promise when the fault is not planted. */
+  history: History;
+};
 
 const [apply, status] = [muster('apply'), muster('status')];
 const [deploy, wait] = [{ do: 'deploy' }, { do: 'wait' }] as const;
@@ -54,6 +60,7 @@ export const mutants: Mutant[] = [
     fault: 'our own lost link is taken for a lost cluster',
     in: 'checkOwnConnection',
     body: `return [];`,
+    also: { in: 'isLost', body: `return true;` },
     breaks: 1,
     history: after(3, 0, muster('apply', { what: 'lost-link', at: 1, seconds: 3600 })),
   },
@@ -145,6 +152,7 @@ export const mutants: Mutant[] = [
     fault: 'a host that was reset by hand, and has other work, is wiped',
     in: 'hasNothingToWipe',
     body: `return false;`,
+    also: { in: 'chooseWipeScope', prelude: `facts = undefined;` },
     breaks: 6,
     history: after(1, 2, { do: 'reset by hand', host: 3 }, wait, muster('node remove h3')),
   },

@@ -1,5 +1,6 @@
 import type { RunHooks } from '../../src/apply/run-plan.js';
 import type { CommandContext } from '../../src/commands/context.js';
+import { formatText, type Text } from '../../src/model/advice.js';
 import type { DesiredCluster } from '../../src/model/desired.js';
 import type { RunOutcome } from '../../src/model/event.js';
 import { OperatorError } from '../../src/model/problem.js';
@@ -9,13 +10,14 @@ import type { Plan } from '../../src/model/step.js';
 import { type ConnectionOptions, openSession, type Session } from '../../src/session/session.js';
 import type { Backup } from '../../src/state/backup.js';
 import { observeRound, runTask } from '../../src/watch/round.js';
+import { nextCommands } from './advice.js';
 import { Clusterfile } from './clusterfile.js';
 import { COMMANDS, parseCommandLine } from './command-line.js';
-import { fakeLine } from './fakes/line.js';
+import { fakeConnections } from './fakes/connections.js';
 import { type Mishap, Run } from './fakes/run.js';
 import { StateFolder } from './fakes/state-folder.js';
-import { Site } from './model/site.js';
-import { type Command, type Exit, Referee } from './referee.js';
+import type { Site } from './model/site.js';
+import type { Command, Exit, Referee } from './referee.js';
 
 const CONNECTION = { parallel: 4 } as ConnectionOptions;
 
@@ -48,14 +50,7 @@ export class Operator {
 
   /** The commands that the last plan's refusals suggest, in their order. */
   get advice() {
-    return (this.plan?.blocked ?? []).flatMap(({ next }) =>
-      [...next.matchAll(/muster ([^\n&(),]+)|add (--[a-z-]+(?: [\d.]{7,})?)/g)]
-        .map(
-          ([, command, flag]) =>
-            command?.trim() ?? `${this.lastTyped.startsWith('etcd restore') ? this.lastTyped : 'apply'} ${flag}`,
-        )
-        .filter((command) => !/^(status|plan|import)|USER|HOST/.test(command)),
-    );
+    return (this.plan?.blocked ?? []).flatMap(({ next }) => nextCommands(next, this.lastTyped));
   }
 
   /** Types a command, and waits for its end. */
@@ -70,7 +65,7 @@ export class Operator {
     const { site } = this;
     const line = parseCommandLine(text);
     if (line.name === 'etcd restore' && !this.backup) return 'failed';
-    const run = new Run(site, mishap);
+    const run = new Run(site, this.referee.defects, mishap);
     const command = this.referee.follow({ site, run, line, operator: this, listed: new Map(this.file) });
     for (const address of this.file.keys()) this.everListed.add(address);
 
@@ -79,7 +74,7 @@ export class Operator {
     this.note(`\n${this.name}$ muster ${text}`);
     const work = (line.name === 'watch' ? this.watch(command) : this.runCommand(command)).catch((error) => {
       if (!(error instanceof OperatorError)) throw error;
-      this.say(command, `${error.message} ${error.problem.next}`);
+      this.say(command, `${error.message} ${formatText(error.problem.next)}`);
       return 'failed' as const;
     });
     const exit = await Promise.race([work, run.killed]);
@@ -107,12 +102,15 @@ export class Operator {
   private async watch(command: Command): Promise<RunOutcome> {
     const { applied } = this.folder.record;
     if (!applied) return 'done';
-    const { hasNews, chores } = await this.withSession(command, applied, false, observeRound);
+    const { hasNews, chores } = await this.withSession(command, applied, false, (session) =>
+      observeRound(session, this.folder.id),
+    );
     if (!hasNews && chores.length === 0) return 'done';
     const control = {
       ...this.controlOf(command),
+      folderId: this.folder.id,
       announce: (plan: Plan) => this.read(command, plan),
-      note: (text: string) => this.say(command, text),
+      note: (text: Text) => this.say(command, text),
     };
     const outcomes = await this.withSession(command, applied, true, (session) => runTask(session, chores, control));
     return [...outcomes.values()].find((outcome) => outcome !== 'done') ?? 'done';
@@ -129,7 +127,7 @@ export class Operator {
       { desired, record: this.folder.record },
       {
         connection: CONNECTION,
-        connect: async (_, pins, record) => fakeLine(command, pins, record),
+        connect: async (_, pins, record) => fakeConnections(command, pins, record),
         writer: writes ? { who: this.name, command: command.line.name } : undefined,
         note: (text) => this.say(command, text),
       },
@@ -181,8 +179,8 @@ export class Operator {
     command.tell('plan', plan);
   }
 
-  private say(command: Command, text: string) {
-    this.note(text);
+  private say(command: Command, text: Text) {
+    this.note(formatText(text));
     command.tell('output', text);
   }
 }

@@ -21,14 +21,14 @@ interface Place {
 export async function plantMutants() {
   const paths = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.ts'));
   const files = new Map(paths.map((path) => [join(SOURCE, path), readFileSync(join(SOURCE, path), 'utf8')]));
-  const places = new Map(mutants.map((mutant) => [mutant, findBodies(mutant.in, files)]));
+  const patches = mutants.flatMap((mutant) =>
+    [mutant, mutant.also].filter(Boolean).map((patch) => ({ mutant, patch, places: findBodies(patch.in, files) })),
+  );
 
   function transform(code: string, path: string) {
-    const here = mutants.flatMap((mutant) =>
-      places.get(mutant).flatMap((at) => (at.path === path ? { mutant, ...at } : [])),
-    );
-    for (const { mutant, offset } of here.sort((a, b) => b.offset - a.offset)) {
-      const fault = 'body' in mutant ? `${mutant.body} return;` : mutant.prelude;
+    const here = patches.flatMap((each) => each.places.flatMap((at) => (at.path === path ? { ...each, ...at } : [])));
+    for (const { mutant, patch, offset } of here.sort((a, b) => b.offset - a.offset)) {
+      const fault = 'body' in patch ? `${patch.body} return;` : patch.prelude;
       code = `${code.slice(0, offset)} if (globalThis.plantedFault === ${JSON.stringify(mutant.fault)}) { ${fault} }${code.slice(offset)}`;
     }
     return code;
@@ -52,8 +52,8 @@ export async function plantMutants() {
 
   /** Returns what caught the mutant. Throws if it survives, or if the test of it proves nothing. */
   async function kill(mutant: Mutant) {
-    const { length } = places.get(mutant);
-    if (length !== 1) throw new Error(`It no longer applies: src/ declares ${mutant.in} ${length} times.`);
+    const stale = patches.find((each) => each.mutant === mutant && each.places.length !== 1);
+    if (stale) throw new Error(`It no longer applies: src/ declares ${stale.patch.in} ${stale.places.length} times.`);
     const without = await firstViolation(mutant.history);
     if (without) throw new Error(`Its history fails without it. ${without}`);
     const violation = await firstViolation(mutant.history, mutant.fault);

@@ -5,11 +5,11 @@ import type { Status } from '../../src/model/status.js';
 import type { Plan, Step } from '../../src/model/step.js';
 import type { WipeScope } from '../../src/model/wipe.js';
 import type { CommandLine } from './command-line.js';
-import { Run } from './fakes/run.js';
-import { Host } from './model/host.js';
+import type { Run } from './fakes/run.js';
+import type { Host } from './model/host.js';
 import type { Settings } from './model/settings.js';
-import { Site } from './model/site.js';
-import { Operator } from './operator.js';
+import type { Site } from './model/site.js';
+import type { Operator } from './operator.js';
 import { PROMISES } from './promises/index.js';
 
 export type Exit = RunOutcome | 'killed';
@@ -119,6 +119,8 @@ export class Memory {
  */
 export class Referee {
   readonly broken: string[] = [];
+  /** Faults of the simulation itself. A history that has one proves nothing. */
+  readonly defects: string[] = [];
   readonly memory = new Memory();
 
   require(number: number): Require {

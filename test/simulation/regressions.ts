@@ -198,4 +198,52 @@ export const regressions: Record<string, History> = {
     workers: 1,
     events: [muster('apply', { what: 'crash', at: 14 }), muster('apply --force-remove h1', { what: 'crash', at: 20 })],
   },
+  'a cluster whose only master is lost before any other host has finished joining is begun again': {
+    masters: 1,
+    workers: 1,
+    events: [muster('apply', { what: 'crash', during: 'join', at: 10 }), { do: 'off', host: 1 }],
+  },
+  'etcd is recovered after one of two masters was reset by hand': {
+    masters: 2,
+    workers: 0,
+    events: [apply, { do: 'reset by hand', host: 2 }],
+  },
+  'the same holds once the other master has rebooted, and its etcd is silent': {
+    masters: 2,
+    workers: 0,
+    events: [apply, { do: 'reset by hand', host: 2 }, { do: 'off', host: 1 }, { do: 'on', host: 1 }],
+  },
+  'a setting that a restore has taken back is rolled out again': {
+    masters: 3,
+    workers: 1,
+    events: [
+      apply,
+      muster('etcd backup'),
+      { do: 'set', part: 'kube-scheduler', value: 1 },
+      { do: 'set', part: 'kubelet', value: 2 },
+      apply,
+      muster('etcd restore'),
+    ],
+  },
+  'hosts lose a setting that neither the restored backup nor the file has': {
+    masters: 1,
+    workers: 1,
+    events: [
+      apply,
+      muster('etcd backup'),
+      { do: 'set', part: 'kubelet', value: 2 },
+      apply,
+      muster('etcd restore'),
+      { do: 'revert file' },
+    ],
+  },
+  'a renewal of expired certificates that was killed halfway is advised again': {
+    masters: 2,
+    workers: 0,
+    events: [
+      apply,
+      { do: 'wait a year' },
+      muster('certs renew', { what: 'crash', during: 'renew-certificates', at: 9 }),
+    ],
+  },
 };

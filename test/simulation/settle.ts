@@ -1,4 +1,6 @@
-import { Host } from './model/host.js';
+import { formatText } from '../../src/model/advice.js';
+import { commandsIn } from './advice.js';
+import type { Host } from './model/host.js';
 import { DEFAULTS, isFatal } from './model/settings.js';
 import type { Scene } from './play.js';
 import { findFault, rosterOf } from './promises/11-healthy-means-it-works.js';
@@ -21,26 +23,26 @@ export async function settle(scene: Scene, deadReturn: boolean) {
     const flags = STANDING_FLAGS.filter((flag) => followed.includes(`apply ${flag}`));
     const exit = await operator.type(['apply', ...flags].join(' '));
     if (!operator.plan) continue;
-    if (exit === 'done' && operator.plan.warnings.some((text) => text.includes('muster watch'))) {
+    if (exit === 'done' && operator.plan.warnings.some((text) => commandsIn(text).includes('watch'))) {
       await operator.type('watch');
       continue;
     }
-    const comeback = /muster (node remove \S+ --force)$/m.exec(
-      operator.plan.warnings.filter((text) => text.includes('off again')).join('\n'),
-    );
-    if (exit === 'done' && comeback && !site.at(comeback[1].split(' ')[2]).isOn) {
-      await operator.type(comeback[1]);
+    const [removeAgain] = operator.plan.warnings
+      .filter((text) => formatText(text).includes('off again'))
+      .flatMap(commandsIn);
+    if (exit === 'done' && removeAgain && !site.at(removeAgain.split(' ')[2]).isOn) {
+      await operator.type(removeAgain);
       continue;
     }
     if (exit === 'done' && operator.plan.steps.length === 0) {
       await operator.type('status');
-      if (!operator.status.warnings.some((text) => text.endsWith('muster certs renew'))) return checkArrival(scene);
+      if (!operator.status.warnings.flatMap(commandsIn).includes('certs renew')) return checkArrival(scene);
       await operator.type('certs renew');
       continue;
     }
     if (operator.plan.steps.length > 0) continue;
 
-    const restart = operator.plan.blocked.find(({ next }) => next.endsWith('systemctl restart kubelet'));
+    const restart = operator.plan.blocked.find(({ next }) => formatText(next).endsWith('systemctl restart kubelet'));
     if (restart) {
       site.at(restart.host).hasRegistered = false;
       continue;
@@ -54,7 +56,7 @@ export async function settle(scene: Scene, deadReturn: boolean) {
     const withMoreFlags = operator.advice.find((each) => each.startsWith(`${line} --`));
     if (withMoreFlags) await operator.type(withMoreFlags);
     for (const { host, next } of operator.plan?.blocked ?? []) {
-      if (next.endsWith('switch the machine off.') && !operator.file.has(host)) site.at(host).powerOff();
+      if (formatText(next).endsWith('switch the machine off.') && !operator.file.has(host)) site.at(host).powerOff();
     }
   }
   referee.require(7)(false, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);

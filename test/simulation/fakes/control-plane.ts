@@ -1,11 +1,14 @@
+import type { Etcd } from '../../../src/etcd/etcd.js';
+import type { Kube } from '../../../src/kube/kube.js';
 import { NoRoute } from '../../../src/model/no-route.js';
 import type { ObservedNode } from '../../../src/model/observed.js';
 import { messageOf, OperatorError } from '../../../src/model/problem.js';
 import type { SshTarget } from '../../../src/model/shell.js';
-import { Cluster, type Node, type Seat } from '../model/cluster.js';
-import { Host } from '../model/host.js';
+import type { Cluster, Node, Seat, Shared } from '../model/cluster.js';
+import type { Host } from '../model/host.js';
 import { toDocuments } from '../model/settings.js';
 import type { Command } from '../referee.js';
+import { fake } from './fake.js';
 import { logIn } from './machine.js';
 import { fakePods } from './pods.js';
 import { sshError } from './run.js';
@@ -49,27 +52,33 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
   };
   const none = () => api.read(() => []);
 
-  const readShared = (key: 'state' | 'lock') => run.background(() => route(({ shared }) => shared[key]));
-  const writeShared = (key: 'state' | 'lock', value: unknown, version?: string) =>
+  const readShared = <Key extends keyof Shared>(key: Key) => run.background(() => route(({ shared }) => shared[key]));
+  const writeShared = <Key extends keyof Shared>(key: Key, value: Shared[Key]['value'], version?: string) =>
     run.background(() =>
       route((cluster) => {
         command.tell('lock');
         if (cluster.shared[key].version !== version) return undefined;
-        return (cluster.shared[key] = { version: cluster.newId(), value }).version;
+        const written = { version: cluster.newId(), value };
+        cluster.shared = { ...cluster.shared, [key]: written };
+        return written.version;
       }),
     );
 
-  const kube = {
+  const kube = fake<Kube>(command, 'Kube', {
     version: () => api.read(() => site.version),
     access: () =>
-      api.read((_, master) => ({ master: { ...master, nodeAddress: master.address }, kubeconfig: 'admin' })),
+      api.read((cluster, master) => ({
+        master: { ...master, nodeAddress: master.address },
+        ca: cluster.ca,
+        kubeconfig: 'admin',
+      })),
     configuration: (name: string) =>
       api.read(({ settings }) => {
         const [cluster, kubelet] = toDocuments(settings);
         return { 'kubeadm-config': cluster || '{}', 'kubelet-config': kubelet || '{}' }[name];
       }),
     reroute() {},
-    nodes: {
+    nodes: fake<Kube['nodes']>(command, 'Nodes', {
       list: (name?: string) =>
         api.read((cluster) =>
           [...cluster.nodes.values()]
@@ -82,31 +91,33 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
         }),
       markOutOfService: (name: string) => api.write('mark out of service', name, () => true),
       delete: ({ name, uid }) =>
-        api.write('delete Node', name, ({ nodes }) => nodes.get(name)?.uid === uid && nodes.delete(name)),
-    },
-    fences: {
+        api.write('delete Node', name, ({ nodes }) => {
+          if (nodes.get(name)?.uid === uid) nodes.delete(name);
+        }),
+    }),
+    fences: fake<Kube['fences']>(command, 'Fences', {
       list: () => api.read(({ fences }) => [...fences.values()]),
-      raise: (fence) => api.write('raise fence', fence.name, ({ fences }) => fences.set(fence.name, fence)),
-      lift: (name: string) => api.write('lift fence', name, ({ fences }) => fences.delete(name)),
+      raise: (fence) => api.write('raise fence', fence.name, ({ fences }) => void fences.set(fence.name, fence)),
+      lift: (name: string) => api.write('lift fence', name, ({ fences }) => void fences.delete(name)),
       denies: (name: string) => api.read(({ fences }) => fences.has(name)),
-    },
-    tokens: {
+    }),
+    tokens: fake<Kube['tokens']>(command, 'BootstrapTokens', {
       create: () => api.write('create token', undefined, () => ({ token: 'token', caCertHash: 'hash' })),
       isSigned: () => api.read(() => true),
       revoke: () => api.write('revoke tokens', undefined, () => {}),
-    },
-    coordination: {
+    }),
+    coordination: fake<Kube['coordination']>(command, 'Coordination', {
       readState: () => readShared('state'),
       writeState: (data, version) => writeShared('state', data, version),
       readLock: () => readShared('lock'),
       writeLock: (state, version) => writeShared('lock', state, version),
-    },
+    }),
     pods: fakePods(command, api),
-    storage: { volumes: none, attachments: none },
-  };
+    storage: fake<Kube['storage']>(command, 'Storage', { volumes: none, attachments: none }),
+  });
 
   const onEtcd = <Reply>(effect: Effect<Reply>, isFit = takesWrites) => run.call(() => route(effect, isFit));
-  const etcd = {
+  const etcd = fake<Etcd>(command, 'Etcd', {
     observe: (unprobed?: string) =>
       onEtcd((cluster) => (command.tell('viewEtcd'), viewOf(cluster, unprobed)), runsEtcd),
     members: () => onEtcd(({ seats }) => seats.map(asListed)),
@@ -125,7 +136,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
     moveLeader: () => onEtcd(changing('move leader', undefined, () => {})),
     snapshot: () => onEtcd((cluster) => cluster.snapshot()),
     reroute() {},
-  };
+  });
   return { kube, etcd };
 }
 

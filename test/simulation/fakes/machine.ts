@@ -1,13 +1,16 @@
+import * as jobs from '../model/jobs.js';
+import type { Machine } from '../../../src/host/machine.js';
 import type { HostFacts } from '../../../src/model/host-facts.js';
 import { OperatorError } from '../../../src/model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part, type PartStatus } from '../../../src/model/rollout.js';
 import type { SshTarget } from '../../../src/model/shell.js';
-import { Host } from '../model/host.js';
+import type { Snapshot } from '../model/cluster.js';
+import type { Host } from '../model/host.js';
 import { fromDocuments } from '../model/settings.js';
-import { Site } from '../model/site.js';
+import type { Site } from '../model/site.js';
 import type { Command } from '../referee.js';
+import { fake } from './fake.js';
 import { sshError } from './run.js';
-import * as jobs from '../model/jobs.js';
 
 const LOCK_MS = 30_000;
 const CRASH_LOOP_MS = 10_000;
@@ -47,12 +50,12 @@ export function connect(command: Command, target: SshTarget) {
     if (job?.error) throw commandFailed(job.error.message);
   }
 
-  const upgrader = {
+  const upgrader = fake<Machine['upgrader']>(command, 'Upgrader', {
     inspectParts: () => look(() => inspectParts(site, host)),
     findMissing: () => look(() => []),
     readError: (part: Part) => look(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
     restartKubelet: () => change('restart kubelet', () => host.restart(['kubelet'])),
-    reconfigure: ({ documents }, components: string[], undoAfterMs: number) =>
+    reconfigure: ({ documents }, components, undoAfterMs) =>
       runJob('reconfigure', () => {
         const { kubelet, ...controlPlane } = fromDocuments(documents);
         const settings = {
@@ -77,18 +80,18 @@ export function connect(command: Command, target: SshTarget) {
           host.disk.cluster.settings = fromDocuments(documents);
         }),
       ),
-  };
+  });
 
-  const certificates = {
+  const certificates = fake<Machine['certificates']>(command, 'Certificates', {
     served: (name: string) =>
-      look(() => (host.runs('kube-apiserver') ? { ...host.disk.certificate, name } : undefined)),
+      look(() => (host.runs('kube-apiserver') ? { ...host.disk.certificate, name, isCa: false } : undefined)),
     renewControlPlane: () => runJob('renew certificates', () => jobs.renewCertificates(host)),
-  };
+  });
 
-  const etcd = {
+  const etcd = fake<Machine['etcd']>(command, 'LocalEtcd', {
     readBackupFiles: () => look(() => ({})),
     recover: () => runJob('recover etcd', () => jobs.rebuildEtcd(host)),
-    receive: (_token, _files, snapshot) => change('upload backup', () => void (host.upload = snapshot)),
+    receive: (_token, _files, snapshot) => change('upload backup', () => void (host.upload = snapshot as Snapshot)),
     stop: () => runJob('stop etcd', () => jobs.stopControlPlane(host)),
     restore: (order) => runJob('restore etcd', () => jobs.restoreEtcd(host, order)),
     finishRestore: () =>
@@ -97,11 +100,11 @@ export function connect(command: Command, target: SshTarget) {
         if (!node) throw commandFailed('there is no Node to mark');
         node.master = true;
       }),
-  };
+  });
 
-  return {
+  return fake<Machine>(command, 'Machine', {
     ...{ hostKey, login, upgrader, certificates, etcd },
-    runtime: { findDeadSocket: () => look(() => undefined) },
+    runtime: fake<Machine['runtime']>(command, 'Runtime', { findDeadSocket: () => look(() => undefined) }),
     inspect: (_, withFitness: boolean) => look(() => inspect(site, host, withFitness)),
     probe: (addresses: string[]) => look(() => addresses.filter((address) => site.at(address).isConnected)),
     lock: (holder, action) =>
@@ -121,7 +124,7 @@ export function connect(command: Command, target: SshTarget) {
     wipe: (_, { scope }) =>
       runJob('wipe', () => (command.tell('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
     updateBalancer: (balancer) => change('update balancer', () => void (host.disk && (host.disk.balancer = balancer))),
-  };
+  });
 }
 
 function lockHolder({ now }: Site, { lock }: Host) {

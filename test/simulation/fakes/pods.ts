@@ -1,7 +1,9 @@
+import type { Pods } from '../../../src/kube/pods.js';
 import type { Pod as LivePod } from '../../../src/model/workload.js';
 import { GRACE_MS, type Pod } from '../model/deployment.js';
 import type { Command } from '../referee.js';
 import type { Api } from './control-plane.js';
+import { fake } from './fake.js';
 
 const OWNER = { kind: 'Deployment', namespace: 'shop', name: 'web' };
 const LABELS = { app: 'web' };
@@ -9,7 +11,7 @@ const LABELS = { app: 'web' };
 /** Stands for `Pods`. */
 export function fakePods(command: Command, api: Api) {
   const { site } = command;
-  return {
+  return fake<Pods>(command, 'Pods', {
     list: (node?: string) =>
       api.read(({ deployment }) => deployment.pods.filter((pod) => (node ?? pod.node) === pod.node).map(asLive)),
     budgets: () =>
@@ -35,7 +37,7 @@ export function fakePods(command: Command, api: Api) {
         if (when === 'now') deployment.pods = deployment.pods.filter((each) => each !== pod);
         else if (pod) pod.deletionAt ??= site.now + GRACE_MS;
       }),
-  };
+  });
 }
 
 function asLive({ uid, node, isReady, deletionAt }: Pod): LivePod {

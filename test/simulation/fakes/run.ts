@@ -1,6 +1,6 @@
 import { SshError, type SshFailure } from '../../../src/model/shell.js';
 import type { Step } from '../../../src/model/step.js';
-import { Site } from '../model/site.js';
+import type { Site } from '../model/site.js';
 
 /** What can be acknowledged, and then not happen. */
 export const IGNORABLE = [
@@ -38,6 +38,8 @@ export const LONGEST_RUN_MS = 3_600_000;
 export const sshError = (failure: SshFailure, offeredKey?: string) =>
   new SshError(failure, { message: `SSH: ${failure}.`, next: 'Check the host.' }, offeredKey);
 
+export const isBug = (error: unknown) => error instanceof TypeError || error instanceof ReferenceError;
+
 const never = () => new Promise<never>(() => {});
 
 /** One process of muster. Every call that leaves it passes through here, and can be the one that goes wrong. */
@@ -55,6 +57,7 @@ export class Run {
 
   constructor(
     private readonly site: Site,
+    private readonly defects: string[],
     readonly mishap?: Mishap,
   ) {
     this.began = site.now;
@@ -76,6 +79,12 @@ export class Run {
     return this.mishap?.what === 'ignored' && this.mishap.effect === effect;
   }
 
+  /** Notes a fault of the simulation's own, which the product would take for a failure of the outside world. */
+  reportDefect(text: string) {
+    this.defects.push(text);
+    return text;
+  }
+
   /** Ends the process, so that nothing that it had begun acts later. */
   end() {
     this.isDead = true;
@@ -91,7 +100,7 @@ export class Run {
   async background<Reply>(effect: () => Reply): Promise<Reply> {
     await undefined;
     if (this.site.now - this.began > LONGEST_RUN_MS) this.end();
-    return this.isDead ? never() : effect();
+    return this.isDead ? never() : this.perform(effect);
   }
 
   async call<Reply>(effect: () => Reply, { isLocal = false } = {}): Promise<Reply> {
@@ -112,8 +121,17 @@ export class Run {
       for (const host of this.site.hosts) host.advanceJob();
       this.site.pass(0);
     }
-    const reply = effect();
+    const reply = this.perform(effect);
     if (mishap?.what === 'lost-reply' && !isLocal) throw sshError('disconnected');
     return reply;
+  }
+
+  private perform<Reply>(effect: () => Reply) {
+    try {
+      return effect();
+    } catch (error) {
+      if (isBug(error)) this.reportDefect(`a fake has crashed: ${error.stack}`);
+      throw error;
+    }
   }
 }

@@ -1,11 +1,13 @@
 import { type ClusterRecord, type RecordChange, type Revision, withChange } from '../../../src/model/record.js';
 import { Cipher } from '../../../src/state/cipher.js';
-import { ClusterFolder } from '../../../src/state/folder.js';
+import type { ClusterFolder } from '../../../src/state/folder.js';
 import { extendTrail } from '../../../src/state/lineage.js';
+import type { FileStore } from '../../../src/state/store.js';
 import type { Command } from '../referee.js';
+import { fake } from './fake.js';
 
 /** The team shares one state key. */
-const SEAL = new Cipher(Buffer.alloc(32));
+const CIPHER = new Cipher(Buffer.alloc(32));
 
 /** One operator's state folder, in memory. */
 export class StateFolder {
@@ -19,14 +21,15 @@ export class StateFolder {
   /** Stands for `ClusterFolder`, in one run. */
   openFor(command: Command) {
     const { run } = command;
-    return {
+    return fake<ClusterFolder>(command, 'ClusterFolder', {
+      imageCache: '/nonexistent',
       id: async () => this.id,
-      findCipher: async () => SEAL,
+      findCipher: async () => CIPHER,
       readPins: async () => new Map(this.pins),
-      writePins: (pins) => run.background(() => void (this.pins = pins)),
+      writePins: (pins) => run.background(() => void (this.pins = new Map(pins))),
       saveSnapshot: () => run.call(() => 'snapshot.db', { isLocal: true }),
       openStore: async (record, revision) => this.openStore(command, record, revision),
-    } as unknown as ClusterFolder;
+    });
   }
 
   /** A change shows at once, but reaches the disk only with a later call, which a crash may prevent. */
@@ -37,7 +40,7 @@ export class StateFolder {
       command.tell('save', this.record, record);
       site.record = this.record = record;
     };
-    const store = {
+    const store: FileStore = fake<FileStore>(command, 'FileStore', {
       record: opened,
       change(change: RecordChange) {
         const { hosts, trail = [] } = store.record;
@@ -52,7 +55,7 @@ export class StateFolder {
       },
       replace: (record: ClusterRecord) => run.background(() => void (store.record = this.record = record)),
       async close() {},
-    };
+    });
     return store;
   }
 }

@@ -1,6 +1,7 @@
+import type { Coordination } from '../../../src/kube/coordination.js';
 import type { Fence } from '../../../src/model/observed.js';
 import { Deployment } from './deployment.js';
-import { Host } from './host.js';
+import type { Host } from './host.js';
 import type { Settings } from './settings.js';
 
 export interface Seat {
@@ -21,7 +22,17 @@ export interface Node {
   isUnready?: boolean;
 }
 
-export type Snapshot = ReturnType<Cluster['snapshot']>;
+/** The Secret and the Lease that operators share. */
+export interface Shared {
+  state: Awaited<ReturnType<Coordination['readState']>>;
+  lock: Awaited<ReturnType<Coordination['readLock']>>;
+}
+
+/** The product passes a snapshot on as a stream, and here never reads it. */
+export interface Snapshot extends AsyncIterable<Uint8Array> {
+  cluster: Cluster;
+  objects: Objects;
+}
 
 const RENEWAL_MS = 10_000;
 const NOT_READY_AFTER_MS = 40_000;
@@ -32,8 +43,7 @@ export class Cluster {
   nodes = new Map<string, Node>();
   fences = new Map<string, Fence>();
   deployment = new Deployment();
-  /** The Secret and the Lease that operators share. */
-  shared: Record<'state' | 'lock', { version?: string; value?: unknown }> = { state: {}, lock: {} };
+  shared: Shared = { state: {}, lock: {} };
   private serial = 0;
 
   constructor(
@@ -90,9 +100,13 @@ export class Cluster {
     return node !== undefined && !node.isUnready && now - node.renewedAt < NOT_READY_AFTER_MS;
   }
 
-  snapshot() {
+  snapshot(): Snapshot {
     const { settings, nodes, fences, deployment, shared } = this;
-    return { cluster: this, objects: copyObjects({ settings, nodes, fences, deployment, shared }) };
+    return {
+      cluster: this,
+      objects: copyObjects({ settings, nodes, fences, deployment, shared }),
+      async *[Symbol.asyncIterator]() {},
+    };
   }
 
   restore({ objects }: Snapshot) {

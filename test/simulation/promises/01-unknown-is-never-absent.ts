@@ -1,4 +1,5 @@
-import { Host } from '../model/host.js';
+import { formatText } from '../../../src/model/advice.js';
+import type { Host } from '../model/host.js';
 import type { Promised } from '../referee.js';
 
 const REMOVALS = ['cordon', 'evict', 'raise fence', 'remove member', 'mark out of service', 'delete Node', 'wipe'];
@@ -38,7 +39,7 @@ export const unknownIsNeverAbsent: Promised = {
         runningPods = site.cluster?.deployment.pods.map(({ uid }) => uid) ?? [];
       },
       plan({ blocked }) {
-        const advice = blocked.find(({ code, next }) => code !== 'last-master' && LAST_RESORTS.test(next));
+        const advice = blocked.find(({ code, next }) => code !== 'last-master' && LAST_RESORTS.test(formatText(next)));
         const isFine =
           didWork && works() && run.upsetAt === undefined && operator.folder.record.serial >= site.record.serial;
         require(!advice || !isFine, `${advice?.code} suggests a last resort for a cluster that works`);

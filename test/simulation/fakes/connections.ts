@@ -4,10 +4,11 @@ import { SshTargets } from '../../../src/observe/ssh-targets.js';
 import type { Connections } from '../../../src/session/connections.js';
 import type { Command } from '../referee.js';
 import { fakeControlPlane } from './control-plane.js';
+import { fake } from './fake.js';
 import { connect, logIn } from './machine.js';
 
 /** Stands for `openConnections`: everything outside the process. */
-export function fakeLine(command: Command, pins: Map<string, string>, record: () => ClusterRecord): Connections {
+export function fakeConnections(command: Command, pins: Map<string, string>, record: () => ClusterRecord): Connections {
   const { site, run } = command;
   const targets = new SshTargets(record, pins);
 
@@ -17,7 +18,7 @@ export function fakeLine(command: Command, pins: Map<string, string>, record: ()
     const cluster = () => site.clusters.find(({ ca }) => ca === current().identity?.ca);
     const isApiReady = (address: string) =>
       Boolean(cluster()?.isServedBy(site.at(address)) && logIn(command, targets.of(address)).login);
-    return {
+    return fake<Clients>(command, 'Clients', {
       ...fakeControlPlane(command, cluster, masters),
       kubeOn: (address) => fakeControlPlane(command, cluster, () => [targets.of(address)]).kube,
       isApiReady: (address) => run.call(() => isApiReady(address), { isLocal: true }),
@@ -25,19 +26,18 @@ export function fakeLine(command: Command, pins: Map<string, string>, record: ()
       connectTimeoutMs: 3000,
       connect: (target) => run.background(() => connect(command, target)),
       runLocally: (text, env) => run.call(() => powerOff(command, text, env.MUSTER_HOST), { isLocal: true }),
-    } as unknown as Clients;
+    });
   }
 
-  return {
+  return fake<Connections>(command, 'Connections', {
     targets,
-    shells: undefined,
     clients: clientsFor(record),
     clientsFor: (other) => clientsFor(() => other),
-    runFinalRequest: (word) => word(),
+    runFinalRequest: (request) => request(),
     preconnect() {},
     abandon() {},
     close() {},
-  };
+  });
 }
 
 function powerOff(command: Command, text: string, address: string) {
