@@ -1,5 +1,5 @@
-import { definitions } from '../../src/cli/definitions.js';
-import { sealosDefinitions } from '../../src/cli/sealos-definitions.js';
+import { commandName } from '../../src/cli/command.js';
+import { COMMANDS, SEALOS_COMMANDS } from '../../src/cli/commands/index.js';
 
 export const definedCommands = () =>
-  [...definitions(), ...sealosDefinitions()].map(({ usage }) => usage.replace(/ [<[].*/, ''));
+  [...COMMANDS, ...SEALOS_COMMANDS].flatMap((entry) => ('commands' in entry ? entry.commands : entry)).map(commandName);

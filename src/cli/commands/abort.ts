@@ -1,5 +1,14 @@
-import { abortRemovals } from '../../commands/repair.js';
-import type { CommandHandler } from '../invocation.js';
-import { changeCluster } from '../open/open-cluster.js';
+import { defineCommand } from '../command.js';
+import { changeCluster } from '../open/with-cluster.js';
+import { changeFlags } from '../parse/shared-flags.js';
 
-export const run: CommandHandler = (invocation) => changeCluster(invocation, abortRemovals);
+export const abortCommand = defineCommand({
+  usage: 'abort',
+  summary: 'undo removals that have not passed their point of no return',
+  flags: changeFlags,
+  examples: ['abort'],
+  async run(invocation) {
+    const { abortRemovals } = await import('../../commands/repair.js');
+    return changeCluster(invocation, abortRemovals);
+  },
+});

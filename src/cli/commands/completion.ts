@@ -1,5 +1,5 @@
 import { OperatorError } from '../../model/problem.js';
-import type { CommandHandler } from '../invocation.js';
+import { defineCommand } from '../command.js';
 
 /** Each only hands the words to `muster __complete`, so that a script never falls behind the program. */
 const SCRIPTS = new Map([
@@ -28,15 +28,21 @@ complete -c muster -f -a '(__muster_complete)'`,
   ],
 ]);
 
-export const run: CommandHandler = ({ args: [shell = ''], terminal }) => {
-  const script = SCRIPTS.get(shell);
-  if (script === undefined) {
-    throw new OperatorError({
-      code: 'bad-input',
-      message: `There is no completion for ${shell}.`,
-      next: 'Name bash, zsh or fish.',
-    });
-  }
-  terminal.show({ script }, (result) => result.script);
-  return Promise.resolve('done');
-};
+export const completionCommand = defineCommand({
+  usage: 'completion <shell>',
+  summary: 'print the completion script for bash, zsh or fish',
+  flags: {},
+  examples: ['completion bash > /etc/bash_completion.d/muster', 'completion fish | source'],
+  run({ args: [shell], terminal }) {
+    const script = SCRIPTS.get(shell);
+    if (script === undefined) {
+      throw new OperatorError({
+        code: 'bad-input',
+        message: `There is no completion for ${shell}.`,
+        next: 'Name bash, zsh or fish.',
+      });
+    }
+    terminal.show({ script }, (result) => result.script);
+    return Promise.resolve('done');
+  },
+});

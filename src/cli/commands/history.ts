@@ -1,25 +1,19 @@
-import { renderHistory } from '../../ui/history.js';
-import { parseEndpoint } from '../../util/address.js';
-import type { CommandHandler } from '../invocation.js';
-import { findFolder } from '../open/find-cluster.js';
+import { defineCommand } from '../command.js';
+import { text, wholeNumber } from '../parse/flag.js';
+import { clusterFlags } from '../parse/shared-flags.js';
 
-export const run: CommandHandler = async (invocation) => {
-  const { options, terminal } = invocation;
-  const { last = 20 } = options;
-  const folder = await findFolder(invocation);
-  // The journal is matched by its own names, because the host may have left the record long ago.
-  const host = options.host === undefined ? undefined : (parseEndpoint(options.host)?.address ?? options.host);
-  const all = await folder.readRuns(host === undefined ? last : Infinity);
-  const runs = all
-    .map((each) => ({
-      ...each,
-      steps: each.steps.filter((step) => host === undefined || [step.host, step.name].includes(host)),
-    }))
-    .filter(({ steps }) => host === undefined || steps.length > 0)
-    .slice(-last);
-  const withLogs = host !== undefined || terminal.verbose;
-  terminal.show({ cluster: folder.name, runs }, (history, paint, width) =>
-    renderHistory(history.runs, withLogs, paint, width),
-  );
-  return 'done';
-};
+export const historyCommand = defineCommand({
+  usage: 'history',
+  summary: 'show who ran what, and how each step ended',
+  flags: {
+    host: text('--host <host>', "only this host's steps, with their log"),
+    last: wholeNumber('--last <n>', 'the number of runs (default: 20)', 1_000_000),
+    ...clusterFlags,
+  },
+  examples: ['history', 'history --host w2'],
+  extraArgumentHint: 'A host is named with --host, and a cluster with -c.',
+  async run(invocation) {
+    const { runHistory } = await import('../handlers/history.js');
+    return runHistory(invocation);
+  },
+});

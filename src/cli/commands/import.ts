@@ -1,71 +1,20 @@
-import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { generateClusterfile } from '../../clusterfile/edit/generate.js';
-import { writeClusterfileText } from '../../clusterfile/file.js';
-import { parseClusterfile, readClusterfile } from '../../clusterfile/read/read.js';
-import { SecretResolver } from '../../clusterfile/secrets.js';
-import { hintsFromMaster } from '../../import/hints.js';
-import { importCluster, type ImportedCluster } from '../../import/import.js';
-import { type ImportedFile, saveImport } from '../../import/save.js';
-import { readSealosState } from '../../import/sealos.js';
-import { formatText } from '../../model/advice.js';
-import type { DesiredCluster } from '../../model/desired.js';
-import { OperatorError } from '../../model/problem.js';
-import { openConnections } from '../../session/connections.js';
-import { ClusterFolder } from '../../state/folder.js';
-import { emptyRecord } from '../../state/store.js';
-import { pluralise } from '../../util/words.js';
-import { cannotWrite } from '../interact/write-error.js';
-import type { CommandHandler } from '../invocation.js';
-import { inputsOf } from '../open/find-cluster.js';
-import { connectionOf } from '../open/open-cluster.js';
-import { DEFAULT_FILE, type Options } from '../parse/options.js';
+import { defineCommand } from '../command.js';
+import { text } from '../parse/flag.js';
+import { sshFlags } from '../parse/shared-flags.js';
 
-export const run: CommandHandler = async ({ options, terminal, home, header }) => {
-  const path = resolve(options.output ?? DEFAULT_FILE);
-  // A Clusterfile that is there already is somebody's work: it lends its name and logins, and is not rewritten.
-  const kept = existsSync(path) ? await readWithSecrets(path, options) : undefined;
-  const lead =
-    options.sealos === undefined
-      ? hintsFromMaster(options.from ?? '', kept?.hosts ?? [])
-      : await readSealosState(options.sealos);
-
-  const line = await openConnections(connectionOf(options), new Map(), () => emptyRecord(''));
-  const found = await importCluster(line, lead).finally(() => line.close());
-  const name = options.cluster ?? kept?.name ?? lead.name ?? found.name;
-  const file = kept ? keptFile(path, kept, found, name) : newFile(path, found, name);
-  await saveImport(found, new ClusterFolder(home, name), file, header);
-
-  const hosts = found.hosts.map((host) => ({ address: host.address, name: host.name, role: host.role }));
-  terminal.show({ cluster: name, file: path, hosts, warnings: found.warnings }, (result, paint) =>
-    [
-      `Imported ${result.cluster}, with ${pluralise(hosts.length, 'host')}. No host was changed.`,
-      kept
-        ? `${result.file} was there, and is as it was.`
-        : `Wrote ${result.file}. It has no password: those are in the record, sealed.`,
-      ...result.warnings.map((warning) => `${paint.yellow('!')} ${formatText(warning)}`),
-    ].join('\n'),
-  );
-  return 'done';
-};
-
-async function readWithSecrets(path: string, options: Options): Promise<DesiredCluster> {
-  const { cluster } = await readClusterfile(path, inputsOf(options));
-  return new SecretResolver({ env: process.env, cwd: dirname(path) }).fill(cluster);
-}
-
-function keptFile(path: string, desired: DesiredCluster, found: ImportedCluster, name: string): ImportedFile {
-  const listsOne = desired.hosts.some(({ address }) => found.hosts.some((host) => host.address === address));
-  if (desired.name === name && listsOne) return { path, desired };
-  const message = `${path} describes another cluster.`;
-  throw new OperatorError({ code: 'file-exists', message, next: 'Name another file with -o.' });
-}
-
-function newFile(path: string, { outline }: ImportedCluster, name: string): ImportedFile {
-  const text = generateClusterfile({ ...outline, name });
-  return {
-    path,
-    desired: parseClusterfile(text, path).cluster,
-    write: () => writeClusterfileText(path, text).catch(cannotWrite(path, '-o')),
-  };
-}
+export const importCommand = defineCommand({
+  usage: 'import',
+  summary: 'start to manage a running cluster, and change no host',
+  flags: {
+    from: { ...text('--from <user@host>', 'one of its masters'), conflicts: 'sealos' },
+    sealos: text('--sealos <folder>', "sealos's state, such as ~/.sealos/default"),
+    output: text('-o, --output <path>', 'the Clusterfile to write (default: Clusterfile)'),
+    cluster: text('-c, --cluster <name>', 'the name to give it'),
+    ...sshFlags,
+  },
+  examples: ['import --from root@192.0.2.11 -i ~/.ssh/prod', 'import --sealos ~/.sealos/default'],
+  async run(invocation) {
+    const { runImport } = await import('../handlers/import.js');
+    return runImport(invocation);
+  },
+});

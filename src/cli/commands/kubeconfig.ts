@@ -1,58 +1,16 @@
-import writeFileAtomic from 'write-file-atomic';
-import { stringify } from 'yaml';
-import { operatorKubeconfig } from '../../kube/kubeconfig.js';
-import { advice, muster } from '../../model/advice.js';
-import { messageOf, OperatorError } from '../../model/problem.js';
-import { controlPlaneTiers } from '../../observe/clients.js';
-import { cannotWrite } from '../interact/write-error.js';
-import type { CommandHandler } from '../invocation.js';
-import { clusterFromRecord } from '../open/find-cluster.js';
-import { type OpenCluster, withOpenCluster } from '../open/open-cluster.js';
+import { defineCommand } from '../command.js';
+import { readCluster } from '../open/with-cluster.js';
+import { text } from '../parse/flag.js';
+import { observeFlags } from '../parse/shared-flags.js';
 
-export const run: CommandHandler = async (invocation) =>
-  withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
-    const {
-      cluster: { record },
-      options,
-      terminal,
-    } = context;
-    if (!record.identity) {
-      throw new OperatorError({
-        code: 'no-cluster',
-        message: `${record.name} has not been created.`,
-        next: advice`Run: ${muster('apply')}`,
-      });
-    }
-    if (options.user !== undefined) {
-      terminal.warn(
-        `--user names the SSH login. This kubeconfig is the administrator's, with full access, and is not for ${options.user}. ` +
-          'To make one for a user, run on a master: kubeadm kubeconfig user --client-name NAME',
-      );
-    }
-    const { kubeconfig, master } = await findAccess(context);
-    const config = operatorKubeconfig(kubeconfig, record.name, record.identity, master.address);
-    if (options.output === undefined) {
-      terminal.show(config, (safe) => stringify(safe, { lineWidth: 0 }).trimEnd());
-    } else {
-      await writeFileAtomic(options.output, stringify(config, { lineWidth: 0 }), { mode: 0o600 }).catch(
-        cannotWrite(options.output, '-o'),
-      );
-      terminal.say(`Wrote ${options.output}.`);
-    }
-    return 'done';
-  });
-
-async function findAccess({
-  session,
-  cluster: { record },
-  terminal,
-}: OpenCluster): Promise<{ kubeconfig: string; master: { address: string } }> {
-  try {
-    return await session.clients.kube.access();
-  } catch (error) {
-    const [master] = controlPlaneTiers(record).flat();
-    if (record.kubeconfig === undefined || !master) throw error;
-    terminal.warn(`This is the kubeconfig on record, which may be out of date. ${messageOf(error)}`);
-    return { kubeconfig: record.kubeconfig, master };
-  }
-}
+export const kubeconfigCommand = defineCommand({
+  usage: 'kubeconfig',
+  summary: "print an administrator's kubeconfig that works from this machine",
+  flags: { output: text('-o, --output <path>', 'write it to this file, with mode 0600'), ...observeFlags },
+  examples: ['kubeconfig -o ~/.kube/prod'],
+  extraArgumentHint: 'A cluster is named with -c.',
+  async run(invocation) {
+    const { printKubeconfig } = await import('../handlers/kubeconfig.js');
+    return readCluster(invocation, (context) => printKubeconfig(context, invocation));
+  },
+});

@@ -1,9 +1,17 @@
-import { resetCluster } from '../../commands/repair.js';
-import type { CommandHandler } from '../invocation.js';
-import { changeCluster } from '../open/open-cluster.js';
+import { defineCommand } from '../command.js';
+import { changeCluster } from '../open/with-cluster.js';
+import { toggle } from '../parse/flag.js';
+import { changeFlags } from '../parse/shared-flags.js';
 
-export const run: CommandHandler = (given) => {
-  // As in sealos, --force here only skips the prompt.
-  const invocation = { ...given, options: { ...given.options, yes: given.options.yes ?? given.options.force } };
-  return changeCluster(invocation, resetCluster);
-};
+export const resetCommand = defineCommand({
+  usage: 'reset',
+  summary: 'take the whole cluster down, and wipe every host',
+  flags: { force: toggle('--force', 'the same as --yes'), ...changeFlags },
+  examples: ['reset -c staging'],
+  extraArgumentHint: 'A cluster is named with -c.',
+  async run({ options, ...invocation }) {
+    const { resetCluster } = await import('../../commands/repair.js');
+    // As in sealos, --force here only skips the prompt.
+    return changeCluster({ ...invocation, options: { ...options, yes: options.yes ?? options.force } }, resetCluster);
+  },
+});

@@ -1,11 +1,21 @@
-import { readStatus } from '../../commands/status.js';
-import { renderStatus } from '../../ui/status.js';
-import type { CommandHandler } from '../invocation.js';
-import { clusterFromRecord } from '../open/find-cluster.js';
-import { withOpenCluster } from '../open/open-cluster.js';
+import { defineCommand } from '../command.js';
+import { readCluster } from '../open/with-cluster.js';
+import { observeFlags } from '../parse/shared-flags.js';
 
-export const run: CommandHandler = async (invocation) =>
-  withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
-    context.terminal.show(await readStatus(context), renderStatus);
-    return 'done';
-  });
+export const statusCommand = defineCommand({
+  usage: 'status',
+  summary: 'compare the record with the hosts, the Nodes and etcd',
+  flags: observeFlags,
+  examples: ['status', 'status -c prod --json'],
+  extraArgumentHint: 'A cluster is named with -c.',
+  async run(invocation) {
+    const [{ readStatus }, { renderStatus }] = await Promise.all([
+      import('../../commands/status.js'),
+      import('../../ui/status.js'),
+    ]);
+    return readCluster(invocation, async (context) => {
+      invocation.terminal.show(await readStatus(context), renderStatus);
+      return 'done';
+    });
+  },
+});

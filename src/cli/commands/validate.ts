@@ -1,27 +1,14 @@
-import { readClusterfile } from '../../clusterfile/read/read.js';
-import { resolveLogin, SshConfig } from '../../ssh/config/resolve-login.js';
-import { groupBy } from '../../util/group.js';
-import { formatList, pluralise, roleWord } from '../../util/words.js';
-import type { CommandHandler } from '../invocation.js';
-import { inputsOf } from '../open/find-cluster.js';
-import { DEFAULT_FILE } from '../parse/options.js';
+import { defineCommand } from '../command.js';
+import { fileFlags } from '../parse/shared-flags.js';
 
-export const run: CommandHandler = async ({ options, terminal }) => {
-  const path = options.file ?? DEFAULT_FILE;
-  const { cluster, warnings } = await readClusterfile(path, inputsOf(options));
-  const config = new SshConfig();
-  const hosts = cluster.hosts.map(({ address, role, login }) => {
-    const { port, user } = resolveLogin(config, address, login);
-    return { address, port, user, role };
-  });
-  const sizes = [...groupBy(hosts, ({ role }) => role)].map(([role, all]) =>
-    pluralise(all.length, role === 'registry' ? 'registry host' : roleWord(role)),
-  );
-  terminal.show({ name: cluster.name, hosts, warnings, file: path }, (result, paint) =>
-    [
-      ...result.warnings.map((text) => `${paint.yellow('!')} ${text}`),
-      `${result.file} is valid: cluster ${result.name}, with ${formatList(sizes)}.`,
-    ].join('\n'),
-  );
-  return 'done';
-};
+export const validateCommand = defineCommand({
+  usage: 'validate',
+  summary: 'check a Clusterfile, and contact nothing',
+  flags: fileFlags,
+  examples: ['validate -f Clusterfile'],
+  extraArgumentHint: 'A Clusterfile is named with -f.',
+  async run(invocation) {
+    const { runValidate } = await import('../handlers/validate.js');
+    return runValidate(invocation);
+  },
+});

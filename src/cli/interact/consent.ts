@@ -3,10 +3,11 @@ import { consentsNeeded, traitsOf } from '../../model/step-traits.js';
 import type { Plan } from '../../model/step.js';
 import { ask, confirm } from '../../ui/prompt.js';
 import { formatList, pluralise } from '../../util/words.js';
-import type { Invocation } from '../invocation.js';
+import type { Invocation } from '../command.js';
+import type { ConsentOptions } from '../parse/shared-flags.js';
 
 /** Throws a refusal unless the operator agrees. The graver the plan, the more deliberate the answer must be. */
-export async function requireConsent({ options, terminal }: Invocation, plan: Plan): Promise<void> {
+export async function requireConsent({ options, terminal }: Invocation<ConsentOptions>, plan: Plan): Promise<void> {
   if (options.yes) return;
   if (!terminal.canPrompt) {
     const message = 'This plan needs your consent, and there is no terminal to ask on. Nothing was changed.';

@@ -7,14 +7,15 @@ import type { ClusterFolder } from '../../state/folder.js';
 import { renderPlan } from '../../ui/plan.js';
 import { Progress } from '../../ui/progress.js';
 import { renderSummary } from '../../ui/summary.js';
+import type { Invocation } from '../command.js';
 import { EXIT } from '../exit.js';
-import type { Invocation } from '../invocation.js';
+import type { ConsentOptions } from '../parse/shared-flags.js';
 import { requireConsent } from './consent.js';
 import { LoginPrompts } from './login-prompts.js';
 
 /** The operator as a command meets them: at a terminal, or as a script that reads its output. Runs go in the journal. */
 export function terminalOperator(
-  invocation: Invocation,
+  invocation: Invocation<ConsentOptions>,
   folder: ClusterFolder,
   record: ClusterRecord,
   mayChange: boolean,

@@ -9,8 +9,8 @@ import { ClusterFolder, recordedClusters } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
 import { shellQuote } from '../../util/shell-quote.js';
 import { formatList } from '../../util/words.js';
-import type { Invocation } from '../invocation.js';
-import { DEFAULT_FILE, type Options } from '../parse/options.js';
+import type { Invocation } from '../command.js';
+import { type ClusterOptions, DEFAULT_FILE, type FileOptions } from '../parse/shared-flags.js';
 
 /** The cluster that a command is about. */
 export interface ClusterRef {
@@ -22,7 +22,7 @@ export interface ClusterRef {
 }
 
 /** For `plan` and `apply`: the cluster that the Clusterfile names, which need not exist yet. */
-export async function clusterFromFile(invocation: Invocation): Promise<ClusterRef> {
+export async function clusterFromFile(invocation: Invocation<FileOptions>): Promise<ClusterRef> {
   const path = invocation.options.file ?? DEFAULT_FILE;
   const { cluster: desired, warnings } = await readClusterfile(path, inputsOf(invocation.options));
   const folder = new ClusterFolder(invocation.home, desired.name);
@@ -35,7 +35,7 @@ export async function clusterFromFile(invocation: Invocation): Promise<ClusterRe
 }
 
 /** For the other commands: a cluster on record. Its Clusterfile gives the logins, and the record does without it. */
-export async function clusterFromRecord(invocation: Invocation): Promise<ClusterRef> {
+export async function clusterFromRecord(invocation: Invocation<ClusterOptions>): Promise<ClusterRef> {
   if (await isOnlyInFile(invocation)) return { ...(await clusterFromFile(invocation)), mustExist: true };
   const folder = await findFolder(invocation);
   const load = async (): Promise<LoadedCluster> => {
@@ -57,22 +57,22 @@ export async function clusterFromRecord(invocation: Invocation): Promise<Cluster
 }
 
 /** A teammate may have the Clusterfile and no state. */
-async function isOnlyInFile({ options, home }: Invocation): Promise<boolean> {
+async function isOnlyInFile({ options, home }: Invocation<ClusterOptions>): Promise<boolean> {
   const names = await recordedClusters(home);
   const mayBeMeant =
     options.file !== undefined ||
     (options.cluster === undefined ? names.length === 0 : !names.includes(options.cluster));
   const path = options.file ?? DEFAULT_FILE;
   if (!mayBeMeant || !existsSync(path)) return false;
-  const { name } = (await readClusterfile(path, inputsOf(options))).cluster;
+  const { name } = (await readClusterfile(path)).cluster;
   return !names.includes(name) && (options.cluster ?? name) === name;
 }
 
-export function inputsOf({ values, set, env, configFile: configFiles }: Options): ClusterfileInputs {
+export function inputsOf({ values, set, env, configFile: configFiles }: FileOptions): ClusterfileInputs {
   return { values, set, env, configFiles };
 }
 
-export async function findFolder({ options, home }: Invocation): Promise<ClusterFolder> {
+export async function findFolder({ options, home }: Invocation<ClusterOptions>): Promise<ClusterFolder> {
   const names = await recordedClusters(home);
   const ofFile = options.file === undefined ? undefined : (await readClusterfile(options.file)).cluster.name;
   const name = options.cluster ?? ofFile ?? (names.length === 1 ? names[0] : undefined);

@@ -3,67 +3,77 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { writableTarget, writeClusterfileText } from '../../clusterfile/file.js';
 import { readClusterfileText } from '../../clusterfile/read/read.js';
 import { SecretResolver } from '../../clusterfile/secrets.js';
-import type { CommandContext, CommandResult } from '../../commands/context.js';
+import type { CommandContext } from '../../commands/context.js';
 import { problemOf } from '../../model/problem.js';
 import { withChange } from '../../model/record.js';
 import type { ConnectionOptions } from '../../session/connections.js';
 import { openSession } from '../../session/session.js';
 import type { ClusterFolder } from '../../state/folder.js';
-import { type Exit, exitOfDryRun } from '../exit.js';
+import type { Invocation } from '../command.js';
+import type { Exit } from '../exit.js';
 import { terminalOperator } from '../interact/terminal-operator.js';
-import type { Invocation } from '../invocation.js';
-import { DEFAULT_CONNECT_TIMEOUT_MS, DEFAULT_PARALLEL, type Options } from '../parse/options.js';
+import {
+  DEFAULT_CONNECT_TIMEOUT_MS,
+  DEFAULT_PARALLEL,
+  type SessionOptions,
+  type SshOptions,
+} from '../parse/shared-flags.js';
 import { clusterFromRecord, type ClusterRef, noCluster } from './find-cluster.js';
 
-/** A command with its cluster open. */
-export interface OpenCluster extends Invocation, CommandContext {
+/** What a command gets once its cluster is open. */
+export interface OpenCluster extends CommandContext {
   readonly folder: ClusterFolder;
 }
 
 export interface OpenOptions {
-  /** `--dry-run` turns a change into a look. A look takes no lock, so it works while a change is running. */
-  readonly intent: 'look' | 'change';
+  /** The default is the cluster on record that the flags name. */
+  readonly target?: ClusterRef;
+  /** The ID of the saved plan that is to run. */
   readonly savedPlan?: string;
 }
 
 type Work = (context: OpenCluster) => Promise<Exit>;
 
+/** Opens the cluster for `work`, and closes it afterwards. While it is locked, waits as long as `--lock-timeout` allows. */
 export async function withOpenCluster(
-  invocation: Invocation,
-  subject: ClusterRef,
-  opening: OpenOptions,
+  invocation: Invocation<SessionOptions>,
+  openOptions: OpenOptions & { readonly mayChange: boolean },
   work: Work,
 ): Promise<Exit> {
+  const target = openOptions.target ?? (await clusterFromRecord(invocation));
   const deadline = Date.now() + (invocation.options.lockTimeout ?? 0);
-  for (let hasSaid = false; ; hasSaid = true) {
+  for (let hasWarned = false; ; hasWarned = true) {
     try {
-      return await attempt(invocation, subject, opening, work);
+      return await openOnce(invocation, { ...openOptions, target }, work);
     } catch (error) {
       const { code, message } = problemOf(error);
       if (code !== 'locked' || Date.now() >= deadline) throw error;
-      if (!hasSaid) invocation.terminal.warn(`Waiting. ${message}`);
+      if (!hasWarned) invocation.terminal.warn(`Waiting. ${message}`);
       await sleep(500 + Math.random() * 1000);
     }
   }
 }
 
-async function attempt(invocation: Invocation, subject: ClusterRef, opening: OpenOptions, work: Work): Promise<Exit> {
-  const { folder } = subject;
+async function openOnce(
+  invocation: Invocation<SessionOptions>,
+  { target, savedPlan, mayChange }: OpenOptions & { readonly target: ClusterRef; readonly mayChange: boolean },
+  work: Work,
+): Promise<Exit> {
+  const { folder } = target;
   const { options, terminal, header } = invocation;
-  const mayChange = opening.intent === 'change' && !options.dryRun;
   const lock = mayChange ? await folder.lock(header) : undefined;
   try {
-    const loaded = await subject.load();
-    // What the record remembers of a file has its secrets in it already. Only the file itself may name a command.
+    const loaded = await target.load();
+    // The record's copy of a file already holds its secrets. Only the file itself may name a command that prints one.
     const secrets =
       loaded.file === undefined ? undefined : new SecretResolver({ env: process.env, cwd: dirname(loaded.file) });
-    const listed = (await secrets?.fill(loaded.desired)) ?? loaded.desired;
+    const desired = (await secrets?.fill(loaded.desired)) ?? loaded.desired;
     const session = await openSession(
       folder,
-      { ...loaded, desired: listed },
+      { ...loaded, desired },
       {
         connection: connectionOf(options),
-        writer: lock && { ...header, plan: opening.savedPlan, onStep: (step) => lock.setStep(step) },
+        writer: lock && { ...header, plan: savedPlan, onStep: (step) => lock.setStep(step) },
         trust: options.trustState,
         registries: { plainHttp: options.plainHttp, caFile: options.registryCa, refresh: options.pull },
         note: (text) => terminal.warn(text),
@@ -71,16 +81,15 @@ async function attempt(invocation: Invocation, subject: ClusterRef, opening: Ope
     );
     try {
       const record = withChange(session.store.record, {});
-      if (subject.mustExist && record.serial === 0)
+      if (target.mustExist && record.serial === 0)
         throw noCluster(`No cluster ${folder.name} is on record, here or on its masters.`);
       const cluster = {
         ...loaded,
         record,
-        desired: listed,
+        desired,
         warnings: [...loaded.warnings, ...(secrets?.warnings ?? [])],
       };
       return await work({
-        ...invocation,
         cluster,
         folder,
         session,
@@ -89,7 +98,7 @@ async function attempt(invocation: Invocation, subject: ClusterRef, opening: Ope
         author: { who: header.who, folder: await folder.id() },
         operator: terminalOperator(invocation, folder, record, mayChange),
         files: { read: readClusterfileText, write: writeClusterfileText, requireWritable: writableTarget },
-        fillSecrets: async (desired) => (await secrets?.fill(desired)) ?? desired,
+        fillSecrets: async (edited) => (await secrets?.fill(edited)) ?? edited,
       });
     } finally {
       await session.close();
@@ -99,24 +108,7 @@ async function attempt(invocation: Invocation, subject: ClusterRef, opening: Ope
   }
 }
 
-/** Runs a command that changes a cluster, by default the one on record. */
-export async function changeCluster(
-  invocation: Invocation,
-  command: (context: OpenCluster) => Promise<CommandResult>,
-  { subject, savedPlan }: { readonly subject?: ClusterRef; readonly savedPlan?: string } = {},
-): Promise<Exit> {
-  return withOpenCluster(
-    invocation,
-    subject ?? (await clusterFromRecord(invocation)),
-    { intent: 'change', savedPlan },
-    async (context) => {
-      const { plan, outcome } = await command(context);
-      return outcome ?? exitOfDryRun(plan, invocation.options.detailedExitcode);
-    },
-  );
-}
-
-export function connectionOf(options: Options): ConnectionOptions {
+export function connectionOf(options: SshOptions): ConnectionOptions {
   const { user, port, passwd: password, pk, pkPasswd: keyPassphrase } = options;
   const given = Object.entries({ user, port, password, keyPath: pk && resolve(pk), keyPassphrase });
   return {

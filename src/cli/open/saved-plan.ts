@@ -11,13 +11,12 @@ import type { Plan } from '../../model/step.js';
 import type { GatheredInput } from '../../plan/build-input.js';
 import { fingerprintOf, whyStale } from '../../plan/safety/saved-plan.js';
 import { readSavedPlan, type SavedPlan, writeSavedPlan } from '../../state/saved-plan.js';
+import type { Invocation } from '../command.js';
 import { cannotWrite } from '../interact/write-error.js';
-import type { Invocation } from '../invocation.js';
-import type { Options } from '../parse/options.js';
-import type { OpenCluster } from './open-cluster.js';
+import type { ApplyOptions } from '../parse/shared-flags.js';
 
 /** The flags that shape a plan. `--set` and `--env` do too, but may hold secrets, and so are given again. */
-const CONSENTS = [
+const PLAN_FLAGS = [
   'forceRemove',
   'allowMassRemoval',
   'rejoin',
@@ -25,12 +24,11 @@ const CONSENTS = [
   'acceptNewHostKey',
   'deleteLocalData',
   'ignoreBudgets',
-] as const satisfies (keyof Options)[];
-
-export type Saved = SavedPlan;
+] as const satisfies (keyof ApplyOptions)[];
 
 export async function savePlan(
-  { options, cluster }: OpenCluster,
+  options: ApplyOptions,
+  cluster: LoadedCluster,
   input: GatheredInput,
   plan: Plan,
   path: string,
@@ -45,8 +43,8 @@ export async function savePlan(
     values: options.values?.map((each) => resolve(each)),
     configFile: options.configFile?.map((each) => resolve(each)),
   };
-  const consents = Object.fromEntries(CONSENTS.map((key) => [key, options[key]]));
-  const flags = { ...consents, ...files, waitForReplacements: options.waitForReplacements };
+  const planFlags = Object.fromEntries(PLAN_FLAGS.map((key) => [key, options[key]]));
+  const flags = { ...planFlags, ...files, waitForReplacements: options.waitForReplacements };
   const clusterfile = {
     path: cluster.file ?? '',
     digest: digestOf(id, await readClusterfileText(cluster.file ?? ''), cluster.desired),
@@ -58,30 +56,30 @@ export async function savePlan(
 
 /** The invocation that the plan was made with. `-f` may say where its Clusterfile is now. */
 export async function loadPlan(
-  invocation: Invocation,
+  invocation: Invocation<ApplyOptions>,
   path: string,
-): Promise<{ saved: Saved; invocation: Invocation }> {
+): Promise<{ saved: SavedPlan; invocation: Invocation<ApplyOptions> }> {
   const saved = await readSavedPlan(path);
   const { options } = invocation;
-  if (CONSENTS.some((key) => options[key] !== undefined) || options.waitForReplacements === false) {
+  if (PLAN_FLAGS.some((key) => options[key] !== undefined) || options.waitForReplacements === false) {
     const message = 'A saved plan runs as it was made, so it takes no flag that would change it.';
     throw new OperatorError({ code: 'bad-input', message, next: 'Give the flag to plan, and save the plan again.' });
   }
-  const where = {
+  const paths = {
     file: options.file ?? saved.clusterfile.path,
     values: options.values ?? saved.flags.values,
     configFile: options.configFile ?? saved.flags.configFile,
   };
-  return { saved, invocation: { ...invocation, options: { ...options, ...saved.flags, ...where } } };
+  return { saved, invocation: { ...invocation, options: { ...options, ...saved.flags, ...paths } } };
 }
 
-export async function requireSameFile(saved: Saved, cluster: LoadedCluster): Promise<void> {
+export async function requireSameFile(saved: SavedPlan, cluster: LoadedCluster): Promise<void> {
   const forms = withAndWithoutBom(await readClusterfileText(cluster.file ?? ''));
   if (!forms.some((text) => digestOf(saved.id, text, cluster.desired) === saved.clusterfile.digest))
     throw stale(`${cluster.file}, or a value for it, has changed`);
 }
 
-export function requireFresh(saved: Saved, input: GatheredInput, fresh: Plan): void {
+export function requireFresh(saved: SavedPlan, input: GatheredInput, fresh: Plan): void {
   const why = whyStale(saved, input, fresh);
   if (why !== undefined) throw stale(why);
 }
@@ -95,7 +93,7 @@ function stale(why: string): Refusal {
   });
 }
 
-/** Of the text, and of what it came to once rendered, less the logins, whose secrets may have been rotated elsewhere. */
+/** Covers the text and what it renders to. Logins are left out, because their secrets may be rotated outside the file. */
 function digestOf(salt: string, text: string, desired: DesiredCluster): string {
   const rendered = { ...desired, hosts: desired.hosts.map(({ login, ...host }) => host) };
   return createHash('sha256')

@@ -1,49 +1,15 @@
-import { observeCluster } from '../../../commands/observe-cluster.js';
-import { muster } from '../../../model/advice.js';
-import { OBSERVE_ONLY } from '../../../model/plan-request.js';
-import { observeServed } from '../../../observe/served-certificates.js';
-import { describeAccess } from '../../../plan/inventory/explain.js';
-import { joinedHosts, staleServers, WARN_MS } from '../../../plan/rollout/certificates.js';
-import { type HostCertificates, renderCertificates } from '../../../ui/certificates.js';
-import type { CommandHandler } from '../../invocation.js';
-import { clusterFromRecord } from '../../open/find-cluster.js';
-import { withOpenCluster } from '../../open/open-cluster.js';
+import { defineCommand } from '../../command.js';
+import { readCluster } from '../../open/with-cluster.js';
+import { duration } from '../../parse/flag.js';
+import { observeFlags } from '../../parse/shared-flags.js';
 
-export const run: CommandHandler = async (invocation) =>
-  withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
-    const { session, options, terminal } = context;
-    const input = await observeCluster(context, OBSERVE_ONLY, {
-      adjustScope: (scope) => ({ ...scope, hostsOnly: true }),
-    });
-    const { record, observed } = input;
-
-    const hosts = await Promise.all(
-      joinedHosts(input).map(async (entry): Promise<HostCertificates> => {
-        const { address, name, recorded, facts, access } = entry;
-        if (access !== 'logged-in' || !recorded)
-          return { address, name, certificates: [], unknown: describeAccess(entry) };
-        const files = facts?.certificates ?? [];
-        const served = await observeServed(
-          await session.clients.connect(session.targets.of(address)),
-          recorded,
-          record,
-        );
-        const stale = staleServers(files, served);
-        const certificates = [...files, ...served].map((each) => ({
-          name: each.name,
-          expires: new Date(each.expires).toISOString(),
-          remainingMs: each.expires - observed.at,
-          due: each.expires - observed.at < (options.warn ?? WARN_MS),
-          stale: stale.includes(each),
-        }));
-        return { address, name, certificates };
-      }),
-    );
-    const ok = hosts.every(
-      ({ unknown, certificates }) => unknown === undefined && !certificates.some(({ due }) => due),
-    );
-    terminal.show({ cluster: record.name, ok, hosts, next: ok ? undefined : muster('certs renew') }, (report, paint) =>
-      renderCertificates(report, paint, terminal.verbose),
-    );
-    return ok ? 'done' : 'blocked';
-  });
+export const certsCheckCommand = defineCommand({
+  usage: 'certs check',
+  summary: 'list the certificates, and exit with 3 if one expires soon',
+  flags: { warn: duration('--warn <duration>', 'what counts as soon (default: 30d)', Infinity), ...observeFlags },
+  examples: ['certs check --warn 60d'],
+  async run(invocation) {
+    const { checkCertificates } = await import('../../handlers/certs-check.js');
+    return readCluster(invocation, (context) => checkCertificates(context, invocation));
+  },
+});

@@ -1,5 +1,14 @@
-import { renewCerts } from '../../../commands/certs.js';
-import type { CommandHandler } from '../../invocation.js';
-import { changeCluster } from '../../open/open-cluster.js';
+import { defineCommand } from '../../command.js';
+import { changeCluster } from '../../open/with-cluster.js';
+import { changeFlags } from '../../parse/shared-flags.js';
 
-export const run: CommandHandler = (invocation) => changeCluster(invocation, renewCerts);
+export const certsRenewCommand = defineCommand({
+  usage: 'certs renew',
+  summary: 'renew the certificates, one master at a time, even if they have expired',
+  flags: changeFlags,
+  examples: ['certs renew'],
+  async run(invocation) {
+    const { renewCerts } = await import('../../../commands/certs.js');
+    return changeCluster(invocation, renewCerts);
+  },
+});

@@ -1,6 +1,16 @@
-import { forgetNode } from '../../../commands/repair.js';
-import type { CommandHandler } from '../../invocation.js';
-import { changeCluster } from '../../open/open-cluster.js';
+import { defineCommand } from '../../command.js';
+import { changeCluster } from '../../open/with-cluster.js';
+import { toggle } from '../../parse/flag.js';
+import { changeFlags } from '../../parse/shared-flags.js';
 
-export const run: CommandHandler = (invocation) =>
-  changeCluster(invocation, (context) => forgetNode(context, invocation.args[0] ?? '', invocation.options.liftFence));
+export const nodeForgetCommand = defineCommand({
+  usage: 'node forget <host>',
+  summary: 'delete the record and the credentials of a host that is gone for good',
+  flags: { liftFence: toggle('--lift-fence', 'let a host of that name join again'), ...changeFlags },
+  examples: ['node forget m3 --lift-fence'],
+  async run(invocation) {
+    const { args, options } = invocation;
+    const { forgetNode } = await import('../../../commands/repair.js');
+    return changeCluster(invocation, (context) => forgetNode(context, args[0], options.liftFence));
+  },
+});

@@ -1,8 +1,16 @@
-import { replaceNode } from '../../../commands/node-replace.js';
-import type { CommandHandler } from '../../invocation.js';
-import { changeCluster } from '../../open/open-cluster.js';
+import { defineCommand } from '../../command.js';
+import { changeCluster } from '../../open/with-cluster.js';
+import { mandatory, text } from '../../parse/flag.js';
+import { changeFlags, drainFlags, forceFlag } from '../../parse/shared-flags.js';
 
-export const run: CommandHandler = (invocation) =>
-  changeCluster(invocation, (context) =>
-    replaceNode(context, invocation.args[0] ?? '', invocation.options.with ?? '', invocation.options.force),
-  );
+export const nodeReplaceCommand = defineCommand({
+  usage: 'node replace <host>',
+  summary: 'replace a live or a dead host with another machine',
+  flags: { with: mandatory(text('--with <address>', 'the new host')), force: forceFlag, ...changeFlags, ...drainFlags },
+  examples: ['node replace m3 --with 192.0.2.14 --force'],
+  async run(invocation) {
+    const { args, options } = invocation;
+    const { replaceNode } = await import('../../../commands/node-replace.js');
+    return changeCluster(invocation, (context) => replaceNode(context, args[0], options.with, options.force));
+  },
+});

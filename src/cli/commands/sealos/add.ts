@@ -1,12 +1,23 @@
-import { editAndApply } from '../../../commands/apply.js';
-import type { CommandHandler } from '../../invocation.js';
-import { changeCluster } from '../../open/open-cluster.js';
-import { requireHosts, withHostsOfFlags } from './clusterfile-from-flags.js';
+import { defineCommand } from '../../command.js';
+import { changeCluster } from '../../open/with-cluster.js';
+import { changeFlags } from '../../parse/shared-flags.js';
+import { hostFlags } from './flags.js';
 
-export const run: CommandHandler = async (invocation) => {
-  const { options } = invocation;
-  requireHosts(options);
-  return changeCluster(invocation, (context) =>
-    editAndApply(context, (text, path) => withHostsOfFlags(text, path, options)),
-  );
-};
+export const addCommand = defineCommand({
+  usage: 'add',
+  summary: 'join hosts, and list them in the Clusterfile',
+  flags: { ...hostFlags, ...changeFlags },
+  examples: ['add --nodes 192.0.2.26,192.0.2.27'],
+  extraArgumentHint: 'Hosts are named with --masters or --nodes.',
+  async run(invocation) {
+    const { options } = invocation;
+    const [{ editAndApply }, { requireHosts, withHostsOfFlags }] = await Promise.all([
+      import('../../../commands/apply.js'),
+      import('../../handlers/clusterfile-from-flags.js'),
+    ]);
+    requireHosts(options);
+    return changeCluster(invocation, (context) =>
+      editAndApply(context, (before, path) => withHostsOfFlags(before, path, options)),
+    );
+  },
+});

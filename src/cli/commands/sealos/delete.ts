@@ -1,10 +1,23 @@
-import type { CommandHandler } from '../../invocation.js';
-import { run as remove } from '../node/remove.js';
-import { requireHosts } from './clusterfile-from-flags.js';
+import { defineCommand } from '../../command.js';
+import { changeCluster } from '../../open/with-cluster.js';
+import { toggle } from '../../parse/flag.js';
+import { changeFlags, drainFlags } from '../../parse/shared-flags.js';
+import { hostFlags } from './flags.js';
 
-/** In sealos --force only skips the prompt, so a script that passes it must never leave a host unwiped. */
-export const run: CommandHandler = (invocation) => {
-  const { force, ...options } = invocation.options;
-  const args = requireHosts(options).map(({ endpoint }) => endpoint);
-  return remove({ ...invocation, args, options: { ...options, yes: options.yes ?? force } });
-};
+export const deleteCommand = defineCommand({
+  usage: 'delete',
+  summary: 'the same as node remove, but never by force',
+  flags: { ...hostFlags, force: toggle('--force', 'the same as --yes'), ...changeFlags, ...drainFlags },
+  examples: ['delete --nodes 192.0.2.26'],
+  extraArgumentHint: 'Hosts are named with --masters or --nodes.',
+  async run({ options, ...invocation }) {
+    const [{ removeNodes }, { requireHosts }] = await Promise.all([
+      import('../../../commands/node-remove.js'),
+      import('../../handlers/clusterfile-from-flags.js'),
+    ]);
+    const hosts = requireHosts(options).map(({ endpoint }) => endpoint);
+    // In sealos --force only skips the prompt, so a script that passes it must never leave a host unwiped.
+    const yes = options.yes ?? options.force;
+    return changeCluster({ ...invocation, options: { ...options, yes } }, (context) => removeNodes(context, hosts));
+  },
+});

@@ -1,30 +1,14 @@
-import { existsSync } from 'node:fs';
-import { writeClusterfileText } from '../../../clusterfile/file.js';
-import { parseClusterfile } from '../../../clusterfile/read/read.js';
-import { OperatorError } from '../../../model/problem.js';
-import { cannotWrite } from '../../interact/write-error.js';
-import type { CommandHandler } from '../../invocation.js';
-import { connectionOf } from '../../open/open-cluster.js';
-import { DEFAULT_FILE } from '../../parse/options.js';
-import { clusterfileOfFlags } from './clusterfile-from-flags.js';
+import { defineCommand } from '../../command.js';
+import { text } from '../../parse/flag.js';
+import { newClusterFlags } from './flags.js';
 
-export const run: CommandHandler = async (invocation) => {
-  const { options, terminal } = invocation;
-  const text = await clusterfileOfFlags(invocation, connectionOf(options).login);
-  for (const warning of parseClusterfile(text, options.output ?? DEFAULT_FILE).warnings) terminal.warn(warning);
-  if (options.output === undefined) {
-    // It is the operator's own text, and must not be reworded on its way to a file.
-    process.stdout.write(options.json ? `${JSON.stringify({ clusterfile: text })}\n` : text);
-    return 'done';
-  }
-  if (existsSync(options.output)) {
-    throw new OperatorError({
-      code: 'file-exists',
-      message: `${options.output} is there already.`,
-      next: 'Name another file, or delete it.',
-    });
-  }
-  await writeClusterfileText(options.output, text).catch(cannotWrite(options.output, '-o'));
-  terminal.say(`Wrote ${options.output}.`);
-  return 'done';
-};
+export const genCommand = defineCommand({
+  usage: 'gen <image...>',
+  summary: 'print a Clusterfile, and contact nothing',
+  flags: { ...newClusterFlags, output: text('-o, --output <path>', 'write it to this file') },
+  examples: ['gen labring/kubernetes:v1.30.3 --masters 192.0.2.11 -o Clusterfile'],
+  async run(invocation) {
+    const { runGen } = await import('../../handlers/gen.js');
+    return runGen(invocation);
+  },
+});

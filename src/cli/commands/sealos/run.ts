@@ -1,83 +1,23 @@
-import { join, resolve } from 'node:path';
-import { withImages } from '../../../clusterfile/edit/set-images.js';
-import { writeClusterfileText } from '../../../clusterfile/file.js';
-import { parseEnvFlags } from '../../../clusterfile/read/inputs.js';
-import { parseClusterfile, readClusterfileText } from '../../../clusterfile/read/read.js';
-import { applyClusterfile, editAndApply } from '../../../commands/apply.js';
-import type { CommandContext, CommandResult, LoadedCluster } from '../../../commands/context.js';
-import { archivePath } from '../../../image/reference.js';
-import { makePrivateFolder } from '../../../state/files.js';
-import { ClusterFolder, recordedClusters } from '../../../state/folder.js';
-import { emptyRecord } from '../../../state/store.js';
-import type { Exit } from '../../exit.js';
-import type { CommandHandler, Invocation } from '../../invocation.js';
-import { changeCluster, connectionOf } from '../../open/open-cluster.js';
-import {
-  clusterfileOfFlags,
-  DEFAULT_NAME,
-  joinDocuments,
-  withHostsOfFlags,
-  withoutSecrets,
-} from './clusterfile-from-flags.js';
+import { defineCommand } from '../../command.js';
+import { toggle } from '../../parse/flag.js';
+import { consentFlags, drainFlags, registryFlags } from '../../parse/shared-flags.js';
+import { newClusterFlags } from './flags.js';
 
-export const run: CommandHandler = async (given) => {
-  const recorded = await recordedClusters(given.home);
-  const cluster =
-    given.options.cluster ??
-    (recorded.length === 1 && !given.options.masters ? recorded[0] : undefined) ??
-    DEFAULT_NAME;
-  const invocation = {
-    ...given,
-    args: given.args.map(fromAnywhere),
-    options: { ...given.options, cluster, yes: given.options.yes ?? given.options.force },
-  };
-  const folder = new ClusterFolder(given.home, cluster);
-  return recorded.includes(cluster) && (await folder.readRecord())?.identity ? extend(invocation) : create(invocation);
-};
-
-/** Later commands need an archive too, and may be run in another folder. */
-function fromAnywhere(image: string): string {
-  const path = archivePath(image);
-  return path === undefined ? image : resolve(path);
-}
-
-/** The Clusterfile goes in the cluster's own folder, as it does in sealos. */
-async function create(invocation: Invocation): Promise<Exit> {
-  const text = await clusterfileOfFlags(invocation, withoutSecrets(connectionOf(invocation.options).login));
-  const { cluster: desired, warnings } = parseClusterfile(text, 'Clusterfile');
-  const folder = new ClusterFolder(invocation.home, desired.name);
-  const file = join(folder.path, 'Clusterfile');
-  const load = async (): Promise<LoadedCluster> => ({
-    record: (await folder.readRecord()) ?? emptyRecord(desired.name),
-    desired,
-    file,
-    warnings,
-  });
-  const write = async (): Promise<void> => {
-    await makePrivateFolder(folder.path);
-    await writeClusterfileText(file, text);
-    invocation.terminal.say(`The Clusterfile is ${file}.`);
-  };
-  const command = (context: CommandContext): Promise<CommandResult> =>
-    applyClusterfile(context, { edit: { applied: desired, write } });
-  return changeCluster(invocation, command, { subject: { folder, load } });
-}
-
-async function extend(invocation: Invocation): Promise<Exit> {
-  const { args: images, options, terminal } = invocation;
-  if (options.cmd) terminal.warn('--cmd is ignored: it is for the first image of a new cluster.');
-  if (options.env) terminal.warn('--env holds for this run only. To keep a variable, put it in spec.env.');
-
-  const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
-  const change = (text: string, path: string, { desired }: LoadedCluster): string => {
-    const unlisted = images.filter((image) => !desired.images.map(fromAnywhere).includes(image));
-    const withNewImages = withImages(text, path, [...desired.images, ...new Set(unlisted)]);
-    const edited = withHostsOfFlags(withNewImages, path, options);
-    return joinDocuments([edited, ...further.filter((more) => !edited.includes(more.trim()))]);
-  };
-  const env = parseEnvFlags(options.env ?? []);
-  const rerun = options.force ? images : [];
-  return changeCluster(invocation, (context) =>
-    editAndApply(context, (text, path) => change(text, path, context.cluster), { env, rerun }),
-  );
-}
+export const runCommand = defineCommand({
+  usage: 'run <image...>',
+  summary: 'create a cluster from images, or add images and hosts to one',
+  flags: {
+    ...newClusterFlags,
+    force: toggle('-f, --force', 'do not ask, and run applications again that are installed already'),
+    // Accepted for sealos's scripts, and ignored.
+    transport: { spelling: '-t, --transport <kind>' },
+    ...consentFlags,
+    ...drainFlags,
+    ...registryFlags,
+  },
+  examples: ['run labring/kubernetes:v1.30.3 labring/helm:v3.14.1 --masters 192.0.2.11 --nodes 192.0.2.21-192.0.2.25'],
+  async run(invocation) {
+    const { runImages } = await import('../../handlers/run.js');
+    return runImages(invocation);
+  },
+});

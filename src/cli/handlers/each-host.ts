@@ -1,17 +1,17 @@
 import pLimit from 'p-limit';
-import { parseHostList } from '../../../clusterfile/host-list.js';
-import type { LoadedCluster } from '../../../commands/context.js';
-import { addressesOf, findAddress } from '../../../commands/resolve-host.js';
-import { advice, muster } from '../../../model/advice.js';
-import { messageOf, OperatorError } from '../../../model/problem.js';
-import type { HostRecord } from '../../../model/record.js';
-import type { RunResult, Shell } from '../../../model/shell.js';
-import { formatList } from '../../../util/words.js';
-import type { Exit } from '../../exit.js';
-import type { Invocation } from '../../invocation.js';
-import { clusterFromRecord } from '../../open/find-cluster.js';
-import { type OpenCluster, withOpenCluster } from '../../open/open-cluster.js';
-import type { Options } from '../../parse/options.js';
+import { parseHostList } from '../../clusterfile/host-list.js';
+import type { LoadedCluster } from '../../commands/context.js';
+import { addressesOf, findAddress } from '../../commands/resolve-host.js';
+import { advice, muster } from '../../model/advice.js';
+import { messageOf, OperatorError } from '../../model/problem.js';
+import type { HostRecord } from '../../model/record.js';
+import type { RunResult, Shell } from '../../model/shell.js';
+import type { Session } from '../../session/session.js';
+import { formatList } from '../../util/words.js';
+import type { Invocation } from '../command.js';
+import type { TargetOptions } from '../commands/sealos/flags.js';
+import type { Exit } from '../exit.js';
+import { readCluster } from '../open/with-cluster.js';
 
 type Work = (shell: Shell, timeoutMs: number) => Promise<RunResult>;
 
@@ -19,17 +19,17 @@ const TIMEOUT_MS = 300_000;
 /** As ssh itself exits. */
 const NOT_REACHED = 255;
 
-/** For `exec` and `scp`: does the same on every chosen member, and reports on each as it ends. */
-export async function onEachHost(invocation: Invocation, work: Work): Promise<Exit> {
-  return withOpenCluster(invocation, await clusterFromRecord(invocation), { intent: 'look' }, async (context) => {
-    const hosts = chooseHosts(context.options, context.cluster);
-    const inTurn = pLimit(context.session.parallel);
-    const codes = await Promise.all(hosts.map((host) => inTurn(visit, host, work, context)));
+/** For `exec` and `scp`: does the same on every chosen host, and reports on each as it ends. */
+export function onEachHost(invocation: Invocation<TargetOptions>, work: Work): Promise<Exit> {
+  return readCluster(invocation, async ({ cluster, session }) => {
+    const hosts = chooseHosts(invocation.options, cluster);
+    const limit = pLimit(session.parallel);
+    const codes = await Promise.all(hosts.map((host) => limit(() => runOnHost(host, work, session, invocation))));
     return codes.every((code) => code === 0) ? 'done' : 'failed';
   });
 }
 
-function chooseHosts({ ips, roles }: Options, cluster: LoadedCluster): HostRecord[] {
+function chooseHosts({ ips, roles }: TargetOptions, cluster: LoadedCluster): HostRecord[] {
   const expand = (entry: string): string[] =>
     findAddress(entry, cluster) === undefined && /^[\d.]+[-/]/.test(entry) ? parseHostList(entry) : [entry];
   const named = ips && addressesOf(ips.flatMap(expand), cluster);
@@ -50,15 +50,16 @@ function chooseHosts({ ips, roles }: Options, cluster: LoadedCluster): HostRecor
   if (chosen.length > 0) return chosen;
   throw new OperatorError({
     code: 'unknown-host',
-    message: 'No member matches.',
-    next: advice`${roles && !ips ? "The roles are the Clusterfile's, such as master and node. " : ''}See the members with: ${muster('status')}`,
+    message: 'No host matches.',
+    next: advice`${roles && !ips ? "The roles are the Clusterfile's, such as master and node. " : ''}See the hosts with: ${muster('status')}`,
   });
 }
 
-async function visit(
+async function runOnHost(
   { address, name }: HostRecord,
   work: Work,
-  { session, options, terminal }: OpenCluster,
+  session: Session,
+  { options, terminal }: Invocation<TargetOptions>,
 ): Promise<number> {
   const result = await session.clients
     .connect(session.targets.of(address))

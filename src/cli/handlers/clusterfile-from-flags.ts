@@ -1,38 +1,42 @@
-import { withHostsAdded } from '../../../clusterfile/edit/add-hosts.js';
-import { generateClusterfile } from '../../../clusterfile/edit/generate.js';
-import { parseHostList } from '../../../clusterfile/host-list.js';
-import { parseEnvFlags } from '../../../clusterfile/read/inputs.js';
-import { readClusterfileText } from '../../../clusterfile/read/read.js';
-import type { Login } from '../../../model/login.js';
-import { OperatorError } from '../../../model/problem.js';
-import type { NodeRole } from '../../../model/record.js';
-import { groupBy } from '../../../util/group.js';
-import type { Invocation } from '../../invocation.js';
-import { connectionOf } from '../../open/open-cluster.js';
-import type { Options } from '../../parse/options.js';
+import { withHostsAdded } from '../../clusterfile/edit/add-hosts.js';
+import { generateClusterfile } from '../../clusterfile/edit/generate.js';
+import { parseHostList } from '../../clusterfile/host-list.js';
+import { parseEnvFlags } from '../../clusterfile/read/inputs.js';
+import { readClusterfileText } from '../../clusterfile/read/read.js';
+import type { Login } from '../../model/login.js';
+import { OperatorError } from '../../model/problem.js';
+import type { NodeRole } from '../../model/record.js';
+import { groupBy } from '../../util/group.js';
+import type { Invocation } from '../command.js';
+import type { HostOptions, NewClusterOptions } from '../commands/sealos/flags.js';
+import { connectionOf } from '../open/open-cluster.js';
+import type { SshOptions } from '../parse/shared-flags.js';
 
 export const DEFAULT_NAME = 'default';
 
-export function hostsInFlags({ masters = [], nodes = [] }: Options): { endpoint: string; role: NodeRole }[] {
+export function hostsInFlags({ masters = [], nodes = [] }: HostOptions): { endpoint: string; role: NodeRole }[] {
   const named = (role: NodeRole, lists: readonly string[]): { endpoint: string; role: NodeRole }[] =>
     (lists.length > 0 ? parseHostList(lists.join(',')) : []).map((endpoint) => ({ endpoint, role }));
   return [...named('master', masters), ...named('node', nodes)];
 }
 
-export function requireHosts(options: Options): ReturnType<typeof hostsInFlags> {
+export function requireHosts(options: HostOptions): ReturnType<typeof hostsInFlags> {
   const hosts = hostsInFlags(options);
   if (hosts.length > 0) return hosts;
   throw new OperatorError({ code: 'bad-input', message: 'No host is named.', next: 'Give --masters or --nodes.' });
 }
 
 /** A Clusterfile from the flags of `run` or `gen`. */
-export async function clusterfileOfFlags({ args: images, options }: Invocation, login: Login): Promise<string> {
+export async function clusterfileOfFlags(
+  { args: images, options }: Invocation<NewClusterOptions>,
+  login: Login,
+): Promise<string> {
   const hosts = hostsInFlags(options);
   if (!hosts.some(({ role }) => role === 'master')) {
     const message = 'No master is named, and muster never takes that to mean this machine.';
     throw new OperatorError({ code: 'bad-input', message, next: 'Give --masters.' });
   }
-  const outline = {
+  const spec = {
     name: options.cluster ?? DEFAULT_NAME,
     images,
     hosts,
@@ -40,8 +44,8 @@ export async function clusterfileOfFlags({ args: images, options }: Invocation, 
     env: parseEnvFlags(options.env ?? []),
     command: options.cmd,
   };
-  const further = await Promise.all((options.configFile ?? []).map(readClusterfileText));
-  return joinDocuments([generateClusterfile(outline), ...further]);
+  const documents = await Promise.all((options.configFile ?? []).map(readClusterfileText));
+  return joinDocuments([generateClusterfile(spec), ...documents]);
 }
 
 export function joinDocuments(texts: readonly string[]): string {
@@ -53,7 +57,7 @@ export function withoutSecrets({ user, port, keyPath }: Login): Login {
   return Object.fromEntries(Object.entries({ user, port, keyPath }).filter(([, value]) => value !== undefined));
 }
 
-export function withHostsOfFlags(text: string, path: string, options: Options): string {
+export function withHostsOfFlags(text: string, path: string, options: HostOptions & SshOptions): string {
   const login = withoutSecrets(connectionOf(options).login);
   const own = Object.keys(login).length > 0 ? login : undefined;
   return [...groupBy(hostsInFlags(options), ({ role }) => role)].reduce(

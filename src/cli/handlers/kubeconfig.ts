@@ -1,0 +1,56 @@
+import writeFileAtomic from 'write-file-atomic';
+import { stringify } from 'yaml';
+import type { CommandContext } from '../../commands/context.js';
+import { operatorKubeconfig } from '../../kube/kubeconfig.js';
+import { advice, muster } from '../../model/advice.js';
+import { messageOf, OperatorError } from '../../model/problem.js';
+import { controlPlaneTiers } from '../../observe/clients.js';
+import type { Invocation } from '../command.js';
+import type { Exit } from '../exit.js';
+import { cannotWrite } from '../interact/write-error.js';
+
+export async function printKubeconfig(
+  context: CommandContext,
+  { options, terminal }: Invocation<{ readonly user?: string; readonly output?: string }>,
+): Promise<Exit> {
+  const { record } = context.cluster;
+  if (!record.identity) {
+    throw new OperatorError({
+      code: 'no-cluster',
+      message: `${record.name} has not been created.`,
+      next: advice`Run: ${muster('apply')}`,
+    });
+  }
+  if (options.user !== undefined) {
+    terminal.warn(
+      `--user names the SSH login. This kubeconfig is the administrator's, with full access, and is not for ${options.user}. ` +
+        'To make one for a user, run on a master: kubeadm kubeconfig user --client-name NAME',
+    );
+  }
+  const { kubeconfig, master } = await findAccess(context);
+  const config = operatorKubeconfig(kubeconfig, record.name, record.identity, master.address);
+  if (options.output === undefined) {
+    terminal.show(config, (safe) => stringify(safe, { lineWidth: 0 }).trimEnd());
+  } else {
+    await writeFileAtomic(options.output, stringify(config, { lineWidth: 0 }), { mode: 0o600 }).catch(
+      cannotWrite(options.output, '-o'),
+    );
+    terminal.say(`Wrote ${options.output}.`);
+  }
+  return 'done';
+}
+
+async function findAccess({
+  session,
+  cluster: { record },
+  operator,
+}: CommandContext): Promise<{ kubeconfig: string; master: { address: string } }> {
+  try {
+    return await session.clients.kube.access();
+  } catch (error) {
+    const [master] = controlPlaneTiers(record).flat();
+    if (record.kubeconfig === undefined || !master) throw error;
+    operator.warn(`This is the kubeconfig on record, which may be out of date. ${messageOf(error)}`);
+    return { kubeconfig: record.kubeconfig, master };
+  }
+}

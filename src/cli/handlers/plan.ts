@@ -1,0 +1,43 @@
+import type { CommandContext, LoadedCluster } from '../../commands/context.js';
+import { planOffline } from '../../commands/plan-offline.js';
+import type { Plan } from '../../model/step.js';
+import { renderPlan } from '../../ui/plan.js';
+import type { Invocation } from '../command.js';
+import { type Exit, exitOfDryRun } from '../exit.js';
+import { clusterFromFile, type ClusterRef } from '../open/find-cluster.js';
+import { readCluster } from '../open/with-cluster.js';
+import type { ApplyOptions } from '../parse/shared-flags.js';
+
+type PlanOptions = ApplyOptions & { readonly offline?: boolean; readonly out?: string };
+
+export async function runPlanCommand(invocation: Invocation<PlanOptions>): Promise<Exit> {
+  const target = await clusterFromFile(invocation);
+  return invocation.options.offline ? showOffline(invocation, target) : showOnline(invocation, target);
+}
+
+async function showOnline(invocation: Invocation<PlanOptions>, target: ClusterRef): Promise<Exit> {
+  const { options } = invocation;
+  // An offline plan does without these, which load the SSH and Kubernetes clients.
+  const [{ planClusterfile }, { savePlan }] = await Promise.all([
+    import('../../commands/apply.js'),
+    import('../open/saved-plan.js'),
+  ]);
+  const show = async (context: CommandContext): Promise<Exit> => {
+    const { input, plan } = await planClusterfile(context, options);
+    if (options.out !== undefined) await savePlan(options, context.cluster, input, plan, options.out);
+    return report(invocation, context.cluster, plan);
+  };
+  return readCluster(invocation, show, { target });
+}
+
+async function showOffline(invocation: Invocation<PlanOptions>, target: ClusterRef): Promise<Exit> {
+  const { options, header } = invocation;
+  const cluster = await target.load();
+  const author = { who: header.who, folder: await target.folder.id() };
+  return report(invocation, cluster, planOffline({ cluster, flags: options, author }, options, Date.now()));
+}
+
+function report({ terminal, options }: Invocation<PlanOptions>, cluster: LoadedCluster, plan: Plan): Exit {
+  terminal.show({ ...plan, warnings: [...cluster.warnings, ...plan.warnings] }, renderPlan);
+  return exitOfDryRun(plan, options.detailedExitcode);
+}
