@@ -31,7 +31,7 @@ export function bootKubeletConfig(cgroupDriver: unknown, criSocket: string): str
   return stringify({
     apiVersion: 'kubelet.config.k8s.io/v1beta1',
     kind: 'KubeletConfiguration',
-    haproxyPodPath: '/etc/kubernetes/manifests',
+    staticPodPath: '/etc/kubernetes/manifests',
     containerRuntimeEndpoint: criSocket,
     cgroupDriver,
     failSwapOn: false,
