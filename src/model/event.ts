@@ -10,8 +10,10 @@ export type StepLabel = Pick<Step, 'id' | 'kind' | 'host' | 'name'>;
 /** What happens in a run. The same events go to the journal, the terminal and `--json`. */
 export type RunEvent = Readonly<
   | ({ event: 'step-started' } & StepLabel)
-  // `progress` is what the step waits for now, `log` what the host printed.
-  | ({ event: 'progress' | 'log'; text: string } & StepLabel)
+  // What the step is doing or waiting for. `deadline` is the time, in ISO 8601, at which it gives up that wait.
+  | ({ event: 'progress'; text: string; deadline?: string } & StepLabel)
+  // What the host printed.
+  | ({ event: 'log'; text: string } & StepLabel)
   | ({ event: 'step-finished'; outcome: Outcome; durationMs: number; problem?: Problem } & StepLabel)
   | { event: 'warning'; text: Text }
 >;

@@ -20,7 +20,8 @@ export const journalLine = z.discriminatedUnion('event', [
   }),
   z.object({ at, event: z.literal('warning'), text: string }),
   z.object({ ...step, event: z.literal('step-started') }),
-  z.object({ ...step, event: z.enum(['progress', 'log']), text: string }),
+  z.object({ ...step, event: z.literal('progress'), text: string, deadline: string.optional() }),
+  z.object({ ...step, event: z.literal('log'), text: string }),
   z.object({
     ...step,
     event: z.literal('step-finished'),
