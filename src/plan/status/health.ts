@@ -38,7 +38,16 @@ function findUnjoined(entries: readonly MatchedHost[], input: PlanInput): Blocke
 function findFailingParts(entries: readonly MatchedHost[], { observed }: PlanInput): Blocked[] {
   // Without the API every part fails, and the cause has been named already.
   if (!observed.api) return [];
-  return entries.flatMap(({ address, name, access }) => {
+  return entries.flatMap(({ address, name, access, recorded }) => {
+    const wasAsked = recorded?.role === 'master' && recorded.phase === 'joined' && access === 'logged-in';
+    if (wasAsked && observed.rollout?.has(address) === false) {
+      return {
+        host: address,
+        code: 'unreachable',
+        message: `The connection to ${name} was lost, so the health of its control plane is unknown.`,
+        next: "Check this machine's connection, and run this again.",
+      };
+    }
     const failing = observed.rollout?.get(address)?.parts.filter(({ serving }) => !serving) ?? [];
     if (access !== 'logged-in' || failing.length === 0) return [];
     return {

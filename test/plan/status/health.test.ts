@@ -28,6 +28,10 @@ describe('a cluster whose every Node is ready', () => {
     expect(healthOf({}, parts)).toEqual({ healthy: false, codes: ['not-serving'] });
   });
 
+  it('is not healthy while the control plane of a master could not be read', () => {
+    expect(healthOf({ cluster: 'm1 m2 m3' })).toEqual({ healthy: false, codes: ['unreachable'] });
+  });
+
   it('is not healthy while no Node takes a pod', () => {
     const nodes = { m1: { cordoned: true }, w1: { cordoned: true } };
     expect(healthOf({ nodes })).toEqual({ healthy: false, codes: ['all-cordoned'] });
