@@ -68,8 +68,8 @@ export function fieldsAfterApply(input: PlanInput): RecordFields {
   return {
     withdrawn: removedButStillListed(input),
     images: images && { ...images.current, applications },
-    // In a cluster that exists, the documents change by a rollout.
-    documents: (record.identity && record.documents) ?? sharedDocuments(desired),
+    // Only `kubeadm init` and a rollout change the documents.
+    documents: record.documents ?? sharedDocuments(desired),
     restore: record.restore?.phase === 'reconciled' ? undefined : record.restore,
   };
 }

@@ -8,6 +8,7 @@ import { OperatorError, type Problem, Refusal } from '../../../model/problem.js'
 import type { ClusterIdentity } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
+import { sharedDocuments } from '../../../plan/rollout/config-diff.js';
 import { checkAddition } from '../../../plan/safety/quorum.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
 import type { StepContext } from '../../step-context.js';
@@ -74,7 +75,9 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   const via = identity && (await context.clients.kube.access()).master.nodeAddress;
 
   const folders = [...(facts.folders ?? []), ...kubeletFolders(order.documents, step.kind)];
-  await store.change({ put: [{ ...host, ...(await takeFootprint(machine, folders, host.etcdDataDir)) }] });
+  // An init that outlives this run keeps these documents, whatever the Clusterfile says by the next run.
+  const fields = step.kind === 'init' ? { documents: sharedDocuments(desired) } : {};
+  await store.change({ fields, put: [{ ...host, ...(await takeFootprint(machine, folders, host.etcdDataDir)) }] });
   context.session.targets.pins.delete(step.host);
   if (identity && step.role === 'master') await shareServerFiles(machine, context);
   context.progress(`kubeadm ${step.kind}`);
