@@ -1,5 +1,6 @@
 import { messageOf, Refusal } from '../model/problem.js';
 import { type HostRecord, isInService } from '../model/record.js';
+import { SshError } from '../model/shell.js';
 import { type Consent, traitsOf } from '../model/step-traits.js';
 import type { Plan, Step } from '../model/step.js';
 import { ownMember } from '../plan/inventory/match-hosts.js';
@@ -29,6 +30,7 @@ export async function enforceTraits(
 }
 
 async function requireNoOutage(host: HostRecord, context: StepContext): Promise<void> {
+  await Promise.all(otherMasters(host, context).map((other) => awaitJobOn(other, context)));
   const why = await context.poll(SETTLES_MS, async () => {
     const [etcd, hasAnother] = await Promise.all([whyEtcdNeeds(host, context), isAnotherApiReady(host, context)]);
     return etcd ?? (hasAnother ? undefined : "no other master's API server is ready");
@@ -39,6 +41,16 @@ async function requireNoOutage(host: HostRecord, context: StepContext): Promise<
     message: `${host.name} was not restarted, because that would now stop the API: ${why}.`,
     next: 'Repair the other masters. Or run the same command again, and its plan will state the outage.',
   });
+}
+
+/** A job that a killed run left on another master may be about to restart it. */
+async function awaitJobOn({ address }: HostRecord, { clients, session }: StepContext): Promise<void> {
+  try {
+    await (await clients.connect(session.targets.of(address))).awaitJob();
+  } catch (error) {
+    // The health checks that follow decide about a master that we cannot reach.
+    if (!(error instanceof SshError)) throw error;
+  }
 }
 
 async function whyEtcdNeeds(host: HostRecord, { clients, record }: StepContext): Promise<string | undefined> {
@@ -60,11 +72,14 @@ async function requireAnotherMaster(host: HostRecord, context: StepContext): Pro
 }
 
 /** Does not wait for a dead master once a live one has answered. */
-function isAnotherApiReady(host: HostRecord, { clients, record }: StepContext): Promise<boolean> {
-  const others = [...record.hosts.values()].filter(
+function isAnotherApiReady(host: HostRecord, context: StepContext): Promise<boolean> {
+  const ask = async ({ address }: HostRecord): Promise<boolean> =>
+    (await context.clients.isApiReady(address)) || Promise.reject(new Error(`${address} is not ready`));
+  return Promise.any(otherMasters(host, context).map(ask)).catch(() => false);
+}
+
+function otherMasters(host: HostRecord, { record }: StepContext): HostRecord[] {
+  return [...record.hosts.values()].filter(
     (each) => each.role === 'master' && isInService(each) && each.address !== host.address,
   );
-  const ask = async ({ address }: HostRecord): Promise<boolean> =>
-    (await clients.isApiReady(address)) || Promise.reject(new Error(`${address} is not ready`));
-  return Promise.any(others.map(ask)).catch(() => false);
 }
