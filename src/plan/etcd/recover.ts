@@ -14,6 +14,7 @@ import { RemovalSteps } from '../membership/remove.js';
 import type { PlanInput } from '../plan-input.js';
 import { recoverCommand, START_OVER } from '../safety/cluster-guards.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
+import { checkExpiry } from '../safety/outage.js';
 import { checkUnknownState } from '../safety/unknown-state.js';
 import { canRecoverFrom, hasLostData, isGone, recordedVoters, recoveryCandidates } from './survivor.js';
 
@@ -138,6 +139,8 @@ function checkCluster(input: PlanInput, from: string, masters: readonly MatchedH
       },
     ];
   }
+  const expired = checkExpiry(survivor, observed.at);
+  if (expired) return [expired];
   if (isResumed || recoveryCandidates(input, masters).includes(survivor)) return [];
   const unknown = checkUnknownState(observed);
   if (unknown) return [unknown];

@@ -12,6 +12,7 @@ import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
+import { checkExpiry } from '../safety/outage.js';
 import { addReconcileSteps, addRejoinSteps } from './after-restore.js';
 
 /** Puts a backup on one master, and then the other masters join that one anew. A second run goes on where the first ended. */
@@ -40,7 +41,10 @@ function addRestoreSteps(
   const others = masters.filter((entry) => entry !== seed && entry.recorded && entry.recorded.phase !== 'tombstone');
 
   const problems = [
-    ...[checkBackup(input, header), seed ? checkSeed(seed, header, input) : noSeed(masters)].map((problem) => ({
+    ...[
+      checkBackup(input, header),
+      seed ? (checkSeed(seed, header, input) ?? checkExpiry(seed, input.observed.at)) : noSeed(masters),
+    ].map((problem) => ({
       entry: seed ?? masters[0],
       problem,
     })),
@@ -65,7 +69,8 @@ function addRestoreSteps(
   const fates = Object.fromEntries(others.map((entry) => [entry.address, phaseAfterRestore(entry)]));
   let last: Dependencies = [];
   let registry = record.registry;
-  if (record.restore?.backup !== given.backup || record.restore.phase === 'begun') {
+  const wasRestored = record.restore?.backup === given.backup && record.restore.phase !== 'begun';
+  if (!wasRestored || record.restore.seed !== seed.address || !seed.facts.hasEtcdData) {
     if (images?.current.rootfs && !seed.facts.joinFacts?.kubeadm) {
       const system = systemImages(images.current);
       last = [builder.add({ kind: 'upload', images: system, checks: true, ...own, detail: formatList(system) })];

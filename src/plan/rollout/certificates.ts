@@ -4,6 +4,7 @@ import type { Plan } from '../../model/step.js';
 import { formatDuration } from '../../util/duration.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import { hasLostData, isMissing } from '../etcd/survivor.js';
 import { describeAccess } from '../inventory/explain.js';
 import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
@@ -46,14 +47,20 @@ export function certificateWarnings(input: PlanInput): Text[] {
 
 /** One master at a time. It needs no API, and leaves every CA as it is. */
 export function planRenewal(input: PlanInput): Plan {
-  return guardedPlan(input, { skips: [...FILE_GUARDS, 'control-plane'] }, (builder) => addRenewalSteps(input, builder));
+  // A recovery or a restore cannot finish on expired certificates, so it must not hold up their renewal.
+  const anyExpired = joinedHosts(input).some((entry) => hasExpired(entry, input.observed.at));
+  const unfinished = anyExpired ? (['unfinished-recovery', 'unfinished-restore'] as const) : [];
+  const skips = [...FILE_GUARDS, 'control-plane', ...unfinished] as const;
+  return guardedPlan(input, { skips }, (builder) => addRenewalSteps(input, builder));
 }
 
 function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
   const { observed } = input;
   const members = joinedHosts(input);
-  const here = members.filter(({ access }) => access === 'logged-in');
-  for (const entry of members.filter((each) => !here.includes(each))) {
+  const here = members.filter((entry) => !isMissing(entry));
+  for (const { name } of members.filter(hasLostData))
+    builder.warn(`${name} is left out: its Kubernetes files are gone.`);
+  for (const entry of members.filter(({ access }) => access !== 'logged-in')) {
     const message = `The certificates of ${entry.name} were not looked at: ${describeAccess(entry)}.`;
     builder.block(entry.address, { code: 'unreachable', message, next: 'When it answers, run this again.' });
   }

@@ -2,6 +2,7 @@ import { advice } from '../../model/advice.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
 import type { PlanBuilder } from '../builder.js';
+import { hasLostData } from '../etcd/survivor.js';
 import { describeAccess, forceCommand } from '../inventory/explain.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
@@ -85,6 +86,7 @@ function listStaying({ entries }: Inventory): MatchedHost[] {
 function findUnfitness(entry: MatchedHost, { observed }: PlanInput): string | undefined {
   const { access, node, member, recorded } = entry;
   if (access !== 'logged-in') return describeAccess(entry);
+  if (hasLostData(entry)) return 'its Kubernetes files are gone';
   if (recorded?.upgrading ?? recorded?.removal ?? recorded?.outdated) return undefined;
   if (member?.healthy === false) return 'its etcd is down';
   return !observed.api || node?.ready || node?.lacksNetwork ? undefined : 'its Node is not ready';

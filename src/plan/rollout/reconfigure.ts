@@ -4,6 +4,7 @@ import type { Component, PartStatus, SettingChange } from '../../model/rollout.j
 import type { Blocked, StepTarget } from '../../model/step.js';
 import { formatList, roleWord } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import { hasLostData } from '../etcd/survivor.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { changedComponents, COMPONENTS, describeChange, listChanges, sharedDocuments } from './config-diff.js';
@@ -37,10 +38,10 @@ export class Reconfiguration {
   }
 
   /** A part that is down, and whose configuration is about to be replaced. Restarting it costs nothing. */
-  isBroken({ address, recorded }: MatchedHost): boolean {
-    const due = this.dueOn(recorded);
-    const parts = this.input.observed.rollout?.get(address)?.parts ?? [];
-    return parts.some((status) => !status.serving && isRewritten(status, due));
+  isBroken(entry: MatchedHost): boolean {
+    const due = this.dueOn(entry.recorded);
+    const parts = this.input.observed.rollout?.get(entry.address)?.parts ?? [];
+    return !hasLostData(entry) && parts.some((status) => !status.serving && isRewritten(status, due));
   }
 
   /** The hosts whose parts the plan must know of: those that are due, and with them every master. */

@@ -1,3 +1,5 @@
+import { advice, muster } from '../../model/advice.js';
+import type { Problem } from '../../model/problem.js';
 import { isInService } from '../../model/record.js';
 import type { Part } from '../../model/rollout.js';
 import { traitsOf } from '../../model/step-traits.js';
@@ -55,4 +57,11 @@ function whyNeeded(
 
 export function hasExpired({ facts }: MatchedHost, now: number): boolean {
   return facts?.certificates?.some(({ expires }) => expires < now) ?? false;
+}
+
+/** A rebuilt etcd is served with the master's own certificates, so it would not come up. */
+export function checkExpiry(master: MatchedHost, now: number): Problem | undefined {
+  if (!hasExpired(master, now)) return undefined;
+  const message = `The certificates of ${master.name} have expired, so its control plane would not start.`;
+  return { code: 'no-control-plane', message, next: advice`First run: ${muster('certs renew')}` };
 }
