@@ -65,7 +65,7 @@ export class Operator {
     const { site } = this;
     const line = parseCommandLine(text);
     if (line.name === 'etcd restore' && !this.backup) return 'failed';
-    const run = new Run(site, this.referee.defects, mishap);
+    const run = new Run(site, mishap);
     const command = this.referee.follow({ site, run, line, operator: this, listed: new Map(this.file) });
     for (const address of this.file.keys()) this.everListed.add(address);
 

@@ -131,8 +131,8 @@ async function involveTeammate(event: Extract<Event, { do: 'teammate' | 'race' }
   }
 }
 
-function judge({ referee, screen }: Scene) {
-  if (referee.defects.length > 0) throw new Error(`The simulation is out of date: ${referee.defects[0]}`);
+function judge({ site, referee, screen }: Scene) {
+  if (site.defects.length > 0) throw new Error(`The simulation is out of date: ${site.defects[0]}`);
   if (referee.broken.length === 0) return;
   const transcript = screen.map((each) => (typeof each === 'string' ? each : renderPlan(each, PLAIN, Infinity)));
   throw new Error(`Broken: ${referee.broken[0]}\n${transcript.join('\n')}`);

@@ -119,8 +119,6 @@ export class Memory {
  */
 export class Referee {
   readonly broken: string[] = [];
-  /** Faults of the simulation itself. A history that has one proves nothing. */
-  readonly defects: string[] = [];
   readonly memory = new Memory();
 
   require(number: number): Require {

@@ -246,4 +246,49 @@ export const regressions: Record<string, History> = {
       muster('certs renew', { what: 'crash', during: 'renew-certificates', at: 9 }),
     ],
   },
+  'status does not call a cluster healthy when the connection is lost before its scheduler is checked': {
+    masters: 1,
+    workers: 0,
+    events: [apply, { do: 'crash scheduler', host: 1 }, muster('status', { what: 'lost-link', at: 7, seconds: 3600 })],
+  },
+  'a master that was reset by hand does not stop the renewal of expired certificates': {
+    masters: 2,
+    workers: 1,
+    events: [apply, { do: 'reset by hand', host: 1 }, { do: 'wait a year' }],
+  },
+  'a master that was reset by hand is not reconfigured to bring the API back': {
+    masters: 2,
+    workers: 1,
+    events: [apply, { do: 'set', part: 'kubelet', value: 1 }, { do: 'reset by hand', host: 1 }],
+  },
+  'a master is not restarted while the job of a killed run is restarting another': {
+    masters: 3,
+    workers: 0,
+    events: [apply, { do: 'retry', command: 'certs renew', mishap: { what: 'crash', at: 46 } }],
+  },
+  'an unfinished restore starts again when its master has lost the restored data': {
+    masters: 1,
+    workers: 2,
+    events: [
+      apply,
+      muster('etcd backup'),
+      muster('etcd restore', { what: 'crash', during: 'restart-kubelet', at: 1 }),
+      { do: 'reset by hand', host: 1 },
+    ],
+  },
+  'an unfinished restore does not stop the renewal of expired certificates': {
+    masters: 3,
+    workers: 1,
+    events: [
+      apply,
+      muster('etcd backup'),
+      muster('etcd restore', { what: 'crash', during: 'restart-kubelet', at: 1 }),
+      { do: 'wait a year' },
+    ],
+  },
+  'a setting that changed after an interrupted init is rolled out': {
+    masters: 3,
+    workers: 1,
+    events: [muster('apply', { what: 'lost-reply', at: 13 }), { do: 'set', part: 'kubelet', value: 1 }],
+  },
 };

@@ -52,9 +52,9 @@ export async function settle(scene: Scene, deadReturn: boolean) {
     const [line] = operator.advice.filter(mayFollow).sort((a, b) => timesFollowed(a) - timesFollowed(b));
     if (!line) return referee.require(7)(false, `no way out of ${operator.plan.blocked[0]?.code}`);
     followed.push(line);
-    await operator.type(line);
-    const withMoreFlags = operator.advice.find((each) => each.startsWith(`${line} --`));
-    if (withMoreFlags) await operator.type(withMoreFlags);
+    await operator.type(line.startsWith('apply') ? [line, ...flags].join(' ') : line);
+    const first = operator.advice.find((each) => each.startsWith(`${line} --`) || each === 'certs renew');
+    if (first) await operator.type(first);
     for (const { host, next } of operator.plan?.blocked ?? []) {
       if (formatText(next).endsWith('switch the machine off.') && !operator.file.has(host)) site.at(host).powerOff();
     }

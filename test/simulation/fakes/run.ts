@@ -1,5 +1,6 @@
 import { SshError, type SshFailure } from '../../../src/model/shell.js';
 import type { Step } from '../../../src/model/step.js';
+import { isBug } from '../model/host.js';
 import type { Site } from '../model/site.js';
 
 /** What can be acknowledged, and then not happen. */
@@ -38,8 +39,6 @@ export const LONGEST_RUN_MS = 3_600_000;
 export const sshError = (failure: SshFailure, offeredKey?: string) =>
   new SshError(failure, { message: `SSH: ${failure}.`, next: 'Check the host.' }, offeredKey);
 
-export const isBug = (error: unknown) => error instanceof TypeError || error instanceof ReferenceError;
-
 const never = () => new Promise<never>(() => {});
 
 /** One process of muster. Every call that leaves it passes through here, and can be the one that goes wrong. */
@@ -57,7 +56,6 @@ export class Run {
 
   constructor(
     private readonly site: Site,
-    private readonly defects: string[],
     readonly mishap?: Mishap,
   ) {
     this.began = site.now;
@@ -81,7 +79,7 @@ export class Run {
 
   /** Notes a fault of the simulation's own, which the product would take for a failure of the outside world. */
   reportDefect(text: string) {
-    this.defects.push(text);
+    this.site.defects.push(text);
     return text;
   }
 

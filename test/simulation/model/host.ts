@@ -1,7 +1,7 @@
 import type { Balancer } from '../../../src/model/api-endpoint.js';
 import type { LockHolder } from '../../../src/model/lock-holder.js';
 import type { HostChange, Part } from '../../../src/model/rollout.js';
-import { Cluster, type Snapshot } from './cluster.js';
+import type { Cluster, Snapshot } from './cluster.js';
 import { FATAL, type Settings } from './settings.js';
 
 /** What Kubernetes has left on a host. */
@@ -36,6 +36,9 @@ export interface Job {
 
 const STARTS_MS = 6000;
 export const YEAR_MS = 365 * 86_400_000;
+
+/** The product would take such an error for a failure of the outside world. */
+export const isBug = (error: unknown) => error instanceof TypeError || error instanceof ReferenceError;
 
 export const addressOf = (n: number) => `192.0.2.${n}`;
 export const PASSWORD = 'hunter2';
@@ -77,7 +80,7 @@ export class Host {
 
   constructor(
     readonly n: number,
-    private readonly clock: { now: number },
+    private readonly site: { now: number; defects: string[] },
   ) {
     this.name = `h${n}`;
     this.address = addressOf(n);
@@ -98,7 +101,7 @@ export class Host {
   }
 
   get hasExpired() {
-    return this.disk?.certificate?.expires < this.clock.now;
+    return this.disk?.certificate?.expires < this.site.now;
   }
 
   keepsExiting(part: Part) {
@@ -109,16 +112,16 @@ export class Host {
   runs(part: Part) {
     if (!this.isOn || !this.disk || this.keepsExiting(part)) return false;
     if (part === 'kubelet') return this.disk.hasKubelet === true;
-    return this.isMaster && !this.disk.isStopped && !(this.clock.now < this.restartedAt[part] + STARTS_MS);
+    return this.isMaster && !this.disk.isStopped && !(this.site.now < this.restartedAt[part] + STARTS_MS);
   }
 
   restart(parts: readonly Part[]) {
-    for (const part of parts) this.restartedAt[part] = this.clock.now;
+    for (const part of parts) this.restartedAt[part] = this.site.now;
     if (parts.includes('kubelet')) this.hasRegistered = false;
   }
 
   newCertificate(): Certificate {
-    return { serial: `${this.name}-${this.clock.now}`, expires: this.clock.now + YEAR_MS };
+    return { serial: `${this.name}-${this.site.now}`, expires: this.site.now + YEAR_MS };
   }
 
   /** Writes the settings, and restarts the parts that they change. */
@@ -175,6 +178,7 @@ export class Host {
       if (job.failsAfter-- === 0) throw new Error('the script failed');
       if (!job.stages.next().done) return;
     } catch (error) {
+      if (isBug(error)) this.site.defects.push(`a job has crashed: ${error.stack}`);
       job.error = error;
     }
     this.job = undefined;

@@ -18,6 +18,8 @@ export class Site {
   now = Date.UTC(2030, 0);
   /** The last that any operator has saved. */
   record: ClusterRecord = { name: 'prod', lineage: 'lineage', serial: 0, hosts: new Map() };
+  /** Bugs in the simulation itself. A history that has one proves nothing. */
+  readonly defects: string[] = [];
   private timers: Timer[] = [];
 
   constructor(readonly version: string) {}
