@@ -1,7 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
 import { formatCommand, partsOf, type Text } from '../model/advice.js';
-import type { Problem } from '../model/problem.js';
-import type { Paint } from './terminal.js';
 
 /** Text after a lead, wrapped between words and with its later lines under its first. A command is never broken. */
 export function wrapHanging(lead: string, text: Text, width: number): string {
@@ -25,11 +23,6 @@ function splitIntoWords(text: Text): string[] {
   return partsOf(text).flatMap((part) =>
     typeof part === 'string' ? (part.match(/\n|\S+ *|^ +/g) ?? []) : formatCommand(part),
   );
-}
-
-export function renderProblem(lead: string, { message, next }: Problem, paint: Paint, width: number): string {
-  const indent = ' '.repeat(lengthOf(lead));
-  return [wrapHanging(lead, message, width), paint.bold(wrapHanging(indent, next, width))].join('\n');
 }
 
 export function widest(texts: readonly string[]): number {

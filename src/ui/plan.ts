@@ -1,86 +1,145 @@
 import { traitsOf } from '../model/step-traits.js';
-import type { Blocked, Plan, Step } from '../model/step.js';
+import type { Plan, Step, StepOf } from '../model/step.js';
 import type { Impact } from '../model/workload.js';
+import { isSameJson } from '../util/equal.js';
 import { groupBy } from '../util/group.js';
 import { formatList, pluralise } from '../util/words.js';
-import { renderProblem, widest, wrapHanging } from './layout.js';
+import { widest, wrapHanging } from './layout.js';
+import { renderBlocked, renderWarning } from './problems.js';
 import type { Paint } from './terminal.js';
 
 type Sign = '+' | '-' | '±' | '~';
-type Row = (ids: string, kind: Step['kind'], notes: readonly string[]) => string;
 
-/** Each host's steps stand together. Their numbers give the order. */
+/** One line of a plan: a step, or the steps that give many workers' balancers the same masters. */
+type Row = [Step, ...Step[]];
+
+/** The rows under one heading: a host's, or only balancers. */
+type Section = [Row, ...Row[]];
+
+interface Layout {
+  readonly paint: Paint;
+  readonly width: number;
+  readonly idWidth: number;
+  readonly kindWidth: number;
+}
+
+/** A plan reads from top to bottom, in the order of its numbers. */
 export function renderPlan(plan: Plan, paint: Paint, width: number): string {
-  const isBalancer = ({ kind }: Step): boolean => kind === 'balancer';
-  const onHosts = plan.steps.filter((step) => !isBalancer(step));
-  const groups = [...groupBy(onHosts, (step) => `${step.host} ${step.reason}`).values()];
-  const waves = [...groupBy(plan.steps.filter(isBalancer), ({ detail }) => detail).values()];
-  const idWidth = widest([String(plan.steps.length), ...waves.map(idsOf)]);
-  const kindWidth = widest(plan.steps.map(({ kind }) => kind));
-  const row: Row = (ids, kind, notes) =>
-    wrapHanging(`    ${ids.padStart(idWidth)} ${kind.padEnd(kindWidth)}  `, notes.filter(Boolean).join('; '), width);
-  const changes = [
-    ...groups.flatMap((steps) => renderHost(steps, row, idWidth, paint, width)),
-    ...renderBalancers(waves, row, paint),
-    ...(plan.fileEdit ? [wrapHanging(`${paint.cyan('~ the Clusterfile')}  `, plan.fileEdit, width)] : []),
-  ].join('\n');
   const isIdle = plan.steps.length + plan.blocked.length === 0;
+  const changes = [
+    // The file is edited before the first step.
+    ...(plan.fileEdit ? [wrapHanging(`${paint.cyan('~ the Clusterfile')}  `, plan.fileEdit, width)] : []),
+    ...renderSteps(plan.steps, paint, width),
+  ];
   return [
     paint.bold(`cluster ${plan.cluster}`) + ` · ${plan.summary}`,
-    isIdle ? 'Nothing to do.' : changes,
-    plan.warnings.map((text) => wrapHanging(`${paint.yellow('!')} `, text, width)).join('\n'),
+    isIdle ? 'Nothing to do.' : changes.join('\n'),
+    plan.warnings.map((text) => renderWarning(text, paint, width)).join('\n'),
     renderBlocked(plan.blocked, paint, width),
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
-/** Hosts with the same problem stand together, and so do the problems of one host. */
-export function renderBlocked(blocked: readonly Blocked[], paint: Paint, width: number): string {
-  const causes = groupBy(blocked, ({ message }) => message).values();
-  return [...groupBy(causes, (same) => formatList(same.map(({ host }) => host)))]
-    .flatMap(([hosts, problems]) => [
-      paint.red(`✗ ${hosts}  blocked`),
-      ...problems.flatMap(([problem]) => (problem ? renderProblem('    ', problem, paint, width) : [])),
-    ])
-    .join('\n');
+function renderSteps(steps: readonly Step[], paint: Paint, width: number): string[] {
+  const rows = splitIntoRows(withDirectDependencies(steps));
+  const layout = {
+    paint,
+    width,
+    idWidth: widest(rows.map(formatIds)),
+    kindWidth: widest(steps.map(({ kind }) => kind)),
+  };
+  const byHost = groupBy(
+    steps.filter((step) => !isBalancer(step)),
+    subjectOf,
+  );
+  return splitIntoSections(rows).flatMap((section) => {
+    const [[first]] = section;
+    const heading = isBalancer(first)
+      ? paint.cyan("~ the workers' API balancers")
+      : renderHeading(section, byHost.get(subjectOf(first)) ?? [], layout);
+    return [heading, ...renderRows(section, layout)];
+  });
 }
 
-function renderHost(steps: readonly Step[], row: Row, idWidth: number, paint: Paint, width: number): string[] {
-  const [first] = steps;
-  if (!first) return [];
-  const sign = signOf(steps);
+/** If 3 waits for 1 and 2, and 2 waits for 1, it is enough to say that 3 waits for 2. */
+function withDirectDependencies(steps: readonly Step[]): Step[] {
+  const waitsFor = new Map(steps.map(({ id, after }) => [id, after]));
+  return steps.map((step) => {
+    const indirect = new Set(step.after.flatMap((id) => waitsFor.get(id) ?? []));
+    return { ...step, after: step.after.filter((id) => !indirect.has(id)) };
+  });
+}
+
+function splitIntoRows(steps: readonly Step[]): Row[] {
+  const rows: Row[] = [];
+  for (const step of steps) {
+    const row = rows.at(-1);
+    if (row && isBalancer(row[0]) && isBalancer(step) && isSameJson(row[0].masters, step.masters)) row.push(step);
+    else rows.push([step]);
+  }
+  return rows;
+}
+
+/** Balancers that change in the middle of a host's steps, as when a master is removed, stay under that host. */
+function splitIntoSections(rows: readonly Row[]): Section[] {
+  const sections: Section[] = [];
+  for (const row of rows) {
+    const [step] = row;
+    const [before, last] = [sections.at(-2), sections.at(-1)];
+    const isOnSameHost = (section: Section): boolean =>
+      !isBalancer(section[0][0]) && subjectOf(section[0][0]) === subjectOf(step);
+    if (last && (isBalancer(step) ? isBalancer(last[0][0]) : isOnSameHost(last))) last.push(row);
+    else if (before && last && isBalancer(last[0][0]) && isOnSameHost(before))
+      before.push(...sections.splice(-1).flat(), row);
+    else sections.push([row]);
+  }
+  return sections;
+}
+
+/** `onHost` is all of the host's steps, in this section and in any other. */
+function renderHeading(section: Section, onHost: readonly Step[], { paint, width }: Layout): string {
+  const [[first]] = section;
+  const sign = signOf(onHost);
   const colour = { '+': paint.green, '-': paint.red, '±': paint.yellow, '~': paint.cyan }[sign];
-  // Each step follows the one above it, so what that one waited for goes without saying.
-  const implied = new Set(steps.map(({ id }) => id));
-  const rows = steps.flatMap((step) => {
-    const others = step.after.filter((id) => !implied.has(id));
+  const address = first.name === first.host || first.kind === 'dissolve' ? '' : `  ${first.host}`;
+  const reasons = new Set(section.flatMap(([step]) => (isBalancer(step) ? [] : step.reason)));
+  for (const { id, reason } of onHost) if (id < first.id) reasons.delete(reason);
+  return wrapHanging(`${colour(`${sign} ${first.name}`)}${address}  `, [...reasons].join('; ') || 'continued', width);
+}
+
+function renderRows(section: Section, { paint, width, idWidth, kindWidth }: Layout): string[] {
+  // Each step follows the one above it, so a step that an earlier row waits for is not named again.
+  const implied = new Set(section.flat().map(({ id }) => id));
+  return section.flatMap((row) => {
+    const [step] = row;
+    const others = step.after.filter((id) => !implied.has(id) && row.every(({ after }) => after.includes(id)));
     for (const id of others) implied.add(id);
-    const notes = [
-      step.detail,
+    const details = [
+      isBalancer(step) ? `on ${formatList(row.map(({ name }) => name))}: ${step.detail}` : step.detail,
       others.length > 0 ? `after ${formatList(others.map(String), 3)}` : '',
       step.pointOfNoReturn ? paint.yellow('point of no return') : '',
     ];
     const impact = 'impact' in step && step.impact ? describeImpact(step.impact, step.kind === 'drain') : [];
+    const lead = `    ${formatIds(row).padStart(idWidth)} ${step.kind.padEnd(kindWidth)}  `;
     return [
-      row(String(step.id), step.kind, notes),
-      ...[...(step.notes ?? []), ...impact].map((line) => wrapHanging(`${' '.repeat(idWidth + 7)}· `, line, width)),
+      wrapHanging(lead, details.filter(Boolean).join('; '), width),
+      ...[...(step.notes ?? []), ...impact].map((note) => wrapHanging(`${' '.repeat(idWidth + 7)}· `, note, width)),
     ];
   });
-  const address = first.name === first.host || first.kind === 'dissolve' ? '' : `  ${first.host}`;
-  return [wrapHanging(`${colour(`${sign} ${first.name}`)}${address}  `, first.reason, width), ...rows];
 }
 
-/** A wave is the steps that give many workers the same list of masters. */
-function renderBalancers(waves: readonly Step[][], row: Row, paint: Paint): string[] {
-  const rows = waves.map((wave) =>
-    row(idsOf(wave), 'balancer', [`on ${formatList(wave.map(({ name }) => name))}: ${wave[0]?.detail}`]),
-  );
-  return rows.length > 0 ? [paint.cyan("~ the workers' API balancers"), ...rows] : [];
+/** `dissolve` names a host too, but it ends the whole cluster. */
+function subjectOf({ kind, host }: Step): string {
+  return kind === 'dissolve' ? kind : host;
 }
 
-function idsOf(wave: readonly Step[]): string {
-  return wave.length > 2 ? `${wave[0]?.id}…${wave.at(-1)?.id}` : wave.map(({ id }) => id).join(',');
+function isBalancer(step: Step): step is StepOf<'balancer'> {
+  return step.kind === 'balancer';
+}
+
+function formatIds(row: Row): string {
+  return row.length > 1 ? `${row[0].id}-${row.at(-1)?.id}` : String(row[0].id);
 }
 
 function describeImpact(impact: Impact, isEvicted: boolean): string[] {

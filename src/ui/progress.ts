@@ -2,7 +2,7 @@ import type { Ora } from 'ora';
 import { formatText } from '../model/advice.js';
 import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
 import { formatDuration } from '../util/duration.js';
-import { renderProblem, wrapHanging } from './layout.js';
+import { renderProblem, renderWarning } from './problems.js';
 import type { Paint, Terminal } from './terminal.js';
 
 const MOST_RUNNING_SHOWN = 6;
@@ -87,7 +87,7 @@ function renderEvent(event: RunEvent, paint: Paint, width: number): string {
     case 'log':
       return paint.dim(event.text.replace(/^/gm, `  ${event.name} | `));
     case 'warning':
-      return wrapHanging(`${paint.yellow('!')} `, event.text, width);
+      return renderWarning(event.text, paint, width);
     case 'step-finished': {
       const { outcome, problem, durationMs } = event;
       const took = formatDuration(durationMs);
@@ -98,7 +98,7 @@ function renderEvent(event: RunEvent, paint: Paint, width: number): string {
         blocked: `blocked after ${took}`,
       }[outcome];
       const line = `${markOf(outcome, paint)} ${titleOf(event)}  ${paint.dim(result)}`;
-      return problem ? `${line}\n${renderProblem('    ', problem, paint, width)}` : line;
+      return problem ? `${line}\n${renderProblem(problem, paint, width)}` : line;
     }
   }
 }

@@ -3,7 +3,7 @@ import { majorityOf } from '../model/majority.js';
 import type { HostStatus, Status } from '../model/status.js';
 import { formatDuration } from '../util/duration.js';
 import { widest, wrapHanging } from './layout.js';
-import { renderBlocked } from './plan.js';
+import { renderBlocked, renderWarning } from './problems.js';
 import type { Paint } from './terminal.js';
 
 interface Branch {
@@ -63,7 +63,7 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
   const health = status.healthy ? paint.green('healthy') : paint.red('not healthy');
   const title = [paint.bold(`cluster ${status.cluster}`), status.version, health].filter(Boolean).join(' · ');
   const tree = [title, ...branches.map((each, index) => renderBranch(each, index === branches.length - 1, width))];
-  const warnings = status.warnings.map((text) => wrapHanging(`${paint.yellow('!')} `, text, width));
+  const warnings = status.warnings.map((text) => renderWarning(text, paint, width));
   return [tree.join('\n'), warnings.join('\n'), renderBlocked(status.problems, paint, width)]
     .filter(Boolean)
     .join('\n\n');

@@ -1,7 +1,7 @@
 import type { RunOutcome } from '../model/event.js';
 import type { Blocked } from '../model/step.js';
 import { formatDuration } from '../util/duration.js';
-import { renderBlocked } from './plan.js';
+import { renderBlocked } from './problems.js';
 import type { Paint } from './terminal.js';
 
 interface Summary {

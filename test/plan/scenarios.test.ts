@@ -31,6 +31,14 @@ describe.each(names)('%s', (name) => {
     });
   }
 
+  it('prints each step once, in the order of their numbers', () => {
+    const rows = renderPlan(plan, PLAIN, Infinity).matchAll(/^ +(\d+)(?:-(\d+))? [a-z]/gm);
+    const printed = [...rows].flatMap(([, from, to = from]) =>
+      Array.from({ length: +to - +from + 1 }, (_, n) => +from + n),
+    );
+    expect(printed).toEqual(plan.steps.map((_, index) => index + 1));
+  });
+
   it('has each step follow only earlier ones', () => {
     expect(plan.steps.filter(({ id, after }) => after.some((earlier) => earlier < 1 || earlier >= id))).toEqual([]);
   });
