@@ -1,11 +1,10 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Command } from 'commander';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { buildProgram } from '../src/cli/parse/program.js';
 import type { ClusterfileInputs } from '../src/clusterfile/read/inputs.js';
 import { readClusterfile } from '../src/clusterfile/read/read.js';
+import { checkCommandLines } from './cli/check-command-lines.js';
 
 interface Workflow {
   readonly jobs: Record<string, { readonly steps: readonly { readonly run?: string }[] }>;
@@ -55,18 +54,4 @@ function checkUnit(path: string): void {
   expect(settings[0]).toBe('[Unit]');
   for (const line of settings) expect(line).toMatch(/^(\[(Unit|Service|Install)\]$|[A-Z]\w+=\S)/);
   checkCommandLines(settings.filter((line) => line.startsWith('Exec')).join('\n'));
-}
-
-/** The real program parses each `muster …` in the script, and runs none. */
-function checkCommandLines(script: string): void {
-  const lines = [...script.replaceAll('\\\n', ' ').matchAll(/\bmuster ([^\n|&;>]+)/g)];
-  expect(lines).not.toEqual([]);
-  for (const [, args = ''] of lines) withoutActions(buildProgram()).parse(args.trim().split(/\s+/), { from: 'user' });
-}
-
-function withoutActions(command: Command): Command {
-  command.exitOverride().configureOutput({ writeErr: () => {} });
-  if (command.commands.length === 0) return command.action(() => {});
-  command.commands.forEach(withoutActions);
-  return command;
 }

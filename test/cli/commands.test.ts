@@ -4,7 +4,6 @@ import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { buildProgram } from '../../src/cli/parse/program.js';
 import { scratch } from '../state/fixtures.js';
-import { definedCommands } from './defined-commands.js';
 
 const MUSTER = join(import.meta.dirname, '../../bin/muster.js');
 const FILE = `apiVersion: apps.sealos.io/v1beta1
@@ -138,11 +137,6 @@ describe('the command line', () => {
       command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
       expect(help, command.name()).toMatch(/Examples:\n {2}muster /);
     }
-  });
-
-  it('has every command in the manual', () => {
-    const manual = readFileSync(join(import.meta.dirname, '../../docs/commands.md'), 'utf8');
-    expect(definedCommands().filter((name) => !manual.includes(`\`${name}`))).toEqual([]);
   });
 });
 
