@@ -12,7 +12,7 @@ import type { Step } from '../model/step.js';
 import type { Clients } from '../observe/clients.js';
 import { isInOtherCluster, isRecordedMachine, isUnmatchedNode, ownNode } from '../plan/inventory/match-hosts.js';
 import { nodeNotMatched } from '../plan/membership/decide-host.js';
-import { checkNotClone } from '../plan/safety/wipe-scope.js';
+import { checkNotClone } from '../plan/safety/clones.js';
 import type { Session } from '../session/session.js';
 import { pollUntilDone } from '../util/clock.js';
 import { stepLabel } from './executor.js';

@@ -10,7 +10,7 @@ export type BalancerProgram = Readonly<
 
 export type Balancer = BalancerProgram & { readonly masters: readonly string[] };
 
-/** How the hosts reach the API: at a `host:port` that the operator keeps up, or through a balancer on each worker. */
+/** How the hosts reach the API: at a `host:port` that the operator manages, or through a balancer on each worker. */
 export type ApiEndpoint = { readonly kind: 'external'; readonly address: string } | BalancerProgram;
 
 /** The record decides for a cluster that exists, and the Clusterfile for a new one. */

@@ -49,7 +49,7 @@ export interface DesiredCluster {
   readonly env: Readonly<Record<string, string>>;
   /** `--env`. In a script, image ENV < this < `spec.env` < the host's env. */
   readonly commandEnv: Readonly<Record<string, string>>;
-  /** `host:port` of an API address that the user keeps up. Without one, each worker gets a balancer. */
+  /** `host:port` of an API address that the operator manages. Without one, each worker gets a balancer. */
   readonly controlPlaneEndpoint?: string;
   /** The port on which each master's API server listens. */
   readonly apiPort: number;

@@ -13,7 +13,7 @@ export interface LockHolder {
   readonly givesWay?: boolean;
 }
 
-/** A lock that does not say who holds it is still held, so a field that is missing or damaged gets a stand-in. */
+/** A lock that does not say who holds it is still held, so a field that is missing or damaged gets a placeholder. */
 const holder = z.looseObject({
   folder: z.string().catch(''),
   who: z.string().catch('somebody'),

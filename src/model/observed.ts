@@ -1,3 +1,4 @@
+import type { KubeadmDocuments } from './desired.js';
 import type { HostFacts } from './host-facts.js';
 import type { Login } from './login.js';
 import type { Problem } from './problem.js';
@@ -43,7 +44,7 @@ export interface ObservedNode {
   readonly ready: boolean;
   /** The kubelet's reason for not being ready. */
   readonly notReadyReason?: string;
-  /** Its only trouble is that no pod network is installed. */
+  /** It is not ready only because no pod network is installed. */
   readonly lacksNetwork: boolean;
   /** Its kubelet says that the container runtime is down. */
   readonly lacksRuntime?: true;
@@ -96,7 +97,22 @@ export interface ObservedApi {
   readonly workloads?: Workloads;
 }
 
-/** One look at everything. A part that is absent is unknown, not empty. */
+/** What to observe. The costly parts are read only where the plan will need them. */
+export interface ObserveScope {
+  readonly addresses: readonly string[];
+  /** Hosts that may join. */
+  readonly joining: ReadonlySet<string>;
+  readonly workloads: boolean;
+  /** Asks each master's own API server whether it is ready. */
+  readonly apiServers?: boolean;
+  /** For work that must not wait for an API that may be down. */
+  readonly hostsOnly?: boolean;
+  readonly documents?: KubeadmDocuments;
+  /** To be looked up in each host's /etc/hosts. */
+  readonly names?: readonly string[];
+}
+
+/** One observation of the hosts and the cluster. A part that is absent is unknown, not empty. */
 export interface Observed {
   readonly at: number;
   readonly hosts: ReadonlyMap<string, HostProbe>;
@@ -108,9 +124,9 @@ export interface Observed {
   readonly rollout?: RolloutFacts;
   /** Why the API or etcd is unknown. */
   readonly error?: string;
-  /** Set when the evidence shows that the trouble is no sign of a broken cluster. */
+  /** Set when the evidence shows that the error is not a sign of a broken cluster. */
   readonly errorCause?: 'lost-connection' | 'slow-etcd';
-  /** Nothing was contacted: this is the record, taken at its word. */
+  /** Nothing was contacted: this is what the record says. */
   readonly assumed?: boolean;
 }
 

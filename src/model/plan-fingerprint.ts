@@ -1,4 +1,4 @@
-/** What a saved plan took for granted. */
+/** The state that a saved plan was made from. */
 export interface PlanFingerprint {
   readonly lineage: string;
   readonly serial: number;

@@ -6,22 +6,35 @@ import type { OwnerRef } from './workload.js';
 
 export type NodeRole = 'master' | 'node';
 
-/** How far a host has come. Each phase is recorded before the change that it announces. */
+/**
+ * Where a host is in its life. Each phase is recorded before the change that it announces, so a run that is killed
+ * leaves a phase from which the next one can go on.
+ *
+ *     (no record) ──► joining ──► joined ──► removing ──► wiping ──► (no record)
+ *                                   ▲           │            ▲
+ *                                   └─ abort ───┘            │ it answers again
+ *                                                            │
+ *     any phase ── --force ──► forcing ──► tombstone ────────┘
+ *                                              └── node forget ──► (no record)
+ *
+ * A host that needs no drain, such as one whose join failed, skips `removing`. One that joins again goes from `wiping`
+ * to `joining`, and keeps its record.
+ */
 export type Phase =
   | 'joining'
   | 'joined'
   /** Cordoned, and perhaps drained. This can be undone while a master still has its etcd member. */
   | 'removing'
   | 'wiping'
-  /** The operator has given their word, and the host is being removed without its help. */
+  /** The operator has confirmed its loss, and it is being removed without logging in to it. */
   | 'forcing'
   /** Out of the cluster, with the cluster's files still on its disk. */
   | 'tombstone';
 
-/** What lets a host go without its help. Only a machine that is `off` or `reinstalled` cannot write to its volumes. */
+/** Why a host may be forced out. One that may be `alive` can still write to its volumes, so they are not released. */
 export type ForceReason = 'off' | 'reinstalled' | 'alive';
 
-/** All that it takes to remove a host that no longer answers, and to know it again if it returns. */
+/** All that it takes to remove a host that no longer answers, and to recognise it if it returns. */
 export interface HostRecord extends HostRollout, HostFootprint {
   readonly address: string;
   readonly role: NodeRole;
@@ -32,9 +45,9 @@ export interface HostRecord extends HostRollout, HostFootprint {
   /** The name of its Node, which stays when the hostname changes. */
   readonly name: string;
   readonly nodeAddress: string;
-  /** The CA that it joined, which a tombstone outlives. */
+  /** The CA of the cluster that it joined. It is kept for each host, because a tombstone can outlive the cluster. */
   readonly ca?: string;
-  /** That cluster's own name for its API, likewise. */
+  /** That cluster's own name for its API, kept for the same reason. */
   readonly endpointName?: string;
   readonly memberId?: string;
   readonly peerUrls?: readonly string[];
@@ -69,7 +82,7 @@ export interface Revision extends Author {
   readonly serial: number;
   /** The ID of the saved plan that the run carried out. */
   readonly plan?: string;
-  /** Its muster notes every apply in `lastApply`. The first release did not. */
+  /** The release that ran it records every apply in `lastApply`. Release 0.1.0 did not. */
   readonly tracksApply?: true;
 }
 
@@ -91,7 +104,7 @@ export interface Failure {
   readonly poweredOff?: boolean;
 }
 
-/** What is settled when a cluster is created. */
+/** What is fixed when a cluster is created. */
 export interface ClusterIdentity {
   /** SHA-256 of the CA certificate. etcd's cluster ID would not do: it repeats when addresses do. */
   readonly ca: string;
@@ -136,7 +149,7 @@ interface Registry {
 export interface Restore {
   /** The hash of the snapshot. */
   readonly backup: string;
-  /** The master that gets it. The others join that one anew. */
+  /** The master that gets it. The others are wiped, and join that one. */
   readonly seed: string;
   readonly token: string;
 }
@@ -170,7 +183,7 @@ export interface ClusterRecord extends RecordFields {
   readonly hosts: ReadonlyMap<string, HostRecord>;
 }
 
-/** Made whole or not at all. In `fields`, `undefined` clears a field. */
+/** Saved whole or not at all. In `fields`, `undefined` clears a field. */
 export interface RecordChange {
   readonly fields?: RecordFields;
   readonly put?: readonly HostRecord[];
@@ -197,4 +210,9 @@ export function withChange(record: ClusterRecord, change: RecordChange): Cluster
 /** It has finished joining, and has not passed the point of no return of a removal. */
 export function isInService({ phase }: HostRecord): boolean {
   return phase === 'joined' || phase === 'removing';
+}
+
+/** It is being removed by force, or has been. */
+export function isForcedOut({ phase }: HostRecord): boolean {
+  return phase === 'forcing' || phase === 'tombstone';
 }

@@ -6,7 +6,7 @@ import type { RolloutAction } from './rollout.js';
 import type { WipeScope } from './wipe.js';
 import type { Impact, Named } from './workload.js';
 
-interface Joining {
+export interface Joining {
   readonly role: NodeRole;
   readonly nodeAddress: string;
   readonly standsInFor?: string;
@@ -48,7 +48,7 @@ export type StepAction = Readonly<
   | RolloutAction
   | { kind: 'restore-upload'; restore: Restore }
   | { kind: 'stop-control-plane'; restore: Restore }
-  // `fates` says what becomes of each other master.
+  // `fates` has the phase that each other master goes to.
   | { kind: 'etcd-restore'; restore: Restore; nodeAddress: string; fates: Readonly<Record<string, Phase>> }
   // Brings a restored etcd up to the record. `nodes` are the names of Nodes to delete.
   | { kind: 'reconcile'; fences?: readonly Fence[]; nodes?: readonly string[] }
@@ -63,7 +63,7 @@ export interface StepTarget {
   readonly host: string;
   /** The host's Node name, or its address where it has none. */
   readonly name: string;
-  /** Why the host is in the plan. It explains, and never steers. */
+  /** Why the host is in the plan. It is only shown: no code acts on it. */
   readonly reason: string;
 }
 

@@ -83,14 +83,15 @@ export interface Workloads {
   readonly attachments: readonly Attachment[];
 }
 
-/** What a host's departure does to the workloads on it. Pods and budgets are `namespace/name`. */
+/** What draining a host does to the workloads on it. Pods and budgets are `namespace/name`. */
 export interface Impact {
   readonly moving: readonly string[];
   readonly budgets: readonly { readonly name: string; readonly allowed: number; readonly pods: readonly string[] }[];
   /** Pods under several budgets, which the eviction API never lets go. */
   readonly overlapping: readonly { readonly pod: string; readonly budgets: readonly string[] }[];
   readonly unmanaged: readonly string[];
-  readonly localData: readonly { readonly holder: string; readonly what: string }[];
+  /** An emptyDir goes with its pod. A `persistent` local volume is lost only if its host leaves. */
+  readonly localData: readonly { readonly holder: string; readonly what: string; readonly persistent?: true }[];
   readonly unplaceable: readonly { readonly pod: string; readonly why: string }[];
   readonly volumes: number;
 }

@@ -1,9 +1,8 @@
-import { type HostProbe, isLoggedIn, type ProbeFailure } from '../model/observed.js';
+import { type HostProbe, isLoggedIn, type ObserveScope, type ProbeFailure } from '../model/observed.js';
 import { problemOf } from '../model/problem.js';
 import type { ClusterRecord, HostRecord } from '../model/record.js';
 import { SshError } from '../model/shell.js';
 import type { Clients } from './clients.js';
-import type { ObserveScope } from './observe.js';
 import type { SshTargets } from './ssh-targets.js';
 
 interface PeerProbe {

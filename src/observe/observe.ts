@@ -1,5 +1,4 @@
-import type { KubeadmDocuments } from '../model/desired.js';
-import type { Observed, ObservedApi, ObservedEtcd } from '../model/observed.js';
+import type { Observed, ObservedApi, ObservedEtcd, ObserveScope } from '../model/observed.js';
 import { messageOf } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
 import type { Workloads } from '../model/workload.js';
@@ -7,21 +6,6 @@ import { type Clients, controlPlaneTiers } from './clients.js';
 import { probeHosts } from './hosts.js';
 import { hasLostConnection } from './own-connection.js';
 import type { SshTargets } from './ssh-targets.js';
-
-/** What to look at. The costly parts are read only where the plan will need them. */
-export interface ObserveScope {
-  readonly addresses: readonly string[];
-  /** Hosts that may join. */
-  readonly joining: ReadonlySet<string>;
-  readonly workloads: boolean;
-  /** Asks each master's own API server whether it is ready. */
-  readonly apiServers?: boolean;
-  /** For work that must not wait for an API that may be down. */
-  readonly hostsOnly?: boolean;
-  readonly documents?: KubeadmDocuments;
-  /** To be looked up in each host's /etc/hosts. */
-  readonly names?: readonly string[];
-}
 
 /** Looks at the hosts, the API and etcd side by side, so that any number of dead hosts costs one timeout. */
 export async function observe(

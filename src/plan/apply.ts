@@ -1,24 +1,23 @@
 import { advice, muster } from '../model/advice.js';
-import type { RecordFields } from '../model/record.js';
+import { isForcedOut, type RecordFields } from '../model/record.js';
 import type { Plan } from '../model/step.js';
 import { formatList } from '../util/words.js';
 import type { PlanBuilder } from './builder.js';
 import { type Inventory, matchHosts } from './inventory/match-hosts.js';
 import { removedButStillListed } from './inventory/removed-hosts.js';
-import { isForcedOut } from './inventory/wanted-hosts.js';
 import { addMembershipSteps } from './membership/plan.js';
 import type { PlanInput } from './plan-input.js';
 import { sharedDocuments } from './rollout/config-diff.js';
 import { addRolloutSteps, mayRestoreApi } from './rollout/plan.js';
-import { listIdleSettings } from './safety/fixed-settings.js';
+import { listIneffectiveSettings } from './safety/fixed-settings.js';
 import { guardedPlan } from './safety/gate.js';
 import { installedApplications } from './software/image-steps.js';
 
-/** All that a Clusterfile asks for. Hosts join and leave first, and a rollout then has an apply to itself. */
+/** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
 export function planApply(input: PlanInput): Plan {
   if (mayRestoreApi(input, matchHosts(input))) return planApiRepair(input);
   return guardedPlan(input, { skips: [] }, (builder, inventory) => {
-    for (const warning of listIdleSettings(input)) builder.warn(warning);
+    for (const warning of listIneffectiveSettings(input)) builder.warn(warning);
     addMembershipSteps(input, inventory, builder);
     const waitsFor = builder.hasSteps ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
     if (waitsFor === undefined) return addRolloutSteps(input, inventory, builder);
@@ -26,7 +25,7 @@ export function planApply(input: PlanInput): Plan {
     const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
     if (!first) return;
     const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
-    builder.block(first.host, { code: 'rollout-waits', message, next: advice`Then run: ${muster('apply')}` });
+    builder.blockCluster(first.host, { code: 'rollout-waits', message, next: advice`Then run: ${muster('apply')}` });
   });
 }
 
@@ -47,8 +46,8 @@ function planApiRepair(input: PlanInput): Plan {
 }
 
 /**
- * A file whose removals are refused, or that lists a host that was removed, may be truncated or old, and then so are
- * its settings. A host that merely cannot join says nothing against the file.
+ * A file whose removals are refused, or that lists a host that was removed, may be truncated or old, so its settings
+ * are not rolled out. A host that merely cannot join is no reason to doubt the file.
  */
 function disputedHosts(input: PlanInput, { entries }: Inventory, builder: PlanBuilder): string | undefined {
   const blocked = new Set(builder.blockedHosts);

@@ -5,7 +5,7 @@ import { recordUpdates } from './inventory/record-updates.js';
 import type { PlanInput } from './plan-input.js';
 import { chooseImages, type InspectedImages } from './software/choose-images.js';
 
-/** A planner's input, whose record already has what was `learned`, though nothing has been saved. */
+/** A planner's input, whose record already has the `learned` changes, though they have not been saved. */
 export interface GatheredInput extends PlanInput {
   readonly learned: RecordChange;
 }

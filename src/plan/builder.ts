@@ -1,12 +1,13 @@
 import { formatText, type Text } from '../model/advice.js';
 import type { Problem } from '../model/problem.js';
+import { isForcedOut } from '../model/record.js';
 import type { Blocked, Plan, Step, StepAction, StepTarget } from '../model/step.js';
 import { pluralise } from '../util/words.js';
-import { isForcedOut } from './inventory/wanted-hosts.js';
+import { hostName } from './inventory/match-hosts.js';
 import type { PlanInput } from './plan-input.js';
 import { formatHealthyVoters } from './safety/quorum.js';
 
-/** A list in here is read only when the plan is finished, so it may still grow. */
+/** The steps that one must follow. It is not read until the plan is finished, so a list in it may still grow. */
 export type Dependencies = readonly (PendingStep | undefined | Dependencies)[];
 
 export interface PendingStep {
@@ -14,13 +15,13 @@ export interface PendingStep {
   readonly after: Dependencies;
 }
 
-/** A plan in the making. Steps get their numbers at the end. */
+/** Collects the steps, refusals and warnings of one plan. Steps get their numbers at the end. */
 export class PlanBuilder {
   private readonly sections: PendingStep[][] = [[]];
   private readonly blocked: Blocked[] = [];
   private readonly warnings = new Map<string, Text>();
 
-  private gate: Dependencies = [];
+  private afterAll: Dependencies = [];
 
   constructor(private readonly input: PlanInput) {}
 
@@ -34,7 +35,7 @@ export class PlanBuilder {
 
   /** Every step that is added from now on follows these. */
   continueAfter(steps: Dependencies): void {
-    this.gate = steps;
+    this.afterAll = steps;
   }
 
   /** The first of the steps that `addSteps` would add. This plan gets only its refusals. */
@@ -50,7 +51,7 @@ export class PlanBuilder {
   }
 
   add(body: PendingStep['body'], after: Dependencies = []): PendingStep {
-    const step = { body, after: [after, this.gate] };
+    const step = { body, after: [after, this.afterAll] };
     this.sections.at(-1)?.push(step);
     return step;
   }
@@ -63,7 +64,12 @@ export class PlanBuilder {
   }
 
   block(host: string, { code, message, next }: Problem): void {
-    this.blocked.push({ host, code, message, next });
+    this.blocked.push({ host, name: hostName(this.input, host), code, message, next });
+  }
+
+  /** For a problem that is no one host's. It is filed under `host` only because the JSON needs one. */
+  blockCluster(host: string, { code, message, next }: Problem): void {
+    this.blocked.push({ host, wholeCluster: true, code, message, next });
   }
 
   warn(text: Text): void {
@@ -71,6 +77,7 @@ export class PlanBuilder {
   }
 
   finish(): Plan {
+    // A replacement changes both of its hosts, or neither.
     const isVoid = this.input.request.kind === 'replace' && this.blocked.length > 0;
     const pending = isVoid ? [] : this.sections.flat();
     const ids = new Map(pending.map((step, index) => [step, index + 1]));

@@ -1,14 +1,14 @@
 import type { Login } from '../model/login.js';
-import { isLoggedIn, type Observed, type ProbeFailure } from '../model/observed.js';
+import { isLoggedIn, type Observed, type ObserveScope, type ProbeFailure } from '../model/observed.js';
 import { isInScope, type PlanRequest } from '../model/plan-request.js';
 import { watchLeases } from '../observe/node-leases.js';
-import { observe, type ObserveScope } from '../observe/observe.js';
+import { observe } from '../observe/observe.js';
 import { observeRollout } from '../observe/rollout.js';
 import { buildPlanInput, type GatheredInput } from '../plan/build-input.js';
+import { isMaster } from '../plan/inventory/match-hosts.js';
 import { leasesToWatch, observeScopeFor } from '../plan/inventory/observe-scope.js';
 import { joinedHosts } from '../plan/rollout/certificates.js';
 import { Reconfiguration } from '../plan/rollout/reconfigure.js';
-import { isMaster } from '../plan/rollout/rolling.js';
 import { newImages } from '../plan/software/choose-images.js';
 import { inspectImages } from './images/inspect.js';
 import type { Session } from './session.js';

@@ -9,3 +9,8 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   }
   return groups;
 }
+
+/** A sorted copy, lowest rank first. Items of one rank keep their order. */
+export function sortBy<Item>(items: readonly Item[], rank: (item: Item) => number): Item[] {
+  return items.toSorted((a, b) => rank(a) - rank(b));
+}

@@ -38,7 +38,7 @@ export const mutants: Mutant[] = [
   {
     fault: 'a listed host that does not answer is removed',
     in: 'decideListed',
-    prelude: `if (entry.access === 'dead') return { leave: { reason: 'dead', grounds: 'off' } };`,
+    prelude: `if (entry.access === 'dead') return remove('dead', 'off');`,
     breaks: 1,
     history: after(1, 2, { do: 'off', host: 3 }, wait, apply),
   },
@@ -172,7 +172,7 @@ export const mutants: Mutant[] = [
   {
     fault: 'a removal that was cut short is not taken up again',
     in: 'decideUnwanted',
-    prelude: `if (recorded.phase === 'removing') return {};`,
+    prelude: `if (recorded.phase === 'removing') return keep();`,
     breaks: 7,
     history: after(1, 2, { do: 'retry', command: 'node remove h3', mishap: { what: 'crash', during: 'drain', at: 1 } }),
   },

@@ -2,7 +2,6 @@ import { advice, muster } from '../../model/advice.js';
 import { balancerFor } from '../../model/api-endpoint.js';
 import type { BackupHeader } from '../../model/backup.js';
 import { withoutAddresses } from '../../model/desired.js';
-import { isLoggedIn } from '../../model/observed.js';
 import { type ClusterRecord, type HostRecord, isInService, type Phase, type RecordChange } from '../../model/record.js';
 import type { Component } from '../../model/rollout.js';
 import type { StepTarget } from '../../model/step.js';
@@ -17,7 +16,7 @@ import { changedComponents } from '../rollout/config-diff.js';
 import { listDue } from '../rollout/reconfigure.js';
 
 /**
- * A restored etcd is the past. These steps bring it up to the record: who is fenced, who has left, and who has joined
+ * A restored etcd is out of date. These steps make it match the record: who is fenced, who has left, and who has joined
  * since. Returns the cluster as they will leave it.
  */
 export function addReconcileSteps(
@@ -55,19 +54,19 @@ export function addReconcileSteps(
   for (const entry of matchHosts(input).entries) {
     const { address: host, name, recorded, probe, access } = entry;
     if (recorded?.role !== 'node' || !isInService(recorded)) continue;
-    if (access !== 'logged-in' || !isLoggedIn(probe)) {
+    if (access !== 'logged-in') {
       builder.warn(
-        advice`${name} is not told of the restore: ${describeAccess(entry)}. When it is back, run: ${muster('apply')}`,
+        advice`${name} cannot be pointed at the restored cluster: ${describeAccess(entry)}. When it is back, run: ${muster('apply')}`,
       );
       continue;
     }
-    const subject = { host, name, reason: 'worker, reports to the restored cluster' };
+    const target = { host, name, reason: 'worker, reports to the restored cluster' };
     let last = reconcile;
     if (balancer) {
-      last = builder.add({ kind: 'balancer', masters, ...subject, detail: `lead to ${seed.name}` }, [last]);
+      last = builder.add({ kind: 'balancer', masters, ...target, detail: `lead to ${seed.name}` }, [last]);
       probes.set(host, { ...probe, facts: { ...probe.facts, balancer } });
     }
-    restarts.push(builder.add({ ...restart, ...subject }, [last]));
+    restarts.push(builder.add({ ...restart, ...target }, [last]));
   }
   builder.continueAfter([builder.add({ kind: 'mark-master', ...seed, detail: 'label and taint its Node' }, restarts)]);
 
@@ -115,6 +114,6 @@ export function addRejoinSteps(input: PlanInput, seed: string, builder: PlanBuil
   const earlier = builder.steps.length;
   addMembershipSteps(rest, matchHosts(rest), builder);
   if (builder.blockedHosts.length > 0) return;
-  const subject = { host: seed, name: record.hosts.get(seed)?.name ?? seed, reason: 'master, has the backup' };
-  builder.add({ kind: 'end-restore', ...subject, detail: 'record that it is finished' }, builder.steps.slice(earlier));
+  const target = { host: seed, name: record.hosts.get(seed)?.name ?? seed, reason: 'master, has the backup' };
+  builder.add({ kind: 'end-restore', ...target, detail: 'record that it is finished' }, builder.steps.slice(earlier));
 }

@@ -2,13 +2,14 @@ import { advice, muster } from '../../model/advice.js';
 import { majorityOf } from '../../model/majority.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
+import { isForcedOut } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
 import type { PlanBuilder } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
+import { hasLostData } from '../inventory/host-state.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
-import { isForcedOut } from '../inventory/wanted-hosts.js';
-import type { MembershipChange } from '../membership/check-changes.js';
+import type { LeavingChange } from '../membership/check-changes.js';
 import { startProjection } from '../membership/projection.js';
 import { RemovalSteps } from '../membership/remove.js';
 import type { PlanInput } from '../plan-input.js';
@@ -16,7 +17,7 @@ import { recoverCommand, START_OVER } from '../safety/cluster-guards.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkExpiry } from '../safety/outage.js';
 import { checkUnknownState } from '../safety/unknown-state.js';
-import { canRecoverFrom, hasLostData, isGone, recordedVoters, recoveryCandidates } from './survivor.js';
+import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from './survivor.js';
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
 export function planRecovery(input: PlanInput, from: string, dead: readonly string[]): Plan {
@@ -45,10 +46,10 @@ function addRecoverySteps(
   const isResumed = isRebuilt || input.record.recovery !== undefined;
 
   const problems = checkCluster(input, from, masters, isResumed).map((problem) => ({ host: from, ...problem }));
-  // Once etcd has been rebuilt, the old masters are no part of it, alive or not.
+  // Once etcd has been rebuilt, the old masters are not part of it, alive or not.
   if (problems.length === 0 && !isResumed) {
-    const seated = input.observed.etcd ? others.filter(({ member }) => member) : recordedVoters(others);
-    problems.push(...others.flatMap((entry) => checkOther(entry, seated.includes(entry), from, dead)));
+    const voters = input.observed.etcd ? others.filter(({ member }) => member) : recordedVoters(others);
+    problems.push(...others.flatMap((entry) => checkOther(entry, voters.includes(entry), from, dead)));
   }
   for (const problem of problems) builder.block(problem.host, problem);
   if (problems.length > 0 || !survivor) return;
@@ -72,12 +73,12 @@ function addRecoverySteps(
   const leaving = others.filter(
     ({ member, address, access }) => !(isRebuilt && member) && (dead.includes(address) || access === 'logged-in'),
   );
-  const changes = leaving.map((entry): MembershipChange => {
+  const changes = leaving.map((entry): LeavingChange => {
     const isWiped = hasLostData(entry) || (entry.access === 'logged-in' && !dead.includes(entry.address));
     const leave = isWiped
       ? { reason: hasLostData(entry) ? 'has lost its data' : 'has the old etcd' }
       : { reason: `dead: ${describeAccess(entry)}`, grounds: 'off' as const };
-    return { entry, leave };
+    return { kind: 'remove', entry, leave };
   });
   const projection = startProjection(rebuilt, inventory, builder, changes);
   for (const { recorded } of leaving) projection.balancers.removeMaster(recorded?.nodeAddress ?? '');
@@ -93,7 +94,7 @@ function addRecoverySteps(
     builder.warn(
       `No etcd answers, so its members are taken from the record. Any that was added by hand must be off too.`,
     );
-  builder.warn(advice`Afterwards the cluster has one master. To grow the others back, run: ${muster('apply')}`);
+  builder.warn(advice`Afterwards the cluster has one master. To join the others again, run: ${muster('apply')}`);
 }
 
 /**
@@ -106,11 +107,11 @@ function planCancelRecovery(former: MatchedHost, from: string, { entries }: Inve
   if (problem) {
     builder.block(host, { ...problem, next: `Finish the recovery from ${name}, or switch the machine off.` });
   } else if (!entries.some((entry) => entry.address === from && canRecoverFrom(entry))) {
-    const message = `${from} cannot take the place of ${name}: it is no master that answers and has its data.`;
+    const message = `${from} cannot take the place of ${name}: it is not a master that answers and has its data.`;
     builder.block(from, { code: 'not-a-master', message, next: advice`Bring one of them back. ${START_OVER}` });
   } else {
     const reason = `master, dead: ${describeAccess(former)}`;
-    const detail = 'on your word that the machine is off; call off the recovery from it';
+    const detail = 'you confirm that the machine is off; cancel the recovery from it';
     builder.add({ kind: 'confirm-loss', grounds: 'off', host, name, reason, detail, pointOfNoReturn: true });
     builder.warn('Only then can the other masters be asked, so run this command again afterwards.');
   }
@@ -134,7 +135,7 @@ function checkCluster(input: PlanInput, from: string, masters: readonly MatchedH
     return [
       {
         code: 'unreachable',
-        message: `${survivor.name} is no survivor: ${describeAccess(survivor)}.`,
+        message: `etcd cannot be recovered from ${survivor.name}: ${describeAccess(survivor)}.`,
         next: record.recovery ? advice`Bring it back. ${START_OVER}` : status,
       },
     ];
@@ -157,7 +158,7 @@ function checkCluster(input: PlanInput, from: string, masters: readonly MatchedH
     ];
   }
   if (!observed.etcd || !survivor.member?.answers) {
-    const message = `The etcd on ${survivor.name} does not answer, so its data cannot be vouched for.`;
+    const message = `The etcd on ${survivor.name} does not answer, so its data may not be usable.`;
     return [{ code: 'no-control-plane', message, next: 'Get it running, or recover from another master.' }];
   }
   return [];
@@ -165,7 +166,7 @@ function checkCluster(input: PlanInput, from: string, masters: readonly MatchedH
 
 function checkOther(
   entry: MatchedHost,
-  isSeated: boolean,
+  isVoter: boolean,
   from: string,
   dead: readonly string[],
 ): (Problem & { host: string })[] {
@@ -175,7 +176,7 @@ function checkOther(
     const next = 'Get its etcd running, which may bring the quorum back, or switch the machine off.';
     return [{ host, code: 'not-dead', message, next }];
   }
-  if (isSeated && !dead.includes(host) && access !== 'logged-in') {
+  if (isVoter && !dead.includes(host) && access !== 'logged-in') {
     const message = `${name} is neither named as dead nor able to be wiped: ${describeAccess(entry)}.`;
     return [
       { host, code: 'unaccounted', message, next: advice`If it is off, run: ${recoverCommand(from, [...dead, host])}` },

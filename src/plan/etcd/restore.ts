@@ -1,21 +1,20 @@
 import type { BackupHeader } from '../../model/backup.js';
-import { systemImages } from '../../model/image.js';
 import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ClusterRecord, type HostRecord, type Phase, type Restore, withChange } from '../../model/record.js';
-import type { Plan, StepTarget } from '../../model/step.js';
+import type { Plan } from '../../model/step.js';
 import { minorOf } from '../../model/version.js';
-import { formatList } from '../../util/words.js';
 import type { Dependencies, PlanBuilder } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
-import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import { type Inventory, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkExpiry } from '../safety/outage.js';
+import { ImageSteps } from '../software/image-steps.js';
 import { addReconcileSteps, addRejoinSteps } from './after-restore.js';
 
-/** Puts a backup on one master, and then the other masters join that one anew. A second run goes on where the first ended. */
+/** Puts a backup on one master, and then the other masters are wiped and join that one. A second run resumes the first. */
 export function planRestore(input: PlanInput, header: BackupHeader, given: Omit<Restore, 'seed'>): Plan {
   const { restore } = input.record;
   if (restore?.backup === given.backup && restore.phase === 'reconciled')
@@ -57,12 +56,7 @@ function addRestoreSteps(
   if (!seed?.facts || !isLoggedIn(seed.probe) || problems.some(({ problem }) => problem)) return;
 
   const restore = { ...given, seed: seed.address };
-  const subject = ({ address, name }: MatchedHost, reason: string): StepTarget => ({
-    host: address,
-    name,
-    reason: `master, ${reason}`,
-  });
-  const own = subject(seed, `gets the backup of ${header.takenAt}`);
+  const own = stepTarget({ ...seed, role: 'master' }, `gets the backup of ${header.takenAt}`);
   const nodeAddress = candidateOf(seed, seed.facts, input).nodeAddress ?? seed.address;
 
   const seedRecord = restoredSeed(record, { ...seed, nodeAddress }, seed.probe);
@@ -72,29 +66,15 @@ function addRestoreSteps(
   const wasRestored = record.restore?.backup === given.backup && record.restore.phase !== 'begun';
   if (!wasRestored || record.restore.seed !== seed.address || !seed.facts.hasEtcdData) {
     if (images?.current.rootfs && !seed.facts.joinFacts?.kubeadm) {
-      const system = systemImages(images.current);
-      last = [builder.add({ kind: 'upload', images: system, checks: true, ...own, detail: formatList(system) })];
-      last = [
-        builder.add(
-          {
-            kind: 'registry',
-            images: system,
-            applications: images.current.applications,
-            nodeAddress,
-            ...own,
-            detail: '',
-          },
-          last,
-        ),
-      ];
+      const steps = new ImageSteps(builder, images.current);
+      last = [steps.install(own, true, [steps.fillRegistry(own, nodeAddress, 'fill and start it', true)])];
       registry = { domain: '', ...registry, address: seed.address, target: nodeAddress };
-      last = [builder.add({ kind: 'install', images: system, runsHooks: true, ...own, detail: '' }, last)];
     }
     const sent = builder.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
     const stops = others
       .filter(({ access }) => access === 'logged-in')
       .map((entry) =>
-        builder.add({ kind: 'stop-control-plane', restore, ...subject(entry, 'has the etcd of today'), detail: '' }, [
+        builder.add({ kind: 'stop-control-plane', restore, ...stepTarget(entry, 'has the current etcd'), detail: '' }, [
           sent,
         ]),
       );

@@ -1,7 +1,8 @@
 import { majorityOf } from '../../model/majority.js';
 import { isLoggedIn } from '../../model/observed.js';
+import { isForcedOut } from '../../model/record.js';
+import { hasLostData, isMissing } from '../inventory/host-state.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
-import { isForcedOut } from '../inventory/wanted-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 
 /** Whether a recovery could go on from this master, as far as can be told without asking its etcd. */
@@ -11,20 +12,10 @@ export function canRecoverFrom({ access, recorded, facts }: MatchedHost): boolea
   );
 }
 
-/** The recorded machine answers, but its etcd and all its Kubernetes files are gone, as after a `kubeadm reset`. */
-export function hasLostData({ access, facts }: MatchedHost): boolean {
-  return access === 'logged-in' && facts?.kubernetesFiles.length === 0 && !facts.hasEtcdData;
-}
-
-/** Whether nothing that is done on this master through SSH can bring its etcd back. */
-export function isMissing(entry: MatchedHost): boolean {
-  return entry.access !== 'logged-in' || hasLostData(entry);
-}
-
 /** Whether a recovery may take this master for dead. One that we merely cannot log in to may still be voting. */
 export function isGone(entry: MatchedHost): boolean {
   const { access, member, probe } = entry;
-  // A survivor that never finished joining is no witness, so the silence of the member must do instead.
+  // A survivor that never finished joining cannot probe its peers, so it must be enough that we and etcd both get no answer.
   const isSilent = !isLoggedIn(probe) && probe?.failure === 'unreachable' && !probe.peerProbe;
   return !member?.answers && (access === 'dead' || access === 'different-machine' || isSilent || hasLostData(entry));
 }

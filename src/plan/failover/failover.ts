@@ -1,11 +1,10 @@
 import { hasFreshLease, LEASE_OVERDUE_MS, type ObservedNode } from '../../model/observed.js';
 import type { PlanRequest } from '../../model/plan-request.js';
-import type { HostRecord, RecordChange } from '../../model/record.js';
+import { type HostRecord, isForcedOut, type RecordChange } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
-import { formatList, roleWord } from '../../util/words.js';
+import { formatList } from '../../util/words.js';
 import { describeAccess } from '../inventory/explain.js';
-import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
-import { isForcedOut } from '../inventory/wanted-hosts.js';
+import { type MatchedHost, matchHosts, stepTarget } from '../inventory/match-hosts.js';
 import { planMembership } from '../membership/plan.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkGuards, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
@@ -62,14 +61,8 @@ export function chooseFailover(input: PlanInput): FailoverChoice {
 export function planPowerOff(input: PlanInput, failed: MatchedHost): Plan {
   return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => {
     if (failed.recorded?.phase === 'joined' && input.desired.settings.failover.powerOffCommand !== '') {
-      const reason = `${roleWord(failed.recorded.role)}, failed: ${describeAccess(failed)}`;
-      builder.add({
-        kind: 'power-off',
-        host: failed.address,
-        name: failed.name,
-        reason,
-        detail: 'run failover.powerOffCommand',
-      });
+      const target = stepTarget(failed, `failed: ${describeAccess(failed)}`);
+      builder.add({ kind: 'power-off', ...target, detail: 'run failover.powerOffCommand' });
     }
   });
 }
@@ -100,7 +93,7 @@ export function hasRenewedWithin(node: ObservedNode | undefined, periodMs: numbe
 function renewalSinceFailure({ recorded, node }: MatchedHost, { observed }: PlanInput): string | undefined {
   if (!recorded?.failure || !node?.lease) return undefined;
   const renewed = observed.at - node.lease.ageMs;
-  // The lease was read some time before the look ended.
+  // The lease was read some time before the observation ended.
   return renewed - parseTime(recorded.failure.since) > LEASE_OVERDUE_MS ? formatTime(renewed) : undefined;
 }
 
@@ -129,7 +122,7 @@ function standInOf(failed: HostRecord, { record }: PlanInput): HostRecord | unde
   return standIns.find(({ address, failure }) => address !== failed.address && (!failure || !failed.standsInFor));
 }
 
-/** A spare that has begun to join is seen through before another is tried. */
+/** A spare that has begun to join is finished before another is tried. */
 function sparesFor(failed: HostRecord, input: PlanInput): string[] {
   const begun = standInOf(failed, input);
   if (begun) return [begun.address];

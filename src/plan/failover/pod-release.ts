@@ -11,7 +11,7 @@ const OWNERS: Readonly<Record<PodDeletionPolicy, readonly string[]>> = {
   'delete-both-statefulset-and-deployment-pod': ['StatefulSet', 'ReplicaSet'],
 };
 
-/** `nodeDownPodDeletionPolicy`: it starts no eviction, and only ends those that a down node never will. */
+/** `nodeDownPodDeletionPolicy`: it evicts no pod, and only finishes evictions that a down Node cannot. */
 export function planPodRelease(input: PlanInput): Plan {
   const { desired, record, observed } = input;
   const { nodeDownPodDeletionPolicy: policy, nodeDownVolumeDrivers: drivers } = desired.settings;
@@ -28,8 +28,8 @@ export function planPodRelease(input: PlanInput): Plan {
         .filter(({ driver }) => driver !== undefined && (drivers.length === 0 || drivers.includes(driver)))
         .map((volume) => volume.name);
       if (volumes.length === 0) continue;
-      const subject = { host: addresses.get(node) ?? node, name: node, reason: `down, under ${policy}` };
-      builder.add({ kind: 'release-pod', pod: { namespace, name, uid }, volumes, ...subject, detail: fullName(pod) });
+      const target = { host: addresses.get(node) ?? node, name: node, reason: `down, under ${policy}` };
+      builder.add({ kind: 'release-pod', pod: { namespace, name, uid }, volumes, ...target, detail: fullName(pod) });
     }
   });
 }

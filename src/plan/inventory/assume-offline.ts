@@ -2,16 +2,15 @@ import { type ApiEndpoint, apiEndpointOf, balancerFor } from '../../model/api-en
 import type { DesiredCluster } from '../../model/desired.js';
 import type { HostFacts } from '../../model/host-facts.js';
 import type { HostProbe, Member, Observed, ObservedNode } from '../../model/observed.js';
-import type { ClusterRecord, HostRecord } from '../../model/record.js';
-import { isForcedOut } from './wanted-hosts.js';
+import { type ClusterRecord, type HostRecord, isForcedOut, isInService } from '../../model/record.js';
 
-const SILENCE: HostProbe = {
+const NOT_CONTACTED: HostProbe = {
   failure: 'unreachable',
   problem: { code: 'offline', message: 'It was not contacted.', next: '' },
   peerProbe: { name: 'any host, we assume', reached: false },
 };
 
-/** What we would see if the record were true, every member well but the `dead`, and every new host blank. */
+/** What we would see if the record were true, every host healthy but the `dead`, and every new host blank. */
 export function assumeObserved(
   desired: DesiredCluster,
   record: ClusterRecord,
@@ -24,15 +23,17 @@ export function assumeObserved(
   for (const host of record.hosts.values())
     hosts.set(
       host.address,
-      isForcedOut(host) || dead.includes(host.address) ? SILENCE : assumeProbe(host, apiEndpointOf(desired, record)),
+      isForcedOut(host) || dead.includes(host.address)
+        ? NOT_CONTACTED
+        : assumeProbe(host, apiEndpointOf(desired, record)),
     );
   if (!record.identity) return { at, hosts, assumed: true };
 
-  const members = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
-  const api = { version: record.identity.version, nodes: members.map(nodeOf), fences: [] };
+  const joined = [...record.hosts.values()].filter(isInService);
+  const api = { version: record.identity.version, nodes: joined.map(assumeNode), fences: [] };
   const etcd = record.identity.externalEtcd
     ? undefined
-    : { quorum: true, members: members.flatMap((host) => memberOf(host, !dead.includes(host.address))) };
+    : { quorum: true, members: joined.flatMap((host) => assumeMember(host, !dead.includes(host.address))) };
   return { at, hosts, api, etcd, assumed: true };
 }
 
@@ -59,7 +60,7 @@ function assumeProbe(host: HostRecord, endpoint: ApiEndpoint): HostProbe {
   return { hostKey: host.hostKey, login: host.logins[0] ?? {}, facts };
 }
 
-function nodeOf({ name, machineId, nodeAddress, role }: HostRecord): ObservedNode {
+function assumeNode({ name, machineId, nodeAddress, role }: HostRecord): ObservedNode {
   const health = { ready: true, lacksNetwork: false, cordoned: false, attachedVolumes: 0 };
   return {
     name,
@@ -74,6 +75,6 @@ function nodeOf({ name, machineId, nodeAddress, role }: HostRecord): ObservedNod
   };
 }
 
-function memberOf({ memberId: id, name, peerUrls = [] }: HostRecord, healthy: boolean): Member[] {
+function assumeMember({ memberId: id, name, peerUrls = [] }: HostRecord, healthy: boolean): Member[] {
   return id === undefined ? [] : [{ id, name, peerUrls, learner: false, leader: false, answers: healthy, healthy }];
 }

@@ -13,7 +13,7 @@ export function describeAccess({ probe, node, access }: MatchedHost): string {
 
 function describeProbe(probe: MatchedHost['probe'], access: MatchedHost['access']): string {
   if (access === 'other-cluster') return 'it now belongs to another cluster';
-  if (!probe) return 'not looked at';
+  if (!probe) return 'it was not contacted';
   if (isLoggedIn(probe)) return 'its machine ID has changed';
   const { peerProbe } = probe;
   switch (probe.failure) {
@@ -42,28 +42,33 @@ export function forceCommand({ address }: MatchedHost): Text {
   return muster('node remove', address, '--force');
 }
 
+/** For a host that is only known to be silent, which it also is while it reboots. */
+export function forceIfGone(entry: MatchedHost): Text {
+  return advice`if it is gone for good: ${forceCommand(entry)}`;
+}
+
 export function acceptCommand({ address, needsRejoin }: MatchedHost): Text {
   return muster('apply', ...(needsRejoin ? ['--rejoin', address] : []), '--accept-new-host-key', address);
 }
 
-/** For a host that should leave, and that we cannot wipe. */
-export function cannotWipe(entry: MatchedHost): Problem {
+/** For a host that should leave, and that we cannot wipe. `force` is the command that removes it all the same. */
+export function cannotWipe(entry: MatchedHost, force = forceCommand(entry)): Problem {
   const message = `${entry.name} cannot be drained and wiped: ${describeAccess(entry)}.`;
   const { probe, access, address } = entry;
   if (access === 'dead') {
-    return { code: 'unreachable', message, next: advice`If the machine is off for good, run: ${forceCommand(entry)}` };
+    return { code: 'unreachable', message, next: advice`If the machine is off for good, run: ${force}` };
   }
-  if (access === 'different-machine' || access === 'other-cluster' || !probe || isLoggedIn(probe)) {
-    const next = advice`Whatever is at that address now is never wiped. To remove the old host, run: ${forceCommand(entry)}`;
+  if (access !== 'no-login' || !probe) {
+    const next = advice`Whatever is at that address now is never wiped. To remove the old host, run: ${force}`;
     return { code: access === 'other-cluster' ? 'other-cluster' : 'another-machine', message, next };
   }
-  const mend = probe.failure.endsWith('-refused')
+  const fix = probe.failure.endsWith('-refused')
     ? advice`Give a login that works (${muster('node remove', address, '-u', 'USER', '-p', 'PASSWORD')}, or -i KEY)`
     : `${probe.failure === 'not-inspected' ? 'Fix that' : 'Restore SSH'} and run this again`;
   return {
     code: probe.failure,
     message: `${message} ${probe.problem.message}`,
-    next: advice`${mend}, or leave it unwiped with: ${forceCommand(entry)}`,
+    next: advice`${fix}, or leave it unwiped with: ${force}`,
   };
 }
 

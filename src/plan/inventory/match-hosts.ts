@@ -6,41 +6,49 @@ import {
   type Member,
   type ObservedNode,
   peerAddresses,
+  type ProbeFailure,
   type ProbeSuccess,
 } from '../../model/observed.js';
-import type { ClusterRecord, HostRecord } from '../../model/record.js';
+import { type ClusterRecord, type HostRecord, isInService, type NodeRole } from '../../model/record.js';
+import type { StepTarget } from '../../model/step.js';
+import { roleWord } from '../../util/words.js';
 import type { PlanInput } from '../plan-input.js';
 import { type WantedHost, wantedHosts } from './wanted-hosts.js';
 
-export type HostAccess =
-  /** We are logged in, and it is the recorded machine if there is one. */
-  | 'logged-in'
-  /** Another machine, or another disk, has the address. */
-  | 'different-machine'
-  /** The same, and the operator has accepted it. */
-  | 'reinstall-accepted'
-  /** The recorded machine, now in another cluster. */
-  | 'other-cluster'
-  /** We cannot log in, and nothing proves it dead. */
-  | 'no-login'
-  | 'dead';
+/** How far we got with a host, and what it told us if it let us in. */
+export type HostAccess = Readonly<
+  // We are logged in, and it is the recorded machine if there is one.
+  | { access: 'logged-in'; probe: ProbeSuccess; facts: HostFacts }
+  // Another machine, or another disk, has the address. With a new host key we did not log in.
+  | { access: 'different-machine'; probe: HostProbe; facts?: HostFacts }
+  // The same, and the operator has accepted it.
+  | { access: 'reinstall-accepted'; probe: ProbeSuccess; facts: HostFacts }
+  // The recorded machine, now in another cluster.
+  | { access: 'other-cluster'; probe: ProbeSuccess; facts: HostFacts }
+  // We cannot log in, and nothing proves it dead. A host that was not observed has no probe.
+  | { access: 'no-login'; probe?: ProbeFailure; facts?: undefined }
+  // Neither we nor a peer reach it, and its kubelet was not seen to renew its lease.
+  | { access: 'dead'; probe: ProbeFailure; facts?: undefined }
+>;
 
-/** One address, as the file, the record, the Nodes and etcd see it. */
-export interface MatchedHost {
+/** One address, as the Clusterfile, the record, the Nodes and etcd see it. It is wanted, recorded, or both. */
+export type MatchedHost = HostAccess & {
   readonly address: string;
   readonly name: string;
-  readonly access: HostAccess;
+  /** Its recorded role, or for a new host the wanted one. */
+  readonly role: NodeRole;
   readonly wanted?: WantedHost;
   readonly recorded?: HostRecord;
-  readonly probe?: HostProbe;
-  readonly facts?: HostFacts;
   readonly node?: ObservedNode;
   readonly unmatchedNode?: ObservedNode;
   readonly member?: Member;
   readonly fenced: boolean;
   /** `node remove` took it out, so `apply` takes it back only with `--rejoin`. */
   readonly needsRejoin: boolean;
-}
+};
+
+/** A host that has finished joining, and that we are logged in to. */
+export type WorkingHost = MatchedHost & { readonly access: 'logged-in'; readonly recorded: HostRecord };
 
 export interface Inventory {
   readonly entries: readonly MatchedHost[];
@@ -61,20 +69,20 @@ export function matchHosts(input: PlanInput): Inventory {
   const entries = [...addresses].map((address): MatchedHost => {
     const recorded = record.hosts.get(address);
     const probe = observed.hosts.get(address);
-    const facts = isLoggedIn(probe) ? probe.facts : undefined;
-    const namesake = recorded && nodes.get(recorded.name);
-    const node = recorded && ownNode(recorded, namesake);
+    const nodeOfItsName = recorded && nodes.get(recorded.name);
+    const node = recorded && ownNode(recorded, nodeOfItsName);
     const accepted = request.acceptedKeys?.includes(address) ?? false;
     return {
       address,
-      name: recorded?.name ?? facts?.hostname.toLowerCase() ?? address,
-      access: isLoggedIn(probe) ? accessAfterLogin(probe, recorded, record, accepted) : accessWithoutLogin(probe, node),
+      name: hostName(input, address),
+      role: (recorded ?? wanted.get(address))?.role ?? 'node',
+      ...(isLoggedIn(probe)
+        ? { access: accessAfterLogin(probe, recorded, record, accepted), probe, facts: probe.facts }
+        : accessWithoutLogin(probe, node)),
       wanted: wanted.get(address),
       recorded,
-      probe,
-      facts,
       node,
-      unmatchedNode: namesake && isUnmatchedNode(recorded, namesake, record) ? namesake : undefined,
+      unmatchedNode: nodeOfItsName && isUnmatchedNode(recorded, nodeOfItsName, record) ? nodeOfItsName : undefined,
       member: recorded && ownMember(recorded, members),
       fenced: recorded !== undefined && fenced.has(recorded.name),
       needsRejoin: removed.has(address),
@@ -89,23 +97,49 @@ export function matchHosts(input: PlanInput): Inventory {
   };
 }
 
+/** The name that its Node has or will have. A new host that did not answer goes by its address. */
+export function hostName({ record, observed }: PlanInput, address: string): string {
+  const probe = observed.hosts.get(address);
+  return record.hosts.get(address)?.name ?? (isLoggedIn(probe) ? probe.facts.hostname.toLowerCase() : address);
+}
+
+export function isWorking(entry: MatchedHost): entry is WorkingHost {
+  return entry.access === 'logged-in' && entry.recorded !== undefined && isInService(entry.recorded);
+}
+
+export function isMaster({ recorded }: MatchedHost): boolean {
+  return recorded?.role === 'master';
+}
+
+/** What a step says of its host. Its reason reads `master, to be removed`. */
+export function stepTarget(
+  { address, name, role }: Pick<MatchedHost, 'address' | 'name' | 'role'>,
+  why: string,
+): StepTarget {
+  return { host: address, name, reason: `${roleWord(role)}, ${why}` };
+}
+
 /**
- * The Node of the host's name is its own if it has its machine ID or its address: an ID may be made anew, as it is on
- * clones, and the Node learns that at another time than the record does. A tombstone's address may have been reused.
+ * The Node of the host's name is its own if it has the host's machine ID or its address. The address counts because a
+ * clone's ID may be regenerated, and the Node and the record learn the new one at different times. It does not count
+ * for a tombstone, whose address may have been reused.
  */
 export function ownNode(host: HostRecord, node: ObservedNode | undefined): ObservedNode | undefined {
   if (!node || node.machineId === host.machineId || node.machineId === '') return node;
   return host.phase !== 'tombstone' && node.addresses.includes(host.nodeAddress) ? node : undefined;
 }
 
-/** A Node of the host's name that is not shown to be its own, nor another's. It does not prove that its own is gone. */
+/** A Node of the host's name that matches no recorded host. It is no proof that the host's own Node is gone. */
 export function isUnmatchedNode(host: HostRecord, node: ObservedNode, { hosts }: ClusterRecord): boolean {
   if (host.phase === 'tombstone' || ownNode(host, node)) return false;
   return ![...hosts.values()].some((other) => other.name === node.name && ownNode(other, node));
 }
 
 /** By ID, or else by peer address, since a join that was cut short has recorded no ID and may have left no name. */
-export function ownMember<Seat extends ListedMember>(host: HostRecord, members: readonly Seat[]): Seat | undefined {
+export function ownMember<Listed extends ListedMember>(
+  host: HostRecord,
+  members: readonly Listed[],
+): Listed | undefined {
   if (host.role !== 'master') return undefined;
   const byId = members.find(({ id }) => id === host.memberId);
   // The address of a host that is out may have gone to another machine.
@@ -123,27 +157,25 @@ export function isRecordedMachine(
   return [hostKey, ''].includes(host.hostKey) && facts.machineId === host.machineId;
 }
 
-/** Before a first master has finished, only our claim on it says whose its CA is. */
+/** Before a first master has finished, only our join marker tells whether its CA is ours. */
 export function isInOtherCluster(host: HostRecord, facts: HostFacts, { lineage }: ClusterRecord): boolean {
   if (facts.ca === undefined) return false;
   return host.ca === undefined ? facts.joinMarker?.lineage !== lineage : facts.ca !== host.ca;
 }
 
 function accessAfterLogin(
-  answer: ProbeSuccess,
+  probe: ProbeSuccess,
   host: HostRecord | undefined,
   record: ClusterRecord,
   accepted: boolean,
-): HostAccess {
+): Exclude<HostAccess['access'], 'no-login' | 'dead'> {
   if (!host) return 'logged-in';
-  if (!isRecordedMachine(host, answer)) return accepted ? 'reinstall-accepted' : 'different-machine';
-  return isInOtherCluster(host, answer.facts, record) ? 'other-cluster' : 'logged-in';
+  if (!isRecordedMachine(host, probe)) return accepted ? 'reinstall-accepted' : 'different-machine';
+  return isInOtherCluster(host, probe.facts, record) ? 'other-cluster' : 'logged-in';
 }
 
-function accessWithoutLogin(
-  probe: Exclude<HostProbe, ProbeSuccess> | undefined,
-  node: ObservedNode | undefined,
-): HostAccess {
-  if (probe?.failure === 'host-key-changed') return 'different-machine';
-  return probe?.peerProbe?.reached === false && !node?.lease?.renewalSeen ? 'dead' : 'no-login';
+function accessWithoutLogin(probe: ProbeFailure | undefined, node: ObservedNode | undefined): HostAccess {
+  if (probe?.failure === 'host-key-changed') return { access: 'different-machine', probe };
+  const isDead = probe?.peerProbe?.reached === false && !node?.lease?.renewalSeen;
+  return isDead ? { access: 'dead', probe } : { access: 'no-login', probe };
 }

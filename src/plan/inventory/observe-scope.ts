@@ -1,27 +1,20 @@
-import type { KubeadmDocuments } from '../../model/desired.js';
 import { ENDPOINT_NAME } from '../../model/kubeadm.js';
+import type { ObserveScope } from '../../model/observed.js';
 import { isInScope } from '../../model/plan-request.js';
 import type { PlanInput } from '../plan-input.js';
 import { matchHosts } from './match-hosts.js';
 import { wantedHosts } from './wanted-hosts.js';
 
-/** What a plan will need to have been observed, as far as the file and the record tell. */
-export function observeScopeFor(known: Omit<PlanInput, 'observed'>): {
-  addresses: string[];
-  joining: Set<string>;
-  workloads: boolean;
-  apiServers: boolean;
-  documents: KubeadmDocuments;
-  names: string[];
-} {
+/** What must be observed for a plan, as far as the Clusterfile and the record tell. */
+export function observeScopeFor(known: Omit<PlanInput, 'observed'>): ObserveScope {
   const { desired, record, request } = known;
   const wanted = wantedHosts(known);
   const inScope = (address: string): boolean => isInScope(request, address);
-  const isRenewed = (address: string): boolean =>
+  const mayRejoin = (address: string): boolean =>
     [request.rejoin, request.acceptedKeys].some((hosts) => hosts?.includes(address));
   const staysAsItIs = (address: string): boolean => {
     const recorded = record.hosts.get(address);
-    return recorded?.phase === 'joined' && recorded.role === wanted.get(address)?.role && !isRenewed(address);
+    return recorded?.phase === 'joined' && recorded.role === wanted.get(address)?.role && !mayRejoin(address);
   };
   const joining = [...wanted.keys()].filter((address) => inScope(address) && !staysAsItIs(address));
   const leaving = [...record.hosts.values()].filter(

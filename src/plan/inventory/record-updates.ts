@@ -4,12 +4,13 @@ import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { HostRecord, RecordChange } from '../../model/record.js';
 import { isSameJson } from '../../util/equal.js';
 import type { PlanInput } from '../plan-input.js';
-import { checkNotClone, learnFolders } from '../safety/wipe-scope.js';
+import { checkNotClone } from '../safety/clones.js';
+import { learnFolders } from '../safety/wipe-scope.js';
 import { isInOtherCluster, isRecordedMachine, ownMember } from './match-hosts.js';
 
 /**
- * What the record must learn without any step: a new password or port, an accepted key, a folder that a host has taken up, a host that the file now
- * lists under another address, and failures that the file has made void.
+ * The changes to the record that need no step: a new password or port, an accepted key, a folder that a host has begun
+ * to use, a host that the Clusterfile lists under another address, and the failure of a host that it no longer lists.
  */
 export function recordUpdates(input: PlanInput): RecordChange {
   const { desired, record } = input;
@@ -25,7 +26,7 @@ export function recordUpdates(input: PlanInput): RecordChange {
   return { fields, put, drop: [...changes.keys()] };
 }
 
-/** A member that the file lists by a new name or address is no host to remove and another to join. */
+/** A host that the Clusterfile lists by a new name or address is still one host, not one to remove and one to join. */
 function findAddressChanges(
   { record, observed }: PlanInput,
   listed: ReadonlyMap<string, DesiredHost>,
@@ -46,7 +47,7 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
   const entry = listed.get(host.address);
   const probe = observed.hosts.get(host.address);
   const accepted = request.acceptedKeys?.includes(host.address) ?? false;
-  const answer =
+  const confirmed =
     isLoggedIn(probe) && (isRecordedMachine(host, probe) || (accepted && hasSameDisk(host, probe))) ? probe : undefined;
   const member = ownMember(host, observed.etcd?.members ?? []);
   const keepsFailure = entry !== undefined && !request.rejoin?.includes(host.address);
@@ -54,12 +55,12 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
 
   return {
     ...host,
-    ...(answer &&
-      !isInOtherCluster(host, answer.facts, record) &&
-      !checkNotClone(host, answer.facts, record) &&
-      learnFrom(answer, host)),
+    ...(confirmed &&
+      !isInOtherCluster(host, confirmed.facts, record) &&
+      !checkNotClone(host, confirmed.facts, record) &&
+      learnFrom(confirmed, host)),
     ...(member && { memberId: member.id, peerUrls: member.peerUrls }),
-    logins: answer ? [answer.login] : untriedLogins(host, entry),
+    logins: confirmed ? [confirmed.login] : loginsToKeep(host, entry),
     failure: keepsFailure ? host.failure : undefined,
     standsInFor: keepsPlace ? host.standsInFor : undefined,
   };
@@ -71,14 +72,14 @@ function learnFrom({ hostKey, facts }: ProbeSuccess, host: HostRecord): Partial<
   return { hostKey, machineId: facts.machineId, balancer: facts.balancer?.masters ?? host.balancer, ...folders };
 }
 
-/** Only its host key or its machine ID has been made anew. */
+/** Only its host key or its machine ID has been regenerated. */
 function hasSameDisk(host: HostRecord, { facts }: ProbeSuccess): boolean {
   const isOurs = facts.ca !== undefined && facts.ca === host.ca;
   return isOurs && (facts.machineId === host.machineId || facts.hostname.toLowerCase() === host.name);
 }
 
-/** The one that last worked, the file's, and one more, since this file may be older than the one that we saw before. */
-function untriedLogins({ logins }: HostRecord, entry: DesiredHost | undefined): readonly Login[] {
+/** The login that last worked, the Clusterfile's, and one more, since this file may be older than an earlier one. */
+function loginsToKeep({ logins }: HostRecord, entry: DesiredHost | undefined): readonly Login[] {
   return entry ? distinct([...logins.slice(0, 1), entry.login, ...logins.slice(1)]).slice(0, 3) : logins;
 }
 

@@ -1,5 +1,5 @@
 import { type DesiredCluster, withoutAddresses } from '../../model/desired.js';
-import type { ClusterRecord, HostRecord, NodeRole } from '../../model/record.js';
+import { type ClusterRecord, type HostRecord, isForcedOut, type NodeRole } from '../../model/record.js';
 import type { PlanInput } from '../plan-input.js';
 
 export interface WantedHost {
@@ -7,7 +7,7 @@ export interface WantedHost {
   readonly standsInFor?: string;
 }
 
-/** The roster: the Clusterfile's masters and workers, with a spare in the place of each host that has failed over. */
+/** The Clusterfile's masters and workers, with a spare in the place of each host that has failed over. */
 export function wantedHosts({ desired, record, request }: Omit<PlanInput, 'observed'>): Map<string, WantedHost> {
   const listed = new Map<string, WantedHost>();
   const spares = new Set<string>();
@@ -40,11 +40,7 @@ export function sparesInUse(record: ClusterRecord): Map<string, string> {
   return new Map(standIns.flatMap(({ address, standsInFor }) => (standsInFor ? [[address, standsInFor]] : [])));
 }
 
-export function isForcedOut({ phase }: HostRecord): boolean {
-  return phase === 'forcing' || phase === 'tombstone';
-}
-
-/** Lists recorded hosts as they were when they joined. */
+/** The Clusterfile, with these recorded hosts listed as they were when they joined. */
 export function withHostsListed(desired: DesiredCluster, hosts: readonly HostRecord[]): DesiredCluster {
   const others = withoutAddresses(
     desired,

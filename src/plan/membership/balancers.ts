@@ -2,19 +2,19 @@ import { type ApiEndpoint, type Balancer, balancerFor } from '../../model/api-en
 import { ENDPOINT_NAME } from '../../model/kubeadm.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
-import type { MatchedHost } from '../inventory/match-hosts.js';
+import { type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import { apiEndpoint, type PlanInput } from '../plan-input.js';
 
 interface Worker {
   readonly entry: MatchedHost;
-  /** What its balancer will hold once `step` has run. */
-  holds: string | undefined;
+  /** The configuration that its balancer will have once `step` has run. */
+  config: string | undefined;
   step?: PendingStep;
   /** In an imported cluster, a worker may have no balancer, and resolve the endpoint to this one master. */
   direct?: string;
 }
 
-/** Follows the list of masters through a plan, and adds a step for each worker whose balancer falls behind it. */
+/** Tracks the list of masters through a plan, and adds a step for each worker whose balancer has another list. */
 export class BalancerSteps {
   /** From node address to name. */
   private readonly masters = new Map<string, string>();
@@ -34,14 +34,14 @@ export class BalancerSteps {
     this.endpoint = apiEndpoint(input);
     const resolved = ({ facts }: MatchedHost): string | undefined =>
       facts?.resolves?.[record.identity?.endpointName ?? ENDPOINT_NAME];
-    // haproxy prefers the first that is up, and takes all to be up until it has checked.
+    // haproxy prefers the first that is up, and assumes that all are up until it has checked.
     const upFirst = [...masters].sort((a, b) => Number(b.access === 'logged-in') - Number(a.access === 'logged-in'));
     for (const { recorded } of upFirst) if (recorded) this.masters.set(recorded.nodeAddress, recorded.name);
     for (const entry of allWorkers.filter(({ access }) => access === 'logged-in')) {
       const { facts, recorded } = entry;
       // Offline, a worker that has never had a balancer is taken to depend on the first master.
       const direct = (facts?.balancer ?? recorded?.balancer) ? undefined : (resolved(entry) ?? this.current[0]);
-      this.workers.set(entry.address, { entry, holds: facts?.balancer && keyOf(facts.balancer), direct });
+      this.workers.set(entry.address, { entry, config: facts?.balancer && configKey(facts.balancer), direct });
     }
     for (const entry of masters.filter(({ access }) => access === 'logged-in')) {
       const target = resolved(entry);
@@ -54,7 +54,7 @@ export class BalancerSteps {
     return this.endpoint.kind !== 'external' ? [...this.masters.keys()] : [];
   }
 
-  get leadNowhere(): boolean {
+  get hasNoMasters(): boolean {
     return this.endpoint.kind !== 'external' && this.masters.size === 0;
   }
 
@@ -70,7 +70,7 @@ export class BalancerSteps {
 
   /** A join writes the current list itself. */
   addWorker(entry: MatchedHost, join: PendingStep): void {
-    this.workers.set(entry.address, { entry, holds: this.key, step: join });
+    this.workers.set(entry.address, { entry, config: this.key, step: join });
   }
 
   /** Returns the last step on its balancer, if the plan has one. */
@@ -80,44 +80,49 @@ export class BalancerSteps {
     return worker?.step;
   }
 
-  /** Returns the steps after which every worker that we can reach has the current list. */
+  /** Returns the steps after which every host that we can reach uses only the current masters. */
   update(after: Dependencies): Dependencies {
     if (this.endpoint.kind === 'external' || this.masters.size === 0) return [];
-    const { key, current: masters } = this;
-    const detail = `lead to ${formatList([...this.masters.values()], 7)}`;
     const workers = [...this.workers.values()];
-    for (const worker of workers.filter(({ holds, direct }) => holds !== key && !this.masters.has(direct ?? ''))) {
-      const subject = {
-        host: worker.entry.address,
-        name: worker.entry.name,
-        reason: 'its balancer follows the masters',
-      };
-      worker.step = this.builder.add({ kind: 'balancer', masters, ...subject, detail }, [after, worker.step]);
-      worker.holds = key;
-      worker.direct = undefined;
-    }
-    return [workers.map(({ step }) => (step?.body.kind === 'balancer' ? step : undefined)), this.freeDependents(after)];
+    for (const { entry } of workers) this.updateWorker(entry, after);
+    return [
+      workers.map(({ step }) => (step?.body.kind === 'balancer' ? step : undefined)),
+      [...this.dependents.keys()].map((entry) => this.updateMaster(entry, after)),
+    ];
   }
 
-  private freeDependents(after: Dependencies): Dependencies {
-    return [...this.dependents].flatMap(([entry, target]) => {
-      if (this.masters.has(target) || !this.masters.has(entry.recorded?.nodeAddress ?? '')) return [];
-      this.dependents.delete(entry);
-      const subject = { host: entry.address, name: entry.name, reason: `master, reaches the API through ${target}` };
-      return this.builder.add({ kind: 'point-endpoint', ...subject, detail: 'at itself' }, after);
-    });
+  /** Gives a worker's balancer the current masters, if it lacks them. */
+  updateWorker({ address, name }: MatchedHost, after: Dependencies): void {
+    const worker = this.workers.get(address);
+    const masters = this.current;
+    if (!worker || masters.length === 0 || worker.config === this.key || this.masters.has(worker.direct ?? '')) return;
+    const target = { host: address, name, reason: 'its balancer needs the current masters' };
+    const detail = `lead to ${formatList([...this.masters.values()], 7)}`;
+    worker.step = this.builder.add({ kind: 'balancer', masters, ...target, detail }, [after, worker.step]);
+    worker.config = this.key;
+    worker.direct = undefined;
   }
 
-  /** Repairs balancers that an earlier run could not reach, and says which still cannot be. */
+  /** Points a master at its own API server, if it uses a master that is gone. */
+  updateMaster(entry: MatchedHost, after: Dependencies): PendingStep | undefined {
+    const used = this.dependents.get(entry);
+    const stays = this.current.includes(entry.recorded?.nodeAddress ?? '');
+    if (used === undefined || this.masters.has(used) || !stays) return undefined;
+    this.dependents.delete(entry);
+    const target = stepTarget(entry, `reaches the API through ${used}`);
+    return this.builder.add({ kind: 'point-endpoint', ...target, detail: 'at itself' }, after);
+  }
+
+  /** Gives the balancers the plan's final list of masters, and warns of those that cannot get it. */
   finish(after: Dependencies): void {
     if (this.endpoint.kind === 'external') {
       const masters = formatList([...this.masters.keys()], 7);
       if (this.hasChanged)
-        this.builder.warn(`${this.endpoint.address} is yours to keep up. It must now lead to ${masters}.`);
+        this.builder.warn(`muster does not manage ${this.endpoint.address}. Make it lead to ${masters}.`);
       return;
     }
-    if (this.input.request.kind !== 'clusterfile' && !this.hasChanged) return;
-    this.update(after);
+    if (this.hasChanged) this.update(after);
+    else if (this.input.request.kind !== 'clusterfile') return;
     const stale = this.allWorkers.filter(
       ({ access, recorded }) =>
         access !== 'logged-in' &&
@@ -132,7 +137,7 @@ export class BalancerSteps {
 
   private get key(): string | undefined {
     const balancer = balancerFor(this.endpoint, this.current);
-    return balancer && keyOf(balancer);
+    return balancer && configKey(balancer);
   }
 }
 
@@ -140,6 +145,6 @@ export function sameMasters(a: readonly string[], b: readonly string[]): boolean
   return a.length === b.length && a.every((master) => b.includes(master));
 }
 
-function keyOf({ image, masters }: Balancer): string {
+function configKey({ image, masters }: Balancer): string {
   return [image, ...[...masters].sort()].join(' ');
 }

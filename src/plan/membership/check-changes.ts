@@ -1,80 +1,112 @@
 import { isInScope } from '../../model/plan-request.js';
 import type { Problem } from '../../model/problem.js';
+import { isInService, type NodeRole } from '../../model/record.js';
 import type { Impact } from '../../model/workload.js';
 import type { PlanBuilder } from '../builder.js';
+import { hasNoKubernetes } from '../inventory/host-state.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { type Candidate, candidateOf, Preflight } from '../preflight/preflight.js';
 import { checkCreation, NO_MASTER } from '../safety/cluster-guards.js';
-import { checkImpact, impactsOf } from '../workloads/drain-impact.js';
+import { checkImpact, drainConsents, impactsOf } from '../workloads/drain-impact.js';
 import type { SchedulingTarget } from '../workloads/scheduling.js';
-import { decideHost, hasNoKubernetes, type HostDecision } from './decide-host.js';
+import { decideHost, type HostDecision, type Removal } from './decide-host.js';
 
-/** A verdict that has passed the checks on its own host, and waits for its place in the order. */
-export interface MembershipChange extends Pick<HostDecision, 'leave' | 'cancel'> {
-  readonly entry: MatchedHost;
-  readonly join?: { readonly reason: string; readonly nodeAddress: string; readonly version: string };
+export interface Join {
+  readonly reason: string;
+  readonly role: NodeRole;
+  readonly nodeAddress: string;
+  readonly version: string;
+}
+
+interface Leaves {
+  readonly leave: Removal;
   readonly impact?: Impact;
 }
 
-/** Judges every host that the request covers, and blocks those that fail a check. */
+/** A decision that has passed the checks on its own host, and has yet to get its place in the order. */
+export type MembershipChange = { readonly entry: MatchedHost } & Readonly<
+  | { kind: 'cancel-removal'; leave?: undefined; join?: undefined }
+  | { kind: 'join'; leave?: undefined; join: Join }
+  | ({ kind: 'remove'; join?: undefined } & Leaves)
+  | ({ kind: 'rejoin'; join: Join } & Leaves)
+>;
+
+export type JoiningChange = MembershipChange & { readonly join: Join };
+export type LeavingChange = MembershipChange & Leaves;
+
+type DecidedHost = HostDecision & { readonly entry: MatchedHost };
+
+/** Decides on every host that the request covers, and blocks those that fail a check. */
 export function checkHostChanges(input: PlanInput, inventory: Inventory, builder: PlanBuilder): MembershipChange[] {
-  const block = ({ address }: MatchedHost, problem: Problem): void => builder.block(address, problem);
-  const passes = (entry: MatchedHost, problems: readonly Problem[]): boolean => {
-    for (const problem of problems) block(entry, problem);
-    return problems.length === 0;
-  };
-
-  const withdrawn = new Map(removedButStillListed(input).map((each) => [each.address, each]));
-  const decide = (entry: MatchedHost): HostDecision => {
-    const removedHost = entry.wanted && withdrawn.get(entry.address);
-    return removedHost ? { blocked: stillListed(removedHost) } : decideHost(entry, input);
-  };
-
-  const decisions = inventory.entries
-    .filter(({ address }) => isInScope(input.request, address))
-    .map((entry) => ({ entry, ...decide(entry) }));
-  for (const { entry, blocked, warning } of decisions) {
-    if (blocked) block(entry, blocked);
-    if (warning) builder.warn(warning);
+  const decided = decideHosts(input, inventory);
+  for (const each of decided) {
+    if (each.kind === 'block') builder.block(each.entry.address, each.problem);
+    if (each.warning) builder.warn(each.warning);
   }
+  const changes = withImpacts(checkJoins(decided, input, inventory, builder), input);
+  return changes.filter((change) => {
+    const impact = change.leave && needsDrain(change) ? change.impact : undefined;
+    return !impact || passes(builder, change.entry, checkImpact(change.entry.name, impact, drainConsents(input)));
+  });
+}
 
+export function needsDrain({ entry, leave }: LeavingChange): boolean {
+  const { recorded, node } = entry;
+  const mayRunPods = recorded && (recorded.phase === 'joining' || isInService(recorded)) && !hasNoKubernetes(entry);
+  return (leave.grounds ?? 'alive') === 'alive' && node !== undefined && mayRunPods === true;
+}
+
+function decideHosts(input: PlanInput, { entries }: Inventory): DecidedHost[] {
+  const removed = new Map(removedButStillListed(input).map((host) => [host.address, host]));
+  return entries
+    .filter(({ address }) => isInScope(input.request, address))
+    .map((entry) => {
+      const removal = entry.wanted && removed.get(entry.address);
+      return removal ? { entry, kind: 'block', problem: stillListed(removal) } : { entry, ...decideHost(entry, input) };
+    });
+}
+
+/** Leaves out the joins that fail preflight. If a new cluster cannot be created, that is all of them. */
+function checkJoins(
+  decided: readonly DecidedHost[],
+  input: PlanInput,
+  inventory: Inventory,
+  builder: PlanBuilder,
+): MembershipChange[] {
   const candidates = new Map<MatchedHost, Candidate>();
-  for (const { entry, join } of decisions) {
-    if (join && entry.facts) candidates.set(entry, candidateOf(entry, entry.facts, input));
+  for (const { entry, kind } of decided) {
+    if ((kind === 'join' || kind === 'rejoin') && entry.facts)
+      candidates.set(entry, candidateOf(entry, entry.facts, input));
   }
   const preflight = new Preflight(input, inventory, [...candidates.values()]);
   const creationProblem = input.record.identity ? undefined : checkCreation(inventory);
-  const fit = decisions.flatMap(({ entry, leave, cancel, join: reason }): MembershipChange[] => {
+
+  const changes = decided.flatMap((each): MembershipChange[] => {
+    if (each.kind === 'keep' || each.kind === 'block') return [];
+    if (each.kind === 'cancel-removal' || each.kind === 'remove') return [each];
+    const { entry, joinReason: reason } = each;
     const candidate = candidates.get(entry);
-    if (!candidate || !reason) return leave || cancel ? [{ entry, leave, cancel }] : [];
-    // With no record, its cluster may well be this one, and the advice to reset it would destroy that.
-    const isUnrecorded = creationProblem?.code === 'unrecorded-cluster' && entry.facts?.kubernetesFiles.length !== 0;
-    if (!passes(entry, isUnrecorded ? [creationProblem] : preflight.check(candidate))) return [];
-    const join = { reason, nodeAddress: candidate.nodeAddress ?? entry.address, version: preflight.version ?? '' };
-    return [{ entry, leave, join }];
+    if (!candidate || !entry.wanted) return [];
+    // With no record, the host's cluster may well be this one. Preflight's advice to reset it would destroy that.
+    const isUnrecorded = creationProblem?.code === 'unrecorded-cluster' && candidate.facts.kubernetesFiles.length > 0;
+    if (!passes(builder, entry, isUnrecorded ? [creationProblem] : preflight.check(candidate))) return [];
+    const nodeAddress = candidate.nodeAddress ?? entry.address;
+    return [{ ...each, join: { reason, role: entry.wanted.role, nodeAddress, version: preflight.version ?? '' } }];
   });
 
-  const noCreation = input.record.identity ? undefined : (creationProblem ?? checkFirstMaster(fit));
-  const allowed = fit.filter(({ entry, join }) => passes(entry, join && noCreation ? [noCreation] : []));
-
-  const consents = { ...input.desired.settings.drain, ignoreBudgets: input.request.ignoreBudgets ?? false };
-  return withImpacts(allowed, input).filter(
-    (change) =>
-      !change.impact ||
-      !needsDrain(change) ||
-      passes(change.entry, checkImpact(change.entry.name, change.impact, consents)),
-  );
+  const refusal = input.record.identity ? undefined : (creationProblem ?? checkFirstMaster(changes));
+  return changes.filter(({ entry, join }) => passes(builder, entry, join && refusal ? [refusal] : []));
 }
 
-export function needsDrain({ entry, leave }: MembershipChange): boolean {
-  const mayRunPods = ['joining', 'joined', 'removing'].includes(entry.recorded?.phase ?? '') && !hasNoKubernetes(entry);
-  return leave !== undefined && (leave.grounds ?? 'alive') === 'alive' && entry.node !== undefined && mayRunPods;
+function passes(builder: PlanBuilder, { address }: MatchedHost, problems: readonly Problem[]): boolean {
+  for (const problem of problems) builder.block(address, problem);
+  return problems.length === 0;
 }
 
 function checkFirstMaster(changes: readonly MembershipChange[]): Problem | undefined {
-  return changes.some(({ join, entry }) => join && entry.wanted?.role === 'master') ? undefined : NO_MASTER;
+  return changes.some(({ join }) => join?.role === 'master') ? undefined : NO_MASTER;
 }
 
 function withImpacts(
@@ -83,13 +115,13 @@ function withImpacts(
 ): readonly MembershipChange[] {
   if (!api?.workloads) return changes;
   const leaving = changes.flatMap(({ leave, entry }) => (leave && entry.node ? [entry.node] : []));
-  const arriving = changes.flatMap(({ join, entry }) => (join ? [asTarget(entry)] : []));
+  const arriving = changes.flatMap(({ join, entry }) => (join ? [futureNode(entry)] : []));
   const impacts = impactsOf(leaving, api.nodes, arriving, api.workloads);
-  return changes.map((change) => ({ ...change, impact: change.leave && impacts.get(change.entry.name) }));
+  return changes.map((change) => (change.leave ? { ...change, impact: impacts.get(change.entry.name) } : change));
 }
 
 /** The Node that a joining host will become. */
-function asTarget({ name, wanted, facts }: MatchedHost): SchedulingTarget {
+function futureNode({ name, wanted, facts }: MatchedHost): SchedulingTarget {
   const controlPlane = 'node-role.kubernetes.io/control-plane';
   const isMaster = wanted?.role === 'master';
   return {

@@ -1,151 +1,128 @@
 import { advice, muster, type Text } from '../../model/advice.js';
-import { hasFreshLease, type Observed, type ObservedNode } from '../../model/observed.js';
+import type { Observed, ObservedNode } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import { type ForceReason, type HostRecord, isInService } from '../../model/record.js';
+import { type ForceReason, type HostRecord, isForcedOut } from '../../model/record.js';
 import { formatList, roleWord } from '../../util/words.js';
 import { cannotJoin, cannotWipe, describeAccess, forceCommand } from '../inventory/explain.js';
+import { hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../inventory/host-state.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
-import { isForcedOut } from '../inventory/wanted-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 
-/** What should become of one host, before the others are considered. Reasons are phrases for the plan. */
-export interface HostDecision {
-  /** Without `grounds` it leaves in good order, and is wiped. */
-  readonly leave?: { readonly reason: string; readonly grounds?: ForceReason };
-  readonly join?: string;
-  readonly cancel?: true;
-  readonly blocked?: Problem;
-  readonly warning?: Text;
+export interface Removal {
+  readonly reason: string;
+  /** Set when the host is forced out. Otherwise it is drained and wiped. */
+  readonly grounds?: ForceReason;
 }
+
+/** What should become of one host, before the others are considered. Reasons are phrases for the plan. */
+export type HostDecision = { readonly warning?: Text } & Readonly<
+  | { kind: 'keep' }
+  | { kind: 'block'; problem: Problem }
+  | { kind: 'cancel-removal' }
+  | { kind: 'join'; joinReason: string }
+  | { kind: 'remove'; leave: Removal }
+  | { kind: 'rejoin'; leave: Removal; joinReason: string }
+>;
+
+const keep = (warning?: Text): HostDecision => ({ kind: 'keep', warning });
+const block = (problem: Problem): HostDecision => ({ kind: 'block', problem });
+const remove = (reason: string, grounds?: ForceReason): HostDecision => ({
+  kind: 'remove',
+  leave: { reason, grounds },
+});
 
 export function decideHost(entry: MatchedHost, input: PlanInput): HostDecision {
   const { wanted, recorded } = entry;
-  if (entry.access === 'reinstall-accepted' && entry.node?.lease?.renewalSeen) return { blocked: stillRunning(entry) };
-  if (entry.unmatchedNode) return { blocked: nodeNotMatched(entry.unmatchedNode) };
-  if (!wanted) return recorded ? decideUnwanted(entry, recorded, input) : {};
-
+  if (entry.access === 'reinstall-accepted' && entry.node?.lease?.renewalSeen) return block(stillRunning(entry));
+  if (entry.unmatchedNode) return block(nodeNotMatched(entry.unmatchedNode));
+  if (!wanted) return recorded ? decideUnwanted(entry, recorded, input) : keep();
   if (recorded) return decideListed(entry, recorded, input);
-  const reason = wanted.standsInFor ? `stands in for ${wanted.standsInFor}` : 'new in the Clusterfile';
-  return entry.access === 'logged-in' ? { join: reason } : { blocked: cannotJoin(entry) };
+  return join(entry, wanted.standsInFor ? `stands in for ${wanted.standsInFor}` : 'new in the Clusterfile');
 }
 
-/** From here on, a host that is listed again must be wiped and joined anew. */
-export function isPastPointOfNoReturn({ recorded, member }: MatchedHost, { observed }: PlanInput): boolean {
-  if (recorded?.phase === 'removing') return recorded.role === 'master' && observed.etcd !== undefined && !member;
-  return recorded !== undefined && (recorded.phase === 'wiping' || isForcedOut(recorded));
+function join(entry: MatchedHost, joinReason: string): HostDecision {
+  return entry.access === 'logged-in' ? { kind: 'join', joinReason } : block(cannotJoin(entry));
 }
 
-/** The recorded machine, with no trace of Kubernetes on it and none of it still running. */
-export function hasNoKubernetes({ access, facts, node, member }: MatchedHost): boolean {
-  return access === 'logged-in' && facts?.kubernetesFiles.length === 0 && !hasFreshLease(node) && !member?.answers;
-}
-
-/**
- * Somebody has reset it by hand, and may have given it other work. A join or a wipe of ours that was cut short can
- * leave no trace either, and then there is still something to wipe.
- */
-export function hasNothingToWipe(entry: MatchedHost): boolean {
-  const { recorded, wanted } = entry;
-  if (!recorded || recorded.wipeBegun || !hasNoKubernetes(entry)) return false;
-  return isForcedOut(recorded) || (isInService(recorded) && !wanted);
-}
-
-export function nothingToWipe({ name }: MatchedHost): string {
-  return `${name} has no trace of this cluster, so nothing on it is deleted.`;
-}
-
-/** What makes a member an orphan. */
-export function missingPart(
-  { recorded, node, member }: MatchedHost,
-  { api, etcd }: Observed,
-): 'Node' | 'etcd member' | undefined {
-  if (api && !node) return 'Node';
-  return etcd && recorded?.role === 'master' && !member ? 'etcd member' : undefined;
+function rejoin(entry: MatchedHost, reason: string, joinReason = reason): HostDecision {
+  return entry.access === 'logged-in' ? { kind: 'rejoin', leave: { reason }, joinReason } : block(cannotJoin(entry));
 }
 
 function decideUnwanted(entry: MatchedHost, recorded: HostRecord, { request, desired }: PlanInput): HostDecision {
-  if (entry.access === 'reinstall-accepted') return { leave: { reason: 'reinstalled', grounds: 'reinstalled' } };
-  if (entry.access === 'logged-in') {
-    if (isForcedOut(recorded)) return { leave: { reason: 'returned after it was removed' } };
-    if (request.kind !== 'clusterfile') return { leave: { reason: 'to be removed' } };
-    const isSpare = desired.hosts.some(({ address, role }) => address === entry.address && role === 'spare');
-    return { leave: { reason: isSpare ? 'to be a spare' : 'no longer in the Clusterfile' } };
+  const { access, address, name, node } = entry;
+  if (access === 'reinstall-accepted') return remove('reinstalled', 'reinstalled');
+  if (access === 'logged-in') {
+    if (isForcedOut(recorded)) return remove('returned after it was removed');
+    if (request.kind !== 'clusterfile') return remove('to be removed');
+    const isSpare = desired.hosts.some((host) => host.address === address && host.role === 'spare');
+    return remove(isSpare ? 'to be a spare' : 'no longer in the Clusterfile');
   }
 
-  const mayStillRun =
-    entry.access === 'no-login' || (entry.access !== 'dead' && entry.node?.lease?.renewalSeen === true);
+  const forced = request.force?.includes(address) ?? false;
+  if (recorded.phase === 'tombstone' && !(forced && node)) {
+    if (!node) return keep();
+    return keep(
+      advice`${name} was removed by force, but its Node has come back. If it is off again, run: ${forceCommand(entry)}`,
+    );
+  }
+  const mayStillRun = access === 'no-login' || (access !== 'dead' && node?.lease?.renewalSeen === true);
   const grounds = mayStillRun ? 'alive' : 'off';
-  const forced = request.force?.includes(entry.address) ?? false;
-  if (recorded.phase === 'tombstone' && !(forced && entry.node)) {
-    return entry.node
-      ? {
-          warning: advice`${entry.name} was removed by force, but its Node has come back. If it is off again, run: ${forceCommand(entry)}`,
-        }
-      : {};
-  }
-  // The word that the operator gave to a run that was cut short still holds, for as much as it covered.
-  if (forced || (recorded.phase === 'forcing' && (grounds === 'alive' || recorded.grounds !== 'alive'))) {
-    return { leave: { reason: `forced: ${describeAccess(entry)}`, grounds } };
-  }
-  return { blocked: cannotWipe(entry) };
+  // What the operator confirmed for a run that was cut short still holds. "It may stay unwiped" does not cover "it is off".
+  const wasConfirmed = recorded.phase === 'forcing' && (grounds === 'alive' || recorded.grounds !== 'alive');
+  if (forced || wasConfirmed) return remove(`forced: ${describeAccess(entry)}`, grounds);
+  if (request.kind !== 'replace') return block(cannotWipe(entry));
+  return block(cannotWipe(entry, muster('node replace', address, '--with', request.endpoint, '--force')));
 }
 
 function decideListed(entry: MatchedHost, recorded: HostRecord, input: PlanInput): HostDecision {
   const { wanted, access, name, address } = entry;
   const { request, observed } = input;
-  const rejoin = (reason: string, grounds?: ForceReason): HostDecision =>
-    grounds || access === 'logged-in' ? { leave: { reason, grounds }, join: reason } : { blocked: cannotJoin(entry) };
 
   if (recorded.failure?.poweredOff && isForcedOut(recorded) && (access === 'dead' || access === 'no-login')) {
+    const decision = decideUnwanted(entry, recorded, input);
     const warning = `${name} has failed over, and no spare stands in for it. Once it answers, apply joins it again.`;
-    return { warning, ...decideUnwanted(entry, recorded, input) };
+    return { ...decision, warning: decision.warning ?? warning };
   }
-  if (request.force?.includes(address)) return { blocked: cannotForce(entry) };
-  if (access === 'reinstall-accepted') return rejoin('reinstalled', 'reinstalled');
-  if (access === 'different-machine' || access === 'other-cluster') return { blocked: cannotJoin(entry) };
-  if (wanted && wanted.role !== recorded.role) {
-    const change = rejoin(`becomes a ${roleWord(wanted.role)}`);
-    return { ...change, join: change.join && `was a ${roleWord(recorded.role)}` };
-  }
-  if (isPastPointOfNoReturn(entry, input)) return rejoin('listed, but past the point of no return');
+  if (request.force?.includes(address)) return block(cannotForce(entry));
+  if (access === 'reinstall-accepted')
+    return { kind: 'rejoin', leave: { reason: 'reinstalled', grounds: 'reinstalled' }, joinReason: 'reinstalled' };
+  if (access === 'different-machine' || access === 'other-cluster') return block(cannotJoin(entry));
+  if (wanted && wanted.role !== recorded.role)
+    return rejoin(entry, `becomes a ${roleWord(wanted.role)}`, `was a ${roleWord(recorded.role)}`);
+  if (isPastPointOfNoReturn(entry, input)) return rejoin(entry, 'listed, but past the point of no return');
   if (recorded.phase === 'joining') {
-    if (request.kind !== 'failover' && isWatched(wanted?.standsInFor, input)) return decideUnfinishedSpare(entry);
-    return access === 'logged-in' ? { join: 'its join was cut short' } : { blocked: cannotJoin(entry) };
+    const isWatchJoining = request.kind !== 'failover' && isWatched(wanted?.standsInFor, input);
+    return isWatchJoining ? decideUnfinishedSpare(entry) : join(entry, 'its join was cut short');
   }
-  if (recorded.phase === 'removing') return { cancel: true };
-  if (hasNoKubernetes(entry)) return rejoin('found blank');
+  if (recorded.phase === 'removing') return { kind: 'cancel-removal' };
+  if (hasNoKubernetes(entry)) return rejoin(entry, 'found blank');
 
-  const lacks = missingPart(entry, observed);
-  if (lacks && request.rejoin?.includes(address)) return rejoin(`has lost its ${lacks}`);
-  if (lacks) {
-    return {
-      blocked: {
-        code: 'orphan',
-        message: `${name} is an orphan: its ${lacks} has gone.`,
-        next: orphanAdvice(entry, observed),
-      },
-    };
+  const missing = missingPart(entry, observed);
+  if (missing && request.rejoin?.includes(address)) return rejoin(entry, `has lost its ${missing}`);
+  if (missing) {
+    const message = `${name} is an orphan: its ${missing} has gone.`;
+    return block({ code: 'orphan', message, next: orphanAdvice(entry, observed) });
   }
-  if (access === 'logged-in') return {};
-  return { warning: `${name} is left as it is, because the Clusterfile lists it: ${describeAccess(entry)}.` };
+  if (access === 'logged-in') return keep();
+  return keep(`${name} is left as it is, because the Clusterfile lists it: ${describeAccess(entry)}.`);
 }
 
-/** Once the failed host has recovered or been forgotten, `watch` no longer sees its spare's join through. */
+/** Once the failed host has recovered or been forgotten, `watch` no longer retries its spare's join. */
 function isWatched(failed: string | undefined, { desired, record }: PlanInput): boolean {
   return desired.settings.failover.enabled && record.hosts.get(failed ?? '')?.failure !== undefined;
 }
 
-/** A failover that is failing is `watch`'s to retry. Only a half-made etcd member, which stops other joins, is undone. */
+/** `watch` retries the join. `apply` only removes a half-joined etcd member, because that stops other masters' joins. */
 function decideUnfinishedSpare({ name, member, access }: MatchedHost): HostDecision {
-  if (member && !member.healthy && access === 'logged-in') return { leave: { reason: 'its join as a spare is stuck' } };
-  return { warning: advice`The spare ${name} has not finished joining. ${muster('watch')} tries again.` };
+  if (member && !member.healthy && access === 'logged-in') return remove('its join as a spare is stuck');
+  return keep(advice`The spare ${name} has not finished joining. ${muster('watch')} tries again.`);
 }
 
 function orphanAdvice(entry: MatchedHost, { etcd }: Observed): Text {
   const { address, access, member } = entry;
   if (access !== 'logged-in') return advice`Bring it back, or take it out with: ${forceCommand(entry)}`;
   if (member && etcd?.members.length === 1) {
-    return 'The only master cannot join anew. To bring its Node back, without its labels and taints, run there: systemctl restart kubelet';
+    return 'The only master cannot be wiped and joined again. To bring its Node back, without its labels and taints, run there: systemctl restart kubelet';
   }
   return advice`Wipe it and join it again with: ${muster('apply', '--rejoin', address)}\nOr take it out with: ${muster('node remove', address)}`;
 }

@@ -33,7 +33,7 @@ export class ProjectedEtcd {
     return this.has(member) ? checkRemoval(this.members, member.id) : undefined;
   }
 
-  /** `own` is what an unfinished join of the same host has left. */
+  /** `own` is the member that an unfinished join of the same host has left. */
   checkAddition(name: string, own: Member | undefined): Problem | undefined {
     const others = this.members.filter(({ id }) => id !== own?.id);
     return checkAddition(others, name);
@@ -41,26 +41,26 @@ export class ProjectedEtcd {
 
   remove(
     member: Member,
-    subject: StepTarget,
+    target: StepTarget,
     after: Dependencies,
     pointOfNoReturn?: true,
     fence?: PendingStep,
   ): PendingStep {
     if (!member.learner) {
-      const detail = 'save a sealed copy of etcd first';
-      this.snapshot ??= this.builder.add({ kind: 'etcd-snapshot', ...subject, detail }, [after, this.lastChange]);
+      const detail = 'save an encrypted snapshot first';
+      this.snapshot ??= this.builder.add({ kind: 'etcd-snapshot', ...target, detail }, [after, this.lastChange]);
     }
     const change = this.change(this.members.filter(({ id }) => id !== member.id));
     const detail = `${member.id}, ${member.learner ? 'a learner' : change}`;
-    const body = { kind: 'etcd-member-remove', memberId: member.id, ...subject, detail, pointOfNoReturn } as const;
+    const body = { kind: 'etcd-member-remove', memberId: member.id, ...target, detail, pointOfNoReturn } as const;
     return (this.lastChange = this.builder.add(body, [after, fence, this.snapshot, this.lastChange]));
   }
 
-  /** `add` makes the step from the arithmetic, and from what it must follow. */
+  /** `add` makes the step. It gets a phrase such as `healthy 1/1 → 2/2`, and what the step must follow. */
   join(
     name: string,
     own: Member | undefined,
-    add: (arithmetic: string | undefined, after: Dependencies) => PendingStep,
+    add: (healthChange: string | undefined, after: Dependencies) => PendingStep,
   ): PendingStep {
     const others = this.members.filter(({ id }) => id !== own?.id);
     const member = { id: `planned ${name}`, name, learner: false, healthy: true };
@@ -68,8 +68,8 @@ export class ProjectedEtcd {
   }
 
   private change(members: readonly MemberHealth[]): string {
-    const arithmetic = `healthy ${formatHealthyVoters(this.members)} → ${formatHealthyVoters(members)}`;
+    const healthChange = `healthy ${formatHealthyVoters(this.members)} → ${formatHealthyVoters(members)}`;
     this.members = members;
-    return arithmetic;
+    return healthChange;
   }
 }

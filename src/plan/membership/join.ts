@@ -1,85 +1,112 @@
 import type { HostFacts } from '../../model/host-facts.js';
 import type { Problem } from '../../model/problem.js';
 import type { ClusterRecord } from '../../model/record.js';
-import type { StepTarget } from '../../model/step.js';
-import { roleWord } from '../../util/words.js';
+import type { Joining, StepTarget } from '../../model/step.js';
+import { sortBy } from '../../util/group.js';
 import type { Dependencies, PendingStep } from '../builder.js';
+import { stepTarget } from '../inventory/match-hosts.js';
 import { NO_MASTER } from '../safety/cluster-guards.js';
 import { planWipe } from '../safety/wipe-scope.js';
-import type { MembershipChange } from './check-changes.js';
+import type { JoiningChange, MembershipChange } from './check-changes.js';
 import type { Projection } from './projection.js';
 
 /** Adds joins: masters one at a time, and workers side by side. */
 export class JoinSteps {
   readonly steps: PendingStep[] = [];
   private init?: PendingStep;
+  private hasMaster = false;
 
   constructor(private readonly projection: Projection) {}
 
-  /** Judged on the membership that the steps so far leave. */
+  /** Checks the join against etcd as the steps so far leave it. */
   refusal({ entry, join }: MembershipChange): Problem | undefined {
-    if (!join || entry.wanted?.role !== 'master') return undefined;
-    return this.projection.etcd.checkAddition(entry.name, entry.member);
+    return join?.role === 'master' ? this.projection.etcd.checkAddition(entry.name, entry.member) : undefined;
   }
 
-  add(change: MembershipChange, after: Dependencies = []): void {
+  /** The new hosts, and those that `rejoin` after the given steps. */
+  addAll(changes: readonly MembershipChange[], rejoin: ReadonlyMap<JoiningChange, Dependencies>): void {
+    const { balancers, etcd } = this.projection;
+    const joining = [...changes.filter((change) => change.kind === 'join'), ...rejoin.keys()];
+    for (const change of sortBy(joining, turnToJoin)) this.add(change, rejoin.get(change) ?? []);
+    if (this.hasMaster) balancers.update(etcd.settled);
+  }
+
+  add(change: JoiningChange, after: Dependencies): void {
     const { entry, join } = change;
-    if (!join || !entry.wanted) return;
-    const { role, standsInFor } = entry.wanted;
-    const { builder, etcd, balancers, images: imageSteps, workingMasters, input } = this.projection;
-    const subject = { host: entry.address, name: entry.name, reason: `${roleWord(role)}, ${join.reason}` };
-    const joining = { ...subject, role, nodeAddress: join.nodeAddress, standsInFor };
-    const as = join.nodeAddress === entry.address ? [] : [`as ${join.nodeAddress}`];
-    const exists = input.record.identity !== undefined || this.init !== undefined;
+    const { builder, balancers, images } = this.projection;
+    const hasNoApi = !this.clusterExists || balancers.hasNoMasters;
+    const refusal = join.role === 'node' && hasNoApi ? NO_MASTER : this.refusal(change);
+    if (refusal) return builder.block(entry.address, refusal);
 
-    if (role === 'node') {
-      if (!exists || balancers.leadNowhere) {
-        builder.block(entry.address, NO_MASTER);
-        return;
-      }
-      const body = { kind: 'join', masters: balancers.current, ...joining, detail: as.join('') } as const;
-      const step = builder.add(body, [
-        this.undo(change, subject, imageSteps.beforeJoin(entry, subject, after)),
-        this.init,
-      ]);
-      imageSteps.afterJoin(subject, step);
-      balancers.addWorker(entry, step);
-      this.steps.push(step);
-      return;
-    }
-
-    const problem = this.refusal(change);
-    if (problem) {
-      builder.block(entry.address, problem);
-      return;
-    }
-    const installed = imageSteps.beforeJoin(entry, subject, after);
-    const step = etcd.join(entry.name, entry.member, (arithmetic, lastChange) => {
-      const detail = [exists ? arithmetic : `Kubernetes ${join.version}`.trim(), ...as].filter(Boolean).join(', ');
-      const action = exists
-        ? ({ kind: 'join', masters: [] } as const)
-        : ({ kind: 'init', version: join.version } as const);
-      return builder.add({ ...action, ...joining, detail }, this.undo(change, subject, [installed, lastChange]));
-    });
-    imageSteps.afterJoin(subject, step);
-    if (!exists) this.init = step;
-    balancers.addMaster(join.nodeAddress, entry.name);
-    workingMasters.add(entry.address);
+    const target = stepTarget({ ...entry, role: join.role }, join.reason);
+    const prepared = images.beforeJoin(entry, target, after);
+    const step =
+      join.role === 'master' ? this.addMaster(change, target, prepared) : this.addWorker(change, target, prepared);
+    images.afterJoin(target, step);
     this.steps.push(step);
   }
 
-  /** What a join that was cut short has left is wiped first. Returns what the new join must follow. */
-  private undo({ entry, leave }: MembershipChange, subject: StepTarget, after: Dependencies): Dependencies {
+  private get clusterExists(): boolean {
+    return this.projection.input.record.identity !== undefined || this.init !== undefined;
+  }
+
+  private addWorker(change: JoiningChange, target: StepTarget, after: Dependencies): PendingStep {
+    const { builder, balancers } = this.projection;
+    const action = { kind: 'join', masters: balancers.current, ...joinFields(change) } as const;
+    const step = builder.add({ ...action, ...target, detail: describeAddress(change) }, [
+      this.undo(change, target, after),
+      this.init,
+    ]);
+    balancers.addWorker(change.entry, step);
+    return step;
+  }
+
+  private addMaster(change: JoiningChange, target: StepTarget, after: Dependencies): PendingStep {
+    const { entry, join } = change;
+    const { builder, etcd, balancers, workingMasters } = this.projection;
+    const isFirst = !this.clusterExists;
+    const action = isFirst
+      ? ({ kind: 'init', version: join.version } as const)
+      : ({ kind: 'join', masters: [] } as const);
+    const step = etcd.join(entry.name, entry.member, (healthChange, lastChange) => {
+      const summary = isFirst ? `Kubernetes ${join.version}`.trim() : healthChange;
+      const detail = [summary, describeAddress(change)].filter(Boolean).join(', ');
+      const body = { ...action, ...joinFields(change), ...target, detail };
+      return builder.add(body, this.undo(change, target, [after, lastChange]));
+    });
+    if (isFirst) this.init = step;
+    this.hasMaster = true;
+    balancers.addMaster(join.nodeAddress, entry.name);
+    workingMasters.add(entry.address);
+    return step;
+  }
+
+  /** Wipes what an interrupted join has left. Returns what the new join must follow. */
+  private undo({ entry, leave }: JoiningChange, target: StepTarget, after: Dependencies): Dependencies {
     const { builder, input } = this.projection;
     const { recorded, facts, node } = entry;
     if (leave || recorded?.phase !== 'joining') return after;
     if (facts && hasFinishedKubeadm(facts, input.record) && (node || !input.record.identity)) return after;
     const detail = 'wipe what its join has left, unless that turns out to have finished';
-    return [builder.add({ kind: 'undo-join', ...planWipe(entry), ...subject, detail }, after)];
+    return [builder.add({ kind: 'undo-join', ...planWipe(entry), ...target, detail }, after)];
   }
 }
 
-/** Our own kubeadm ran to its end there. An init may have done so, and then been overtaken by another master's. */
+/** Masters go before workers. One that is half joined goes first, since etcd has room for one learner. */
+function turnToJoin({ entry, join }: JoiningChange): number {
+  if (join.role === 'node') return 2;
+  return entry.recorded?.phase === 'joining' ? 0 : 1;
+}
+
+function joinFields({ entry, join }: JoiningChange): Joining {
+  return { role: join.role, nodeAddress: join.nodeAddress, standsInFor: entry.wanted?.standsInFor };
+}
+
+function describeAddress({ entry, join }: JoiningChange): string {
+  return join.nodeAddress === entry.address ? '' : `as ${join.nodeAddress}`;
+}
+
+/** Our kubeadm finished there, and made this cluster. An init may have finished, and another master's been recorded instead. */
 export function hasFinishedKubeadm({ joinMarker, ca }: HostFacts, { lineage, identity }: ClusterRecord): boolean {
   return (
     joinMarker?.finished === true && joinMarker.lineage === lineage && ca !== undefined && ca === (identity?.ca ?? ca)

@@ -1,8 +1,9 @@
+import { isInService } from '../../model/record.js';
 import type { PlanBuilder } from '../builder.js';
-import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import { type Inventory, isMaster, isWorking, type MatchedHost, type WorkingHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { WorkingMasters } from '../safety/working-masters.js';
-import { ImageSteps } from '../software/image-steps.js';
+import { ImageOrder } from '../software/image-order.js';
 import { BalancerSteps } from './balancers.js';
 import type { MembershipChange } from './check-changes.js';
 import { ProjectedEtcd } from './etcd-members.js';
@@ -10,11 +11,16 @@ import { ProjectedEtcd } from './etcd-members.js';
 /** The cluster as the steps so far will have left it. */
 export interface Projection {
   readonly input: PlanInput;
+  readonly inventory: Inventory;
   readonly builder: PlanBuilder;
+  /** The hosts that this plan neither joins nor removes, and that we are logged in to. */
+  readonly staying: readonly WorkingHost[];
   readonly etcd: ProjectedEtcd;
   readonly balancers: BalancerSteps;
-  readonly images: ImageSteps;
+  readonly images: ImageOrder;
   readonly workingMasters: WorkingMasters;
+  /** A master to run commands on. */
+  workingMaster(): MatchedHost | undefined;
 }
 
 export function startProjection(
@@ -24,26 +30,28 @@ export function startProjection(
   changes: readonly MembershipChange[],
 ): Projection {
   const leaving = new Set(changes.filter(({ leave }) => leave).map(({ entry }) => entry));
-  const inService = (role: string): MatchedHost[] =>
-    inventory.entries.filter(
-      ({ recorded }) => recorded?.role === role && ['joined', 'removing'].includes(recorded.phase),
-    );
-  const masters = inService('master');
+  const inService = inventory.entries.filter(({ recorded }) => recorded && isInService(recorded));
+  const staying = inService.filter(isWorking).filter((entry) => !leaving.has(entry));
+  const masters = inService.filter(isMaster);
   // A worker needs the API until it is drained, which takes a new master if none of the old ones stays.
-  const aMasterStays = masters.some((entry) => entry.access === 'logged-in' && !leaving.has(entry));
-  const workers = inService('node').filter(
-    (entry) => !leaving.has(entry) || (!aMasterStays && entry.access === 'logged-in'),
+  const aMasterStays = staying.some(isMaster);
+  const workers = inService.filter(
+    (entry) => !isMaster(entry) && (!leaving.has(entry) || (!aMasterStays && entry.access === 'logged-in')),
   );
   // A master that an earlier run has taken out of the balancers is not put back on its way out, unless it is needed.
   const balanced = masters.filter(
     (entry) => !(aMasterStays && leaving.has(entry) && entry.recorded?.phase === 'removing'),
   );
+  const workingMasters = new WorkingMasters(masters, input.observed);
   return {
     input,
+    inventory,
     builder,
+    staying,
     etcd: new ProjectedEtcd(builder, input),
     balancers: new BalancerSteps(builder, input, balanced, workers),
-    images: new ImageSteps(builder, input, inventory, changes),
-    workingMasters: new WorkingMasters(masters, input.observed),
+    images: new ImageOrder(builder, input, staying, changes),
+    workingMasters,
+    workingMaster: () => inventory.entries.find(({ address }) => workingMasters.has(address)),
   };
 }

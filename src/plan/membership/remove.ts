@@ -6,39 +6,38 @@ import type { ForceReason } from '../../model/record.js';
 import type { StepAction, StepTarget } from '../../model/step.js';
 import { canFence } from '../../model/version.js';
 import { parseEndpoint } from '../../util/address.js';
-import { pluralise, roleWord } from '../../util/words.js';
-import type { Dependencies, PendingStep } from '../builder.js';
-import type { MatchedHost } from '../inventory/match-hosts.js';
+import { pluralise } from '../../util/words.js';
+import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import { hasNothingToWipe, isPastPointOfNoReturn, nothingToWipe } from '../inventory/host-state.js';
+import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
+import { checkNotClone } from '../safety/clones.js';
 import { lastMaster } from '../safety/quorum.js';
-import { checkNotClone, planWipe } from '../safety/wipe-scope.js';
-import { type MembershipChange, needsDrain } from './check-changes.js';
-import type { CordonChain } from './cordon-chain.js';
-import { hasNothingToWipe, isPastPointOfNoReturn, nothingToWipe } from './decide-host.js';
+import { planWipe } from '../safety/wipe-scope.js';
+import { type LeavingChange, needsDrain } from './check-changes.js';
 import type { Projection } from './projection.js';
 
 /** The steps by which one host leaves, each after the one before. */
 export class RemovalSteps {
   private readonly entry: MatchedHost;
-  private readonly subject: StepTarget;
+  private readonly target: StepTarget;
   private last: Dependencies = [];
   private mayBeCancelled: boolean;
 
   constructor(
     private readonly projection: Projection,
-    private readonly change: MembershipChange,
+    private readonly change: LeavingChange,
   ) {
     const { entry, leave } = change;
-    const reason = `${roleWord(entry.recorded?.role ?? '')}, ${leave?.reason}`;
     this.entry = entry;
-    this.subject = { host: entry.address, name: entry.name, reason };
+    this.target = stepTarget(entry, leave.reason);
     this.mayBeCancelled = !isPastPointOfNoReturn(entry, projection.input);
   }
 
-  /** Judged on the membership that the steps before this one leave. */
+  /** Checks the removal against the cluster as the steps so far leave it. */
   refusal(): Problem | undefined {
     const { etcd, workingMasters, input } = this.projection;
     const { recorded, facts, member, name, address } = this.entry;
-    const clone = recorded && !this.change.leave?.grounds ? checkNotClone(recorded, facts, input.record) : undefined;
+    const clone = recorded && !this.change.leave.grounds ? checkNotClone(recorded, facts, input.record) : undefined;
     if (clone || recorded?.role !== 'master') return clone;
     if (workingMasters.isLast(address)) {
       return etcd.checkRemoval(member) ?? lastMaster(name);
@@ -58,17 +57,16 @@ export class RemovalSteps {
   plan(after: Dependencies, cordons?: CordonChain): Dependencies {
     const { etcd, balancers } = this.projection;
     const { impact, leave } = this.change;
-    const isMaster = this.entry.recorded?.role === 'master';
     this.last = [this.last, after, balancers.removeWorker(this.entry.address)];
     if (cordons && needsDrain(this.change)) {
-      this.last = [this.last, cordons.add(this.subject), isMaster ? etcd.settled : []];
+      this.last = [this.last, cordons.add(this.target), isMaster(this.entry) ? etcd.settled : []];
       const forced = this.projection.input.request.force?.includes(this.entry.address) || undefined;
       this.next(
         { kind: 'drain', impact, forced },
         impact ? pluralise(impact.moving.length + impact.unmanaged.length, 'pod') : '',
       );
     }
-    if (leave?.grounds) this.force(leave.grounds);
+    if (leave.grounds) this.force(leave.grounds);
     else this.wipe();
     return this.last;
   }
@@ -83,18 +81,19 @@ export class RemovalSteps {
       balancers.removeMaster(recorded.nodeAddress);
       this.last = [this.last, balancers.update([this.last, etcd.settled])];
     }
-    if (etcd.has(member)) this.last = [etcd.remove(member, this.subject, this.last, this.commit(), fence)];
+    if (etcd.has(member)) this.last = [etcd.remove(member, this.target, this.last, this.markNoReturn(), fence)];
   }
 
   private wipe(): void {
     const { recorded, node } = this.entry;
     this.leaveControlPlane();
     if (hasNothingToWipe(this.entry)) this.projection.builder.warn(nothingToWipe(this.entry));
-    else this.next({ kind: 'ssh-cleanup', ...planWipe(this.entry) }, describeLogin(this.entry), this.commit());
+    else this.next({ kind: 'ssh-cleanup', ...planWipe(this.entry) }, describeLogin(this.entry), this.markNoReturn());
     // Its kubelet may register between now and the wipe, so a host with no Node gets the step too.
     const mayHaveNode = node !== undefined || recorded?.phase !== 'tombstone';
-    if (mayHaveNode && this.projection.input.record.identity) this.next({ kind: 'delete-node' }, '', this.commit());
-    this.release();
+    if (mayHaveNode && this.projection.input.record.identity)
+      this.next({ kind: 'delete-node' }, '', this.markNoReturn());
+    this.forget();
   }
 
   private force(grounds: ForceReason): void {
@@ -105,11 +104,11 @@ export class RemovalSteps {
 
     if (recorded?.phase !== 'tombstone' || node) {
       const leaseStamp = grounds === 'alive' ? undefined : node?.lease?.stamp;
-      const word = input.request.kind === 'failover' ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
-      this.next({ kind: 'confirm-loss', grounds, leaseStamp }, word, this.commit());
+      const proof = input.request.kind === 'failover' ? 'failover.powerOffCommand has run' : CONFIRMATIONS[grounds];
+      this.next({ kind: 'confirm-loss', grounds, leaseStamp }, proof, this.markNoReturn());
       const fence =
         grounds !== 'reinstalled' && version && canFence(version)
-          ? builder.add({ kind: 'fence', ...this.subject, detail: 'deny its kubelet all writes' }, this.last)
+          ? builder.add({ kind: 'fence', ...this.target, detail: 'deny its kubelet all writes' }, this.last)
           : undefined;
       this.leaveControlPlane(fence);
       this.last = [this.last, fence];
@@ -121,32 +120,32 @@ export class RemovalSteps {
       const action = { kind: 'force-remove', grounds, impact: releases ? impact : undefined } as const;
       this.next(action, releases ? `release ${held}, delete the Node` : 'delete the Node');
     }
-    if (grounds === 'reinstalled') return this.release();
+    if (grounds === 'reinstalled') return this.forget();
 
-    builder.warn(advice`${name} stays unwiped${fateOf(grounds, version)} run: ${muster('node cleanup', name)}`);
+    builder.warn(advice`${name} stays unwiped${describeFence(grounds, version)} run: ${muster('node cleanup', name)}`);
   }
 
-  private release(): void {
+  private forget(): void {
     if (this.entry.fenced) this.next({ kind: 'lift-fence' }, '');
-    // A host that joins again keeps its record, so that its credentials and its key are never off it.
+    // A host that joins again keeps its record, so that its credentials and its host key are never lost.
     if (!this.change.join) this.next({ kind: 'forget' }, 'drop its credentials');
   }
 
-  /** Marks the first step that cannot be undone. */
-  private commit(): true | undefined {
+  /** True only the first time: for the first step that cannot be undone. */
+  private markNoReturn(): true | undefined {
     const isFirst = this.mayBeCancelled;
     this.mayBeCancelled = false;
     return isFirst || undefined;
   }
 
   private next(action: StepAction, detail: string, pointOfNoReturn?: true): PendingStep {
-    const step = this.projection.builder.add({ ...action, ...this.subject, detail, pointOfNoReturn }, this.last);
+    const step = this.projection.builder.add({ ...action, ...this.target, detail, pointOfNoReturn }, this.last);
     this.last = [step];
     return step;
   }
 }
 
-function fateOf(grounds: ForceReason, version: string | undefined): string {
+function describeFence(grounds: ForceReason, version: string | undefined): string {
   const when = grounds === 'off' ? 'if it returns,' : 'when SSH works again,';
   if (version === undefined) return `; ${when}`;
   return canFence(version)
@@ -155,12 +154,38 @@ function fateOf(grounds: ForceReason, version: string | undefined): string {
 }
 
 const CONFIRMATIONS: Readonly<Record<ForceReason, string>> = {
-  off: 'on your word that the machine is off',
-  reinstalled: 'on your word that its old disk is gone',
-  alive: 'on your word that it may stay unwiped',
+  off: 'you confirm that the machine is off',
+  reinstalled: 'you confirm that its old disk is gone',
+  alive: 'you confirm that it may stay unwiped',
 };
 
 export function describeLogin({ probe, recorded }: MatchedHost): string {
   const login = isLoggedIn(probe) ? probe.login : recorded?.logins[0];
   return `as ${login?.user ?? DEFAULT_USER}, with the recorded ${login?.password === undefined ? 'key' : 'password'}`;
+}
+
+/** Every host that leaves is cordoned before any is drained, so that no pod moves to a host that is leaving too. */
+export class CordonChain {
+  private readonly steps: PendingStep[];
+  /** Holds the last cordon. The cordons form a chain, because listing each one in each drain would square the plan's size. */
+  private readonly last: PendingStep[] = [];
+
+  constructor(
+    builder: PlanBuilder,
+    private readonly after: Dependencies,
+  ) {
+    this.steps = builder.reserve();
+  }
+
+  /** Returns what the host's drain must follow. */
+  add(target: StepTarget): Dependencies {
+    const previous = this.steps.at(-1);
+    const step = {
+      body: { kind: 'cordon', ...target, detail: '' },
+      after: previous ? [previous] : this.after,
+    } as const;
+    this.steps.push(step);
+    this.last[0] = step;
+    return this.last;
+  }
 }

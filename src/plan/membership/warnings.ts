@@ -20,9 +20,9 @@ export function addWarnings(
     builder.warn(`Offline: no host was contacted. This plan assumes ${assumption}.`);
     noteUnknownImages(input, builder);
   }
-  // Where the file itself is applied, its reader has said this.
+  // When the Clusterfile itself is applied, its reader has warned of an even number of masters.
   if (input.request.kind !== 'clusterfile') return noteMasterCount(inventory, changes, builder);
-  noteStrays(inventory, builder);
+  noteUnmanaged(inventory, builder);
   noteWrongPasswords(input, builder);
   for (const { address } of input.desired.hosts.filter(({ role }) => role === 'registry')) {
     builder.warn(`${address} is not used: only a master or a worker can have the registry.`);
@@ -35,14 +35,16 @@ function noteMasterCount(inventory: Inventory, changes: readonly MembershipChang
     ({ entry }) => entry.wanted?.role === 'master' || entry.recorded?.role === 'master',
   );
   if (changesMasters && builder.hasSteps && masters > 0 && masters % 2 === 0) {
-    const bearable =
+    const consequence =
       masters === 2 ? 'the death of either stops the cluster' : `they survive no more deaths than ${masters - 1} do`;
-    builder.warn(`${masters} masters are an even number: ${bearable}.`);
+    builder.warn(`${masters} masters are an even number: ${consequence}.`);
   }
 }
 
-function noteStrays({ unmanagedNodes, unmanagedMembers }: Inventory, builder: PlanBuilder): void {
-  for (const { name } of unmanagedNodes) builder.warn(`The Node ${name} was not added by muster, and is left alone.`);
+function noteUnmanaged({ unmanagedNodes, unmanagedMembers }: Inventory, builder: PlanBuilder): void {
+  const names = formatList(unmanagedNodes.map(({ name }) => name));
+  if (unmanagedNodes.length === 1) builder.warn(`The Node ${names} was not added by muster, and is left alone.`);
+  if (unmanagedNodes.length > 1) builder.warn(`The Nodes ${names} were not added by muster, and are left alone.`);
   for (const member of unmanagedMembers.filter(({ name }) => !unmanagedNodes.some((node) => node.name === name))) {
     builder.warn(
       advice`etcd's ${describeMember(member)} at ${peerAddresses(member).join(', ')} is an orphan, with no Node, and is left alone. To take it out, run: ${muster('etcd remove-member', member.id)}`,

@@ -54,7 +54,7 @@ export class Preflight {
     this.clockAheadMs = sorted[Math.floor((sorted.length - 1) / 2)] ?? 0;
 
     const recorded = [...record.hosts.values()];
-    const strays = inventory.unmanagedNodes.map(({ name, addresses }) => ({
+    const unmanaged = inventory.unmanagedNodes.map(({ name, addresses }) => ({
       name,
       nodeAddress: addresses[0],
       address: `the Node ${name}`,
@@ -65,9 +65,9 @@ export class Preflight {
         hosts.map(({ address, key = '' }) => ({ address, key })),
         ({ key }) => key,
       );
-    const members = [...recorded.filter(({ phase }) => phase !== 'tombstone'), ...strays, ...joining];
-    this.names = index(members.map(({ address, name }) => ({ address, key: name })));
-    this.nodeAddresses = index(members.map(({ address, nodeAddress }) => ({ address, key: nodeAddress })));
+    const present = [...recorded.filter(({ phase }) => phase !== 'tombstone'), ...unmanaged, ...joining];
+    this.names = index(present.map(({ address, name }) => ({ address, key: name })));
+    this.nodeAddresses = index(present.map(({ address, nodeAddress }) => ({ address, key: nodeAddress })));
     // Tombstones count here, because a machine that answers with their ID may yet be wiped.
     this.machineIds = index([
       ...recorded.map(({ address, machineId }) => ({ address, key: machineId })),
@@ -78,7 +78,7 @@ export class Preflight {
   check(candidate: Candidate): Problem[] {
     if (this.input.observed.assumed) return [];
     const { entry, facts } = candidate;
-    // What our own cluster has on a host goes with the wipe that comes before its join.
+    // A recorded host is wiped before it joins, so what our own cluster has there is not in the way.
     const isWipedFirst = entry.recorded !== undefined && entry.access === 'logged-in';
     const occupied = isWipedFirst ? [] : checkConflicts(entry, facts, this.input);
     return [
@@ -100,16 +100,16 @@ export class Preflight {
     if (!NODE_NAME.test(name) || name.startsWith('localhost')) {
       yield { code: 'bad-name', message: `The hostname of ${address}, "${name}", cannot name a Node.`, next: rename };
     }
-    const namesakes = others(this.names, name);
-    if (namesakes.length > 0) {
+    const sameName = others(this.names, name);
+    if (sameName.length > 0) {
       yield {
         code: 'duplicate-name',
-        message: `${address} has the name ${name}, as ${formatList(namesakes)} has.`,
+        message: `${address} has the name ${name}, as ${formatList(sameName)} has.`,
         next: rename,
       };
     }
 
-    // A new ID is bad advice for a recorded clone that joins again, and for a member that has moved to this address.
+    // A recorded clone that joins again, and a host of the cluster that has moved to this address, keep their IDs.
     const isNewId = facts.machineId !== '' && facts.machineId !== entry.recorded?.machineId;
     const clones = isNewId && facts.kubernetesFiles.length === 0 ? others(this.machineIds, facts.machineId) : [];
     if (clones.length > 0) {

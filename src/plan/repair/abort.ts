@@ -2,14 +2,14 @@ import { advice, muster } from '../../model/advice.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
+import { isPastPointOfNoReturn } from '../inventory/host-state.js';
 import { matchHosts } from '../inventory/match-hosts.js';
 import { withHostsListed } from '../inventory/wanted-hosts.js';
-import { isPastPointOfNoReturn } from '../membership/decide-host.js';
 import { addMembershipSteps } from '../membership/plan.js';
 import type { PlanInput } from '../plan-input.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 
-/** The Clusterfile, with every host listed again whose removal may yet be called off. */
+/** The Clusterfile, with every host listed again whose removal may yet be cancelled. */
 function withRemovingHosts(desired: DesiredCluster, record: ClusterRecord): DesiredCluster {
   return withHostsListed(
     desired,
@@ -17,7 +17,7 @@ function withRemovingHosts(desired: DesiredCluster, record: ClusterRecord): Desi
   );
 }
 
-/** Calls off every removal that has not passed its point of no return. */
+/** Cancels every removal that has not passed its point of no return. */
 export function planAbort(given: PlanInput): Plan {
   const input = { ...given, desired: withRemovingHosts(given.desired, given.record) };
   return guardedPlan(input, { skips: FILE_GUARDS }, (builder, inventory) => {
@@ -32,7 +32,7 @@ export function planAbort(given: PlanInput): Plan {
       builder.block(address, {
         code: 'past-no-return',
         message: `The removal of ${name} has passed its point of no return.`,
-        next: advice`To have it back, list it in the Clusterfile, and it is wiped and joined anew by: ${muster('apply')}`,
+        next: advice`To have it back, list it in the Clusterfile, and it is wiped and joined again by: ${muster('apply')}`,
       });
     }
   });

@@ -14,7 +14,7 @@ export function planForgetting(input: PlanInput, host: string, liftFence: boolea
     const fence = input.observed.api?.fences.find(({ name, address }) =>
       entry ? name === entry.name : [name, address].includes(host),
     );
-    const subject = {
+    const target = {
       host: entry?.address ?? fence?.address ?? host,
       name: entry?.name ?? fence?.name ?? host,
       reason: 'to be forgotten',
@@ -28,12 +28,12 @@ export function planForgetting(input: PlanInput, host: string, liftFence: boolea
       return;
     }
 
-    const lift = fence && liftFence ? builder.add({ kind: 'lift-fence', ...subject, detail: '' }) : undefined;
+    const lift = fence && liftFence ? builder.add({ kind: 'lift-fence', ...target, detail: '' }) : undefined;
     if (entry)
-      builder.add({ kind: 'forget', ...subject, detail: 'drop its credentials', pointOfNoReturn: true }, [lift]);
-    if (entry) builder.warn(`muster can then no longer wipe ${subject.name}.`);
-    if (lift) builder.warn(`If ${subject.name} ever boots its old disk, it joins the cluster again.`);
+      builder.add({ kind: 'forget', ...target, detail: 'drop its credentials', pointOfNoReturn: true }, [lift]);
+    if (entry) builder.warn(`muster can then no longer wipe ${target.name}.`);
+    if (lift) builder.warn(`If ${target.name} ever boots its old disk, it joins the cluster again.`);
     if (fence && !lift)
-      builder.warn(advice`Its name stays fenced until you run: ${muster('node forget', subject.name, '--lift-fence')}`);
+      builder.warn(advice`Its name stays fenced until you run: ${muster('node forget', target.name, '--lift-fence')}`);
   });
 }

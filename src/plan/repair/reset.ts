@@ -1,12 +1,13 @@
 import { advice, muster } from '../../model/advice.js';
 import type { Plan } from '../../model/step.js';
-import { roleWord } from '../../util/words.js';
 import { describeAccess } from '../inventory/explain.js';
-import { hasNothingToWipe, nothingToWipe } from '../membership/decide-host.js';
+import { hasNothingToWipe, nothingToWipe } from '../inventory/host-state.js';
+import { stepTarget } from '../inventory/match-hosts.js';
 import { describeLogin } from '../membership/remove.js';
 import type { PlanInput } from '../plan-input.js';
+import { checkNotClone } from '../safety/clones.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
-import { checkNotClone, planWipe } from '../safety/wipe-scope.js';
+import { planWipe } from '../safety/wipe-scope.js';
 
 /** Wipes every recorded host. It needs neither the API nor quorum, and what it cannot wipe stays as a tombstone. */
 export function planReset(input: PlanInput): Plan {
@@ -25,7 +26,7 @@ export function planReset(input: PlanInput): Plan {
 
       for (const entry of entries) {
         const { address: host, name, access } = entry;
-        const subject = { host, name, reason: `${roleWord(entry.recorded?.role ?? '')}, reset` };
+        const target = stepTarget(entry, 'reset');
         if (access !== 'logged-in') {
           builder.block(host, {
             code: access === 'dead' ? 'unreachable' : 'not-wiped',
@@ -42,11 +43,11 @@ export function planReset(input: PlanInput): Plan {
         const hasTraces = !hasNothingToWipe(entry);
         if (!hasTraces) builder.warn(nothingToWipe(entry));
         const wipe = hasTraces
-          ? builder.add({ kind: 'ssh-cleanup', ...planWipe(entry), ...subject, detail: describeLogin(entry) }, [
+          ? builder.add({ kind: 'ssh-cleanup', ...planWipe(entry), ...target, detail: describeLogin(entry) }, [
               dissolve,
             ])
           : dissolve;
-        builder.add({ kind: 'forget', ...subject, detail: 'drop its credentials' }, [wipe]);
+        builder.add({ kind: 'forget', ...target, detail: 'drop its credentials' }, [wipe]);
       }
     },
   );

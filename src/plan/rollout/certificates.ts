@@ -1,27 +1,26 @@
 import { advice, muster, type Text } from '../../model/advice.js';
 import type { Certificate } from '../../model/host-facts.js';
-import type { Plan } from '../../model/step.js';
+import { isInService } from '../../model/record.js';
+import type { Plan, StepTarget } from '../../model/step.js';
 import { formatDuration } from '../../util/duration.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
-import { hasLostData, isMissing } from '../etcd/survivor.js';
 import { describeAccess } from '../inventory/explain.js';
-import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
+import { hasLostData, isMissing } from '../inventory/host-state.js';
+import { isMaster, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
-import { isMaster, planRolling } from './rolling.js';
+import { planRolling } from './rolling.js';
 
 export const WARN_MS = 30 * 86_400_000;
 export const KUBELET_CREDENTIALS = /\/(kubelet-client-current\.pem|kubelet\.conf)$/;
 
 export function joinedHosts(input: PlanInput): MatchedHost[] {
-  return matchHosts(input).entries.filter(
-    ({ recorded }) => recorded?.phase === 'joined' || recorded?.phase === 'removing',
-  );
+  return matchHosts(input).entries.filter(({ recorded }) => recorded && isInService(recorded));
 }
 
-/** Those that are served and are in no file: their server has not restarted since a renewal. */
+/** Certificates that are served but are in no file: their server has not restarted since a renewal. */
 export function staleServers(files: readonly Certificate[], served: readonly Certificate[]): Certificate[] {
   return served.filter(({ serial }) => !files.some((file) => file.serial === serial));
 }
@@ -56,25 +55,25 @@ export function planRenewal(input: PlanInput): Plan {
 
 function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
   const { observed } = input;
-  const members = joinedHosts(input);
-  const here = members.filter((entry) => !isMissing(entry));
-  for (const { name } of members.filter(hasLostData))
+  const joined = joinedHosts(input);
+  const reachable = joined.filter((entry) => !isMissing(entry));
+  for (const { name } of joined.filter(hasLostData))
     builder.warn(`${name} is left out: its Kubernetes files are gone.`);
-  for (const entry of members.filter(({ access }) => access !== 'logged-in')) {
-    const message = `The certificates of ${entry.name} were not looked at: ${describeAccess(entry)}.`;
+  for (const entry of joined.filter(({ access }) => access !== 'logged-in')) {
+    const message = `The certificates of ${entry.name} could not be read: ${describeAccess(entry)}.`;
     builder.block(entry.address, { code: 'unreachable', message, next: 'When it answers, run this again.' });
   }
 
   // A master that is down already goes first: its restart costs nothing, and may give etcd a member back.
   const isServing = ({ address }: MatchedHost): boolean =>
     observed.rollout?.get(address)?.parts.every(({ serving }) => serving) ?? true;
-  const masters = here.filter(isMaster).sort((a, b) => Number(isServing(a)) - Number(isServing(b)));
+  const masters = reachable.filter(isMaster).sort((a, b) => Number(isServing(a)) - Number(isServing(b)));
   const authorities = masters[0]?.facts?.certificates?.filter(({ isCa }) => isCa) ?? [];
   const expiredCa = authorities.find(({ expires }) => expires < observed.at);
   const [signer] = masters;
   if (signer && expiredCa) {
     const message = `The CA ${expiredCa.name} has expired, and muster never replaces a CA.`;
-    builder.block(signer.address, {
+    builder.blockCluster(signer.address, {
       code: 'ca-expired',
       message,
       next: "Follow Kubernetes' own guide to rotating a CA by hand.",
@@ -82,7 +81,7 @@ function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
   }
   if (!signer || expiredCa) return;
 
-  const subject = ({ address, name }: MatchedHost): { host: string; name: string; reason: string } => ({
+  const target = ({ address, name }: MatchedHost): StepTarget => ({
     host: address,
     name,
     reason: 'certificates',
@@ -96,14 +95,14 @@ function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
       {
         kind: 'renew-kubelet',
         signer: signer.address,
-        ...subject(entry),
+        ...target(entry),
         detail: `its certificate ${describeExpiry(due.expires, observed.at)}`,
       },
       after,
     );
   };
 
-  const allAnswer = masters.length === members.filter(isMaster).length;
+  const allAnswer = masters.length === joined.filter(isMaster).length;
   planRolling(input, masters, {
     planHost: (entry, after) => {
       const isLast = allAnswer && entry === masters.at(-1);
@@ -111,11 +110,11 @@ function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
       const body = { kind: 'renew-certificates', isLast, ...(peersExpired && { peersExpired }) } as const;
       // A master's kubelet comes first, because it is what starts the control plane again.
       const before = [after, renewKubelet(entry, after)];
-      return builder.add({ ...body, ...subject(entry), detail: 'and restart its control plane' }, before);
+      return builder.add({ ...body, ...target(entry), detail: 'and restart its control plane' }, before);
     },
   });
-  // These kubelets are about to be shut out, or are so already, so they wait for nobody.
-  for (const entry of here.filter((each) => !isMaster(each))) renewKubelet(entry, []);
+  // These kubelets' certificates have expired or soon will, so they wait for no other step.
+  for (const entry of reachable.filter((each) => !isMaster(each))) renewKubelet(entry, []);
 
   for (const { name, expires } of authorities.filter((each) => each.expires - observed.at < 365 * 86_400_000)) {
     builder.warn(`The CA ${name} ${describeExpiry(expires, observed.at)}, and is not renewed.`);

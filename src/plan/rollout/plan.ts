@@ -2,14 +2,13 @@ import { advice } from '../../model/advice.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
 import type { PlanBuilder } from '../builder.js';
-import { hasLostData } from '../etcd/survivor.js';
 import { describeAccess, forceCommand } from '../inventory/explain.js';
-import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import { hasLostData } from '../inventory/host-state.js';
+import { type Inventory, isMaster, type MatchedHost } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
 import { Reconfiguration } from './reconfigure.js';
-import { isMaster } from './rolling.js';
 import { checkUpgrade } from './upgrade-checks.js';
 import { needsControlPlane, needsKubelet, Upgrade } from './upgrade.js';
 
@@ -24,47 +23,48 @@ export function planReconfiguration(input: PlanInput): Plan {
 /** A new version and a new configuration, on the hosts that stay. It resumes from what it observes. */
 export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder: PlanBuilder): void {
   const { observed, images } = input;
-  const members = listStaying(inventory);
-  const master = members.find(isMaster);
+  const staying = listStaying(inventory);
+  const master = staying.find(isMaster);
   if (!master) return;
 
   const target = observed.api && wantedSoftware(input).version;
   const isBehind = (entry: MatchedHost): boolean =>
     target !== undefined && (needsControlPlane(entry, target) || needsKubelet(entry, target));
-  const upgrades = target !== undefined && (images?.next !== undefined || members.some(isBehind));
+  const upgrades = target !== undefined && (images?.next !== undefined || staying.some(isBehind));
   const reconfiguration = new Reconfiguration(input);
-  const refusal = upgrades ? checkUpgrade(target, members, input) : undefined;
-  const refusals = refusal ? [{ host: master.address, ...refusal }] : reconfiguration.checkFiles(members);
-  for (const each of refusals) builder.block(each.host, each);
-  if (refusals.length > 0) return;
+  const refusal = upgrades ? checkUpgrade(target, staying, input) : undefined;
+  if (refusal) return builder.blockCluster(master.address, refusal);
+  const missingFiles = reconfiguration.checkFiles(staying);
+  for (const each of missingFiles) builder.block(each.host, each);
+  if (missingFiles.length > 0) return;
 
   const touches = (entry: MatchedHost): boolean => isBehind(entry) || reconfiguration.dueOn(entry.recorded).length > 0;
-  if (!upgrades && !reconfiguration.uploads && !members.some(touches)) return;
-  const whyUnfit = (entry: MatchedHost): string | undefined =>
-    reconfiguration.isBroken(entry) ? undefined : findUnfitness(entry, input);
-  const fit = members.filter((entry) => whyUnfit(entry) === undefined);
-  const unfit = members.filter((entry) => whyUnfit(entry) !== undefined && (touches(entry) || isMaster(entry)));
-  for (const entry of unfit) builder.block(entry.address, cannotRollOut(entry, whyUnfit(entry)));
-  if (unfit.some(isMaster)) {
+  if (!upgrades && !reconfiguration.uploads && !staying.some(touches)) return;
+  const whyLeftOut = (entry: MatchedHost): string | undefined =>
+    reconfiguration.isBroken(entry) ? undefined : whyNotReady(entry, input);
+  const ready = staying.filter((entry) => whyLeftOut(entry) === undefined);
+  const leftOut = staying.filter((entry) => whyLeftOut(entry) !== undefined && (touches(entry) || isMaster(entry)));
+  for (const entry of leftOut) builder.block(entry.address, cannotRollOut(entry, whyLeftOut(entry)));
+  if (leftOut.some(isMaster)) {
     // What a rollout has broken is repaired all the same.
-    const broken = fit.filter((entry) => entry.recorded?.outdated && reconfiguration.isBroken(entry));
+    const broken = ready.filter((entry) => entry.recorded?.outdated && reconfiguration.isBroken(entry));
     reconfiguration.planRestarts(builder, broken, ['control-plane', 'kubelet'], []);
     return;
   }
 
   const upgrade = upgrades ? new Upgrade(builder, input, target) : undefined;
   // A new flag may need the new version. But kubeadm upgrades only hosts that work, and from the stored configuration.
-  if (fit.some(({ recorded }) => recorded?.outdated)) {
-    const reconfigured = reconfiguration.plan(builder, fit, []);
-    upgrade?.plan(fit, reconfigured);
+  if (ready.some(({ recorded }) => recorded?.outdated)) {
+    const reconfigured = reconfiguration.plan(builder, ready, []);
+    upgrade?.plan(ready, reconfigured);
   } else {
-    reconfiguration.plan(builder, fit, upgrade?.plan(fit, []) ?? []);
+    reconfiguration.plan(builder, ready, upgrade?.plan(ready, []) ?? []);
   }
 }
 
 /**
- * Whether the API is away on account of parts that the Clusterfile would rewrite, so that a rollout may bring it back.
- * No configuration cures expired certificates, or an etcd that is down under a working kubelet.
+ * Whether the API is down because of parts that the Clusterfile would reconfigure, so that a rollout may bring it back.
+ * No configuration fixes expired certificates, or an etcd that is down under a working kubelet.
  */
 export function mayRestoreApi(input: PlanInput, inventory: Inventory): boolean {
   const { observed } = input;
@@ -82,8 +82,8 @@ function listStaying({ entries }: Inventory): MatchedHost[] {
   return entries.filter(({ recorded, wanted }) => recorded?.phase === 'joined' && wanted?.role === recorded.role);
 }
 
-/** A host that a rollout has left halfway is expected to be unwell. */
-function findUnfitness(entry: MatchedHost, { observed }: PlanInput): string | undefined {
+/** A host that a rollout has left halfway is expected not to be ready. */
+function whyNotReady(entry: MatchedHost, { observed }: PlanInput): string | undefined {
   const { access, node, member, recorded } = entry;
   if (access !== 'logged-in') return describeAccess(entry);
   if (hasLostData(entry)) return 'its Kubernetes files are gone';
@@ -99,6 +99,6 @@ function cannotRollOut(entry: MatchedHost, why: string | undefined): Problem {
   return {
     code: 'not-fit-for-rollout',
     message: `${entry.name}: ${why}. ${consequence}.`,
-    next: advice`Bring it back, or first run: ${forceCommand(entry)}`,
+    next: advice`Bring it back. If it is gone for good, first run: ${forceCommand(entry)}`,
   };
 }

@@ -2,14 +2,15 @@ import { patchesDir } from '../../model/kubeadm.js';
 import type { HostRecord } from '../../model/record.js';
 import type { Component, PartStatus, SettingChange } from '../../model/rollout.js';
 import type { Blocked, StepTarget } from '../../model/step.js';
-import { formatList, roleWord } from '../../util/words.js';
+import { sortBy } from '../../util/group.js';
+import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
-import { hasLostData } from '../etcd/survivor.js';
-import type { MatchedHost } from '../inventory/match-hosts.js';
+import { hasLostData } from '../inventory/host-state.js';
+import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { changedComponents, COMPONENTS, describeChange, listChanges, sharedDocuments } from './config-diff.js';
 import { checkFiles, listNewFiles } from './named-files.js';
-import { isMaster, planRolling } from './rolling.js';
+import { planRolling } from './rolling.js';
 
 /**
  * Gives the hosts the Clusterfile's documents. The cluster stores them last, so a change that a host does not survive
@@ -45,9 +46,9 @@ export class Reconfiguration {
   }
 
   /** The hosts whose parts the plan must know of: those that are due, and with them every master. */
-  listConcerned(members: readonly MatchedHost[]): MatchedHost[] {
+  listConcerned(staying: readonly MatchedHost[]): MatchedHost[] {
     const isDue = ({ recorded }: MatchedHost): boolean => this.dueOn(recorded).some((each) => each !== 'kube-proxy');
-    return members.some(isDue) ? members.filter((entry) => isDue(entry) || isMaster(entry)) : [];
+    return staying.some(isDue) ? staying.filter((entry) => isDue(entry) || isMaster(entry)) : [];
   }
 
   listPaths(parts: readonly PartStatus[]): string[] {
@@ -57,10 +58,10 @@ export class Reconfiguration {
   }
 
   /** The files that the new documents name, and that a part would not find. */
-  checkFiles(members: readonly MatchedHost[]): Blocked[] {
+  checkFiles(staying: readonly MatchedHost[]): Blocked[] {
     const { desired, record, observed } = this.input;
     const hasPatches = patchesDir(desired.kubeadm) !== undefined;
-    return members.flatMap(({ address, name }) => {
+    return staying.flatMap(({ address, name }) => {
       const facts = observed.rollout?.get(address);
       if (!facts || !record.documents) return [];
       const files = listNewFiles(record.documents, sharedDocuments(desired), facts.parts);
@@ -69,19 +70,19 @@ export class Reconfiguration {
   }
 
   /** Returns what comes after it. */
-  plan(builder: PlanBuilder, members: readonly MatchedHost[], after: Dependencies): Dependencies {
+  plan(builder: PlanBuilder, staying: readonly MatchedHost[], after: Dependencies): Dependencies {
     // A worker that is down already may be so for another reason, and must not hold the others up.
-    const lagging = members.filter((entry) => !isMaster(entry) && this.isBroken(entry));
-    const hosts = members.filter((entry) => !lagging.includes(entry));
+    const lagging = staying.filter((entry) => !isMaster(entry) && this.isBroken(entry));
+    const hosts = staying.filter((entry) => !lagging.includes(entry));
     const restarted = this.planRestarts(builder, hosts, ['control-plane', 'kubelet'], after);
     // kube-proxy reads a ConfigMap, which changes only when all else is known to work.
     const proxied = this.planRestarts(builder, hosts, ['kube-proxy'], restarted);
-    const master = members.find(isMaster);
+    const master = staying.find(isMaster);
     const stored = this.uploads && master ? [this.addUpload(builder, master, proxied)] : proxied;
     return [stored, lagging.map((entry) => this.addRestart(builder, entry, COMPONENTS, stored))];
   }
 
-  /** Masters that are down go first, then one that a killed run was changing, so that no two are ever down by us. */
+  /** Masters that are down go first, then one that a killed run was changing, so that we never have two down at once. */
   planRestarts(
     builder: PlanBuilder,
     hosts: readonly MatchedHost[],
@@ -92,8 +93,7 @@ export class Reconfiguration {
       const { outdated = [], updated = [] } = entry.recorded ?? {};
       return this.isBroken(entry) ? 0 : outdated.some((each) => !updated.includes(each)) ? 1 : 2;
     };
-    const ordered = [0, 1, 2].flatMap((turn) => hosts.filter((entry) => rank(entry) === turn));
-    return planRolling(this.input, ordered, {
+    return planRolling(this.input, sortBy(hosts, rank), {
       after,
       planHost: (entry, before) => this.addRestart(builder, entry, components, before),
     });
@@ -112,7 +112,7 @@ export class Reconfiguration {
     for (const component of components) this.shown.add(component);
     const listing = changes.length > 0 && { changes, notes: changes.map(describeChange) };
     const detail = `restart ${formatList(components)}`;
-    return builder.add({ kind: 'reconfigure', components, ...this.subject(entry), detail, ...listing }, after);
+    return builder.add({ kind: 'reconfigure', components, ...this.stepTarget(entry), detail, ...listing }, after);
   }
 
   private addUpload(builder: PlanBuilder, master: MatchedHost, after: Dependencies): PendingStep {
@@ -123,10 +123,10 @@ export class Reconfiguration {
     const notes = this.changesOf(components.filter((component) => !this.shown.has(component))).map(describeChange);
     const detail = 'store the configuration in the cluster';
     const body = { kind: 'upload-config', components, changes: this.changesOf(components), detail, notes } as const;
-    return builder.add({ ...body, ...this.subject(master) }, after);
+    return builder.add({ ...body, ...this.stepTarget(master) }, after);
   }
 
-  /** What the Clusterfile leaves as it is stored may still take back what an unfinished rollout gave to some hosts. */
+  /** A component that equals the stored documents is compared with the pending ones, which some hosts may have got. */
   private changesOf(components: readonly Component[]): SettingChange[] {
     const { record, desired } = this.input;
     return components.flatMap((component) => {
@@ -135,13 +135,12 @@ export class Reconfiguration {
     });
   }
 
-  private subject({ address, name, recorded }: MatchedHost): StepTarget {
-    const why = this.changed.length > 0 ? 'its configuration changes' : 'gets the stored configuration';
-    return { host: address, name, reason: `${roleWord(recorded?.role ?? '')}, ${why}` };
+  private stepTarget(entry: MatchedHost): StepTarget {
+    return stepTarget(entry, this.changed.length > 0 ? 'its configuration changes' : 'gets the stored configuration');
   }
 }
 
-/** What a host has yet to take up of the pending documents, which differ from the stored ones in `changed`. */
+/** The components on a host that do not run with the pending documents yet. Those differ from the stored ones in `changed`. */
 export function listDue({ role, outdated = [], updated = [] }: HostRecord, changed: readonly Component[]): Component[] {
   return COMPONENTS.filter((component) => {
     const concerns = changed.includes(component) && (component !== 'control-plane' || role === 'master');

@@ -1,9 +1,9 @@
 import type { StepTarget } from '../../model/step.js';
 import { pluralise } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
-import type { MatchedHost } from '../inventory/match-hosts.js';
+import { isMaster, type MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
-import { checkImpact, impactsOf, withoutLocalVolumes } from '../workloads/drain-impact.js';
+import { checkImpact, drainConsents, impactsOf, withoutLocalVolumes } from '../workloads/drain-impact.js';
 
 export interface Rolling {
   readonly after?: Dependencies;
@@ -28,9 +28,10 @@ export function planRolling({ desired }: PlanInput, hosts: readonly MatchedHost[
 }
 
 export interface Drained {
-  readonly subject: StepTarget;
-  /** Is recorded with the cordon, so that only the same operation resumes from it. */
+  readonly target: StepTarget;
+  /** It is recorded with the cordon, so that only the same operation resumes from it. */
   readonly operation: 'upgrade';
+  /** Not called for a host that is blocked, so that the steps which it adds are left out too. */
   readonly after: () => Dependencies;
   readonly work: PendingStep['body'];
 }
@@ -42,27 +43,22 @@ export function planDrained(
   entry: MatchedHost,
   drained: Drained,
 ): PendingStep | undefined {
-  const { desired, observed, request } = input;
-  const { subject, operation, after, work } = drained;
+  const { observed } = input;
+  const { target, operation, after, work } = drained;
   const { node, recorded } = entry;
   const found =
     node && observed.api?.workloads && impactsOf([node], observed.api.nodes, [], observed.api.workloads).get(node.name);
   const impact = found && withoutLocalVolumes(found);
-  const consents = { ...desired.settings.drain, ignoreBudgets: request.ignoreBudgets ?? false };
-  const problems = impact ? checkImpact(entry.name, impact, consents) : [];
+  const problems = impact ? checkImpact(entry.name, impact, drainConsents(input)) : [];
   for (const problem of problems) builder.block(entry.address, problem);
   if (problems.length > 0) return undefined;
 
-  const cordon = builder.add({ kind: 'cordon', stays: true, operation, ...subject, detail: '' }, after());
+  const cordon = builder.add({ kind: 'cordon', stays: true, operation, ...target, detail: '' }, after());
   const detail = impact ? pluralise(impact.moving.length, 'pod') : '';
-  const drain = builder.add({ kind: 'drain', stays: true, impact, ...subject, detail }, [cordon]);
-  const isTheirs = recorded?.removal ? !recorded.removal.ourCordon : node?.cordoned;
-  const uncordon = { kind: 'uncordon', ...subject, detail: isTheirs ? 'your own cordon stays' : '' } as const;
+  const drain = builder.add({ kind: 'drain', stays: true, impact, ...target, detail }, [cordon]);
+  const wasCordoned = recorded?.removal ? !recorded.removal.ourCordon : node?.cordoned;
+  const uncordon = { kind: 'uncordon', ...target, detail: wasCordoned ? 'your own cordon stays' : '' } as const;
   return builder.add(uncordon, [builder.add(work, [drain])]);
-}
-
-export function isMaster({ recorded }: MatchedHost): boolean {
-  return recorded?.role === 'master';
 }
 
 function inBatches<Item>(items: readonly Item[], size: number): Item[][] {

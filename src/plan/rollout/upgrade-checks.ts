@@ -9,10 +9,10 @@ import { isSupportedSkew } from '../software/version-skew.js';
 /** Before this, etcd 3.5 could bring removed members back when it becomes 3.6, as it does with Kubernetes 1.34. */
 const OLDEST_ETCD_FOR_1_34 = '3.5.20';
 
-/** What forbids going to `target` from the versions that the members have. */
-export function checkUpgrade(target: string, members: readonly MatchedHost[], input: PlanInput): Problem | undefined {
+/** What forbids going to `target` from the versions that the hosts have. */
+export function checkUpgrade(target: string, hosts: readonly MatchedHost[], input: PlanInput): Problem | undefined {
   const { desired, observed } = input;
-  const servers = members.flatMap(({ facts }) => facts?.apiServer?.version ?? []).sort(compareVersions);
+  const servers = hosts.flatMap(({ facts }) => facts?.apiServer?.version ?? []).sort(compareVersions);
   const [oldest = target, newest = target] = [servers[0], servers.at(-1)];
   if (compareVersions(target, newest) < 0) {
     const message = `The Clusterfile says Kubernetes ${target}, but the cluster is at ${newest}, and is never downgraded.`;
@@ -22,7 +22,7 @@ export function checkUpgrade(target: string, members: readonly MatchedHost[], in
     const message = `From ${oldest} to ${target} is more than one minor version.`;
     return { code: 'skipped-minor', message, next: `Upgrade to 1.${minorOf(oldest) + 1} first.` };
   }
-  const behind = members.filter(({ node }) => {
+  const behind = hosts.filter(({ node }) => {
     const minor = minorOf(node?.kubeletVersion ?? target);
     return minor < minorOf(target) && !isSupportedSkew(minor, minorOf(target));
   });

@@ -1,11 +1,10 @@
-import { systemImages } from '../../model/image.js';
 import type { SoftwareSource } from '../../model/software-source.js';
 import type { StepTarget } from '../../model/step.js';
-import { roleWord } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
-import type { MatchedHost } from '../inventory/match-hosts.js';
+import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
-import { isMaster, planDrained, planRolling } from './rolling.js';
+import { ImageSteps } from '../software/image-steps.js';
+import { planDrained, planRolling } from './rolling.js';
 
 export function needsControlPlane({ recorded, facts }: MatchedHost, target: string): boolean {
   return (
@@ -14,7 +13,7 @@ export function needsControlPlane({ recorded, facts }: MatchedHost, target: stri
   );
 }
 
-/** Its own cordon on a host that stays is what an upgrade leaves when it is cut short. */
+/** A host that still has an upgrade's cordon was left halfway, even if its kubelet is new. */
 export function needsKubelet({ recorded, node }: MatchedHost, target: string): boolean {
   const { phase, removal, cordonedFor = 'upgrade' } = recorded ?? {};
   const wasCutShort = phase === 'joined' && removal !== undefined && cordonedFor === 'upgrade';
@@ -24,34 +23,37 @@ export function needsKubelet({ recorded, node }: MatchedHost, target: string): b
 /** Every control plane, one at a time, and only then the kubelets, none of which may be newer than an API server. */
 export class Upgrade {
   private readonly source: SoftwareSource;
-  private readonly uploads = new Map<MatchedHost, PendingStep>();
+  private readonly images: ImageSteps;
 
   constructor(
     private readonly builder: PlanBuilder,
     private readonly input: PlanInput,
-    private readonly target: string,
+    private readonly version: string,
   ) {
+    const { current, next } = input.images ?? {};
     this.source = wantedSoftware(input);
+    // The registry has the applications' images already.
+    this.images = new ImageSteps(builder, current && { ...current, rootfs: next ?? current.rootfs, applications: [] });
   }
 
   /** Returns what comes after it. */
-  plan(members: readonly MatchedHost[], after: Dependencies): Dependencies {
-    const { input, builder, target: version, source } = this;
+  plan(hosts: readonly MatchedHost[], after: Dependencies): Dependencies {
+    const { input, builder, version, source } = this;
     const rootfs = source.kind === 'image' ? source.reference : undefined;
-    const masters = members.filter(isMaster);
+    const masters = hosts.filter(isMaster);
     const pending = masters.filter((entry) => needsControlPlane(entry, version) || input.images?.next);
-    // The master that had begun goes on first.
+    // A master that an earlier run began goes first.
     pending.sort((a, b) => Number(b.recorded?.upgrading !== undefined) - Number(a.recorded?.upgrading !== undefined));
     const [first] = pending;
-    const due = members.filter((entry) => needsKubelet(entry, version));
-    const notesOf = (entry: MatchedHost, hosts: readonly MatchedHost[]): { notes?: string[] } =>
-      entry === (first ?? due[0]) && hosts === (first ? pending : due) ? { notes: [this.whyThisVersion] } : {};
+    const due = hosts.filter((entry) => needsKubelet(entry, version));
+    // The plan's first step of the upgrade says what asked for this version.
+    const why = { notes: [this.whyThisVersion] };
 
-    let prepared: Dependencies = [after, this.fillRegistry(members)];
+    let prepared: Dependencies = [after, this.fillRegistry(hosts)];
     // Retries on one master must not push the snapshot from before the upgrade out of those that are kept.
     if (first && input.observed.etcd && first.recorded?.upgrading === undefined) {
-      const detail = 'save a sealed copy of etcd first';
-      prepared = [builder.add({ kind: 'etcd-snapshot', ...this.subject(first), detail }, prepared)];
+      const detail = 'save an encrypted snapshot first';
+      prepared = [builder.add({ kind: 'etcd-snapshot', ...this.stepTarget(first), detail }, prepared)];
     }
     const controlPlanes = planRolling(input, pending, {
       after: prepared,
@@ -59,7 +61,7 @@ export class Upgrade {
         const isFirst = entry === first && pending.length === masters.length;
         const detail = `kubeadm upgrade ${isFirst ? 'apply' : 'node'}`;
         const body = { kind: 'upgrade-control-plane', version, rootfs, isFirst, detail } as const;
-        return builder.add({ ...body, ...this.subject(entry), ...notesOf(entry, pending) }, [
+        return builder.add({ ...body, ...this.stepTarget(entry), ...(entry === first && why) }, [
           before,
           this.upload(entry),
         ]);
@@ -68,12 +70,19 @@ export class Upgrade {
     return planRolling(input, due, {
       after: controlPlanes,
       planHost: (entry, before) => {
-        const subject = this.subject(entry);
+        const target = this.stepTarget(entry);
         return planDrained(builder, input, entry, {
-          subject,
+          target,
           operation: 'upgrade',
           after: () => [before, this.upload(entry)],
-          work: { kind: 'upgrade-kubelet', version, rootfs, ...subject, detail: '', ...notesOf(entry, due) },
+          work: {
+            kind: 'upgrade-kubelet',
+            version,
+            rootfs,
+            ...target,
+            detail: '',
+            ...(!first && entry === due[0] && why),
+          },
         });
       },
     });
@@ -82,49 +91,25 @@ export class Upgrade {
   private get whyThisVersion(): string {
     switch (this.source.kind) {
       case 'prepared':
-        return `ClusterConfiguration's kubernetesVersion asks for ${this.target}`;
+        return `ClusterConfiguration's kubernetesVersion asks for ${this.version}`;
       case 'image':
-        return `the image ${this.source.reference} in spec.image has ${this.target}`;
+        return `the image ${this.source.reference} in spec.image has ${this.version}`;
     }
   }
 
-  private get system(): string[] {
-    const { current, next } = this.input.images ?? {};
-    return current ? systemImages({ ...current, rootfs: next ?? current.rootfs }) : [];
-  }
-
   private upload(entry: MatchedHost): PendingStep | undefined {
-    if (this.source.kind !== 'image') return undefined;
-    const body = {
-      kind: 'upload',
-      images: this.system,
-      checks: false,
-      ...this.subject(entry),
-      detail: this.source.reference,
-    } as const;
-    const step = this.uploads.get(entry) ?? this.builder.add(body);
-    this.uploads.set(entry, step);
-    return step;
+    return this.source.kind === 'image' ? this.images.upload(this.stepTarget(entry)) : undefined;
   }
 
-  private fillRegistry(members: readonly MatchedHost[]): PendingStep | undefined {
+  private fillRegistry(hosts: readonly MatchedHost[]): PendingStep | undefined {
     const { record, images } = this.input;
-    const holder = members.find(({ address }) => address === record.registry?.address);
+    const holder = hosts.find(({ address }) => address === record.registry?.address);
     if (!images?.next || !holder?.recorded) return undefined;
-    const action = {
-      kind: 'registry',
-      images: this.system,
-      applications: [],
-      nodeAddress: holder.recorded.nodeAddress,
-    } as const;
-    return this.builder.add({ ...action, ...this.subject(holder), detail: 'add the new images' }, [
-      this.upload(holder),
-    ]);
+    return this.images.fillRegistry(this.stepTarget(holder), holder.recorded.nodeAddress, 'add the new images');
   }
 
-  private subject({ address, name, recorded, node }: MatchedHost): StepTarget {
-    const from = node?.kubeletVersion ?? this.input.record.identity?.version;
-    const change = from === this.target ? `finishes its upgrade to ${this.target}` : `${from} → ${this.target}`;
-    return { host: address, name, reason: `${roleWord(recorded?.role ?? '')}, ${change}` };
+  private stepTarget(entry: MatchedHost): StepTarget {
+    const from = entry.node?.kubeletVersion ?? this.input.record.identity?.version;
+    return stepTarget(entry, from === this.version ? `finishes its upgrade to ${from}` : `${from} → ${this.version}`);
   }
 }

@@ -2,20 +2,13 @@ import { advice, muster, type Text } from '../../model/advice.js';
 import { majorityOf } from '../../model/majority.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import { type ClusterRecord, isInService } from '../../model/record.js';
+import { type ClusterRecord, isForcedOut, isInService } from '../../model/record.js';
 import type { Blocked } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
-import {
-  canRecoverFrom,
-  hasLostData,
-  isGone,
-  isMissing,
-  recordedVoters,
-  recoveryCandidates,
-} from '../etcd/survivor.js';
+import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from '../etcd/survivor.js';
 import { cannotJoin, describeAccess } from '../inventory/explain.js';
+import { hasLostData, isMissing } from '../inventory/host-state.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
-import { isForcedOut } from '../inventory/wanted-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { hasExpired } from './outage.js';
 import { describeMember } from './quorum.js';
@@ -46,9 +39,9 @@ export function checkControlPlane(input: PlanInput, inventory: Inventory): Block
   const unknown = checkUnknownState(observed);
   if (unknown) return on(masters, unknown);
   if (observed.etcd?.quorum === false) {
-    const seated = inventory.entries.filter(({ member }) => member);
-    const down = seated.filter(({ member }) => !member?.answers);
-    return on(down, lostQuorum(input, seated));
+    const withMembers = inventory.entries.filter(({ member }) => member);
+    const down = withMembers.filter(({ member }) => !member?.answers);
+    return on(down, lostQuorum(input, withMembers));
   }
   if (observed.api && (observed.etcd || record.identity.externalEtcd)) return [];
 
@@ -67,19 +60,19 @@ export function checkControlPlane(input: PlanInput, inventory: Inventory): Block
 
 /** Starting over is named only when there is evidence that no master can serve again. */
 function adviseOn(masters: readonly MatchedHost[], { entries }: Inventory): Text {
-  const standing = masters.filter((entry) => !isLost(entry));
-  if (standing.length === 0) return START_OVER;
-  const reached = standing.filter(({ access }) => access === 'logged-in').map(({ name }) => name);
+  const remaining = masters.filter((entry) => !isLost(entry));
+  if (remaining.length === 0) return START_OVER;
+  const reached = remaining.filter(({ access }) => access === 'logged-in').map(({ name }) => name);
   const check =
     reached.length > 0
       ? `See why the control plane on ${formatList(reached)} does not answer, by running there: journalctl -u kubelet`
-      : `Check this machine's connection and logins to ${formatList(standing.map(({ name }) => name))}, and run this again.`;
+      : `Check this machine's connection and logins to ${formatList(remaining.map(({ name }) => name))}, and run this again.`;
 
   // A half-joined or half-wiped host may have no copy of the data, and is never asked to probe a silent master.
   // If only such hosts answer, waiting brings no better evidence.
   const answering = entries.filter(({ recorded, access }) => recorded && access === 'logged-in');
-  const hasNoWitness = answering.length > 0 && !answering.some(({ recorded }) => recorded && isInService(recorded));
-  const mayAllBeLost = hasNoWitness && standing.every((entry) => answering.includes(entry) || isGone(entry));
+  const hasNoJoinedHost = answering.length > 0 && !answering.some(({ recorded }) => recorded && isInService(recorded));
+  const mayAllBeLost = hasNoJoinedHost && remaining.every((entry) => answering.includes(entry) || isGone(entry));
   return mayAllBeLost ? advice`${check}\n${START_OVER}` : check;
 }
 
@@ -121,26 +114,26 @@ const UNFINISHED_RESTORE: Problem = {
 export const NO_MASTER: Problem = {
   code: 'no-cluster',
   message: 'There is no cluster to join until a master has finished joining.',
-  next: 'Mend what stops the masters.',
+  next: 'Fix what blocks the masters.',
 };
 
-/** Missing state does not mean an empty cluster, so one is begun only when no listed host can be part of another. */
+/** Missing state does not mean an empty cluster, so one is created only when no listed host can be part of another. */
 export function checkCreation(inventory: Inventory): Problem | undefined {
-  const newcomers = inventory.entries.filter(({ wanted, recorded }) => wanted && !recorded);
-  const members = newcomers.filter(({ facts }) => facts !== undefined && facts.kubernetesFiles.length > 0);
+  const unrecorded = inventory.entries.filter(({ wanted, recorded }) => wanted && !recorded);
+  const members = unrecorded.filter(({ facts }) => facts !== undefined && facts.kubernetesFiles.length > 0);
   if (members.length > 0) {
     return {
       code: 'unrecorded-cluster',
-      message: `No cluster is begun while a listed host is in one that we have no record of: ${formatList(members.map(({ name }) => name))}.`,
-      next: advice`If that is this cluster, adopt it with: ${muster('import', '--from', (members.find(({ facts }) => facts?.apiServer) ?? members[0])?.address ?? 'MASTER')}`,
+      message: `No cluster is created while a listed host is in one that we have no record of: ${formatList(members.map(({ name }) => name))}.`,
+      next: advice`If that is this cluster, import it with: ${muster('import', '--from', (members.find(({ facts }) => facts?.apiServer) ?? members[0])?.address ?? 'MASTER')}`,
     };
   }
-  const unseen = newcomers.filter(({ wanted, access }) => wanted?.role === 'master' && access !== 'logged-in');
+  const unseen = unrecorded.filter(({ wanted, access }) => wanted?.role === 'master' && access !== 'logged-in');
   const [first] = unseen;
   return (
     first && {
       code: 'unseen-master',
-      message: `No cluster is begun until every master has been seen to be blank: ${formatList(unseen.map(({ name }) => name))}.`,
+      message: `No cluster is created until every master has been seen to be blank: ${formatList(unseen.map(({ name }) => name))}.`,
       next: cannotJoin(first).next,
     }
   );
@@ -152,9 +145,9 @@ export function recoverCommand(from: string, dead: readonly string[]): Text {
 
 function unfinishedRecovery({ from, dead }: NonNullable<ClusterRecord['recovery']>, { entries }: Inventory): Problem {
   const isAbsent = entries.some(({ address, access }) => address === from && access !== 'logged-in');
-  const heir = entries.find(canRecoverFrom);
-  const otherwise = heir
-    ? advice`If ${from} is lost for good, run: ${recoverCommand(heir.address, [from, ...dead.filter((each) => each !== heir.address)])}`
+  const successor = entries.find(canRecoverFrom);
+  const otherwise = successor
+    ? advice`If ${from} is lost for good, run: ${recoverCommand(successor.address, [from, ...dead.filter((each) => each !== successor.address)])}`
     : START_OVER;
   return {
     code: 'recovery-unfinished',
@@ -175,16 +168,16 @@ function silentQuorum(survivor: MatchedHost, absent: readonly MatchedHost[]): Pr
   };
 }
 
-function lostQuorum({ observed }: PlanInput, seated: readonly MatchedHost[]): Problem {
+function lostQuorum({ observed }: PlanInput, withMembers: readonly MatchedHost[]): Problem {
   const members = observed.etcd?.members.filter(({ learner }) => !learner) ?? [];
   const down = members.filter(({ answers }) => !answers);
-  const survivor = seated.find(
+  const survivor = withMembers.find(
     ({ member, access, recorded }) =>
       member?.answers && !member.learner && access === 'logged-in' && recorded && !isForcedOut(recorded),
   );
-  const absent = seated.filter(isMissing);
+  const absent = withMembers.filter(isMissing);
   const dead = absent.every(isGone) ? absent.map(({ name }) => name) : [];
-  const hasOldCertificates = seated.some((entry) => !entry.member?.answers && hasExpired(entry, observed.at));
+  const hasOldCertificates = withMembers.some((entry) => !entry.member?.answers && hasExpired(entry, observed.at));
   const recover =
     survivor && dead.length > 0 ? advice` If that cannot be done, run: ${recoverCommand(survivor.name, dead)}` : '';
   return {

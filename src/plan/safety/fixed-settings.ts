@@ -45,21 +45,21 @@ export function checkFixedSettings({ desired, record }: PlanInput, { entries }: 
 }
 
 /** What the Clusterfile says, and the hosts that run now do not follow. */
-export function listIdleSettings({ desired, record, images }: PlanInput): string[] {
+export function listIneffectiveSettings({ desired, record, images }: PlanInput): string[] {
   const { identity, applied } = record;
   if (!identity) return [];
   const addresses = listAddressMismatches(desired, record)
     .filter((change) => change.to !== undefined && !isEdit(change, desired, record))
     .map(({ key, from = 'none', to }) => `The Clusterfile's ${key} (${to}) has no effect: the cluster has ${from}.`);
   const kinds = [
-    ['init', 'InitConfiguration has changed. No host that has joined takes it up'],
+    ['init', 'InitConfiguration has changed. It has no effect on hosts that have joined'],
     ['join', 'JoinConfiguration has changed. It counts only for hosts that join from now on'],
   ] as const;
   const documents = kinds
     .filter(([name]) => applied && !isSameDocument(applied.userKubeadm[name], desired.userKubeadm[name]))
     .map(([, text]) => `${text}.`);
-  const hasIdleConfigs = desired.configs.length > 0 && desired.images.length === 0 && !images?.current.rootfs;
-  const configs = hasIdleConfigs
+  const hasUnusedConfigs = desired.configs.length > 0 && desired.images.length === 0 && !images?.current.rootfs;
+  const configs = hasUnusedConfigs
     ? ['Config documents have no effect: they edit cluster images, and there is none.']
     : [];
   return [...addresses, ...documents, ...configs];
@@ -77,7 +77,7 @@ function whyFixed({ component, key }: SettingChange): string | undefined {
 function listAddressMismatches(desired: DesiredCluster, { identity }: ClusterRecord): SettingChange[] {
   if (!identity) return [];
   const { controlPlaneEndpoint: endpoint, apiPort } = desired;
-  // An imported cluster's own name for its API is kept up by us, and is in its Clusterfile all the same.
+  // An imported cluster's own name for its API is in its Clusterfile, though muster manages that name.
   const isOwnName = endpoint !== undefined && parseEndpoint(endpoint)?.address === identity.endpointName;
   const component = 'control-plane';
   const changes: SettingChange[] = [];

@@ -47,7 +47,10 @@ export function guardedPlan(
   const builder = new PlanBuilder(input);
   const inventory = matchHosts(input);
   const objections = checkGuards(input, inventory, skips);
-  for (const objection of objections) builder.block(objection.host, objection);
+  for (const objection of objections) {
+    if (objection.wholeCluster) builder.blockCluster(objection.host, objection);
+    else builder.block(objection.host, objection);
+  }
   if (objections.length === 0) addSteps(builder, inventory);
   return withOutage(builder.finish(), input, inventory);
 }
@@ -55,7 +58,9 @@ export function guardedPlan(
 export function checkGuards(input: PlanInput, inventory: Inventory, skips: readonly GuardName[]): Blocked[] {
   for (const name of Object.keys(GUARDS) as GuardName[]) {
     const objections = skips.includes(name) ? [] : GUARDS[name](input, inventory);
-    if (objections.length > 0) return objections;
+    if (objections.length === 0) continue;
+    const isAboutHosts = name === 'teammate-hosts' || name === 'mass-removal';
+    return isAboutHosts ? objections : objections.map((objection) => ({ ...objection, wholeCluster: true }));
   }
   return [];
 }

@@ -14,12 +14,12 @@ export type MemberHealth = Pick<Member, 'id' | 'name' | 'learner' | 'healthy' | 
 export function checkRemoval(members: readonly MemberHealth[], id: string): Problem | undefined {
   const leaving = members.find((member) => member.id === id);
   const left = members.filter((member) => member !== leaving);
-  // It is refused all the same, but a member that is only slow is not to be removed by force.
-  const hopeful = (members: readonly MemberHealth[]): MemberHealth[] =>
+  // A member that is only slow counts as down too, but the advice must not be to remove it by force.
+  const assumingHealthy = (members: readonly MemberHealth[]): MemberHealth[] =>
     members.map((each) => (each.unknown ? { ...each, healthy: true } : each));
   const isSafe = (now: readonly MemberHealth[], after: readonly MemberHealth[]): boolean =>
     hasQuorum(now) && (!leaving || hasQuorum(after));
-  if (!isSafe(members, left) && isSafe(hopeful(members), hopeful(left)))
+  if (!isSafe(members, left) && isSafe(assumingHealthy(members), assumingHealthy(left)))
     return unknownHealth(hasQuorum(members) ? 'would-lose-quorum' : 'no-quorum', members);
   if (!hasQuorum(members)) {
     const message = `etcd has no quorum: ${formatHealthyVoters(members)} members are healthy.`;
@@ -33,7 +33,7 @@ export function checkRemoval(members: readonly MemberHealth[], id: string): Prob
     message:
       `Removing ${describeMember(leaving)} would cost etcd its quorum (healthy ${formatHealthyVoters(members)} → ${formatHealthyVoters(left)}), ` +
       `because ${formatList(down.map(describeMember))} ${down.length === 1 ? 'is' : 'are'} down. No flag overrides this.`,
-    next: clearFirst(down),
+    next: adviseOnDown(down),
   };
 }
 
@@ -45,7 +45,7 @@ export function checkAddition(members: readonly MemberHealth[], name: string): P
   return {
     code: 'etcd-unhealthy',
     message: `${name} cannot join as a master while etcd has a member that is down or half joined: ${formatList(inTheWay.map(describeMember))}.`,
-    next: clearFirst(inTheWay),
+    next: adviseOnDown(inTheWay),
   };
 }
 
@@ -95,7 +95,7 @@ function unknownHealth(code: ProblemCode, members: readonly MemberHealth[]): Pro
   };
 }
 
-function clearFirst(members: readonly MemberHealth[]): Text {
+function adviseOnDown(members: readonly MemberHealth[]): Text {
   const commands = members.map(({ name, id }) =>
     name === '' ? muster('etcd remove-member', id) : muster('node remove', name, '--force'),
   );

@@ -1,13 +1,13 @@
 import type { Observed } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 
-/** Why the cluster's state is unknown, where the evidence shows that the cause is no broken cluster. */
+/** Why the cluster's state is unknown, where the evidence shows that the cause is not a broken cluster. */
 export function checkUnknownState({ error, errorCause }: Observed): Problem | undefined {
   if (errorCause === 'slow-etcd') return slowEtcd();
   return (
     errorCause && {
       code: 'no-control-plane',
-      message: `The connection to the hosts was lost in the middle of the look, so the cluster's state is unknown.\n${error}`,
+      message: `The connection to the hosts was lost while they were being read, so the cluster's state is unknown.\n${error}`,
       next: "Check this machine's connection, VPN and firewall, and run this again.",
     }
   );

@@ -1,6 +1,5 @@
 import type { HostFacts } from '../../model/host-facts.js';
 import type { Problem } from '../../model/problem.js';
-import type { ClusterRecord, HostRecord } from '../../model/record.js';
 import type { FolderKind, HostFootprint, UsedFolder, WipeScope } from '../../model/wipe.js';
 
 /** Where an operator's files may lie among the cluster's. */
@@ -89,7 +88,7 @@ export function planWipe({
   return { ...scope, notes: lines.flatMap(([verb, paths]) => (paths.length > 0 ? `${verb} ${paths.join(', ')}` : [])) };
 }
 
-/** Refuses a wipe that would leave the cluster's files in a folder that the host has taken up since the plan. */
+/** Refuses a wipe that would leave the cluster's files in a folder that the host has begun to use since the plan. */
 export function checkWipeScope(name: string, planned: WipeScope, current: WipeScope): Problem | undefined {
   const isShown = (folder: UsedFolder): boolean =>
     includesFolder(planned.sharedFolders ?? [], folder) || (planned.folders ?? []).includes(folder.path);
@@ -101,28 +100,6 @@ export function checkWipeScope(name: string, planned: WipeScope, current: WipeSc
       next: 'To see the new plan, run the same command again.',
     }
   );
-}
-
-/** The names of the other recorded hosts that a host key and a machine ID may not tell from this one. */
-export function findClones({ name, machineId }: HostRecord, { hosts }: ClusterRecord): string[] {
-  return [...hosts.values()].flatMap((other) =>
-    other.machineId === machineId && other.name !== name ? other.name : [],
-  );
-}
-
-/** Refuses a machine that passes for this host, and says that it is one of its clones. */
-export function checkNotClone(
-  host: HostRecord,
-  facts: HostFacts | undefined,
-  record: ClusterRecord,
-): Problem | undefined {
-  const ownName = facts?.nodeName ?? facts?.hostname.toLowerCase() ?? host.name;
-  if (ownName === host.name || !findClones(host, record).includes(ownName)) return undefined;
-  return {
-    code: 'another-machine',
-    message: `The machine at ${host.address} is not ${host.name} but ${ownName}, which has the same machine ID, so it is not wiped.`,
-    next: `Give ${host.name} and ${ownName} their recorded addresses back, and run the same command again.`,
-  };
 }
 
 function includesFolder(folders: readonly UsedFolder[], { kind, path }: UsedFolder): boolean {

@@ -8,7 +8,7 @@ export function answersRequests({ address, access, member }: MatchedHost, { read
 
 /**
  * The masters that will be left as a plan goes on, at three levels of health. The last one at any level stays. With m1
- * NotReady and m2 well, m2 is the last that is well, so only m1 may go. With both NotReady and only m2's API server
+ * NotReady and m2 ready, m2 is the last that is ready, so only m1 may go. With both NotReady and only m2's API server
  * ready, m2 is the last that answers. With neither answering, the last that we can log in to stays.
  */
 export class WorkingMasters {
@@ -17,10 +17,10 @@ export class WorkingMasters {
 
   constructor(masters: readonly MatchedHost[], observed: Observed) {
     const answering = masters.filter((entry) => answersRequests(entry, observed));
-    const well = answering.filter(({ node }) => node?.ready || node?.lacksNetwork);
+    const ready = answering.filter(({ node }) => node?.ready || node?.lacksNetwork);
     const addresses = (entries: readonly MatchedHost[]): Set<string> => new Set(entries.map(({ address }) => address));
     this.reachable = addresses(masters.filter(({ access }) => access === 'logged-in'));
-    this.levels = [this.reachable, addresses(answering), addresses(well)];
+    this.levels = [this.reachable, addresses(answering), addresses(ready)];
   }
 
   has(address: string): boolean {

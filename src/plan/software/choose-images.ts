@@ -10,7 +10,7 @@ export interface InspectedImages {
   readonly lvscare: InstalledImages['lvscare'];
 }
 
-/** Only a command that applies the file takes up new images. */
+/** Only a command that applies the file looks at new images. */
 export function newImages({ desired, record, request }: Known): string[] {
   const had = record.identity && record.images;
   const known = new Set(had ? [...systemImages(had), ...had.applications, ...(had.superseded ?? [])] : []);

@@ -13,7 +13,7 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
     ...status.problems,
     ...findUnjoined(entries, input),
     ...findFailingParts(entries, input),
-    ...findNoRoom(entries),
+    ...findAllCordoned(entries),
   ];
   return { ...status, problems, healthy: status.healthy && problems.length === 0 };
 }
@@ -59,11 +59,12 @@ function findFailingParts(entries: readonly MatchedHost[], { observed }: PlanInp
   });
 }
 
-function findNoRoom(entries: readonly MatchedHost[]): Blocked[] {
+function findAllCordoned(entries: readonly MatchedHost[]): Blocked[] {
   const withNodes = entries.filter(({ node }) => node);
   if (!withNodes.every(({ node }) => node?.cordoned)) return [];
   return withNodes.map(({ address }) => ({
     host: address,
+    wholeCluster: true,
     code: 'all-cordoned',
     message: 'Every Node is cordoned, so no pod can be scheduled.',
     next: 'Finish the work that cordoned them, or run: kubectl uncordon NODE',

@@ -2,10 +2,10 @@ import { advice, muster, type Text } from '../../model/advice.js';
 import { type Member, type ObservedNode, peerAddresses } from '../../model/observed.js';
 import type { HostRecord } from '../../model/record.js';
 import type { HostState, HostStatus, Status } from '../../model/status.js';
-import { acceptCommand, describeAccess, forceCommand } from '../inventory/explain.js';
+import { acceptCommand, describeAccess, forceCommand, forceIfGone } from '../inventory/explain.js';
+import { hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../inventory/host-state.js';
 import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { sameMasters } from '../membership/balancers.js';
-import { hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../membership/decide-host.js';
 import type { PlanInput } from '../plan-input.js';
 import { certificateWarnings } from '../rollout/certificates.js';
 import { checkGuards, FILE_GUARDS } from '../safety/gate.js';
@@ -17,7 +17,7 @@ interface Diagnosis {
   readonly next?: Text;
 }
 
-/** The roll call, told as states. A tombstone or a spare is no reason to call the cluster unhealthy. */
+/** The inventory, with a state for each host. A tombstone or a spare is no reason to call the cluster unhealthy. */
 export function statusOf(input: PlanInput): Status {
   const { desired, record, observed } = input;
   const inventory = matchHosts(input);
@@ -30,10 +30,10 @@ export function statusOf(input: PlanInput): Status {
     ...inventory.entries.flatMap((entry) =>
       entry.recorded ? [hostStatus(entry, entry.recorded, masters, input)] : [],
     ),
-    ...inventory.unmanagedNodes.map(strayNode),
+    ...inventory.unmanagedNodes.map(unmanagedNodeStatus),
     ...inventory.unmanagedMembers
       .filter(({ name }) => !inventory.unmanagedNodes.some((node) => node.name === name))
-      .map(strayMember),
+      .map(unmanagedMemberStatus),
     ...desired.hosts
       .filter(({ address, role }) => role === 'spare' && !record.hosts.has(address))
       .map(({ address, role }) => ({
@@ -101,7 +101,7 @@ function hostStatus(
   };
 }
 
-/** A master on its way out is rightly in a balancer until it is drained, and rightly out of it afterwards. */
+/** A master that is being removed may be in a balancer or not: it is taken out once it is drained. */
 function isBehind(balancer: readonly string[], masters: readonly HostRecord[]): boolean {
   const due = masters.filter(
     ({ phase, nodeAddress }) => phase === 'joined' || (phase === 'removing' && balancer.includes(nodeAddress)),
@@ -138,18 +138,18 @@ function diagnose(entry: MatchedHost, { phase }: HostRecord, input: PlanInput): 
   if (hasNoKubernetes(entry) && observed.api)
     return { state: 'reinstalled', note: 'found blank', next: muster('apply') };
 
-  const lacks = missingPart(entry, observed);
-  if (lacks)
+  const missing = missingPart(entry, observed);
+  if (missing)
     return {
       state: 'orphan',
-      note: `its ${lacks} has gone`,
+      note: `its ${missing} has gone`,
       next: evidence ? forceCommand(entry) : muster('node remove', address),
     };
   if (evidence)
     return {
       state: 'unreachable',
       note: evidence,
-      next: access === 'dead' && observed.api ? forceCommand(entry) : undefined,
+      next: access === 'dead' && observed.api ? forceIfGone(entry) : undefined,
     };
   if (!node)
     return {
@@ -162,7 +162,7 @@ function diagnose(entry: MatchedHost, { phase }: HostRecord, input: PlanInput): 
   return { state: 'ready', note: member?.healthy === false ? 'its etcd is down' : undefined };
 }
 
-function strayNode({ name, addresses, master, ready, lease }: ObservedNode): HostStatus {
+function unmanagedNodeStatus({ name, addresses, master, ready, lease }: ObservedNode): HostStatus {
   return {
     address: addresses[0] ?? name,
     name,
@@ -174,7 +174,7 @@ function strayNode({ name, addresses, master, ready, lease }: ObservedNode): Hos
   };
 }
 
-function strayMember(member: Member): HostStatus {
+function unmanagedMemberStatus(member: Member): HostStatus {
   return {
     address: peerAddresses(member)[0] ?? '',
     name: describeMember(member),

@@ -12,9 +12,15 @@ import {
 } from '../../model/workload.js';
 import { groupBy } from '../../util/group.js';
 import { formatList, pluralise } from '../../util/words.js';
+import type { PlanInput } from '../plan-input.js';
 import { Scheduler, type SchedulingTarget } from './scheduling.js';
 
-/** What the departure of each of these Nodes does, when all of them go and `arriving` hosts come. */
+interface DrainConsents {
+  readonly deleteLocalData: boolean;
+  readonly ignoreBudgets: boolean;
+}
+
+/** What draining each of these Nodes does to its pods, when all of them go and the `arriving` hosts join. */
 export function impactsOf(
   leaving: readonly ObservedNode[],
   nodes: readonly ObservedNode[],
@@ -24,13 +30,13 @@ export function impactsOf(
   const podsOn = groupBy(workloads.pods, ({ node }) => node);
   const gone = new Set(leaving);
   const staying = nodes.filter((node) => !gone.has(node) && node.ready && !node.cordoned);
-  const placement = new Scheduler([...staying, ...arriving], podsOn);
-  return new Map(leaving.map((node) => [node.name, impactOf(node, podsOn.get(node.name) ?? [], workloads, placement)]));
+  const scheduler = new Scheduler([...staying, ...arriving], podsOn);
+  return new Map(leaving.map((node) => [node.name, impactOf(node, podsOn.get(node.name) ?? [], workloads, scheduler)]));
 }
 
-function impactOf(node: ObservedNode, pods: readonly Pod[], workloads: Workloads, placement: Scheduler): Impact {
+function impactOf(node: ObservedNode, pods: readonly Pod[], workloads: Workloads, scheduler: Scheduler): Impact {
   const evicted = pods.filter((pod) => isEvictable(pod) && !pod.finished);
-  // A pod that is terminating is past both its budget and saving.
+  // No budget protects a pod that is terminating, and its local data is lost already.
   const running = evicted.filter(({ deletionAt }) => deletionAt === undefined);
   const moving = evicted.filter(({ owner }) => owner);
   const budgetsOf = (pod: Pod): Workloads['budgets'] =>
@@ -51,7 +57,7 @@ function impactOf(node: ObservedNode, pods: readonly Pod[], workloads: Workloads
       .map(({ pod, budgets }) => ({ pod, budgets: budgets.map(fullName) })),
     unmanaged: running.filter(({ owner }) => !owner).map(fullName),
     localData: localDataOn(node, running, workloads),
-    unplaceable: placement.place(moving.filter((pod) => !isPinned(pod, workloads.volumes))),
+    unplaceable: scheduler.place(moving.filter((pod) => !isPinned(pod, workloads.volumes))),
     volumes: workloads.attachments.filter((attachment) => attachment.node === node.name).length,
   };
 }
@@ -62,16 +68,18 @@ function localDataOn(node: ObservedNode, pods: readonly Pod[], { volumes }: Work
   const local = volumes.filter((volume) => volume.local && (used.has(volume) || volume.hostnames.includes(hostname)));
   return [
     ...pods.flatMap((pod) => pod.emptyDirs.map((name) => ({ holder: fullName(pod), what: `emptyDir ${name}` }))),
-    ...local.flatMap(({ name, claim }) => (claim ? [{ holder: fullName(claim), what: `local volume ${name}` }] : [])),
+    ...local.flatMap(({ name, claim }) =>
+      claim ? [{ holder: fullName(claim), what: `local volume ${name}`, persistent: true as const }] : [],
+    ),
   ];
 }
 
-/** What a drain may not do without the operator's word. */
-export function checkImpact(
-  name: string,
-  impact: Impact,
-  allowed: { readonly deleteLocalData: boolean; readonly ignoreBudgets: boolean },
-): Problem[] {
+export function drainConsents({ desired, request }: PlanInput): DrainConsents {
+  return { deleteLocalData: desired.settings.drain.deleteLocalData, ignoreBudgets: request.ignoreBudgets ?? false };
+}
+
+/** What a drain may not do unless the operator has allowed it. */
+export function checkImpact(name: string, impact: Impact, allowed: DrainConsents): Problem[] {
   const problems: Problem[] = [];
   const losses = [
     ...impact.localData.map(({ holder, what }) => `${what} of ${holder}`),
@@ -104,5 +112,5 @@ export function overlappingBudgets(finding: string): Problem {
 
 /** A host that is drained for an upgrade keeps its local volumes. */
 export function withoutLocalVolumes(impact: Impact): Impact {
-  return { ...impact, localData: impact.localData.filter(({ what }) => what.startsWith('emptyDir')) };
+  return { ...impact, localData: impact.localData.filter(({ persistent }) => !persistent) };
 }

@@ -27,7 +27,7 @@ describeOnLab("a cluster with the user's own etcd and endpoint", () => {
       documents += `---\napiVersion: kubeadm.k8s.io/v1beta4\nkind: ${kind}\nnodeRegistration: {ignorePreflightErrors: [ExternalEtcdVersion]}\n`;
     }
 
-    expect(await operator.apply({ masters: [11, 12], workers: [21], documents })).toContain('is yours to keep up');
+    expect(await operator.apply({ masters: [11, 12], workers: [21], documents })).toContain('muster does not manage');
     await eventually(() => nodes(lab, 11)).toEqual({ h11: true, h12: true, h21: true });
     expect(await etcdctl('get', '--keys-only', '/registry/minions/h21')).toContain('h21');
     expect(

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { formatText } from '../../../src/model/advice.js';
 import { leasesToWatch } from '../../../src/plan/inventory/observe-scope.js';
+import { planMembership } from '../../../src/plan/membership/plan.js';
 import { scenarioOf } from '../scenario.js';
 
 const codesOf = (scenario) => {
@@ -40,5 +42,30 @@ describe('the leases that a forced removal waits for', () => {
   ])('where the host %s', (_, w1, names) => {
     const { input } = scenarioOf({ cluster: 'm1 w1', file: 'm1', hosts: { w1 }, request: { force: 'w1' } });
     expect(leasesToWatch(input)).toEqual(names);
+  });
+});
+
+describe('a refusal', () => {
+  const blockedIn = (scenario) => {
+    const { input, plan } = scenarioOf(scenario);
+    return plan(input).blocked.map(({ code, name, wholeCluster }) => ({ code, name, wholeCluster }));
+  };
+
+  it('names the host that it is about', () => {
+    expect(blockedIn({ cluster: 'm1 w1 w2', file: 'm1 w1', hosts: { w2: 'dead' } })).toEqual([
+      { code: 'unreachable', name: 'w2' },
+    ]);
+  });
+
+  it('is not pinned on a host when it is about the whole cluster', () => {
+    const record = { restore: { phase: 'restored', seed: '192.0.2.11', backup: 'hash', token: 'token' } };
+    expect(blockedIn({ cluster: 'm1 w1', record })).toEqual([{ code: 'restore-unfinished', wholeCluster: true }]);
+  });
+
+  it('of node replace advises the same command with --force', () => {
+    const { input } = scenarioOf({ cluster: 'm1 w1', file: 'm1 w2', hosts: { w1: 'dead' } });
+    const request = { kind: 'replace', leaving: '192.0.2.21', arriving: '192.0.2.22', endpoint: '192.0.2.22:2222' };
+    const [{ next }] = planMembership({ ...input, request }).blocked;
+    expect(formatText(next)).toContain('muster node replace 192.0.2.21 --with 192.0.2.22:2222 --force');
   });
 });

@@ -8,7 +8,7 @@ const impactOf = (found: object, others = [w2], arriving = []) =>
 const budget = (name: string, selector?: object, namespace = 'default') => ({ namespace, name, selector, allowed: 0 });
 const web = pod('web', { labels: { app: 'web' } });
 
-describe('the impact of a departure', () => {
+describe('the impact of a drain', () => {
   it('moves neither static, DaemonSet nor finished pods, and counts no loss for them', () => {
     const emptyDirs = ['scratch'];
     const pods = [
@@ -48,7 +48,7 @@ describe('the impact of a departure', () => {
       volume('remote', { driver: 'disks' }),
     ];
     const { localData } = impactOf({ pods: [pod('db', { claims: ['remote'] })], volumes });
-    expect(localData).toEqual([{ holder: 'default/idle', what: 'local volume idle' }]);
+    expect(localData).toEqual([{ holder: 'default/idle', what: 'local volume idle', persistent: true }]);
   });
 
   it('finds no room on a host that is cordoned or down, but does on one that joins', () => {

@@ -1,6 +1,6 @@
 import type { Role } from '../../../src/model/desired.js';
 import { CONTROL_PLANE_PARTS } from '../../../src/model/rollout.js';
-import { Site } from '../model/site.js';
+import type { Site } from '../model/site.js';
 import type { Promised } from '../referee.js';
 
 /** `settle` also requires the reverse of a cluster that has come to rest. */

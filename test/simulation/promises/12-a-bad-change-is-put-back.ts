@@ -1,4 +1,4 @@
-import { Host } from '../model/host.js';
+import type { Host } from '../model/host.js';
 import { FATAL, isFatal } from '../model/settings.js';
 import type { Promised } from '../referee.js';
 

@@ -1,7 +1,7 @@
 import type { Fence, ObservedNode } from '../../../model/observed.js';
+import { isForcedOut } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { recordRestoredDocuments } from '../../../plan/etcd/after-restore.js';
-import { isForcedOut } from '../../../plan/inventory/wanted-hosts.js';
 import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
 import { kubeadmInputFor } from '../../kubeadm-input.js';

@@ -1,17 +1,11 @@
 import { advice, muster } from '../../../model/advice.js';
 import { type ListedMember, peerAddresses } from '../../../model/observed.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
-import type { HostRecord } from '../../../model/record.js';
+import { type HostRecord, isForcedOut } from '../../../model/record.js';
 import type { WipeScope } from '../../../model/wipe.js';
-import { isForcedOut } from '../../../plan/inventory/wanted-hosts.js';
+import { checkNotClone, findClones } from '../../../plan/safety/clones.js';
 import { lastMaster } from '../../../plan/safety/quorum.js';
-import {
-  checkNotClone,
-  checkWipeScope,
-  chooseWipeScope,
-  findClones,
-  learnFolders,
-} from '../../../plan/safety/wipe-scope.js';
+import { checkWipeScope, chooseWipeScope, learnFolders } from '../../../plan/safety/wipe-scope.js';
 import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 
