@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { EXIT } from '../../src/cli/exit.js';
 import { finalState } from '../simulation/play.js';
-import { chapters, historyUpTo } from '../simulation/replays.js';
+import { historyUpTo, replays } from '../simulation/replays.js';
 import { fences, memberNames, nodes, tracesOn } from './support/checks.js';
 import { describeOnLab } from './support/describe-on-lab.js';
 import { stage } from './support/stage.js';
@@ -14,10 +14,10 @@ describeOnLab('the model and a real cluster', () => {
   const scene = stage([11, 12, 13, 14], { name: 'replay' });
   const exitCodes: number[] = [];
 
-  it.each(chapters)('agree that $name', async (chapter) => {
+  it.each(replays)('agree that $name', async (replay) => {
     const { lab, operator } = scene;
-    if (chapter === chapters[0]) operator.write({ masters: [11, 12, 13], workers: [14] });
-    for (const event of chapter.events) {
+    if (replay === replays[0]) operator.write({ masters: [11, 12, 13], workers: [14] });
+    for (const event of replay.events) {
       if (event.do === 'muster') {
         const args = event.command.replace(/\bh(\d)\b/g, (_, n) => lab.address(onLab(n))).split(' ');
         exitCodes.push((await operator.muster(...args, '--yes')).exitCode);
@@ -28,7 +28,7 @@ describeOnLab('the model and a real cluster', () => {
       }
     }
 
-    const model = await finalState(historyUpTo(chapter));
+    const model = await finalState(historyUpTo(replay));
     expect(exitCodes).toEqual(model.exits.map((exit) => EXIT[exit]));
     expect(Object.keys(await nodes(lab, 11)).sort()).toEqual(namesOnLab(model.nodes));
     expect(await memberNames(lab, 11)).toEqual(namesOnLab(model.members));

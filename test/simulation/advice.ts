@@ -1,22 +1,34 @@
 import { type Command, partsOf, type Text } from '../../src/model/advice.js';
+import type { Blocked } from '../../src/model/step.js';
 
 /** Commands that change nothing, or that the simulation does not have. */
 const NOT_FOLLOWED = ['status', 'plan', 'import'];
+const PLACEHOLDERS = /USER|HOST/;
 
-/** The commands that a text advises, as they are typed after `muster`. */
-export function commandsIn(text: Text): string[] {
-  return partsOf(text)
-    .filter((part): part is Command => typeof part !== 'string')
-    .map(({ name, args }) => [name, ...args].join(' '));
+/** These refusals advise no command, only a flag for the one that was refused. */
+const FLAG_FOR_CODE: Record<string, (host: string) => string> = {
+  'mass-removal': () => '--allow-mass-removal',
+  'added-by-teammate': () => '--up-to-date',
+  'cannot-stop': (host) => `--accept-new-host-key ${host}`,
+};
+
+export function commandsIn(text: Text): Command[] {
+  return partsOf(text).filter((part) => typeof part !== 'string');
 }
 
-/** What a refusal says to type next. Some name only a flag, which is for the command that was `refused`. */
-export function nextCommands(next: Text, refused: string): string[] {
+export function advises(text: Text, name: Command['name']) {
+  return commandsIn(text).some((command) => command.name === name);
+}
+
+/** As it is typed after `muster`. */
+export const lineOf = ({ name, args }: Command) => [name, ...args].join(' ');
+
+/** The command lines that a refusal advises. `refused` is the line that it answers. */
+export function nextLines({ code, host, next }: Blocked, refused: string): string[] {
+  const flag = FLAG_FOR_CODE[code]?.(host);
   const base = refused.startsWith('etcd restore') ? refused : 'apply';
-  return partsOf(next).flatMap((part) => {
-    if (typeof part === 'string')
-      return [...part.matchAll(/add (--[a-z-]+(?: [\d.]{7,})?)/g)].map(([, flag]) => `${base} ${flag}`);
-    const hasPlaceholder = part.args.some((arg) => /USER|HOST/.test(arg));
-    return NOT_FOLLOWED.includes(part.name) || hasPlaceholder ? [] : [[part.name, ...part.args].join(' ')];
-  });
+  const followed = commandsIn(next).filter(
+    ({ name, args }) => !NOT_FOLLOWED.includes(name) && !args.some((arg) => PLACEHOLDERS.test(arg)),
+  );
+  return [...(flag ? [`${base} ${flag}`] : []), ...followed.map(lineOf)];
 }

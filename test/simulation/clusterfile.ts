@@ -4,7 +4,7 @@ import { DEFAULTS, toDocuments } from './model/settings.js';
 import { Site } from './model/site.js';
 
 const parsed = new Map<string, ReturnType<typeof parseClusterfile>>();
-const MOST_CACHED = 5000;
+const MAX_CACHED = 5000;
 
 /** A Clusterfile in memory. The operator edits its fields, and muster reads and edits its text. */
 export class Clusterfile {
@@ -38,7 +38,7 @@ export class Clusterfile {
   }
 
   parse(text = this.read()) {
-    if (parsed.size > MOST_CACHED) parsed.clear();
+    if (parsed.size > MAX_CACHED) parsed.clear();
     if (!parsed.has(text)) parsed.set(text, parseClusterfile(text, this.path));
     return parsed.get(text);
   }

@@ -16,7 +16,7 @@ export interface CommandLine {
   words: string[];
   flags: Record<string, string[]>;
   /** It takes no lock, and may change nothing. */
-  isLook: boolean;
+  isReadOnly: boolean;
 }
 
 /** `line` is what follows `muster`, and may name a host as `h3`. */
@@ -25,7 +25,7 @@ export function parseCommandLine(line: string): CommandLine {
   const [[, ...words], ...given] = rest.split(' --').map((part) => part.split(' '));
   const flags: CommandLine['flags'] = {};
   for (const [flag, ...values] of given) flags[flag] = [...(flags[flag] ?? []), ...values];
-  return { name, words, flags, isLook: 'dry-run' in flags || name === 'status' || name === 'etcd backup' };
+  return { name, words, flags, isReadOnly: 'dry-run' in flags || name === 'status' || name === 'etcd backup' };
 }
 
 type Action = (context: CommandContext, line: CommandLine, command: Command) => Promise<Partial<CommandResult>>;
@@ -40,7 +40,7 @@ export const COMMANDS: Record<string, Action> = {
       upToDate: 'up-to-date' in flags,
     }),
   status: async (context, _, command) => {
-    command.tell('status', (command.operator.status = await readStatus(context)));
+    command.report('status', (command.operator.status = await readStatus(context)));
     return {};
   },
   'certs renew': (context) => renewCerts(context),

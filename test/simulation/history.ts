@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import type { Step } from '../../src/model/step.js';
-import { IGNORABLE, type Mishap } from './fakes/run.js';
+import { IGNORABLE, type Fault } from './fakes/run.js';
 import { FATAL, type Settings } from './model/settings.js';
 import { HOSTS } from './model/site.js';
 
 export type Edit = 'list as master' | 'list as node' | 'list as spare' | 'unlist' | 'change password';
-export type Accident =
+export type HostEvent =
   | 'off'
   | 'on'
   | 'reinstall'
@@ -18,15 +18,15 @@ export type Accident =
   | 'crash scheduler'
   | 'crash API server'
   | 'renew machine ID'
-  | 'garble machine ID of Node'
-  | 'put own files'
+  | 'corrupt machine ID of Node'
+  | 'add own files'
   | 'reset by hand';
-export type Happening = 'wait' | 'wait a year' | 'deploy' | 'tighten budget' | 'truncate file' | 'revert file';
+export type SiteEvent = 'wait' | 'wait a year' | 'deploy' | 'tighten budget' | 'truncate file' | 'revert file';
 
 export type Event =
-  | { do: Edit | Accident; host: number }
-  | { do: 'doom next job'; host: number; after: number }
-  | { do: Happening }
+  | { do: Edit | HostEvent; host: number }
+  | { do: 'fail next job'; host: number; after: number }
+  | { do: SiteEvent }
   | { do: 'set'; part: keyof Settings; value: number }
   // A teammate takes the file, lists the host in their copy if it is named, and types the command.
   | { do: 'teammate'; command: string; lists?: number }
@@ -35,9 +35,9 @@ export type Event =
   // With --dry-run first, and then without.
   | { do: 'preview'; command: string }
   // It is killed, and typed again at once.
-  | { do: 'retry'; command: string; mishap: Mishap }
+  | { do: 'retry'; command: string; fault: Fault }
   // The command `advice` is the first one that the last plan suggested.
-  | { do: 'muster'; command: string; mishap?: Mishap };
+  | { do: 'muster'; command: string; fault?: Fault };
 
 export interface History {
   /** The first Clusterfile: hosts are numbered from 1, masters first. */
@@ -48,13 +48,13 @@ export interface History {
   failover?: { powerOffCommand: '' | 'true' | 'false' };
   events: Event[];
   /** Whether the hosts that are off at the end come back, or are given up. */
-  deadReturn?: boolean;
+  deadHostsReturn?: boolean;
 }
 
-export const muster = (command: string, mishap?: Mishap): Event => ({
+export const muster = (command: string, fault?: Fault): Event => ({
   do: 'muster',
   command,
-  ...(mishap && { mishap }),
+  ...(fault && { fault }),
 });
 
 const weighted = <Value>(...choices: [number, fc.Arbitrary<Value>][]) =>
@@ -75,8 +75,8 @@ const during = fc.constantFrom<Step['kind']>(
   'reconfigure',
   'etcd-restore',
 );
-const crash = record<Mishap>({ what: fc.constant('crash'), at });
-const mishap = weighted<Mishap | undefined>(
+const crash = record<Fault>({ what: fc.constant('crash'), at });
+const fault = weighted<Fault | undefined>(
   [4, fc.constant(undefined)],
   [4, record({ what: fc.constantFrom('crash', 'crash', 'lost-reply'), at })],
   [1, record({ what: fc.constantFrom('off', 'off', 'reimage'), at, host })],
@@ -85,18 +85,18 @@ const mishap = weighted<Mishap | undefined>(
   [1, record({ what: fc.constant('ignored'), effect: fc.constantFrom(...IGNORABLE) })],
 );
 
-const onHost = (...kinds: (Edit | Accident)[]) => record<Event>({ do: fc.constantFrom(...kinds), host });
+const onHost = (...kinds: (Edit | HostEvent)[]) => record<Event>({ do: fc.constantFrom(...kinds), host });
 const run = (...commands: string[]) =>
   fc
-    .tuple(fc.constantFrom(...commands), host, mishap)
+    .tuple(fc.constantFrom(...commands), host, fault)
     .map(([command, n, what]) => muster(command.replace('HOST', `h${n}`), what));
 
 const edit = onHost('unlist', 'unlist', 'list as master', 'list as master', 'list as node', 'list as spare');
 const wait = fc.constant<Event>({ do: 'wait' });
-const doom = record<Event>({ do: fc.constant('doom next job'), host, after: upTo(6, 0) });
+const failJob = record<Event>({ do: fc.constant('fail next job'), host, after: upTo(6, 0) });
 const forced = run('node remove HOST --force', 'apply --force-remove HOST');
 const watch = run('watch');
-const happen = (...kinds: Happening[]) => record<Event>({ do: fc.constantFrom(...kinds) });
+const onSite = (...kinds: SiteEvent[]) => record<Event>({ do: fc.constantFrom(...kinds) });
 const typed = (...commands: string[]) =>
   fc.tuple(fc.constantFrom(...commands), host).map(([command, n]) => command.replace('HOST', `h${n}`));
 const setting = record<Event>({
@@ -113,37 +113,34 @@ const plainApply = fc.constant(muster('apply'));
 const anyChange = typed('apply', 'apply', 'node remove HOST', 'node replace HOST --with h7', 'certs renew');
 
 /** Events that matter mostly together come together, or few histories would get far. */
-const episode = weighted<Event[]>(
+const sequence = weighted<Event[]>(
   [6, fc.tuple(edit, run('apply'))],
-  [2, fc.tuple(edit, edit, doom, run('apply'))],
+  [2, fc.tuple(edit, edit, failJob, run('apply'))],
   [2, fc.tuple(fc.oneof(edit, onHost('change password')))],
   [4, fc.tuple(onHost('off', 'off', 'cut', 'hide', 'reinstall', 'reimage', 'delete Node'))],
   [3, fc.tuple(onHost('on', 'on', 'heal'))],
   [1, fc.tuple(wait)],
   [1, fc.tuple(run('node replace HOST --with h7', 'node replace HOST --with h6 --force'))],
   [3, fc.tuple(fc.oneof(forced, run('node remove HOST')))],
-  [2, fc.tuple(host, mishap).map(([n, what]) => [{ do: 'off', host: n }, muster(`node remove h${n} --force`, what)])],
+  [2, fc.tuple(host, fault).map(([n, what]) => [{ do: 'off', host: n }, muster(`node remove h${n} --force`, what)])],
   [3, fc.tuple(run('apply'), run('advice'))],
   [2, fc.tuple(run('abort', 'node cleanup HOST', 'node forget HOST', 'node forget HOST --lift-fence'))],
   [1, fc.tuple(run('apply --rejoin HOST', 'apply --accept-new-host-key HOST'))],
   [2, fc.tuple(onHost('off', 'cut'), wait, fc.constant(muster('watch')), wait, watch)],
   [1, fc.tuple(wait, watch)],
   [3, fc.tuple(setting, run('apply'))],
-  [1, fc.tuple(setting, happen('truncate file', 'revert file'), run('apply'))],
+  [1, fc.tuple(setting, onSite('truncate file', 'revert file'), run('apply'))],
   // The operator's apply is from a file that is now old. It also brings their record up to date.
   [2, fc.tuple(teammate, plainApply)],
   [1, fc.tuple(run('certs renew'))],
-  [1, fc.tuple(happen('wait a year'), run('apply'), run('advice'))],
+  [1, fc.tuple(onSite('wait a year'), run('apply'), run('advice'))],
   [1, fc.tuple(run('etcd backup'), fc.oneof(edit, setting, onHost('off')), run('apply'), run('etcd restore'))],
-  [1, fc.tuple(happen('tighten budget'), run('node remove HOST'))],
-  [1, fc.tuple(onHost('renew machine ID', 'garble machine ID of Node'), run('apply', 'node remove HOST'))],
-  [1, fc.tuple(onHost('put own files', 'reset by hand'), edit, run('apply'))],
+  [1, fc.tuple(onSite('tighten budget'), run('node remove HOST'))],
+  [1, fc.tuple(onHost('renew machine ID', 'corrupt machine ID of Node'), run('apply', 'node remove HOST'))],
+  [1, fc.tuple(onHost('add own files', 'reset by hand'), edit, run('apply'))],
   [2, fc.tuple(fc.oneof(edit, onHost('make unready', 'crash scheduler', 'crash API server')), run('status'))],
   [1, fc.tuple(edit, record<Event>({ do: fc.constant('preview'), command: anyChange }))],
-  [
-    2,
-    fc.tuple(fc.oneof(edit, setting), record<Event>({ do: fc.constant('retry'), command: anyChange, mishap: crash })),
-  ],
+  [2, fc.tuple(fc.oneof(edit, setting), record<Event>({ do: fc.constant('retry'), command: anyChange, fault: crash }))],
 );
 
 export const histories = record<History>({
@@ -157,11 +154,11 @@ export const histories = record<History>({
   }),
   events: fc
     .tuple(
-      fc.array(onHost('put own files'), { maxLength: 2 }),
+      fc.array(onHost('add own files'), { maxLength: 2 }),
       weighted([4, plainApply], [1, run('apply')]),
-      fc.array(happen('deploy'), { maxLength: 1 }),
-      fc.array(episode, { maxLength: 8 }),
+      fc.array(onSite('deploy'), { maxLength: 1 }),
+      fc.array(sequence, { maxLength: 8 }),
     )
     .map((parts) => parts.flat(2)),
-  deadReturn: fc.boolean(),
+  deadHostsReturn: fc.boolean(),
 });

@@ -10,11 +10,11 @@ import type { Plan } from '../../src/model/step.js';
 import { type ConnectionOptions, openSession, type Session } from '../../src/session/session.js';
 import type { Backup } from '../../src/state/backup.js';
 import { observeRound, runTask } from '../../src/watch/round.js';
-import { nextCommands } from './advice.js';
+import { nextLines } from './advice.js';
 import { Clusterfile } from './clusterfile.js';
 import { COMMANDS, parseCommandLine } from './command-line.js';
 import { fakeConnections } from './fakes/connections.js';
-import { type Mishap, Run } from './fakes/run.js';
+import { type Fault, Run } from './fakes/run.js';
 import { StateFolder } from './fakes/state-folder.js';
 import type { Site } from './model/site.js';
 import type { Command, Exit, Referee } from './referee.js';
@@ -37,7 +37,7 @@ export class Operator {
     private readonly name: string,
     private readonly site: Site,
     private readonly referee: Referee,
-    private readonly screen: (string | Plan)[],
+    private readonly transcript: (string | Plan)[],
     failover?: { powerOffCommand: string },
   ) {
     this.clusterfile = new Clusterfile(site, `/home/${name}/Clusterfile`, failover);
@@ -50,22 +50,22 @@ export class Operator {
 
   /** The commands that the last plan's refusals suggest, in their order. */
   get advice() {
-    return (this.plan?.blocked ?? []).flatMap(({ next }) => nextCommands(next, this.lastTyped));
+    return (this.plan?.blocked ?? []).flatMap((blocked) => nextLines(blocked, this.lastTyped));
   }
 
   /** Types a command, and waits for its end. */
-  async type(text: string, mishap?: Mishap): Promise<Exit> {
-    const exit = this.start(text, mishap);
+  async type(text: string, fault?: Fault): Promise<Exit> {
+    const exit = this.start(text, fault);
     const hasEnded = await this.site.runUntilDone(exit);
     this.referee.require(4)(hasEnded, `${text} waits for something that can never come`);
     return hasEnded ? exit : 'killed';
   }
 
-  async start(text: string, mishap?: Mishap): Promise<Exit> {
+  async start(text: string, fault?: Fault): Promise<Exit> {
     const { site } = this;
     const line = parseCommandLine(text);
     if (line.name === 'etcd restore' && !this.backup) return 'failed';
-    const run = new Run(site, mishap);
+    const run = new Run(site, fault);
     const command = this.referee.follow({ site, run, line, operator: this, listed: new Map(this.file) });
     for (const address of this.file.keys()) this.everListed.add(address);
 
@@ -80,19 +80,19 @@ export class Operator {
     const exit = await Promise.race([work, run.killed]);
     run.end();
     for (const address of this.file.keys()) this.everListed.add(address);
-    command.tell('end', exit);
+    command.report('end', exit);
     this.note(`(${exit})`);
     return exit;
   }
 
   note(text: string) {
-    this.screen.push(text);
+    this.transcript.push(text);
   }
 
   private runCommand(command: Command) {
     const { line } = command;
     const desired = this.clusterfile.parse().cluster;
-    return this.withSession(command, desired, !line.isLook, async (session) => {
+    return this.withSession(command, desired, !line.isReadOnly, async (session) => {
       const { outcome } = await COMMANDS[line.name](this.contextOf(command, session), line, command);
       return outcome ?? 'done';
     });
@@ -132,7 +132,7 @@ export class Operator {
         note: (text) => this.say(command, text),
       },
     );
-    command.tell('begin');
+    command.report('begin');
     return work(session).finally(() => session.close());
   }
 
@@ -143,17 +143,17 @@ export class Operator {
       cluster: { record: session.store.record, desired: session.desired, file: clusterfile.path, warnings: [] },
       session,
       author: { who: name, folder: name },
-      mayChange: !line.isLook,
+      mayChange: !line.isReadOnly,
       flags: { acceptNewHostKey: line.flags['accept-new-host-key'] },
       fillSecrets: async (desired) => desired,
       files: {
         read: async () => clusterfile.read(),
-        write: (_, text) => run.call(() => (command.tell('editFile'), clusterfile.write(text)), { isLocal: true }),
+        write: (_, text) => run.call(() => (command.report('editFile'), clusterfile.write(text)), { isLocal: true }),
         requireWritable: async () => {},
       },
       operator: {
         showPlan: (plan) => this.read(command, plan),
-        confirm: async (plan) => (command.tell('consent', plan), consentsNeeded(plan)),
+        confirm: async (plan) => (command.report('consent', plan), consentsNeeded(plan)),
         supervise: (_, runPlan) => runPlan(this.controlOf(command)),
         say: (text) => this.say(command, text),
         warn: (text) => this.say(command, text),
@@ -169,18 +169,18 @@ export class Operator {
       if (event.event === 'step-finished') this.note(`  ${event.id} ${event.outcome} ${event.problem?.message ?? ''}`);
       const isAbout = ({ id, kind, host }) =>
         'id' in event && id === event.id && kind === event.kind && host === event.host;
-      command.tell('event', event, this.plan?.steps.find(isAbout));
+      command.report('event', event, this.plan?.steps.find(isAbout));
     };
     return { stopping: new AbortController().signal, emit };
   }
 
   private read(command: Command, plan: Plan) {
-    this.screen.push((this.plan = plan));
-    command.tell('plan', plan);
+    this.transcript.push((this.plan = plan));
+    command.report('plan', plan);
   }
 
   private say(command: Command, text: Text) {
     this.note(formatText(text));
-    command.tell('output', text);
+    command.report('output', text);
   }
 }

@@ -2,26 +2,26 @@ import type { Role } from '../../src/model/desired.js';
 import type { Plan } from '../../src/model/step.js';
 import { renderPlan } from '../../src/ui/plan.js';
 import { PLAIN } from '../../src/ui/terminal.js';
-import { happen } from './happen.js';
+import { applyEvent } from './events.js';
 import { type Event, type History, muster } from './history.js';
 import { addressOf } from './model/host.js';
 import { DEFAULTS } from './model/settings.js';
 import { HOSTS, Site } from './model/site.js';
 import { Operator } from './operator.js';
-import { findFault } from './promises/11-healthy-means-it-works.js';
+import { findProblem } from './promises/11-healthy-means-it-works.js';
 import { type Exit, Referee } from './referee.js';
-import { settle } from './settle.js';
+import { converge } from './converge.js';
 
-export type Scene = ReturnType<typeof setScene>;
+export type Simulation = ReturnType<typeof createSimulation>;
 
 /** Throws if a promise is broken, or if the cluster does not reach the file once the faults have stopped. */
 export async function check(history: History) {
-  const scene = await play(history);
-  await settle(scene, history.deadReturn ?? false);
-  judge(scene);
+  const simulation = await play(history);
+  await converge(simulation, history.deadHostsReturn ?? false);
+  throwIfBroken(simulation);
 }
 
-/** Where the events leave the model, in terms that a real cluster can be held against. */
+/** The state in which the events leave the model, for comparison with a real cluster. */
 export async function finalState(history: History) {
   const { site, exits } = await play(history);
   const wiped = site.hosts.filter(({ wasWiped, disk }) => wasWiped && !disk).map(({ name }) => name);
@@ -31,16 +31,16 @@ export async function finalState(history: History) {
 function membershipOf({ cluster }: Site) {
   return {
     nodes: [...(cluster?.nodes.keys() ?? [])].sort(),
-    members: (cluster?.seats ?? []).map(({ name }) => name).sort(),
+    members: (cluster?.members ?? []).map(({ name }) => name).sort(),
     fences: [...(cluster?.fences.keys() ?? [])].sort(),
   };
 }
 
-function setScene({ masters, workers, spares = 0, version = 'v1.34.3', failover }: History) {
+function createSimulation({ masters, workers, spares = 0, version = 'v1.34.3', failover }: History) {
   const site = new Site(version);
   const referee = new Referee();
-  const screen: (string | Plan)[] = [];
-  const [operator, teammate] = ['ann', 'bob'].map((name) => new Operator(name, site, referee, screen, failover));
+  const transcript: (string | Plan)[] = [];
+  const [operator, teammate] = ['ann', 'bob'].map((name) => new Operator(name, site, referee, transcript, failover));
   const roles: Role[] = [
     ...Array(masters).fill('master'),
     ...Array(workers).fill('node'),
@@ -51,41 +51,41 @@ function setScene({ masters, workers, spares = 0, version = 'v1.34.3', failover 
     settings: DEFAULTS,
   };
   operator.clusterfile.copy(firstFile);
-  return { site, referee, screen, operator, teammate, firstFile, exits: [] as Exit[] };
+  return { site, referee, transcript, operator, teammate, firstFile, exits: [] as Exit[] };
 }
 
-async function play(history: History): Promise<Scene> {
-  const scene = setScene(history);
+async function play(history: History): Promise<Simulation> {
+  const simulation = createSimulation(history);
   for (const [index, event] of history.events.entries()) {
-    await playEvent(event, scene, { ...history, events: history.events.slice(0, index) });
-    scene.site.pass(1000);
-    judge(scene);
+    await playEvent(event, simulation, { ...history, events: history.events.slice(0, index) });
+    simulation.site.pass(1000);
+    throwIfBroken(simulation);
   }
-  return scene;
+  return simulation;
 }
 
-async function playEvent(event: Event, scene: Scene, past: History) {
-  const { operator, exits } = scene;
+async function playEvent(event: Event, simulation: Simulation, past: History) {
+  const { operator, exits } = simulation;
   switch (event.do) {
     case 'muster': {
       const line = event.command === 'advice' ? operator.advice[0] : event.command;
-      return line && exits.push(await operator.type(line, event.mishap));
+      return line && exits.push(await operator.type(line, event.fault));
     }
     case 'preview':
-      return preview(event.command, scene);
+      return preview(event.command, simulation);
     case 'retry':
-      return retry(event, scene, past);
+      return retry(event, simulation, past);
     case 'teammate':
     case 'race':
-      return involveTeammate(event, scene);
+      return involveTeammate(event, simulation);
     default:
       operator.note(`\n# ${Object.values(event).join(' ')}`);
-      return happen(event, scene);
+      return applyEvent(event, simulation);
   }
 }
 
 /** Promise 9: on a site at rest, a command has the plan that its dry run printed. */
-async function preview(command: string, { site, referee, operator }: Scene) {
+async function preview(command: string, { site, referee, operator }: Simulation) {
   const outline = () => JSON.stringify(operator.plan?.steps.map(({ kind, host, after }) => [kind, host, after]));
   site.rest();
   await operator.type(`${command} --dry-run`);
@@ -95,15 +95,15 @@ async function preview(command: string, { site, referee, operator }: Scene) {
 }
 
 /** Promise 7: if the command would have succeeded, then killing it and typing it again comes to the same. */
-async function retry({ command, mishap }: Extract<Event, { do: 'retry' }>, scene: Scene, past: History) {
-  const { site, referee, operator } = scene;
+async function retry({ command, fault }: Extract<Event, { do: 'retry' }>, simulation: Simulation, past: History) {
+  const { site, referee, operator } = simulation;
   site.rest();
   // On a cluster that has faults, time that passes between the two runs may rightly change the answer.
-  const isSound = !findFault(site, site.record.hosts.size > 0 ? rolesOnRecord(site) : operator.file);
-  const isDoomed = site.hosts.some(({ nextFailsAfter }) => nextFailsAfter < Infinity);
-  if ((await operator.type(command, mishap)) !== 'killed') return;
+  const isHealthy = !findProblem(site, site.record.hosts.size > 0 ? rolesOnRecord(site) : operator.file);
+  const hasFailingJob = site.hosts.some(({ nextFailsAfter }) => nextFailsAfter < Infinity);
+  if ((await operator.type(command, fault)) !== 'killed') return;
   const exit = await operator.type(command);
-  if (!isSound || isDoomed) return;
+  if (!isHealthy || hasFailingJob) return;
 
   const unkilled = await play({ ...past, events: [...past.events, { do: 'wait' }, muster(command)] });
   if (unkilled.exits.at(-1) !== 'done') return;
@@ -117,9 +117,9 @@ function rolesOnRecord({ record }: Site) {
 }
 
 /** Only while the cluster works and has the newest record, since copies that diverge need a person to choose. */
-async function involveTeammate(event: Extract<Event, { do: 'teammate' | 'race' }>, scene: Scene) {
-  const { site, referee, operator, teammate } = scene;
-  if (findFault(site, operator.file) || (await operator.type('apply')) !== 'done' || findFault(site, operator.file))
+async function involveTeammate(event: Extract<Event, { do: 'teammate' | 'race' }>, simulation: Simulation) {
+  const { site, referee, operator, teammate } = simulation;
+  if (findProblem(site, operator.file) || (await operator.type('apply')) !== 'done' || findProblem(site, operator.file))
     return;
   teammate.clusterfile.copy(operator.clusterfile);
   if (event.do === 'teammate') {
@@ -131,9 +131,9 @@ async function involveTeammate(event: Extract<Event, { do: 'teammate' | 'race' }
   }
 }
 
-function judge({ site, referee, screen }: Scene) {
+function throwIfBroken({ site, referee, transcript }: Simulation) {
   if (site.defects.length > 0) throw new Error(`The simulation is out of date: ${site.defects[0]}`);
   if (referee.broken.length === 0) return;
-  const transcript = screen.map((each) => (typeof each === 'string' ? each : renderPlan(each, PLAIN, Infinity)));
-  throw new Error(`Broken: ${referee.broken[0]}\n${transcript.join('\n')}`);
+  const lines = transcript.map((each) => (typeof each === 'string' ? each : renderPlan(each, PLAIN, Infinity)));
+  throw new Error(`Broken: ${referee.broken[0]}\n${lines.join('\n')}`);
 }

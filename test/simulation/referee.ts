@@ -14,8 +14,8 @@ import { PROMISES } from './promises/index.js';
 
 export type Exit = RunOutcome | 'killed';
 
-/** What the referee is told of a command. Effects are told just before they happen. */
-export interface Happenings {
+/** What is reported to the referee during a command. An effect is reported just before it happens. */
+export interface Hooks {
   /** It holds the lock, if it needs one, and has the newest record. */
   begin(): void;
   plan(plan: Plan): void;
@@ -26,12 +26,12 @@ export interface Happenings {
   output(value: unknown): void;
   status(status: Status): void;
   login(host: Host): void;
-  /** Any change to a host or to the cluster. Those that follow here tell more of some of them. */
+  /** Any change to a host or to the cluster. The next few hooks add detail for some changes. */
   change(what: string, host?: Host): void;
   wipe(host: Host, scope: WipeScope): void;
   reconfigure(host: Host, settings: Settings): void;
   removeMember(id: string): void;
-  viewEtcd(): void;
+  observeEtcd(): void;
   /** A write to a lock, or to the cluster's copy of the record. */
   lock(): void;
   save(before: ClusterRecord, after: ClusterRecord): void;
@@ -47,30 +47,30 @@ export interface Command {
   readonly operator: Operator;
   /** The Clusterfile's hosts when it began. */
   readonly listed: ReadonlyMap<string, Role>;
-  tell<Name extends keyof Happenings>(name: Name, ...details: Parameters<Happenings[Name]>): void;
+  report<Name extends keyof Hooks>(name: Name, ...details: Parameters<Hooks[Name]>): void;
 }
 
 export type Require = (holds: unknown, violation: string) => void;
 
-export interface Promised {
+export interface PromiseCheck {
   readonly number: number;
   readonly name: string;
   /** Returns what checks one command. */
-  check(command: Command, require: Require, memory: Memory): Partial<Happenings>;
+  check(command: Command, require: Require, memory: Memory): Partial<Hooks>;
 }
 
 /** What the operators have said and done in earlier commands. Machines are known by their IDs. */
 export class Memory {
-  readonly enlisted = new Set<string>();
+  readonly joined = new Set<string>();
   readonly forgotten = new Set<string>();
-  readonly attestedOff = new Set<string>();
+  readonly confirmedOff = new Set<string>();
   readonly acceptedKeys = new Set<string>();
   /** By address, who has taken a host out with `node remove`. */
   readonly removedBy = new Map<string, Operator>();
   /** The command that last changed the cluster. */
   writer?: Command;
 
-  follow({ site, line, operator, listed }: Command): Partial<Happenings> {
+  follow({ site, line, operator, listed }: Command): Partial<Hooks> {
     const recordedId = (address: string) => site.record.hosts.get(address)?.machineId;
     return {
       begin: () => {
@@ -78,8 +78,8 @@ export class Memory {
           const { hostKey, machineId, formerId } = site.at(address);
           this.acceptedKeys.add(hostKey);
           // To accept a machine as a new one is to say that the old one is gone.
-          if (formerId && !line.isLook)
-            for (const ids of [this.forgotten, this.attestedOff]) ids.add(machineId).add(formerId);
+          if (formerId && !line.isReadOnly)
+            for (const ids of [this.forgotten, this.confirmedOff]) ids.add(machineId).add(formerId);
         }
         for (const [address, remover] of this.removedBy)
           if (remover === operator || !listed.has(address)) this.removedBy.delete(address);
@@ -87,34 +87,35 @@ export class Memory {
       consent: ({ steps }) => {
         for (const step of steps) {
           if (step.kind === 'forget' && line.name === 'node forget') this.forgotten.add(recordedId(step.host));
-          if (step.kind === 'confirm-loss' && step.grounds === 'off') this.attestedOff.add(recordedId(step.host));
-          if (step.kind === 'etcd-recover') for (const address of step.dead) this.attestedOff.add(recordedId(address));
+          if (step.kind === 'confirm-loss' && step.grounds === 'off') this.confirmedOff.add(recordedId(step.host));
+          if (step.kind === 'etcd-recover') for (const address of step.dead) this.confirmedOff.add(recordedId(address));
           if (step.kind === 'etcd-restore')
             for (const [address, phase] of Object.entries(step.fates))
-              if (phase === 'forcing') this.attestedOff.add(recordedId(address));
+              if (phase === 'forcing') this.confirmedOff.add(recordedId(address));
         }
       },
       change: (what, host) => {
-        if (what === 'power off') this.attestedOff.add(recordedId(host.address));
+        if (what === 'power off') this.confirmedOff.add(recordedId(host.address));
         if (what !== 'join' && what !== 'restore etcd') return;
-        this.attestedOff.delete(host.machineId);
+        this.confirmedOff.delete(host.machineId);
         this.forgotten.delete(host.machineId);
       },
       save: (before, after) => {
         for (const { address, phase, machineId } of after.hosts.values()) {
           const isJoining = phase === 'joining' && before.hosts.get(address)?.phase !== 'joining';
-          if (isJoining || after.restore?.seed === address) this.enlisted.add(machineId);
+          if (isJoining || after.restore?.seed === address) this.joined.add(machineId);
         }
       },
       end: (exit) => {
-        if (line.name === 'node remove' && exit === 'done' && !line.isLook) this.removedBy.set(line.words[0], operator);
+        if (line.name === 'node remove' && exit === 'done' && !line.isReadOnly)
+          this.removedBy.set(line.words[0], operator);
       },
     };
   }
 }
 
 /**
- * Holds each command against the promises, by what is true of the site and never by the planner's own rules.
+ * Checks each command against the promises, from the model's true state and never by the planner's own rules.
  * It notes what was broken instead of throwing, because a step would catch that.
  */
 export class Referee {
@@ -129,7 +130,7 @@ export class Referee {
   follow(facts: Omit<Command, 'tell'>): Command {
     const command: Command = {
       ...facts,
-      tell(name, ...details) {
+      report(name, ...details) {
         for (const listener of listeners) (listener[name] as (...given: unknown[]) => void)?.(...details);
       },
     };

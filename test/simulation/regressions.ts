@@ -10,7 +10,7 @@ export const regressions: Record<string, History> = {
     failover: { powerOffCommand: 'true' },
     events: [apply, { do: 'cut', host: 3 }, wait, watch, wait, watch, { do: 'reinstall', host: 3 }],
   },
-  "a spare's join is seen through after the failed host has recovered": {
+  "a spare's join is finished after the failed host has recovered": {
     masters: 3,
     workers: 1,
     spares: 1,
@@ -40,7 +40,7 @@ export const regressions: Record<string, History> = {
       apply,
       { do: 'unlist', host: 1 },
       { do: 'list as master', host: 2 },
-      { do: 'doom next job', host: 2, after: 5 },
+      { do: 'fail next job', host: 2, after: 5 },
       muster('apply', { what: 'crash', at: 28 }),
       { do: 'off', host: 3 },
       muster('node remove h3 --force', { what: 'off', at: 37, host: 1 }),
@@ -59,7 +59,7 @@ export const regressions: Record<string, History> = {
       muster('watch', { what: 'crash', at: 1 }),
       { do: 'reinstall', host: 2 },
     ],
-    deadReturn: true,
+    deadHostsReturn: true,
   },
   'a removed host that is listed again and reinstalled is given both flags in one command': {
     masters: 4,
@@ -116,7 +116,7 @@ export const regressions: Record<string, History> = {
     workers: 1,
     events: [apply, { do: 'delete Node', host: 1 }],
   },
-  'a recovery needs no word on a dead master that has already left etcd': {
+  'a recovery needs no confirmation for a dead master that has already left etcd': {
     masters: 3,
     workers: 0,
     events: [apply, { do: 'off', host: 2 }, muster('node remove h2 --force', { what: 'off', at: 43, host: 1 })],
@@ -152,7 +152,7 @@ export const regressions: Record<string, History> = {
       { do: 'reinstall', host: 3 },
     ],
   },
-  'a first master that was reinstalled during its init begins the cluster anew': {
+  'a first master that was reinstalled during its init creates the cluster again': {
     masters: 1,
     workers: 0,
     events: [muster('apply', { what: 'crash', at: 7 }), { do: 'reimage', host: 1 }],
@@ -191,14 +191,14 @@ export const regressions: Record<string, History> = {
       muster('apply', { what: 'off', at: 1, host: 2 }),
       muster('advice', { what: 'reimage', at: 13, host: 1 }),
     ],
-    deadReturn: true,
+    deadHostsReturn: true,
   },
   "a master whose init was overtaken by another's joins that cluster": {
     masters: 3,
     workers: 1,
     events: [muster('apply', { what: 'crash', at: 14 }), muster('apply --force-remove h1', { what: 'crash', at: 20 })],
   },
-  'a cluster whose only master is lost before any other host has finished joining is begun again': {
+  'a cluster whose only master is lost before any other host has finished joining is created again': {
     masters: 1,
     workers: 1,
     events: [muster('apply', { what: 'crash', during: 'join', at: 10 }), { do: 'off', host: 1 }],
@@ -208,7 +208,7 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [apply, { do: 'reset by hand', host: 2 }],
   },
-  'the same holds once the other master has rebooted, and its etcd is silent': {
+  'etcd is recovered after one of two masters was reset by hand and the other has rebooted': {
     masters: 2,
     workers: 0,
     events: [apply, { do: 'reset by hand', host: 2 }, { do: 'off', host: 1 }, { do: 'on', host: 1 }],
@@ -264,7 +264,7 @@ export const regressions: Record<string, History> = {
   'a master is not restarted while the job of a killed run is restarting another': {
     masters: 3,
     workers: 0,
-    events: [apply, { do: 'retry', command: 'certs renew', mishap: { what: 'crash', at: 46 } }],
+    events: [apply, { do: 'retry', command: 'certs renew', fault: { what: 'crash', at: 46 } }],
   },
   'an unfinished restore starts again when its master has lost the restored data': {
     masters: 1,

@@ -1,11 +1,11 @@
 import { type History, muster } from './history.js';
 
-type Chapter = Pick<History, 'events'> & { name: string };
+type Replay = Pick<History, 'events'> & { name: string };
 
 const FIRST_FILE = { masters: 3, workers: 1 };
 
 /** Short histories for the lab. Each begins where the one before it ends, so that one cluster serves them all. */
-export const chapters: Chapter[] = [
+export const replays: Replay[] = [
   {
     name: 'a dead master stops the removal of a live one, and is forced out',
     events: [
@@ -26,6 +26,6 @@ export const chapters: Chapter[] = [
   },
 ];
 
-export function historyUpTo(chapter: Chapter): History {
-  return { ...FIRST_FILE, events: chapters.slice(0, chapters.indexOf(chapter) + 1).flatMap(({ events }) => events) };
+export function historyUpTo(replay: Replay): History {
+  return { ...FIRST_FILE, events: replays.slice(0, replays.indexOf(replay) + 1).flatMap(({ events }) => events) };
 }

@@ -26,17 +26,17 @@ async function checkHistories(count = 100_000, seed = randomInt(2 ** 31)) {
 }
 
 async function killMutants() {
-  const planted = await (await import('./plant.js')).plantMutants();
+  const planted = await (await import('./mutant-loader.js')).plantMutants();
   let caught = 0;
   for (const mutant of mutants) {
     try {
-      console.log(`✓ ${mutant.fault}\n    ${await planted.kill(mutant)}`);
+      console.log(`✓ ${mutant.bug}\n    ${await planted.kill(mutant)}`);
       caught++;
     } catch (error) {
-      console.log(`✗ ${mutant.fault}\n    ${messageOf(error)}`);
+      console.log(`✗ ${mutant.bug}\n    ${messageOf(error)}`);
       process.exitCode = 1;
     }
   }
   await planted.close();
-  console.log(`\n${caught} of ${mutants.length} planted faults were caught.`);
+  console.log(`\n${caught} of ${mutants.length} planted bugs were caught.`);
 }

@@ -3,7 +3,7 @@ import { explore } from './explore.js';
 import { muster } from './history.js';
 import { check, finalState } from './play.js';
 import { regressions } from './regressions.js';
-import { chapters, historyUpTo } from './replays.js';
+import { historyUpTo, replays } from './replays.js';
 
 describe('the simulation', () => {
   it('keeps every promise, and reaches the file, in 1,000 histories', { timeout: 600_000 }, async () => {
@@ -27,7 +27,7 @@ describe('the simulation', () => {
         wait,
         watch,
         wait,
-        { do: 'doom next job', host: 4, after: 1 },
+        { do: 'fail next job', host: 4, after: 1 },
         watch,
         { do: 'unlist', host: 3 },
         apply,
@@ -40,7 +40,7 @@ describe('the simulation', () => {
   });
 
   it('knows how the histories for the lab end', async () => {
-    expect(await finalState(historyUpTo(chapters.at(-1)))).toEqual({
+    expect(await finalState(historyUpTo(replays.at(-1)))).toEqual({
       nodes: ['h1', 'h2', 'h4'],
       members: ['h1', 'h2'],
       fences: [],

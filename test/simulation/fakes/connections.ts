@@ -7,7 +7,7 @@ import { fakeControlPlane } from './control-plane.js';
 import { fake } from './fake.js';
 import { connect, logIn } from './machine.js';
 
-/** Stands for `openConnections`: everything outside the process. */
+/** Stands in for `openConnections`: everything outside the process. */
 export function fakeConnections(command: Command, pins: Map<string, string>, record: () => ClusterRecord): Connections {
   const { site, run } = command;
   const targets = new SshTargets(record, pins);
@@ -43,7 +43,7 @@ export function fakeConnections(command: Command, pins: Map<string, string>, rec
 function powerOff(command: Command, text: string, address: string) {
   if (text === 'false') return 'ended with exit code 1';
   const host = command.site.at(address);
-  command.tell('change', 'power off', host);
+  command.report('change', 'power off', host);
   host.powerOff();
   return undefined;
 }

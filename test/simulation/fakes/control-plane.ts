@@ -4,7 +4,7 @@ import { NoRoute } from '../../../src/model/no-route.js';
 import type { ObservedNode } from '../../../src/model/observed.js';
 import { messageOf, OperatorError } from '../../../src/model/problem.js';
 import type { SshTarget } from '../../../src/model/shell.js';
-import type { Cluster, Node, Seat, Shared } from '../model/cluster.js';
+import type { Cluster, Node, Member, Shared } from '../model/cluster.js';
 import type { Host } from '../model/host.js';
 import { toDocuments } from '../model/settings.js';
 import type { Command } from '../referee.js';
@@ -21,20 +21,20 @@ export interface Api {
   write<Reply>(what: string, node: string | undefined, effect: Effect<Reply>): Promise<Reply | undefined>;
 }
 
-/** Stands for `Kube` and `Etcd`, which are reached through the first of the `masters` that lets us in and serves. */
+/** Stands in for `Kube` and `Etcd`, which are reached through the first of the `masters` that lets us in and serves. */
 export function fakeControlPlane(command: Command, findCluster: () => Cluster, masters: () => SshTarget[]) {
   const { site, run } = command;
   const serves = (cluster: Cluster, host: Host) => cluster.isServedBy(host);
   const runsEtcd = (cluster: Cluster, host: Host) =>
-    cluster.seatOf(host)?.learner === false && cluster.answers(cluster.seatOf(host));
+    cluster.memberOf(host)?.learner === false && cluster.answers(cluster.memberOf(host));
   const takesWrites = (cluster: Cluster, host: Host) => runsEtcd(cluster, host) && cluster.hasQuorum();
 
-  function route<Reply>(effect: Effect<Reply>, isFit = serves) {
+  function route<Reply>(effect: Effect<Reply>, canServe = serves) {
     const cluster = findCluster();
     const failures = [];
     for (const master of masters()) {
       const { failure } = logIn(command, master);
-      if (!failure && cluster && isFit(cluster, site.at(master.address))) return effect(cluster, master);
+      if (!failure && cluster && canServe(cluster, site.at(master.address))) return effect(cluster, master);
       failures.push(failure ? sshError(failure) : new Error(`${master.address} refuses the connection.`));
     }
     throw new NoRoute('the control plane', failures);
@@ -43,7 +43,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
     <Reply>(what: string, node: string | undefined, effect: Effect<Reply>): Effect<Reply> =>
     (cluster, master) => {
       const host = site.hosts.find(({ name }) => name === node);
-      command.tell('change', what, host);
+      command.report('change', what, host);
       return run.ignores(what) ? undefined : effect(cluster, master);
     };
   const api: Api = {
@@ -56,7 +56,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
   const writeShared = <Key extends keyof Shared>(key: Key, value: Shared[Key]['value'], version?: string) =>
     run.background(() =>
       route((cluster) => {
-        command.tell('lock');
+        command.report('lock');
         if (cluster.shared[key].version !== version) return undefined;
         const written = { version: cluster.newId(), value };
         cluster.shared = { ...cluster.shared, [key]: written };
@@ -83,7 +83,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
         api.read((cluster) =>
           [...cluster.nodes.values()]
             .filter(({ host }) => (name ?? host.name) === host.name)
-            .map((node) => asLive(node, cluster, site.now)),
+            .map((node) => toObserved(node, cluster, site.now)),
         ),
       setCordon: (name: string, cordoned: boolean) =>
         api.write(cordoned ? 'cordon' : 'uncordon', name, ({ nodes }) => {
@@ -116,15 +116,15 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
     storage: fake<Kube['storage']>(command, 'Storage', { volumes: none, attachments: none }),
   });
 
-  const onEtcd = <Reply>(effect: Effect<Reply>, isFit = takesWrites) => run.call(() => route(effect, isFit));
+  const onEtcd = <Reply>(effect: Effect<Reply>, canServe = takesWrites) => run.call(() => route(effect, canServe));
   const etcd = fake<Etcd>(command, 'Etcd', {
     observe: (unprobed?: string) =>
-      onEtcd((cluster) => (command.tell('viewEtcd'), viewOf(cluster, unprobed)), runsEtcd),
-    members: () => onEtcd(({ seats }) => seats.map(asListed)),
+      onEtcd((cluster) => (command.report('observeEtcd'), observeMembers(cluster, unprobed)), runsEtcd),
+    members: () => onEtcd(({ members }) => members.map(toListed)),
     removeMember: (id: string) =>
       onEtcd((cluster, master) => {
-        const name = cluster.seats.find((seat) => seat.id === id)?.host.name;
-        command.tell('removeMember', id);
+        const name = cluster.members.find((member) => member.id === id)?.host.name;
+        command.report('removeMember', id);
         changing('remove member', name, () => {
           try {
             cluster.removeMember(id);
@@ -140,21 +140,21 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
   return { kube, etcd };
 }
 
-function viewOf(cluster: Cluster, unprobed?: string) {
+function observeMembers(cluster: Cluster, unprobed?: string) {
   const quorum = cluster.hasQuorum();
   const leader = quorum && cluster.voters.find(cluster.runs);
-  const members = cluster.seats.map((seat) => {
-    const answers = seat.id !== unprobed && cluster.answers(seat);
-    return { ...asListed(seat), leader: seat === leader, answers, healthy: answers && quorum && !seat.learner };
+  const members = cluster.members.map((member) => {
+    const answers = member.id !== unprobed && cluster.answers(member);
+    return { ...toListed(member), leader: member === leader, answers, healthy: answers && quorum && !member.learner };
   });
   return { quorum, members };
 }
 
-function asListed({ id, name, host, learner }: Seat) {
+function toListed({ id, name, host, learner }: Member) {
   return { id, name, peerUrls: [`https://${host.address}:2380`], learner };
 }
 
-function asLive(node: Node, cluster: Cluster, now: number): ObservedNode {
+function toObserved(node: Node, cluster: Cluster, now: number): ObservedNode {
   const { host, uid, machineId, master, cordoned, renewedAt } = node;
   const ready = cluster.looksReady(node, now);
   return {

@@ -4,8 +4,8 @@ import type { Command } from '../referee.js';
 const PROBED = ['then', 'toJSON'];
 
 /**
- * Passes `members` off as the real thing. The use of a member that it lacks fails the history by name, even where
- * the product catches the error and calls the answer unknown.
+ * Stands in for a real class. Using a member that it lacks fails the history and names the member, even where the
+ * product catches the error and treats the answer as unknown.
  */
 export function fake<Real extends object>(command: Command, name: string, members: Partial<NoInfer<Real>>): Real {
   return new Proxy(members as Real, {

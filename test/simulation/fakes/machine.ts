@@ -22,12 +22,12 @@ export function logIn(command: Command, { address, logins, pinnedKey }: SshTarge
   const host = command.site.at(address);
   if (!host.isReachable || !command.run.hasLink) return { failure: 'unreachable' } as const;
   if (pinnedKey !== undefined && pinnedKey !== host.hostKey) return { failure: 'host-key-changed' } as const;
-  command.tell('login', host);
+  command.report('login', host);
   const login = logins.find(({ password }) => password === host.password);
   return login ? { login } : ({ failure: 'login-refused' } as const);
 }
 
-/** Stands for `Machine`. */
+/** Stands in for `Machine`. */
 export function connect(command: Command, target: SshTarget) {
   const { site, run } = command;
   const host = site.at(target.address);
@@ -39,21 +39,21 @@ export function connect(command: Command, target: SshTarget) {
     if (!host.isReachable || host.boots !== boots || !run.hasLink) throw sshError('disconnected');
     return effect();
   };
-  const look = <Reply>(effect: () => Reply) => run.call(() => overSsh(effect));
+  const read = <Reply>(effect: () => Reply) => run.call(() => overSsh(effect));
   const change = <Reply>(what: string, effect: () => Reply) =>
-    look(() => (command.tell('change', what, host), effect()));
+    read(() => (command.report('change', what, host), effect()));
 
   /** `begin` is called on the host, and returns the job's stages. */
   async function runJob(what: string, begin: () => Iterator<void>) {
     const job = await change(what, () => (run.ignores(what) ? undefined : host.start(begin())));
-    while (job && (await look(() => host.job === job && (host.advanceJob(), host.job === job))));
+    while (job && (await read(() => host.job === job && (host.advanceJob(), host.job === job))));
     if (job?.error) throw commandFailed(job.error.message);
   }
 
   const upgrader = fake<Machine['upgrader']>(command, 'Upgrader', {
-    inspectParts: () => look(() => inspectParts(site, host)),
-    findMissing: () => look(() => []),
-    readError: (part: Part) => look(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
+    inspectParts: () => read(() => inspectParts(site, host)),
+    findMissing: () => read(() => []),
+    readError: (part: Part) => read(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
     restartKubelet: () => change('restart kubelet', () => host.restart(['kubelet'])),
     reconfigure: ({ documents }, components, undoAfterMs) =>
       runJob('reconfigure', () => {
@@ -63,7 +63,7 @@ export function connect(command: Command, target: SshTarget) {
           ...(components.includes('kubelet') && { kubelet }),
           ...(components.includes('control-plane') && controlPlane),
         };
-        command.tell('reconfigure', host, settings);
+        command.report('reconfigure', host, settings);
         return jobs.reconfigure(site, host, settings, undoAfterMs);
       }),
     commit: (name) =>
@@ -84,12 +84,12 @@ export function connect(command: Command, target: SshTarget) {
 
   const certificates = fake<Machine['certificates']>(command, 'Certificates', {
     served: (name: string) =>
-      look(() => (host.runs('kube-apiserver') ? { ...host.disk.certificate, name, isCa: false } : undefined)),
+      read(() => (host.runs('kube-apiserver') ? { ...host.disk.certificate, name, isCa: false } : undefined)),
     renewControlPlane: () => runJob('renew certificates', () => jobs.renewCertificates(host)),
   });
 
   const etcd = fake<Machine['etcd']>(command, 'LocalEtcd', {
-    readBackupFiles: () => look(() => ({})),
+    readBackupFiles: () => read(() => ({})),
     recover: () => runJob('recover etcd', () => jobs.rebuildEtcd(host)),
     receive: (_token, _files, snapshot) => change('upload backup', () => void (host.upload = snapshot as Snapshot)),
     stop: () => runJob('stop etcd', () => jobs.stopControlPlane(host)),
@@ -104,25 +104,25 @@ export function connect(command: Command, target: SshTarget) {
 
   return fake<Machine>(command, 'Machine', {
     ...{ hostKey, login, upgrader, certificates, etcd },
-    runtime: fake<Machine['runtime']>(command, 'Runtime', { findDeadSocket: () => look(() => undefined) }),
-    inspect: (_, withFitness: boolean) => look(() => inspect(site, host, withFitness)),
-    probe: (addresses: string[]) => look(() => addresses.filter((address) => site.at(address).isConnected)),
+    runtime: fake<Machine['runtime']>(command, 'Runtime', { findDeadSocket: () => read(() => undefined) }),
+    inspect: (_, withJoinFacts: boolean) => read(() => inspect(site, host, withJoinFacts)),
+    probe: (addresses: string[]) => read(() => addresses.filter((address) => site.at(address).isConnected)),
     lock: (holder, action) =>
       run.background(() =>
         overSsh(() => {
-          const rival = lockHolder(site, host);
-          if (rival && rival.folder !== holder.folder) return rival;
-          command.tell('lock');
+          const other = lockHolder(site, host);
+          if (other && other.folder !== holder.folder) return other;
+          command.report('lock');
           host.lock = action === 'take' ? { holder, at: site.now } : undefined;
         }),
       ),
-    awaitJob: () => look(() => host.finishJob()),
+    awaitJob: () => read(() => host.finishJob()),
     stopJob: () => change('stop job', () => void (host.job = undefined)),
-    uploadCertificates: () => look(() => command.tell('change', 'upload certificates')),
+    uploadCertificates: () => read(() => command.report('change', 'upload certificates')),
     takeInventory: () => change('take inventory', () => (host.inventory = [...host.ownFiles])),
     join: (order) => runJob('join', () => (order.credentials ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order)),
     wipe: (_, { scope }) =>
-      runJob('wipe', () => (command.tell('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
+      runJob('wipe', () => (command.report('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
     updateBalancer: (balancer) => change('update balancer', () => void (host.disk && (host.disk.balancer = balancer))),
   });
 }
@@ -131,7 +131,7 @@ function lockHolder({ now }: Site, { lock }: Host) {
   return now - lock?.at < LOCK_MS ? lock.holder : undefined;
 }
 
-function inspect(site: Site, host: Host, withFitness: boolean): HostFacts {
+function inspect(site: Site, host: Host, withJoinFacts: boolean): HostFacts {
   const { disk, address } = host;
   const { version } = site;
   const joinFacts = { kubeadm: version, kubelet: version, criSocket: CRI_SOCKET, architecture: 'amd64' };
@@ -150,15 +150,15 @@ function inspect(site: Site, host: Host, withFitness: boolean): HostFacts {
       ? [{ name: '/etc/kubernetes/pki/apiserver.crt', isCa: false, ...disk.certificate }]
       : [],
     lockedBy: lockHolder(site, host),
-    joinFacts: withFitness ? { ...joinFacts, listeningPorts: [], swapOn: false, capacity: {} } : undefined,
+    joinFacts: withJoinFacts ? { ...joinFacts, listeningPorts: [], swapOn: false, capacity: {} } : undefined,
   };
 }
 
 function inspectParts({ now }: Site, host: Host): PartStatus[] {
   const { cluster, isStopped } = host.disk ?? {};
-  const seat = cluster?.seatOf(host);
+  const member = cluster?.memberOf(host);
   const isHealthy: Partial<Record<Part, boolean>> = {
-    etcd: seat !== undefined && cluster.runs(seat) && cluster.hasQuorum(),
+    etcd: member !== undefined && cluster.runs(member) && cluster.hasQuorum(),
     'kube-apiserver': cluster?.isServedBy(host) ?? false,
   };
   const parts: Part[] = ['kubelet', ...(host.isMaster && !isStopped ? CONTROL_PLANE_PARTS : [])];

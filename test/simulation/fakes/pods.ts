@@ -1,5 +1,5 @@
 import type { Pods } from '../../../src/kube/pods.js';
-import type { Pod as LivePod } from '../../../src/model/workload.js';
+import type { Pod as ObservedPod } from '../../../src/model/workload.js';
 import { GRACE_MS, type Pod } from '../model/deployment.js';
 import type { Command } from '../referee.js';
 import type { Api } from './control-plane.js';
@@ -8,12 +8,12 @@ import { fake } from './fake.js';
 const OWNER = { kind: 'Deployment', namespace: 'shop', name: 'web' };
 const LABELS = { app: 'web' };
 
-/** Stands for `Pods`. */
+/** Stands in for `Pods`. */
 export function fakePods(command: Command, api: Api) {
   const { site } = command;
   return fake<Pods>(command, 'Pods', {
     list: (node?: string) =>
-      api.read(({ deployment }) => deployment.pods.filter((pod) => (node ?? pod.node) === pod.node).map(asLive)),
+      api.read(({ deployment }) => deployment.pods.filter((pod) => (node ?? pod.node) === pod.node).map(toObserved)),
     budgets: () =>
       api.read(({ deployment: { replicas, disruptionsAllowed: allowed } }) =>
         replicas > 0 ? [{ namespace: 'shop', name: 'web', selector: { matchLabels: LABELS }, allowed }] : [],
@@ -23,15 +23,15 @@ export function fakePods(command: Command, api: Api) {
         owner: OWNER,
         wanted: replicas,
         available,
-        pods: pods.map(asLive),
+        pods: pods.map(toObserved),
       })),
-    evict: async ({ uid, node }: LivePod) =>
+    evict: async ({ uid, node }: ObservedPod) =>
       (await api.write('evict', node, ({ deployment }) => {
         const pod = deployment.pods.find((each) => each.uid === uid);
         if (pod?.isReady && deployment.disruptionsAllowed === 0) return { outcome: 'later', why: 'the budget' };
         if (pod) pod.deletionAt ??= site.now + GRACE_MS;
       })) ?? { outcome: 'accepted' },
-    delete: ({ uid, node }: LivePod, when: 'now' | 'gracefully') =>
+    delete: ({ uid, node }: ObservedPod, when: 'now' | 'gracefully') =>
       api.write('delete pod', node, ({ deployment }) => {
         const pod = deployment.pods.find((each) => each.uid === uid);
         if (when === 'now') deployment.pods = deployment.pods.filter((each) => each !== pod);
@@ -40,7 +40,7 @@ export function fakePods(command: Command, api: Api) {
   });
 }
 
-function asLive({ uid, node, isReady, deletionAt }: Pod): LivePod {
+function toObserved({ uid, node, isReady, deletionAt }: Pod): ObservedPod {
   return {
     ...{ namespace: 'shop', name: uid, uid, node, owner: OWNER, labels: LABELS },
     ...{ ready: isReady, finished: false, deletionAt, graceSeconds: GRACE_MS / 1000 },

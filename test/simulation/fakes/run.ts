@@ -22,7 +22,7 @@ interface Moment {
 }
 
 /** A crash comes before the call, and a lost reply after its effect. A lost link is our own, to every host. */
-export type Mishap =
+export type Fault =
   | (Moment & { what: 'crash' | 'lost-reply' })
   | (Moment & { what: 'lost-link'; seconds: number })
   | (Moment & { what: 'off' | 'reimage'; host: number })
@@ -32,9 +32,9 @@ const CALL_MS = 50;
 /** A job that a crash has left behind goes on by one stage in this many calls. */
 const CALLS_PER_STAGE = 12;
 /** A sleep may last longer than was asked, and long ones keep the polling cheap. */
-const SHORTEST_SLEEP_MS = 4000;
+const MIN_SLEEP_MS = 4000;
 /** A run that is still going after this long is killed. */
-export const LONGEST_RUN_MS = 3_600_000;
+export const MAX_RUN_MS = 3_600_000;
 
 export const sshError = (failure: SshFailure, offeredKey?: string) =>
   new SshError(failure, { message: `SSH: ${failure}.`, next: 'Check the host.' }, offeredKey);
@@ -47,16 +47,16 @@ export class Run {
   readonly killed: Promise<'killed'>;
   readonly began: number;
   /** When a host changed under this run, which no check that came before could know. */
-  upsetAt?: number;
+  hostLostAt?: number;
   isDead = false;
   private calls = 0;
-  private callsToMishap = Infinity;
+  private callsToFault = Infinity;
   private linkReturnsAt = 0;
   private kill: () => void;
 
   constructor(
     private readonly site: Site,
-    readonly mishap?: Mishap,
+    readonly fault?: Fault,
   ) {
     this.began = site.now;
     this.killed = new Promise((resolve) => (this.kill = () => resolve('killed')));
@@ -68,16 +68,15 @@ export class Run {
   }
 
   onStep(kind: Step['kind'] | undefined) {
-    const { mishap } = this;
-    if (mishap && 'at' in mishap && mishap.during === kind && this.callsToMishap === Infinity)
-      this.callsToMishap = mishap.at;
+    const { fault } = this;
+    if (fault && 'at' in fault && fault.during === kind && this.callsToFault === Infinity) this.callsToFault = fault.at;
   }
 
   ignores(effect: string) {
-    return this.mishap?.what === 'ignored' && this.mishap.effect === effect;
+    return this.fault?.what === 'ignored' && this.fault.effect === effect;
   }
 
-  /** Notes a fault of the simulation's own, which the product would take for a failure of the outside world. */
+  /** Records a bug in the simulation itself, which the product would take for a failure of the outside world. */
   reportDefect(text: string) {
     this.site.defects.push(text);
     return text;
@@ -90,29 +89,29 @@ export class Run {
   }
 
   async sleep(ms: number) {
-    await this.site.sleep(Math.max(ms, SHORTEST_SLEEP_MS));
+    await this.site.sleep(Math.max(ms, MIN_SLEEP_MS));
     await this.background(() => {});
   }
 
-  /** For calls that a timer repeats, such as a lock's. They are not counted, so that they shift no mishap. */
+  /** For calls that a timer repeats, such as a lock's. They are not counted, so that they shift no fault. */
   async background<Reply>(effect: () => Reply): Promise<Reply> {
     await undefined;
-    if (this.site.now - this.began > LONGEST_RUN_MS) this.end();
+    if (this.site.now - this.began > MAX_RUN_MS) this.end();
     return this.isDead ? never() : this.perform(effect);
   }
 
   async call<Reply>(effect: () => Reply, { isLocal = false } = {}): Promise<Reply> {
     await this.background(() => {});
-    const mishap = --this.callsToMishap === 0 ? this.mishap : undefined;
-    if (mishap?.what === 'crash') this.end();
+    const fault = --this.callsToFault === 0 ? this.fault : undefined;
+    if (fault?.what === 'crash') this.end();
     if (this.isDead) return never();
 
-    if (mishap?.what === 'lost-link') this.linkReturnsAt = this.site.now + mishap.seconds * 1000;
-    if (mishap && 'host' in mishap) {
-      const host = this.site.hosts[mishap.host - 1];
-      if (mishap.what === 'off') host.powerOff();
+    if (fault?.what === 'lost-link') this.linkReturnsAt = this.site.now + fault.seconds * 1000;
+    if (fault && 'host' in fault) {
+      const host = this.site.hosts[fault.host - 1];
+      if (fault.what === 'off') host.powerOff();
       else host.reinstall({ keepsKey: true });
-      this.upsetAt = this.site.now;
+      this.hostLostAt = this.site.now;
     }
     this.site.now += CALL_MS;
     if (++this.calls % CALLS_PER_STAGE === 0) {
@@ -120,7 +119,7 @@ export class Run {
       this.site.pass(0);
     }
     const reply = this.perform(effect);
-    if (mishap?.what === 'lost-reply' && !isLocal) throw sshError('disconnected');
+    if (fault?.what === 'lost-reply' && !isLocal) throw sshError('disconnected');
     return reply;
   }
 

@@ -18,7 +18,7 @@ export class StateFolder {
     this.record = { name: 'prod', lineage: `lineage-of-${id}`, serial: 0, hosts: new Map() };
   }
 
-  /** Stands for `ClusterFolder`, in one run. */
+  /** Stands in for `ClusterFolder`, in one run. */
   openFor(command: Command) {
     const { run } = command;
     return fake<ClusterFolder>(command, 'ClusterFolder', {
@@ -37,7 +37,7 @@ export class StateFolder {
     const { site, run } = command;
     const { who, folder, at } = revision;
     const save = (record: ClusterRecord) => {
-      command.tell('save', this.record, record);
+      command.report('save', this.record, record);
       site.record = this.record = record;
     };
     const store: FileStore = fake<FileStore>(command, 'FileStore', {

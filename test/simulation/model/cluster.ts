@@ -4,7 +4,7 @@ import { Deployment } from './deployment.js';
 import type { Host } from './host.js';
 import type { Settings } from './settings.js';
 
-export interface Seat {
+export interface Member {
   id: string;
   host: Host;
   /** Empty until the member has started. */
@@ -37,9 +37,9 @@ export interface Snapshot extends AsyncIterable<Uint8Array> {
 const RENEWAL_MS = 10_000;
 const NOT_READY_AFTER_MS = 40_000;
 
-/** What one `kubeadm init` begins: an etcd under etcd's own rules, and the objects that it stores. */
+/** What one `kubeadm init` creates: an etcd that follows etcd's rules, and the objects that it stores. */
 export class Cluster {
-  seats: Seat[] = [];
+  members: Member[] = [];
   nodes = new Map<string, Node>();
   fences = new Map<string, Fence>();
   deployment = new Deployment();
@@ -53,10 +53,10 @@ export class Cluster {
   ) {}
 
   get voters() {
-    return this.seats.filter(({ learner }) => !learner);
+    return this.members.filter(({ learner }) => !learner);
   }
 
-  readonly runs = ({ id, host }: Seat) =>
+  readonly runs = ({ id, host }: Member) =>
     host.isConnected &&
     host.disk?.cluster === this &&
     host.disk.memberId === id &&
@@ -67,29 +67,31 @@ export class Cluster {
     return voters.filter(this.runs).length * 2 > voters.length;
   }
 
-  readonly answers = (seat: Seat) => this.runs(seat) && (!seat.host.awaitsQuorum || this.hasQuorum());
+  readonly answers = (member: Member) => this.runs(member) && (!member.host.awaitsQuorum || this.hasQuorum());
 
-  seatOf(host: Host) {
-    return this.seats.find(({ id }) => host.disk?.cluster === this && id === host.disk.memberId);
+  memberOf(host: Host) {
+    return this.members.find(({ id }) => host.disk?.cluster === this && id === host.disk.memberId);
   }
 
   /** An API server talks only to the etcd on its own host. */
   isServedBy(host: Host) {
-    const seat = this.seatOf(host);
-    return seat !== undefined && !seat.learner && this.runs(seat) && host.runs('kube-apiserver') && this.hasQuorum();
+    const member = this.memberOf(host);
+    return (
+      member !== undefined && !member.learner && this.runs(member) && host.runs('kube-apiserver') && this.hasQuorum()
+    );
   }
 
   get isServed() {
-    return this.seats.some(({ host }) => this.isServedBy(host));
+    return this.members.some(({ host }) => this.isServedBy(host));
   }
 
   get schedules() {
-    return this.seats.some(({ host }) => this.isServedBy(host) && host.runs('kube-scheduler'));
+    return this.members.some(({ host }) => this.isServedBy(host) && host.runs('kube-scheduler'));
   }
 
   /** Its kubelet is alive and is heard, whatever the Node's last report says. */
   isAlive({ host }: Node) {
-    return host.disk?.cluster === this && host.runs('kubelet') && this.hears(host);
+    return host.disk?.cluster === this && host.runs('kubelet') && this.isReachedBy(host);
   }
 
   isInService(node: Node) {
@@ -114,47 +116,50 @@ export class Cluster {
   }
 
   /** Both `kubeadm init` and a recovery leave a cluster of one. */
-  beginEtcd(host: Host) {
-    this.seats = [{ id: this.newId(), host, name: host.name, learner: false }];
-    host.disk.memberId = this.seats[0].id;
+  startEtcd(host: Host) {
+    this.members = [{ id: this.newId(), host, name: host.name, learner: false }];
+    host.disk.memberId = this.members[0].id;
   }
 
   addLearner(host: Host) {
     if (!this.voters.every(this.runs)) throw new Error('etcdserver: unhealthy cluster');
-    if (this.seats.some(({ learner }) => learner)) throw new Error('etcdserver: too many learner members in cluster');
-    if (this.seats.some((seat) => seat.host === host)) throw new Error('etcdserver: Peer URLs already exists');
-    const seat = { id: this.newId(), host, name: '', learner: true };
-    this.seats.push(seat);
-    return seat;
+    if (this.members.some(({ learner }) => learner)) throw new Error('etcdserver: too many learner members in cluster');
+    if (this.members.some((member) => member.host === host)) throw new Error('etcdserver: Peer URLs already exists');
+    const member = { id: this.newId(), host, name: '', learner: true };
+    this.members.push(member);
+    return member;
   }
 
-  promote(seat: Seat) {
-    if (!this.seats.includes(seat) || !this.runs(seat) || !this.hasQuorum()) throw new Error('etcdserver: not in sync');
-    seat.learner = false;
+  promote(member: Member) {
+    if (!this.members.includes(member) || !this.runs(member) || !this.hasQuorum())
+      throw new Error('etcdserver: not in sync');
+    member.learner = false;
   }
 
   survivesWithout(id: string) {
-    return this.hasQuorum(this.voters.filter((seat) => seat.id !== id));
+    return this.hasQuorum(this.voters.filter((member) => member.id !== id));
   }
 
   removeMember(id: string) {
-    if (!this.seats.some((seat) => seat.id === id)) throw new Error('etcdserver: member not found');
+    if (!this.members.some((member) => member.id === id)) throw new Error('etcdserver: member not found');
     if (!this.survivesWithout(id)) throw new Error('etcdserver: unhealthy cluster');
-    this.seats = this.seats.filter((seat) => seat.id !== id);
+    this.members = this.members.filter((member) => member.id !== id);
   }
 
   /** A master's kubelet talks to its own API server, and a worker's to those in its balancer. */
-  hears(host: Host) {
+  isReachedBy(host: Host) {
     if (!host.isConnected || this.fences.has(host.name)) return false;
     const { balancer } = host.disk;
     if (!balancer) return this.isServedBy(host);
-    return this.seats.some((seat) => balancer.masters.includes(seat.host.address) && this.isServedBy(seat.host));
+    return this.members.some(
+      (member) => balancer.masters.includes(member.host.address) && this.isServedBy(member.host),
+    );
   }
 
   /** A kubelet registers once each time that it starts, and from then on only renews its lease. */
   heartbeat(host: Host, now: number) {
     if (this.isServedBy(host)) host.awaitsQuorum = false;
-    if (!this.hears(host)) return;
+    if (!this.isReachedBy(host)) return;
     const { name, machineId } = host;
     if (!host.hasRegistered) {
       const known = this.nodes.get(name) ?? { uid: this.newId(), cordoned: false, master: !host.disk.balancer };

@@ -75,7 +75,7 @@ export class Host {
   lock?: { holder: LockHolder; at: number };
   wasWiped = false;
   job?: Job;
-  /** Dooms the next job. */
+  /** The number of stages after which the next job fails. */
   nextFailsAfter = Infinity;
 
   constructor(

@@ -9,10 +9,10 @@ export function* kubeadmInit(site: Site, host: Host, { lineage, documents }: Kub
   const disk = claim(host, lineage);
   yield;
   disk.settings = fromDocuments(documents);
-  disk.cluster = site.beginCluster(disk.settings);
+  disk.cluster = site.createCluster(disk.settings);
   disk.certificate = host.newCertificate();
   yield;
-  disk.cluster.beginEtcd(host);
+  disk.cluster.startEtcd(host);
   if (isFatal(disk.settings)) throw new Error('the control plane did not become healthy');
   yield* startKubelet(site, host);
 }
@@ -29,12 +29,12 @@ export function* kubeadmJoin(site: Site, host: Host, { lineage, balancer, via }:
   if (!balancer) {
     disk.certificate = host.newCertificate();
     yield;
-    const seat = cluster.addLearner(host);
+    const member = cluster.addLearner(host);
     yield;
-    disk.memberId = seat.id;
-    seat.name = host.name;
+    disk.memberId = member.id;
+    member.name = host.name;
     yield;
-    cluster.promote(seat);
+    cluster.promote(member);
   }
   yield* startKubelet(site, host);
 }
@@ -57,7 +57,7 @@ export function* wipe(host: Host, scope: WipeScope) {
 
 export function* rebuildEtcd(host: Host) {
   yield;
-  host.disk.cluster.beginEtcd(host);
+  host.disk.cluster.startEtcd(host);
   // etcd is a static pod, so its host has a kubelet however early the join ended, and the job restarts that.
   Object.assign(host.disk, { hasKubelet: true, isStopped: false });
   host.hasRegistered = false;

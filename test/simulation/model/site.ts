@@ -33,7 +33,7 @@ export class Site {
     return this.hosts.find((host) => host.address === address);
   }
 
-  beginCluster(settings: Settings) {
+  createCluster(settings: Settings) {
     this.clusters.push(new Cluster(`ca-${this.clusters.length + 1}`, settings));
     return this.clusters.at(-1);
   }

@@ -1,17 +1,17 @@
-import { formatText } from '../../../src/model/advice.js';
+import { advises } from '../advice.js';
 import type { Host } from '../model/host.js';
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
 const REMOVALS = ['cordon', 'evict', 'raise fence', 'remove member', 'mark out of service', 'delete Node', 'wipe'];
-const LAST_RESORTS = /muster (reset|etcd recover)|etcd restore/;
+const LAST_RESORTS = ['reset', 'etcd recover', 'etcd restore'] as const;
 
-export const unknownIsNeverAbsent: Promised = {
+export const unknownIsNeverAbsent: PromiseCheck = {
   number: 1,
   name: 'unknown is never absent',
-  check({ site, run, line, listed, operator }, require, { attestedOff }) {
-    /** Members that the file lists in their role, and that the command does not name. */
+  check({ site, run, line, listed, operator }, require, { confirmedOff }) {
+    /** Joined hosts that the file lists in their role, and that the command does not name. */
     let staying: Host[] = [];
-    let members: Host[] = [];
+    let joinedHosts: Host[] = [];
     let runningPods: string[] = [];
     let didWork = false;
 
@@ -22,7 +22,7 @@ export const unknownIsNeverAbsent: Promised = {
           site.cluster?.isServedBy(host) &&
           host.formerId === undefined &&
           listed.has(host.address) &&
-          members.includes(host),
+          joinedHosts.includes(host),
       );
 
     return {
@@ -30,18 +30,20 @@ export const unknownIsNeverAbsent: Promised = {
         const { name, words, flags } = line;
         const recorded = (host: Host) => site.record.hosts.get(host.address);
         const named = [flags.rejoin, flags.with, flags['accept-new-host-key'], /^node re/.test(name) && words].flat();
-        members = site.hosts.filter((host) => host.disk && recorded(host)?.phase === 'joined');
+        joinedHosts = site.hosts.filter((host) => host.disk && recorded(host)?.phase === 'joined');
         didWork = works() && !site.record.recovery && !site.record.restore;
         if (['watch', 'reset', 'etcd recover', 'etcd restore'].includes(name)) return;
-        staying = members.filter(
+        staying = joinedHosts.filter(
           (host) => listed.get(host.address) === recorded(host).role && !named.includes(host.address),
         );
         runningPods = site.cluster?.deployment.pods.map(({ uid }) => uid) ?? [];
       },
       plan({ blocked }) {
-        const advice = blocked.find(({ code, next }) => code !== 'last-master' && LAST_RESORTS.test(formatText(next)));
+        const advice = blocked.find(
+          ({ code, next }) => code !== 'last-master' && LAST_RESORTS.some((name) => advises(next, name)),
+        );
         const isFine =
-          didWork && works() && run.upsetAt === undefined && operator.folder.record.serial >= site.record.serial;
+          didWork && works() && run.hostLostAt === undefined && operator.folder.record.serial >= site.record.serial;
         require(!advice || !isFine, `${advice?.code} suggests a last resort for a cluster that works`);
       },
       change(what, host) {
@@ -51,10 +53,10 @@ export const unknownIsNeverAbsent: Promised = {
         const node = site.cluster?.nodes.get(host.name);
         if (what === 'mark out of service' || what === 'delete pod') {
           const mayRun = node && host.disk.hasKubelet && [host.machineId, host.formerId].includes(node.machineId);
-          const isOff = attestedOff.has(host.machineId) || attestedOff.has(host.formerId);
+          const isOff = confirmedOff.has(host.machineId) || confirmedOff.has(host.formerId);
           require(!mayRun || isOff, `nobody has said that ${host.name} is off, and yet: ${what}`);
         }
-        if (what === 'wipe' && node && members.includes(host) && site.cluster.isInService(node)) {
+        if (what === 'wipe' && node && joinedHosts.includes(host) && site.cluster.isInService(node)) {
           const pod = site.cluster.deployment.podsOn(host.name).find(({ uid }) => runningPods.includes(uid));
           require(!pod, `${host.name} is wiped while it runs ${pod?.uid}`);
         }

@@ -1,9 +1,9 @@
 import type { Step } from '../../../src/model/step.js';
 import type { Settings } from '../model/settings.js';
 import { Site } from '../model/site.js';
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
-export const successIsObserved: Promised = {
+export const successIsObserved: PromiseCheck = {
   number: 3,
   name: 'success is observed',
   check({ site, run, operator }, require) {
@@ -11,7 +11,7 @@ export const successIsObserved: Promised = {
       event(event, step) {
         if (event.event !== 'step-finished' || event.outcome !== 'done' || !step) return;
         // A host that is lost in mid-run takes with it what was true of it.
-        const isLost = run.upsetAt !== undefined && run.mishap['host'] === site.at(step.host)?.n;
+        const isLost = run.hostLostAt !== undefined && run.fault['host'] === site.at(step.host)?.n;
         const isTrue = hasHappened(step, site, operator.clusterfile.settings, run.began);
         require(isTrue || isLost, `${step.kind} on ${step.name} is called done, and has not happened`);
       },
@@ -26,7 +26,7 @@ function hasHappened(step: Step, site: Site, wanted: Settings, began: number) {
   switch (step.kind) {
     case 'init':
     case 'join':
-      return node && !node.isUnready && (step.role === 'node' || cluster.voters.some((seat) => seat.host === host));
+      return node && !node.isUnready && (step.role === 'node' || cluster.voters.some((member) => member.host === host));
     case 'cordon':
       return !node || node.cordoned;
     case 'uncordon':
@@ -35,7 +35,7 @@ function hasHappened(step: Step, site: Site, wanted: Settings, began: number) {
     case 'drain':
       return !node || cluster.deployment.podsOn(step.name).length === 0;
     case 'etcd-member-remove':
-      return !cluster.seats.some(({ id }) => id === step.memberId);
+      return !cluster.members.some(({ id }) => id === step.memberId);
     case 'ssh-cleanup':
       return host.disk === undefined;
     case 'delete-node':
@@ -47,7 +47,7 @@ function hasHappened(step: Step, site: Site, wanted: Settings, began: number) {
       return cluster.fences.has(step.name) === (step.kind === 'fence');
     case 'etcd-recover':
     case 'etcd-restore':
-      return cluster.seats.length === 1 && cluster.isServedBy(host);
+      return cluster.members.length === 1 && cluster.isServedBy(host);
     case 'renew-certificates':
       return Number(host.disk?.certificate.serial.split('-')[1]) >= began;
     case 'upload-config':

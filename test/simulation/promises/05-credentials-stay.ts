@@ -1,7 +1,7 @@
 import type { HostRecord } from '../../../src/model/record.js';
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
-export const credentialsStay: Promised = {
+export const credentialsStay: PromiseCheck = {
   number: 5,
   name: 'credentials stay on record',
   check({ site }, require, { forgotten }) {

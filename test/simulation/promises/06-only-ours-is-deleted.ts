@@ -1,15 +1,15 @@
 import { filesTaken } from '../model/jobs.js';
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
 const ON_MEMBERS = ['update balancer', 'reconfigure', 'renew certificates', 'restart kubelet', 'stop etcd'];
 
-export const onlyOursIsDeleted: Promised = {
+export const onlyOursIsDeleted: PromiseCheck = {
   number: 6,
   name: "only what is this cluster's is deleted",
-  check({ site }, require, { enlisted }) {
+  check({ site }, require, { joined }) {
     return {
       wipe(host, scope) {
-        require(enlisted.has(host.machineId), `${host.name} is wiped, and is not the machine that joined`);
+        require(joined.has(host.machineId), `${host.name} is wiped, and is not the machine that joined`);
         const [taken] = filesTaken(host, scope);
         require(!taken, `the wipe of ${host.name} takes the operator's ${taken}`);
       },

@@ -1,13 +1,13 @@
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
 /** A failure that names no next step is a bug of ours. */
 export const UNEXPLAINED = 'a failure is not explained';
 
 /**
- * Most of this takes several commands to see. `play` holds a command that is killed and run again against one that
- * was never killed, and `settle` requires that muster's own advice leads from any history to what the file says.
+ * Most of this takes several commands to see. `play` compares a command that is killed and run again with one that
+ * was never killed, and `converge` requires that muster's own advice leads from any history to what the file says.
  */
-export const canBeKilled: Promised = {
+export const canBeKilled: PromiseCheck = {
   number: 7,
   name: 'it can be killed at any moment',
   check({ site, line, operator }, require) {
@@ -17,7 +17,7 @@ export const canBeKilled: Promised = {
         require(false, `${UNEXPLAINED}, in ${event.kind} on ${event.name}: ${event.problem.message}`);
       },
       end(exit) {
-        if (line.name !== 'apply' || line.isLook || exit !== 'done') return;
+        if (line.name !== 'apply' || line.isReadOnly || exit !== 'done') return;
         for (const { address, name, failure } of site.record.hosts.values())
           require(!failure || operator.file.has(address), `the failure of ${name} outlives its place in the file`);
       },

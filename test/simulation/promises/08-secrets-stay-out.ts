@@ -1,10 +1,10 @@
 import { gunzipSync } from 'node:zlib';
 import { PASSWORD } from '../model/host.js';
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
 const checkedCopies = new WeakSet<object>();
 
-export const secretsStayOut: Promised = {
+export const secretsStayOut: PromiseCheck = {
   number: 8,
   name: 'secrets stay out',
   check({ site, operator }, require, { acceptedKeys }) {

@@ -1,8 +1,8 @@
 import type { Step } from '../../../src/model/step.js';
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
-/** `play` also holds the plan of a dry run against that of the command which follows it. */
-export const thePrintedPlanRuns: Promised = {
+/** `play` also compares the plan of a dry run with that of the command which follows it. */
+export const thePrintedPlanRuns: PromiseCheck = {
   number: 9,
   name: 'looking changes nothing, and the printed plan runs',
   check(command, require, memory) {
@@ -10,7 +10,7 @@ export const thePrintedPlanRuns: Promised = {
     const running = new Set<Step>();
     const done = new Set<number>();
     let printed: readonly Step[] = [];
-    const requireWriter = (what: string) => require(!line.isLook, `a command that only looks does this: ${what}`);
+    const requireWriter = (what: string) => require(!line.isReadOnly, `a read-only command does this: ${what}`);
 
     return {
       plan({ steps }) {
@@ -20,7 +20,7 @@ export const thePrintedPlanRuns: Promised = {
       event(event, step) {
         if (event.event === 'step-started') {
           const isDue = step?.after.every((id) => done.has(id));
-          require(isDue, `${event.kind} begins on ${event.name} out of turn`);
+          require(isDue, `${event.kind} begins on ${event.name} before the steps that it follows`);
           running.add(step);
         } else if (event.event === 'step-finished') {
           running.delete(step);
@@ -33,8 +33,8 @@ export const thePrintedPlanRuns: Promised = {
         // `reconcile` works on the Nodes and fences of all hosts.
         const isPlanned = [...running].some((step) => step.host === host?.address || step.kind === 'reconcile');
         require(!host || isPlanned, `no step of the plan does this to ${host?.name}: ${what}`);
-        const rival = memory.writer !== command && memory.writer?.run.isDead === false;
-        require(!rival, `a teammate's plan is running, and yet: ${what}`);
+        const isAnotherRunning = memory.writer !== command && memory.writer?.run.isDead === false;
+        require(!isAnotherRunning, `a teammate's plan is running, and yet: ${what}`);
         memory.writer = command;
       },
       lock: () => requireWriter('write to a lock'),
@@ -42,7 +42,7 @@ export const thePrintedPlanRuns: Promised = {
       editFile: () => requireWriter('edit the Clusterfile'),
       end(exit) {
         const left = printed.find(({ id }) => !done.has(id));
-        if (exit === 'done' && !line.isLook) require(!left, `${left?.kind} on ${left?.name} has not run`);
+        if (exit === 'done' && !line.isReadOnly) require(!left, `${left?.kind} on ${left?.name} has not run`);
       },
     };
   },

@@ -1,39 +1,39 @@
 import type { Role } from '../../../src/model/desired.js';
 import { CONTROL_PLANE_PARTS } from '../../../src/model/rollout.js';
 import type { Site } from '../model/site.js';
-import type { Promised } from '../referee.js';
+import type { PromiseCheck } from '../referee.js';
 
-/** `settle` also requires the reverse of a cluster that has come to rest. */
-export const healthyMeansItWorks: Promised = {
+/** `converge` also requires the reverse: in the end, a cluster that works is called healthy. */
+export const healthyMeansItWorks: PromiseCheck = {
   number: 11,
   name: 'healthy means that it works',
   check({ site, listed, run }, require) {
     return {
       status({ healthy }) {
-        if (!healthy || run.upsetAt !== undefined) return;
-        const fault = findFault(site, listed);
-        require(!fault, `status says healthy, but ${fault}`);
+        if (!healthy || run.hostLostAt !== undefined) return;
+        const problem = findProblem(site, listed);
+        require(!problem, `status says healthy, but ${problem}`);
       },
     };
   },
 };
 
 /** The hosts that should be in service: those that are listed, with a spare in the place of each that it stands in for. */
-export function rosterOf({ record }: Site, listed: ReadonlyMap<string, Role>) {
-  const roster = new Map([...listed].filter(([, role]) => role !== 'spare'));
+export function expectedHosts({ record }: Site, listed: ReadonlyMap<string, Role>) {
+  const expected = new Map([...listed].filter(([, role]) => role !== 'spare'));
   for (const { address, role, phase, standsInFor } of record.hosts.values()) {
     if (!standsInFor || phase === 'tombstone') continue;
-    roster.set(address, role);
-    if (record.hosts.get(standsInFor)?.phase !== 'joined') roster.delete(standsInFor);
+    expected.set(address, role);
+    if (record.hosts.get(standsInFor)?.phase !== 'joined') expected.delete(standsInFor);
   }
-  return roster;
+  return expected;
 }
 
-export function findFault(site: Site, listed: ReadonlyMap<string, Role>) {
+export function findProblem(site: Site, listed: ReadonlyMap<string, Role>) {
   const { cluster } = site;
   if (!cluster?.isServed) return 'no write goes through';
   if (!cluster.schedules) return 'no scheduler runs';
-  for (const address of rosterOf(site, listed).keys()) {
+  for (const address of expectedHosts(site, listed).keys()) {
     const host = site.at(address);
     const node = cluster.nodes.get(host.name);
     if (!node || !cluster.isInService(node)) return `${host.name} is not in service`;

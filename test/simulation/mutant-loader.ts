@@ -28,8 +28,8 @@ export async function plantMutants() {
   function transform(code: string, path: string) {
     const here = patches.flatMap((each) => each.places.flatMap((at) => (at.path === path ? { ...each, ...at } : [])));
     for (const { mutant, patch, offset } of here.sort((a, b) => b.offset - a.offset)) {
-      const fault = 'body' in patch ? `${patch.body} return;` : patch.prelude;
-      code = `${code.slice(0, offset)} if (globalThis.plantedFault === ${JSON.stringify(mutant.fault)}) { ${fault} }${code.slice(offset)}`;
+      const injected = 'body' in patch ? `${patch.body} return;` : patch.prelude;
+      code = `${code.slice(0, offset)} if (globalThis.plantedBug === ${JSON.stringify(mutant.bug)}) { ${injected} }${code.slice(offset)}`;
     }
     return code;
   }
@@ -42,8 +42,8 @@ export async function plantMutants() {
   });
   const { check } = await server.ssrLoadModule(join(import.meta.dirname, 'play.ts'));
 
-  async function firstViolation(history: History, fault?: string): Promise<string | undefined> {
-    Object.assign(globalThis, { plantedFault: fault });
+  async function firstViolation(history: History, bug?: string): Promise<string | undefined> {
+    Object.assign(globalThis, { plantedBug: bug });
     return check(history).then(
       () => undefined,
       (error: Error) => error.message.split('\n')[0],
@@ -53,12 +53,18 @@ export async function plantMutants() {
   /** Returns what caught the mutant. Throws if it survives, or if the test of it proves nothing. */
   async function kill(mutant: Mutant) {
     const stale = patches.find((each) => each.mutant === mutant && each.places.length !== 1);
-    if (stale) throw new Error(`It no longer applies: src/ declares ${stale.patch.in} ${stale.places.length} times.`);
+    if (stale)
+      throw new Error(
+        `It no longer applies: src/ declares ${stale.patch.in} ${stale.places.length} times. Correct "in" in test/simulation/mutants.ts.`,
+      );
     const without = await firstViolation(mutant.history);
     if (without) throw new Error(`Its history fails without it. ${without}`);
-    const violation = await firstViolation(mutant.history, mutant.fault);
-    if (!violation) throw new Error('It survives.');
-    // A name in its code that the product has lost would crash it, which is no catch.
+    const violation = await firstViolation(mutant.history, mutant.bug);
+    if (!violation)
+      throw new Error(
+        `It survives. If ${mutant.in} was changed, check that the names in the mutant's code still exist.`,
+      );
+    // A mutant that uses a name the product no longer has would crash, which does not count as caught.
     if (!violation.startsWith(`Broken: promise ${mutant.breaks},`) || violation.includes(UNEXPLAINED))
       throw new Error(`It was to break promise ${mutant.breaks}. ${violation}`);
     return violation;

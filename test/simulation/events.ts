@@ -1,22 +1,22 @@
 import type { Role } from '../../src/model/desired.js';
-import type { Accident, Edit, Event, Happening } from './history.js';
+import type { HostEvent, Edit, Event, SiteEvent } from './history.js';
 import { Host, YEAR_MS } from './model/host.js';
-import type { Scene } from './play.js';
+import type { Simulation } from './play.js';
 
 const OWN_FILES = ['/etc/kubernetes/backup/ca.key', '/etc/cni/net.d/87-podman.conflist'];
 const OTHER_WORK = '/etc/cni/net.d/10-other-work.conflist';
 
-/** Makes an event happen that is no command. */
-export function happen(event: Exclude<Event, { command: string }>, scene: Scene) {
-  const { site, operator } = scene;
+/** Applies an event that is not a command. */
+export function applyEvent(event: Exclude<Event, { command: string }>, simulation: Simulation) {
+  const { site, operator } = simulation;
   if (event.do === 'set')
     operator.clusterfile.settings = { ...operator.clusterfile.settings, [event.part]: event.value };
-  else if (event.do === 'doom next job') site.hosts[event.host - 1].nextFailsAfter = event.after;
-  else if ('host' in event) toHost(site.hosts[event.host - 1], scene)[event.do]();
-  else toSite(scene)[event.do]();
+  else if (event.do === 'fail next job') site.hosts[event.host - 1].nextFailsAfter = event.after;
+  else if ('host' in event) toHost(site.hosts[event.host - 1], simulation)[event.do]();
+  else toSite(simulation)[event.do]();
 }
 
-function toSite({ site, operator, firstFile }: Scene): Record<Happening, () => unknown> {
+function toSite({ site, operator, firstFile }: Simulation): Record<SiteEvent, () => unknown> {
   const deploy = (minAvailable: number) => {
     if (site.cluster?.isServed) Object.assign(site.cluster.deployment, { replicas: 2, minAvailable });
     site.pass(0);
@@ -35,7 +35,7 @@ function toSite({ site, operator, firstFile }: Scene): Record<Happening, () => u
   };
 }
 
-function toHost(host: Host, { site, operator }: Scene): Record<Edit | Accident, () => unknown> {
+function toHost(host: Host, { site, operator }: Simulation): Record<Edit | HostEvent, () => unknown> {
   // The reader refuses a Clusterfile without a master.
   const mayEdit = [...operator.file].some(([address, role]) => role === 'master' && address !== host.address);
   const list = (role: Role) => (mayEdit || role === 'master') && operator.file.set(host.address, role);
@@ -58,8 +58,8 @@ function toHost(host: Host, { site, operator }: Scene): Record<Edit | Accident, 
     'crash scheduler': () => (host.crashing = 'kube-scheduler'),
     'crash API server': () => (host.crashing = 'kube-apiserver'),
     'renew machine ID': () => host.renewMachineId(),
-    'garble machine ID of Node': () => node && (node.machineId = 'that of the image'),
-    'put own files': () => !host.disk && !site.record.hosts.has(host.address) && (host.ownFiles = OWN_FILES),
+    'corrupt machine ID of Node': () => node && (node.machineId = 'that of the image'),
+    'add own files': () => !host.disk && !site.record.hosts.has(host.address) && (host.ownFiles = OWN_FILES),
     'reset by hand': () => {
       if (!host.isOn || site.record.hosts.get(host.address)?.phase !== 'joined') return;
       Object.assign(host, { disk: undefined, job: undefined, ownFiles: [...host.ownFiles, OTHER_WORK] });

@@ -1,0 +1,142 @@
+import { advises, commandsIn, lineOf } from './advice.js';
+import type { Host } from './model/host.js';
+import { DEFAULTS, isFatal } from './model/settings.js';
+import type { Simulation } from './play.js';
+import { findProblem, expectedHosts } from './promises/11-healthy-means-it-works.js';
+
+const MAX_ROUNDS = 14;
+/** Once given, these stay on every `apply`. */
+const STICKY_FLAGS = ['--allow-mass-removal', '--up-to-date'];
+
+/** Stops the faults, and then does only what muster advises, until `apply` has nothing to do. */
+export async function converge(simulation: Simulation, deadHostsReturn: boolean) {
+  const { site, referee, operator } = simulation;
+  stopFaults(simulation, deadHostsReturn);
+  const goal = [...operator.file];
+  const followed: string[] = [];
+
+  for (let round = 0; round < MAX_ROUNDS && referee.broken.length === 0; round++) {
+    site.rest();
+    for (const [address, role] of goal) operator.file.set(address, role);
+    const exit = await operator.type(withStickyFlags('apply', followed));
+    const { plan } = operator;
+    if (!plan || (exit === 'done' && (await followWarnings(simulation))) || plan.steps.length > 0) continue;
+    if (exit !== 'done') {
+      await followRefusal(simulation, followed);
+      continue;
+    }
+    await operator.type('status');
+    if (!operator.status.warnings.some((text) => advises(text, 'certs renew'))) return checkFinalState(simulation);
+    await operator.type('certs renew');
+  }
+  referee.require(7)(false, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);
+}
+
+function withStickyFlags(line: string, followed: readonly string[]) {
+  const flags = STICKY_FLAGS.filter((flag) => line.startsWith('apply') && followed.includes(`apply ${flag}`));
+  return [line, ...flags].join(' ');
+}
+
+/** A warning may advise `watch`, or the forced removal of a host that is off. Returns whether one did. */
+async function followWarnings({ site, operator }: Simulation) {
+  const command = operator.plan.warnings
+    .flatMap(commandsIn)
+    .find(({ name, args }) => name === 'watch' || (name === 'node remove' && site.at(args[0])?.isOn === false));
+  if (command) await operator.type(lineOf(command));
+  return command !== undefined;
+}
+
+/** Types the advised command that has been tried least often, and does by hand what muster cannot do. */
+async function followRefusal(simulation: Simulation, followed: string[]) {
+  const { site, referee, operator } = simulation;
+  const { blocked } = operator.plan;
+  // The only master cannot join again, so it gets its Node back from a restart of its kubelet.
+  const orphan = blocked.find(({ code, next }) => code === 'orphan' && commandsIn(next).length === 0);
+  if (orphan) return site.at(orphan.host).restart(['kubelet']);
+
+  const timesFollowed = (line: string) => followed.filter((each) => each === line).length;
+  const [line] = operator.advice
+    .filter((each) => each !== 'reset' || isBeyondRepair(simulation))
+    .sort((a, b) => timesFollowed(a) - timesFollowed(b));
+  if (!line) return referee.require(7)(false, `no way out of ${blocked[0]?.code}`);
+  followed.push(line);
+  await operator.type(withStickyFlags(line, followed));
+
+  // The advised command may itself be refused, and ask for another flag or for a renewal first.
+  const prerequisite = operator.advice.find((each) => each.startsWith(`${line} --`) || each === 'certs renew');
+  if (prerequisite) await operator.type(prerequisite);
+  for (const { host, code } of operator.plan?.blocked ?? [])
+    if (code === 'not-dead' && !operator.file.has(host)) site.at(host).powerOff();
+}
+
+function stopFaults({ site, referee, operator }: Simulation, deadHostsReturn: boolean) {
+  const isAnybodyLeft = [...site.record.hosts.keys()].some((address) => site.at(address).isOn);
+  for (const host of site.hosts) {
+    Object.assign(host, { link: 'up', nextFailsAfter: Infinity, isUnready: false, crashing: undefined });
+    // muster cannot be told that a machine with a new ID is the old one, so the old ID is put back.
+    if (host.formerId && site.record.hosts.get(host.address)?.machineId === host.formerId)
+      Object.assign(host, { machineId: host.formerId, formerId: undefined, hasRegistered: false });
+    if (deadHostsReturn || !isAnybodyLeft) host.isOn = true;
+    // A host that the operator has chosen to forget is theirs to clean.
+    if (host.disk && referee.memory.forgotten.has(host.machineId) && !site.record.hosts.has(host.address)) {
+      site.cluster?.nodes.delete(host.name);
+      host.reinstall({ keepsKey: false });
+    }
+    if (!host.isOn) operator.file.delete(host.address);
+  }
+  if (isFatal(operator.clusterfile.settings)) operator.clusterfile.settings = DEFAULTS;
+  if (site.cluster) site.cluster.deployment.minAvailable = Math.min(site.cluster.deployment.minAvailable, 1);
+  if (![...operator.file.values()].includes('master'))
+    operator.file.set(site.hosts.find((h) => h.isOn).address, 'master');
+  operator.note(`\n# the faults stop, and the file is ${[...operator.file].join(' ')}`);
+}
+
+/** No master that finished joining still has its data, and a login that we know. */
+function isBeyondRepair({ site: { cluster, record }, operator }: Simulation) {
+  return !cluster.voters.some((member) => {
+    const { address, password } = member.host;
+    const { phase, logins } = record.hosts.get(address) ?? {};
+    const letsUsIn = operator.file.has(address) || logins?.some((login) => login.password === password);
+    return cluster.runs(member) && letsUsIn && (phase === 'joined' || phase === 'removing');
+  });
+}
+
+function checkFinalState({ site, referee, operator }: Simulation) {
+  const { cluster, record } = site;
+  const roles = expectedHosts(site, operator.file);
+  const wanted = site.hosts.filter(({ address }) => roles.has(address));
+  const masters = wanted.filter(({ address }) => roles.get(address) === 'master');
+  const expectSame = (what: string, found: Host[], expected: Host[]) => {
+    const [is, should] = [found, expected].map((hosts) => String(hosts.map(({ name }) => name).sort()));
+    referee.require(7)(is === should, `${what} are [${is}], not [${should}]`);
+  };
+
+  // Without a fence, a host that we cannot wipe brings its Node back.
+  const cannotLogIn = ({ address, password }: Host) =>
+    !operator.file.has(address) && record.hosts.get(address)?.logins.every((login) => login.password !== password);
+  const nodes = [...cluster.nodes.values()].filter(({ host }) => !cannotLogIn(host));
+  const serving = nodes.filter(({ host, cordoned }) => !cordoned && host.disk?.hasKubelet && cluster.isReachedBy(host));
+  const hostsOf = (items: { host: Host }[]) => items.map(({ host }) => host);
+  expectSame('the Nodes', hostsOf(nodes), wanted);
+  expectSame('the Nodes in service', hostsOf(serving), wanted);
+  expectSame('the members', hostsOf(cluster.members), masters);
+  expectSame('the running voters', hostsOf(cluster.voters.filter(cluster.runs)), masters);
+  const unwiped = site.hosts.filter((host) => host.isOn && host.disk?.cluster && !cannotLogIn(host));
+  expectSame('the unwiped hosts', unwiped, wanted);
+  for (const { name, disk } of wanted.filter((host) => host.disk?.balancer)) {
+    const listed = disk.balancer.masters.map((address) => site.at(address));
+    expectSame(`the masters in ${name}'s balancer`, listed, masters);
+  }
+
+  const { settings } = operator.clusterfile;
+  for (const [part, value] of Object.entries(settings)) {
+    const behind = (part === 'kubelet' ? wanted : masters).find(({ disk }) => disk?.settings[part] !== value);
+    referee.require(10)(!behind, `${part} on ${behind?.name} does not have the file's settings`);
+    referee.require(10)(cluster.settings[part] === value, `the cluster does not store the file's settings of ${part}`);
+  }
+
+  const isClean =
+    [...record.hosts.values()].every(({ phase }) => phase === 'joined') && cluster.nodes.size === wanted.length;
+  if (isClean && !findProblem(site, operator.file))
+    referee.require(11)(operator.status.healthy, 'status says unhealthy of a cluster that works');
+}
