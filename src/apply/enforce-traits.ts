@@ -44,9 +44,11 @@ async function requireNoOutage(host: HostRecord, context: StepContext): Promise<
 }
 
 /** A job that a killed run left on another master may be about to restart it. */
-async function awaitJobOn({ address }: HostRecord, { clients, session }: StepContext): Promise<void> {
+async function awaitJobOn({ address, name }: HostRecord, context: StepContext): Promise<void> {
+  const { clients, session } = context;
   try {
-    await (await clients.connect(session.targets.of(address))).awaitJob();
+    const machine = await clients.connect(session.targets.of(address));
+    await machine.awaitJob((timeoutMs) => context.announce(`waiting for a job that is running on ${name}`, timeoutMs));
   } catch (error) {
     // The health checks that follow decide about a master that we cannot reach.
     if (!(error instanceof SshError)) throw error;

@@ -1,12 +1,13 @@
 import type { RunEvent, RunOutcome } from '../model/event.js';
 import { messageOf, problemOf } from '../model/problem.js';
-import type { ClusterRecord, RecordChange, RecordFields } from '../model/record.js';
+import type { ClusterRecord } from '../model/record.js';
 import { SshError } from '../model/shell.js';
 import { type Consent, traitsOf } from '../model/step-traits.js';
 import type { Plan, Step } from '../model/step.js';
 import type { GatheredInput } from '../plan/build-input.js';
+import { saveIfChanged } from '../session/record-store.js';
 import type { Session } from '../session/session.js';
-import { isSameJson } from '../util/equal.js';
+import type { Backup } from '../state/backup.js';
 import { enforceTraits } from './enforce-traits.js';
 import { executeSteps } from './executor.js';
 import { JoinCredentialIssuer } from './join-credentials.js';
@@ -18,37 +19,35 @@ export interface RunHooks {
   readonly emit: (event: RunEvent) => Promise<void>;
 }
 
-/** Saves a change, unless none of it is news. A run that finds nothing to do then leaves the serial alone. */
-export async function saveIfChanged({ store }: Session, change: RecordChange): Promise<void> {
-  const news = Object.entries(change.fields ?? {}).filter(
-    ([key, value]) => !isSameJson(value, store.record[key as keyof RecordFields]),
-  );
-  if (news.length > 0 || change.put?.length) await store.change({ ...change, fields: Object.fromEntries(news) });
+/** A plan that the operator has confirmed, with all that running it needs. */
+export interface ConfirmedPlan {
+  readonly input: GatheredInput;
+  readonly plan: Plan;
+  readonly consents: readonly Consent[];
+  /** The backup that a restore uploads. The plan holds only its hash. */
+  readonly backup?: Backup;
 }
 
-/** Runs a plan that the operator has agreed to. */
 export async function runPlan(
   given: Session,
-  input: GatheredInput,
-  plan: Plan,
-  consents: readonly Consent[],
-  control: RunHooks,
+  { input, plan, consents, backup }: ConfirmedPlan,
+  hooks: RunHooks,
 ): Promise<RunOutcome> {
   const session = { ...given, desired: input.desired };
   const issuer = new JoinCredentialIssuer(session);
   // A journal that cannot be written fails the next start or finish of a step, which is waited for.
-  const tell = (event: RunEvent): void => void control.emit(event).catch(() => undefined);
-  const shared = { session, request: input.request, observed: input.observed.hosts, issuer, tell };
-  const run = async (step: Step): Promise<void> => {
-    const context = new StepContext(shared, step);
-    await session.coordinator?.assertLockHeld(step);
-    await enforceTraits(step, plan, consents, context);
-    await runStep(step, context);
-  };
+  const report = (event: RunEvent): void => void hooks.emit(event).catch(() => undefined);
+  const shared = { session, request: input.request, observed: input.observed.hosts, issuer, backup, report };
+  const run = (step: Step): Promise<void> =>
+    session.coordinator.runLocked(step, async () => {
+      const context = new StepContext(shared, step);
+      await enforceTraits(step, plan, consents, context);
+      await runStep(step, context);
+    });
 
-  await session.coordinator?.prepareFor(plan, input.observed);
+  await session.coordinator.prepareFor(plan, input.observed);
   const outcomes = await executeSteps(plan.steps, {
-    ...control,
+    ...hooks,
     clock: session.clients.clock,
     parallel: session.parallel,
     run,
@@ -60,11 +59,11 @@ export async function runPlan(
       const left = session.store.record.issued
         ? 'The join tokens are still there, for two hours or until the next run'
         : 'The kubeconfig on record was not refreshed';
-      tell({ event: 'warning', text: `${left}: ${messageOf(error)}` });
+      report({ event: 'warning', text: `${left}: ${messageOf(error)}` });
     });
   }
 
-  if (control.stopping.aborted && outcomes.some((outcome) => outcome !== 'done')) return 'interrupted';
+  if (hooks.stopping.aborted && outcomes.some((outcome) => outcome !== 'done')) return 'interrupted';
   if (outcomes.includes('failed')) return 'failed';
   return outcomes.includes('blocked') || plan.blocked.length > 0 ? 'blocked' : 'done';
 }
@@ -72,7 +71,7 @@ export async function runPlan(
 async function finishRun(session: Session, issuer: JoinCredentialIssuer): Promise<void> {
   await issuer.revoke();
   const { kubeconfig } = await session.clients.kube.access();
-  await saveIfChanged(session, { fields: { kubeconfig } });
+  await saveIfChanged(session.store, { fields: { kubeconfig } });
 }
 
 function isOptional(step: Step, { hosts }: ClusterRecord): boolean {

@@ -14,6 +14,7 @@ import { isInOtherCluster, isRecordedMachine, isUnmatchedNode, ownNode } from '.
 import { nodeNotMatched } from '../plan/membership/decide-host.js';
 import { checkNotClone } from '../plan/safety/clones.js';
 import type { Session } from '../session/session.js';
+import type { Backup } from '../state/backup.js';
 import { pollUntilDone } from '../util/clock.js';
 import { stepLabel } from './executor.js';
 import type { JoinCredentialIssuer } from './join-credentials.js';
@@ -25,7 +26,8 @@ export interface PlanRun {
   /** The hosts as the plan saw them. */
   readonly observed: Observed['hosts'];
   readonly issuer: JoinCredentialIssuer;
-  readonly tell: (event: RunEvent) => void;
+  readonly backup?: Backup;
+  readonly report: (event: RunEvent) => void;
 }
 
 /** All that a step may use. It reaches a host only through here, so it never works on the wrong machine. */
@@ -35,7 +37,7 @@ export class StepContext {
   readonly issuer: JoinCredentialIssuer;
   readonly label: StepLabel;
   private readonly traits: StepTraits;
-  private lastProgress?: string;
+  private lastProgress?: { readonly text: string; readonly deadline?: number };
 
   constructor(
     private readonly run: PlanRun,
@@ -62,6 +64,11 @@ export class StepContext {
     const host = this.record.hosts.get(this.label.host);
     if (!host) throw new Error(`${this.label.host} is not in the record.`);
     return host;
+  }
+
+  get backup(): Backup {
+    if (!this.run.backup) throw new Error(`The step ${this.label.kind} belongs only in the plan of a restore.`);
+    return this.run.backup;
   }
 
   update(fields: Partial<HostRecord>): Promise<void> {
@@ -104,11 +111,13 @@ export class StepContext {
     return ownNode(this.host, node);
   }
 
-  /** Shows what is pending while it waits, and returns what still is at the end. */
+  /** Polls until nothing is `pending`, and shows what is meanwhile. Returns what is still pending at the deadline. */
   poll(timeoutMs: number, pending: () => Promise<string | undefined>): Promise<string | undefined> {
-    return pollUntilDone(this.clients.clock, timeoutMs, async () => {
+    const { clock } = this.clients;
+    const deadline = clock.now() + timeoutMs;
+    return pollUntilDone(clock, timeoutMs, async () => {
       const text = await pending();
-      if (text !== undefined) this.progress(text);
+      if (text !== undefined) this.progress(text, deadline);
       return text;
     });
   }
@@ -125,14 +134,33 @@ export class StepContext {
     });
   }
 
-  progress(text: string): void {
-    if (text !== this.lastProgress) this.run.tell({ event: 'progress', ...this.label, text });
-    this.lastProgress = text;
+  /** Waits for a job that an interrupted run left running on the host, if there is one. */
+  awaitEarlierJob(machine: Machine): Promise<void> {
+    return machine.awaitJob((timeoutMs) =>
+      this.announce('waiting for a job that an earlier run left running', timeoutMs),
+    );
   }
 
-  readonly log = (text: string): void => this.run.tell({ event: 'log', ...this.label, text });
+  /** Shows work that starts now, and is stopped if it takes longer than `timeoutMs`. */
+  announce(text: string, timeoutMs: number): void {
+    this.progress(text, this.clients.clock.now() + timeoutMs);
+  }
+
+  /** Shows what the step is doing or waiting for. `deadline` is the time at which it gives up. */
+  progress(text: string, deadline?: number): void {
+    if (text === this.lastProgress?.text && deadline === this.lastProgress.deadline) return;
+    this.lastProgress = { text, deadline };
+    this.run.report({
+      event: 'progress',
+      ...this.label,
+      text,
+      ...(deadline && { deadline: new Date(deadline).toJSON() }),
+    });
+  }
+
+  readonly log = (text: string): void => this.run.report({ event: 'log', ...this.label, text });
 
   warn(text: Text): void {
-    this.run.tell({ event: 'warning', text });
+    this.run.report({ event: 'warning', text });
   }
 }

@@ -1,4 +1,3 @@
-import { saveIfChanged } from '../apply/run-plan.js';
 import { parseClusterfile } from '../clusterfile/read/read.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { Variables } from '../model/image.js';
@@ -7,6 +6,7 @@ import type { Plan } from '../model/step.js';
 import { fieldsAfterApply, planApply } from '../plan/apply.js';
 import type { GatheredInput } from '../plan/build-input.js';
 import { nextLastApply } from '../session/last-apply.js';
+import { saveIfChanged } from '../session/record-store.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
@@ -49,7 +49,7 @@ export async function applyClusterfile(context: CommandContext, options: ApplyOp
       ...author,
       at: new Date(input.observed.at).toISOString(),
     });
-    await saveIfChanged(session, {
+    await saveIfChanged(session.store, {
       fields: { clusterfile: cluster.file, applied, lastApply, ...fieldsAfterApply(input) },
     });
   };

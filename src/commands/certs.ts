@@ -1,9 +1,9 @@
-import { saveIfChanged } from '../apply/run-plan.js';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
 import { effectiveConfig } from '../plan/inventory/effective-config.js';
 import { planRenewal } from '../plan/rollout/certificates.js';
 import { planReconfiguration } from '../plan/rollout/plan.js';
 import { withRolloutFacts } from '../session/gather-input.js';
+import { saveIfChanged } from '../session/record-store.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
@@ -24,6 +24,6 @@ export async function addAltNames(context: CommandContext, names: readonly strin
   const input = await withRolloutFacts(seen, context.session, 'due');
   const plan = planReconfiguration(input);
   const commit = (): Promise<void> =>
-    saveIfChanged(context.session, plan.steps.length > 0 ? { fields: { altNames } } : {});
+    saveIfChanged(context.session.store, plan.steps.length > 0 ? { fields: { altNames } } : {});
   return confirmAndRun(context, { input, plan, commit });
 }

@@ -46,7 +46,7 @@ export async function removeEtcdMember(context: CommandContext, typedId: string)
 }
 
 export async function restoreBackup(context: CommandContext, backup: Backup): Promise<CommandResult> {
-  const { cluster, session } = context;
+  const { cluster } = context;
   const masters = cluster.desired.hosts.filter(({ role }) => role === 'master').map(({ address }) => address);
   const { restore } = cluster.record;
   const input = await observeCluster(
@@ -57,5 +57,5 @@ export async function restoreBackup(context: CommandContext, backup: Backup): Pr
   // A restore that was cut short keeps its token, by which the hosts know what they have set aside for it.
   const token = restore && restore.phase !== 'reconciled' ? restore.token : `restore-${randomBytes(6).toString('hex')}`;
   const plan = planRestore(input, backup.header, { backup: backup.hash, token });
-  return confirmAndRun({ ...context, session: { ...session, backup } }, { input, plan });
+  return confirmAndRun(context, { input, plan, backup });
 }

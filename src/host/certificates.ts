@@ -8,6 +8,7 @@ import { script } from './exec/script.js';
 import { type KubeadmInput, memberConfig } from './kubeadm/input.js';
 
 const SCRIPTS = ['control-plane', 'rollback', 'certificates'];
+export const RENEW_MS = 900_000;
 const HANDSHAKE_MS = 5000;
 
 export class Certificates {
@@ -36,7 +37,7 @@ export class Certificates {
     await this.runner.job(
       'Renewing',
       script(SCRIPTS, { config: memberConfig(order), change: 'certificates' }, 'renew_control_plane'),
-      900,
+      RENEW_MS,
       log,
     );
   }

@@ -31,7 +31,7 @@ export interface RegistrySetup {
   readonly htpasswd: string;
 }
 
-const HOOK_SECONDS = 900;
+export const HOOK_MS = 900_000;
 const UPLOAD_MS = 3_600_000;
 
 /** Puts cluster images on a host, and runs their scripts. */
@@ -58,7 +58,7 @@ export class Installer {
   }
 
   async run(what: string, commands: Commands, log: Log): Promise<void> {
-    await this.runner.job(what, toBash(commands), HOOK_SECONDS, log, commands.env);
+    await this.runner.job(what, toBash(commands), HOOK_MS, log, commands.env);
   }
 
   /** The host keeps the way to undo its own images, whatever the Clusterfile says by the time that it leaves. */
@@ -81,7 +81,7 @@ export class Installer {
   }
 
   private async hook(what: string, call: string, values: ScriptVariables, given: Variables, log: Log): Promise<void> {
-    await this.runner.job(what, script(['image-hooks'], values, call), HOOK_SECONDS, log, given);
+    await this.runner.job(what, script(['image-hooks'], values, call), HOOK_MS, log, given);
   }
 }
 

@@ -9,7 +9,8 @@ import { serverFilesIn } from './server-files.js';
 type Files = Readonly<Record<string, string>>;
 
 const SCRIPTS = ['control-plane', 'etcd-rebuild'];
-const REBUILD_SECONDS = 900;
+export const REBUILD_MS = 900_000;
+export const BACKUP_UPLOAD_MS = 3_600_000;
 const API_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
 const AUTHORITIES = [
   'ca.crt',
@@ -36,14 +37,14 @@ export class LocalEtcd {
   }
 
   async recover(host: HostRecord, token: string, log: Log): Promise<void> {
-    await this.runner.job('Rebuilding etcd', script(SCRIPTS, valuesOf(host, token), 'recover'), REBUILD_SECONDS, log);
+    await this.runner.job('Rebuilding etcd', script(SCRIPTS, valuesOf(host, token), 'recover'), REBUILD_MS, log);
   }
 
   async stop(host: HostRecord, token: string, log: Log): Promise<void> {
     await this.runner.job(
       'Stopping etcd',
       script(SCRIPTS, valuesOf(host, token), 'stop_control_plane'),
-      REBUILD_SECONDS,
+      REBUILD_MS,
       log,
     );
   }
@@ -52,7 +53,7 @@ export class LocalEtcd {
     const values = { token, etcd_dir: '', ...listed(files) };
     await this.runner.run('Uploading the backup', script([...SCRIPTS, 'backup-files'], values, 'receive_backup'), {
       stdin: snapshot,
-      timeoutMs: 3_600_000,
+      timeoutMs: BACKUP_UPLOAD_MS,
     });
   }
 
@@ -64,7 +65,7 @@ export class LocalEtcd {
       config: memberConfig(order),
       lineage: order.lineage,
     };
-    await this.runner.job('Restoring etcd', script(SCRIPTS, values, 'restore'), REBUILD_SECONDS, log);
+    await this.runner.job('Restoring etcd', script(SCRIPTS, values, 'restore'), REBUILD_MS, log);
   }
 
   /** The part of kubeadm init that needs the API, for a master that the backup may not know. */

@@ -19,9 +19,9 @@ import { Runtime } from './runtime.js';
 import { Upgrader } from './upgrader.js';
 
 /** Longer than the timeouts that kubeadm has for its own phases, so that it is kubeadm that says what went wrong. */
-const JOIN_SECONDS = 900;
-const WIPE_SECONDS = 300;
-const LOOK_MS = 20_000;
+export const JOIN_MS = 900_000;
+export const WIPE_MS = 300_000;
+const INSPECT_MS = 20_000;
 const WIPE_SCRIPTS = ['folders', 'wipe-files', 'wipe-kubeconfigs', 'wipe-network', 'wipe-software', 'wipe'];
 
 export interface WipeOptions {
@@ -71,27 +71,30 @@ export class Machine {
       with_fitness: withFitness,
       names: names.join(' '),
     };
-    const output = await this.runner.run('Inspection', script(['facts'], values), { timeoutMs: LOOK_MS });
+    const output = await this.runner.run('Inspection', script(['facts'], values), { timeoutMs: INSPECT_MS });
     return parseFacts(output, { localAddress: this.shell.localAddress, asked, answered: Date.now() });
   }
 
   /** Which of these node addresses answer, as seen from this host. */
   async probe(addresses: readonly string[], timeoutMs: number): Promise<string[]> {
     const values = { addresses: addresses.join(' '), seconds: timeoutMs / 1000 };
-    const output = await this.runner.run('A probe', script(['probe'], values), { timeoutMs: timeoutMs + LOOK_MS });
+    const output = await this.runner.run('A probe', script(['probe'], values), { timeoutMs: timeoutMs + INSPECT_MS });
     return output.split('\n').filter(Boolean);
   }
 
   /** Takes, renews or releases the lock on this host. Returns the holder, if that is another. */
   async lock(holder: LockHolder, action: 'take' | 'release'): Promise<LockHolder | undefined> {
     const values = { holder: JSON.stringify(holder), folder: holder.folder, action };
-    return parseHolder(await this.runner.run('Locking', script(['lock'], values), { timeoutMs: LOOK_MS }));
+    return parseHolder(await this.runner.run('Locking', script(['lock'], values), { timeoutMs: INSPECT_MS }));
   }
 
-  /** Waits for a job that an earlier run left behind. */
-  async awaitJob(): Promise<void> {
-    const wait = `within ${JOIN_SECONDS} job_has_ended || fail 'It is still running.'`;
-    await this.runner.run('An earlier command', script([], {}, wait), { timeoutMs: JOIN_SECONDS * 1000 + COMMAND_MS });
+  /** Waits for a job that an earlier run left behind. If there is one, `onWait` is told how long that may take. */
+  async awaitJob(onWait: (timeoutMs: number) => void): Promise<void> {
+    const running = await this.runner.run('Inspection', script([], {}, 'job_has_ended || echo running'));
+    if (running === '') return;
+    onWait(JOIN_MS);
+    const wait = `within ${JOIN_MS / 1000} job_has_ended || fail 'It is still running.'`;
+    await this.runner.run('An earlier command', script([], {}, wait), { timeoutMs: JOIN_MS + COMMAND_MS });
   }
 
   async stopJob(): Promise<void> {
@@ -116,7 +119,7 @@ export class Machine {
 
   async join(order: KubeadmInput, log: Log): Promise<void> {
     const what = `kubeadm ${order.credentials ? 'join' : 'init'}`;
-    await this.runner.job(what, script(['balancer', 'join'], joinValues(order)), JOIN_SECONDS, log);
+    await this.runner.job(what, script(['balancer', 'join'], joinValues(order)), JOIN_MS, log);
   }
 
   async uploadCertificates(order: KubeadmInput, key: string): Promise<void> {
@@ -145,7 +148,7 @@ export class Machine {
   /** Returns the files that it kept because they may not be the cluster's. */
   async wipe(host: HostRecord, options: WipeOptions, log: Log): Promise<string[]> {
     const kept: string[] = [];
-    await this.runner.job('Cleanup', wipeScript(host, options), WIPE_SECONDS, (output) => {
+    await this.runner.job('Cleanup', wipeScript(host, options), WIPE_MS, (output) => {
       kept.push(...(output.match(/(?<=^Kept: ).+/gm) ?? []));
       log(output);
     });

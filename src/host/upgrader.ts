@@ -13,9 +13,9 @@ export type UpgradeSource = { readonly version: string } & Readonly<
   { kind: 'prepared'; installCommand: string } | { kind: 'image'; folder: string }
 >;
 
-const UPGRADE_SECONDS = 1800;
-const RESTART_SECONDS = 180;
-const LOOK_MS = 20_000;
+export const UPGRADE_MS = 1_800_000;
+const RESTART_MS = 180_000;
+const INSPECT_MS = 20_000;
 
 /** Changes the version or the configuration of a member in place, looks at the result, and takes the change back. */
 export class Upgrader {
@@ -37,20 +37,20 @@ export class Upgrader {
     return (await this.look('list_missing', { paths })).split('\0').filter(Boolean);
   }
 
-  upgradeControlPlane(supply: UpgradeSource, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
+  upgradeControlPlane(source: UpgradeSource, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
     // A pinned etcd keeps its image, so restarting it would be an outage for nothing.
     const flags = [
       ...patchFlags(documents),
       ...(pinnedEtcdTag(documents) === undefined ? [] : ['--etcd-upgrade=false']),
     ];
-    const values = { ...valuesOf(supply), is_first: isFirst, flags };
-    return this.job('kubeadm upgrade', 'upgrade_control_plane', values, UPGRADE_SECONDS, log);
+    const values = { ...valuesOf(source), is_first: isFirst, flags };
+    return this.job('kubeadm upgrade', 'upgrade_control_plane', values, UPGRADE_MS, log);
   }
 
   /** The host keeps the old kubelet until the change `kubelet` is committed or rolled back. */
-  upgradeKubelet(supply: UpgradeSource, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
-    const values = { ...valuesOf(supply), change: 'kubelet', is_worker: isWorker, flags: patchFlags(documents) };
-    return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, UPGRADE_SECONDS, log);
+  upgradeKubelet(source: UpgradeSource, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
+    const values = { ...valuesOf(source), change: 'kubelet', is_worker: isWorker, flags: patchFlags(documents) };
+    return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, UPGRADE_MS, log);
   }
 
   /** Needs no API. The host rolls the change `configuration` back by itself, unless it is committed in time. */
@@ -62,7 +62,7 @@ export class Upgrader {
       with_kubelet: components.includes('kubelet'),
       undo_seconds: Math.ceil(undoAfterMs / 1000),
     };
-    return this.job('Writing the configuration', 'reconfigure', values, RESTART_SECONDS, log);
+    return this.job('Writing the configuration', 'reconfigure', values, RESTART_MS, log);
   }
 
   /** Fails if the host has rolled the change back already. */
@@ -72,7 +72,7 @@ export class Upgrader {
   }
 
   rollBack(change: HostChange, log: Log): Promise<void> {
-    return this.job('Rolling back', 'lock_changes && roll_back', { change }, RESTART_SECONDS, log);
+    return this.job('Rolling back', 'lock_changes && roll_back', { change }, RESTART_MS, log);
   }
 
   /** Into the ConfigMaps that joins and upgrades read. */
@@ -90,15 +90,15 @@ export class Upgrader {
 
   private upload(phase: string, order: KubeadmInput, log: Log): Promise<void> {
     const call = `with_config kubeadm init phase ${phase}`;
-    return this.job('Uploading the configuration', call, { config: memberConfig(order) }, RESTART_SECONDS, log);
+    return this.job('Uploading the configuration', call, { config: memberConfig(order) }, RESTART_MS, log);
   }
 
   private look(call: string, values: ScriptVariables = {}): Promise<string> {
-    return this.runner.run('Inspection', script(['control-plane', 'parts'], values, call), { timeoutMs: LOOK_MS });
+    return this.runner.run('Inspection', script(['control-plane', 'parts'], values, call), { timeoutMs: INSPECT_MS });
   }
 
-  private job(what: string, call: string, values: ScriptVariables, seconds: number, log: Log): Promise<void> {
-    return this.runner.job(what, script(['control-plane', 'rollback', 'upgrade'], values, call), seconds, log);
+  private job(what: string, call: string, values: ScriptVariables, timeoutMs: number, log: Log): Promise<void> {
+    return this.runner.job(what, script(['control-plane', 'rollback', 'upgrade'], values, call), timeoutMs, log);
   }
 }
 

@@ -34,7 +34,7 @@ export async function gatherPlanInput(
     observe(clients, store.record, targets, adjustScope(observeScopeFor({ desired, record: store.record, request })));
 
   let observed = await observeFor(asked);
-  await session.coordinator?.check(observed);
+  await session.coordinator.check(observed);
   const trusted = await acceptKeys(session, asked, observed, options);
   const request = { ...asked, acceptedKeys: [...new Set([...(asked.acceptedKeys ?? []), ...trusted])] };
   if (trusted.length > 0) observed = await observeFor(request);

@@ -1,5 +1,6 @@
-import type { ClusterRecord, RecordChange, RecordStore } from '../model/record.js';
+import type { ClusterRecord, RecordChange, RecordFields, RecordStore } from '../model/record.js';
 import type { FileStore } from '../state/store.js';
+import { isSameJson } from '../util/equal.js';
 
 /** A session's record: on disk for a writer, and in memory for a run that only looks. */
 export class SessionRecordStore implements RecordStore {
@@ -32,4 +33,12 @@ export class SessionRecordStore implements RecordStore {
   async close(): Promise<void> {
     await this.files?.close();
   }
+}
+
+/** Leaves out the fields that are already so, which lets a run with nothing to do keep the record's serial. */
+export async function saveIfChanged(store: RecordStore, change: RecordChange): Promise<void> {
+  const changed = Object.entries(change.fields ?? {}).filter(
+    ([key, value]) => !isSameJson(value, store.record[key as keyof RecordFields]),
+  );
+  if (changed.length > 0 || change.put?.length) await store.change({ ...change, fields: Object.fromEntries(changed) });
 }

@@ -6,7 +6,6 @@ import type { LockHolder } from '../model/lock-holder.js';
 import type { ClusterRecord, RecordStore } from '../model/record.js';
 import type { Clients } from '../observe/clients.js';
 import type { SshTargets } from '../observe/ssh-targets.js';
-import type { Backup } from '../state/backup.js';
 import { decodeClusterCopy } from '../state/cluster-copy-format.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { type ConnectionOptions, openConnections } from './connections.js';
@@ -28,10 +27,8 @@ export interface Session {
   readonly parallel: number;
   /** Saves etcd, sealed, in the cluster's folder, and returns the path. */
   readonly saveSnapshot: () => Promise<string>;
-  readonly images?: LazyImageStore;
-  /** For `etcd restore`. */
-  readonly backup?: Backup;
-  readonly coordinator?: Coordinator;
+  readonly images: LazyImageStore;
+  readonly coordinator: Coordinator;
 }
 
 export interface OpenSession extends Session {
@@ -55,7 +52,7 @@ export interface Writer extends RunHeader {
   readonly givesWay?: boolean;
   /** The ID of the saved plan that it carries out. */
   readonly plan?: string;
-  readonly onStep?: (step: string) => void;
+  readonly onStep?: (step: string | undefined) => void;
 }
 
 /** The session's record is the newer of the local one and the cluster's, and a writer holds the cluster's lock. */

@@ -14,7 +14,7 @@ export interface Lock {
   /** Fires when another run is waiting for this lock, if the holder is preemptible. */
   readonly wanted: AbortSignal;
   /** Sets the step that is shown to anyone who finds the lock held. */
-  setStep(step: string): void;
+  setStep(step: string | undefined): void;
   release(): Promise<void>;
 }
 

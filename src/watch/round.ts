@@ -1,4 +1,4 @@
-import { type RunHooks, runPlan, saveIfChanged } from '../apply/run-plan.js';
+import { type RunHooks, runPlan } from '../apply/run-plan.js';
 import { advice, muster, type Text } from '../model/advice.js';
 import type { RunOutcome } from '../model/event.js';
 import { hasFreshLease } from '../model/observed.js';
@@ -13,6 +13,7 @@ import { planPodRelease } from '../plan/failover/pod-release.js';
 import { checkUnknownState } from '../plan/safety/unknown-state.js';
 import { gatherPlanInput } from '../session/gather-input.js';
 import { watchDigest } from '../session/last-apply.js';
+import { saveIfChanged } from '../session/record-store.js';
 import type { Session } from '../session/session.js';
 
 /** Each backs off alone, so that one that keeps failing never starves the other. */
@@ -89,9 +90,9 @@ async function updateFailures(session: Session, control: RoundControl): Promise<
   const seen = await inspect(session);
   // A look that was cut short has probed nobody, and would take a dead host for one that has recovered.
   control.stopping.throwIfAborted();
-  await saveIfChanged(session, seen.learned);
+  await saveIfChanged(session.store, seen.learned);
   const news = noteFailures(seen, new Date(seen.observed.at).toISOString());
-  await saveIfChanged(session, news);
+  await saveIfChanged(session.store, news);
   for (const { name, failure } of news.put ?? []) control.note(`${name} is ${failure ? 'dead' : 'no longer dead'}.`);
   return { ...seen, record: session.store.record };
 }
@@ -117,7 +118,7 @@ async function run(
   if (plan.steps.length + plan.blocked.length === 0) return undefined;
   control.announce(plan);
   // The operator's powerOffCommand confirms that a machine is off. Nothing confirms the end of a cluster.
-  return runPlan(session, seen, plan, ['machine-off'], control);
+  return runPlan(session, { input: seen, plan, consents: ['machine-off'] }, control);
 }
 
 /** A host that is out and has its stand-in keeps its failure record, but needs no more looking at. */

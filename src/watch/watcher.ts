@@ -84,7 +84,7 @@ export class Watcher {
     try {
       turn.signal.addEventListener('abort', () => session?.abandon());
       session = await this.open('write');
-      for (const signal of [stopping, lock.wanted, session.coordinator?.wanted]) endOn(signal);
+      for (const signal of [stopping, lock.wanted, session.coordinator.wanted]) endOn(signal);
       return await this.actJournalled(session, chores, turn.signal);
     } finally {
       stopping.removeEventListener('abort', end);

@@ -17,7 +17,7 @@ function contextOf(action, { ready = 'm1 m2', machineId = 'id of m1', nodes = un
   };
   const session = { clients, desired, store: { record }, targets: { of: () => ({}) } };
   const step = { id: 1, host: addressOf('m1'), name: 'm1', ...action };
-  const context = new StepContext({ session, observed: observed.hosts, tell() {} } as never, step);
+  const context = new StepContext({ session, observed: observed.hosts, report() {} } as never, step);
   return { context, enforce: (plan = {}, consents = []) => enforceTraits(step, plan as never, consents, context) };
 }
 

@@ -70,6 +70,6 @@ describe("the cluster's Lease", () => {
     const taking = runOf(shared, 'b').acquire();
     expect(await after(19, taking)).toBe('waiting');
     expect(await after(2, taking)).toBe('held');
-    await expect(laptop.lease.ensure('2 drain w1')).rejects.toThrow("lost the cluster's lock to b");
+    await expect(laptop.lease.assertHeld()).rejects.toThrow("lost the cluster's lock to b");
   });
 });

@@ -90,11 +90,9 @@ export class HostImages {
 }
 
 function unpack(references: readonly string[], architecture: string, context: StepContext): Promise<UnpackedImage[]> {
-  const { images } = context.session;
-  if (!images) throw new Error('This session has no images.');
   const show = ({ phase, reference, doneBytes, totalBytes }: ImageProgress): void =>
     context.progress(`${phase} ${bar(doneBytes, totalBytes)} ${reference}`);
-  return images.unpack(references, architecture, show);
+  return context.session.images.unpack(references, architecture, show);
 }
 
 /** In twentieths, so that its text changes, and is journalled, only that often. */

@@ -32,9 +32,9 @@ export class Runner {
   }
 
   /** A job outlives our connection. One that an earlier run left is waited for first. */
-  async job(what: string, body: string, seconds: number, log: Log, given?: Variables): Promise<void> {
-    await this.run(what, script(['job'], { script: body, seconds }), {
-      timeoutMs: 2 * seconds * 1000 + COMMAND_MS,
+  async job(what: string, body: string, timeoutMs: number, log: Log, given?: Variables): Promise<void> {
+    await this.run(what, script(['job'], { script: body, seconds: timeoutMs / 1000 }), {
+      timeoutMs: 2 * timeoutMs + COMMAND_MS,
       log,
       given,
     });

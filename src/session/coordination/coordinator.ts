@@ -19,7 +19,7 @@ export interface CoordinatorParts {
   /** Without one, the run only looks, and takes no lock. */
   readonly holder?: LockHolder;
   readonly trust?: Trust;
-  readonly onStep?: (step: string) => void;
+  readonly onStep?: (step: string | undefined) => void;
   readonly note: (text: string) => void;
 }
 
@@ -31,6 +31,7 @@ const UNUSABLE_COPY: readonly ProblemCode[] = ['corrupt-state', 'newer-state'];
 /** What lets several operators share a cluster: they go by the newest record, and only one of them changes it. */
 export class Coordinator {
   private readonly lease?: LeaseLock;
+  private readonly running = new Set<Step>();
   private hostLocks?: HostLocks;
   private hasLease = false;
   private hasSynced = false;
@@ -85,10 +86,17 @@ export class Coordinator {
     await this.hostLocks.acquire([...new Set(masters)]);
   }
 
-  async assertLockHeld({ id, kind, name }: Step): Promise<void> {
-    const step = `${id} ${kind} ${name}`;
-    this.parts.onStep?.(step);
-    await (this.hostLocks ?? this.lease)?.ensure(step);
+  /** Runs a step if this run still holds the lock. The lock names the oldest step that is running. */
+  async runLocked(step: Step, run: () => Promise<void>): Promise<void> {
+    this.running.add(step);
+    this.publishStep();
+    try {
+      await (this.hostLocks ?? this.lease)?.assertHeld();
+      await run();
+    } finally {
+      this.running.delete(step);
+      this.publishStep();
+    }
   }
 
   /** A restored etcd may have the Lease of the run that took the snapshot. A resumed restore has its own there. */
@@ -106,8 +114,17 @@ export class Coordinator {
     const shares =
       holder !== undefined && exists && (this.hasSynced || (store.hasChanged && this.hostLocks !== undefined));
     const failure = shares ? await clusterCopy.flush().then(() => undefined, messageOf) : undefined;
-    await Promise.allSettled([this.hasLease && exists && this.lease?.release(), this.hostLocks?.release()]);
+    const lease = this.hasLease && exists ? this.lease : undefined;
+    await Promise.allSettled([lease?.release(), this.hostLocks?.release()]);
     return failure && `The cluster's copy of the record is behind, until the next run from here: ${failure}`;
+  }
+
+  private publishStep(): void {
+    const [oldest] = this.running;
+    const step = oldest && `${oldest.id} ${oldest.kind} ${oldest.name}`;
+    this.parts.onStep?.(step);
+    this.lease?.setStep(step);
+    this.hostLocks?.setStep(step);
   }
 
   /** Returns whether the record was replaced. */

@@ -31,10 +31,13 @@ export class HostLocks {
     void this.keepRenewing();
   }
 
-  async ensure(step: string): Promise<void> {
-    this.holder = { ...this.holder, step };
+  async assertHeld(): Promise<void> {
     if (this.clock.now() - this.renewedAt > 3 * RENEW_MS) await this.renew();
     if (this.usurper) throw heldBy(this.usurper);
+  }
+
+  setStep(step: string | undefined): void {
+    this.holder = { ...this.holder, step };
   }
 
   async release(): Promise<void> {

@@ -55,8 +55,7 @@ export class LeaseLock {
   }
 
   /** Throws unless the Lease is ours, and will be for long enough. A process that has been asleep finds out here. */
-  async ensure(step: string): Promise<void> {
-    this.holder = { ...this.holder, step };
+  async assertHeld(): Promise<void> {
     if (!this.takenBy && this.clock.now() - this.renewedAt > LEASE_MS / 2) await this.renew();
     if (!this.takenBy) return;
     const taker = this.takenBy === 'nobody' ? '' : ` to ${this.takenBy.who}, running "${this.takenBy.command}"`;
@@ -65,6 +64,10 @@ export class LeaseLock {
       message: `This run has lost the cluster's lock${taker}, and starts no more steps.`,
       next: 'Run the same command again.',
     });
+  }
+
+  setStep(step: string | undefined): void {
+    this.holder = { ...this.holder, step };
   }
 
   async release(): Promise<void> {

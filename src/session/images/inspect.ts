@@ -10,12 +10,12 @@ import type { Session } from '../session.js';
 /** Asks a registry, for the architecture of a host that has answered. */
 export async function inspectImages(
   references: readonly string[],
-  { desired, images: kit }: Session,
+  { desired, images: store }: Session,
   observed: Observed,
 ): Promise<InspectedImages | undefined> {
   const architecture = [...observed.hosts.values()].find(isLoggedIn)?.facts.architecture;
-  if (references.length === 0 || !kit || architecture === undefined) return undefined;
-  const images = await kit.inspect(references, architecture);
+  if (references.length === 0 || architecture === undefined) return undefined;
+  const images = await store.inspect(references, architecture);
   return { images, lvscare: lvscareOf(images, desired) };
 }
 

@@ -2,20 +2,19 @@ import type { Fence, ObservedNode } from '../../../model/observed.js';
 import { isForcedOut } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { recordRestoredDocuments } from '../../../plan/etcd/after-restore.js';
+import { saveIfChanged } from '../../../session/record-store.js';
 import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
 import { kubeadmInputFor } from '../../kubeadm-input.js';
-import { saveIfChanged } from '../../run-plan.js';
 import type { StepContext } from '../../step-context.js';
 import { liftFence, raiseFence } from '../remove/fence.js';
-import { backupOf } from './restore.js';
 
 const REPORTS_MS = 180_000;
 
 export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, context: StepContext): Promise<void> {
   const { kube } = context.clients;
-  await context.session.coordinator?.dropRestoredLease();
-  await saveIfChanged(context.session, recordRestoredDocuments(context.record, backupOf(context).header));
+  await context.session.coordinator.dropRestoredLease();
+  await saveIfChanged(context.session.store, recordRestoredDocuments(context.record, context.backup.header));
   if (fences) await matchFences(fences, context);
 
   const left = async (): Promise<ObservedNode[]> =>

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { REBUILD_MS } from '../../../host/local-etcd.js';
 import { advice, muster } from '../../../model/advice.js';
 import { NoRoute } from '../../../model/no-route.js';
 import { Refusal } from '../../../model/problem.js';
@@ -24,8 +25,8 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
     await store.change({ fields: { recovery } });
   }
 
-  await machine.awaitJob();
-  context.progress('rebuilding etcd');
+  await context.awaitEarlierJob(machine);
+  context.announce('rebuilding etcd', REBUILD_MS);
   await machine.etcd.recover(context.host, recovery.token, context.log);
   const member = await confirmSoleMember(context);
 

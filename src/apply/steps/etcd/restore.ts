@@ -1,7 +1,7 @@
+import { BACKUP_UPLOAD_MS, REBUILD_MS } from '../../../host/local-etcd.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { StepOf } from '../../../model/step.js';
 import { restoredSeed, withPhasesAfterRestore } from '../../../plan/etcd/restore.js';
-import type { Backup } from '../../../state/backup.js';
 import { confirmSoleMember } from '../../checks.js';
 import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
 import { kubeadmInputFor } from '../../kubeadm-input.js';
@@ -10,15 +10,17 @@ import { takeFootprint } from '../join/footprint.js';
 
 /** Comes before anything is stopped. */
 export async function uploadBackup({ restore }: StepOf<'restore-upload'>, context: StepContext): Promise<void> {
-  const backup = backupOf(context);
+  const { backup } = context;
   const machine = await context.connect();
-  await machine.awaitJob();
+  await context.awaitEarlierJob(machine);
+  context.announce('uploading the backup', BACKUP_UPLOAD_MS);
   await machine.etcd.receive(restore.token, backup.header.files, backup.snapshot());
 }
 
 export async function stopControlPlane({ restore }: StepOf<'stop-control-plane'>, context: StepContext): Promise<void> {
   const machine = await context.connect();
   await context.session.store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined } });
+  context.announce('stopping the control plane', REBUILD_MS);
   await machine.etcd.stop(context.host, restore.token, context.log);
 }
 
@@ -43,7 +45,7 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   };
   await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });
 
-  context.progress('restoring etcd');
+  context.announce('restoring etcd', REBUILD_MS);
   const order = await kubeadmInputFor(seed, machine, documents, context);
   await machine.etcd.restore(order, restore.token, context.log);
   const member = await confirmSoleMember(context);
@@ -53,9 +55,4 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
     ...withPhasesAfterRestore(store.record, fates),
   ];
   await store.change({ fields: { restore: { ...restore, phase: 'restored' } }, put });
-}
-
-export function backupOf({ session: { backup } }: StepContext): Backup {
-  if (!backup) throw new Error('This session has no backup.');
-  return backup;
 }

@@ -1,9 +1,12 @@
+import { HOOK_MS } from '../../../host/installer.js';
 import { imageCommands } from '../../../image/render/commands.js';
 import type { ImageInfo } from '../../../model/image.js';
 import type { StepOf } from '../../../model/step.js';
 import { HostImages, uninstallOf } from '../../images/host-images.js';
 import type { StepContext } from '../../step-context.js';
 import { setRegistryAddress } from '../join/hosts-file.js';
+
+const RUNTIME_STARTS_MS = 30_000;
 
 export async function upload({ host, images, checks }: StepOf<'upload'>, context: StepContext): Promise<void> {
   const bundle = await HostImages.open(images, context);
@@ -15,15 +18,18 @@ export async function upload({ host, images, checks }: StepOf<'upload'>, context
     await installer.keepUninstall(uninstallOf(bundle.labels, bundle.env, context.record.name), { replaces: !isMember });
   }
   await bundle.send(await bundle.rootfsTree(), bundle.rootfs);
-  if (checks) await installer.check(bundle.hooks('check'), context.log);
+  if (!checks) return;
+  context.announce("running the image's check hook", HOOK_MS);
+  await installer.check(bundle.hooks('check'), context.log);
 }
 
 export async function install(step: StepOf<'install'>, context: StepContext): Promise<void> {
   await setRegistryAddress(step, context);
   if (!step.runsHooks) return;
   const bundle = await HostImages.open(step.images, context);
+  context.announce("running the image's init hooks", HOOK_MS);
   await bundle.machine.installer.install(bundle.hooks('init-cri', 'init'), context.log);
-  await context.awaitResult(30_000, async () => {
+  await context.awaitResult(RUNTIME_STARTS_MS, async () => {
     const { joinFacts } = await bundle.machine.inspect(undefined, true);
     return joinFacts?.kubeadm && joinFacts.kubelet && joinFacts.criSocket
       ? undefined
@@ -51,10 +57,11 @@ export async function runCommandsOf(
 ): Promise<void> {
   const { images, command } = context.session.desired;
   const lines = imageCommands(image, bundle.env, image.reference === images[0] ? command : []);
-  if (lines.length > 0)
-    await bundle.machine.installer.run(
-      `A command of ${image.reference}`,
-      { folder, env: bundle.env, lines },
-      context.log,
-    );
+  if (lines.length === 0) return;
+  context.announce(`running the commands of ${image.reference}`, HOOK_MS);
+  await bundle.machine.installer.run(
+    `A command of ${image.reference}`,
+    { folder, env: bundle.env, lines },
+    context.log,
+  );
 }

@@ -1,3 +1,4 @@
+import { HOOK_MS } from '../../../host/installer.js';
 import type { StepOf } from '../../../model/step.js';
 import { HostImages } from '../../images/host-images.js';
 import type { StepContext } from '../../step-context.js';
@@ -23,6 +24,7 @@ export async function startRegistry(step: StepOf<'registry'>, context: StepConte
     port: settings.port,
     htpasswd: await htpasswdLine(settings),
   };
+  context.announce('starting the registry', HOOK_MS);
   await bundle.machine.installer.startRegistry(start, bundle.hooks('init-registry'), context.log);
   await context.session.store.change({ fields: { registry } });
 }

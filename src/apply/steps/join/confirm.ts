@@ -6,18 +6,23 @@ import type { StepContext } from '../../step-context.js';
 import { liftCordon } from '../remove/cordon.js';
 
 const READY_MS = 180_000;
-const NUDGE_AFTER_MS = 200;
+/** A healthy kubelet reports errors while it starts, such as "failed to initialize CSINode". They are shown after this. */
+const STARTUP_MS = 30_000;
+const RESTART_AFTER_MS = 200;
 
 /** A host has joined when its Node is ready, or lacks only a pod network, and a master's member votes and is healthy. */
 export async function confirmJoin(machine: Machine, context: StepContext): Promise<void> {
   let lacksNetwork = false;
-  const nudge = kubeletNudger(context);
+  const { clock } = context.clients;
+  const startupEnds = clock.now() + STARTUP_MS;
+  const restartIfBackingOff = createBackoffCheck(context);
   await context.awaitResult(READY_MS, async () => {
     const node = await context.node();
     lacksNetwork = node?.lacksNetwork ?? false;
     if (node?.ready || lacksNetwork) return undefined;
-    await nudge(node?.notReadyReason);
-    return node ? `its Node is not ready: ${node.notReadyReason}` : 'it has no Node yet';
+    if (!node) return 'it has no Node yet';
+    await restartIfBackingOff(node.notReadyReason);
+    return clock.now() < startupEnds ? 'its Node is not ready yet' : `its Node is not ready: ${node.notReadyReason}`;
   });
   if (lacksNetwork) {
     context.warn(
@@ -52,12 +57,12 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
  * A new master's kubelet looks for its own Node before its API server is up, and after a few tries backs off for up to
  * 20 s, which every later master would wait for too. A restart, once, ends that.
  */
-function kubeletNudger(context: StepContext): (trouble: string | undefined) => Promise<void> {
+function createBackoffCheck(context: StepContext): (notReadyReason: string | undefined) => Promise<void> {
   const { clock } = context.clients;
   let due: number | undefined;
-  return async (trouble) => {
-    if (context.host.role !== 'master' || !trouble?.includes('CSINode')) return;
-    if (clock.now() < (due ??= clock.now() + NUDGE_AFTER_MS)) return;
+  return async (notReadyReason) => {
+    if (context.host.role !== 'master' || !notReadyReason?.includes('CSINode')) return;
+    if (clock.now() < (due ??= clock.now() + RESTART_AFTER_MS)) return;
     due = Infinity;
     await (await context.connect()).upgrader.restartKubelet();
   };

@@ -1,5 +1,5 @@
 import type { KubeadmInput } from '../../../host/kubeadm/input.js';
-import type { Machine } from '../../../host/machine.js';
+import { JOIN_MS, type Machine } from '../../../host/machine.js';
 import { advice, muster } from '../../../model/advice.js';
 import { balancerFor } from '../../../model/api-endpoint.js';
 import type { HostFacts } from '../../../model/host-facts.js';
@@ -27,7 +27,7 @@ export async function join(step: Join, context: StepContext): Promise<void> {
   const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
   const isFinished = wasBegun && hasFinishedKubeadm(await context.assertExpectedMachine(machine), context.record);
   // A kubeadm that has just written that it is finished may still be running.
-  await (isFinished ? machine.awaitJob() : runKubeadm(step, machine, context));
+  await (isFinished ? context.awaitEarlierJob(machine) : runKubeadm(step, machine, context));
 
   if (step.kind === 'init') await recordClusterIdentity(step, await context.assertExpectedMachine(machine), context);
   await confirmJoin(machine, context);
@@ -80,7 +80,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   await store.change({ fields, put: [{ ...host, ...(await takeFootprint(machine, folders, host.etcdDataDir)) }] });
   context.session.targets.pins.delete(step.host);
   if (identity && step.role === 'master') await shareServerFiles(machine, context);
-  context.progress(`kubeadm ${step.kind}`);
+  context.announce(`kubeadm ${step.kind}`, JOIN_MS);
   try {
     await machine.join({ ...order, credentials, via }, context.log);
   } catch (error) {

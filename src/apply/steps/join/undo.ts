@@ -9,8 +9,7 @@ const REGISTERS_MS = 30_000;
 /** The kubeadm of a run that was cut short may still be running. Only if it does not get to its end is it undone. */
 export async function undoJoin(context: StepContext, planned?: WipeScope): Promise<void> {
   const machine = await context.connect();
-  context.progress('waiting for any kubeadm that an earlier run left running');
-  await machine.awaitJob();
+  await context.awaitEarlierJob(machine);
   if (!hasFinishedKubeadm(await context.assertExpectedMachine(machine), context.record))
     return rollBack(context, true, planned);
   if (!context.record.identity || (await registers(context))) return;

@@ -1,3 +1,4 @@
+import { WIPE_MS } from '../../../host/machine.js';
 import { advice, muster } from '../../../model/advice.js';
 import { type ListedMember, peerAddresses } from '../../../model/observed.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
@@ -13,7 +14,7 @@ import type { StepContext } from '../../step-context.js';
 export async function wipe(context: StepContext, planned: WipeScope = {}, keepsSoftware = false): Promise<void> {
   const machine = await context.connect();
   // An earlier wipe is left to end. A join that is no longer wanted, and may be stuck, is not.
-  await (context.host.phase === 'joining' ? machine.stopJob() : machine.awaitJob());
+  await (context.host.phase === 'joining' ? machine.stopJob() : context.awaitEarlierJob(machine));
   await checkDispensable(context);
 
   const facts = await context.assertExpectedMachine(machine);
@@ -30,6 +31,7 @@ export async function wipe(context: StepContext, planned: WipeScope = {}, keepsS
   try {
     const { endpointName } = context.record.identity ?? context.host;
     const clones = findClones(context.host, context.record);
+    context.announce('wiping the host', WIPE_MS);
     const kept = await machine.wipe(context.host, { scope, clones, endpointName, keepsSoftware }, context.log);
     if (kept.length > 0) {
       context.warn(

@@ -61,10 +61,12 @@ export async function awaitServing(
     }
 
     if (!isUp) stable = undefined;
-    if (!trouble && stable && clock.now() - stable.since >= settleMs) return undefined;
-    if (((trouble ? undefined : stable?.since) ?? clock.now()) > gate.deadline)
-      return trouble ?? { symptom: 'a part keeps restarting' };
-    context.progress(trouble ? `waiting: ${trouble.symptom}` : `serving; watching it for ${formatDuration(settleMs)}`);
+    const servingSince = trouble ? undefined : stable?.since;
+    if (servingSince !== undefined && clock.now() - servingSince >= settleMs) return undefined;
+    // Parts that began to serve in time get their whole settling time.
+    if ((servingSince ?? clock.now()) > gate.deadline) return trouble ?? { symptom: 'a part keeps restarting' };
+    if (trouble) context.progress(`waiting: ${trouble.symptom}`, gate.deadline);
+    else context.progress(`serving; watching it for ${formatDuration(settleMs)}`);
   }
 }
 

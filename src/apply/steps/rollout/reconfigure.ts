@@ -14,6 +14,7 @@ import type { StepContext } from '../../step-context.js';
 import { changeOrRollBack, SETTLE_MS } from './health-gate.js';
 import { recordBegun, recordRolledBack, recordUpdated } from './pending-documents.js';
 import { reconfigureProxy } from './reconfigure-proxy.js';
+import { uploadConfig } from './upload-config.js';
 
 export { uploadConfig } from './upload-config.js';
 
@@ -31,7 +32,7 @@ export async function reconfigure({ components }: StepOf<'reconfigure'>, context
 /** Neither the change nor the way back needs the API. */
 async function reconfigureHost(components: readonly Component[], context: StepContext): Promise<void> {
   const machine = await context.connect();
-  await machine.awaitJob();
+  await context.awaitEarlierJob(machine);
   const facts = await context.assertExpectedMachine(machine);
   const before = await machine.upgrader.inspectParts();
   const withControlPlane = components.includes('control-plane');

@@ -1,3 +1,4 @@
+import { RENEW_MS } from '../../../host/certificates.js';
 import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
@@ -14,7 +15,7 @@ export async function renewCertificates(
 ): Promise<void> {
   const { clock } = context.clients;
   const machine = await context.connect();
-  await machine.awaitJob();
+  await context.awaitEarlierJob(machine);
   const old = (await context.assertExpectedMachine(machine)).certificates ?? [];
   const before = await machine.upgrader.inspectParts();
   const order = await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context);
@@ -22,6 +23,7 @@ export async function renewCertificates(
   const wasServing = before.every(({ serving }) => serving);
 
   const act = async (): Promise<Gate> => {
+    context.announce('renewing the certificates', RENEW_MS);
     await machine.certificates.renewControlPlane(order, context.log);
     const { certificates = [] } = await context.assertExpectedMachine(machine);
     const isKept = certificates.some(

@@ -1,4 +1,4 @@
-import type { UpgradeSource } from '../../../host/upgrader.js';
+import { UPGRADE_MS, type UpgradeSource } from '../../../host/upgrader.js';
 import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
@@ -15,14 +15,13 @@ const ALL_PARTS: readonly Part[] = ['kubelet', ...CONTROL_PLANE_PARTS];
 export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>, context: StepContext): Promise<void> {
   const { store, desired } = context.session;
   const machine = await context.connect();
-  if (context.host.upgrading) context.progress('waiting for any kubeadm that an earlier run left running');
-  await machine.awaitJob();
+  await context.awaitEarlierJob(machine);
   await requireHealthyEtcd(context);
   if (!context.host.upgrading) await requireServing(context, ALL_PARTS);
 
   // Its manifests show the new version before kubeadm has finished, so only the record can tell that it has not.
   await context.update({ upgrading: step.isFirst ? 'first' : 'further', updated: undefined });
-  context.progress(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`);
+  context.announce(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`, UPGRADE_MS);
   await quotingCrashes(context, () =>
     machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log),
   );
@@ -52,7 +51,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
 export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: StepContext): Promise<void> {
   const { session, clients, log } = context;
   const machine = await context.connect();
-  await machine.awaitJob();
+  await context.awaitEarlierJob(machine);
   const isWorker = context.host.role === 'node';
   const before = await machine.upgrader.inspectParts();
   // A master's control plane restarts with its kubelet. One that a killed run left without a kubelet cannot be whole.
@@ -66,6 +65,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     change: 'kubelet',
     before,
     act: async () => {
+      context.announce('upgrading the kubelet', UPGRADE_MS);
       await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), session.desired.kubeadm, isWorker, log);
       const checkNode = watchNode(context, step.version);
       return {
