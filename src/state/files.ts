@@ -38,7 +38,14 @@ export function cannotAccess(verb: 'read' | 'write', path: string): (error: unkn
 }
 
 export async function makePrivateFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 }).catch(cannotAccess('write', path));
+  await mkdir(path, { recursive: true, mode: 0o700 })
+    .catch(async (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'ENOENT' || dirname(path) === path) throw error;
+      // A recursive mkdir reports a read-only file system as ENOENT. A plain one gives the true cause.
+      await makePrivateFolder(dirname(path));
+      await mkdir(path, { mode: 0o700 });
+    })
+    .catch(cannotAccess('write', path));
 }
 
 /** After a crash or a power cut the file has either all of its old content or all of its new content. */
