@@ -6,12 +6,23 @@ import { renderProblem, renderWarning } from './problems.js';
 import type { Paint, Terminal } from './terminal.js';
 
 const MOST_RUNNING_SHOWN = 6;
-/** In a log, a wait is worth a line only when it lasts. */
+/** Without a spinner, a step prints at most one line of progress in this time. */
 const QUIET_MS = 5000;
+
+type Activity = Extract<RunEvent, { event: 'step-started' | 'progress' }>;
+
+interface RunningStep {
+  latest: Activity;
+  printedAt: number;
+  /** Set while `latest` has not been printed, and prints it when the quiet time is over. */
+  held?: NodeJS.Timeout;
+}
 
 /** Shows a run: under a spinner on a terminal, and elsewhere as plain lines or JSON. */
 export class Progress {
-  private readonly running = new Map<number, { text: string; spokeAt: number }>();
+  private readonly running = new Map<number, RunningStep>();
+  /** Counts the deadlines down under the spinner. */
+  private ticker?: NodeJS.Timeout;
   private readonly warnings = new Set<string>();
 
   private constructor(
@@ -35,25 +46,50 @@ export class Progress {
       if (this.warnings.has(formatText(event.text))) return;
       this.warnings.add(formatText(event.text));
     }
-    const isWorthALine = this.track(event);
-    if (!isWorthALine && !this.terminal.json) return this.spin();
-    this.spinner?.clear();
-    this.terminal.show(event, renderEvent);
+    if (event.event === 'step-started' || event.event === 'progress') {
+      this.track(event);
+    } else {
+      if (event.event === 'step-finished') this.finish(event.id, event.outcome);
+      this.print(event);
+    }
     this.spin();
   }
 
   close(): void {
+    for (const { held } of this.running.values()) clearTimeout(held);
+    clearInterval(this.ticker);
+    this.ticker = undefined;
     this.spinner?.stop();
   }
 
-  private track(event: RunEvent): boolean {
-    if (event.event === 'step-finished') this.running.delete(event.id);
-    if (event.event !== 'step-started' && event.event !== 'progress') return true;
-    const before = this.running.get(event.id);
-    const speaks = !this.spinner && (!before || this.terminal.verbose || Date.now() - before.spokeAt > QUIET_MS);
-    const text = 'text' in event ? `${titleOf(event)}: ${event.text}` : titleOf(event);
-    this.running.set(event.id, { text, spokeAt: speaks ? Date.now() : (before?.spokeAt ?? 0) });
-    return speaks;
+  private track(event: Activity): void {
+    const step = this.running.get(event.id) ?? { latest: event, printedAt: -Infinity };
+    step.latest = event;
+    this.running.set(event.id, step);
+    if (this.spinner) return;
+    const quietMs = this.terminal.json || this.terminal.verbose ? 0 : step.printedAt + QUIET_MS - Date.now();
+    if (quietMs <= 0) this.printLatest(step);
+    else step.held ??= setTimeout(() => this.printLatest(step), quietMs).unref();
+  }
+
+  /** What a step was last waiting for matters only if it did not succeed. */
+  private finish(id: number, outcome: Outcome): void {
+    const step = this.running.get(id);
+    if (step?.held && outcome !== 'done') this.printLatest(step);
+    clearTimeout(step?.held);
+    this.running.delete(id);
+  }
+
+  private printLatest(step: RunningStep): void {
+    clearTimeout(step.held);
+    step.held = undefined;
+    step.printedAt = Date.now();
+    this.print(step.latest);
+  }
+
+  private print(event: RunEvent): void {
+    this.spinner?.clear();
+    this.terminal.show(event, renderEvent);
   }
 
   private spin(): void {
@@ -61,12 +97,24 @@ export class Progress {
     if (this.running.size === 0) return this.close();
     const lines = [...this.running.values()]
       .slice(0, MOST_RUNNING_SHOWN)
-      .map(({ text }) => text.split('\n', 1)[0] ?? '');
+      .map(({ latest }) => describeActivity(this.terminal.prepare(latest), this.terminal.width - 3));
     const more = this.running.size - lines.length;
-    const fitted = lines.map((line) => this.terminal.prepare(line).slice(0, this.terminal.width - 3));
-    this.spinner.text = [...fitted, ...(more > 0 ? [`and ${more} more`] : [])].join('\n  ');
+    this.spinner.text = [...lines, ...(more > 0 ? [`and ${more} more`] : [])].join('\n  ');
+    this.ticker ??= setInterval(() => this.spin(), 1000).unref();
     if (!this.spinner.isSpinning) this.spinner.start();
   }
+}
+
+/** Where the width is limited it is one line, and the text is cut before the deadline is. */
+function describeActivity(event: Activity, width = Infinity): string {
+  if (event.event === 'step-started') return titleOf(event).slice(0, width);
+  const text = `${titleOf(event)}: ${width === Infinity ? event.text : event.text.split('\n', 1)[0]}`;
+  const limit = event.deadline ? ` (gives up in ${formatTimeLeft(event.deadline)})` : '';
+  return text.slice(0, width - limit.length) + limit;
+}
+
+function formatTimeLeft(deadline: string): string {
+  return formatDuration(Math.ceil((Date.parse(deadline) - Date.now()) / 1000) * 1000);
 }
 
 export function markOf(outcome: Outcome | undefined, paint: Paint): string {
@@ -83,7 +131,7 @@ function renderEvent(event: RunEvent, paint: Paint, width: number): string {
     case 'step-started':
       return `→ ${titleOf(event)}`;
     case 'progress':
-      return `  ${titleOf(event)}: ${event.text}`;
+      return `  ${describeActivity(event)}`;
     case 'log':
       return paint.dim(event.text.replace(/^/gm, `  ${event.name} | `));
     case 'warning':
