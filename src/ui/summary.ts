@@ -1,23 +1,61 @@
-import type { RunOutcome } from '../model/event.js';
+import type { RunOutcome, StepLabel } from '../model/event.js';
+import type { ProblemCode } from '../model/problem-code.js';
+import type { Problem } from '../model/problem.js';
 import type { Blocked } from '../model/step.js';
 import { formatDuration } from '../util/duration.js';
+import { formatList } from '../util/words.js';
+import { wrapHanging } from './layout.js';
 import { renderBlocked } from './problems.js';
+import { titleOf } from './progress.js';
 import type { Paint } from './terminal.js';
+
+export interface FailedStep extends StepLabel {
+  readonly problem?: Problem;
+}
 
 interface Summary {
   readonly outcome: RunOutcome;
   readonly durationMs: number;
-  /** What the plan left out, said again because the plan has scrolled away. */
+  /** What the plan left out, repeated because the plan has scrolled away. */
   readonly blocked: readonly Blocked[];
+  readonly failures: readonly FailedStep[];
 }
 
-export function renderSummary({ outcome, durationMs, blocked }: Summary, paint: Paint, width: number): string {
+/** Failures that pass, or are fixed outside muster. Any other may need a changed Clusterfile or another command. */
+const RETRYABLE: readonly (ProblemCode | undefined)[] = [
+  'api-error',
+  'bad-snapshot',
+  'cannot-write',
+  'cleanup-failed',
+  'disconnected',
+  'etcd-error',
+  'no-ssh',
+  'token-unsigned',
+  'unreachable',
+  'unresolved',
+  'upload-failed',
+];
+
+export function renderSummary(
+  { outcome, durationMs, blocked, failures }: Summary,
+  paint: Paint,
+  width: number,
+): string {
   const took = formatDuration(durationMs);
-  const verdict = {
-    done: paint.green(`Done in ${took}.`),
-    failed: paint.red(`Failed after ${took}. Once the cause is mended, the same command finishes the job.`),
-    blocked: paint.yellow(`Not finished, after ${took}: what is blocked needs your decision.`),
-    interrupted: paint.yellow(`Stopped after ${took}. The same command finishes the job.`),
-  }[outcome];
-  return `\n${[renderBlocked(blocked, paint, width), verdict].filter(Boolean).join('\n\n')}`;
+  const where = `at ${failures.length === 1 ? 'step' : 'steps'} ${formatList(failures.map(titleOf), 3)}`;
+  const next = failures.every(({ problem }) => RETRYABLE.includes(problem?.code))
+    ? 'Once the cause is fixed, the same command finishes the job.'
+    : 'The cause and what to do are printed above.';
+  const [colour, verdict] = (
+    {
+      done: [paint.green, `Done in ${took}.`],
+      failed: [paint.red, `Failed after ${took}, ${where}. ${next}`],
+      blocked: [paint.yellow, `Not finished, after ${took}: what is blocked needs your decision.`],
+      interrupted: [
+        paint.yellow,
+        `Stopped after ${took}${failures.length > 0 ? `, and failed ${where}. ${next}` : '. The same command finishes the job.'}`,
+      ],
+    } as const
+  )[outcome];
+  return `\n${[renderBlocked(blocked, paint, width), colour(wrapHanging('', verdict, width))].filter(Boolean).join('\n\n')}`;
 }

@@ -3,17 +3,21 @@ import type { Operator } from '../../commands/context.js';
 import type { RunEvent, RunOutcome } from '../../model/event.js';
 import type { ClusterRecord } from '../../model/record.js';
 import { consentsNeeded } from '../../model/step-traits.js';
+import type { Plan } from '../../model/step.js';
 import type { ClusterFolder } from '../../state/folder.js';
 import { renderPlan } from '../../ui/plan.js';
 import { Progress } from '../../ui/progress.js';
-import { renderSummary } from '../../ui/summary.js';
+import { type FailedStep, renderSummary } from '../../ui/summary.js';
 import type { Invocation } from '../command.js';
 import { EXIT } from '../exit.js';
 import type { ConsentOptions } from '../parse/shared-flags.js';
 import { requireConsent } from './consent.js';
+import { onInterrupt } from './interrupt.js';
 import { LoginPrompts } from './login-prompts.js';
 
-/** The operator as a command meets them: at a terminal, or as a script that reads its output. Runs go in the journal. */
+type Run = (hooks: RunHooks) => Promise<RunOutcome>;
+
+/** The operator at a terminal, or a script that reads the output. Each run is written to the journal. */
 export function terminalOperator(
   invocation: Invocation<ConsentOptions>,
   folder: ClusterFolder,
@@ -33,50 +37,60 @@ export function terminalOperator(
       await requireConsent(invocation, plan);
       return consentsNeeded(plan);
     },
-    supervise: async (plan, run) => {
-      const began = Date.now();
-      const unwatched = { stopping: new AbortController().signal, emit: () => Promise.resolve() };
-      const outcome = await (plan.steps.length > 0 ? runJournalled(invocation, folder, run) : run(unwatched));
-      const summary = { event: 'finished', outcome, durationMs: Date.now() - began, blocked: plan.blocked } as const;
-      if (terminal.json || plan.steps.length > 0) terminal.show(summary, renderSummary);
-      return outcome;
-    },
+    supervise: (plan, run) => supervise(invocation, folder, plan, run),
   };
+}
+
+async function supervise(invocation: Invocation, folder: ClusterFolder, plan: Plan, run: Run): Promise<RunOutcome> {
+  const { terminal } = invocation;
+  const began = Date.now();
+  const failures: FailedStep[] = [];
+  const onEvent = (event: RunEvent): void => {
+    if (event.event === 'step-finished' && event.outcome === 'failed') failures.push(event);
+  };
+  const outcome = await (plan.steps.length > 0
+    ? runJournalled(invocation, folder, run, onEvent)
+    : run({ stopping: new AbortController().signal, emit: () => Promise.resolve() }));
+  const summary = { event: 'finished', outcome, durationMs: Date.now() - began, blocked: plan.blocked } as const;
+  if (terminal.json || plan.steps.length > 0)
+    terminal.show(summary, (safe, paint, width) =>
+      renderSummary({ ...safe, failures: terminal.prepare(failures) }, paint, width),
+    );
+  return outcome;
 }
 
 async function runJournalled(
   { terminal, header }: Invocation,
   folder: ClusterFolder,
-  run: (control: RunHooks) => Promise<RunOutcome>,
+  run: Run,
+  onEvent: (event: RunEvent) => void,
 ): Promise<RunOutcome> {
   const [journal, progress] = await Promise.all([folder.beginJournal(header), Progress.open(terminal)]);
-  const emit = async (event: RunEvent): Promise<void> => {
-    await journal.write(event);
-    progress.show(event);
-  };
+  // The operator still learns how a step ended when the journal cannot be written.
+  const emit = (event: RunEvent): Promise<void> =>
+    journal.write(event).finally(() => {
+      onEvent(event);
+      progress.show(event);
+    });
 
   const stopping = new AbortController();
-  const interrupt = (): void => {
-    if (stopping.signal.aborted) {
-      progress.close();
-      terminal.warn('Stopped at once. Run the same command again to finish.');
-      process.exit(EXIT.interrupted);
-    }
+  const stop = (): void => {
     stopping.abort();
-    progress.show({
-      event: 'warning',
-      text: 'Stopping: running steps finish, and no more start. Ctrl-C again stops at once.',
-    });
+    const text = 'Stopping: running steps finish, and no more start. Ctrl-C again stops at once.';
+    progress.show({ event: 'warning', text });
   };
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  const stopListening = onInterrupt(stop, () => {
+    progress.close();
+    terminal.warn('Stopped at once. Run the same command again to finish.');
+    process.exit(EXIT.interrupted);
+  });
 
   terminal.gap();
   let outcome: RunOutcome = 'failed';
   try {
     return (outcome = await run({ stopping: stopping.signal, emit }));
   } finally {
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-    await journal.end(outcome);
-    progress.close();
+    stopListening();
+    await journal.end(outcome).finally(() => progress.close());
   }
 }
