@@ -1,15 +1,21 @@
+import type { LockState, Versioned } from '../kube/coordination.js';
+import { isLoggedIn, type Observed } from '../model/observed.js';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
-import type { Status } from '../model/status.js';
+import type { ActiveRun, Status } from '../model/status.js';
 import { observeRollout } from '../observe/rollout.js';
 import { withHealthProblems } from '../plan/status/health.js';
 import { statusOf } from '../plan/status/status.js';
 import type { CommandContext } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 
-export async function readStatus(context: CommandContext): Promise<Status> {
+/** Twice the time between the renewals of the cluster's Lease. */
+const RENEWAL_WAIT_MS = 4000;
+
+/** `localRun` is the holder of this state folder's lock. */
+export async function readStatus(context: CommandContext, localRun?: ActiveRun): Promise<Status> {
   const { clients, targets, store } = context.session;
   const masters = [...store.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
-  // Side by side, so that asking the masters' parts makes a status no slower.
+  // In parallel, so that checking the control plane makes a status no slower.
   const [input, rollout] = await Promise.all([
     observeCluster(context, OBSERVE_ONLY),
     observeRollout(
@@ -19,5 +25,38 @@ export async function readStatus(context: CommandContext): Promise<Status> {
       () => [],
     ),
   ]);
-  return withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout } });
+  const status = withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout } });
+  const run = localRun ?? (await findTeammateRun(context, input.observed));
+  return run ? withActiveRun(status, run) : status;
+}
+
+/** A host that is joining or being removed needs no command while a run is under way. */
+function withActiveRun(status: Status, { who, command, since, step }: ActiveRun): Status {
+  const hosts = status.hosts.map((host) =>
+    host.state === 'joining' || host.state === 'removing' ? { ...host, next: undefined } : host,
+  );
+  return { ...status, hosts, running: { who, command, since, step } };
+}
+
+/** A run that was killed leaves its Lease behind, so the Lease counts only if it is seen to be renewed. */
+async function findTeammateRun(
+  { session, author }: CommandContext,
+  observed: Observed,
+): Promise<ActiveRun | undefined> {
+  const { kube, clock } = session.clients;
+  const onHost = [...observed.hosts.values()]
+    .flatMap((probe) => (isLoggedIn(probe) ? (probe.facts.lockedBy ?? []) : []))
+    .find(({ folder }) => folder !== author.folder);
+  if (onHost || !observed.api) return onHost;
+
+  // A Lease that cannot be read is no reason to withhold the status.
+  const read = (): Promise<Versioned<LockState>> => kube.coordination.readLock().catch(() => ({}));
+  const first = await read();
+  if (!first.value || first.value.holder.folder === author.folder) return undefined;
+  for (const end = clock.now() + RENEWAL_WAIT_MS; clock.now() < end;) {
+    await clock.sleep(300);
+    const { version, value } = await read();
+    if (version !== first.version) return value?.holder;
+  }
+  return undefined;
 }

@@ -1,5 +1,6 @@
 import type { Text } from './advice.js';
 import type { Role } from './desired.js';
+import type { LockHolder } from './lock-holder.js';
 import type { Member } from './observed.js';
 import type { Blocked } from './step.js';
 
@@ -28,6 +29,8 @@ export interface HostStatus {
   readonly next?: Text;
 }
 
+export type ActiveRun = Pick<LockHolder, 'who' | 'command' | 'since' | 'step'>;
+
 export interface Status {
   readonly cluster: string;
   readonly healthy: boolean;
@@ -42,4 +45,6 @@ export interface Status {
   /** What stops every change to the cluster. */
   readonly problems: readonly Blocked[];
   readonly warnings: readonly Text[];
+  /** The run that is changing the cluster now. */
+  readonly running?: ActiveRun;
 }

@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import type { PastRun, RunHeader } from '../model/event.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, Revision } from '../model/record.js';
+import type { ActiveRun } from '../model/status.js';
 import type { BackupSource } from './backup.js';
 import { type Cipher, loadCipher } from './cipher.js';
 import { cannotAccess, completeLines, readIfPresent, unlessMissing, writeDurably } from './files.js';
@@ -77,6 +78,11 @@ export class ClusterFolder {
       throw error;
     }
     return lock;
+  }
+
+  async readLockHolder(): Promise<ActiveRun | undefined> {
+    const { readLockHolder } = await import('./lock.js');
+    return readLockHolder(join(this.path, 'lock')).catch(cannotAccess('read', this.path));
   }
 
   async beginJournal(header: RunHeader): Promise<Journal> {

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { RunHeader } from '../model/event.js';
 import { heldBy } from '../model/lock-holder.js';
+import type { ActiveRun } from '../model/status.js';
 import { makePrivateFolder, PRIVATE_FILE, readIfPresent, unlessMissing } from './files.js';
 import { isRunning } from './temp-file.js';
 
@@ -71,6 +72,16 @@ export async function acquireLock(folder: string, header: RunHeader, preemptible
     if (timedOut || !canPreempt) await rm(path);
     if (timedOut) throw heldBy(holder);
   }
+}
+
+/** The run that holds the lock, for a command that takes none. It writes nothing. */
+export async function readLockHolder(folder: string): Promise<ActiveRun | undefined> {
+  for (const file of (await unlessMissing(readdir(folder))) ?? []) {
+    const path = join(folder, file);
+    const lockFile = file.endsWith('.json') ? parseLockFile(await readIfPresent(path)) : 'missing';
+    if (typeof lockFile !== 'string' && (await isLive(lockFile, path))) return lockFile;
+  }
+  return undefined;
 }
 
 function hold(folder: string, path: string, lockFile: LockFile): Lock {

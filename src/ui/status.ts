@@ -1,6 +1,6 @@
-import { formatText } from '../model/advice.js';
+import { advice, type Text } from '../model/advice.js';
 import { majorityOf } from '../model/majority.js';
-import type { HostStatus, Status } from '../model/status.js';
+import type { ActiveRun, HostStatus, Status } from '../model/status.js';
 import { formatDuration } from '../util/duration.js';
 import { widest, wrapHanging } from './layout.js';
 import { renderBlocked, renderWarning } from './problems.js';
@@ -8,12 +8,14 @@ import type { Paint } from './terminal.js';
 
 interface Branch {
   readonly title: string;
-  readonly leaves: readonly { readonly lead: string; readonly text: string }[];
+  readonly leaves: readonly { readonly lead: string; readonly text: string; readonly next?: Text }[];
 }
 
 export function renderStatus(status: Status, paint: Paint, width: number): string {
   const { hosts } = status;
-  if (hosts.length === 0) return `${paint.bold(`cluster ${status.cluster}`)} · no host is on record`;
+  const running = status.running ? [renderActiveRun(status.running, paint, width)] : [];
+  if (hosts.length === 0)
+    return [`${paint.bold(`cluster ${status.cluster}`)} · no host is on record`, ...running].join('\n');
   const pad = (pick: (host: HostStatus) => string): ((host: HostStatus) => string) => {
     const columns = widest(hosts.map(pick));
     return (host) => pick(host).padEnd(columns);
@@ -31,10 +33,8 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
       const notes = [...host.notes, ...(failure ? [`failed at ${failure.since}`] : [])];
       const lease =
         host.state === 'not-ready' && host.leaseAgeMs ? [`lease ${formatDuration(host.leaseAgeMs)} old`] : [];
-      const text = [[...notes, ...lease].join('; '), host.next && `next: ${formatText(host.next)}`]
-        .filter(Boolean)
-        .join('\n');
-      return { lead: `${name(host)}  ${address(host)}  ${colour(state(host))}  `, text };
+      const lead = `${name(host)}  ${address(host)}  ${colour(state(host))}  `;
+      return { lead, text: [...notes, ...lease].join('; '), next: host.next };
     }),
   });
 
@@ -62,11 +62,20 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
   ];
   const health = status.healthy ? paint.green('healthy') : paint.red('not healthy');
   const title = [paint.bold(`cluster ${status.cluster}`), status.version, health].filter(Boolean).join(' · ');
-  const tree = [title, ...branches.map((each, index) => renderBranch(each, index === branches.length - 1, width))];
+  const tree = [
+    title,
+    ...running,
+    ...branches.map((each, index) => renderBranch(each, index === branches.length - 1, width)),
+  ];
   const warnings = status.warnings.map((text) => renderWarning(text, paint, width));
   return [tree.join('\n'), warnings.join('\n'), renderBlocked(status.problems, paint, width)]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function renderActiveRun({ who, command, since, step }: ActiveRun, paint: Paint, width: number): string {
+  const text = `A run is under way: ${who} has been running "${command}" since ${since}${step ? `, and is at step ${step}` : ''}.`;
+  return wrapHanging(`${paint.cyan('→')} `, text, width);
 }
 
 function isOutside({ state }: HostStatus): boolean {
@@ -100,10 +109,10 @@ function describeHealth({ learner, healthy, unknown }: Status['etcd']['members']
 
 function renderBranch({ title, leaves }: Branch, isLast: boolean, width: number): string {
   const trunk = isLast ? '   ' : '│  ';
-  const rows = leaves.flatMap(({ lead, text }, index) => {
+  const rows = leaves.flatMap(({ lead, text, next }, index) => {
     const [fork, stem] = index === leaves.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
-    const [first = '', ...rest] = text.split('\n');
-    const lines = [wrapHanging(lead, first, width - 6), ...rest.map((line) => `  ${line}`)].join('\n').split('\n');
+    const advised = next ? [wrapHanging('  ', advice`next: ${next}`, width - 6)] : [];
+    const lines = [wrapHanging(lead, text, width - 6), ...advised].join('\n').split('\n');
     return lines.map((line, at) => trunk + (at === 0 ? fork : stem) + line);
   });
   return [`${isLast ? '└─' : '├─'} ${title}`, ...rows].join('\n');

@@ -14,7 +14,8 @@ export const statusCommand = defineCommand({
       import('../../ui/status.js'),
     ]);
     return readCluster(invocation, async (context) => {
-      invocation.terminal.show(await readStatus(context), renderStatus);
+      const status = await readStatus(context, await context.folder.readLockHolder());
+      invocation.terminal.show(status, renderStatus);
       return 'done';
     });
   },

@@ -73,7 +73,7 @@ describeOnLab('two operators and one cluster', () => {
   it('tells a second apply who holds the lock and at which step, and lets it wait', async () => {
     const release = await holdJoin(23);
     let waiting;
-    const first = await ann.until(['apply', '--yes'], isJoining, async () => {
+    const first = await ann.until(['apply', '--yes'], isJoining, async (run) => {
       await eventually(
         async () =>
           (await get(scene.lab, 11, '-n', 'kube-system', 'lease', 'muster')).metadata.annotations['muster/holder'],
@@ -82,11 +82,20 @@ describeOnLab('two operators and one cluster', () => {
         /locked: \S+@\S+ has been running "apply --yes" since .* at step 1 join h23/,
       );
       expect(await ann.expectExit(3, 'apply', '--yes')).toContain('at step 1 join h23');
+      for (const operator of [ann, bob]) {
+        const status = await operator.succeed('status');
+        expect(status).toMatch(/A run is under way: \S+ has been running "apply --yes" .* at step 1 join h23/);
+        expect(status).not.toContain('next: muster apply');
+      }
+      // As when the terminal closes: the running step must still finish.
+      run.kill('SIGHUP');
       waiting = bob.succeed('apply', '--yes', '--lock-timeout', '3m');
       await release();
     });
     expect(first.exitCode, first.all).toBe(0);
+    expect(first.all).toContain('Stopping: running steps finish');
     expect(await waiting).toContain('Nothing to do.');
+    await expectCluster(scene.lab, [11], [21, 23]);
   });
 
   it('refuses a saved plan whose file, record or membership has changed', async () => {
@@ -117,6 +126,8 @@ describeOnLab('two operators and one cluster', () => {
   it('resumes a saved plan after a kill, taking its own Lease back at once', async () => {
     const release = await holdJoin(22);
     await ann.until(['apply', 'saved.plan', '--yes'], isJoining, (run) => run.kill('SIGKILL'));
+    // The Lease that the killed run has left is not a run under way.
+    for (const operator of [ann, bob]) expect(await operator.json('status')).not.toHaveProperty('running');
     await release();
     const resumed = await ann.succeed('apply', 'saved.plan', '--yes', '--verbose');
     transcript.push(resumed);
