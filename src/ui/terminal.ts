@@ -1,12 +1,6 @@
 import chalk, { Chalk, chalkStderr, type ChalkInstance } from 'chalk';
-import { adviceAsString, type Command, formatText, isAdvice, type Text } from '../model/advice.js';
+import { adviceAsString, type Command, type CommandName, formatText, isAdvice, type Text } from '../model/advice.js';
 import type { Problem } from '../model/problem.js';
-
-/** What a command that we suggest needs in order to act on this cluster, where the defaults would not. */
-interface Defaults {
-  readonly cluster?: string;
-  readonly file?: string;
-}
 
 export type Paint = ChalkInstance;
 
@@ -14,7 +8,8 @@ export const PLAIN: Paint = new Chalk({ level: 0 });
 
 /** All that is printed passes through here, so that no text from a host or a file is ever a control sequence. */
 export class Terminal {
-  defaults: Defaults = {};
+  /** The flags that an advised command needs in order to act on the same cluster as this one. */
+  adviceFlags: (name: CommandName) => readonly string[] = () => [];
   readonly paint: Paint = process.env.NO_COLOR ? PLAIN : chalk;
   private readonly errorPaint: Paint = process.env.NO_COLOR ? PLAIN : chalkStderr;
 
@@ -32,7 +27,7 @@ export class Terminal {
     return process.stdout.isTTY && process.stdout.columns > 0 ? Math.max(process.stdout.columns, 30) : Infinity;
   }
 
-  /** Prints the value as one line of JSON, or as `render` words it. */
+  /** Prints the value as one line of JSON, or as `render` formats it. */
   show<Value>(value: Value, render: (value: Value, paint: Paint, width: number) => string): void {
     const safe = this.prepare(value);
     const text = this.json ? JSON.stringify(safe, adviceAsString) : render(safe, this.paint, this.width);
@@ -70,10 +65,7 @@ export class Terminal {
   }
 
   private withFlags({ name, args }: Command): Command {
-    if (name === 'import') return { name, args };
-    const readsFile = name === 'apply' || name === 'plan' || name === 'validate';
-    const [flag, value] = readsFile ? ['-f', this.defaults.file] : ['-c', this.defaults.cluster];
-    return { name, args: value === undefined ? args : [flag, value, ...args] };
+    return { name, args: [...this.adviceFlags(name), ...args] };
   }
 }
 

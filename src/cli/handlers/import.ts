@@ -18,6 +18,7 @@ import { pluralise } from '../../util/words.js';
 import type { Invocation } from '../command.js';
 import type { Exit } from '../exit.js';
 import { cannotWrite } from '../interact/write-error.js';
+import { setAdviceFlags } from '../open/advice-flags.js';
 import { inputsOf } from '../open/find-cluster.js';
 import { connectionOf } from '../open/open-cluster.js';
 import { DEFAULT_FILE, type FileOptions, type SshOptions } from '../parse/shared-flags.js';
@@ -30,7 +31,8 @@ interface ImportOptions extends SshOptions, FileOptions {
   readonly cluster?: string;
 }
 
-export async function runImport({ options, terminal, home, header }: Invocation<ImportOptions>): Promise<Exit> {
+export async function runImport(invocation: Invocation<ImportOptions>): Promise<Exit> {
+  const { options, terminal, home, header } = invocation;
   const path = resolve(options.output ?? DEFAULT_FILE);
   // An existing Clusterfile gives the name and the logins, and is never rewritten.
   const existing = existsSync(path) ? await readWithSecrets(path, options) : undefined;
@@ -43,6 +45,7 @@ export async function runImport({ options, terminal, home, header }: Invocation<
   const found = await importCluster(connections, hints).finally(() => connections.close());
   const name = options.cluster ?? existing?.name ?? hints.name ?? found.name;
   const file = existing ? existingFile(path, existing, found, name) : newFile(path, found, name);
+  await setAdviceFlags(invocation, { name, file: options.output ?? DEFAULT_FILE, recordedFile: path });
   await saveImport(found, new ClusterFolder(home, name), file, header);
 
   const hosts = found.hosts.map((host) => ({ address: host.address, name: host.name, role: host.role }));

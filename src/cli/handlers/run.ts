@@ -12,6 +12,7 @@ import { emptyRecord } from '../../state/store.js';
 import type { Invocation } from '../command.js';
 import type { NewClusterOptions } from '../commands/sealos/flags.js';
 import type { Exit } from '../exit.js';
+import { setAdviceFlags } from '../open/advice-flags.js';
 import { connectionOf } from '../open/open-cluster.js';
 import { changeCluster } from '../open/with-cluster.js';
 import type { SessionOptions } from '../parse/shared-flags.js';
@@ -52,6 +53,7 @@ async function create(invocation: Invocation<RunOptions>): Promise<Exit> {
   const { cluster: desired, warnings } = parseClusterfile(text, 'Clusterfile');
   const folder = new ClusterFolder(invocation.home, desired.name);
   const file = join(folder.path, 'Clusterfile');
+  await setAdviceFlags({ ...invocation, options: { ssh: invocation.options.ssh } }, { name: desired.name, file });
   const load = async (): Promise<LoadedCluster> => ({
     record: (await folder.readRecord()) ?? emptyRecord(desired.name),
     desired,

@@ -4,8 +4,9 @@ import { renderPlan } from '../../ui/plan.js';
 import { Progress } from '../../ui/progress.js';
 import { Watcher } from '../../watch/watcher.js';
 import type { Invocation } from '../command.js';
-import type { Exit } from '../exit.js';
-import { findFolder } from '../open/find-cluster.js';
+import { EXIT, type Exit } from '../exit.js';
+import { onInterrupt } from '../interact/interrupt.js';
+import { findFolder, loadRecord } from '../open/find-cluster.js';
 import { connectionOf } from '../open/open-cluster.js';
 import type { ObserveOptions } from '../parse/shared-flags.js';
 
@@ -19,9 +20,13 @@ interface WatchOptions extends ObserveOptions {
 export async function runWatch(invocation: Invocation<WatchOptions>): Promise<Exit> {
   const { options, terminal, header } = invocation;
   const folder = await findFolder(invocation);
+  await loadRecord(invocation, folder);
   const progress = await Progress.open(terminal, false);
   const stopping = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
+  const stopListening = onInterrupt(
+    () => stopping.abort(),
+    () => process.exit(EXIT.interrupted),
+  );
 
   const stamped = <Event>(event: Event): Event & { at: string } => ({ at: new Date().toISOString(), ...event });
   const note = (text: Text): void =>
@@ -51,6 +56,8 @@ export async function runWatch(invocation: Invocation<WatchOptions>): Promise<Ex
     if (stopping.signal.aborted) return 'interrupted';
     throw error;
   } finally {
+    stopListening();
+    progress.close();
     watcher.close();
   }
 }

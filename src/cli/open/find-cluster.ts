@@ -5,12 +5,13 @@ import { readClusterfile } from '../../clusterfile/read/read.js';
 import type { LoadedCluster } from '../../commands/context.js';
 import { advice, muster } from '../../model/advice.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
+import type { ClusterRecord } from '../../model/record.js';
 import { ClusterFolder, recordedClusters } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
-import { shellQuote } from '../../util/shell-quote.js';
 import { formatList } from '../../util/words.js';
 import type { Invocation } from '../command.js';
-import { type ClusterOptions, DEFAULT_FILE, type FileOptions } from '../parse/shared-flags.js';
+import { type ClusterOptions, DEFAULT_FILE, type FileOptions, type SshOptions } from '../parse/shared-flags.js';
+import { setAdviceFlags } from './advice-flags.js';
 
 /** The cluster that a command is about. */
 export interface ClusterRef {
@@ -26,23 +27,20 @@ export async function clusterFromFile(invocation: Invocation<FileOptions>): Prom
   const path = invocation.options.file ?? DEFAULT_FILE;
   const { cluster: desired, warnings } = await readClusterfile(path, inputsOf(invocation.options));
   const folder = new ClusterFolder(invocation.home, desired.name);
-  await suggestDefaults(invocation, desired.name, path);
   const load = async (): Promise<LoadedCluster> => {
     const record = (await folder.readRecord()) ?? emptyRecord(desired.name);
+    await setAdviceFlags(invocation, { name: desired.name, file: path, recordedFile: record.clusterfile });
     return { record, desired, file: resolve(path), warnings };
   };
   return { folder, load };
 }
 
-/** For the other commands: a cluster on record. Its Clusterfile gives the logins, and the record does without it. */
+/** For the other commands: a cluster on record. If its Clusterfile cannot be read, the one last applied is used. */
 export async function clusterFromRecord(invocation: Invocation<ClusterOptions>): Promise<ClusterRef> {
   if (await isOnlyInFile(invocation)) return { ...(await clusterFromFile(invocation)), mustExist: true };
   const folder = await findFolder(invocation);
   const load = async (): Promise<LoadedCluster> => {
-    const record = await folder.readRecord();
-    if (!record) throw noCluster(`No cluster ${folder.name} is on record.`);
-    const path = invocation.options.file ?? record.clusterfile ?? DEFAULT_FILE;
-    await suggestDefaults(invocation, folder.name, path);
+    const { record, path } = await loadRecord(invocation, folder);
     try {
       const { cluster } = await readClusterfile(path);
       if (cluster.name !== folder.name) throw new Error(`it now describes the cluster ${cluster.name}`);
@@ -50,10 +48,27 @@ export async function clusterFromRecord(invocation: Invocation<ClusterOptions>):
     } catch (error) {
       if (!record.applied) throw error;
       const why = existsSync(path) ? messageOf(error).split('\n', 1)[0] : `${path} is not there`;
-      return { record, desired: record.applied, warnings: [`Going by the Clusterfile as it was last applied: ${why}`] };
+      return { record, desired: record.applied, warnings: [`Using the Clusterfile as it was last applied: ${why}`] };
     }
   };
   return { folder, load };
+}
+
+/** Reads a record that must exist, and finds the path of its Clusterfile. */
+export async function loadRecord(
+  invocation: Invocation<ClusterOptions & SshOptions>,
+  folder: ClusterFolder,
+): Promise<{ record: ClusterRecord; path: string }> {
+  const record = await folder.readRecord();
+  if (!record) throw noCluster(`No cluster ${folder.name} is on record.`);
+  const path = invocation.options.file ?? record.clusterfile ?? DEFAULT_FILE;
+  // The --env and --config-file of `run` are not inputs that this file needs.
+  const { file, ssh } = invocation.options;
+  await setAdviceFlags(
+    { ...invocation, options: { file, ssh } },
+    { name: folder.name, file: path, recordedFile: record.clusterfile },
+  );
+  return { record, path };
 }
 
 /** A teammate may have the Clusterfile and no state. */
@@ -75,7 +90,7 @@ export function inputsOf({ values, set, env, configFile: configFiles }: FileOpti
 export async function findFolder({ options, home }: Invocation<ClusterOptions>): Promise<ClusterFolder> {
   const names = await recordedClusters(home);
   const ofFile = options.file === undefined ? undefined : (await readClusterfile(options.file)).cluster.name;
-  const name = options.cluster ?? ofFile ?? (names.length === 1 ? names[0] : undefined);
+  const name = options.cluster ?? ofFile ?? (await defaultCluster(names));
   if (name !== undefined && names.includes(name) && (ofFile ?? name) === name) return new ClusterFolder(home, name);
 
   if (names.length === 0) throw noCluster(`No cluster is on record in ${home.path}.`);
@@ -88,17 +103,15 @@ export async function findFolder({ options, home }: Invocation<ClusterOptions>):
   throw new OperatorError({ code: 'no-cluster', message, next });
 }
 
+/** The only cluster on record, or else the one that the Clusterfile in this folder describes. */
+async function defaultCluster(names: readonly string[]): Promise<string | undefined> {
+  if (names.length <= 1) return names[0];
+  // A file that cannot be read, such as a template, names no cluster, and the operator is asked for -c.
+  const file = await readClusterfile(DEFAULT_FILE).catch(() => undefined);
+  return names.find((name) => name === file?.cluster.name);
+}
+
 export function noCluster(message: string): OperatorError {
   const next = advice`Create one with: ${muster('apply')}\nIf its state is in another folder, set MUSTER_HOME.`;
   return new OperatorError({ code: 'no-cluster', message, next });
-}
-
-/** So that every command that we suggest can be pasted as it stands. */
-async function suggestDefaults({ terminal, home }: Invocation, name: string, file: string): Promise<void> {
-  const isOnly = (await recordedClusters(home)).every((other) => other === name);
-  const isDefault = resolve(file) === resolve(DEFAULT_FILE);
-  terminal.defaults = {
-    cluster: isOnly ? undefined : name,
-    file: isDefault ? undefined : /^[\w./-]+$/.test(file) ? file : shellQuote(file),
-  };
 }
