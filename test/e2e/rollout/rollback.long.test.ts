@@ -80,6 +80,10 @@ describeOnLab('the way back from a fatal setting', () => {
     await lab.sh(21, 'echo damaged > /etc/kubelet-ca.crt');
     write({ KubeletConfiguration: { maxPods: 77, authentication: { x509: { clientCAFile: '/etc/kubelet-ca.crt' } } } });
 
+    expect(await operator.expectExit(3, 'apply', '--yes')).toContain('/etc/kubelet-ca.crt, which h22 does not have');
+    expect(await capacities()).toEqual(['110', '110', '110']);
+
+    await lab.sh(22, 'cp /etc/kubernetes/pki/ca.crt /etc/kubelet-ca.crt');
     expect(await operator.expectExit(1, 'apply', '--yes')).toContain('The change failed on h21');
     await eventually(capacities).toEqual(['77', '110', '110']);
     write();
