@@ -8,24 +8,24 @@ import { staleServers } from '../plan/rollout/certificates.js';
 import { formatList } from '../util/words.js';
 import type { StepContext } from './step-context.js';
 
-export const RETURNS_MS = 300_000;
-const SETTLES_MS = 60_000;
+export const RESTART_TIMEOUT_MS = 300_000;
+const STABLE_TIMEOUT_MS = 60_000;
 
-/** A master is restarted only while all the others could do without it. */
+/** Refuses to go on unless every etcd member is healthy, because a master is about to restart. */
 export async function requireHealthyEtcd(context: StepContext): Promise<void> {
-  const trouble = await context.poll(SETTLES_MS, () => etcdTrouble(context));
-  if (trouble === undefined) return;
-  const message = `${context.host.name} was not touched: ${trouble}.`;
+  const fault = await context.poll(STABLE_TIMEOUT_MS, () => findEtcdFault(context));
+  if (fault === undefined) return;
+  const message = `${context.host.name} was not touched: ${fault}.`;
   throw new Refusal({ code: 'etcd-unhealthy', message, next: advice`See what is down with: ${muster('status')}` });
 }
 
-/** This master's own API server answers, at this version if one is given, and etcd is whole. */
-export async function findMasterTrouble(context: StepContext, version?: string): Promise<string | undefined> {
+/** Returns what is wrong, unless this master's API server answers (at `version`, if given) and etcd is healthy. */
+export async function findMasterFault(context: StepContext, version?: string): Promise<string | undefined> {
   const found = await context.clients.kubeOn(context.host.address).version();
-  return (version ?? found) === found ? etcdTrouble(context) : `its API server is still ${found}`;
+  return (version ?? found) === found ? findEtcdFault(context) : `its API server is still ${found}`;
 }
 
-/** Those of this master's servers that run show the certificates that are on its disk. */
+/** Returns what is wrong if a running server on this master presents an older certificate than the one on disk. */
 export async function findStaleCertificate(
   machine: Machine,
   onDisk: readonly Certificate[],
@@ -35,7 +35,7 @@ export async function findStaleCertificate(
   return stale.length === 0 ? undefined : `the old certificate is still ${formatList(stale.map(({ name }) => name))}`;
 }
 
-/** Returns a check that the Node is Ready, by a kubelet that has spoken since that check was first made. */
+/** Returns a check that the Node is Ready and that its kubelet has renewed its lease since the check first ran. */
 export function watchNode(context: StepContext, version?: string): () => Promise<string | undefined> {
   let first: { readonly stamp?: string } | undefined;
   return async () => {
@@ -47,16 +47,16 @@ export function watchNode(context: StepContext, version?: string): () => Promise
   };
 }
 
-/** After etcd has been rebuilt: it has one member, and the API serves from it. */
+/** After etcd has been rebuilt, waits until it has one member and the API serves from it. */
 export async function confirmSoleMember(context: StepContext): Promise<ListedMember | undefined> {
   const { etcd, kube } = context.clients;
   etcd.reroute();
   kube.reroute();
   let members: ListedMember[] = [];
-  await context.awaitResult(RETURNS_MS, async () => {
+  await context.awaitResult(RESTART_TIMEOUT_MS, async () => {
     try {
       members = await etcd.members();
-      // Only the cluster's own data allows this. An API server on an empty etcd would tell its version too.
+      // Listing Nodes needs the cluster's own RBAC data. An API server on an empty etcd would still answer /version.
       await kube.nodes.list();
       return members.length === 1 ? undefined : `etcd has ${members.length} members`;
     } catch (error) {
@@ -66,7 +66,7 @@ export async function confirmSoleMember(context: StepContext): Promise<ListedMem
   return members[0];
 }
 
-async function etcdTrouble({ clients, record }: StepContext): Promise<string | undefined> {
+async function findEtcdFault({ clients, record }: StepContext): Promise<string | undefined> {
   if (record.identity?.externalEtcd) return undefined;
   try {
     const down = (await clients.etcd.observe()).members.filter(({ healthy }) => !healthy);

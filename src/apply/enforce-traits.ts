@@ -7,9 +7,9 @@ import { ownMember } from '../plan/inventory/match-hosts.js';
 import { hasQuorumWithout, lastMaster } from '../plan/safety/quorum.js';
 import type { StepContext } from './step-context.js';
 
-const SETTLES_MS = 60_000;
+const STABLE_TIMEOUT_MS = 60_000;
 
-/** Holds a step to the traits of its kind, just before it starts. Its logins are checked by its context. */
+/** Checks the traits of a step's kind just before the step starts. `StepContext` checks its logins. */
 export async function enforceTraits(
   step: Step,
   plan: Plan,
@@ -31,7 +31,7 @@ export async function enforceTraits(
 
 async function requireNoOutage(host: HostRecord, context: StepContext): Promise<void> {
   await Promise.all(otherMasters(host, context).map((other) => awaitJobOn(other, context)));
-  const why = await context.poll(SETTLES_MS, async () => {
+  const why = await context.poll(STABLE_TIMEOUT_MS, async () => {
     const [etcd, hasAnother] = await Promise.all([whyEtcdNeeds(host, context), isAnotherApiReady(host, context)]);
     return etcd ?? (hasAnother ? undefined : "no other master's API server is ready");
   });
@@ -66,7 +66,7 @@ async function whyEtcdNeeds(host: HostRecord, { clients, record }: StepContext):
 }
 
 async function requireAnotherMaster(host: HostRecord, context: StepContext): Promise<void> {
-  const isLast = await context.poll(SETTLES_MS, async () => {
+  const isLast = await context.poll(STABLE_TIMEOUT_MS, async () => {
     if ((await isAnotherApiReady(host, context)) || !(await context.clients.isApiReady(host.address))) return undefined;
     return "no other master's API server is ready";
   });

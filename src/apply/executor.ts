@@ -8,19 +8,19 @@ import type { Clock } from '../util/clock.js';
 export interface Execution {
   readonly clock: Clock;
   readonly parallel: number;
-  /** Once it has fired, running steps finish and no more start. */
+  /** After this signal, running steps finish and no more start. */
   readonly stopping: AbortSignal;
   /** Resolves when the event is in the journal. */
   readonly emit: (event: RunEvent) => Promise<void>;
   readonly run: (step: Step) => Promise<void>;
-  /** Whether a step that has failed like this is only skipped, so that those that follow it still run. */
+  /** Whether this failure only skips the step, so that the steps that depend on it still run. */
   readonly maySkip?: (step: Step, error: unknown) => boolean;
 }
 
-/** Starts each step when those that it follows are done. One that fails holds up only those that follow it. */
+/** Starts each step when the steps that it depends on are done. A failure stops only the steps that depend on it. */
 export async function executeSteps(steps: readonly Step[], execution: Execution): Promise<Outcome[]> {
   const { clock, stopping, emit, run } = execution;
-  const inTurn = pLimit(execution.parallel);
+  const limit = pLimit(execution.parallel);
   const outcomes = new Map<number, Promise<Outcome>>();
   const passed = new Set<number>();
 
@@ -50,7 +50,7 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
 
   for (const step of steps) {
     const earlier = Promise.all(step.after.flatMap((id) => outcomes.get(id) ?? []));
-    const outcome = earlier.then(() => inTurn(attempt, step));
+    const outcome = earlier.then(() => limit(attempt, step));
     outcomes.set(step.id, outcome);
   }
   return Promise.all(outcomes.values());

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import type { JoinCredentials, KubeadmInput } from '../host/kubeadm/input.js';
+import type { JoinCredentials } from '../host/kubeadm/config.js';
+import type { KubeadmInput } from '../host/kubeadm/input.js';
 import { OperatorError } from '../model/problem.js';
 import type { Session } from '../session/session.js';
 import { pollUntilDone } from '../util/clock.js';
 
-/** A new controller manager takes about 20 s to lead after the old one has died. */
+/** The controller manager signs the token. A new one takes about 20 s to become leader after the old one dies. */
 const SIGNING_MS = 120_000;
 
 /** The join token and the uploaded certificates of one run: made when first needed, and deleted at its end. */
@@ -14,18 +15,18 @@ export class JoinCredentialIssuer {
 
   constructor(private readonly session: Session) {}
 
-  async for(order: KubeadmInput): Promise<JoinCredentials> {
+  async for(input: KubeadmInput): Promise<JoinCredentials> {
     const [credentials, certificateKey] = await Promise.all([
       (this.token ??= this.createToken()),
-      order.host.role === 'master' ? (this.certificateKey ??= this.uploadCertificates(order)) : undefined,
+      input.host.role === 'master' ? (this.certificateKey ??= this.uploadCertificates(input)) : undefined,
     ]);
     return { ...credentials, certificateKey };
   }
 
-  /** Goes by the record, so that it also deletes what a killed run left. */
+  /** Works from the record, so that it also deletes what a killed run left. */
   async revoke(): Promise<void> {
     const { store, clients } = this.session;
-    // A kubeadm that has outlived its connection still needs them.
+    // A kubeadm that is still running after we lost its connection needs them.
     if (!store.record.issued || [...store.record.hosts.values()].some(({ phase }) => phase === 'joining')) return;
     await clients.kube.tokens.revoke(store.record.issued === 'certificates');
     await store.change({ fields: { issued: undefined } });
@@ -43,18 +44,18 @@ export class JoinCredentialIssuer {
     if (!isUnsigned) return credentials;
     throw new OperatorError({
       code: 'token-unsigned',
-      message: 'The cluster did not take up the join token.',
-      next: 'See that a kube-controller-manager is running, and run the same command again.',
+      message: 'The cluster did not sign the join token.',
+      next: 'Check that a kube-controller-manager is running, and run the same command again.',
     });
   }
 
-  private async uploadCertificates(order: KubeadmInput): Promise<string> {
+  private async uploadCertificates(input: KubeadmInput): Promise<string> {
     const { store, clients } = this.session;
     const key = randomBytes(32).toString('hex');
     await store.change({ fields: { issued: 'certificates' } });
     const { master } = await clients.kube.access();
-    const host = store.record.hosts.get(master.address) ?? order.host;
-    await (await clients.connect(master)).uploadCertificates({ ...order, host }, key);
+    const host = store.record.hosts.get(master.address) ?? input.host;
+    await (await clients.connect(master)).uploadCertificates({ ...input, host }, key);
     return key;
   }
 }

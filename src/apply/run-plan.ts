@@ -35,7 +35,7 @@ export async function runPlan(
 ): Promise<RunOutcome> {
   const session = { ...given, desired: input.desired };
   const issuer = new JoinCredentialIssuer(session);
-  // A journal that cannot be written fails the next start or finish of a step, which is waited for.
+  // An error here can be dropped: the next start or end of a step is awaited, and fails on the same journal.
   const report = (event: RunEvent): void => void hooks.emit(event).catch(() => undefined);
   const shared = { session, request: input.request, observed: input.observed.hosts, issuer, backup, report };
   const run = (step: Step): Promise<void> =>
@@ -57,7 +57,7 @@ export async function runPlan(
   if (session.store.record.identity && (input.observed.api || outcomes.includes('done'))) {
     await finishRun(session, issuer).catch((error) => {
       const left = session.store.record.issued
-        ? 'The join tokens are still there, for two hours or until the next run'
+        ? 'The join tokens were not deleted, and stay valid for two hours or until the next run'
         : 'The kubeconfig on record was not refreshed';
       report({ event: 'warning', text: `${left}: ${messageOf(error)}` });
     });

@@ -30,7 +30,7 @@ export interface PlanRun {
   readonly report: (event: RunEvent) => void;
 }
 
-/** All that a step may use. It reaches a host only through here, so it never works on the wrong machine. */
+/** Everything that a step may use. A step logs in only through `connect`, so it never changes the wrong machine. */
 export class StepContext {
   readonly session: Session;
   readonly request: PlanRequest;
@@ -83,28 +83,23 @@ export class StepContext {
     return machine;
   }
 
-  /** Reads the host's facts afresh, with the same check. */
+  /** Reads the host's facts again, and refuses unless it is still the expected machine. */
   async assertExpectedMachine(machine: Machine, address = this.label.host): Promise<HostFacts> {
     const facts = await machine.inspect(this.session.desired.kubeadm, false);
     const host = this.record.hosts.get(address);
-    const seen = this.traits.machine === 'observed' && address === this.label.host && this.run.observed.get(address);
-    const isExpected =
-      seen && isLoggedIn(seen)
-        ? seen.hostKey === machine.hostKey && seen.facts.machineId === facts.machineId
-        : host &&
-          isRecordedMachine(host, { hostKey: machine.hostKey, facts }) &&
-          !isInOtherCluster(host, facts, this.record);
-    const clone = isExpected && host && checkNotClone(host, facts, this.record);
+    if (!this.isExpectedMachine(address, machine.hostKey, facts)) {
+      throw new Refusal({
+        code: 'another-machine',
+        message: `The machine at ${address} is no longer the ${host ? `recorded ${host.name}` : 'one that the plan saw'}, and was not touched.`,
+        next: advice`See what is there now with: ${muster('status')}`,
+      });
+    }
+    const clone = host && checkNotClone(host, facts, this.record);
     if (clone) throw new Refusal(clone);
-    if (isExpected) return facts;
-    throw new Refusal({
-      code: 'another-machine',
-      message: `The machine at ${address} is no longer the ${host ? `recorded ${host.name}` : 'one that the plan saw'}, and was not touched.`,
-      next: advice`See what is there now with: ${muster('status')}`,
-    });
+    return facts;
   }
 
-  /** The host's Node, or nothing if that is shown to be gone. */
+  /** The host's Node, or undefined if it is gone. A Node of that name that belongs to another machine is refused. */
   async node(): Promise<ObservedNode | undefined> {
     const [node] = await this.clients.kube.nodes.list(this.host.name);
     if (node && isUnmatchedNode(this.host, node, this.record)) throw new Refusal(nodeNotMatched(node));
@@ -122,15 +117,15 @@ export class StepContext {
     });
   }
 
-  /** Reads a result back, and fails the step if it does not come. */
+  /** Polls for the step's result, and fails the step if it does not appear in time. */
   async awaitResult(timeoutMs: number, pending: () => Promise<string | undefined>): Promise<void> {
     const missing = await this.poll(timeoutMs, pending);
     if (missing === undefined) return;
-    const message = `The result of ${this.label.kind} on ${this.label.name} did not show: ${missing}.`;
+    const message = `The result of ${this.label.kind} on ${this.label.name} could not be confirmed: ${missing}.`;
     throw new OperatorError({
       code: 'unconfirmed',
       message,
-      next: advice`Look at ${muster('status')}, and run the same command again.`,
+      next: advice`Check ${muster('status')}, and run the same command again.`,
     });
   }
 
@@ -162,5 +157,15 @@ export class StepContext {
 
   warn(text: Text): void {
     this.run.report({ event: 'warning', text });
+  }
+
+  /** A step that adds a host expects the machine that the plan saw. Any other expects the recorded one. */
+  private isExpectedMachine(address: string, hostKey: string, facts: HostFacts): boolean {
+    const seen = this.run.observed.get(address);
+    if (this.traits.machine === 'observed' && address === this.label.host && isLoggedIn(seen))
+      return seen.hostKey === hostKey && seen.facts.machineId === facts.machineId;
+    const host = this.record.hosts.get(address);
+    if (!host) return false;
+    return isRecordedMachine(host, { hostKey, facts }) && !isInOtherCluster(host, facts, this.record);
   }
 }

@@ -5,7 +5,7 @@ import type { Certificate } from '../model/host-facts.js';
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';
-import { type KubeadmInput, memberConfig } from './kubeadm/input.js';
+import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 
 const SCRIPTS = ['control-plane', 'rollback', 'certificates'];
 export const RENEW_MS = 900_000;
@@ -17,7 +17,7 @@ export class Certificates {
     private readonly shell: Shell,
   ) {}
 
-  /** What a server on this host really shows, which is not its file until it has restarted. It is read, not trusted. */
+  /** The certificate that a server presents, which may differ from its file until it restarts. It is not verified. */
   async served(name: string, address: string, port: number): Promise<Certificate | undefined> {
     const tunnel = await this.shell.tunnel(address, port).catch(() => undefined);
     if (!tunnel) return undefined;
@@ -33,20 +33,20 @@ export class Certificates {
   }
 
   /** The host keeps the old ones until the change `certificates` is committed or rolled back. */
-  async renewControlPlane(order: KubeadmInput, log: Log): Promise<void> {
+  async renewControlPlane(input: KubeadmInput, log: Log): Promise<void> {
     await this.runner.job(
       'Renewing',
-      script(SCRIPTS, { config: memberConfig(order), change: 'certificates' }, 'renew_control_plane'),
+      script(SCRIPTS, { config: phaseConfig(input), change: 'certificates' }, 'renew_control_plane'),
       RENEW_MS,
       log,
     );
   }
 
-  /** On a master, whose order this is. */
-  issueForKubelet(order: KubeadmInput, node: string): Promise<string> {
+  /** Signs a certificate for a Node's kubelet. It runs on the master that `input` describes. */
+  issueForKubelet(input: KubeadmInput, node: string): Promise<string> {
     return this.runner.run(
       'Signing',
-      script(SCRIPTS, { config: memberConfig(order), node }, 'issue_kubelet_credentials'),
+      script(SCRIPTS, { config: phaseConfig(input), node }, 'issue_kubelet_credentials'),
     );
   }
 

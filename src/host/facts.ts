@@ -10,7 +10,7 @@ type Lookup = (key: string) => string[];
 
 const ARCHITECTURES: Readonly<Record<string, string>> = { x86_64: 'amd64', aarch64: 'arm64' };
 
-/** Reads what `facts.sh` printed at some moment between `asked` and `answered`, by our clock. */
+/** Parses what `facts.sh` printed. It ran between `asked` and `answered`, by our clock. */
 export function parseFacts(
   output: string,
   connection: { readonly localAddress?: string; readonly asked: number; readonly answered: number },
@@ -19,7 +19,7 @@ export function parseFacts(
   const all: Lookup = (key) => (lines.get(key) ?? []).map((line) => line.slice(key.length).trim()).filter(Boolean);
 
   const own = [...all('routed-address'), ...all('address')];
-  const [lineage, progress] = all('claim')[0]?.split(' ') ?? [];
+  const [lineage, progress] = all('join-marker')[0]?.split(' ') ?? [];
   const pairs = (key: string): [string, string][] =>
     all(key).flatMap((text) => {
       const at = text.lastIndexOf(' ');
@@ -27,7 +27,7 @@ export function parseFacts(
     });
   const [address, port, version = ''] = all('api-server')[0]?.split(' ') ?? [];
   const theirTime = Number(all('now')[0]) * 1000;
-  // Their clock was read in whole seconds.
+  // The host's clock was read in whole seconds.
   const nearestOfOurs = Math.min(Math.max(theirTime, connection.asked - 1000), connection.answered);
 
   return {
@@ -38,7 +38,7 @@ export function parseFacts(
     addresses: [...new Set([...own.filter((each) => each === connection.localAddress), ...own])],
     clockAheadMs: theirTime - nearestOfOurs,
     ca: all('ca')[0],
-    kubernetesFiles: all('trace'),
+    kubernetesFiles: all('kubernetes-file'),
     hasEtcdData: lines.has('etcd-data'),
     folders: all('folder').flatMap(parseFolder),
     copiedFiles: all('copied'),
@@ -51,7 +51,7 @@ export function parseFacts(
       ...pairs('kubeconfig').map(([path, pem]) => describeCertificate(path, Buffer.from(pem, 'base64'))),
     ],
     lockedBy: parseHolder(all('lock')[0]),
-    joinFacts: lines.has('cpus') ? { ...parseFitness(all), hasImages: lines.has('images') } : undefined,
+    joinFacts: lines.has('cpus') ? { ...parseJoinFacts(all), hasImages: lines.has('images') } : undefined,
   };
 }
 
@@ -74,7 +74,7 @@ function architectureOf(all: Lookup): string {
   return ARCHITECTURES[machine] ?? machine;
 }
 
-function parseFitness(all: Lookup): JoinFacts {
+function parseJoinFacts(all: Lookup): JoinFacts {
   return {
     kubeadm: all('kubeadm')[0],
     kubelet: all('kubelet')[0],

@@ -38,7 +38,7 @@ const UPLOAD_MS = 3_600_000;
 export class Installer {
   constructor(private readonly runner: Runner) {}
 
-  /** The paths of those files that the folder already holds, whole. */
+  /** The paths of the files that are already in the folder with the right checksum. */
   async findPresent(folder: string, files: readonly ImageFile[]): Promise<Set<string>> {
     const plain = files.filter(({ sha256, path }) => sha256 !== undefined && !/[\n\\]/.test(path));
     const stdin = plain.map(({ sha256, path }) => `${sha256}  ./${path}\n`).join('');
@@ -61,7 +61,9 @@ export class Installer {
     await this.runner.job(what, toBash(commands), HOOK_MS, log, commands.env);
   }
 
-  /** The host keeps the way to undo its own images, whatever the Clusterfile says by the time that it leaves. */
+  /**
+   * Stores the uninstall script on the host, so that it matches the installed images even if the Clusterfile changes.
+   */
   async keepUninstall(uninstall: Uninstall, { replaces }: { readonly replaces: boolean }): Promise<void> {
     const values = { text: uninstallScript(uninstall), replaces };
     await this.runner.run('Saving the clean hooks', script(['image-hooks'], values, 'keep_uninstall'));
@@ -85,7 +87,9 @@ export class Installer {
   }
 }
 
-/** `wipe.sh` runs it. Each part runs only if the host, or `begun`, says that its counterpart has. */
+/**
+ * `wipe.sh` runs it. Each clean hook runs only if a marker on the host, or `begun`, says that its init hook has run.
+ */
 export function uninstallScript(
   { dataFolder, registryDomain, registry, software }: Uninstall,
   begun: readonly string[] = [],
@@ -101,7 +105,7 @@ export function uninstallScript(
   return script(['image-hooks'], values, 'uninstall');
 }
 
-/** Each line is a shell of its own, so that the failure of any, not only of the last, is the failure of all. */
+/** Runs each line in its own shell, and stops at the first that fails. */
 function toBash({ folder, env, lines }: Commands): string {
   const variables = Object.entries(env).filter(([name]) => /^[a-z_]\w*$/i.test(name));
   return [

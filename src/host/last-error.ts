@@ -4,8 +4,8 @@ import { redact } from './exec/redact.js';
 const FATAL = /^(Error:|error:|panic:|F\d{4} )|"command failed"|"Failed to (start|run) |"level":"(fatal|panic)"/;
 const ERROR = /^E\d{4} |"level":"error"/;
 const KLOG_HEADER = /^[IWEF]\d{4} [\d:.]+ +\d+ \S+\] /;
-const MOST_LINES = 4;
-const MOST_CHARACTERS = 500;
+const MAX_LINES = 4;
+const MAX_CHARACTERS = 500;
 
 /** What a program's log gives as the reason that it stopped, or else its last error, or else its last line. */
 export function findLastError(log: string): string {
@@ -13,7 +13,7 @@ export function findLastError(log: string): string {
     .split('\n')
     .filter((line) => line.trim() !== '');
   const start = [FATAL, ERROR].map((kind) => lines.findLastIndex((line) => kind.test(line))).find((at) => at >= 0);
-  const [first = '', ...later] = lines.slice(start ?? -1).slice(0, MOST_LINES);
+  const [first = '', ...later] = lines.slice(start ?? -1).slice(0, MAX_LINES);
   // An error of several lines goes on after a tab.
   const end = later.findIndex((line) => !line.startsWith('\t'));
   return [first.replace(KLOG_HEADER, ''), ...later.slice(0, end < 0 ? undefined : end)]
@@ -21,7 +21,7 @@ export function findLastError(log: string): string {
       line
         .replace(/\p{Cc}/gu, ' ')
         .trim()
-        .slice(0, MOST_CHARACTERS),
+        .slice(0, MAX_CHARACTERS),
     )
     .join('\n');
 }

@@ -2,7 +2,7 @@ import type { HostRecord } from '../model/record.js';
 import { formatEndpoint } from '../util/address.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
-import { endpointValues, type KubeadmInput, memberConfig } from './kubeadm/input.js';
+import { endpointValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { serverFilesIn } from './server-files.js';
 
 /** From each path to its content in base64. */
@@ -23,7 +23,7 @@ const AUTHORITIES = [
   'sa.pub',
 ].map((file) => `/etc/kubernetes/pki/${file}`);
 
-/** A master's own etcd, worked on from outside while it is stopped. */
+/** Backs up, rebuilds and restores a master's own etcd through its files. */
 export class LocalEtcd {
   constructor(private readonly runner: Runner) {}
 
@@ -57,22 +57,22 @@ export class LocalEtcd {
     });
   }
 
-  async restore(order: KubeadmInput, token: string, log: Log): Promise<void> {
+  async restore(input: KubeadmInput, token: string, log: Log): Promise<void> {
     const values = {
-      ...valuesOf(order.host, token),
+      ...valuesOf(input.host, token),
       own_address: '',
-      ...endpointValues(order),
-      config: memberConfig(order),
-      lineage: order.lineage,
+      ...endpointValues(input),
+      config: phaseConfig(input),
+      lineage: input.lineage,
     };
     await this.runner.job('Restoring etcd', script(SCRIPTS, values, 'restore'), REBUILD_MS, log);
   }
 
   /** The part of kubeadm init that needs the API, for a master that the backup may not know. */
-  async finishRestore(order: KubeadmInput): Promise<void> {
+  async finishRestore(input: KubeadmInput): Promise<void> {
     const phases =
       'with_config kubeadm init phase mark-control-plane && with_config kubeadm init phase kubelet-finalize all';
-    await this.runner.run('Marking the master', script([], { config: memberConfig(order) }, phases), {
+    await this.runner.run('Marking the master', script([], { config: phaseConfig(input) }, phases), {
       timeoutMs: 300_000,
     });
   }

@@ -13,12 +13,12 @@ import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';
 import { parseFacts } from './facts.js';
 import { Installer } from './installer.js';
-import { joinValues, type KubeadmInput, memberConfig } from './kubeadm/input.js';
+import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
 import { Runtime } from './runtime.js';
 import { Upgrader } from './upgrader.js';
 
-/** Longer than the timeouts that kubeadm has for its own phases, so that it is kubeadm that says what went wrong. */
+/** Longer than kubeadm's own timeouts, so that kubeadm fails first and reports the cause. */
 export const JOIN_MS = 900_000;
 export const WIPE_MS = 300_000;
 const INSPECT_MS = 20_000;
@@ -33,7 +33,7 @@ export interface WipeOptions {
   readonly keepsSoftware?: boolean;
 }
 
-/** One host and its kubeadm. */
+/** A host that we are logged in to. */
 export class Machine {
   readonly installer: Installer;
   readonly upgrader: Upgrader;
@@ -62,13 +62,13 @@ export class Machine {
   /** `names` are looked up in its /etc/hosts. */
   async inspect(
     documents: KubeadmDocuments | undefined,
-    withFitness: boolean,
+    withJoinFacts: boolean,
     names: readonly string[] = [],
   ): Promise<HostFacts> {
     const asked = Date.now();
     const values = {
       etcd_dir: etcdDataDir(documents),
-      with_fitness: withFitness,
+      with_join_facts: withJoinFacts,
       names: names.join(' '),
     };
     const output = await this.runner.run('Inspection', script(['facts'], values), { timeoutMs: INSPECT_MS });
@@ -82,7 +82,7 @@ export class Machine {
     return output.split('\n').filter(Boolean);
   }
 
-  /** Takes, renews or releases the lock on this host. Returns the holder, if that is another. */
+  /** Takes, renews or releases the lock on this host. If another run holds it, returns that holder. */
   async lock(holder: LockHolder, action: 'take' | 'release'): Promise<LockHolder | undefined> {
     const values = { holder: JSON.stringify(holder), folder: holder.folder, action };
     return parseHolder(await this.runner.run('Locking', script(['lock'], values), { timeoutMs: INSPECT_MS }));
@@ -117,14 +117,14 @@ export class Machine {
     await this.runner.run("Copying the API server's files", copy);
   }
 
-  async join(order: KubeadmInput, log: Log): Promise<void> {
-    const what = `kubeadm ${order.credentials ? 'join' : 'init'}`;
-    await this.runner.job(what, script(['balancer', 'join'], joinValues(order)), JOIN_MS, log);
+  async join(input: KubeadmInput, log: Log): Promise<void> {
+    const what = `kubeadm ${input.credentials ? 'join' : 'init'}`;
+    await this.runner.job(what, script(['balancer', 'join'], joinValues(input)), JOIN_MS, log);
   }
 
-  async uploadCertificates(order: KubeadmInput, key: string): Promise<void> {
+  async uploadCertificates(input: KubeadmInput, key: string): Promise<void> {
     const upload = 'with_config kubeadm init phase upload-certs --upload-certs --skip-certificate-key-print';
-    await this.runner.run('Uploading the certificates', script([], { config: memberConfig(order, key) }, upload));
+    await this.runner.run('Uploading the certificates', script([], { config: phaseConfig(input, key) }, upload));
   }
 
   async updateBalancer(
@@ -136,11 +136,13 @@ export class Machine {
     await this.runner.run('Updating the API balancer', update, { timeoutMs: 3 * COMMAND_MS });
   }
 
-  /** Makes a name mean this address in /etc/hosts. What has resolved the API's name before is restarted. */
+  /**
+   * Points a name at this address in /etc/hosts. For the API's name, it also restarts what has cached the old address.
+   */
   async setHostsEntry(name: string, address: string, isEndpoint: boolean): Promise<void> {
     const command = isEndpoint ? 'endpoint_name=$name; move_endpoint "$address"' : 'point_name "$name" "$address"';
     await this.runner.run(
-      `Pointing ${name}`,
+      `Setting ${name} in /etc/hosts`,
       script([], { name, address }, `${command} && [ "$(address_of "$name")" = "$address" ]`),
     );
   }

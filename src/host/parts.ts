@@ -35,7 +35,7 @@ interface KubeletConfig {
 
 const PROBE_MS = 5000;
 
-/** Takes what `list_parts` printed, and asks each part that runs the health check that its own file names. */
+/** Parses what `list_parts` printed, and runs the health check that each running part's own file defines. */
 export function probeParts(listing: string, shell: Shell): Promise<PartStatus[]> {
   const probePart = async (line: string): Promise<PartStatus> => {
     const [part, pid, restarts, encoded = ''] = line.split(' ') as [Part, string, string, string?];
@@ -77,7 +77,7 @@ function listMounts({ spec }: Manifest): Mount[] {
   });
 }
 
-/** As the kubelet does it: from the host, with no credential, and without checking the certificate. */
+/** Probes as the kubelet does: from the host, with no credential, and without verifying the certificate. */
 async function passes({ host, port, path, isSecure }: Probe, shell: Shell): Promise<boolean> {
   const tunnel = await shell.tunnel(host, port).catch(() => undefined);
   if (!tunnel) return false;

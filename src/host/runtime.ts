@@ -5,7 +5,7 @@ import { script } from './exec/script.js';
 export class Runtime {
   constructor(private readonly runner: Runner) {}
 
-  /** The kubelet's runtime socket, if nothing listens on it. A host whose socket is unknown has none. */
+  /** Returns the kubelet's runtime socket if nothing listens on it. An unknown socket does not count as dead. */
   async findDeadSocket(): Promise<string | undefined> {
     const output = await this.runner.run('Checking the container runtime', script(['runtime'], {}, 'dead_socket'));
     return output.trim() || undefined;

@@ -20,7 +20,7 @@ interface StaticPod {
   };
 }
 
-/** Where those files are on the host. The API server's manifest names them by their paths inside its pod. */
+/** The host paths of the files that `FILE_FLAGS` name. The manifest gives their paths inside the pod. */
 export function serverFilesIn(manifest: string): string[] {
   const { containers, volumes = [] } = (parse(manifest) as StaticPod).spec;
   const { command = [], volumeMounts = [] } = containers[0] ?? {};

@@ -4,7 +4,7 @@ import type { Component, HostChange, Part, PartStatus } from '../model/rollout.j
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
-import { type KubeadmInput, memberConfig } from './kubeadm/input.js';
+import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { findLastError } from './last-error.js';
 import { probeParts } from './parts.js';
 
@@ -17,7 +17,7 @@ export const UPGRADE_MS = 1_800_000;
 const RESTART_MS = 180_000;
 const INSPECT_MS = 20_000;
 
-/** Changes the version or the configuration of a member in place, looks at the result, and takes the change back. */
+/** Changes a joined host's version or configuration in place, inspects the result, and can roll the change back. */
 export class Upgrader {
   constructor(
     private readonly runner: Runner,
@@ -26,15 +26,15 @@ export class Upgrader {
 
   /** The kubelet, and each part of the control plane that the host has. It needs no API. */
   async inspectParts(): Promise<PartStatus[]> {
-    return probeParts(await this.look('list_parts'), this.shell);
+    return probeParts(await this.inspect('list_parts'), this.shell);
   }
 
   async readError(part: Part): Promise<string> {
-    return findLastError(await this.look('print_log', { part }));
+    return findLastError(await this.inspect('print_log', { part }));
   }
 
   async findMissing(paths: readonly string[]): Promise<string[]> {
-    return (await this.look('list_missing', { paths })).split('\0').filter(Boolean);
+    return (await this.inspect('list_missing', { paths })).split('\0').filter(Boolean);
   }
 
   upgradeControlPlane(source: UpgradeSource, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
@@ -54,10 +54,10 @@ export class Upgrader {
   }
 
   /** Needs no API. The host rolls the change `configuration` back by itself, unless it is committed in time. */
-  reconfigure(order: KubeadmInput, components: readonly Component[], undoAfterMs: number, log: Log): Promise<void> {
+  reconfigure(input: KubeadmInput, components: readonly Component[], undoAfterMs: number, log: Log): Promise<void> {
     const values = {
       change: 'configuration',
-      config: memberConfig(order),
+      config: phaseConfig(input),
       with_control_plane: components.includes('control-plane'),
       with_kubelet: components.includes('kubelet'),
       undo_seconds: Math.ceil(undoAfterMs / 1000),
@@ -75,25 +75,25 @@ export class Upgrader {
     return this.job('Rolling back', 'lock_changes && roll_back', { change }, RESTART_MS, log);
   }
 
-  /** Into the ConfigMaps that joins and upgrades read. */
-  uploadConfig(order: KubeadmInput, log: Log): Promise<void> {
-    return this.upload('upload-config all', order, log);
+  /** Stores the configuration in the ConfigMaps that joins and upgrades read. */
+  uploadConfig(input: KubeadmInput, log: Log): Promise<void> {
+    return this.upload('upload-config all', input, log);
   }
 
-  uploadProxyConfig(order: KubeadmInput, log: Log): Promise<void> {
-    return this.upload('addon kube-proxy', order, log);
+  uploadProxyConfig(input: KubeadmInput, log: Log): Promise<void> {
+    return this.upload('addon kube-proxy', input, log);
   }
 
   async restartKubelet(): Promise<void> {
     await this.runner.run('Restarting the kubelet', 'systemctl restart kubelet');
   }
 
-  private upload(phase: string, order: KubeadmInput, log: Log): Promise<void> {
+  private upload(phase: string, input: KubeadmInput, log: Log): Promise<void> {
     const call = `with_config kubeadm init phase ${phase}`;
-    return this.job('Uploading the configuration', call, { config: memberConfig(order) }, RESTART_MS, log);
+    return this.job('Uploading the configuration', call, { config: phaseConfig(input) }, RESTART_MS, log);
   }
 
-  private look(call: string, values: ScriptVariables = {}): Promise<string> {
+  private inspect(call: string, values: ScriptVariables = {}): Promise<string> {
     return this.runner.run('Inspection', script(['control-plane', 'parts'], values, call), { timeoutMs: INSPECT_MS });
   }
 

@@ -7,7 +7,7 @@ import { OperatorError } from '../model/problem.js';
 import type { ClusterIdentity, ClusterRecord } from '../model/record.js';
 import { formatEndpoint, parseEndpoint } from '../util/address.js';
 
-export interface Configuration {
+export interface ImportedConfig {
   readonly name: string;
   readonly identity: ClusterIdentity;
   readonly etcdDataDir: string;
@@ -23,13 +23,13 @@ interface ClusterConfiguration extends Document {
   readonly etcd?: { readonly external?: object };
 }
 
-/** What kubeadm itself has kept in the cluster. `machine` is the master that `seed` has. */
+/** Reads the configuration that kubeadm stored in the cluster. `machine` is the one master in `seed`. */
 export async function readConfiguration(
   kube: Kube,
   machine: Machine,
   seed: ClusterRecord,
   masters: readonly string[],
-): Promise<Configuration> {
+): Promise<ImportedConfig> {
   const texts = await Promise.all([
     kube.configuration('kubeadm-config', 'ClusterConfiguration'),
     kube.configuration('kubelet-config', 'kubelet'),
@@ -40,7 +40,7 @@ export async function readConfiguration(
     throw new OperatorError({
       code: 'not-kubeadm',
       message: 'The cluster has no kubeadm-config.',
-      next: 'muster adopts only clusters that kubeadm made.',
+      next: 'muster imports only clusters that kubeadm created.',
     });
   }
   const cluster = parse(texts[0]) as ClusterConfiguration;
@@ -48,10 +48,10 @@ export async function readConfiguration(
   const endpoint = cluster.controlPlaneEndpoint || formatEndpoint(host.nodeAddress, apiPort);
   const { address: name = '', port = apiPort } = parseEndpoint(endpoint) ?? {};
 
-  // A name that the hosts' own files point at a master is nobody's to keep up, so it becomes ours.
+  // If /etc/hosts points the endpoint's name at a master, there is no external balancer, so muster takes the name over.
   const target = (await machine.inspect(undefined, false, [name])).resolves?.[name] ?? '';
   const isOurs = name === ENDPOINT_NAME || (port === apiPort && masters.includes(target));
-  const reach = isOurs ? { endpointName: name === ENDPOINT_NAME ? undefined : name } : { endpoint };
+  const endpointFields = isOurs ? { endpointName: name === ENDPOINT_NAME ? undefined : name } : { endpoint };
   const warnings = masters.includes(name)
     ? [`The endpoint is ${name}, one master's own address, so that master cannot be removed.`]
     : [];
@@ -60,7 +60,7 @@ export async function readConfiguration(
     name: cluster.clusterName && cluster.clusterName !== 'kubernetes' ? cluster.clusterName : 'default',
     identity: {
       ...seed.identity,
-      ...reach,
+      ...endpointFields,
       externalEtcd: cluster.etcd?.external !== undefined,
       networking: cluster.networking,
     },
@@ -75,7 +75,7 @@ function toDocument(text: string): Document {
   return { apiVersion, kind, ...fields };
 }
 
-/** The components write out every field, and most say nothing. */
+/** The components store every field, and most are empty. */
 function withoutBlanks(value: unknown): unknown {
   if (value === null || typeof value !== 'object' || Array.isArray(value)) return value;
   const entries = Object.entries(value).map(([key, each]): [string, unknown] => [key, withoutBlanks(each)]);

@@ -5,14 +5,14 @@ import { OperatorError } from '../model/problem.js';
 import type { HostRecord, RecordFields } from '../model/record.js';
 import { parseEndpoint } from '../util/address.js';
 
-/** What we are told of a cluster before we look. The cluster itself has the last word. */
+/** What the operator or sealos says about a cluster. Where the cluster disagrees, the cluster wins. */
 export interface ImportHints {
   readonly name?: string;
   /** Addresses to start from. */
   readonly masters: readonly string[];
   /** Hosts with logins of their own. */
   readonly listed: readonly Pick<DesiredHost, 'address' | 'login' | 'role'>[];
-  /** For the rest. */
+  /** The login for all other hosts. */
   readonly login: Login;
   readonly outline?: Pick<ClusterfileSpec, 'images' | 'env' | 'documents'>;
   readonly warnings?: readonly string[];

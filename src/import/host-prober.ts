@@ -10,7 +10,7 @@ import type { ImportHints } from './hints.js';
 
 export interface ProbedHost {
   readonly address: string;
-  /** The one that worked, or else the one to try first. */
+  /** The login that worked, or else the one to try first. */
   readonly login: Login;
   readonly seen?: { readonly facts: HostFacts; readonly hostKey: string };
   readonly failure?: string;
@@ -18,21 +18,21 @@ export interface ProbedHost {
 
 /** Logs in to the hosts of a cluster that is not on record, to each only once. */
 export class HostProber {
-  private readonly visits = new Map<string, Promise<ProbedHost>>();
+  private readonly probes = new Map<string, Promise<ProbedHost>>();
 
   constructor(
     private readonly connections: Connections,
-    private readonly lead: ImportHints,
+    private readonly hints: ImportHints,
   ) {}
 
-  /** The first master that answers, with just enough of a record to reach the API through it. */
+  /** The first master that answers, with a minimal record for reaching the API through it. */
   async findSeed(): Promise<{ address: string; record: ClusterRecord }> {
     const failures: string[] = [];
-    for (const visit of this.lead.masters.map((address) => this.to(address))) {
-      const { address, login, seen, failure } = await visit;
+    for (const probe of this.hints.masters.map((address) => this.probe(address))) {
+      const { address, login, seen, failure } = await probe;
       const record = seen && provisionalRecord(emptyRecord(''), address, { ...seen, login });
       if (record) return { address, record };
-      failures.push(failure ?? `${address} is no master of a kubeadm cluster.`);
+      failures.push(failure ?? `${address} is not a master of a kubeadm cluster.`);
     }
     throw new OperatorError({
       code: 'no-master',
@@ -41,22 +41,24 @@ export class HostProber {
     });
   }
 
-  /** An address that we were told of comes first, since SSH may not be on the Node's own. */
-  async toNode(node: ObservedNode): Promise<ProbedHost> {
-    const { masters, listed } = this.lead;
-    const told = await Promise.all([...masters, ...listed.map(({ address }) => address)].map((each) => this.to(each)));
-    return told.find((visit) => isOf(node, visit)) ?? this.to(node.addresses[0] ?? node.name);
+  /** Prefers an address from the hints, since SSH may not listen on the Node's own address. */
+  async probeNode(node: ObservedNode): Promise<ProbedHost> {
+    const { masters, listed } = this.hints;
+    const hinted = await Promise.all(
+      [...masters, ...listed.map(({ address }) => address)].map((each) => this.probe(each)),
+    );
+    return hinted.find((probe) => isHostOf(node, probe)) ?? this.probe(node.addresses[0] ?? node.name);
   }
 
-  private to(address: string): Promise<ProbedHost> {
-    const visit = this.visits.get(address) ?? this.look(address);
-    this.visits.set(address, visit);
-    return visit;
+  private probe(address: string): Promise<ProbedHost> {
+    const probe = this.probes.get(address) ?? this.logIn(address);
+    this.probes.set(address, probe);
+    return probe;
   }
 
-  private async look(address: string): Promise<ProbedHost> {
+  private async logIn(address: string): Promise<ProbedHost> {
     const { clients, targets } = this.connections;
-    const login = this.lead.listed.find((host) => host.address === address)?.login ?? this.lead.login;
+    const login = this.hints.listed.find((host) => host.address === address)?.login ?? this.hints.login;
     targets.list({ hosts: [{ address, login }] });
     const target = targets.of(address);
     try {
@@ -71,7 +73,7 @@ export class HostProber {
 }
 
 /** Clones share a machine ID, so the address must agree too. */
-export function isOf(node: ObservedNode, { address, seen }: ProbedHost): boolean {
+export function isHostOf(node: ObservedNode, { address, seen }: ProbedHost): boolean {
   if (!seen) return node.addresses.includes(address);
   return seen.facts.machineId === node.machineId && seen.facts.addresses.some((own) => node.addresses.includes(own));
 }

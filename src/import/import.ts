@@ -1,6 +1,7 @@
 import type { ClusterfileSpec } from '../clusterfile/edit/generate.js';
-import type { Text } from '../model/advice.js';
+import { advice, muster, type Text } from '../model/advice.js';
 import type { Balancer } from '../model/api-endpoint.js';
+import type { ListedMember } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, HostRecord, InstalledImages, RecordFields } from '../model/record.js';
 import { minorOf, OLDEST_MINOR } from '../model/version.js';
@@ -10,8 +11,7 @@ import { decodeClusterCopy } from '../state/cluster-copy-format.js';
 import { readConfiguration } from './cluster-config.js';
 import type { ImportHints } from './hints.js';
 import { HostProber } from './host-prober.js';
-import { identify } from './match-node.js';
-import { importWarnings } from './warnings.js';
+import { type FoundHost, matchNode } from './match-node.js';
 
 export interface ImportedCluster {
   readonly name: string;
@@ -19,14 +19,14 @@ export interface ImportedCluster {
   readonly hosts: readonly HostRecord[];
   readonly outline: Omit<ClusterfileSpec, 'name'>;
   readonly warnings: readonly Text[];
-  /** The record that muster has left in the cluster, if it has been here before. */
+  /** The cluster's copy of the record, if muster has managed this cluster before. */
   sharedRecord(cipher: Cipher | undefined, ours: ClusterRecord): ClusterRecord | undefined;
 }
 
 /** Reads a running kubeadm cluster into a record and a Clusterfile. It writes to no host and no API. */
-export async function importCluster(connections: Connections, lead: ImportHints): Promise<ImportedCluster> {
-  const visits = new HostProber(connections, lead);
-  const seed = await visits.findSeed();
+export async function importCluster(connections: Connections, hints: ImportHints): Promise<ImportedCluster> {
+  const prober = new HostProber(connections, hints);
+  const seed = await prober.findSeed();
   const { kube, etcd } = connections.clientsFor(seed.record);
   const [version, nodes, shared] = await Promise.all([
     kube.version(),
@@ -40,11 +40,11 @@ export async function importCluster(connections: Connections, lead: ImportHints)
   const configuration = await readConfiguration(kube, machine, seed.record, masterAddresses);
   const members = configuration.identity.externalEtcd ? [] : await etcd.members();
   const found = await Promise.all(
-    nodes.map(async (node) => identify(node, await visits.toNode(node), members, configuration)),
+    nodes.map(async (node) => matchNode(node, await prober.probeNode(node), members, configuration)),
   );
 
   const records = found.map(({ record }) => record);
-  const { fields, hosts } = lead.installed?.(records, version) ?? { fields: {}, hosts: records };
+  const { fields, hosts } = hints.installed?.(records, version) ?? { fields: {}, hosts: records };
   const balancers = found.flatMap(({ balancer }) => balancer ?? []);
   return {
     name: configuration.name,
@@ -56,11 +56,11 @@ export async function importCluster(connections: Connections, lead: ImportHints)
     hosts,
     outline: {
       images: [],
-      ...lead.outline,
-      hosts: hosts.map(listingOf),
-      documents: [...settingsFor(balancers), ...configuration.documents, ...(lead.outline?.documents ?? [])],
+      ...hints.outline,
+      hosts: hosts.map(toHostEntry),
+      documents: [...settingsFor(balancers), ...configuration.documents, ...(hints.outline?.documents ?? [])],
     },
-    warnings: [...importWarnings(lead, found, members), ...configuration.warnings, ...(lead.warnings ?? [])],
+    warnings: [...importWarnings(hints, found, members), ...configuration.warnings, ...(hints.warnings ?? [])],
     sharedRecord: (cipher, ours) => shared.value && decodeClusterCopy(shared.value, cipher, ours),
   };
 }
@@ -71,8 +71,8 @@ function requireSupported(version: string): void {
   throw new OperatorError({ code: 'version', message: `The cluster is at ${version}.`, next });
 }
 
-/** A host for the Clusterfile, with the part of its login that is no secret. */
-function listingOf({ address, role, logins }: HostRecord): ClusterfileSpec['hosts'][number] {
+/** A host's entry in the Clusterfile. Its login has no secrets. */
+function toHostEntry({ address, role, logins }: HostRecord): ClusterfileSpec['hosts'][number] {
   const { user, port, keyPath, proxyJump } = logins[0] ?? {};
   return { endpoint: address, role, login: { user, port, keyPath, proxyJump } };
 }
@@ -85,4 +85,25 @@ function withLvscare(images: InstalledImages | undefined, balancers: readonly Ba
 function settingsFor(balancers: readonly Balancer[]): object[] {
   const haproxy = balancers.find(({ kind }) => kind === 'haproxy');
   return haproxy ? [{ apiVersion: 'muster/v1', kind: 'Settings', balancerImage: haproxy.image }] : [];
+}
+
+/** Warns where the hints, the Nodes, etcd and the machines disagree. */
+function importWarnings(hints: ImportHints, found: readonly FoundHost[], members: readonly ListedMember[]): Text[] {
+  const hosts = found.map(({ record }) => record);
+  const orphans = members.filter(({ id }) => !hosts.some(({ memberId }) => memberId === id));
+  const missing = hints.listed.filter(
+    ({ address, role }) => (role === 'master' || role === 'node') && !hosts.some((host) => host.address === address),
+  );
+  return [
+    ...found.flatMap(({ record: { name, address }, loginFailure }) =>
+      loginFailure === undefined
+        ? []
+        : `Could not log in to ${name} at ${address}. It is on record, and its key is pinned at the first login. ${loginFailure}`,
+    ),
+    ...orphans.map(
+      ({ id, name }) =>
+        advice`The etcd member ${name || id} is an orphan, with no Node. To remove it, run: ${muster('etcd remove-member', id)}`,
+    ),
+    ...missing.map(({ address }) => `${address} is listed, but has no Node in the cluster, and was not imported.`),
+  ];
 }

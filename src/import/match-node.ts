@@ -2,34 +2,34 @@ import type { Balancer } from '../model/api-endpoint.js';
 import { type ListedMember, type ObservedNode, peerAddresses } from '../model/observed.js';
 import type { HostRecord } from '../model/record.js';
 import { learnFolders } from '../plan/safety/wipe-scope.js';
-import type { Configuration } from './cluster-config.js';
-import { isOf, type ProbedHost } from './host-prober.js';
+import type { ImportedConfig } from './cluster-config.js';
+import { isHostOf, type ProbedHost } from './host-prober.js';
 
 export interface FoundHost {
   readonly record: HostRecord;
   readonly balancer?: Balancer;
-  /** Why the record has only the cluster's word, and no host key. */
-  readonly unseen?: string;
+  /** Why we could not log in. The host's record then comes from its Node alone, and has no host key. */
+  readonly loginFailure?: string;
 }
 
 /** Matches a Node with its machine and its etcd member. */
-export function identify(
+export function matchNode(
   node: ObservedNode,
-  visit: ProbedHost,
+  probe: ProbedHost,
   members: readonly ListedMember[],
-  { identity: { ca }, etcdDataDir }: Configuration,
+  { identity: { ca }, etcdDataDir }: ImportedConfig,
 ): FoundHost {
-  const seen = isOf(node, visit) && visit.seen?.facts.ca === ca ? visit.seen : undefined;
+  const seen = isHostOf(node, probe) && probe.seen?.facts.ca === ca ? probe.seen : undefined;
   const addresses = [...node.addresses, ...(seen?.facts.addresses ?? [])];
   const member =
     members.find(({ name }) => name === node.name) ??
     members.find((each) => peerAddresses(each).some((peer) => addresses.includes(peer)));
   return {
     record: {
-      address: visit.address,
+      address: probe.address,
       role: node.master || member ? 'master' : 'node',
       phase: 'joined',
-      logins: [visit.login],
+      logins: [probe.login],
       hostKey: seen?.hostKey ?? '',
       machineId: node.machineId,
       name: node.name,
@@ -41,6 +41,6 @@ export function identify(
       balancer: seen?.facts.balancer?.masters,
     },
     balancer: seen?.facts.balancer,
-    unseen: seen ? undefined : (visit.failure ?? 'Another machine answers there.'),
+    loginFailure: seen ? undefined : (probe.failure ?? 'Another machine answers there.'),
   };
 }

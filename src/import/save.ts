@@ -13,7 +13,7 @@ export interface ImportedFile {
   readonly write?: () => Promise<void>;
 }
 
-/** Puts an adopted cluster on record, with `file` as the Clusterfile last applied. */
+/** Records an imported cluster, with `file` as the Clusterfile last applied. */
 export async function saveImport(
   found: ImportedCluster,
   folder: ClusterFolder,
@@ -32,7 +32,7 @@ export async function saveImport(
 
     const author = { who: header.who, folder: await folder.id(), at: new Date().toISOString() };
     const store = await folder.openStore(before ?? emptyRecord(name), { ...author, run: `import ${author.at}` });
-    // The cluster's own copy knows its tombstones, and keeps this record in one line with those of teammates.
+    // The cluster's copy has the tombstones, and the lineage that teammates' records share.
     const shared = found.sharedRecord(await folder.findCipher(), store.record);
     if (shared) await store.replace({ ...shared, name });
     const fields = shared ? {} : { ...found.fields, documents: sharedDocuments(file.desired) };

@@ -29,12 +29,12 @@ export function withSealosImages(
     Object.fromEntries(system.flatMap((mount) => Object.entries(mount[field] ?? {})));
   const labels = merged('labels');
   const env = { ...merged('env'), ...cluster.env };
-  const holder = hosts.find(({ address }) => address === registryHostOf(cluster));
+  const registryHost = hosts.find(({ address }) => address === registryHostOf(cluster));
 
   const uninstallFor = (host: HostRecord): string | undefined => {
     if (system.length === 0) return undefined;
     const own = { ...env, ...cluster.hosts.find(({ address }) => address === host.address)?.env };
-    const begun = host === holder ? ['registry', 'software'] : ['software'];
+    const begun = host === registryHost ? ['registry', 'software'] : ['software'];
     return uninstallScript(uninstallOf(labels, own, cluster.name), begun);
   };
   const version = labels.version ?? runningVersion;
@@ -42,7 +42,7 @@ export function withSealosImages(
   return {
     fields: {
       images: { rootfs: { reference, version }, patches, applications, superseded: rootfs.slice(0, -1) },
-      registry: holder && { address: holder.address, domain, target: holder.nodeAddress },
+      registry: registryHost && { address: registryHost.address, domain, target: registryHost.nodeAddress },
     },
     hosts: hosts.map((host) => ({ ...host, images, uninstall: uninstallFor(host) })),
   };
@@ -52,7 +52,7 @@ function sortImages(
   images: readonly string[],
   mounts: readonly SealosMount[],
 ): Record<'rootfs' | 'patches' | 'applications', string[]> {
-  // Without a mount to say: the first image is a rootfs, and each upgrade adds another tag of it.
+  // If sealos recorded no mount, the first image is the rootfs, and so is any other tag of its repository.
   const guess = (image: string): string => (repositoryOf(image) === repositoryOf(images[0]) ? 'rootfs' : 'application');
   const typeOf = (image: string): string => mounts.find(({ imageName }) => imageName === image)?.type || guess(image);
   const ofType = (type: string): string[] => images.filter((image) => typeOf(image) === type);

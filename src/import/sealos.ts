@@ -14,7 +14,7 @@ interface SealosDocument {
   readonly status?: { readonly mounts?: readonly SealosMount[] };
 }
 
-/** sealos's own record says what it wished for, not what happened, so it is only a lead. */
+/** sealos records what was requested and not what happened, so its state gives only hints. */
 export async function readSealosState(folder: string): Promise<ImportHints> {
   const path = findClusterfile(folder);
   const text = await readClusterfileText(path);
@@ -54,7 +54,7 @@ function findClusterfile(folder: string): string {
   if (found.length === 1 && found[0]) return found[0];
   throw unusable(
     found.length === 0
-      ? `${folder} has no Clusterfile of sealos's.`
+      ? `${folder} has no sealos Clusterfile.`
       : `${folder} has several clusters: ${formatList(found)}.`,
   );
 }

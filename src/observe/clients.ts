@@ -59,8 +59,8 @@ export function createClients({ shells, clock, connectTimeoutMs, record, abandon
 }
 
 /**
- * The masters that may speak for the cluster: first those that stay. One that was forced out never does, because it
- * may be back with an etcd that has gone its own way.
+ * The masters to send requests to, in order of preference. One that was forced out is never used, because it may have
+ * come back with an etcd that has diverged.
  */
 export function controlPlaneTiers(record: ClusterRecord): HostRecord[][] {
   const masters = [...record.hosts.values()].filter(({ role }) => role === 'master');

@@ -5,8 +5,9 @@ import { SshError } from '../model/shell.js';
 import type { Clients } from './clients.js';
 import type { SshTargets } from './ssh-targets.js';
 
-interface PeerProbe {
-  readonly peerProbe: string;
+interface PeerReport {
+  /** The host that did the probing. */
+  readonly name: string;
   readonly reached: ReadonlySet<string>;
 }
 
@@ -16,34 +17,39 @@ export async function probeHosts(
   targets: SshTargets,
   scope: ObserveScope,
 ): Promise<Map<string, HostProbe>> {
-  const suspects = new Map(record.hosts);
-  const looks = new Map(
+  const silent = new Map(record.hosts);
+  const pending = new Map(
     scope.addresses.map((address) => {
-      const look = sight(clients, targets, address, scope, () => suspects.delete(address));
-      return [address, look];
+      const probing = probeHost(clients, targets, address, scope, () => silent.delete(address));
+      return [address, probing];
     }),
   );
-  // A surviving host tries the silent ones while we still do, instead of after.
-  const testimony = askWitness(clients, record, targets, looks, () =>
-    [...suspects.values()].filter(({ address }) => looks.has(address)),
+  // A host that answers probes the silent ones while our own attempts are still running, which saves a timeout.
+  const peerReport = probeFromPeer(clients, record, targets, pending, () =>
+    [...silent.values()].filter(({ address }) => pending.has(address)),
   ).catch(() => undefined);
 
   const probes = new Map<string, HostProbe>();
-  for (const [address, look] of looks) {
-    const probe = await look;
+  for (const [address, probing] of pending) {
+    const probe = await probing;
     const recorded = record.hosts.get(address);
-    const told = recorded && isSilence(probe) ? await testimony : undefined;
-    const peerProbe = recorded && told && { name: told.peerProbe, reached: told.reached.has(recorded.nodeAddress) };
-    probes.set(address, peerProbe ? { ...probe, peerProbe } : probe);
+    probes.set(address, probe);
+    if (!recorded || !isUnreachable(probe)) continue;
+    const report = await peerReport;
+    if (!report) continue;
+    probes.set(address, {
+      ...probe,
+      peerProbe: { name: report.name, reached: report.reached.has(recorded.nodeAddress) },
+    });
   }
   return probes;
 }
 
-function isSilence(probe: HostProbe): boolean {
+function isUnreachable(probe: HostProbe): boolean {
   return !isLoggedIn(probe) && (probe.failure === 'unreachable' || probe.failure === 'unresolved');
 }
 
-async function sight(
+async function probeHost(
   clients: Clients,
   targets: SshTargets,
   address: string,
@@ -56,32 +62,32 @@ async function sight(
     const facts = await machine.inspect(scope.documents, scope.joining.has(address), scope.names);
     return { facts, hostKey: machine.hostKey, login: machine.login };
   } catch (error) {
-    return noAnswer(error);
+    return toProbeFailure(error);
   }
 }
 
-function noAnswer(error: unknown): ProbeFailure {
+function toProbeFailure(error: unknown): ProbeFailure {
   if (error instanceof SshError)
     return { failure: error.failure, problem: error.problem, offeredKey: error.offeredKey };
   return { failure: 'not-inspected', problem: problemOf(error) };
 }
 
-async function askWitness(
+async function probeFromPeer(
   clients: Clients,
   record: ClusterRecord,
   targets: SshTargets,
-  looks: ReadonlyMap<string, Promise<HostProbe>>,
+  pending: ReadonlyMap<string, Promise<HostProbe>>,
   unreachable: () => HostRecord[],
-): Promise<PeerProbe> {
-  const members = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
-  const peerProbe = await Promise.any(
-    members.map(async (host) => {
-      if (!isLoggedIn(await looks.get(host.address))) throw new Error(`${host.name} is no witness`);
+): Promise<PeerReport> {
+  const peers = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
+  const peer = await Promise.any(
+    peers.map(async (host) => {
+      if (!isLoggedIn(await pending.get(host.address))) throw new Error(`${host.name} does not answer`);
       return host;
     }),
   );
   const addresses = unreachable().map(({ nodeAddress }) => nodeAddress);
-  const machine = await clients.connect(targets.of(peerProbe.address));
+  const machine = await clients.connect(targets.of(peer.address));
   const reached = addresses.length === 0 ? [] : await machine.probe(addresses, clients.connectTimeoutMs);
-  return { peerProbe: peerProbe.name, reached: new Set(reached) };
+  return { name: peer.name, reached: new Set(reached) };
 }

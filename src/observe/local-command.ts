@@ -23,11 +23,11 @@ export async function runLocally(
   return timedOut ? 'ran out of time' : 'was stopped';
 }
 
-/** What the shell started must not act later, when nobody expects it any more. */
+/** Kills the command's children too, so that none powers a host off after we have given up. */
 function killGroup(leader: number): void {
   try {
     process.kill(-leader, 'SIGKILL');
   } catch {
-    // The shell was all that there was.
+    // The group has no process left.
   }
 }

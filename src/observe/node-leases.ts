@@ -2,14 +2,16 @@ import { hasFreshLease, LEASE_OVERDUE_MS, type Observed, type ObservedNode } fro
 import { pollUntilDone } from '../util/clock.js';
 import type { Clients } from './clients.js';
 
-/** Before a host is forced: waits until the next renewal of its lease has come, or is overdue. */
+/** Waits until each named Node has renewed its lease or is overdue. It runs before a host is forced out. */
 export async function watchLeases(clients: Clients, observed: Observed, names: readonly string[]): Promise<Observed> {
   if (!observed.api) return observed;
-  const nodes = observed.api.nodes.map(async (node) => (names.includes(node.name) ? settle(clients, node) : node));
+  const nodes = observed.api.nodes.map(async (node) =>
+    names.includes(node.name) ? awaitRenewal(clients, node) : node,
+  );
   return { ...observed, api: { ...observed.api, nodes: await Promise.all(nodes) } };
 }
 
-async function settle({ kube, clock }: Clients, node: ObservedNode): Promise<ObservedNode> {
+async function awaitRenewal({ kube, clock }: Clients, node: ObservedNode): Promise<ObservedNode> {
   if (!hasFreshLease(node)) return node;
   let { lease } = node;
   await pollUntilDone(clock, LEASE_OVERDUE_MS, async () => {

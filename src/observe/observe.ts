@@ -7,7 +7,7 @@ import { probeHosts } from './hosts.js';
 import { hasLostConnection } from './own-connection.js';
 import type { SshTargets } from './ssh-targets.js';
 
-/** Looks at the hosts, the API and etcd side by side, so that any number of dead hosts costs one timeout. */
+/** Observes the hosts, the API and etcd in parallel, so that any number of dead hosts costs one timeout. */
 export async function observe(
   clients: Clients,
   record: ClusterRecord,
@@ -56,7 +56,7 @@ async function observeControlPlane(
   return { view: etcd.etcd?.quorum === false ? etcd : { ...(await api), ...etcd }, errors };
 }
 
-/** A slow etcd is an unknown one, so that no planner takes its members for sick. */
+/** A slow etcd is reported as unknown, so that no planner treats its members as unhealthy. */
 function fromEtcdView(etcd: ObservedEtcd): ControlPlane['view'] {
   if (!etcd.slow) return { etcd };
   return { error: 'etcd is slow.', errorCause: 'slow-etcd' };

@@ -4,12 +4,12 @@ import type { ClusterRecord } from '../model/record.js';
 import { type Clients, controlPlaneTiers } from './clients.js';
 import type { SshTargets } from './ssh-targets.js';
 
-/** A few hosts that fall silent together are evidence enough. */
-const MOST_ASKED_AGAIN = 5;
+/** If this many hosts stop answering at once, the fault is in our connection. */
+const MAX_RECHECKED = 5;
 
 /**
- * Whether our own connection failed in the middle of a look at a cluster that seems broken.
- * `errors` are those that the API and etcd gave.
+ * Whether our own connection failed while we observed a cluster that seems broken. `errors` are those from the API and
+ * etcd.
  */
 export async function hasLostConnection(
   clients: Clients,
@@ -26,13 +26,13 @@ export async function hasLostConnection(
     .flat()
     .map(({ address }) => address)
     .filter((address) => reached.includes(address));
-  // The connection may be back by now, but a master that let us in was out of reach a moment later.
+  // A master accepted our login and was unreachable a moment later, even if the connection is back by now.
   if (masters.length > 0 && errors.some(isConnectionFailure)) return true;
 
-  // A probe of no address is the least that a host can be asked.
+  // An empty probe is the cheapest request to a host.
   const askAgain = async (address: string): Promise<unknown> =>
     (await clients.connect(targets.of(address))).probe([], clients.connectTimeoutMs);
-  return Promise.any((masters.length > 0 ? masters : reached).slice(0, MOST_ASKED_AGAIN).map(askAgain)).then(
+  return Promise.any((masters.length > 0 ? masters : reached).slice(0, MAX_RECHECKED).map(askAgain)).then(
     () => false,
     () => true,
   );

@@ -3,7 +3,7 @@ import { SshError } from '../model/shell.js';
 import type { Clients } from './clients.js';
 import type { SshTargets } from './ssh-targets.js';
 
-/** How the parts of these hosts are, and which of the paths that they will need are missing. It needs no API. */
+/** Reads the status of each host's parts, and which of the paths that they need are missing. It needs no API. */
 export async function observeRollout(
   clients: Clients,
   targets: SshTargets,
@@ -17,7 +17,7 @@ export async function observeRollout(
       const paths = pathsFor(parts);
       return [[address, { parts, missing: paths.length > 0 ? await upgrader.findMissing(paths) : [] }]];
     } catch (error) {
-      // A host that we have just lost is unknown. Its own step will look again.
+      // A host that has just become unreachable is left out as unknown. Its step checks it again.
       if (error instanceof SshError) return [];
       throw error;
     }

@@ -5,7 +5,7 @@ import type { ClusterRecord, HostRecord } from '../model/record.js';
 export const SERVED_BY_API = 'served by the API server';
 export const SERVED_BY_ETCD = 'served by etcd';
 
-/** The certificates that a master's servers show. One that is not running is left out. */
+/** The certificates that a master's servers present. A server that is not running is left out. */
 export async function observeServed(
   machine: Machine,
   host: HostRecord,

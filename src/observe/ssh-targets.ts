@@ -5,7 +5,7 @@ import type { SshTarget } from '../model/shell.js';
 
 /** Knows how to log in to each address, and which key to expect there. */
 export class SshTargets {
-  /** Keys that the operator has accepted in this run. They outrank the record. */
+  /** Keys that the operator has accepted in this run. They override the record. */
   readonly accepted = new Map<string, string>();
   /** Logins that the operator has typed in this run. */
   readonly typed = new Map<string, Login>();
@@ -39,7 +39,7 @@ export class SshTargets {
 }
 
 function withFlags(login: Login, flags: Login): Login {
-  // Key data beats a key file, so it must make way for one that the command line names.
+  // Key data takes precedence over a key file, so it is dropped when the command line names a file.
   const { keyData, ...withoutKeyData } = login;
   return { ...(flags.keyPath === undefined ? login : withoutKeyData), ...flags };
 }

@@ -20,15 +20,14 @@ export interface ConnectionOptions {
 /** Our connections to a cluster's hosts, and the clock that every wait on them uses. */
 export interface Connections {
   readonly targets: SshTargets;
-  readonly shells: ShellOpener;
   readonly clients: Clients;
   clientsFor(record: ClusterRecord): Clients;
   /** Starts logging in to every recorded host, so that a dead one's timeout runs while we do other things. */
   preconnect(): void;
   /** Ends every wait and connection, and allows no more. */
   readonly abandon: () => void;
-  /** Lets a last word through, even after `abandon`, and gives up on it if it takes long. */
-  runFinalRequest<Result>(word: () => Promise<Result>): Promise<Result | undefined>;
+  /** Allows one more request, even after `abandon`, and gives up on it after a few seconds. */
+  runFinalRequest<Result>(request: () => Promise<Result>): Promise<Result | undefined>;
   close(): void;
 }
 
@@ -67,7 +66,6 @@ export async function openConnections(
 
   return {
     targets,
-    shells,
     clients: createClients({ ...parts, record }),
     clientsFor: (other) => createClients({ ...parts, record: () => other }),
     preconnect: () => {
@@ -78,10 +76,10 @@ export async function openConnections(
       abandoned.abort();
       close();
     },
-    runFinalRequest: (word) => {
+    runFinalRequest: (request) => {
       if (open.signal.aborted) open = newSignal();
       return Promise.race([
-        word(),
+        request(),
         clock.sleep(FINAL_REQUEST_MS).then(
           () => undefined,
           () => undefined,

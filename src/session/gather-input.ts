@@ -10,7 +10,7 @@ import { leasesToWatch, observeScopeFor } from '../plan/inventory/observe-scope.
 import { joinedHosts } from '../plan/rollout/certificates.js';
 import { Reconfiguration } from '../plan/rollout/reconfigure.js';
 import { newImages } from '../plan/software/choose-images.js';
-import { inspectImages } from './images/inspect.js';
+import { inspectImages } from './images.js';
 import type { Session } from './session.js';
 
 export interface GatherOptions {
@@ -29,7 +29,7 @@ export async function gatherPlanInput(
   options: GatherOptions = {},
 ): Promise<GatheredInput> {
   const { desired, clients, targets, store } = session;
-  const { waitsForLeases: waitsForLeases = false, adjustScope: adjustScope = (scope): ObserveScope => scope } = options;
+  const { waitsForLeases = false, adjustScope = (scope): ObserveScope => scope } = options;
   const observeFor = (request: PlanRequest): Promise<Observed> =>
     observe(clients, store.record, targets, adjustScope(observeScopeFor({ desired, record: store.record, request })));
 
@@ -39,7 +39,7 @@ export async function gatherPlanInput(
   const request = { ...asked, acceptedKeys: [...new Set([...(asked.acceptedKeys ?? []), ...trusted])] };
   if (trusted.length > 0) observed = await observeFor(request);
   while (await askForLogins(session, request, observed, options)) observed = await observeFor(request);
-  pinNewcomers(session, observed);
+  pinNewHosts(session, observed);
 
   const known = { desired, record: store.record, request };
   if (waitsForLeases) observed = await watchLeases(clients, observed, leasesToWatch({ ...known, observed }));
@@ -47,22 +47,22 @@ export async function gatherPlanInput(
   return request.kind !== 'clusterfile' ? input : withRolloutFacts(input, session, 'due');
 }
 
-/** Adds how the parts are on the masters, or on the hosts that a new configuration is due on, if there are any. */
+/** Adds the status of the parts on the masters, or on the hosts that are due a new configuration. */
 export async function withRolloutFacts(
   input: GatheredInput,
   { clients, targets }: Session,
   on: 'masters' | 'due',
 ): Promise<GatheredInput> {
   const reconfiguration = new Reconfiguration(input);
-  const members = joinedHosts(input).filter(({ access }) => access === 'logged-in');
-  const hosts = on === 'masters' ? members.filter(isMaster) : reconfiguration.listConcerned(members);
+  const joined = joinedHosts(input).filter(({ access }) => access === 'logged-in');
+  const hosts = on === 'masters' ? joined.filter(isMaster) : reconfiguration.listConcerned(joined);
   if (hosts.length === 0) return input;
   const addresses = hosts.map(({ address }) => address);
   const rollout = await observeRollout(clients, targets, addresses, (parts) => reconfiguration.listPaths(parts));
   return { ...input, observed: { ...input.observed, rollout } };
 }
 
-/** Until a new key is accepted, its host has been sent no credential. */
+/** Returns the hosts whose new key the operator accepts. Until then, no credential is sent to such a host. */
 async function acceptKeys(
   session: Session,
   request: PlanRequest,
@@ -103,7 +103,7 @@ async function askForLogins(
 }
 
 /** A host's key is pinned from our first login, which may be long before the host is in the record. */
-function pinNewcomers({ targets, store }: Session, observed: Observed): void {
+function pinNewHosts({ targets, store }: Session, observed: Observed): void {
   for (const [address, probe] of observed.hosts) {
     if (store.record.hosts.has(address)) targets.pins.delete(address);
     else if (isLoggedIn(probe)) targets.pins.set(address, probe.hostKey);

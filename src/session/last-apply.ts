@@ -3,7 +3,7 @@ import type { DesiredCluster } from '../model/desired.js';
 import type { Author, ClusterRecord } from '../model/record.js';
 import { findUnnotedRun } from '../plan/failover/foreign-apply.js';
 
-/** What the record is to say of an apply by this author. One that changes nothing leaves the record as it is. */
+/** The record's `lastApply` after an apply by this author. An apply that changes nothing keeps the old value. */
 export function nextLastApply(
   record: ClusterRecord,
   desired: DesiredCluster,
@@ -13,7 +13,7 @@ export function nextLastApply(
   return record.lastApply?.digest === digest && !findUnnotedRun(record) ? record.lastApply : { ...author, digest };
 }
 
-/** Of all that `watch` takes from a Clusterfile. It is shared, so it leaves out the logins. */
+/** A digest of everything that `watch` takes from a Clusterfile. It is shared, so it leaves out the logins. */
 export function watchDigest({ hosts, settings }: DesiredCluster, lineage: string): string {
   const roles = hosts.map(({ address, role }) => `${address} ${role}`).sort();
   const { failover, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers } = settings;

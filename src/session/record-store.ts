@@ -2,10 +2,10 @@ import type { ClusterRecord, RecordChange, RecordFields, RecordStore } from '../
 import type { FileStore } from '../state/store.js';
 import { isSameJson } from '../util/equal.js';
 
-/** A session's record: on disk for a writer, and in memory for a run that only looks. */
+/** A session's record: on disk for a writer, and in memory for a read-only run. */
 export class SessionRecordStore implements RecordStore {
   hasChanged = false;
-  /** Is called when a change is durable. */
+  /** Called once a change is on disk. */
   onChange?: () => void;
 
   constructor(
@@ -24,7 +24,7 @@ export class SessionRecordStore implements RecordStore {
     this.onChange?.();
   }
 
-  /** Goes by a newer copy from here on. */
+  /** Uses a newer copy from now on. */
   async replaceWith(newer: ClusterRecord): Promise<void> {
     this.viewed = newer;
     await this.files?.replace(newer);

@@ -11,21 +11,21 @@ import type { ClusterFolder } from '../state/folder.js';
 import { type ConnectionOptions, openConnections } from './connections.js';
 import { ClusterCopy, type Trust } from './coordination/cluster-copy.js';
 import { Coordinator } from './coordination/coordinator.js';
-import { findShared } from './coordination/discover.js';
-import { LazyImageStore } from './images/lazy-store.js';
+import { findClusterCopy } from './coordination/discover.js';
+import { LazyImageStore } from './images.js';
 import { SessionRecordStore } from './record-store.js';
 import { takeBackup } from './take-backup.js';
 
 export type { ConnectionOptions };
 
-/** One cluster, open for looking at and, for the holder of the lock, for changing. */
+/** One open cluster. Anyone may observe it, and the holder of the lock may change it. */
 export interface Session {
   readonly desired: DesiredCluster;
   readonly store: RecordStore;
   readonly targets: SshTargets;
   readonly clients: Clients;
   readonly parallel: number;
-  /** Saves etcd, sealed, in the cluster's folder, and returns the path. */
+  /** Saves an encrypted backup of etcd in the cluster's state folder, and returns its path. */
   readonly saveSnapshot: () => Promise<string>;
   readonly images: LazyImageStore;
   readonly coordinator: Coordinator;
@@ -37,9 +37,9 @@ export interface OpenSession extends Session {
   close(): Promise<void>;
 }
 
-export interface SessionOptions {
+export interface OpenSessionOptions {
   readonly connection: ConnectionOptions;
-  /** The run that holds the folder's lock. Without one, the session only looks. */
+  /** The run that holds the state folder's lock. Without one, the session is read-only. */
   readonly writer?: Writer;
   readonly trust?: Trust;
   readonly registries?: RegistryOptions;
@@ -50,7 +50,7 @@ export interface SessionOptions {
 
 export interface Writer extends RunHeader {
   readonly givesWay?: boolean;
-  /** The ID of the saved plan that it carries out. */
+  /** The ID of the saved plan that it runs. */
   readonly plan?: string;
   readonly onStep?: (step: string | undefined) => void;
 }
@@ -59,7 +59,7 @@ export interface Writer extends RunHeader {
 export async function openSession(
   folder: ClusterFolder,
   known: { readonly desired: DesiredCluster; readonly record: ClusterRecord },
-  { connection, writer, trust, registries, note, connect = openConnections }: SessionOptions,
+  { connection, writer, trust, registries, note, connect = openConnections }: OpenSessionOptions,
 ): Promise<OpenSession> {
   const { desired } = known;
   const { store, holder } = await openRecordStore(folder, known.record, writer);
@@ -82,8 +82,8 @@ export async function openSession(
   const close = async (): Promise<void> => {
     try {
       await store.close();
-      const trouble = await connections.runFinalRequest(() => coordinator.release());
-      if (trouble !== undefined) note(trouble);
+      const warning = await connections.runFinalRequest(() => coordinator.release());
+      if (warning !== undefined) note(warning);
       await folder.writePins(targets.pins);
     } finally {
       connections.close();
@@ -93,9 +93,9 @@ export async function openSession(
   try {
     targets.list(desired);
     connections.preconnect();
-    // A teammate who has no state of their own finds it in the cluster that the listed masters form.
+    // A teammate with no local record gets it from the cluster that the listed masters are in.
     const shared =
-      record().identity || record().hosts.size > 0 ? undefined : await findShared(connections, desired, record());
+      record().identity || record().hosts.size > 0 ? undefined : await findClusterCopy(connections, desired, record());
     const theirs = shared && decodeClusterCopy(shared, cipher, record());
     if (theirs?.name === desired.name) await store.replaceWith(theirs);
     await coordinator.acquire();

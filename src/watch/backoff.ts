@@ -1,6 +1,6 @@
 const LONGEST_PAUSE_MS = 300_000;
 
-/** Puts off something that keeps failing, for twice as long each time. */
+/** Delays a task that keeps failing, for twice as long each time. */
 export class Backoff {
   private failures = 0;
   private notBefore = 0;

@@ -1,8 +1,8 @@
 import type { OpenSession, Session } from '../session/session.js';
 import type { ClusterFolder } from '../state/folder.js';
-import { observeRound, outage, type RoundResult } from './round.js';
+import { noControlPlane, observeRound, type RoundResult } from './round.js';
 
-/** A session that only looks. Its connections are kept from round to round, until somebody changes the record. */
+/** A read-only session. Its connections are kept from round to round, until somebody changes the record. */
 export class ReadSession {
   private session?: OpenSession;
   private versions: { local?: string; shared?: string } = {};
@@ -15,12 +15,12 @@ export class ReadSession {
     stopping.addEventListener('abort', () => this.close());
   }
 
-  /** A lost quorum first shows as an API that does not answer, so a look that fails asks etcd for the cause. */
-  async look(): Promise<RoundResult> {
+  /** A lost quorum first shows as an API that does not answer, so after a failure etcd is asked for the cause. */
+  async observe(): Promise<RoundResult> {
     try {
       return await observeRound(await this.current(), await this.folder.id());
     } catch (error) {
-      throw this.session && (await hasLostQuorum(this.session)) ? outage() : error;
+      throw this.session && (await hasLostQuorum(this.session)) ? noControlPlane() : error;
     }
   }
 

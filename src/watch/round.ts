@@ -16,47 +16,47 @@ import { watchDigest } from '../session/last-apply.js';
 import { saveIfChanged } from '../session/record-store.js';
 import type { Session } from '../session/session.js';
 
-/** Each backs off alone, so that one that keeps failing never starves the other. */
+/** Each task has its own backoff, so that one that keeps failing never delays the other. */
 export type Task = 'pod-release' | 'failover';
 
-export type Outcomes = Map<Task, RunOutcome>;
+export type TaskOutcomes = Map<Task, RunOutcome>;
 
 export interface RoundResult {
-  /** A failure record is to be made or dropped. */
-  readonly hasNews: boolean;
-  readonly chores: readonly Task[];
+  /** Whether a host's failure record must be added or dropped. */
+  readonly failuresChanged: boolean;
+  readonly tasks: readonly Task[];
   /** What is not done, and why. */
-  readonly holdsBack?: Text;
+  readonly blockedReason?: Text;
 }
 
-interface RoundControl extends RunHooks {
+interface RoundHooks extends RunHooks {
   readonly folderId: string;
   readonly announce: (plan: Plan) => void;
   readonly note: (text: Text) => void;
 }
 
-const ALL_WELL: RoundResult = { hasNews: false, chores: [] };
+const NOTHING_TO_DO: RoundResult = { failuresChanged: false, tasks: [] };
 
 /** Changes nothing. While every kubelet renews its lease, it costs two requests. */
 export async function observeRound(session: Session, folderId: string): Promise<RoundResult> {
   const { record } = session.store;
-  if (!record.identity) return ALL_WELL;
+  if (!record.identity) return NOTHING_TO_DO;
   const stale = checkSettings(session, folderId);
   const nodes = await session.clients.kube.nodes.list();
   if (nodes.every((node) => node.ready && hasFreshLease(node)) && !hasOpenFailure(record))
-    return { ...ALL_WELL, holdsBack: stale };
+    return { ...NOTHING_TO_DO, blockedReason: stale };
 
-  const seen = await inspect(session);
-  const hasNews = Boolean(noteFailures(seen, '').put?.length);
-  if (stale !== undefined) return { hasNews, chores: [], holdsBack: stale };
-  const { failed, holdsBack } = chooseFailover(seen);
-  const chores: Task[] = [];
-  if (planPodRelease(seen).steps.length > 0) chores.push('pod-release');
-  if (failed) chores.push('failover');
-  return { hasNews, chores, holdsBack: holdsBack && `No failover: ${holdsBack}` };
+  const input = await observeCluster(session);
+  const failuresChanged = Boolean(noteFailures(input, '').put?.length);
+  if (stale !== undefined) return { failuresChanged, tasks: [], blockedReason: stale };
+  const { failed, holdsBack: reason } = chooseFailover(input);
+  const tasks: Task[] = [];
+  if (planPodRelease(input).steps.length > 0) tasks.push('pod-release');
+  if (failed) tasks.push('failover');
+  return { failuresChanged, tasks, blockedReason: reason && `No failover: ${reason}` };
 }
 
-/** Why the settings that we hold may no longer be what the team wants. */
+/** Returns a reason if a teammate may have applied other settings than ours. */
 function checkSettings({ desired, store: { record } }: Session, folder: string): Text | undefined {
   const { failover, nodeDownPodDeletionPolicy } = desired.settings;
   const reason = checkForeignApply(record, { folder, digest: watchDigest(desired, record.lineage) });
@@ -64,64 +64,64 @@ function checkSettings({ desired, store: { record } }: Session, folder: string):
   return mayAct && reason !== undefined ? advice`No failover and no pod release: ${reason}` : undefined;
 }
 
-/** For the holder of the lock, which looks again: the operator may have changed the cluster in between. */
-export async function runTask(session: Session, chores: readonly Task[], control: RoundControl): Promise<Outcomes> {
-  const outcomes: Outcomes = new Map();
-  const stale = checkSettings(session, control.folderId);
-  if (stale !== undefined && chores.length > 0) {
-    control.note(stale);
-    return new Map(chores.map((chore) => [chore, 'blocked']));
+/** Runs under the lock, and observes again, because an operator may have changed the cluster since the round began. */
+export async function runTasks(session: Session, tasks: readonly Task[], hooks: RoundHooks): Promise<TaskOutcomes> {
+  const outcomes: TaskOutcomes = new Map();
+  const stale = checkSettings(session, hooks.folderId);
+  if (stale !== undefined && tasks.length > 0) {
+    hooks.note(stale);
+    return new Map(tasks.map((task) => [task, 'blocked']));
   }
-  if (chores.length === 0) await updateFailures(session, control);
-  for (const chore of chores) {
-    // A chore can take minutes, and no machine may be switched off on evidence as old as that.
-    const seen = await updateFailures(session, control);
+  if (tasks.length === 0) await updateFailures(session, hooks);
+  for (const task of tasks) {
+    // A task can take minutes, so each starts from a new observation. No machine is powered off on an old one.
+    const input = await updateFailures(session, hooks);
     const outcome =
-      chore === 'failover'
-        ? await failOver(session, seen, control)
-        : await run(session, seen, planPodRelease(seen), control);
-    if (outcome) outcomes.set(chore, outcome);
+      task === 'failover'
+        ? await failOver(session, input, hooks)
+        : await run(session, input, planPodRelease(input), hooks);
+    if (outcome) outcomes.set(task, outcome);
   }
   return outcomes;
 }
 
-/** Looks, and brings the failure records up to date. */
-async function updateFailures(session: Session, control: RoundControl): Promise<GatheredInput> {
-  const seen = await inspect(session);
-  // A look that was cut short has probed nobody, and would take a dead host for one that has recovered.
-  control.stopping.throwIfAborted();
-  await saveIfChanged(session.store, seen.learned);
-  const news = noteFailures(seen, new Date(seen.observed.at).toISOString());
-  await saveIfChanged(session.store, news);
-  for (const { name, failure } of news.put ?? []) control.note(`${name} is ${failure ? 'dead' : 'no longer dead'}.`);
-  return { ...seen, record: session.store.record };
+/** Observes the cluster, and updates the failure records. */
+async function updateFailures(session: Session, hooks: RoundHooks): Promise<GatheredInput> {
+  const input = await observeCluster(session);
+  // An interrupted observation has probed no host, and would make a dead host look recovered.
+  hooks.stopping.throwIfAborted();
+  await saveIfChanged(session.store, input.learned);
+  const change = noteFailures(input, new Date(input.observed.at).toISOString());
+  await saveIfChanged(session.store, change);
+  for (const { name, failure } of change.put ?? []) hooks.note(`${name} is ${failure ? 'dead' : 'no longer dead'}.`);
+  return { ...input, record: session.store.record };
 }
 
-async function failOver(session: Session, seen: GatheredInput, control: RoundControl): Promise<RunOutcome | undefined> {
-  const { failed } = chooseFailover(seen);
+async function failOver(session: Session, input: GatheredInput, hooks: RoundHooks): Promise<RunOutcome | undefined> {
+  const { failed } = chooseFailover(input);
   if (!failed?.recorded) return undefined;
-  const poweringOff = await run(session, seen, planPowerOff(seen, failed), control);
-  control.stopping.throwIfAborted();
+  const poweringOff = await run(session, input, planPowerOff(input, failed), hooks);
+  hooks.stopping.throwIfAborted();
   // The host has come back.
   if (poweringOff === 'blocked') return poweringOff;
-  const { plan, request } = planFailover(seen, failed.recorded, poweringOff === 'done');
-  const replacing = await run(session, { ...seen, request }, plan, control);
+  const { plan, request } = planFailover(input, failed.recorded, poweringOff === 'done');
+  const replacing = await run(session, { ...input, request }, plan, hooks);
   return poweringOff === 'done' ? (replacing ?? poweringOff) : (poweringOff ?? replacing);
 }
 
 async function run(
   session: Session,
-  seen: GatheredInput,
+  input: GatheredInput,
   plan: Plan,
-  control: RoundControl,
+  hooks: RoundHooks,
 ): Promise<RunOutcome | undefined> {
   if (plan.steps.length + plan.blocked.length === 0) return undefined;
-  control.announce(plan);
-  // The operator's powerOffCommand confirms that a machine is off. Nothing confirms the end of a cluster.
-  return runPlan(session, { input: seen, plan, consents: ['machine-off'] }, control);
+  hooks.announce(plan);
+  // The operator's powerOffCommand confirms that a machine is off. `watch` has no other consent.
+  return runPlan(session, { input, plan, consents: ['machine-off'] }, hooks);
 }
 
-/** A host that is out and has its stand-in keeps its failure record, but needs no more looking at. */
+/** A host that was removed and replaced keeps its failure record, but that failure is closed. */
 function hasOpenFailure(record: ClusterRecord): boolean {
   const hosts = [...record.hosts.values()];
   const covered = new Set(hosts.filter(({ phase }) => phase === 'joined').map(({ standsInFor }) => standsInFor));
@@ -131,12 +131,12 @@ function hasOpenFailure(record: ClusterRecord): boolean {
   );
 }
 
-async function inspect(session: Session): Promise<GatheredInput> {
+async function observeCluster(session: Session): Promise<GatheredInput> {
   const { hosts, settings } = session.desired;
   const needsSpares = settings.failover.enabled && hasOpenFailure(session.store.record);
   const spares = hosts.filter(({ role }) => needsSpares && role === 'spare').map(({ address }) => address);
   const workloads = settings.nodeDownPodDeletionPolicy !== 'do-nothing';
-  const seen = await gatherPlanInput(session, OBSERVE_ONLY, {
+  const input = await gatherPlanInput(session, OBSERVE_ONLY, {
     adjustScope: (scope) => ({
       ...scope,
       addresses: [...new Set([...scope.addresses, ...spares])],
@@ -144,11 +144,11 @@ async function inspect(session: Session): Promise<GatheredInput> {
       workloads,
     }),
   });
-  if (seen.observed.api) return seen;
-  throw outage(checkUnknownState(seen.observed)?.message ?? seen.observed.error);
+  if (input.observed.api) return input;
+  throw noControlPlane(checkUnknownState(input.observed)?.message ?? input.observed.error);
 }
 
-export function outage(
+export function noControlPlane(
   message = 'etcd has lost its quorum, and watch changes nothing until that is back.',
 ): OperatorError {
   return new OperatorError({ code: 'no-control-plane', message, next: advice`See: ${muster('status')}` });

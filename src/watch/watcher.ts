@@ -7,7 +7,7 @@ import { type ConnectionOptions, type OpenSession, openSession, type Session } f
 import type { ClusterFolder } from '../state/folder.js';
 import { Backoff } from './backoff.js';
 import { ReadSession } from './read-session.js';
-import { type Outcomes, runTask, type Task } from './round.js';
+import { runTasks, type Task, type TaskOutcomes } from './round.js';
 
 interface WatchOptions {
   readonly folder: ClusterFolder;
@@ -20,37 +20,37 @@ interface WatchOptions {
   readonly note: (text: Text) => void;
 }
 
-/** Looks at the cluster round after round. It holds the lock only while it acts, and gives way to any operator. */
+/** Observes the cluster in rounds. It holds the lock only while it acts, and gives way to any operator. */
 export class Watcher {
   private readonly backoffs: ReadonlyMap<Task, Backoff>;
-  private readonly lookout: ReadSession;
+  private readonly reader: ReadSession;
   private lastNote?: string;
 
   constructor(private readonly options: WatchOptions) {
-    const chores = ['pod-release', 'failover'] as const;
-    this.backoffs = new Map(chores.map((chore) => [chore, new Backoff(2 * options.intervalMs)]));
-    this.lookout = new ReadSession(options.folder, () => this.open('read'), options.stopping);
+    const tasks = ['pod-release', 'failover'] as const;
+    this.backoffs = new Map(tasks.map((task) => [task, new Backoff(2 * options.intervalMs)]));
+    this.reader = new ReadSession(options.folder, () => this.open('read'), options.stopping);
   }
 
   async run(): Promise<void> {
     const { stopping, intervalMs, note } = this.options;
     const outage = new Backoff(2 * intervalMs, 8 * intervalMs);
-    let wasOut = false;
+    let wasDown = false;
     while (!stopping.aborted) {
       try {
         await this.round();
         outage.reset();
-        if (wasOut) note('The cluster answers again.');
-        wasOut = false;
+        if (wasDown) note('The cluster answers again.');
+        wasDown = false;
       } catch (error) {
         const { code, message } = problemOf(error);
-        // An operator's lock is no outage, and the cluster is to be looked at again as soon as they are done.
+        // An operator's lock is not an outage, so there is no backoff.
         if (code === 'locked') this.noteOnce(message);
         else if (!stopping.aborted) {
           this.noteOnce(message);
           this.close();
           outage.fail();
-          wasOut = true;
+          wasDown = true;
         }
       }
       await sleep(Math.max(intervalMs, outage.remainingMs), undefined, { signal: stopping }).catch(() => undefined);
@@ -59,20 +59,20 @@ export class Watcher {
 
   /** Returns nothing if there was nothing to do. */
   async round(): Promise<RunOutcome | undefined> {
-    const { hasNews, chores, holdsBack } = await this.lookout.look();
-    if (holdsBack !== undefined) this.noteOnce(holdsBack);
-    for (const [chore, backoff] of this.backoffs) if (!chores.includes(chore)) backoff.reset();
-    const due = chores.filter((chore) => this.backoffs.get(chore)?.remainingMs === 0);
-    const outcome = hasNews || due.length > 0 ? await this.actUnderLock(due) : undefined;
-    if (holdsBack === undefined) this.lastNote = undefined;
-    return holdsBack !== undefined && (outcome ?? 'done') === 'done' ? 'blocked' : outcome;
+    const { failuresChanged, tasks, blockedReason } = await this.reader.observe();
+    if (blockedReason !== undefined) this.noteOnce(blockedReason);
+    for (const [task, backoff] of this.backoffs) if (!tasks.includes(task)) backoff.reset();
+    const due = tasks.filter((task) => this.backoffs.get(task)?.remainingMs === 0);
+    const outcome = failuresChanged || due.length > 0 ? await this.actUnderLock(due) : undefined;
+    if (blockedReason === undefined) this.lastNote = undefined;
+    return blockedReason !== undefined && (outcome ?? 'done') === 'done' ? 'blocked' : outcome;
   }
 
   close(): void {
-    this.lookout.close();
+    this.reader.close();
   }
 
-  private async actUnderLock(chores: readonly Task[]): Promise<RunOutcome> {
+  private async actUnderLock(tasks: readonly Task[]): Promise<RunOutcome> {
     const { folder, header, stopping, note } = this.options;
     const lock = await folder.lock(header, true);
     // AbortSignal.any would leave an entry on the long-lived signal for every round.
@@ -85,7 +85,7 @@ export class Watcher {
       turn.signal.addEventListener('abort', () => session?.abandon());
       session = await this.open('write');
       for (const signal of [stopping, lock.wanted, session.coordinator.wanted]) endOn(signal);
-      return await this.actJournalled(session, chores, turn.signal);
+      return await this.actJournalled(session, tasks, turn.signal);
     } finally {
       stopping.removeEventListener('abort', end);
       await Promise.resolve(session?.close()).finally(() => lock.release());
@@ -93,18 +93,18 @@ export class Watcher {
     }
   }
 
-  private async actJournalled(session: Session, chores: readonly Task[], stopping: AbortSignal): Promise<RunOutcome> {
+  private async actJournalled(session: Session, tasks: readonly Task[], stopping: AbortSignal): Promise<RunOutcome> {
     const { folder, header, announce, show, note } = this.options;
     const journal = await folder.beginJournal(header);
     const emit = (event: RunEvent): Promise<void> => {
-      const told = stopping.aborted ? asInterrupted(event) : event;
-      show(told);
-      return journal.write(told);
+      const reported = stopping.aborted ? asInterrupted(event) : event;
+      show(reported);
+      return journal.write(reported);
     };
     let outcome: RunOutcome = 'failed';
     try {
-      outcome = this.settle(
-        await runTask(session, chores, { folderId: await folder.id(), stopping, emit, announce, note }),
+      outcome = this.backOffFailed(
+        await runTasks(session, tasks, { folderId: await folder.id(), stopping, emit, announce, note }),
       );
     } catch (error) {
       if (!stopping.aborted) throw error;
@@ -115,10 +115,10 @@ export class Watcher {
     return outcome;
   }
 
-  /** Puts off each chore that did not succeed, and returns the outcome of them all. */
-  private settle(outcomes: Outcomes): RunOutcome {
+  /** Backs off each task that did not succeed, and returns the combined outcome. */
+  private backOffFailed(outcomes: TaskOutcomes): RunOutcome {
     const unfinished = [...outcomes].filter(([, outcome]) => outcome !== 'done');
-    for (const [chore] of unfinished) this.backoffs.get(chore)?.fail();
+    for (const [task] of unfinished) this.backoffs.get(task)?.fail();
     return unfinished[0]?.[1] ?? 'done';
   }
 
@@ -136,16 +136,16 @@ export class Watcher {
     return openSession(folder, { desired: record.applied, record }, { connection, writer, note });
   }
 
-  /** An outage of a week is one line in the log. */
+  /** Skips a repeat of the last note, so that a long outage is one line in the log. */
   private noteOnce(text: Text): void {
     if (formatText(text) !== this.lastNote) this.options.note(text);
     this.lastNote = formatText(text);
   }
 }
 
-/** A step that we cut short fails with whatever its closed connection says, which is not the cause. */
+/** An interrupted step fails with a connection error. This replaces it with the real cause. */
 function asInterrupted(event: RunEvent): RunEvent {
   if (event.event !== 'step-finished' || event.outcome !== 'failed') return event;
-  const message = 'It was cut short, because watch was stopped or another command needs the lock.';
-  return { ...event, problem: { code: 'interrupted', message, next: advice`${muster('watch')} takes it up again.` } };
+  const message = 'It was interrupted, because watch was stopped or another command needs the lock.';
+  return { ...event, problem: { code: 'interrupted', message, next: advice`${muster('watch')} will resume it.` } };
 }

@@ -5,8 +5,8 @@ import type { KubeadmDocuments } from '../../src/model/desired.js';
 
 const none: KubeadmDocuments = { init: {}, cluster: {}, join: {}, kubelet: {}, kubeProxy: {} };
 const token = 'abcdef.0123456789abcdef';
-const cluster = { version: 'v1.34.3', endpoint: 'api.example:6443', certSANs: ['a', 'b'], token };
-const invitation = { endpoint: '192.0.2.1:6443', token, caCertHash: 'sha256:00' };
+const cluster = { version: 'v1.34.3', endpoint: 'api.example:6443', certSANs: ['a', 'b'] };
+const credentials = { endpoint: '192.0.2.1:6443', token, caCertHash: 'sha256:00' };
 
 function node(kubeadmVersion: string): KubeadmNode {
   return { name: 'm2', address: '192.0.2.2', apiPort: 7443, criSocket: 'unix:///found.sock', kubeadmVersion };
@@ -39,7 +39,7 @@ describe('initConfig', () => {
       apiVersion: 'kubeadm.k8s.io/v1beta4',
       kind: 'InitConfiguration',
       ...tuned.init,
-      bootstrapTokens: [{ token, ttl: '15m', description: 'muster' }],
+      bootstrapTokens: [{ ttl: '15m', description: 'muster' }],
       localAPIEndpoint: { advertiseAddress: '192.0.2.2', bindPort: 7443 },
       nodeRegistration: {
         name: 'm2',
@@ -102,13 +102,13 @@ describe('joinConfig', () => {
   const bootstrapToken = { apiServerEndpoint: '192.0.2.1:6443', token, caCertHashes: ['sha256:00'] };
 
   it('joins a worker', () => {
-    const [join] = read(joinConfig(tuned, node('v1.34.3'), invitation));
+    const [join] = read(joinConfig(tuned, node('v1.34.3'), credentials));
     expect(join).toMatchObject({ discovery: { bootstrapToken }, timeouts: { discovery: '7m' } });
     expect(join).not.toHaveProperty('controlPlane');
   });
 
   it('joins a master when it has the certificate key', () => {
-    expect(read(joinConfig(tuned, node('v1.30.3'), { ...invitation, certificateKey: '1234' }))).toEqual([
+    expect(read(joinConfig(tuned, node('v1.30.3'), { ...credentials, certificateKey: '1234' }))).toEqual([
       {
         apiVersion: 'kubeadm.k8s.io/v1beta3',
         kind: 'JoinConfiguration',

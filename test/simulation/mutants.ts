@@ -80,7 +80,7 @@ export const mutants: Mutant[] = [
   },
   {
     bug: "a member's removal is not read back",
-    in: 'takeOutMember',
+    in: 'removeMemberSafely',
     body: `await context.clients.etcd.removeMember(id);`,
     breaks: 3,
     history: after(3, 0, muster('node remove h3', ignored('remove member'))),

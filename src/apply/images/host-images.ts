@@ -26,7 +26,7 @@ export function uninstallOf(labels: Variables, env: Variables, cluster: string):
   };
 }
 
-/** Some cluster images as the host of a step gets them: for its architecture, and with its variables. */
+/** Cluster images, unpacked for the architecture of a step's host and with that host's variables. */
 export class HostImages {
   readonly env: Variables;
   readonly rootfs: string;
@@ -80,7 +80,7 @@ export class HostImages {
     async function* counted(): AsyncIterable<Uint8Array> {
       let sent = 0;
       for await (const chunk of tar.open() as AsyncIterable<Buffer>) {
-        context.progress(`upload ${bar((sent += chunk.length), tar.bytes)}`);
+        context.progress(`upload ${progressBar((sent += chunk.length), tar.bytes)}`);
         yield chunk;
       }
     }
@@ -91,12 +91,12 @@ export class HostImages {
 
 function unpack(references: readonly string[], architecture: string, context: StepContext): Promise<UnpackedImage[]> {
   const show = ({ phase, reference, doneBytes, totalBytes }: ImageProgress): void =>
-    context.progress(`${phase} ${bar(doneBytes, totalBytes)} ${reference}`);
+    context.progress(`${phase} ${progressBar(doneBytes, totalBytes)} ${reference}`);
   return context.session.images.unpack(references, architecture, show);
 }
 
-/** In twentieths, so that its text changes, and is journalled, only that often. */
-function bar(done: number, total: number): string {
+/** Moves in steps of 5%, because every change of the text is written to the journal. */
+function progressBar(done: number, total: number): string {
   const filled = Math.min(Math.floor((20 * done) / Math.max(total, 1)), 20);
   return `[${'#'.repeat(filled).padEnd(20, '-')}] ${filled * 5}% of ${Math.ceil(total / 1e6)} MB`;
 }

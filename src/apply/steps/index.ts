@@ -21,9 +21,10 @@ import { drain } from './remove/drain.js';
 import { liftFence, raiseFence } from './remove/fence.js';
 import { endCluster, forget } from './remove/forget.js';
 import { wipe } from './remove/wipe.js';
-import { reconfigure, uploadConfig } from './rollout/reconfigure.js';
+import { reconfigure } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
 import { upgradeControlPlane, upgradeKubelet } from './rollout/upgrade.js';
+import { uploadConfig } from './rollout/upload-config.js';
 
 /** Each step checks again that it is safe, records its intent, acts, and reads the result back. Each may be repeated. */
 export function runStep(step: Step, context: StepContext): Promise<void> {

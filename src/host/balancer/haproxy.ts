@@ -39,7 +39,7 @@ export function haproxyPod(image: string): object {
           imagePullPolicy: 'IfNotPresent',
           command: ['haproxy', '-W', '-db', '-f', `${CONFIG_FOLDER}/haproxy.cfg`],
           resources: { requests: { cpu: '25m', memory: '32Mi' } },
-          // The folder and not the file, which is replaced by a rename.
+          // Mounts the folder, because the file is replaced by a rename.
           volumeMounts: [{ name: 'config', mountPath: CONFIG_FOLDER, readOnly: true }],
         },
       ],

@@ -4,7 +4,7 @@ const SECRETS = [
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g,
   // A bootstrap token.
   /\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g,
-  // The key of uploaded certificates. A hash that is marked as one is no secret.
+  // The key of uploaded certificates. A hash with a `sha256:` prefix is not a secret.
   /(?<!sha256:)\b[0-9a-f]{64}\b/g,
   /(?<=key-data: ).+/g,
   // A password that is assigned to a variable, or is part of a URL.
@@ -18,8 +18,8 @@ const SECRET_NAME = /(pass(w(or)?d|phrase)?|pwd|secret|token|key|credentials?|au
 const TRACE = /^\++ .*/gm;
 
 /**
- * For whatever a host prints. Of the variables that the script was `given`, those named as secrets are hidden
- * everywhere. Any other may be a secret too, so a trace shows only paths and very short values.
+ * Hides secrets in a host's output. Variables in `given` whose names suggest a secret are hidden everywhere. Any other
+ * may be a secret too, so a `set -x` trace shows only paths and very short values.
  */
 export function redact(output: string, given: Variables = {}): string {
   const unsure = spellingsOf(Object.values(given).filter((value) => value.length > 5 && !value.startsWith('/')));

@@ -26,12 +26,12 @@ export class Runner {
     if (code === 0) return stdout;
     throw new OperatorError({
       code: 'command-failed',
-      message: `${what} failed on ${this.shell.address}:\n${lastWords(output) || `exit code ${code}`}`,
-      next: 'Mend the cause on the host, and run the same command again.',
+      message: `${what} failed on ${this.shell.address}:\n${errorTail(output) || `exit code ${code}`}`,
+      next: 'Fix the cause on the host, and run the same command again.',
     });
   }
 
-  /** A job outlives our connection. One that an earlier run left is waited for first. */
+  /** Runs a script as a job, which keeps running if our connection drops. It first waits for any earlier job. */
   async job(what: string, body: string, timeoutMs: number, log: Log, given?: Variables): Promise<void> {
     await this.run(what, script(['job'], { script: body, seconds: timeoutMs / 1000 }), {
       timeoutMs: 2 * timeoutMs + COMMAND_MS,
@@ -42,7 +42,7 @@ export class Runner {
 }
 
 /** The end of the output, without kubeadm's commentary on what went well. */
-function lastWords(output: string): string {
+function errorTail(output: string): string {
   const commentary = /^(\[[a-z/-]+\] (?!Some fatal)|[IW]\d{4} |To see the stack trace|\s*\[WARNING|$)/;
   const lines = output.split('\n').filter((line) => !commentary.test(line));
   const afterReset = lines.findLastIndex((line) => /kubeadm-reset|\$HOME\/\.kube\/config file\.$/.test(line));

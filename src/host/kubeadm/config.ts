@@ -24,18 +24,20 @@ export interface NewCluster {
   /** Added to the user's own. */
   readonly certSANs: readonly string[];
   readonly certificateKey?: string;
-  /** Without one, kubeadm makes one up. */
-  readonly token?: string;
 }
 
-export interface Invitation {
-  /** `host:port` of an API server to discover the cluster from. */
-  readonly endpoint: string;
+/** What a host needs to authenticate its join. */
+export interface JoinCredentials {
   readonly token: string;
   /** `sha256:…` */
   readonly caCertHash: string;
-  /** Makes it a control-plane join. */
+  /** The key of the uploaded certificates. It makes this a control-plane join. */
   readonly certificateKey?: string;
+}
+
+interface Discovery extends JoinCredentials {
+  /** `host:port` of an API server to discover the cluster from. */
+  readonly endpoint: string;
 }
 
 const FIRST_MINOR_WITH_V1BETA4 = 31;
@@ -45,23 +47,23 @@ const FIRST_MINOR_WITH_LEARNERS_BY_DEFAULT = 29;
 export function initConfig(documents: KubeadmDocuments, node: KubeadmNode, cluster: NewCluster): string {
   const init = {
     ...documents.init,
-    bootstrapTokens: [{ token: cluster.token, ttl: '15m', description: 'muster' }],
+    bootstrapTokens: [{ ttl: '15m', description: 'muster' }],
     certificateKey: cluster.certificateKey,
     localAPIEndpoint: localApiEndpoint(node),
     nodeRegistration: nodeRegistration(documents.init, node),
   };
   const shared = clusterConfiguration(documents.cluster, node, cluster);
   return toYaml([
-    kubeadmDocument('InitConfiguration', node, speaksV1beta4(node) ? init : initToV1beta3(init, shared)),
-    kubeadmDocument('ClusterConfiguration', node, speaksV1beta4(node) ? shared : clusterToV1beta3(shared, init)),
+    kubeadmDocument('InitConfiguration', node, usesV1beta4(node) ? init : initToV1beta3(init, shared)),
+    kubeadmDocument('ClusterConfiguration', node, usesV1beta4(node) ? shared : clusterToV1beta3(shared, init)),
     { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration', ...documents.kubelet },
     { apiVersion: 'kubeproxy.config.k8s.io/v1alpha1', kind: 'KubeProxyConfiguration', ...documents.kubeProxy },
   ]);
 }
 
 /** The file for `kubeadm join --config`. */
-export function joinConfig(documents: KubeadmDocuments, node: KubeadmNode, invitation: Invitation): string {
-  const { endpoint, token, caCertHash, certificateKey } = invitation;
+export function joinConfig(documents: KubeadmDocuments, node: KubeadmNode, discovery: Discovery): string {
+  const { endpoint, token, caCertHash, certificateKey } = discovery;
   const join = {
     ...documents.join,
     discovery: { bootstrapToken: { apiServerEndpoint: endpoint, token, caCertHashes: [caCertHash] } },
@@ -69,7 +71,7 @@ export function joinConfig(documents: KubeadmDocuments, node: KubeadmNode, invit
       certificateKey === undefined ? undefined : { localAPIEndpoint: localApiEndpoint(node), certificateKey },
     nodeRegistration: nodeRegistration(documents.join, node),
   };
-  return toYaml([kubeadmDocument('JoinConfiguration', node, speaksV1beta4(node) ? join : joinToV1beta3(join))]);
+  return toYaml([kubeadmDocument('JoinConfiguration', node, usesV1beta4(node) ? join : joinToV1beta3(join))]);
 }
 
 function clusterConfiguration(document: Document, node: KubeadmNode, cluster: NewCluster): Document {
@@ -104,10 +106,10 @@ function localApiEndpoint(node: KubeadmNode): Document {
 }
 
 function kubeadmDocument(kind: string, node: KubeadmNode, body: Document): Document {
-  return { apiVersion: `kubeadm.k8s.io/${speaksV1beta4(node) ? 'v1beta4' : 'v1beta3'}`, kind, ...body };
+  return { apiVersion: `kubeadm.k8s.io/${usesV1beta4(node) ? 'v1beta4' : 'v1beta3'}`, kind, ...body };
 }
 
-function speaksV1beta4(node: KubeadmNode): boolean {
+function usesV1beta4(node: KubeadmNode): boolean {
   return minorOf(node.kubeadmVersion) >= FIRST_MINOR_WITH_V1BETA4;
 }
 

@@ -5,16 +5,9 @@ import type { ClusterIdentity, HostRecord } from '../../model/record.js';
 import { formatEndpoint } from '../../util/address.js';
 import { balancerValues, bootKubeletConfig } from '../balancer/balancer.js';
 import type { ScriptVariables } from '../exec/script.js';
-import { initConfig, joinConfig, type KubeadmNode } from './config.js';
+import { initConfig, joinConfig, type JoinCredentials, type KubeadmNode, type NewCluster } from './config.js';
 
-/** What lets a host in. A master's has the key of the uploaded certificates as well. */
-export interface JoinCredentials {
-  readonly token: string;
-  readonly caCertHash: string;
-  readonly certificateKey?: string;
-}
-
-/** All that one host needs in order to join the cluster or, without a ticket, to begin it. */
+/** Everything that kubeadm needs on one host. Without credentials, the host creates the cluster. */
 export interface KubeadmInput {
   readonly lineage: string;
   readonly cluster: Omit<ClusterIdentity, 'ca'>;
@@ -23,31 +16,31 @@ export interface KubeadmInput {
   readonly kubeadmVersion: string;
   readonly criSocket: string;
   readonly credentials?: JoinCredentials;
-  /** A master's: the node address of a master that serves the API now. */
+  /** For a master: the node address of another master that serves the API now. */
   readonly via?: string;
-  /** A worker's, where the endpoint is ours. */
+  /** For a worker, unless the cluster has an external endpoint. */
   readonly balancer?: Balancer;
   /** The only host of a cluster must run its workloads too. */
   readonly alone?: boolean;
 }
 
 /** What `join.sh` needs. */
-export function joinValues(order: KubeadmInput): ScriptVariables {
-  const { host, credentials, documents } = order;
+export function joinValues(input: KubeadmInput): ScriptVariables {
+  const { host, credentials, documents } = input;
   return {
     verb: credentials ? 'join' : 'init',
     config: credentials
-      ? joinConfig(documents, nodeOf(order), { ...credentials, endpoint: endpointOf(order) })
-      : initConfig(documents, nodeOf(order), clusterOf(order)),
-    lineage: order.lineage,
+      ? joinConfig(documents, nodeOf(input), { ...credentials, endpoint: endpointOf(input) })
+      : initConfig(documents, nodeOf(input), clusterOf(input)),
+    lineage: input.lineage,
     master: host.role === 'master',
-    ...endpointValues(order),
+    ...endpointValues(input),
   };
 }
 
-/** For kubeadm's phases on a member. Without a configuration they would ask the API, or the internet. */
-export function memberConfig(order: KubeadmInput, certificateKey?: string): string {
-  return initConfig(order.documents, nodeOf(order), { ...clusterOf(order), certificateKey });
+/** The configuration for kubeadm's phases on a joined host. Without one they would ask the API or the internet. */
+export function phaseConfig(input: KubeadmInput, certificateKey?: string): string {
+  return initConfig(input.documents, nodeOf(input), { ...clusterOf(input), certificateKey });
 }
 
 export function endpointValues({ cluster, host, documents, criSocket, via, balancer }: KubeadmInput): ScriptVariables {
@@ -66,8 +59,8 @@ function endpointOf({ cluster }: KubeadmInput): string {
   return cluster.endpoint ?? formatEndpoint(cluster.endpointName ?? ENDPOINT_NAME, cluster.apiPort);
 }
 
-function clusterOf(order: KubeadmInput): Parameters<typeof initConfig>[2] {
-  return { version: order.cluster.version, endpoint: endpointOf(order), certSANs: ['127.0.0.1', 'localhost'] };
+function clusterOf(input: KubeadmInput): NewCluster {
+  return { version: input.cluster.version, endpoint: endpointOf(input), certSANs: ['127.0.0.1', 'localhost'] };
 }
 
 function nodeOf({ host, cluster, criSocket, kubeadmVersion, alone }: KubeadmInput): KubeadmNode {

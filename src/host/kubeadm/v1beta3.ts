@@ -1,7 +1,7 @@
 import type { Document } from '../../model/desired.js';
 import { listIn, sectionOf } from './fields.js';
 
-// From v1beta4's shape to v1beta3's. What v1beta3 has no way to say is dropped.
+// Converts v1beta4 documents to v1beta3. Fields that v1beta3 lacks are dropped.
 
 const ADDON_PHASES = { dns: 'addon/coredns', proxy: 'addon/kube-proxy' };
 

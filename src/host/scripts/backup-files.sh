@@ -10,7 +10,7 @@ read_files() {
   done
 }
 
-# place_files ROOT leaves alone any that is there. Given also: contents.
+# place_files ROOT writes the files that are missing under ROOT. Given also: contents.
 place_files() {
   local index file
   for index in "${!paths[@]}"; do

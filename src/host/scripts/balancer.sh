@@ -16,22 +16,22 @@ write_balancer() {
 
 write_lvscare() { point_name lvscare.node.ip "$node_address" && put "$LVSCARE_MANIFEST" "$balancer_manifest"; }
 
-# Until its pod runs, the image's own sealctl sets the rule that the pod will keep up.
+# The image's sealctl creates the IPVS rule, which the lvscare pod maintains once it runs.
 set_lvscare_rule() {
   local sealctl=(/var/lib/sealos/data/*/rootfs/opt/sealctl)
   ((${#sealctl[@]})) || fail 'The image names an lvscare image, but has no opt/sealctl. Set balancerImage to use haproxy.'
   LVSCARE_NODE_IP=$node_address "${sealctl[0]}" ipvs "${lvscare_flags[@]}" --run-once
 }
 
-# A worker that has had haproxy, or no balancer, moves over only when the rule is there.
+# A worker that had haproxy, or no balancer, switches to the virtual address only after the rule exists.
 update_lvscare() {
   write_lvscare || return
   [ "$(address_of "$endpoint_name")" = "$vip" ] || { set_lvscare_rule && move_endpoint "$vip"; } || return
   rm -rf "$BALANCER_MANIFEST" "$BALANCER"
 }
 
-# kubeadm needs the balancer in order to join, and the balancer needs a kubelet. So one that serves no cluster starts
-# the pod, and the real one takes it over. Given also: boot_config, boot_flags.
+# kubeadm needs the balancer to join, and the balancer needs a kubelet. So a standalone kubelet starts the pod, and the
+# real one takes it over. Given also: boot_config, boot_flags.
 boot_balancer() {
   [ -z "${vip-}" ] || { write_lvscare && set_lvscare_rule && point_endpoint "$vip"; return; }
   write_balancer && point_endpoint 127.0.0.1 || return
@@ -41,7 +41,7 @@ boot_balancer() {
     "$(command -v kubelet)" --config "$work/kubelet.yaml" "${boot_flags[@]}" || return
   within 120 balancer_listens || journalctl --no-pager --quiet --output cat --lines 8 --unit "$BOOT_UNIT"
   systemctl stop "$BOOT_UNIT"
-  # The real kubelet refuses to start on the checkpoints of other policies than its own.
+  # The real kubelet refuses to start if these checkpoints were written under another policy than its own.
   rm -f "$kubelet_dir"/{cpu,memory}_manager_state
   balancer_listens || fail "The API balancer did not start. Can this host pull ${balancer_summary%% *} (balancerImage)?"
   put "$BALANCER/running" "$balancer_summary"
@@ -57,7 +57,7 @@ update_balancer() {
     for pid in $before; do
       grep -qxF "$(awk '$1 == "PPid:" { print $2 }' "/proc/$pid/status")" <<< "$before" || kill -USR2 "$pid"
     done
-    within 20 has_new_process "$before" || fail "haproxy did not take up $BALANCER/haproxy.cfg."
+    within 20 has_new_process "$before" || fail "haproxy did not load $BALANCER/haproxy.cfg."
   elif systemctl is-active --quiet kubelet; then
     within 60 balancer_listens || fail "The API balancer is not running. Its pod is $BALANCER_MANIFEST."
   fi

@@ -18,7 +18,7 @@ issue_kubelet_credentials() {
   awk '$1 ~ /^client-(certificate|key)-data:$/ { print $2 }' <<< "$kubeconfig" | while read -r data; do base64 -d <<< "$data"; done
 }
 
-# The kubelet goes on to rotate them by itself. Given the credentials on standard input.
+# Reads the credentials from standard input. From then on the kubelet rotates them itself.
 install_kubelet_credentials() {
   local folder current file
   read_kubelet_flags

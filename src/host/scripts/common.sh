@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# Comes before every script here. A host has bash, coreutils, util-linux, iproute2, awk and systemd, and no more.
+# Runs before every other script. A host need only have bash, coreutils, util-linux, iproute2, awk and systemd.
 set -u
 shopt -s nullglob
 
 : "${endpoint_name:=apiserver.cluster.local}"
-readonly CLAIM=/var/lib/muster/claim
+readonly JOIN_MARKER=/var/lib/muster/claim
 readonly INVENTORY=/var/lib/muster/preexisting
 readonly COPIED=/var/lib/muster/copied
 readonly BALANCER=/etc/kubernetes/muster-balancer
@@ -39,13 +39,13 @@ fingerprint() { to_der | sha256sum | cut -d' ' -f1; }
 # pids_with FILE GREP_ARGUMENT… lists the processes whose /proc/PID/FILE matches.
 pids_with() { grep -ls "${@:2}" /proc/[0-9]*/"$1" | cut -d/ -f3; }
 
-# The host's own, and not those of a cluster that runs in containers on it.
+# The host's own kubelets, without those of a cluster that runs in containers on it.
 kubelet_pids() {
   local pid
   for pid in $(pids_with comm -x kubelet); do [ ! "/proc/$pid/ns/pid" -ef /proc/self/ns/pid ] || echo "$pid"; done
 }
 
-# One to a line: the running kubelet's, or else those that its flags file and its unit would give it.
+# Prints the running kubelet's arguments, one on each line, or else those from its flags file and its unit.
 kubelet_arguments() {
   local pid unit file
   for pid in $(kubelet_pids); do tr '\0' '\n' < "/proc/$pid/cmdline" | grep . && return; done 2> /dev/null
@@ -102,7 +102,7 @@ cri_socket() {
 
 address_of() { awk -v name="$1" '{ sub("#.*", ""); for (i = 2; i <= NF; i++) if (tolower($i) == name) { print $1; exit } }' /etc/hosts; }
 
-# point_name NAME [ADDRESS] makes the name mean that address, or nothing. Other names on its lines stay.
+# point_name NAME [ADDRESS] points the name at that address in /etc/hosts, or removes it. Other names on its lines stay.
 point_name() {
   local hosts
   hosts=$(awk -v name="$1" '{
@@ -119,7 +119,7 @@ point_name() {
 
 point_endpoint() { point_name "$endpoint_name" "$@"; }
 
-# What has already resolved the name keeps its old answer until it restarts.
+# Also restarts the kubelet and kube-proxy, which would keep using the old address.
 move_endpoint() {
   [ "$(address_of "$endpoint_name")" != "$1" ] || return 0
   point_endpoint "$1" || return
@@ -142,7 +142,7 @@ with_config() {
   return "$status"
 }
 
-# put PATH TEXT renames the file into place. The draft's name starts with a dot, which the kubelet ignores.
+# put PATH TEXT writes a file atomically. The temporary name starts with a dot, so the kubelet ignores it.
 put() {
   local draft="${1%/*}/.${1##*/}.draft"
   (umask 022 && mkdir -p "${1%/*}" && printf '%s' "$2" > "$draft") && mv -f "$draft" "$1"

@@ -4,13 +4,13 @@ readonly MANIFESTS=/etc/kubernetes/manifests
 readonly KUBELET_CONFIG=/var/lib/kubelet/config.yaml
 readonly PARTS=(etcd kube-apiserver kube-controller-manager kube-scheduler)
 
-# A process's name is cut at 15 letters.
+# The kernel truncates a process's name to 15 characters.
 pid_of() { pids_with comm -x "${1:0:15}" | while read -r pid; do ! grep -qs kubepods "/proc/$pid/cgroup" || echo "$pid"; done; }
 has_stopped() { [ -z "$(pid_of "$1")" ]; }
 has_ended() { [ ! -e "/proc/$1" ]; }
 is_running() { ! has_stopped "$1"; }
 
-# An API server would spend a minute on letting its watches go.
+# Only etcd gets long to shut down. An API server would spend a minute closing its watches.
 end_part() {
   local pid
   for pid in $(pid_of "$1"); do
@@ -23,7 +23,7 @@ end_part() {
 end_parts() {
   local part index
   systemctl stop kubelet || return
-  # etcd last. Then all once more, in case the runtime was starting one.
+  # Stops etcd last. A second pass catches any part that the runtime was just starting.
   for ((index = $#; index > 0; index--)); do end_part "${!index}"; done
   for part in "$@"; do end_part "$part"; done
   for part in "$@"; do within 60 has_stopped "$part" || return; done
@@ -31,8 +31,8 @@ end_parts() {
 
 end_control_plane() { end_parts "${PARTS[@]}"; }
 
-# Restarts the kubelet, and those of these parts that the host has. Whatever runs afterwards is from the files as they
-# are now. A new kubelet needs no API, and forgets the pause of up to five minutes for a part that was failing.
+# Restarts the kubelet and the given parts, so that all run from the current files. This needs no API, and it clears the
+# kubelet's crash backoff of up to five minutes.
 restart_parts() {
   local part parts=() stopped=yes
   for part in "$@"; do [ ! -e "$MANIFESTS/$part.yaml" ] || parts+=("$part"); done

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154
-# Jobs that rebuild etcd as a cluster of one. Each phase leaves a mark, so a second run carries on where the first
-# ended. Given: token, etcd_dir, name, peer_url.
+# Jobs that rebuild etcd as a cluster of one member. A second run sees from the files how far the first got, and
+# continues from there. Given: token, etcd_dir, name, peer_url.
 
-# Inside the data folder, which may be a disk of its own, so that every move is a rename.
+# The old data stays inside the data folder, which may be a separate disk, so that every move is a rename.
 readonly KEPT=$etcd_dir/before-$token
 readonly STAGE=/var/lib/muster/rebuild/$token
 
@@ -31,7 +31,7 @@ start_control_plane() {
 # rebuild FILE OPTION…
 rebuild() {
   local bump=()
-  # A revision from the future makes every watcher list again, instead of trusting its cache.
+  # A higher revision makes every watcher list again instead of trusting its cache.
   ! "$STAGE/tool" snapshot restore --help | grep -q bump-revision || bump=(--bump-revision 1000000000 --mark-compacted)
   rm -rf "$etcd_dir/restoring" &&
     ETCDCTL_API=3 "$STAGE/tool" snapshot restore "$@" "${bump[@]}" --data-dir "$etcd_dir/restoring" --name "$name" \
@@ -40,7 +40,7 @@ rebuild() {
 
 finish_rebuild() {
   if [ -d "$etcd_dir/restoring/member" ]; then
-    # The old data has been set aside, so whatever is here is an empty etcd's.
+    # The old data has been moved away, so any data here belongs to the temporary, empty etcd.
     end_part etcd
     rm -rf "$etcd_dir/member"
     mv "$etcd_dir/restoring/member" "$etcd_dir/member"
@@ -51,31 +51,31 @@ finish_rebuild() {
   [ ! -d "$KEPT" ] || echo "The old data is in $KEPT."
 }
 
-# From this master's own data.
+# Rebuilds from this master's own data.
 recover() {
   set -e
   mkdir -p "$STAGE"
   if [ ! -d "$KEPT" ]; then
     # Without a quorum etcd fails its probes, and the kubelet leaves it down for up to five minutes at a time.
     [ -x "$STAGE/tool" ] || borrow_tool || systemctl restart kubelet
-    [ -x "$STAGE/tool" ] || within 90 borrow_tool || fail 'etcd is not running here, so its restore tool cannot be had.'
+    [ -x "$STAGE/tool" ] || within 90 borrow_tool || fail 'etcd is not running here, so its restore tool is not available.'
     if ! stop_control_plane || ! rebuild "$etcd_dir/member/snap/db" --skip-hash-check; then
       start_control_plane
-      fail 'etcd could not be rebuilt. Its data is as it was.'
+      fail 'etcd could not be rebuilt. Its data is unchanged.'
     fi
     mv "$etcd_dir/member" "$KEPT"
   fi
   finish_rebuild
 }
 
-# From $STAGE/snapshot.db, with the backup's files under $STAGE/files. Given also: config, lineage, own_address.
+# Rebuilds from $STAGE/snapshot.db and the backup's files in $STAGE/files. Given also: config, lineage, own_address.
 restore() {
   set -e
   stop_control_plane
   [ -d "$KEPT" ] || [ ! -d "$etcd_dir/member" ] || mv "$etcd_dir/member" "$KEPT"
   rm -rf "$etcd_dir/member"
 
-  put "$CLAIM" "$lineage finished"
+  put "$JOIN_MARKER" "$lineage finished"
   (cd "$STAGE/files" && find . -type f | while read -r file; do [ -e "/$file" ] || install -D -m 600 "$file" "/$file"; done)
   [ -z "$own_address" ] || point_endpoint "$own_address"
   if [ ! -e "$STAGE/kube-apiserver.yaml" ]; then
@@ -85,11 +85,11 @@ restore() {
     link_kubeconfig
   fi
 
-  # An empty etcd runs for a moment, to lend its tool. No API server may ever see it: kubelets would end every pod.
+  # Starts an empty etcd, only to copy its restore tool. No API server may use it, or the kubelets would stop every pod.
   with_config kubeadm init phase etcd local
   systemctl --quiet enable kubelet
   systemctl restart kubelet
-  within 300 borrow_tool || fail 'etcd does not start here, so its restore tool cannot be had.'
+  within 300 borrow_tool || fail 'etcd does not start here, so its restore tool is not available.'
   stop_control_plane
   rm -rf "$etcd_dir/member"
   rebuild "$STAGE/snapshot.db"
@@ -97,8 +97,7 @@ restore() {
   finish_rebuild
 }
 
-# The snapshot comes on standard input, and its own hash shows the restore tool whether it came whole.
-# Given also: paths, contents.
+# Reads the snapshot from standard input. The restore tool checks its hash later. Given also: paths, contents.
 receive_backup() {
   umask 077
   mkdir -p "$STAGE" && rm -rf "$STAGE/files" && place_files "$STAGE/files" && cat > "$STAGE/snapshot.db"

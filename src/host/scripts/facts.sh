@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Prints `key value` lines, and changes nothing. Given: names, with_fitness, and etcd_dir for a host with no etcd yet.
+# Prints `key value` lines, and changes nothing. Given: names, with_join_facts, and etcd_dir for a host with no etcd yet.
 echo "now $(date +%s)"
 echo "architecture $HOSTTYPE"
 echo "hostname $(< /proc/sys/kernel/hostname)"
@@ -10,8 +10,8 @@ ip -o address show scope global |
   awk -v device="$device" '{ sub("/.*", "", $4); print ($2 == device ? "routed-address" : "address"), $4 }'
 
 [ ! -s /etc/kubernetes/pki/ca.crt ] || echo "ca $(fingerprint < /etc/kubernetes/pki/ca.crt)"
-for trace in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube-apiserver,etcd}.yaml}; do
-  [ ! -e "$trace" ] || echo "trace $trace"
+for file in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube-apiserver,etcd}.yaml}; do
+  [ ! -e "$file" ] || echo "kubernetes-file $file"
 done
 echo "node-name $(node_name)"
 
@@ -55,7 +55,7 @@ for manifest in /etc/kubernetes/manifests/etc[d].yaml /var/lib/muster/rebuild/*/
 done
 [ ! -s "$COPIED" ] || sed 's/^/copied /' "$COPIED"
 [ ! -d "$etcd_dir/member" ] || echo "etcd-data $etcd_dir"
-[ ! -s "$CLAIM" ] || echo "claim $(< "$CLAIM")"
+[ ! -s "$JOIN_MARKER" ] || echo "join-marker $(< "$JOIN_MARKER")"
 [ ! -e /etc/kubernetes/manifests/kube-apiserver.yaml ] || awk '
   sub(/.*--advertise-address=/, "") { address = $1 }
   sub(/.*--secure-port=/, "") { port = $1 }
@@ -79,7 +79,7 @@ awk 'FNR == 1 { done = inside = 0 }
 echo "lock $(lock_holder)"
 [ ! -s "$BALANCER/running" ] || echo "balancer $(< "$BALANCER/running")"
 
-if [ -n "$with_fitness" ]; then
+if [ -n "$with_join_facts" ]; then
   [ ! -e "$IMAGES/software" ] || echo 'images'
   ! has kubeadm || echo "kubeadm $(kubeadm version -o short 2> /dev/null)" &
   ! has kubelet || echo "kubelet $(kubelet --version 2> /dev/null | cut -d' ' -f2)" &

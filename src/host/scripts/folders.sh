@@ -48,7 +48,7 @@ check_folder() {
     [[ $2 == /* && $2/ != */../* && $(realpath -m -- "$2") != / ]] || fail "$2 cannot be a folder of Kubernetes."
 }
 
-# Deepest first, each ended by a NUL.
+# Prints the mount points under a folder, deepest first, each ended by a NUL.
 mounts_under() {
   local point
   while read -r _ _ _ _ point _; do
@@ -68,7 +68,7 @@ read_mounts() {
   done < <(mounts_under '')
 }
 
-# Each ended by a NUL.
+# Prints each user's kubeconfig, ended by a NUL.
 home_kubeconfigs() {
   local file
   for file in {"$HOME",/home/*}/.kube/config; do [ ! -e "$file" ] && [ ! -L "$file" ] || printf '%s\0' "$file"; done

@@ -1,18 +1,18 @@
 # shellcheck shell=bash disable=SC2154
-# A cluster image's hooks may not be repeated: its check fails on a host that it has set up. So each leaves a mark.
+# A cluster image's hooks cannot be repeated: its check fails on a host that it has set up. So each leaves a marker.
 
 hook() { (eval "$1"); }
 mark() { mkdir -p "$IMAGES" && touch "$IMAGES/$1"; }
 is_marked() { [ -e "$IMAGES/$1" ] || [[ " ${begun-} " == *" $1 "* ]]; }
 
-# The hooks' env has the registry's password. Given: text, replaces.
+# The script is private, because the hooks' variables include the registry's password. Given: text, replaces.
 keep_uninstall() {
   [ -n "$replaces" ] || [ ! -e "$IMAGES/uninstall" ] || return 0
   mkdir -p "$IMAGES" && chmod 700 "$IMAGES" && put "$IMAGES/uninstall" "$text"
 }
 
-# A check may edit the image's files to suit the host, and an upload puts them back, so it follows every upload until
-# the host is installed. Once init has begun, all that it can find in the way is our own. Given: check.
+# A check may edit the image's files and an upload restores them, so it runs after every upload until the host is
+# installed. Its failure is ignored once init has begun, since it then objects to our own files. Given: check.
 check_until_installed() { is_marked installed || hook "$check" || is_marked software; }
 
 # Given: init.

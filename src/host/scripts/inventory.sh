@@ -34,7 +34,7 @@ take_inventory() {
   } | sort -zu > "$INVENTORY.draft" && sync "$INVENTORY.draft" && mv -f "$INVENTORY.draft" "$INVENTORY" && cat "$INVENTORY"
 }
 
-# Comes before the copying, so that no copy is ever unlisted. Given: paths.
+# Runs before the files are copied, so that every copy is listed even after a crash. Given: paths.
 note_copies() {
   local path
   for path in "${paths[@]}"; do [ -e "$path" ] || [ -L "$path" ] || echo "$path" >> "$COPIED" || return; done

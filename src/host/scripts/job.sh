@@ -15,5 +15,5 @@ systemd-run --quiet --collect --unit "$JOB_UNIT" --service-type oneshot --proper
 
 [ -e "$work/log" ] || fail "systemd did not start the job: $(< "$work/launch")"
 cat "$work/log"
-[ -s "$work/status" ] || fail "It was stopped before its end. It may take $seconds s."
+[ -s "$work/status" ] || fail "It was stopped before it finished. Its time limit is $seconds s."
 exit "$(< "$work/status")"

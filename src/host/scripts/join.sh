@@ -3,7 +3,7 @@
 # own_address with via_address (a master) or the balancer's values (a worker).
 set -e
 [ ! -e /etc/kubernetes/kubelet.conf ] || fail 'The host has joined a cluster since it was checked.'
-put "$CLAIM" "$lineage started"
+put "$JOIN_MARKER" "$lineage started"
 systemctl --quiet enable kubelet
 
 [ -z "${via_address-}" ] || point_endpoint "$via_address"
@@ -23,4 +23,4 @@ fi
 # No master may depend on another.
 [ -z "${own_address-}" ] || move_endpoint "$own_address"
 [ -z "$master" ] || link_kubeconfig
-put "$CLAIM" "$lineage finished"
+put "$JOIN_MARKER" "$lineage finished"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Takes a tar of one file or folder, and puts that at the destination only once all of it has come. Given: name, destination.
+# Receives a tar of one file or folder, and moves it to the destination only when complete. Given: name, destination.
 parent=$(dirname -- "$destination")
 mkdir -p -- "$parent" && draft=$(mktemp -d -- "$parent/.muster.XXXXXX") || exit
 trap 'rm -rf -- "$draft"' EXIT

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Keeps a copy of each file that a change replaces, until the change is committed or rolled back. The way back needs
+# Keeps a copy of each file that a change replaces, until the change is committed or rolled back. A rollback needs
 # neither the API nor kubeadm. Given: change, which names the copy.
 readonly ROLLBACK=/var/lib/muster/rollback
 readonly ROLLBACK_UNIT=muster-rollback
@@ -7,7 +7,7 @@ readonly ROLLBACK_UNIT=muster-rollback
 # The timer may fire at any moment. The lock lasts until the script ends.
 lock_changes() { exec 9> /run/muster-rollback.lock && flock 9; }
 
-# The copy from a change that was never committed is the last that is known to work, so it stays.
+# A copy from an uncommitted change is the last version known to work, so it is not overwritten.
 save_files() {
   local file copy
   for file in "$@"; do
@@ -16,7 +16,7 @@ save_files() {
   done
 }
 
-# The draft's name starts with a dot, which the kubelet ignores.
+# The temporary name starts with a dot, so the kubelet ignores it.
 copy_file() {
   local draft="${2%/*}/.${2##*/}.draft"
   cp --preserve=mode,ownership "$1" "$draft" && sync "$draft" && mv -f "$draft" "$2"
@@ -52,7 +52,7 @@ roll_back() {
   while IFS= read -r -d '' file; do
     ! has_changed "$file" || files+=("$file")
   done < <(find "$ROLLBACK/$change/files" -type f ! -name '.*.draft' -printf '/%P\0')
-  # Work that failed before it replaced anything is no reason for a restart.
+  # If no file was replaced, nothing needs a restart.
   ((${#files[@]} > 0)) || { systemctl start kubelet && drop_copy; return; }
 
   for part in "${PARTS[@]}"; do
@@ -70,5 +70,5 @@ set_kubelet_aside() {
   ! has_changed "$(kubelet_path)" || copy_file "$(kubelet_path)" "$ROLLBACK/kubelet-$(kubelet --version | cut -d' ' -f2)"
 }
 
-# Other work on this host must not be undone by the timer of a configuration that was never committed.
+# First rolls back an uncommitted configuration, whose timer would otherwise fire in the middle of this change.
 begin_change() { lock_changes && change=configuration roll_back; }

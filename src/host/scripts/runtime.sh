@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Checks the container runtime, and stops pods without it. Given, for stop_pods: uids, grace_seconds.
 
-# The running kubelet's flag outranks its configuration file.
+# The running kubelet's flag overrides its configuration file.
 kubelet_socket() {
   local pid arguments config
   pid=$(pids_with comm -x kubelet | head -1)
@@ -23,7 +23,7 @@ is_listening() {
   return 1
 }
 
-# A runtime that is only restarting gets a moment.
+# Waits a few seconds, in case the runtime is only restarting.
 dead_socket() {
   local socket
   socket=$(kubelet_socket)
@@ -37,7 +37,7 @@ pod_pids() {
   ((${#patterns[@]} == 0)) || pids_with cgroup -F "${patterns[@]}"
 }
 
-# Nobody may be left to reap a zombie, and it writes nothing.
+# Skips zombies: they write nothing, and there may be no process left to reap them.
 running_pids() {
   local pid
   for pid in $(pod_pids); do

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Jobs that change a member in place. Given: version, config, and for an upgrade install_command or rootfs.
+# Jobs that change a joined host in place. Given: version, config, and for an upgrade install_command or rootfs.
 
 version_of() { if [ "$1" = kubeadm ]; then kubeadm version -o short; else kubelet --version | cut -d' ' -f2; fi; }
 
@@ -29,7 +29,8 @@ upgrade_kubelet() {
   install_component kubeadm || return
   [ -z "$is_worker" ] || kubeadm upgrade node "${flags[@]}" || return
   install_component kubelet kubectl && systemctl daemon-reload || return
-  # A new kubelet would replace the static pods some seconds after its start, when the next master might be down too.
+  # A master's pods are restarted now. The new kubelet would do it seconds later, when the next master might be down
+  # too.
   if [ -n "$is_worker" ]; then restart_parts; else restart_parts "${PARTS[@]}"; fi
 }
 

@@ -10,7 +10,7 @@ check_scope() {
   for index in "${!shared_paths[@]}"; do check_folder "${shared_kinds[index]}" "${shared_paths[index]}"; done
 }
 
-# Fills `is_spared`, and `above_spared` with the folders that stay for their sake.
+# Fills `is_spared`, and `above_spared` with the folders that contain a spared path.
 read_spared() {
   local path parent listed=()
   local -A real=()
@@ -31,8 +31,8 @@ read_spared() {
 # kubeadm overwrites what an earlier cluster left, and the file then holds this cluster's secrets.
 is_rewritten() { [[ -e $INVENTORY && -f $1 && $1 -nt $INVENTORY ]]; }
 
-# Fills `chosen` with what can be deleted, `in_the_way` with the mount points that stop more from being deleted,
-# `volumes` with those of them that are the kubelet's, `subfolders`, and `unknown` with what stays for want of proof.
+# Fills `chosen` (what to delete), `in_the_way` (mount points that prevent a deletion), `volumes` (those of them that
+# are the kubelet's), `subfolders`, and `unknown` (what is kept because it may not be the cluster's).
 choose_files() {
   local folder kind all index file
   chosen=() in_the_way=() volumes=() subfolders=() unknown=()
@@ -136,7 +136,7 @@ file_leftovers() {
   ((${#chosen[@]} == 0)) || printf '%s\n' "${chosen[@]:0:5}"
 }
 
-# Comes last, because a second try knows a kubelet's folder by them.
+# Runs last, because a second attempt recognises a kubelet's folder by its subfolders.
 delete_subfolders() {
   choose_files
   ((${#subfolders[@]} == 0)) || rmdir --ignore-fail-on-non-empty -- "${subfolders[@]}"

@@ -1,11 +1,12 @@
 # shellcheck shell=bash disable=SC2154
-# A kubeconfig may hold the only credentials of other clusters, so it goes only with proof. Given: ca.
+# A kubeconfig may hold the only credentials of other clusters, so it is deleted only if it serves just this one. Given:
+# ca.
 
 # count_keys KEY FILE counts in any style of YAML or JSON, and in comments too.
 count_keys() { grep -aoE "(^|[^[:alnum:]_-])$1[\"']?[[:space:]]*:" "$2" | wc -l; }
 
-# It has one server, which it knows by this cluster's CA, and no context for a cluster that another file defines. The
-# server's name proves nothing, since many clusters call theirs the same.
+# True if the file has one server, with this cluster's CA, and no context for a cluster that another file defines. The
+# server's name proves nothing, since many clusters use the same name.
 serves_only_this_cluster() {
   local key value
   [ -n "$ca" ] && (($(count_keys server "$1") == 1)) || return
@@ -18,7 +19,7 @@ serves_only_this_cluster() {
   fi
 }
 
-# Each ended by a NUL.
+# Prints the kubeconfigs to delete, each ended by a NUL.
 our_kubeconfigs() {
   local file
   while IFS= read -r -d '' file; do

@@ -13,7 +13,7 @@ our_chains() {
   echo "$chains"
 }
 
-# Where the back ends have tools of their own, the plain name is one of them again.
+# Prefers the -legacy and -nft tools, because plain iptables is then only an alias of one of them.
 packet_filters() {
   local family tool
   for family in iptables ip6tables; do

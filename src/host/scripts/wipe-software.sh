@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# Runs a cluster image's clean hooks. They delete whole folders, without a thought for mounts or for whose files are in
-# them, so what is spared is copied aside while they run. Given: recorded_uninstall.
+# Runs a cluster image's clean hooks. They delete whole folders, regardless of mounts and owners, so spared files are
+# copied aside while they run. Given: recorded_uninstall.
 readonly SET_ASIDE=/var/lib/muster/spared
 
 uninstall_software() {

@@ -49,16 +49,16 @@ leftovers() {
 
 # shellcheck disable=SC2034
 lvscare_vip=$(grep -sA1 -e --vs "$LVSCARE_MANIFEST" | grep -oE '[0-9.]+:[0-9]+')
-# A rollout that was cut short would otherwise put its copies back.
-rm -rf "${CLAIM%/*}/rollback"
+# An interrupted rollout would otherwise restore its copies.
+rm -rf "${JOIN_MARKER%/*}/rollback"
 systemctl stop muster-rollback.timer "$BOOT_UNIT" kubelet 2> /dev/null
-# It makes systemd reload, which takes half as long as the reset.
+# In the background, because it makes systemd reload, which takes half as long as the reset.
 systemctl --quiet disable kubelet 2> /dev/null &
 remove_pods
 kubernetes_pids | xargs -r kill -KILL 2> /dev/null
 within 20 nothing_runs
 
-# Deleting a running etcd's data would destroy a store that is not the cluster's: the cluster's own has just been ended.
+# The cluster's etcd has just been stopped, so data that is still open belongs to another etcd and must not be deleted.
 for index in "${!shared_paths[@]}"; do
   [[ ${shared_kinds[index]} == etcd* ]] || continue
   for file in "${shared_paths[index]}"/{member/snap/d[b],*.wal}; do
@@ -81,6 +81,6 @@ delete_subfolders
 
 [ -n "$keeps_software" ] || uninstall_software || exit
 for file in "${unknown[@]}"; do [ -z "$(find "$file" ! -type d -print -quit 2> /dev/null)" ] || printf 'Kept: %q\n' "$file"; done
-rm -rf "$CLAIM" "$INVENTORY" "$COPIED" "${CLAIM%/*}/rebuild"
-rmdir "${CLAIM%/*}" 2> /dev/null
+rm -rf "$JOIN_MARKER" "$INVENTORY" "$COPIED" "${JOIN_MARKER%/*}/rebuild"
+rmdir "${JOIN_MARKER%/*}" 2> /dev/null
 exit 0

@@ -8,10 +8,12 @@ import type { Clock } from '../../util/clock.js';
 
 export type Trust = 'local' | 'cluster';
 
-/** Each write is the whole record. A pause that grows with it keeps the bytes of a large apply linear in its time. */
+/** Each write sends the whole record, so the pause between writes grows with the number of hosts. */
 const PAUSE_PER_HOST_MS = 5;
 
-/** The copy of the record in the cluster. It is written behind each change, and never over a copy that has diverged. */
+/**
+ * The cluster's copy of the record. It is written in the background after each change, and never over a diverged one.
+ */
 export class ClusterCopy {
   private seen: Versioned<ClusterCopyData> = {};
   private pushing?: Promise<void>;
@@ -25,27 +27,27 @@ export class ClusterCopy {
     private readonly record: () => ClusterRecord,
   ) {}
 
-  /** Returns the cluster's copy if it is the one to go by. */
+  /** Returns the cluster's copy if it should replace the local record. */
   async fetch(trust?: Trust): Promise<ClusterRecord | undefined> {
     this.seen = await this.coordination.readState();
     if (!this.seen.value || trust === 'local') return undefined;
     const ours = this.record();
     const theirs = decodeClusterCopy(this.seen.value, this.cipher, ours);
-    const standing = compareCopies(ours, theirs);
-    if (standing === 'same') this.pushedSerial = ours.serial;
-    if (standing === 'diverged' && trust === undefined) throw diverged(ours, theirs);
-    return standing === 'older' || standing === 'diverged' ? theirs : undefined;
+    const comparison = compareCopies(ours, theirs);
+    if (comparison === 'same') this.pushedSerial = ours.serial;
+    if (comparison === 'diverged' && trust === undefined) throw diverged(ours, theirs);
+    return comparison === 'older' || comparison === 'diverged' ? theirs : undefined;
   }
 
-  /** Does not wait. A failure is made up for by the next push, or reported by `flush`. */
+  /** Writes in the background. After a failure the next push tries again, and `flush` reports the error. */
   push(): void {
-    this.pushing ??= this.keepUp()
+    this.pushing ??= this.writeUntilCurrent()
       .catch(() => undefined)
       .finally(() => (this.pushing = undefined));
   }
 
   async flush(): Promise<void> {
-    while (this.isBehind) await this.writeInTurn();
+    while (this.isBehind) await this.queueWrite();
   }
 
   private get isBehind(): boolean {
@@ -53,14 +55,14 @@ export class ClusterCopy {
     return this.cipher !== undefined && identity !== undefined && serial !== this.pushedSerial;
   }
 
-  private async keepUp(): Promise<void> {
+  private async writeUntilCurrent(): Promise<void> {
     while (this.isBehind) {
-      await this.writeInTurn();
+      await this.queueWrite();
       await this.clock.sleep(this.record().hosts.size * PAUSE_PER_HOST_MS);
     }
   }
 
-  private writeInTurn(): Promise<void> {
+  private queueWrite(): Promise<void> {
     const written = this.writing.then(() => this.write());
     this.writing = written.catch(() => undefined);
     return written;

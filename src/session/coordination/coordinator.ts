@@ -16,19 +16,19 @@ export interface CoordinatorParts {
   readonly targets: SshTargets;
   readonly clusterCopy: ClusterCopy;
   readonly store: SessionRecordStore;
-  /** Without one, the run only looks, and takes no lock. */
+  /** Without one, the run is read-only and takes no lock. */
   readonly holder?: LockHolder;
   readonly trust?: Trust;
   readonly onStep?: (step: string | undefined) => void;
   readonly note: (text: string) => void;
 }
 
-/** Long enough for a working API on a busy master. One that is slower gets its second chance in `check`. */
+/** Long enough for a working API on a busy master. A slower one is tried again in `check`. */
 const FIRST_CONTACT_MS = 5000;
 
 const UNUSABLE_COPY: readonly ProblemCode[] = ['corrupt-state', 'newer-state'];
 
-/** What lets several operators share a cluster: they go by the newest record, and only one of them changes it. */
+/** Lets several operators share a cluster: all use the newest record, and only one at a time changes it. */
 export class Coordinator {
   private readonly lease?: LeaseLock;
   private readonly running = new Set<Step>();
@@ -55,13 +55,15 @@ export class Coordinator {
     const reached = clients.kube.access().then(() => true);
     const isUp = await Promise.race([reached, clients.clock.sleep(FIRST_CONTACT_MS)]).catch(() => false);
     if (!isUp) return;
-    // An API server says that it is ready for some seconds after its etcd has lost the quorum.
+    // Other errors mean that the API is down: /readyz still passes for some seconds after etcd has lost its quorum.
     await this.syncRecord().catch((error: unknown) => {
       if (error instanceof Refusal || UNUSABLE_COPY.includes(problemOf(error).code)) throw error;
     });
   }
 
-  /** After a look at the cluster, which may have found an API that `join` did not, or a lock on the hosts. */
+  /**
+   * Runs after observing the cluster, which may have found a lock on the hosts, or an API that `acquire` did not reach.
+   */
   async check(observed: Observed): Promise<void> {
     const { holder } = this.parts;
     const holders = [...observed.hosts.values()].flatMap((each) =>
@@ -70,7 +72,7 @@ export class Coordinator {
     const otherHolder = holder && holders.find(({ folder }) => folder !== holder.folder);
     if (otherHolder) throw heldBy(otherHolder);
     if (observed.api && !this.hasSynced && (await this.syncRecord())) {
-      const message = 'A teammate has changed the cluster while we were looking at it.';
+      const message = 'A teammate has changed the cluster while muster was reading it.';
       throw new Refusal({ code: 'locked', message, next: 'Run the same command again.' });
     }
   }
@@ -99,7 +101,7 @@ export class Coordinator {
     }
   }
 
-  /** A restored etcd may have the Lease of the run that took the snapshot. A resumed restore has its own there. */
+  /** A restored etcd may hold the Lease of the run that took the backup. This run's own Lease is kept. */
   async dropRestoredLease(): Promise<void> {
     const { clients, holder } = this.parts;
     const { version, value } = await clients.kube.coordination.readLock();
@@ -107,7 +109,10 @@ export class Coordinator {
     if (value && !isOurs) await clients.kube.coordination.writeLock(undefined, version);
   }
 
-  /** Returns what could not be done. Neither is fatal: the next run shares the record, and a lock runs out. */
+  /**
+   * Shares the record and releases the locks. A failure is returned as a warning, since the next run shares the record
+   * and a lock expires.
+   */
   async release(): Promise<string | undefined> {
     const { clusterCopy, store, holder } = this.parts;
     const exists = store.record.identity !== undefined;
@@ -116,7 +121,9 @@ export class Coordinator {
     const failure = shares ? await clusterCopy.flush().then(() => undefined, messageOf) : undefined;
     const lease = this.hasLease && exists ? this.lease : undefined;
     await Promise.allSettled([lease?.release(), this.hostLocks?.release()]);
-    return failure && `The cluster's copy of the record is behind, until the next run from here: ${failure}`;
+    return (
+      failure && `The cluster's copy of the record is out of date until the next run from this machine: ${failure}`
+    );
   }
 
   private publishStep(): void {
@@ -132,7 +139,7 @@ export class Coordinator {
     const { clusterCopy, store, trust, note } = this.parts;
     if (!this.hasLease)
       await this.lease?.acquire(({ who, command }) =>
-        note(`${who} holds the lock, for "${command}". Watching whether it is alive.`),
+        note(`${who} holds the lock, for "${command}". Checking whether that run is still alive.`),
       );
     this.hasLease = this.lease !== undefined;
     const newer = await clusterCopy.fetch(trust);

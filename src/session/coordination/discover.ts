@@ -5,8 +5,8 @@ import type { ClusterRecord, HostRecord } from '../../model/record.js';
 import type { ClusterCopyData } from '../../state/cluster-copy-format.js';
 import type { Connections } from '../connections.js';
 
-/** With no record, asks the listed masters whether one of them has a cluster, and that cluster for its copy. */
-export async function findShared(
+/** Without a local record, fetches the copy from the cluster that a listed master is in, if there is one. */
+export async function findClusterCopy(
   connections: Connections,
   desired: DesiredCluster,
   empty: ClusterRecord,
@@ -18,7 +18,7 @@ export async function findShared(
     const facts = await machine.inspect(desired.kubeadm, false);
     targets.pins.set(address, machine.hostKey);
     const record = provisionalRecord(empty, address, { facts, hostKey: machine.hostKey, login: machine.login });
-    if (!record) throw new Error(`${address} is no master`);
+    if (!record) throw new Error(`${address} is not a master`);
     try {
       return (await connections.clientsFor(record).kube.coordination.readState()).value;
     } catch (error) {
@@ -31,7 +31,7 @@ export async function findShared(
     return await Promise.any(masters.map(({ address }) => ask(address)));
   } catch {
     if (failures.length > 0) throw unreadRecord(failures);
-    // No master of any cluster answered. The planner begins none until it has seen every listed master blank.
+    // No listed master is in a cluster, or none answered. The planner creates a cluster only if it sees them all blank.
     return undefined;
   }
 }
@@ -47,7 +47,7 @@ function unreadRecord(failures: readonly string[]): Refusal {
   });
 }
 
-/** Just enough of a record to reach the API, if it was a master that answered. */
+/** A minimal record for reaching the API through this host. It is undefined unless the host is a master. */
 export function provisionalRecord(
   empty: ClusterRecord,
   address: string,

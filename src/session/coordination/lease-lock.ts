@@ -7,13 +7,13 @@ const LEASE_MS = LEASE_SECONDS * 1000;
 const RENEW_MS = 2000;
 const GIVE_WAY_MS = 30_000;
 
-/** The cluster's one lock. No clock but our own is trusted: a Lease runs out by staying unchanged while we watch. */
+/** The cluster's lock. Only our own clock is trusted: a Lease has expired if it stays unchanged while we watch it. */
 export class LeaseLock {
   private readonly asked = new AbortController();
   private holder: LockHolder;
   private version?: string;
   private renewedAt = -Infinity;
-  private renewalSeen: Promise<unknown> = Promise.resolve();
+  private lastRenewal: Promise<unknown> = Promise.resolve();
   private takenBy?: LockHolder | 'nobody';
   private isReleased = false;
 
@@ -25,7 +25,7 @@ export class LeaseLock {
     this.holder = holder;
   }
 
-  /** Fires when a holder that gives way is asked to. */
+  /** Fires when another run asks this one to give way. */
   get wanted(): AbortSignal {
     return this.asked.signal;
   }
@@ -34,27 +34,23 @@ export class LeaseLock {
     const began = this.clock.now();
     let watched: { version?: string; since: number } | undefined;
     for (; ; await this.clock.sleep(300)) {
-      const { version, value: otherHolder } = await this.coordination.readLock();
+      const { version, value: current } = await this.coordination.readLock();
       const isRenewed = watched !== undefined && watched.version !== version;
-      if (otherHolder && !watched && otherHolder.holder.folder !== this.holder.folder) onWait(otherHolder.holder);
+      if (current && !watched && current.holder.folder !== this.holder.folder) onWait(current.holder);
       if (!watched || isRenewed) watched = { version, since: this.clock.now() };
 
-      // We hold this folder's own lock, so a holder from the same folder is dead.
-      if (
-        !otherHolder ||
-        otherHolder.holder.folder === this.holder.folder ||
-        this.clock.now() - watched.since > LEASE_MS
-      ) {
+      // We hold this state folder's lock, so a holder from the same folder must be dead.
+      if (!current || current.holder.folder === this.holder.folder || this.clock.now() - watched.since > LEASE_MS) {
         if (await this.write(version)) return void this.keepRenewing();
-      } else if (otherHolder.holder.givesWay && !this.holder.givesWay && this.clock.now() - began < GIVE_WAY_MS) {
-        if (!otherHolder.isWanted) await this.coordination.writeLock({ ...otherHolder, isWanted: true }, version);
+      } else if (current.holder.givesWay && !this.holder.givesWay && this.clock.now() - began < GIVE_WAY_MS) {
+        if (!current.isWanted) await this.coordination.writeLock({ ...current, isWanted: true }, version);
       } else if (isRenewed) {
-        throw heldBy(otherHolder.holder);
+        throw heldBy(current.holder);
       }
     }
   }
 
-  /** Throws unless the Lease is ours, and will be for long enough. A process that has been asleep finds out here. */
+  /** Throws unless we hold the Lease. An old one is renewed first, in case this machine has been asleep. */
   async assertHeld(): Promise<void> {
     if (!this.takenBy && this.clock.now() - this.renewedAt > LEASE_MS / 2) await this.renew();
     if (!this.takenBy) return;
@@ -72,7 +68,7 @@ export class LeaseLock {
 
   async release(): Promise<void> {
     this.isReleased = true;
-    await this.renewalSeen;
+    await this.lastRenewal;
     if (this.takenBy || (await this.coordination.writeLock(undefined, this.version))) return;
     const { version, value } = await this.coordination.readLock();
     if (this.isOurs(value?.holder)) await this.coordination.writeLock(undefined, version);
@@ -85,13 +81,13 @@ export class LeaseLock {
         () => true,
       );
       if (isAbandoned) return;
-      // While the API is away nobody else can take the Lease either, so a failed renewal is only tried again.
+      // While the API is down nobody else can take the Lease either, so a failed renewal is simply retried.
       if (!this.isReleased) await this.renew().catch(() => undefined);
     }
   }
 
   private renew(): Promise<void> {
-    const renewal = this.renewalSeen.then(async () => {
+    const renewal = this.lastRenewal.then(async () => {
       while (!this.takenBy && !(await this.write(this.version))) {
         const { version, value } = await this.coordination.readLock();
         if (!this.isOurs(value?.holder)) this.takenBy = value?.holder ?? 'nobody';
@@ -99,7 +95,7 @@ export class LeaseLock {
         this.version = version;
       }
     });
-    this.renewalSeen = renewal.catch(() => undefined);
+    this.lastRenewal = renewal.catch(() => undefined);
     return renewal;
   }
 

@@ -21,7 +21,7 @@ describeOnLab("what lvscare needs on a worker's disk", () => {
 
   async function facts() {
     const names = 'apiserver.cluster.local lvscare.node.ip';
-    const values = { etcd_dir: '/var/lib/etcd', kubelet_dir: '/var/lib/kubelet', names, with_fitness: false };
+    const values = { etcd_dir: '/var/lib/etcd', kubelet_dir: '/var/lib/kubelet', names, with_join_facts: false };
     return parseFacts(await sh('bash', script(['facts'], values)), { asked: 0, answered: 0 });
   }
 

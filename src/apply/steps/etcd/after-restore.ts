@@ -4,12 +4,11 @@ import type { StepOf } from '../../../model/step.js';
 import { recordRestoredDocuments } from '../../../plan/etcd/after-restore.js';
 import { saveIfChanged } from '../../../session/record-store.js';
 import { formatList } from '../../../util/words.js';
-import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { kubeadmInputFor } from '../../kubeadm-input.js';
+import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { liftFence, raiseFence } from '../remove/fence.js';
 
-const REPORTS_MS = 180_000;
+const REPORT_TIMEOUT_MS = 180_000;
 
 export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, context: StepContext): Promise<void> {
   const { kube } = context.clients;
@@ -24,12 +23,12 @@ export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, con
     await Promise.all((await kube.pods.list(node.name)).map((pod) => kube.pods.delete(pod, 'now')));
   }
   await context.awaitResult(
-    REPORTS_MS,
+    REPORT_TIMEOUT_MS,
     async () => formatList((await left()).map(({ name }) => `the Node ${name} is still there`)) || undefined,
   );
 }
 
-/** A fence on a name that the record does not know is left as the backup has it. */
+/** A restored fence for a name that the record does not know is left in place. */
 async function matchFences(wanted: readonly Fence[], context: StepContext): Promise<void> {
   const found = new Set((await context.clients.kube.fences.list()).map(({ name }) => name));
   for (const { name, address } of wanted) await raiseFence({ host: address, name, reason: '' }, context);
@@ -44,7 +43,7 @@ export async function restartKubelet(context: StepContext): Promise<void> {
   const stamp = async (): Promise<string | undefined> => (await context.clients.kube.nodes.list(name))[0]?.lease?.stamp;
   const before = await stamp();
   await (await context.connect()).upgrader.restartKubelet();
-  await context.awaitResult(REPORTS_MS, async () =>
+  await context.awaitResult(REPORT_TIMEOUT_MS, async () =>
     ((await stamp()) ?? before) === before ? 'its kubelet has not reported yet' : undefined,
   );
 }
@@ -53,7 +52,7 @@ export async function markMaster(context: StepContext): Promise<void> {
   const { host, record, session } = context;
   const machine = await context.connect();
   await machine.etcd.finishRestore(await kubeadmInputFor(host, machine, await kubeadmDocuments(context), context));
-  await context.awaitResult(REPORTS_MS, async () =>
+  await context.awaitResult(REPORT_TIMEOUT_MS, async () =>
     (await context.node())?.master ? undefined : 'its Node is not marked as a master',
   );
   await session.store.change({ fields: { restore: record.restore && { ...record.restore, phase: 'reconciled' } } });

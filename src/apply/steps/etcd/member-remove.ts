@@ -4,22 +4,22 @@ import type { StepOf } from '../../../model/step.js';
 import { checkRemoval } from '../../../plan/safety/quorum.js';
 import type { StepContext } from '../../step-context.js';
 
-/** etcd itself refuses until its voters have been connected for 5 s, and a slow member looks down for a moment. */
-const SETTLES_MS = 40_000;
+/** etcd refuses a removal until its voters have been connected for 5 s, and a slow member can look down briefly. */
+const STABLE_TIMEOUT_MS = 40_000;
 
 export async function removeMember(step: StepOf<'etcd-member-remove'>, context: StepContext): Promise<void> {
-  // A kubeadm that is still running would add its member again. One that we cannot reach is past stopping.
+  // A kubeadm that is still running would add its member again. If the host is unreachable, we go on anyway.
   if (context.record.hosts.get(step.host)?.phase === 'joining') {
     await context.connect().then(
       (machine) => machine.stopJob(),
       (error) => context.log(messageOf(error)),
     );
   }
-  await takeOutMember(step.memberId, context);
+  await removeMemberSafely(step.memberId, context);
 }
 
-/** Checks the quorum rule on a fresh view before each attempt, and is done only when the list no longer has the ID. */
-export async function takeOutMember(id: string, context: StepContext): Promise<void> {
+/** Checks the quorum rule again before each attempt, and finishes only when etcd no longer lists the member. */
+export async function removeMemberSafely(id: string, context: StepContext): Promise<void> {
   const { etcd, kube } = context.clients;
   let refusal: Problem | undefined;
   let lastError = 'the member is still listed';
@@ -28,7 +28,7 @@ export async function takeOutMember(id: string, context: StepContext): Promise<v
     const { quorum, members } = await etcd.observe(id);
     const leaving = members.find((member) => member.id === id);
     if (quorum && !leaving) return undefined;
-    // Its own health matters only to whether there is a quorum now, which a read has just proved or disproved.
+    // The leaving member's health matters only for the current quorum, which the read above has just tested.
     refusal = checkRemoval(
       members.map((member) => (member === leaving ? { ...member, healthy: quorum } : member)),
       id,
@@ -42,7 +42,7 @@ export async function takeOutMember(id: string, context: StepContext): Promise<v
   };
 
   try {
-    await context.awaitResult(SETTLES_MS, attempt);
+    await context.awaitResult(STABLE_TIMEOUT_MS, attempt);
   } catch (error) {
     throw refusal ? new Refusal(refusal) : error;
   }
@@ -51,11 +51,11 @@ export async function takeOutMember(id: string, context: StepContext): Promise<v
 
 async function remove(id: string, members: readonly Member[], context: StepContext): Promise<void> {
   const { etcd } = context.clients;
-  const heir = members.find((member) => member.id !== id && member.healthy && !member.learner);
-  if (heir && members.some((member) => member.id === id && member.leader)) {
-    // This only spares the cluster an election, so the removal goes ahead without it.
+  const successor = members.find((member) => member.id !== id && member.healthy && !member.learner);
+  if (successor && members.some((member) => member.id === id && member.leader)) {
+    // Moving the leadership only avoids an election, so the removal goes on if it fails.
     await etcd
-      .moveLeader(id, heir.id)
+      .moveLeader(id, successor.id)
       .catch((error) => context.log(`The leadership did not move: ${messageOf(error)}`));
   }
   await etcd.removeMember(id);

@@ -13,14 +13,14 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   const { store } = context.session;
   const machine = await context.connect();
 
-  // A new token gives new cluster and member IDs, so that no old member is ever taken for one of this cluster.
+  // A new token gives new cluster and member IDs, so that an old member can never pass for a current one.
   const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
   if (!store.record.recovery) {
     if (await hasQuorum(context)) {
       const message = 'etcd has its quorum back, so nothing was changed.';
       throw new Refusal({ code: 'has-quorum', message, next: advice`See the cluster with: ${muster('status')}` });
     }
-    // etcd's silence means nothing if the connection to its host was lost meanwhile.
+    // A silent etcd proves nothing if we have lost the connection to its host, so that is checked again.
     await context.assertExpectedMachine(machine);
     await store.change({ fields: { recovery } });
   }
@@ -34,7 +34,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
     ({ role, phase }) => role === 'master' && phase !== 'tombstone',
   );
   const put = masters.map((host): HostRecord => {
-    // The only master cannot have its join undone, however far that had come.
+    // The only master's join cannot be undone, so it counts as joined.
     const phase = host.phase === 'joining' ? 'joined' : host.phase;
     if (host.address === from) return { ...host, phase, memberId: member?.id };
     if (recovery.dead.includes(host.address)) return { ...host, phase: 'forcing', grounds: 'off' };
@@ -43,7 +43,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   await store.change({ fields: { recovery: undefined }, put });
 }
 
-/** An etcd that has started without a quorum answers nobody. Any other failure says nothing about the quorum. */
+/** An etcd that starts without a quorum accepts no connections. Any other failure says nothing about the quorum. */
 async function hasQuorum({ clients }: StepContext): Promise<boolean> {
   try {
     const { quorum, slow } = await clients.etcd.observe();

@@ -3,12 +3,11 @@ import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { StepOf } from '../../../model/step.js';
 import { restoredSeed, withPhasesAfterRestore } from '../../../plan/etcd/restore.js';
 import { confirmSoleMember } from '../../checks.js';
-import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { kubeadmInputFor } from '../../kubeadm-input.js';
+import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
-import { takeFootprint } from '../join/footprint.js';
+import { readFootprint } from '../join/footprint.js';
 
-/** Comes before anything is stopped. */
+/** Runs before anything is stopped, so that a failed upload does no harm. */
 export async function uploadBackup({ restore }: StepOf<'restore-upload'>, context: StepContext): Promise<void> {
   const { backup } = context;
   const machine = await context.connect();
@@ -31,7 +30,7 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   const facts = await context.assertExpectedMachine(machine);
   const documents = await kubeadmDocuments(context);
   const dataDir = etcdDataDir(desired.kubeadm);
-  // For a blank machine this is its join, unless an earlier try has already put our files there.
+  // On a blank machine the restore is also its join, unless an earlier attempt has already written our files.
   const isJoin = facts.kubernetesFiles.length === 0 && store.record.hosts.get(address)?.machineId !== facts.machineId;
   const folders = [...(facts.folders ?? []), ...kubeletFolders(documents, 'init')];
   const seed = {
@@ -41,13 +40,13 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
       { address, name, nodeAddress },
       { facts, hostKey: machine.hostKey, login: machine.login },
     ),
-    ...(isJoin && (await takeFootprint(machine, folders, dataDir))),
+    ...(isJoin && (await readFootprint(machine, folders, dataDir))),
   };
   await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });
 
   context.announce('restoring etcd', REBUILD_MS);
-  const order = await kubeadmInputFor(seed, machine, documents, context);
-  await machine.etcd.restore(order, restore.token, context.log);
+  const input = await kubeadmInputFor(seed, machine, documents, context);
+  await machine.etcd.restore(input, restore.token, context.log);
   const member = await confirmSoleMember(context);
 
   const put = [

@@ -6,14 +6,14 @@ import type { StepContext } from '../../step-context.js';
 
 const COMMAND_MS = 120_000;
 
-/** The operator's own command, run here. The host reaches it in the environment, and so stays text. */
+/** Runs the operator's command on this machine. The host is passed in the environment, so it is never read as code. */
 export async function powerOff(context: StepContext): Promise<void> {
   const { address, name, nodeAddress, role, failure } = context.host;
   const { periodMs, powerOffCommand } = context.session.desired.settings.failover;
   const node = await context.node();
   if (hasRenewedWithin(node, periodMs)) {
     const message = `${name} renewed its lease ${formatDuration(node?.lease?.ageMs ?? 0)} ago, and was not switched off.`;
-    throw new Refusal({ code: 'alive', message, next: advice`See how it is with: ${muster('status')}` });
+    throw new Refusal({ code: 'alive', message, next: advice`Check it with: ${muster('status')}` });
   }
   const env = {
     MUSTER_CLUSTER: context.record.name,
@@ -27,7 +27,7 @@ export async function powerOff(context: StepContext): Promise<void> {
     throw new OperatorError({
       code: 'power-off-failed',
       message: `failover.powerOffCommand ${failed} for ${name}, so it keeps its Node and its volumes.`,
-      next: advice`Mend the command. Or switch the machine off yourself, and run: ${muster('node remove', address, '--force')}`,
+      next: advice`Fix the command. Or switch the machine off yourself, and run: ${muster('node remove', address, '--force')}`,
     });
   }
   await context.update({ failure: failure && { ...failure, poweredOff: true } });

@@ -4,14 +4,14 @@ import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 
 const RELEASE_MS = 60_000;
-/** A driver that takes longer is slow enough for the controller manager to see its attachment being deleted. */
+/** If a driver takes longer than this, the controller manager has time to see the attachment being deleted. */
 const ATTACH_MS = 10_000;
-/** The controller manager looks at an attachment twice a second. */
+/** The controller manager polls an attachment twice a second. */
 const NOTICE_MS = 1500;
 
 type Step = StepOf<'release-pod'>;
 
-/** The volumes are detached first, so that the pod's replacement never starts beside a writer. */
+/** Detaches the volumes first, so that the pod's replacement never starts while the old one can still write. */
 export async function releasePod(step: Step, context: StepContext): Promise<void> {
   const { name: node, pod } = step;
   const { nodes, pods } = context.clients.kube;
@@ -27,13 +27,13 @@ export async function releasePod(step: Step, context: StepContext): Promise<void
   await detachAgain(step, context);
 }
 
-/** While the pod was there, Kubernetes may have asked for its volumes again, and would hold those for six minutes. */
+/** Kubernetes may have attached the volumes again before the pod was deleted, and would keep them for six minutes. */
 async function detachAgain(step: Step, context: StepContext): Promise<void> {
   const { clock } = context.clients;
   await clock.sleep(NOTICE_MS);
   if ((await attachmentsOf(step, context)).length === 0) return;
 
-  // If an attachment vanishes before the controller manager has seen it attached, that waits two minutes for it.
+  // If an attachment is deleted before the controller manager has seen it attached, the controller waits two minutes.
   await context.poll(ATTACH_MS, async () => {
     const coming = (await attachmentsOf(step, context)).filter(({ isAttached }) => !isAttached);
     return formatList(coming.map(({ volume }) => `the volume ${volume} is being attached again`)) || undefined;

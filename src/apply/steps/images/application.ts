@@ -9,17 +9,17 @@ export async function installApplication(
 ): Promise<void> {
   const { desired, store } = context.session;
   const { applicationTree } = await import('../../../image/render/trees.js');
-  const bundle = await HostImages.open([...images, reference], context);
-  const application = bundle.images.at(-1);
+  const hostImages = await HostImages.open([...images, reference], context);
+  const application = hostImages.images.at(-1);
   if (!application) return;
 
-  // On a host with no rootfs image, nothing else would take the folder away again.
+  // Without a rootfs image the host has no uninstall script, and nothing would delete this folder.
   if (images.length === 0)
-    await bundle.machine.installer.keepUninstall(uninstallOf({}, {}, desired.name), { replaces: false });
+    await hostImages.machine.installer.keepUninstall(uninstallOf({}, {}, desired.name), { replaces: false });
   const folder = `${dataFolderOf(desired.name)}/applications/${application.info.digest.slice(-8)}/workdir`;
-  await bundle.send(await applicationTree(application, { configs: desired.configs, env: bundle.env }), folder);
-  await runCommandsOf(application.info, bundle, folder, context);
+  await hostImages.send(await applicationTree(application, { configs: desired.configs, env: hostImages.env }), folder);
+  await runCommandsOf(application.info, hostImages, folder, context);
 
-  const had = store.record.images ?? { patches: [], applications: [] };
-  await store.change({ fields: { images: { ...had, applications: [...had.applications, reference] } } });
+  const installed = store.record.images ?? { patches: [], applications: [] };
+  await store.change({ fields: { images: { ...installed, applications: [...installed.applications, reference] } } });
 }

@@ -9,28 +9,30 @@ import { setRegistryAddress } from '../join/hosts-file.js';
 const RUNTIME_STARTS_MS = 30_000;
 
 export async function upload({ host, images, checks }: StepOf<'upload'>, context: StepContext): Promise<void> {
-  const bundle = await HostImages.open(images, context);
-  const { installer } = bundle.machine;
+  const hostImages = await HostImages.open(images, context);
+  const { installer } = hostImages.machine;
   const recorded = context.record.hosts.get(host);
   const isMember = recorded?.phase === 'joined';
-  // A member that sealos set up has its clean hooks on record, and only those know what has been installed.
+  // A host that sealos set up has its clean hooks in the record, and only those match what was installed.
   if (!isMember || recorded.uninstall === undefined) {
-    await installer.keepUninstall(uninstallOf(bundle.labels, bundle.env, context.record.name), { replaces: !isMember });
+    await installer.keepUninstall(uninstallOf(hostImages.labels, hostImages.env, context.record.name), {
+      replaces: !isMember,
+    });
   }
-  await bundle.send(await bundle.rootfsTree(), bundle.rootfs);
+  await hostImages.send(await hostImages.rootfsTree(), hostImages.rootfs);
   if (!checks) return;
   context.announce("running the image's check hook", HOOK_MS);
-  await installer.check(bundle.hooks('check'), context.log);
+  await installer.check(hostImages.hooks('check'), context.log);
 }
 
 export async function install(step: StepOf<'install'>, context: StepContext): Promise<void> {
   await setRegistryAddress(step, context);
   if (!step.runsHooks) return;
-  const bundle = await HostImages.open(step.images, context);
+  const hostImages = await HostImages.open(step.images, context);
   context.announce("running the image's init hooks", HOOK_MS);
-  await bundle.machine.installer.install(bundle.hooks('init-cri', 'init'), context.log);
+  await hostImages.machine.installer.install(hostImages.hooks('init-cri', 'init'), context.log);
   await context.awaitResult(RUNTIME_STARTS_MS, async () => {
-    const { joinFacts } = await bundle.machine.inspect(undefined, true);
+    const { joinFacts } = await hostImages.machine.inspect(undefined, true);
     return joinFacts?.kubeadm && joinFacts.kubelet && joinFacts.criSocket
       ? undefined
       : 'it has no kubeadm, kubelet or running runtime';
@@ -41,9 +43,9 @@ export async function runImageCommands(
   { images, runs }: StepOf<'image-commands'>,
   context: StepContext,
 ): Promise<void> {
-  const bundle = await HostImages.open(images, context);
-  for (const { info } of bundle.images.filter((image) => runs.includes(image.info.reference))) {
-    await runCommandsOf(info, bundle, bundle.rootfs, context);
+  const hostImages = await HostImages.open(images, context);
+  for (const { info } of hostImages.images.filter((image) => runs.includes(image.info.reference))) {
+    await runCommandsOf(info, hostImages, hostImages.rootfs, context);
     await context.update({ images: [...(context.host.images ?? []), info.reference] });
   }
 }
@@ -51,17 +53,17 @@ export async function runImageCommands(
 /** `spec.command` takes the place of the first image's CMD. */
 export async function runCommandsOf(
   image: ImageInfo,
-  bundle: HostImages,
+  hostImages: HostImages,
   folder: string,
   context: StepContext,
 ): Promise<void> {
   const { images, command } = context.session.desired;
-  const lines = imageCommands(image, bundle.env, image.reference === images[0] ? command : []);
+  const lines = imageCommands(image, hostImages.env, image.reference === images[0] ? command : []);
   if (lines.length === 0) return;
   context.announce(`running the commands of ${image.reference}`, HOOK_MS);
-  await bundle.machine.installer.run(
+  await hostImages.machine.installer.run(
     `A command of ${image.reference}`,
-    { folder, env: bundle.env, lines },
+    { folder, env: hostImages.env, lines },
     context.log,
   );
 }

@@ -10,7 +10,7 @@ const READY_MS = 180_000;
 const STARTUP_MS = 30_000;
 const RESTART_AFTER_MS = 200;
 
-/** A host has joined when its Node is ready, or lacks only a pod network, and a master's member votes and is healthy. */
+/** Waits until the Node is Ready (or lacks only a pod network) and, on a master, its etcd member is a healthy voter. */
 export async function confirmJoin(machine: Machine, context: StepContext): Promise<void> {
   let lacksNetwork = false;
   const { clock } = context.clients;
@@ -38,9 +38,10 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
       return found?.healthy && !found.learner ? undefined : 'its etcd member is not yet a healthy voter';
     });
   }
-  // Its removal may have begun, and been called off, since its join was cut short.
+  // A removal may have been started and cancelled since the join was interrupted.
   if (context.host.removal) await liftCordon(context);
-  // The host's word replaces the file's, except that the kubelet that starts a worker's balancer went by the file.
+  // The folders that the host reports replace those from the Clusterfile. A worker with a balancer keeps both, because
+  // the kubelet that started the balancer used the Clusterfile's.
   const { etcdDataDir, usedFolders, balancer } = context.host;
   const { folders } = await context.assertExpectedMachine(machine);
   const used = learnFolders({ etcdDataDir, usedFolders: balancer && usedFolders }, folders);
@@ -54,8 +55,8 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
 }
 
 /**
- * A new master's kubelet looks for its own Node before its API server is up, and after a few tries backs off for up to
- * 20 s, which every later master would wait for too. A restart, once, ends that.
+ * A new master's kubelet looks for its Node before its API server is up, and after a few tries backs off for up to 20
+ * s. That would delay every later master too, so the returned function restarts the kubelet once.
  */
 function createBackoffCheck(context: StepContext): (notReadyReason: string | undefined) => Promise<void> {
   const { clock } = context.clients;

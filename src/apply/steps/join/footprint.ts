@@ -3,10 +3,10 @@ import type { HostFootprint, UsedFolder } from '../../../model/wipe.js';
 import { learnFolders, listUsedFolders, summarisePreexisting } from '../../../plan/safety/wipe-scope.js';
 
 /**
- * What the record needs of a host that is about to join, read before anything on it changes. `folders` are those that
- * it is going to use: what its own kubelet's unit names, and what kubeadm is going to be given.
+ * Reads what is on a host before it joins, so that a wipe can spare it. `folders` are those that the host will use,
+ * according to its kubelet's unit and to kubeadm's configuration.
  */
-export async function takeFootprint(
+export async function readFootprint(
   machine: Machine,
   folders: readonly UsedFolder[],
   etcdDataDir: string | undefined,

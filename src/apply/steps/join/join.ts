@@ -1,5 +1,7 @@
+import { listIn, sectionOf } from '../../../host/kubeadm/fields.js';
 import type { KubeadmInput } from '../../../host/kubeadm/input.js';
 import { JOIN_MS, type Machine } from '../../../host/machine.js';
+import { FILE_FLAGS } from '../../../host/server-files.js';
 import { advice, muster } from '../../../model/advice.js';
 import { balancerFor } from '../../../model/api-endpoint.js';
 import type { HostFacts } from '../../../model/host-facts.js';
@@ -10,23 +12,22 @@ import type { StepOf } from '../../../model/step.js';
 import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
 import { sharedDocuments } from '../../../plan/rollout/config-diff.js';
 import { checkAddition } from '../../../plan/safety/quorum.js';
-import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
+import { kubeadmDocuments } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './confirm.js';
-import { shareServerFiles } from './copy-server-files.js';
-import { takeFootprint } from './footprint.js';
-import { rollBackAfter } from './rollback.js';
+import { readFootprint } from './footprint.js';
+import { rollBackAfter } from './undo.js';
 
 type Join = StepOf<'init' | 'join'>;
 
-const ETCD_SETTLES_MS = 20_000;
+const ETCD_TIMEOUT_MS = 20_000;
 
 export async function join(step: Join, context: StepContext): Promise<void> {
   const machine = await context.connect();
   const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
   const isFinished = wasBegun && hasFinishedKubeadm(await context.assertExpectedMachine(machine), context.record);
-  // A kubeadm that has just written that it is finished may still be running.
+  // The job may still be running just after it has written its "finished" marker.
   await (isFinished ? context.awaitEarlierJob(machine) : runKubeadm(step, machine, context));
 
   if (step.kind === 'init') await recordClusterIdentity(step, await context.assertExpectedMachine(machine), context);
@@ -39,7 +40,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   const { identity, lineage } = context.record;
   const cluster = identity ?? newCluster(step, context);
   const hasMember = step.role === 'master' && !cluster.externalEtcd;
-  if (hasMember && identity) await awaitRoomInEtcd(step, context);
+  if (hasMember && identity) await requireEtcdCanGrow(step, context);
 
   const facts = await machine.inspect(desired.kubeadm, true);
   if (facts.kubernetesFiles.length > 0) {
@@ -61,7 +62,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     balancer,
     standsInFor: step.standsInFor,
   } as const;
-  const order: KubeadmInput = {
+  const input: KubeadmInput = {
     lineage,
     cluster,
     host,
@@ -71,18 +72,18 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     balancer: balancer && balancerFor(context.apiEndpoint, balancer),
     alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
   };
-  const credentials = identity && (await context.issuer.for(order));
+  const credentials = identity && (await context.issuer.for(input));
   const via = identity && (await context.clients.kube.access()).master.nodeAddress;
 
-  const folders = [...(facts.folders ?? []), ...kubeletFolders(order.documents, step.kind)];
+  const folders = [...(facts.folders ?? []), ...kubeletFolders(input.documents, step.kind)];
   // An init that outlives this run keeps these documents, whatever the Clusterfile says by the next run.
   const fields = step.kind === 'init' ? { documents: sharedDocuments(desired) } : {};
-  await store.change({ fields, put: [{ ...host, ...(await takeFootprint(machine, folders, host.etcdDataDir)) }] });
+  await store.change({ fields, put: [{ ...host, ...(await readFootprint(machine, folders, host.etcdDataDir)) }] });
   context.session.targets.pins.delete(step.host);
-  if (identity && step.role === 'master') await shareServerFiles(machine, context);
+  if (identity && step.role === 'master') await copyServerFiles(machine, context);
   context.announce(`kubeadm ${step.kind}`, JOIN_MS);
   try {
-    await machine.join({ ...order, credentials, via }, context.log);
+    await machine.join({ ...input, credentials, via }, context.log);
   } catch (error) {
     // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.
     const hasFailed = error instanceof OperatorError && error.problem.code === 'command-failed';
@@ -90,9 +91,9 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   }
 }
 
-async function awaitRoomInEtcd({ name }: Join, context: StepContext): Promise<void> {
+async function requireEtcdCanGrow({ name }: Join, context: StepContext): Promise<void> {
   let problem: Problem | undefined;
-  await context.poll(ETCD_SETTLES_MS, async () => {
+  await context.poll(ETCD_TIMEOUT_MS, async () => {
     problem = checkAddition((await context.clients.etcd.observe()).members, name);
     return problem && 'waiting for every etcd member to be healthy';
   });
@@ -107,7 +108,15 @@ function newCluster(step: Join, { session: { desired } }: StepContext): Omit<Clu
 
 async function recordClusterIdentity(step: Join, { ca }: HostFacts, context: StepContext): Promise<void> {
   if (ca === undefined) throw new Error(`kubeadm init has left no CA on ${step.name}.`);
-  // kubeadm init makes a token of its own.
+  // kubeadm init creates a token of its own, which must be revoked too.
   const fields = { identity: { ca, ...newCluster(step, context) }, issued: 'tokens' } as const;
   await context.session.store.change({ fields, put: [{ ...context.host, ca }] });
+}
+
+/** Copies files such as the encryption config from a serving master, since a wiped or reinstalled one lacks them. */
+async function copyServerFiles(joiner: Machine, { clients, session }: StepContext): Promise<void> {
+  const flags = listIn<{ name: string }>(sectionOf(session.desired.kubeadm.cluster, 'apiServer'), 'extraArgs');
+  if (!flags.some(({ name }) => FILE_FLAGS.includes(name))) return;
+  const source = await clients.connect((await clients.kube.access()).master);
+  await joiner.placeServerFiles(await source.etcd.readServerFiles());
 }

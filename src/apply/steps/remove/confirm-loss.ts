@@ -2,7 +2,7 @@ import { Refusal } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
 import type { StepContext } from '../../step-context.js';
 
-/** Records the operator's word, unless the host has given a sign of life while they were making up their mind. */
+/** Records the operator's confirmation, unless the host has renewed its lease since the plan was made. */
 export async function confirmLoss(
   { grounds, leaseStamp }: StepOf<'confirm-loss'>,
   context: StepContext,
@@ -16,7 +16,7 @@ export async function confirmLoss(
     });
   }
   const { host, record, session } = context;
-  // A recovery is over when its survivor is lost.
+  // A recovery ends if the master that it recovers from is lost.
   const fields = record.recovery?.from === host.address ? { recovery: undefined } : undefined;
   await session.store.change({ fields, put: [{ ...host, phase: 'forcing', grounds }] });
 }

@@ -11,7 +11,7 @@ export async function cordon({ stays, operation = 'upgrade' }: StepOf<'cordon'>,
   if (!node) return;
   const { host } = context;
   const removal = host.removal ?? { ourCordon: !node.cordoned, baseline: await measureBaseline(node.name, context) };
-  // A host that never finished joining has nothing to go back to.
+  // A host that never finished joining keeps its phase, since an abort could not return it to service.
   const phase = host.phase === 'joined' && !stays ? 'removing' : host.phase;
   const cordonedFor = stays ? operation : 'removal';
   if (removal !== host.removal || phase !== host.phase || cordonedFor !== host.cordonedFor)
@@ -37,7 +37,10 @@ async function setCordon(cordoned: boolean, context: StepContext): Promise<void>
   });
 }
 
-/** Taken before any host is drained, and recorded, so that neither another drain nor a second run lowers the bar. */
+/**
+ * How many pods each workload has available. It is measured before any host is drained and then recorded, so that
+ * neither another drain nor a second run lowers the number to wait for.
+ */
 async function measureBaseline(name: string, { clients: { kube } }: StepContext): Promise<CordonRecord['baseline']> {
   const pods = (await kube.pods.list(name)).filter(isEvictable);
   if (pods.length === 0) return [];

@@ -16,7 +16,7 @@ export interface DeadRuntime {
 const RECHECK_MS = 10_000;
 const LONGEST_GRACE_SECONDS = 30;
 
-/** Tells whether a draining host's container runtime is dead. The host knows at once, and its Node after a minute. */
+/** Checks a draining host's container runtime. It asks the host, because the Node shows a dead one a minute late. */
 export class RuntimeCheck {
   wasDead = false;
   private login?: Promise<Machine | undefined>;
@@ -69,7 +69,7 @@ export function runtimeIsDown({ evidence }: DeadRuntime, { stays }: StepOf<'drai
   });
 }
 
-/** Does for evicted pods what their kubelet cannot. A pod is deleted only once its processes are seen to be gone. */
+/** Stops evicted pods when their kubelet cannot. A pod is deleted only after its processes have ended. */
 export async function stopWithoutRuntime(
   { machine }: DeadRuntime,
   evicted: readonly Pod[],
@@ -81,6 +81,6 @@ export async function stopWithoutRuntime(
     evicted.map(({ uid }) => uid),
     graceSeconds,
   );
-  // What a webhook keeps now is deleted with the Node.
+  // A pod that a webhook protects now is deleted later, with the Node.
   await deleteStoppedPods(evicted, context);
 }

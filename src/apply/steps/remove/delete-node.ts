@@ -18,7 +18,7 @@ export function deleteNode(context: StepContext): Promise<void> {
 }
 
 export async function forceRemove({ grounds }: StepOf<'force-remove'>, context: StepContext): Promise<void> {
-  // A first master that was lost during its init leaves no cluster behind.
+  // If the first master was lost during its init, there is no cluster to remove it from.
   if (context.record.identity) await removeNode(context, grounds === 'alive' ? 'running' : 'stopped');
   await context.update({ phase: 'tombstone', removal: undefined, fileEdit: undefined, balancer: undefined });
 }
@@ -40,11 +40,13 @@ async function removeNode(context: StepContext, machine: 'stopped' | 'running'):
   });
   await context.awaitResult(API_MS, async () => {
     const found = await context.node();
-    if (found) await nodes.delete(found);
-    return found && (await context.node()) && 'its Node is still there, perhaps held by a finalizer';
+    if (!found) return undefined;
+    await nodes.delete(found);
+    return (await context.node()) ? 'its Node is still there, perhaps held by a finalizer' : undefined;
   });
 
-  // Kubernetes would collect what is left after a minute. Until then a static pod would tell kubeadm of a dead etcd.
+  // Kubernetes would delete the remaining pods after a minute. Until then, kubeadm would take a dead master's mirror
+  // pod for an etcd member.
   if ((await nodes.list(name)).length > 0) return;
   await webhooks.retry(timeoutMs, async () => {
     const left = (await pods.list(name)).filter((pod) => machine === 'stopped' || !isEvictable(pod));
@@ -68,12 +70,12 @@ async function release(
   let blocker: WebhookError | undefined;
 
   const held = await context.poll(timeoutMs, async () => {
-    // A webhook that keeps the taint off may have run on this host, so its pods are released all the same.
+    // A webhook that blocks the taint may have run on this host, so the pods are released even without the taint.
     const taintBlocker = isTainted ? undefined : webhooks.note(await catchWebhookError(taint()));
     isTainted = !taintBlocker;
-    const holdup = await releaseOnce(node.name, context);
-    blocker = holdup && (webhooks.note(holdup.blocker) ?? taintBlocker);
-    return holdup && `${holdup.what}${blocker ? `, behind the webhook ${blocker.webhook}` : ''}`;
+    const remaining = await releaseOnce(node.name, context);
+    blocker = remaining && (webhooks.note(remaining.blocker) ?? taintBlocker);
+    return remaining && `${remaining.what}${blocker ? `, behind the webhook ${blocker.webhook}` : ''}`;
   });
   if (held === undefined) return;
   throw new Refusal({
@@ -81,11 +83,11 @@ async function release(
     message: `${node.name} still has ${held}. Its Node stays${isTainted ? ', marked out of service' : ''}.${blocker ? `\n${blocker.message}` : ''}`,
     next:
       blocker?.problem.next ??
-      "muster strips no finalizer. Get the finalizer's controller or storage driver working, and run this again.",
+      "muster does not remove finalizers. Get the finalizer's controller or storage driver working, and run this again.",
   });
 }
 
-/** Deletes the Node's pods, and then its attachments. Returns what it still has. */
+/** Deletes the Node's pods, and then its volume attachments. Returns what is left. */
 async function releaseOnce(
   name: string,
   context: StepContext,
@@ -111,6 +113,6 @@ async function releaseOnce(
     return { what: formatList(volumes, 3), blocker: await catchWebhookError(detaching) };
   }
   return (await context.node())?.attachedVolumes
-    ? { what: 'volumes that the controller manager has not yet let go' }
+    ? { what: 'volumes that the controller manager has not yet detached' }
     : undefined;
 }

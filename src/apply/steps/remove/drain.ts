@@ -18,7 +18,7 @@ import type { StepContext } from '../../step-context.js';
 import { RuntimeCheck, runtimeIsDown, stopWithoutRuntime } from './dead-runtime.js';
 
 /** What keeps a pod on its host. */
-interface Holdup {
+interface Obstacle {
   readonly cause: 'budget' | 'terminating';
   readonly text: string;
 }
@@ -29,7 +29,7 @@ interface Draining {
   readonly deadline: number;
 }
 
-/** Done when the host's pods have gone and, unless the operator has turned that off, run elsewhere. */
+/** Evicts the host's pods and, unless the operator has turned that off, waits for their replacements. */
 export async function drain(step: StepOf<'drain'>, context: StepContext): Promise<void> {
   const { stays } = step;
   const node = await context.node();
@@ -37,7 +37,7 @@ export async function drain(step: StepOf<'drain'>, context: StepContext): Promis
   const { kube, clock } = context.clients;
   const settings = context.session.desired.settings.drain;
 
-  // Everything is classified again before anything is evicted, since pods may have come since the plan.
+  // The pods are checked again before any is evicted, since new ones may have started since the plan.
   const workloads = await observeWorkloads(kube, node.name);
   const consents = { ...settings, ignoreBudgets: context.request.ignoreBudgets ?? false };
   const [problem] = [...impactsOf([node], [], [], workloads).values()].flatMap((impact) =>
@@ -57,18 +57,22 @@ async function evictAll(pods: readonly Pod[], draining: Draining, context: StepC
   const leaving = new Set(pods.map(({ uid }) => uid));
   let refusals: string[] = [];
   const left = await context.poll(draining.deadline - context.clients.clock.now(), async () => {
-    const holdups = await evict(leaving, draining, context);
-    refusals = holdups.filter(({ cause }) => cause === 'budget').map(({ text }) => text);
-    return summarise(refusals.length > 0 ? refusals : holdups.map(({ text }) => text));
+    const obstacles = await evict(leaving, draining, context);
+    refusals = obstacles.filter(({ cause }) => cause === 'budget').map(({ text }) => text);
+    return summarise(refusals.length > 0 ? refusals : obstacles.map(({ text }) => text));
   });
   if (left === undefined) return;
-  if (refusals.length === 0) throw overdue('drain-timeout', left, 'give it longer with --drain-timeout', context);
+  if (refusals.length === 0) throw timedOut('drain-timeout', left, 'give it longer with --drain-timeout', context);
   // A budget often blocks only because an earlier replacement cannot run.
   const causes = [left, summarise(await shortfalls(context))].filter(Boolean).join('; ');
-  throw overdue('drain-timeout', causes, 'bypass budgets with --ignore-budgets', context);
+  throw timedOut('drain-timeout', causes, 'bypass budgets with --ignore-budgets', context);
 }
 
-async function evict(uids: ReadonlySet<string>, { step, runtime }: Draining, context: StepContext): Promise<Holdup[]> {
+async function evict(
+  uids: ReadonlySet<string>,
+  { step, runtime }: Draining,
+  context: StepContext,
+): Promise<Obstacle[]> {
   const { pods } = context.clients.kube;
   const [node, listed] = await Promise.all([context.node(), pods.list(context.host.name)]);
   const present = listed.filter(({ uid }) => uids.has(uid));
@@ -77,9 +81,9 @@ async function evict(uids: ReadonlySet<string>, { step, runtime }: Draining, con
   const evicted = present.filter(({ deletionAt }) => deletionAt !== undefined);
   if (dead) await stopWithoutRuntime(dead, evicted, context);
 
-  const push = async (pod: Pod): Promise<Holdup[]> => {
+  const evictPod = async (pod: Pod): Promise<Obstacle[]> => {
     const name = fullName(pod);
-    const terminating: Holdup[] = [{ cause: 'terminating', text: `${name} is terminating${finalizersOf(pod)}` }];
+    const terminating: Obstacle[] = [{ cause: 'terminating', text: `${name} is terminating${finalizersOf(pod)}` }];
     if (pod.deletionAt !== undefined) return hasFreshLease(node) && !dead ? terminating : [];
     if (context.request.ignoreBudgets) return pods.delete(pod, 'gracefully').then(() => terminating);
     const eviction = await pods.evict(pod);
@@ -88,7 +92,7 @@ async function evict(uids: ReadonlySet<string>, { step, runtime }: Draining, con
       return [{ cause: 'budget', text: `${name} may not be evicted (${eviction.why})` }];
     throw new Refusal(overlappingBudgets(`${name} is under several disruption budgets`));
   };
-  return (await Promise.all(present.map(push))).flat();
+  return (await Promise.all(present.map(evictPod))).flat();
 }
 
 async function awaitReplacements({ pods, volumes }: Workloads, deadline: number, context: StepContext): Promise<void> {
@@ -96,7 +100,7 @@ async function awaitReplacements({ pods, volumes }: Workloads, deadline: number,
   const staying = pods.filter((pod) => !isEvictable(pod));
   const held = new Set(staying.flatMap((pod) => volumesOf(pod, volumes)).map(({ name }) => name));
   const left = await context.poll(deadline - clock.now(), async () => {
-    // A kubelet that is down ends no pod and unmounts nothing. The wipe will, and only then can these move.
+    // A kubelet that is down stops no pod and unmounts nothing, so these pods can move only after the wipe.
     if (!hasFreshLease(await context.node())) return undefined;
     const [missing, attachments] = await Promise.all([
       shortfalls(context),
@@ -108,7 +112,7 @@ async function awaitReplacements({ pods, volumes }: Workloads, deadline: number,
     return summarise([...missing, ...attached]);
   });
   if (left === undefined) return;
-  throw overdue('no-replacement', left, 'go on without waiting with --no-wait-for-replacements', context);
+  throw timedOut('no-replacement', left, 'go on without waiting with --no-wait-for-replacements', context);
 }
 
 /** Each workload that is less available than it was before the cordon, and why. */
@@ -130,19 +134,19 @@ async function shortfall(
   if (has >= needs) return [];
   const late = pods.find((pod) => !pod.ready && !isHere(pod)) ?? pods.find(isHere);
   const why = late && (isHere(late) ? 'is on this host' : `waits: ${late.waiting ?? 'starting'}`);
-  const tally = `${owner.kind} ${fullName(owner)} has ${has} of ${needs} pods available elsewhere`;
-  return [late ? `${tally} (${late.name} ${why})` : tally];
+  const summary = `${owner.kind} ${fullName(owner)} has ${has} of ${needs} pods available elsewhere`;
+  return [late ? `${summary} (${late.name} ${why})` : summary];
 }
 
 function summarise(pending: readonly string[]): string | undefined {
   return formatList(pending, 3) || undefined;
 }
 
-function overdue(code: ProblemCode, cause: string, bypass: string, { host, session }: StepContext): Refusal {
+function timedOut(code: ProblemCode, cause: string, bypass: string, { host, session }: StepContext): Refusal {
   const timeout = formatDuration(session.desired.settings.drain.timeoutMs);
   return new Refusal({
     code,
     message: `${host.name} was not drained in ${timeout}: ${cause}. It stays cordoned and unwiped.`,
-    next: advice`Mend that and run this again, or ${bypass}.${host.phase === 'removing' ? advice`\nTo keep the host instead, run: ${muster('abort')}` : ''}`,
+    next: advice`Fix that and run this again, or ${bypass}.${host.phase === 'removing' ? advice`\nTo keep the host instead, run: ${muster('abort')}` : ''}`,
   });
 }

@@ -5,7 +5,7 @@ export function forget(context: StepContext): Promise<void> {
   return context.session.store.change({ drop: [context.host.address] });
 }
 
-/** In one change the cluster ends and every host becomes a tombstone, so a reset that is cut short loses no host. */
+/** Ends the cluster and makes every host a tombstone in one change, so that an interrupted reset loses no host. */
 export function endCluster({ record, session }: StepContext): Promise<void> {
   const put = [...record.hosts.values()].map((host): HostRecord => ({
     ...host,

@@ -4,7 +4,7 @@ import type { Pod } from '../../../model/workload.js';
 import type { StepContext } from '../../step-context.js';
 
 /** Fewer than the API client has connections, so that no request spends its time limit in a queue. */
-const AT_ONCE = 6;
+const CONCURRENCY = 6;
 
 /**
  * Deletes pods that cannot still be running. Returns the webhook that kept any of them.
@@ -23,13 +23,13 @@ export async function deleteStoppedPods(
     await pods.evict(pod);
   };
   const remove = async (pod: Pod): Promise<WebhookError | undefined> => {
-    // Each try would cost the webhook's whole timeout.
+    // Once the webhook is known to be down, a deletion would only wait for its whole timeout.
     if (isWebhookDown && !(await catchWebhookError(failAndEvict(pod)))) return undefined;
     const error = await catchWebhookError(pods.delete(pod, 'now'));
     if (!error?.isDown) return error;
     isWebhookDown = true;
     return catchWebhookError(failAndEvict(pod));
   };
-  const inTurn = pLimit(AT_ONCE);
-  return (await Promise.all(stopped.map((pod) => inTurn(remove, pod)))).find(Boolean);
+  const limit = pLimit(CONCURRENCY);
+  return (await Promise.all(stopped.map((pod) => limit(remove, pod)))).find(Boolean);
 }

@@ -10,12 +10,14 @@ import { checkWipeScope, chooseWipeScope, learnFolders } from '../../../plan/saf
 import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 
-/** Takes what was `planned`. The undo of a join that has just failed has no plan, and goes by the record and the host. */
+/**
+ * Deletes what was `planned`. The undo of a failed join has no plan, and takes its scope from the record and the host.
+ */
 export async function wipe(context: StepContext, planned: WipeScope = {}, keepsSoftware = false): Promise<void> {
   const machine = await context.connect();
-  // An earlier wipe is left to end. A join that is no longer wanted, and may be stuck, is not.
+  // An earlier wipe may finish. An earlier join is stopped, since it is no longer wanted and may be stuck.
   await (context.host.phase === 'joining' ? machine.stopJob() : context.awaitEarlierJob(machine));
-  await checkDispensable(context);
+  await assertSafeToWipe(context);
 
   const facts = await context.assertExpectedMachine(machine);
   const current = chooseWipeScope(context.host, facts);
@@ -40,12 +42,12 @@ export async function wipe(context: StepContext, planned: WipeScope = {}, keepsS
     }
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
-    const next = advice`Its credentials stay on record. Mend the cause, and run the same command again, or: ${muster('apply')}`;
+    const next = advice`Its credentials stay on record. Fix the cause, and run the same command again, or: ${muster('apply')}`;
     throw new OperatorError({ code: 'cleanup-failed', message: error.message, next }, { cause: error });
   }
 }
 
-async function checkDispensable(context: StepContext): Promise<void> {
+async function assertSafeToWipe(context: StepContext): Promise<void> {
   const { host, record, clients } = context;
   if (host.role !== 'master' || !record.identity) return;
   if (record.identity.externalEtcd) {
@@ -57,7 +59,10 @@ async function checkDispensable(context: StepContext): Promise<void> {
   }
 }
 
-/** A member with its name or its address is not shown to be another's, unless the host is out and may have lost both. */
+/**
+ * A member with the host's name or address counts as its own, unless the host is a tombstone, whose name and address
+ * may have been reused.
+ */
 function mayBeOwnMember(host: HostRecord, member: ListedMember): boolean {
   if (member.id === host.memberId) return true;
   return host.phase !== 'tombstone' && (member.name === host.name || peerAddresses(member).includes(host.nodeAddress));

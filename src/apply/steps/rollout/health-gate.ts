@@ -9,72 +9,68 @@ import type { StepContext } from '../../step-context.js';
 
 /** How long a part must serve, with no restart, before the next host is touched. */
 export const SETTLE_MS = 10_000;
-/** One exit may be chance, such as a leader's lease that ran out. */
+/** A single exit can be harmless, as when a leader loses its lease. */
 const CRASHES = 2;
-/** For a part that was down before we came. */
-export const RECOVERS_MS = 60_000;
+/** How long to wait for a part that was already down before the step. */
+export const RECOVERY_TIMEOUT_MS = 60_000;
 const WATCH_MS = 3000;
-const RETURN_MS = 120_000;
+const ROLLBACK_TIMEOUT_MS = 120_000;
 
 export interface Gate {
   readonly parts: readonly Part[];
-  /** By when they must have begun to serve, on the world's clock. */
+  /** When they must have begun to serve, by `clients.clock`. */
   readonly deadline: number;
   /** What else is pending once they serve. */
   readonly also?: () => Promise<string | undefined>;
 }
 
-export interface Trouble {
+export interface Fault {
   readonly symptom: string;
-  /** The one whose log may tell why. */
+  /** The part whose log may give the cause. */
   readonly part?: Part;
 }
 
 /** Waits until the parts have served for the settling time. It ends early when one of them keeps exiting. */
-export async function awaitServing(
-  context: StepContext,
-  gate: Gate,
-  settleMs = SETTLE_MS,
-): Promise<Trouble | undefined> {
+export async function awaitServing(context: StepContext, gate: Gate, settleMs = SETTLE_MS): Promise<Fault | undefined> {
   const { clock } = context.clients;
   const findCrashing = countCrashes();
   let stable: { readonly processes: string; readonly since: number } | undefined;
   for (; ; await clock.sleep(1000)) {
-    let trouble: Trouble | undefined;
+    let fault: Fault | undefined;
     let isUp = false;
     try {
-      const all = await (await login(context)).inspectParts();
+      const all = await (await connectUpgrader(context)).inspectParts();
       const statuses = all.filter(({ part }) => gate.parts.includes(part));
       const crashing = findCrashing(statuses);
       if (crashing) return { part: crashing, symptom: `${crashing} keeps exiting` };
-      // The others depend on the kubelet, and each on those before it.
+      // Blames the first part that is down, in dependency order: the kubelet, then `gate.parts`.
       const down = ['kubelet', ...gate.parts].flatMap((name) =>
         statuses.filter(({ part, serving }) => part === name && !serving),
       )[0];
       const pending = down ? describeDown(down) : await gate.also?.();
-      trouble = pending === undefined ? undefined : { part: down?.part, symptom: pending };
+      fault = pending === undefined ? undefined : { part: down?.part, symptom: pending };
       isUp = !down;
       const processes = statuses.map(({ process }) => process).join();
       if (stable?.processes !== processes) stable = { processes, since: clock.now() };
     } catch (error) {
-      trouble = { symptom: messageOf(error) };
+      fault = { symptom: messageOf(error) };
     }
 
     if (!isUp) stable = undefined;
-    const servingSince = trouble ? undefined : stable?.since;
+    const servingSince = fault ? undefined : stable?.since;
     if (servingSince !== undefined && clock.now() - servingSince >= settleMs) return undefined;
     // Parts that began to serve in time get their whole settling time.
-    if ((servingSince ?? clock.now()) > gate.deadline) return trouble ?? { symptom: 'a part keeps restarting' };
-    if (trouble) context.progress(`waiting: ${trouble.symptom}`, gate.deadline);
+    if ((servingSince ?? clock.now()) > gate.deadline) return fault ?? { symptom: 'a part keeps restarting' };
+    if (fault) context.progress(`waiting: ${fault.symptom}`, gate.deadline);
     else context.progress(`serving; watching it for ${formatDuration(settleMs)}`);
   }
 }
 
-/** Refuses to change a host that does not work as it is, since nothing could then be told from the result. */
+/** Refuses to change a host that is already broken, since the change could then not be checked. */
 export async function requireServing(context: StepContext, parts: readonly Part[]): Promise<void> {
-  const trouble = await awaitServing(context, { parts, deadline: context.clients.clock.now() + RECOVERS_MS }, 0);
-  if (!trouble) return;
-  const message = `${context.host.name} was not touched: ${await explain(trouble, context)}`;
+  const fault = await awaitServing(context, { parts, deadline: context.clients.clock.now() + RECOVERY_TIMEOUT_MS }, 0);
+  if (!fault) return;
+  const message = `${context.host.name} was not touched: ${await explain(fault, context)}`;
   throw new Refusal({ code: 'not-fit-for-rollout', message, next: 'Repair it, and run the same command again.' });
 }
 
@@ -82,15 +78,15 @@ export async function requireServing(context: StepContext, parts: readonly Part[
 export async function findCrash(context: StepContext, ended: AbortSignal): Promise<string | undefined> {
   const findCrashing = countCrashes();
   for (await context.clients.clock.sleep(WATCH_MS); !ended.aborted; await context.clients.clock.sleep(WATCH_MS)) {
-    const part = findCrashing(await (await login(context)).inspectParts());
+    const part = findCrashing(await (await connectUpgrader(context)).inspectParts());
     if (part) return explain({ part, symptom: `${part} kept exiting` }, context);
   }
   return undefined;
 }
 
 /** The symptom, with the part's own error under it. */
-export async function explain({ symptom, part }: Trouble, context: StepContext): Promise<string> {
-  const read = async (name: Part): Promise<string> => (await login(context)).readError(name);
+export async function explain({ symptom, part }: Fault, context: StepContext): Promise<string> {
+  const read = async (name: Part): Promise<string> => (await connectUpgrader(context)).readError(name);
   return quoteLog(symptom, part ? await read(part).catch(() => '') : '', context);
 }
 
@@ -113,46 +109,48 @@ export interface GuardedChange {
 /** Makes a change and commits it once the host passes the gate. Otherwise it rolls the host back, and fails. */
 export async function changeOrRollBack(context: StepContext, guarded: GuardedChange): Promise<void> {
   const { change, before, act, onRolledBack, next } = guarded;
-  let trouble: Trouble | undefined;
+  let fault: Fault | undefined;
   try {
-    trouble = await awaitServing(context, await act());
-    if (!trouble) return await (await context.connect()).upgrader.commit(change);
+    fault = await awaitServing(context, await act());
+    if (!fault) return await (await context.connect()).upgrader.commit(change);
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
-    trouble = { symptom: error.message };
+    fault = { symptom: error.message };
   }
 
   const { name } = context.host;
-  // The log goes with the failed pod, so it is read first.
-  const cause = `The change failed on ${name}: ${await explain(trouble, context)}`;
-  context.progress(`rolling back: ${trouble.symptom.split('\n')[0]}`);
+  // The rollback deletes the failed pod's log, so it is read first.
+  const cause = `The change failed on ${name}: ${await explain(fault, context)}`;
+  context.progress(`rolling back: ${fault.symptom.split('\n')[0]}`);
   try {
     await (await context.connect()).upgrader.rollBack(change, context.log);
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
-    const byItself = change === 'configuration' ? ' It tries that by itself too.' : '';
+    const byItself = change === 'configuration' ? ' It will also try to roll back by itself.' : '';
     const message = `${cause}\n${name} could not be rolled back from here.${byItself} ${error.message}`;
     throw new OperatorError({
       code: 'rollback-failed',
       message,
-      next: advice`See how it is with: ${muster('status')}`,
+      next: advice`Check it with: ${muster('status')}`,
     });
   }
   await onRolledBack?.();
-  const message = `${cause}\n${name} was rolled back${await describeReturn(before, context)}. The rollout stops here.`;
+  const message = `${cause}\n${name} was rolled back${await describeAfterRollback(before, context)}. The rollout stops here.`;
   throw new OperatorError({ code: 'rolled-back', message, next });
 }
 
-async function describeReturn(before: readonly PartStatus[], context: StepContext): Promise<string> {
+async function describeAfterRollback(before: readonly PartStatus[], context: StepContext): Promise<string> {
   const parts = before.filter(({ serving }) => serving).map(({ part }) => part);
-  const left = await awaitServing(context, { parts, deadline: context.clients.clock.now() + RETURN_MS }, 0);
+  const left = await awaitServing(context, { parts, deadline: context.clients.clock.now() + ROLLBACK_TIMEOUT_MS }, 0);
   if (left) return `, but ${left.symptom}`;
   const down = before.filter(({ serving }) => !serving).map(({ part }) => part);
   return down.length === 0 ? ', and serves again' : ` to how it was, when ${formatList(down)} did not serve either`;
 }
 
-/** For looking only, and often, so the machine is not identified anew. A connection that was lost is made again. */
-async function login({ clients, session, host }: StepContext): Promise<Upgrader> {
+/**
+ * Skips the identity check, because it only reads and is called every second. It reconnects after a lost connection.
+ */
+async function connectUpgrader({ clients, session, host }: StepContext): Promise<Upgrader> {
   return (await clients.connect(session.targets.of(host.address))).upgrader;
 }
 
@@ -160,14 +158,14 @@ function describeDown({ part, process }: PartStatus): string {
   return `${part} ${process === undefined ? 'is not running' : 'fails its health check'}`;
 }
 
-/** Returns a function that is given each look at the parts, and names one that is down after too many exits. */
+/** Returns a function that takes each new status of the parts, and names a part that is down after too many exits. */
 function countCrashes(): (statuses: readonly PartStatus[]) => Part | undefined {
   const seen = new Map<Part, { readonly restarts: number; readonly crashes: number }>();
   return (statuses) => {
     const isDown = (name: Part): boolean => statuses.some(({ part, serving }) => part === name && !serving);
     for (const { part, restarts } of statuses) {
       const last = seen.get(part) ?? { restarts, crashes: 0 };
-      // A part exits when what it needs is away, which is no fault of its own.
+      // Exits do not count while the part that this one depends on is down.
       const needs = part === 'kube-apiserver' ? 'etcd' : 'kube-apiserver';
       const isExcused = part !== 'kubelet' && part !== 'etcd' && isDown(needs);
       seen.set(part, { restarts, crashes: isExcused ? 0 : last.crashes + Number(restarts > last.restarts) });

@@ -4,10 +4,10 @@ import { changedComponents, COMPONENTS, sharedDocuments } from '../../../plan/ro
 import { listDue } from '../../../plan/rollout/reconfigure.js';
 import type { StepContext } from '../../step-context.js';
 
-// What the record says while documents are rolled out. At every moment, a host that may differ from the stored
-// documents is marked as outdated, so the next apply of any Clusterfile knows which hosts to write to.
+// Keeps the record correct during a rollout. At every moment, a host that may differ from the stored documents is
+// marked as outdated, so that the next apply of any Clusterfile knows which hosts to write to.
 
-/** Before anything is written. Hosts that took other pending documents no longer count as updated. */
+/** Runs before anything is written. A host that has other pending documents no longer counts as updated. */
 export async function recordPending(context: StepContext): Promise<void> {
   const { store, desired } = context.session;
   const { documents, pendingDocuments, hosts } = store.record;
@@ -34,14 +34,14 @@ export function recordUpdated(components: readonly Component[], context: StepCon
   );
 }
 
-/** These components of the host are as the stored documents say again. With no host left over, nothing is pending. */
+/** These components match the stored documents again. Once no host is outdated, nothing is pending. */
 export async function recordRolledBack(components: readonly Component[], context: StepContext): Promise<void> {
   await context.update({ outdated: without(context.host.outdated, components) });
   if ([...context.record.hosts.values()].some(({ outdated }) => outdated?.length)) return;
   await context.session.store.change({ fields: { pendingDocuments: undefined } });
 }
 
-/** Its ConfigMap is the stored one again, which each pod reads when it next starts. */
+/** kube-proxy's ConfigMap matches the stored documents again, and each pod reads it when it next starts. */
 export function recordProxyRolledBack({ record, session }: StepContext): Promise<void> {
   const hosts = [...record.hosts.values()].filter(({ updated }) => updated?.includes('kube-proxy'));
   return session.store.change({
@@ -49,7 +49,7 @@ export function recordProxyRolledBack({ record, session }: StepContext): Promise
   });
 }
 
-/** The ConfigMaps have the pending documents. Members that have not taken them stay outdated. */
+/** The ConfigMaps now hold the pending documents. Hosts that have not received them stay outdated. */
 export function recordStored({ record, session }: StepContext): Promise<void> {
   const documents = sharedDocuments(session.desired);
   const changed = record.documents ? changedComponents(record.documents, documents) : [];

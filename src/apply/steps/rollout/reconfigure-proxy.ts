@@ -3,15 +3,14 @@ import { advice, muster } from '../../../model/advice.js';
 import type { Document } from '../../../model/desired.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { Pod } from '../../../model/workload.js';
-import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { kubeadmInputFor } from '../../kubeadm-input.js';
+import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { quoteLog, SETTLE_MS } from './health-gate.js';
 import { recordBegun, recordProxyRolledBack, recordRolledBack, recordUpdated } from './pending-documents.js';
 
 const STARTS_MS = 80_000;
 
-/** kube-proxy reads its ConfigMap only as it starts, so the pods of the other hosts go on with what they have. */
+/** kube-proxy reads its ConfigMap only when it starts, so the other hosts' pods keep their old configuration. */
 export async function reconfigureProxy(context: StepContext): Promise<void> {
   const { desired } = context.session;
   const begun = await recordBegun(['kube-proxy'], context);
@@ -51,8 +50,8 @@ async function upload(kubeProxy: Document, context: StepContext): Promise<void> 
     kubeadm: { ...desired.kubeadm, kubeProxy },
     userKubeadm: { ...desired.userKubeadm, kubeProxy },
   });
-  const order = await kubeadmInputFor(record.hosts.get(address) ?? context.host, master, documents, context);
-  await master.upgrader.uploadProxyConfig(order, context.log);
+  const input = await kubeadmInputFor(record.hosts.get(address) ?? context.host, master, documents, context);
+  await master.upgrader.uploadProxyConfig(input, context.log);
 }
 
 /** Returns what is wrong with the new pod. It has no readiness probe, so it shows as ready between two crashes. */

@@ -8,20 +8,16 @@ import type { StepOf } from '../../../model/step.js';
 import { isRewritten } from '../../../plan/rollout/reconfigure.js';
 import { parseDuration } from '../../../util/duration.js';
 import { findStaleCertificate, requireHealthyEtcd, watchNode } from '../../checks.js';
-import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { kubeadmInputFor } from '../../kubeadm-input.js';
+import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { changeOrRollBack, SETTLE_MS } from './health-gate.js';
 import { recordBegun, recordRolledBack, recordUpdated } from './pending-documents.js';
 import { reconfigureProxy } from './reconfigure-proxy.js';
-import { uploadConfig } from './upload-config.js';
 
-export { uploadConfig } from './upload-config.js';
-
-/** With the settling time and the way back, a change that never serves is undone within two minutes. */
-const SERVES_MS = 85_000;
-/** The host's own timer fires only after we have had the time to decide. */
-const DECIDES_MS = 15_000;
+/** Including the settling time and the rollback, a change that never serves is undone within two minutes. */
+const SERVE_TIMEOUT_MS = 85_000;
+/** Delays the host's own rollback timer, so that muster can commit or roll back first. */
+const TIMER_MARGIN_MS = 15_000;
 
 export async function reconfigure({ components }: StepOf<'reconfigure'>, context: StepContext): Promise<void> {
   const onHost = components.filter((component) => component !== 'kube-proxy');
@@ -29,7 +25,7 @@ export async function reconfigure({ components }: StepOf<'reconfigure'>, context
   if (components.includes('kube-proxy')) await reconfigureProxy(context);
 }
 
-/** Neither the change nor the way back needs the API. */
+/** Neither the change nor its rollback needs the API. */
 async function reconfigureHost(components: readonly Component[], context: StepContext): Promise<void> {
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
@@ -39,15 +35,15 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
   const isBroken = before.some((status) => !status.serving && isRewritten(status, components));
   if (withControlPlane && !isBroken) await requireHealthyEtcd(context);
 
-  const order = forHost(await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context), facts);
-  const limitMs = findLimit(order, withControlPlane);
+  const input = forHost(await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context), facts);
+  const limitMs = findLimit(input, withControlPlane);
   const begun = await recordBegun(components, context);
   await changeOrRollBack(context, {
     change: 'configuration',
     before,
     act: async () => {
       const deadline = context.clients.clock.now() + limitMs;
-      await machine.upgrader.reconfigure(order, components, limitMs + SETTLE_MS + DECIDES_MS, context.log);
+      await machine.upgrader.reconfigure(input, components, limitMs + SETTLE_MS + TIMER_MARGIN_MS, context.log);
       const checkNode = components.includes('kubelet') ? watchNode(context) : undefined;
       const { certificates = [] } = await context.assertExpectedMachine(machine);
       return {
@@ -65,19 +61,19 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
   await recordUpdated(components, context);
 }
 
-/** A master keeps its own version, also halfway through an upgrade, and any host the patches and runtime of a join. */
-function forHost(order: KubeadmInput, { apiServer }: HostFacts): KubeadmInput {
-  const { documents, cluster } = order;
+/** Keeps a master's running version, even halfway through an upgrade, and the patches and CRI socket of a join. */
+function forHost(input: KubeadmInput, { apiServer }: HostFacts): KubeadmInput {
+  const { documents, cluster } = input;
   const directory = patchesDir(documents);
   const nodeRegistration = { ...(documents.init.nodeRegistration as Document), criSocket: ownCriSocket(documents) };
   const init = { ...documents.init, nodeRegistration, ...(directory && { patches: { directory } }) };
   const version = /^v\d+\.\d+\.\d+$/.exec(apiServer?.version ?? '')?.[0] ?? cluster.version;
-  return { ...order, cluster: { ...cluster, version }, documents: { ...documents, init } };
+  return { ...input, cluster: { ...cluster, version }, documents: { ...documents, init } };
 }
 
-/** kubeadm's own timeouts lengthen the wait, for hosts that are slow. */
+/** A longer timeout in kubeadm's configuration lengthens this wait too, for slow hosts. */
 function findLimit({ documents }: KubeadmInput, withControlPlane: boolean): number {
   const timeouts = (documents.init.timeouts ?? {}) as Record<string, string | undefined>;
   const given = timeouts[withControlPlane ? 'controlPlaneComponentHealthCheck' : 'kubeletHealthCheck'];
-  return Math.max(SERVES_MS, parseDuration(given ?? '') ?? 0);
+  return Math.max(SERVE_TIMEOUT_MS, parseDuration(given ?? '') ?? 0);
 }

@@ -1,12 +1,13 @@
 import { UPGRADE_MS, type UpgradeSource } from '../../../host/upgrader.js';
 import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
+import type { InstalledImages } from '../../../model/record.js';
 import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
-import { findMasterTrouble, requireHealthyEtcd, RETURNS_MS, watchNode } from '../../checks.js';
+import { findMasterFault, requireHealthyEtcd, RESTART_TIMEOUT_MS, watchNode } from '../../checks.js';
 import { dataFolderOf } from '../../images/host-images.js';
 import type { StepContext } from '../../step-context.js';
-import { awaitServing, changeOrRollBack, explain, findCrash, requireServing, type Trouble } from './health-gate.js';
+import { awaitServing, changeOrRollBack, explain, type Fault, findCrash, requireServing } from './health-gate.js';
 
 type Upgrade = StepOf<'upgrade-control-plane' | 'upgrade-kubelet'>;
 
@@ -25,27 +26,22 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   await quotingCrashes(context, () =>
     machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log),
   );
-  const trouble = await awaitServing(context, {
+  const fault = await awaitServing(context, {
     parts: ALL_PARTS,
-    deadline: context.clients.clock.now() + RETURNS_MS,
-    also: () => findMasterTrouble(context, step.version),
+    deadline: context.clients.clock.now() + RESTART_TIMEOUT_MS,
+    also: () => findMasterFault(context, step.version),
   });
-  if (trouble) throw await failedUpgrade(trouble, context);
+  if (fault) throw await failedUpgrade(fault, context);
 
   const { identity, images } = store.record;
-  const old = images?.rootfs?.reference;
-  const replaced = images &&
-    step.rootfs !== undefined &&
-    old !== undefined &&
-    old !== step.rootfs && {
-      images: {
-        ...images,
-        rootfs: { reference: step.rootfs, version: step.version },
-        superseded: [...(images.superseded ?? []), old],
-      },
-    };
-  const fields = { identity: identity && { ...identity, version: step.version }, ...replaced };
+  const fields = { identity: identity && { ...identity, version: step.version }, images: withNewRootfs(images, step) };
   await store.change({ fields, put: [{ ...context.host, upgrading: undefined }] });
+}
+
+function withNewRootfs(images: InstalledImages | undefined, { rootfs, version }: Upgrade): InstalledImages | undefined {
+  const old = images?.rootfs?.reference;
+  if (!images || old === undefined || rootfs === undefined || rootfs === old) return images;
+  return { ...images, rootfs: { reference: rootfs, version }, superseded: [...(images.superseded ?? []), old] };
 }
 
 export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: StepContext): Promise<void> {
@@ -54,7 +50,8 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
   await context.awaitEarlierJob(machine);
   const isWorker = context.host.role === 'node';
   const before = await machine.upgrader.inspectParts();
-  // A master's control plane restarts with its kubelet. One that a killed run left without a kubelet cannot be whole.
+  // A master's control plane restarts with its kubelet, so it must be healthy first. The check is skipped if a killed
+  // run left the kubelet stopped.
   if (!isWorker && before.some(({ part, serving }) => part === 'kubelet' && serving)) {
     await requireHealthyEtcd(context);
     await requireServing(context, ALL_PARTS);
@@ -70,15 +67,15 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
       const checkNode = watchNode(context, step.version);
       return {
         parts: isWorker ? ['kubelet'] : ALL_PARTS,
-        deadline: clients.clock.now() + RETURNS_MS,
-        also: async () => (await checkNode()) ?? (isWorker ? undefined : findMasterTrouble(context)),
+        deadline: clients.clock.now() + RESTART_TIMEOUT_MS,
+        also: async () => (await checkNode()) ?? (isWorker ? undefined : findMasterFault(context)),
       };
     },
     next: advice`It has its old kubelet, and stays cordoned. Correct the cause, and run: ${muster('apply')}`,
   });
 }
 
-/** kubeadm says only that a part did not come up, and takes its log away with it, so we read that meanwhile. */
+/** kubeadm reports only that a part did not start, and its rollback deletes the log, so we read the log meanwhile. */
 async function quotingCrashes(context: StepContext, upgrade: () => Promise<void>): Promise<void> {
   const ended = new AbortController();
   const crash = findCrash(context, ended.signal).catch(() => undefined);
@@ -92,12 +89,12 @@ async function quotingCrashes(context: StepContext, upgrade: () => Promise<void>
   await crash;
 }
 
-/** kubeadm rolls back what does not start. Once it has finished, the new API server may have written to etcd. */
-async function failedUpgrade(trouble: Trouble, context: StepContext): Promise<OperatorError> {
+/** There is no rollback after kubeadm has finished, because the new API server may have written to etcd. */
+async function failedUpgrade(fault: Fault, context: StepContext): Promise<OperatorError> {
   const { name } = context.host;
   return new OperatorError({
     code: 'unconfirmed',
-    message: `After its upgrade, ${name} does not serve: ${await explain(trouble, context)}\nA control plane is never downgraded. The upgrade stops here.`,
+    message: `After its upgrade, ${name} does not serve: ${await explain(fault, context)}\nA control plane is never downgraded. The upgrade stops here.`,
     next: advice`Correct the cause, and run: ${muster('apply')}`,
   });
 }

@@ -2,8 +2,7 @@ import { parse } from 'yaml';
 import type { Document } from '../../../model/desired.js';
 import type { StepOf } from '../../../model/step.js';
 import { formatList } from '../../../util/words.js';
-import { kubeadmDocuments } from '../../images/kubeadm-documents.js';
-import { kubeadmInputFor } from '../../kubeadm-input.js';
+import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { recordPending, recordStored } from './pending-documents.js';
 
@@ -14,11 +13,11 @@ export async function uploadConfig({ components }: StepOf<'upload-config'>, cont
   const { kube } = context.clients;
   const machine = await context.connect();
   const documents = await kubeadmDocuments(context);
-  const order = await kubeadmInputFor(context.host, machine, documents, context);
+  const input = await kubeadmInputFor(context.host, machine, documents, context);
   await recordPending(context);
-  await machine.upgrader.uploadConfig(order, context.log);
+  await machine.upgrader.uploadConfig(input, context.log);
   if (components.includes('kube-proxy') && (await kube.configuration('kube-proxy', 'config.conf')) !== undefined)
-    await machine.upgrader.uploadProxyConfig(order, context.log);
+    await machine.upgrader.uploadProxyConfig(input, context.log);
 
   await context.awaitResult(API_MS, async () => {
     const stored = listFlags(
@@ -32,7 +31,7 @@ export async function uploadConfig({ components }: StepOf<'upload-config'>, cont
   await recordStored(context);
 }
 
-/** kubeadm rewrites other values in its own spelling, but keeps these. Before 1.31 it stores them as a mapping. */
+/** Only flags are compared, because kubeadm reformats other values. Before 1.31 it stores flags as a mapping. */
 function listFlags(cluster: Document): string[] {
   return ['apiServer', 'controllerManager', 'scheduler'].flatMap((section) => {
     type Args = { name: string; value: string }[] | Record<string, string>;
