@@ -125,3 +125,9 @@ describe('a backup whose process is ended', () => {
     expect(readdirSync(folder)).toEqual([`letter.${pid}.draft`]);
   });
 });
+
+it('does not call a backup damaged when it only cannot be read', async () => {
+  const error = await readBackup(folder, key).catch((thrown) => thrown);
+  expect(error.problem.message).toContain(folder);
+  expect(error.problem.message).not.toMatch(/damaged|truncated/);
+});

@@ -83,3 +83,10 @@ describe('the checks', () => {
     expect(planUpgrade(OLD)).toMatchObject({ steps: [], blocked: [] });
   });
 });
+
+it("states the outage of a resumed upgrade in which only the single master's kubelet is left", () => {
+  const plan = planUpgrade(NEW, { scenario: 'one-master', servers: { m1: NEW }, kubelets: { w1: NEW } });
+  expect(plan.steps.map(({ kind }) => kind).filter((kind) => kind.startsWith('upgrade'))).toEqual(['upgrade-kubelet']);
+  expect(plan.outage).toBeTruthy();
+  expect(renderPlan(plan, PLAIN, Infinity)).toMatch(/^! .*API/m);
+});
