@@ -8,7 +8,7 @@ import { describeCertificate } from './certificates.js';
 
 type Lookup = (key: string) => string[];
 
-const ARCHITECTURES: Readonly<Record<string, string>> = { x86_64: 'amd64', aarch64: 'arm64' };
+const OCI_ARCHITECTURES: Readonly<Record<string, string>> = { x86_64: 'amd64', aarch64: 'arm64' };
 
 /** Parses what `facts.sh` printed. It ran between `asked` and `answered`, by our clock. */
 export function parseFacts(
@@ -50,6 +50,7 @@ export function parseFacts(
       ...pairs('certificate').map(([path, der]) => describeCertificate(path, Buffer.from(der, 'base64'))),
       ...pairs('kubeconfig').map(([path, pem]) => describeCertificate(path, Buffer.from(pem, 'base64'))),
     ],
+    marks: Object.fromEntries(all('mark').map((text) => [text.split(' ', 1)[0] ?? '', text.replace(/^\S+ */, '')])),
     lockedBy: parseHolder(all('lock')[0]),
     joinFacts: lines.has('cpus') ? { ...parseJoinFacts(all), hasImages: lines.has('images') } : undefined,
   };
@@ -71,7 +72,7 @@ function parseBalancer(all: Lookup): Balancer | undefined {
 
 function architectureOf(all: Lookup): string {
   const [machine = ''] = all('architecture');
-  return ARCHITECTURES[machine] ?? machine;
+  return OCI_ARCHITECTURES[machine] ?? machine;
 }
 
 function parseJoinFacts(all: Lookup): JoinFacts {
@@ -79,6 +80,7 @@ function parseJoinFacts(all: Lookup): JoinFacts {
     kubeadm: all('kubeadm')[0],
     kubelet: all('kubelet')[0],
     criSocket: all('cri-socket')[0],
+    commands: all('command'),
     listeningPorts: all('port').map((hex) => Number.parseInt(hex, 16)),
     swapOn: all('swap').length > 0,
     architecture: architectureOf(all),

@@ -4,6 +4,7 @@ import type { HostFacts } from '../model/host-facts.js';
 import { etcdDataDir } from '../model/kubeadm.js';
 import { type LockHolder, parseHolder } from '../model/lock-holder.js';
 import type { Login } from '../model/login.js';
+import { PACKAGES } from '../model/packages.js';
 import type { ClusterIdentity, HostRecord } from '../model/record.js';
 import type { Shell } from '../model/shell.js';
 import type { UsedFolder, WipeScope } from '../model/wipe.js';
@@ -15,14 +16,17 @@ import { parseFacts } from './facts.js';
 import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
+import { ReleaseInstaller } from './release/installer.js';
 import { Runtime } from './runtime.js';
 import { Upgrader } from './upgrader.js';
+import { Uploads } from './uploads.js';
 
 /** Longer than kubeadm's own timeouts, so that kubeadm fails first and reports the cause. */
 export const JOIN_MS = 900_000;
 export const WIPE_MS = 300_000;
 const INSPECT_MS = 20_000;
-const WIPE_SCRIPTS = ['folders', 'wipe-files', 'wipe-kubeconfigs', 'wipe-network', 'wipe-software', 'wipe'];
+const WIPE_SCRIPTS = ['undo', 'folders', 'wipe-files', 'wipe-kubeconfigs', 'wipe-network', 'wipe-software', 'wipe'];
+const KNOWN_COMMANDS = [...Object.keys(PACKAGES), 'containerd', 'crio', 'dockerd', 'runc', 'crictl', 'kubectl'];
 
 export interface WipeOptions {
   readonly scope: Required<WipeScope>;
@@ -36,6 +40,8 @@ export interface WipeOptions {
 /** A host that we are logged in to. */
 export class Machine {
   readonly installer: Installer;
+  readonly uploads: Uploads;
+  readonly releases: ReleaseInstaller;
   readonly upgrader: Upgrader;
   readonly certificates: Certificates;
   readonly etcd: LocalEtcd;
@@ -45,6 +51,8 @@ export class Machine {
   constructor(readonly shell: Shell) {
     this.runner = new Runner(shell);
     this.installer = new Installer(this.runner);
+    this.uploads = new Uploads(this.runner);
+    this.releases = new ReleaseInstaller(this.runner);
     this.upgrader = new Upgrader(this.runner, shell);
     this.certificates = new Certificates(this.runner, shell);
     this.etcd = new LocalEtcd(this.runner);
@@ -70,6 +78,7 @@ export class Machine {
       etcd_dir: etcdDataDir(documents),
       with_join_facts: withJoinFacts,
       names: names.join(' '),
+      commands: KNOWN_COMMANDS,
     };
     const output = await this.runner.run('Inspection', script(['facts'], values), { timeoutMs: INSPECT_MS });
     return parseFacts(output, { localAddress: this.shell.localAddress, asked, answered: Date.now() });

@@ -8,9 +8,9 @@ import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { findLastError } from './last-error.js';
 import { probeParts } from './parts.js';
 
-/** How a host gets the programs of the new version: by the operator's command, or from a rootfs that was uploaded. */
+/** How a host gets the programs of the new version: by the operator's command, or from a folder that they were uploaded to. */
 export type UpgradeSource = { readonly version: string } & Readonly<
-  { kind: 'prepared'; installCommand: string } | { kind: 'image'; folder: string }
+  { kind: 'prepared'; installCommand: string } | { kind: 'uploaded'; folder: string }
 >;
 
 export const UPGRADE_MS = 1_800_000;
@@ -106,9 +106,9 @@ function valuesOf(source: UpgradeSource): ScriptVariables {
   const { version } = source;
   switch (source.kind) {
     case 'prepared':
-      return { version, rootfs: '', install_command: source.installCommand };
-    case 'image':
-      return { version, rootfs: source.folder, install_command: '' };
+      return { version, folder: '', install_command: source.installCommand };
+    case 'uploaded':
+      return { version, folder: source.folder, install_command: '' };
   }
 }
 

@@ -31,6 +31,8 @@ export interface HostFacts {
   /** What its /etc/hosts makes of the names that we asked about. */
   readonly resolves?: Readonly<Record<string, string>>;
   readonly certificates?: readonly Certificate[];
+  /** What muster has set up there and is still intact, by the name and the value that a script gave to `mark`. */
+  readonly marks?: Readonly<Record<string, string>>;
   /** The run that holds the lock on this host. */
   readonly lockedBy?: LockHolder;
   /** Read only on hosts that are about to join. */
@@ -49,6 +51,8 @@ export interface JoinFacts {
   readonly kubeadm?: string;
   readonly kubelet?: string;
   readonly criSocket?: string;
+  /** Which of the commands that muster could install, or must not get in the way of, it has. */
+  readonly commands?: readonly string[];
   readonly listeningPorts: readonly number[];
   readonly swapOn: boolean;
   /** We have begun to install a cluster image on it. */

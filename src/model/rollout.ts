@@ -16,8 +16,9 @@ export interface SettingChange {
 
 /** The steps that change a host in place. */
 export type RolloutAction = Readonly<
-  | { kind: 'upgrade-control-plane'; version: string; isFirst: boolean; rootfs?: string }
-  | { kind: 'upgrade-kubelet'; version: string; rootfs?: string }
+  // The new programs come from the `rootfs` image, were `uploaded` as release files, or else from installCommand.
+  | { kind: 'upgrade-control-plane'; version: string; isFirst: boolean; rootfs?: string; uploaded?: true }
+  | { kind: 'upgrade-kubelet'; version: string; rootfs?: string; uploaded?: true }
   | { kind: 'upload-config'; components: readonly Component[]; changes?: readonly SettingChange[] }
   | { kind: 'reconfigure'; components: readonly Component[]; changes?: readonly SettingChange[] }
   | {

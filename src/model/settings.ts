@@ -9,6 +9,32 @@ export const POD_DELETION_POLICIES = [
 
 export type PodDeletionPolicy = (typeof POD_DELETION_POLICIES)[number];
 
+const install = z
+  .object({
+    /** `v1.34.3`. */
+    kubernetes: z.string(),
+    /** Only those that the Clusterfile names, without a leading `v`. */
+    versions: z
+      .partialRecord(z.enum(['containerd', 'runc', 'cniPlugins', 'crictl']), z.string())
+      .readonly()
+      .optional(),
+    /** `https://HOST/PATH` is asked for as `MIRROR/HOST/PATH`. It has no final slash. */
+    mirror: z.string().optional(),
+  })
+  .readonly();
+
+export type InstallSettings = z.infer<typeof install>;
+
+const registry = z
+  .object({
+    mirrors: z.array(z.string()).readonly(),
+    /** The text of the PEM file that the Clusterfile names. */
+    ca: z.string().optional(),
+  })
+  .readonly();
+
+export type Registries = Readonly<Record<string, z.infer<typeof registry>>>;
+
 /**
  * The settings as the program uses and stores them. Their type, their defaults and the check of a stored record all
  * come from this schema. How they are written in a Clusterfile is in clusterfile/read/settings.ts.
@@ -47,6 +73,8 @@ export const settingsSchema = z
       .object({ maxUnavailable: z.number().default(1), installCommand: z.string().default('') })
       .readonly()
       .prefault({}),
+    install: install.optional(),
+    registries: z.record(z.string(), registry).readonly().optional(),
   })
   .readonly();
 

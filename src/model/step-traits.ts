@@ -67,6 +67,11 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'image-commands': { machine: 'recorded' },
   application: { machine: 'recorded' },
 
+  // Stock hosts
+  'install-release': { machine: 'observed' },
+  'upload-release': { machine: 'recorded' },
+  'configure-registries': { machine: 'observed' },
+
   // Rollouts
   'upgrade-control-plane': { machine: 'recorded', api: 'restart' },
   'upgrade-kubelet': { machine: 'recorded', api: 'restart' },

@@ -1,7 +1,9 @@
 import type { Text } from './advice.js';
 import type { Fence } from './observed.js';
+import type { PackagedCommand } from './packages.js';
 import type { Problem } from './problem.js';
 import type { ForceReason, NodeRole, Phase, Restore } from './record.js';
+import type { Program } from './release.js';
 import type { RolloutAction } from './rollout.js';
 import type { WipeScope } from './wipe.js';
 import type { Impact, Named } from './workload.js';
@@ -45,6 +47,15 @@ export type StepAction = Readonly<
   | { kind: 'install'; images: readonly string[]; runsHooks: boolean }
   | { kind: 'image-commands'; images: readonly string[]; runs: readonly string[] }
   | { kind: 'application'; images: readonly string[]; reference: string }
+  // `programs` are those that nobody else has installed, and `packages` the commands that it lacks.
+  | ({
+      kind: 'install-release';
+      version: string;
+      programs: readonly Program[];
+      packages: readonly PackagedCommand[];
+    } & Joining)
+  | { kind: 'upload-release'; programs: readonly Program[] }
+  | { kind: 'configure-registries' }
   | RolloutAction
   | { kind: 'restore-upload'; restore: Restore }
   | { kind: 'stop-control-plane'; restore: Restore }

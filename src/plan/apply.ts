@@ -12,12 +12,14 @@ import { addRolloutSteps, mayRestoreApi } from './rollout/plan.js';
 import { listIneffectiveSettings } from './safety/fixed-settings.js';
 import { guardedPlan } from './safety/gate.js';
 import { installedApplications } from './software/image-steps.js';
+import { listOtherVersions } from './software/release.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
 export function planApply(input: PlanInput): Plan {
   if (mayRestoreApi(input, matchHosts(input))) return planApiRepair(input);
   return guardedPlan(input, { skips: [] }, (builder, inventory) => {
     for (const warning of listIneffectiveSettings(input)) builder.warn(warning);
+    for (const warning of listOtherVersions(input, inventory)) builder.warn(warning);
     addMembershipSteps(input, inventory, builder);
     const waitsFor = builder.hasSteps ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
     if (waitsFor === undefined) return addRolloutSteps(input, inventory, builder);

@@ -10,8 +10,11 @@ import { formatHealthyVoters } from './safety/quorum.js';
 /** The steps that one must follow. It is not read until the plan is finished, so a list in it may still grow. */
 export type Dependencies = readonly (PendingStep | undefined | Dependencies)[];
 
+/** A step, without the host that it is for. */
+export type HostWork = StepAction & Pick<Step, 'detail' | 'notes' | 'pointOfNoReturn'>;
+
 export interface PendingStep {
-  readonly body: StepAction & StepTarget & Pick<Step, 'detail' | 'notes' | 'pointOfNoReturn'>;
+  readonly body: HostWork & StepTarget;
   readonly after: Dependencies;
 }
 

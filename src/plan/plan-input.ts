@@ -21,8 +21,9 @@ export function apiEndpoint({ desired, record, images }: PlanInput): ApiEndpoint
 }
 
 /** What a host gets that joins now. */
-export function currentSoftware({ desired, images }: PlanInput): SoftwareSource {
-  return softwareSourceOf(desired, images?.current.rootfs);
+export function currentSoftware({ desired, record, images }: PlanInput): SoftwareSource {
+  const source = softwareSourceOf(desired, images?.current.rootfs);
+  return source.kind === 'release' && record.identity ? { ...source, version: record.identity.version } : source;
 }
 
 /** What the Clusterfile asks for, which may take an upgrade. */

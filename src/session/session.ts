@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { Downloads } from '../download/downloads.js';
 import type { RegistryOptions } from '../image/registry/options.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunHeader } from '../model/event.js';
@@ -8,6 +9,7 @@ import type { Clients } from '../observe/clients.js';
 import type { SshTargets } from '../observe/ssh-targets.js';
 import { decodeClusterCopy } from '../state/cluster-copy-format.js';
 import type { ClusterFolder } from '../state/folder.js';
+import { once } from '../util/once.js';
 import { type ConnectionOptions, openConnections } from './connections.js';
 import { ClusterCopy, type Trust } from './coordination/cluster-copy.js';
 import { Coordinator } from './coordination/coordinator.js';
@@ -28,6 +30,8 @@ export interface Session {
   /** Saves an encrypted backup of etcd in the cluster's state folder, and returns its path. */
   readonly saveSnapshot: () => Promise<string>;
   readonly images: LazyImageStore;
+  /** Loaded only when something is downloaded. */
+  readonly downloads: () => Promise<Downloads>;
   readonly coordinator: Coordinator;
 }
 
@@ -105,8 +109,18 @@ export async function openSession(
   }
   const saveSnapshot = async (): Promise<string> => folder.saveSnapshot(await takeBackup(clients, record()));
   const images = new LazyImageStore({ ...registries, cacheFolder: folder.imageCache });
+  const downloads = once(() => openDownloads(folder, desired, registries));
   const { parallel } = connection;
-  return { desired, store, targets, clients, coordinator, images, parallel, saveSnapshot, abandon, close };
+  return { desired, store, targets, clients, coordinator, images, downloads, parallel, saveSnapshot, abandon, close };
+}
+
+export async function openDownloads(
+  folder: ClusterFolder,
+  { settings }: DesiredCluster,
+  { caFile }: RegistryOptions = {},
+): Promise<Downloads> {
+  const module = await import('../download/downloads.js');
+  return new module.Downloads({ cacheFolder: folder.downloadCache, mirror: settings.install?.mirror, caFile });
 }
 
 async function openRecordStore(

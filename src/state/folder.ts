@@ -33,6 +33,7 @@ export class ClusterFolder {
   readonly path: string;
   /** Shared by all clusters. No cluster's name can start with a dot. */
   readonly imageCache: string;
+  readonly downloadCache: string;
   private cipher?: Cipher;
 
   constructor(
@@ -41,6 +42,7 @@ export class ClusterFolder {
   ) {
     this.path = join(home.path, name);
     this.imageCache = join(home.path, '.images');
+    this.downloadCache = join(home.path, '.downloads');
   }
 
   async readRecord(): Promise<ClusterRecord | undefined> {

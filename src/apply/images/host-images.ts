@@ -6,6 +6,7 @@ import { imageEnv } from '../../image/render/env.js';
 import type { UnpackedImage } from '../../image/store.js';
 import type { Hook, ImageProgress, Variables } from '../../model/image.js';
 import type { StepContext } from '../step-context.js';
+import { progressBar } from '../transfer.js';
 
 /** Where sealos puts a cluster's images, and where their scripts expect to be. */
 export function dataFolderOf(cluster: string): string {
@@ -93,10 +94,4 @@ function unpack(references: readonly string[], architecture: string, context: St
   const show = ({ phase, reference, doneBytes, totalBytes }: ImageProgress): void =>
     context.progress(`${phase} ${progressBar(doneBytes, totalBytes)} ${reference}`);
   return context.session.images.unpack(references, architecture, show);
-}
-
-/** Moves in steps of 5%, because every change of the text is written to the journal. */
-function progressBar(done: number, total: number): string {
-  const filled = Math.min(Math.floor((20 * done) / Math.max(total, 1)), 20);
-  return `[${'#'.repeat(filled).padEnd(20, '-')}] ${filled * 5}% of ${Math.ceil(total / 1e6)} MB`;
 }

@@ -25,6 +25,8 @@ import { reconfigure } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
 import { upgradeControlPlane, upgradeKubelet } from './rollout/upgrade.js';
 import { uploadConfig } from './rollout/upload-config.js';
+import { installRelease, uploadRelease } from './stock/install.js';
+import { configureRegistries } from './stock/registries.js';
 
 /** Each step checks again that it is safe, records its intent, acts, and reads the result back. Each may be repeated. */
 export function runStep(step: Step, context: StepContext): Promise<void> {
@@ -83,6 +85,12 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return runImageCommands(step, context);
     case 'application':
       return installApplication(step, context);
+    case 'install-release':
+      return installRelease(step, context);
+    case 'upload-release':
+      return uploadRelease(step, context);
+    case 'configure-registries':
+      return configureRegistries(context);
     case 'upgrade-control-plane':
       return upgradeControlPlane(step, context);
     case 'upgrade-kubelet':

@@ -67,6 +67,7 @@ function readSecret(field: SecretField, ssh: Located<SshFields>, report: Diagnos
   return ssh.value[key] ? { [field]: ssh.value[key] } : undefined;
 }
 
-function resolvePath(path: string, clusterfilePath: string): string {
+/** A relative path starts from the Clusterfile's folder. */
+export function resolvePath(path: string, clusterfilePath: string): string {
   return /^~(\/|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(dirname(clusterfilePath), path);
 }

@@ -6,6 +6,7 @@ import { readShape } from '../yaml/read-shape.js';
 import { anything, boolean, choice, format, integer, list, record, text } from '../yaml/shape.js';
 import type { Tree } from '../yaml/tree.js';
 import { imageReference } from './cluster-shape.js';
+import { installShape, readInstall, readRegistries, registriesShape } from './install.js';
 
 /** Node's timers overflow at 24.8 days, and then fire at once. */
 const LONGEST_WAIT_MS = 24 * 86_400_000;
@@ -32,13 +33,21 @@ export const settingsShape = record(
     nodeDownVolumeDrivers: list(text),
     failover: record({ enabled: boolean, period: duration, maxUnhealthy: integer(0), powerOffCommand: text }, strict),
     upgrade: record({ maxUnavailable: integer(1), installCommand: text }, strict),
+    install: installShape,
+    registries: registriesShape,
   },
   strict,
 );
 
-export function readSettings(document: Tree | undefined, report: Diagnostics): Settings {
-  const fields = document && readShape(settingsShape, document, 'Settings', report);
-  const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...plain } = fields ?? {};
+/** `kubernetesVersion` is the one that ClusterConfiguration gives. */
+export function readSettings(
+  document: Tree | undefined,
+  kubernetesVersion: string | undefined,
+  report: Diagnostics,
+): Settings {
+  const fields = (document && readShape(settingsShape, document, 'Settings', report)) ?? {};
+  const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...rest } = fields;
+  const { install, registries, ...plain } = rest;
   const { timeout: timeoutMs = DEFAULT_SETTINGS.drain.timeoutMs, ...drain } = drainFields ?? {};
   const { period: periodMs = DEFAULT_SETTINGS.failover.periodMs, ...failover } = failoverFields ?? {};
   return {
@@ -48,5 +57,7 @@ export function readSettings(document: Tree | undefined, report: Diagnostics): S
     drain: { ...DEFAULT_SETTINGS.drain, ...drain, timeoutMs },
     failover: { ...DEFAULT_SETTINGS.failover, ...failover, periodMs },
     upgrade: { ...DEFAULT_SETTINGS.upgrade, ...upgrade },
+    ...(install && { install: readInstall(install, kubernetesVersion, report) }),
+    ...(registries && { registries: readRegistries(registries, report) }),
   };
 }

@@ -79,11 +79,18 @@ awk 'FNR == 1 { done = inside = 0 }
 echo "lock $(lock_holder)"
 [ ! -s "$BALANCER/running" ] || echo "balancer $(< "$BALANCER/running")"
 
+for file in "$MARKS"/*; do
+  sums=$(tail -n +2 "$file")
+  [ -n "$sums" ] && ! sha256sum --check --status <<< "$sums" 2> /dev/null || echo "mark ${file##*/} $(head -n 1 "$file")"
+done
+
 if [ -n "$with_join_facts" ]; then
   [ ! -e "$IMAGES/software" ] || echo 'images'
   ! has kubeadm || echo "kubeadm $(kubeadm version -o short 2> /dev/null)" &
   ! has kubelet || echo "kubelet $(kubelet --version 2> /dev/null | cut -d' ' -f2)" &
   wait
+  for name in "${commands[@]}"; do ! has "$name" || echo "command $name"; done
+  [ ! -x /opt/cni/bin/loopback ] || echo 'command cni-plugins'
   echo "cri-socket $(cri_socket)"
   cat /proc/net/tcp /proc/net/tcp6 2> /dev/null | awk '$4 == "0A" { sub(".*:", "", $2); print "port", $2 }'
   awk 'NR == 2 { print "swap", $1 }' /proc/swaps 2> /dev/null

@@ -1,14 +1,15 @@
 # shellcheck shell=bash disable=SC2154
-# Jobs that change a joined host in place. Given: version, config, and for an upgrade install_command or rootfs.
+# Jobs that change a joined host in place. Given: version, config, and for an upgrade install_command or the
+# folder with the new programs.
 
 version_of() { if [ "$1" = kubeadm ]; then kubeadm version -o short; else kubelet --version | cut -d' ' -f2; fi; }
 
 install_component() {
   [ "$(version_of "$1")" != "$version" ] || return 0
   [ ! -e "$ROLLBACK/$1-$version" ] || mv -f "$ROLLBACK/$1-$version" "$(kubelet_path)" || return
-  if [ -n "$rootfs" ]; then
+  if [ -n "$folder" ]; then
     local program
-    for program in "$@"; do install "$rootfs/bin/$program" "$(command -v "$program" || echo "/usr/bin/$program")" || return; done
+    for program in "$@"; do install "$folder/$program" "$(command -v "$program" || echo "/usr/bin/$program")" || return; done
   else
     (export MUSTER_VERSION=$version MUSTER_COMPONENT=$1 && bash <(printf '%s\n' "$install_command")) ||
       fail 'upgrade.installCommand failed.'

@@ -40,3 +40,23 @@ put_spared_back() {
   done < <(inventory_paths)
   rm -rf --one-file-system "$SET_ASIDE"
 }
+
+# Docker and nerdctl keep their containers and images in namespaces of their own.
+runtime_has_other_users() {
+  local namespace
+  [ -e "$MARKS/containerd" ] || return 1
+  for namespace in $(timeout 10 ctr namespaces list --quiet 2> /dev/null | grep -vx k8s.io); do
+    [ -z "$(ctr -n "$namespace" containers list -q && ctr -n "$namespace" images list -q)" ] || return 0
+  done
+  return 1
+}
+
+# Takes back what muster itself installed and set up.
+undo_setup() {
+  if runtime_has_other_users; then
+    echo 'Kept: containerd and its other containers or images'
+    undo_all 'runtime folder'
+  else
+    undo_all
+  fi
+}

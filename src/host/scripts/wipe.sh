@@ -79,7 +79,7 @@ left=$(leftovers)
 [ -z "$left" ] || fail "Left on the host: ${left//$'\n'/; }"
 delete_subfolders
 
-[ -n "$keeps_software" ] || uninstall_software || exit
+[ -n "$keeps_software" ] || { uninstall_software && undo_setup; } || exit
 for file in "${unknown[@]}"; do [ -z "$(find "$file" ! -type d -print -quit 2> /dev/null)" ] || printf 'Kept: %q\n' "$file"; done
 rm -rf "$JOIN_MARKER" "$INVENTORY" "$COPIED" "${JOIN_MARKER%/*}/rebuild"
 rmdir "${JOIN_MARKER%/*}" 2> /dev/null

@@ -2,6 +2,7 @@ import type { WorkingHost } from '../inventory/match-hosts.js';
 import type { Projection } from '../membership/projection.js';
 import { repairApiAddress, repairBalancer } from './endpoint.js';
 import { addMissingPatches, repairRegistryAddress } from './images.js';
+import { repairRegistries } from './registries.js';
 
 /** Compares one host that stays with what it should be, and adds the steps that repair it. */
 export type DriftRule = (host: WorkingHost, projection: Projection) => void;
@@ -9,7 +10,7 @@ export type DriftRule = (host: WorkingHost, projection: Projection) => void;
 /** To add a rule, write it in this folder and list it here. */
 const DRIFT_RULES = {
   /** Planned before any host joins or leaves. */
-  before: [repairRegistryAddress],
+  before: [repairRegistryAddress, repairRegistries],
   /** Planned against the cluster that the joins and removals leave. */
   after: [repairBalancer, repairApiAddress, addMissingPatches],
 } satisfies Record<string, DriftRule[]>;

@@ -7,7 +7,8 @@ import { minorOf } from '../../model/version.js';
 import type { Dependencies, PlanBuilder } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
 import { type Inventory, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
-import type { PlanInput } from '../plan-input.js';
+import { addPreparationSteps } from '../membership/prepare.js';
+import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkExpiry } from '../safety/outage.js';
@@ -69,6 +70,10 @@ function addRestoreSteps(
       const steps = new ImageSteps(builder, images.current);
       last = [steps.install(own, true, [steps.fillRegistry(own, nodeAddress, 'fill and start it', true)])];
       registry = { domain: '', ...registry, address: seed.address, target: nodeAddress };
+    }
+    if (seed.facts.kubernetesFiles.length === 0) {
+      const join = { reason: own.reason, role: 'master', nodeAddress, version: header.version } as const;
+      last = addPreparationSteps({ kind: 'join', entry: seed, join }, own, { builder, input }, last);
     }
     const sent = builder.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
     const stops = others
@@ -150,12 +155,11 @@ function checkBackup({ record }: PlanInput, header: BackupHeader): Problem | und
   return { code: 'other-cluster', message, next: 'Use a backup of this cluster.' };
 }
 
-function checkSeed(
-  { name, facts }: MatchedHost,
-  header: BackupHeader,
-  { images, record }: PlanInput,
-): Problem | undefined {
-  const version = facts?.apiServer?.version ?? facts?.joinFacts?.kubeadm ?? images?.current.rootfs?.version;
+function checkSeed({ name, facts }: MatchedHost, header: BackupHeader, input: PlanInput): Problem | undefined {
+  const { record } = input;
+  const source = currentSoftware(input);
+  const brought = source.kind === 'prepared' ? undefined : source.version;
+  const version = facts?.apiServer?.version ?? facts?.joinFacts?.kubeadm ?? brought;
   if (version === undefined)
     return { code: 'not-prepared', message: `${name} has no kubeadm.`, next: `Install that of ${header.version}.` };
   if ([version, record.identity?.version ?? version].every((each) => minorOf(each) === minorOf(header.version)))

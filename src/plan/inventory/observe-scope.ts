@@ -1,6 +1,7 @@
 import { ENDPOINT_NAME } from '../../model/kubeadm.js';
 import type { ObserveScope } from '../../model/observed.js';
 import { isInScope } from '../../model/plan-request.js';
+import { softwareSourceOf } from '../../model/software-source.js';
 import type { PlanInput } from '../plan-input.js';
 import { matchHosts } from './match-hosts.js';
 import { wantedHosts } from './wanted-hosts.js';
@@ -34,7 +35,7 @@ function mayUpgrade({ desired, record: { identity, images }, request }: Omit<Pla
   if (!identity || request.kind !== 'clusterfile') return false;
   return images?.rootfs
     ? !desired.images.includes(images.rootfs.reference)
-    : (desired.kubernetesVersion ?? identity.version) !== identity.version;
+    : (softwareSourceOf(desired, undefined).version ?? identity.version) !== identity.version;
 }
 
 /** The Nodes of the hosts that may go without a drain. Only watching a lease tells whether its kubelet still runs. */

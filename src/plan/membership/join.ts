@@ -8,6 +8,7 @@ import { stepTarget } from '../inventory/match-hosts.js';
 import { NO_MASTER } from '../safety/cluster-guards.js';
 import { planWipe } from '../safety/wipe-scope.js';
 import type { JoiningChange, MembershipChange } from './check-changes.js';
+import { addPreparationSteps } from './prepare.js';
 import type { Projection } from './projection.js';
 
 /** Adds joins: masters one at a time, and workers side by side. */
@@ -39,7 +40,7 @@ export class JoinSteps {
     if (refusal) return builder.block(entry.address, refusal);
 
     const target = stepTarget({ ...entry, role: join.role }, join.reason);
-    const prepared = images.beforeJoin(entry, target, after);
+    const prepared = addPreparationSteps(change, target, this.projection, images.beforeJoin(entry, target, after));
     const step =
       join.role === 'master' ? this.addMaster(change, target, prepared) : this.addWorker(change, target, prepared);
     images.afterJoin(target, step);

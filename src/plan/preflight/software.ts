@@ -1,11 +1,13 @@
 import type { JoinFacts } from '../../model/host-facts.js';
 import { ownCriSocket } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
+import { isArchitecture, type ProgramName } from '../../model/release.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { needsSoftware } from '../software/image-steps.js';
+import { isTheirs, unsupportedArchitecture } from '../software/release.js';
 import { isSupportedSkew } from '../software/version-skew.js';
 
 /** Whether the host has what kubeadm needs in order to join a cluster of this `version`. */
@@ -17,17 +19,23 @@ export function* checkSoftware(
 ): Iterable<Problem> {
   const { name } = entry;
   const { kubeadm: documents } = input.desired;
-  // A host that gets the rootfs image is judged by what that brings, and its hooks turn swap off.
+  // A host is checked as it will be once it has the software that muster brings.
   const source = currentSoftware(input);
-  const brought = source.kind === 'image' && needsSoftware(entry) ? source.version : undefined;
-  const { kubeadm, kubelet } = brought === undefined ? joinFacts : { kubeadm: brought, kubelet: brought };
-  const runtime = brought ?? joinFacts.criSocket ?? ownCriSocket(documents);
+  const brings = (program: ProgramName): boolean =>
+    source.kind === 'release' ? !isTheirs(program, entry, input) : source.kind === 'image' && needsSoftware(entry);
+  const { kubeadm, kubelet } = brings('kubelet') ? { kubeadm: source.version, kubelet: source.version } : joinFacts;
+  const runtime = brings('containerd') || (joinFacts.criSocket ?? ownCriSocket(documents));
+  if (source.kind === 'release' && !isArchitecture(joinFacts.architecture))
+    yield unsupportedArchitecture(name, joinFacts.architecture);
   const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
   if (missing.some(Boolean)) {
     yield {
       code: kubeadm && kubelet ? 'no-runtime' : 'not-prepared',
       message: `${name} is not prepared: it has ${formatList(missing.flatMap((part) => (part ? `no ${part}` : [])))}.`,
-      next: 'Install and start what is missing, or name a rootfs image in spec.image.',
+      next:
+        source.kind === 'release'
+          ? 'muster never takes over what somebody else has installed. Complete and start that, or uninstall it.'
+          : 'To have muster install them, set install.kubernetes in Settings. Or install and start them yourself.',
     };
   }
 
@@ -49,7 +57,11 @@ export function* checkSoftware(
     yield { code: 'version', message, next: install };
   }
 
-  if (joinFacts.swapOn && brought === undefined && documents.kubelet.failSwapOn !== false) {
+  if (
+    joinFacts.swapOn &&
+    !(source.kind === 'image' && needsSoftware(entry)) &&
+    documents.kubelet.failSwapOn !== false
+  ) {
     const next =
       'Turn it off there (swapoff -a, and /etc/fstab), or set failSwapOn: false in the KubeletConfiguration.';
     yield { code: 'swap', message: `${name} has swap on, so its kubelet would not start.`, next };

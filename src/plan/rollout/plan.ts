@@ -14,7 +14,8 @@ import { needsControlPlane, needsKubelet, Upgrade } from './upgrade.js';
 
 /** A new configuration alone, whatever the Clusterfile says of the version. */
 export function planReconfiguration(input: PlanInput): Plan {
-  const desired = { ...input.desired, kubernetesVersion: undefined };
+  const settings = { ...input.desired.settings, install: undefined };
+  const desired = { ...input.desired, kubernetesVersion: undefined, settings };
   return guardedPlan(input, { skips: ['teammate-hosts', 'mass-removal'] }, (builder, inventory) =>
     addRolloutSteps({ ...input, desired, images: undefined }, inventory, builder),
   );

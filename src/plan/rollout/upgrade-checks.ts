@@ -4,6 +4,7 @@ import { compareVersions, minorOf } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
+import { hasOurKubernetes } from '../software/release.js';
 import { isSupportedSkew } from '../software/version-skew.js';
 
 /** Before this, etcd 3.5 could bring removed members back when it becomes 3.6, as it does with Kubernetes 1.34. */
@@ -46,6 +47,11 @@ export function checkUpgrade(target: string, hosts: readonly MatchedHost[], inpu
   if (source.kind === 'prepared' && source.installCommand === '') {
     const message = `The Clusterfile says Kubernetes ${target}, but not how a host gets that version's kubeadm and kubelet.`;
     return { code: 'no-install-command', message, next: 'Set upgrade.installCommand in Settings.' };
+  }
+  const theirs = hosts.filter((entry) => entry.access === 'logged-in' && !hasOurKubernetes(entry));
+  if (source.kind === 'release' && !observed.assumed && theirs.length > 0 && !desired.settings.upgrade.installCommand) {
+    const message = `muster did not install the kubelet of ${formatList(theirs.map(({ name }) => name))}, and so does not replace it.`;
+    return { code: 'no-install-command', message, next: 'Set upgrade.installCommand in Settings, for those hosts.' };
   }
   return undefined;
 }

@@ -1,9 +1,12 @@
+import { KUBERNETES_PROGRAMS, kubernetesPrograms } from '../../model/release.js';
 import type { SoftwareSource } from '../../model/software-source.js';
 import type { StepTarget } from '../../model/step.js';
+import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { ImageSteps } from '../software/image-steps.js';
+import { hasOurKubernetes } from '../software/release.js';
 import { planDrained, planRolling } from './rolling.js';
 
 export function needsControlPlane({ recorded, facts }: MatchedHost, target: string): boolean {
@@ -24,6 +27,7 @@ export function needsKubelet({ recorded, node }: MatchedHost, target: string): b
 export class Upgrade {
   private readonly source: SoftwareSource;
   private readonly images: ImageSteps;
+  private readonly releaseUploads = new Map<MatchedHost, PendingStep>();
 
   constructor(
     private readonly builder: PlanBuilder,
@@ -38,8 +42,7 @@ export class Upgrade {
 
   /** Returns what comes after it. */
   plan(hosts: readonly MatchedHost[], after: Dependencies): Dependencies {
-    const { input, builder, version, source } = this;
-    const rootfs = source.kind === 'image' ? source.reference : undefined;
+    const { input, builder, version } = this;
     const masters = hosts.filter(isMaster);
     const pending = masters.filter((entry) => needsControlPlane(entry, version) || input.images?.next);
     // A master that an earlier run began goes first.
@@ -60,7 +63,7 @@ export class Upgrade {
       planHost: (entry, before) => {
         const isFirst = entry === first && pending.length === masters.length;
         const detail = `kubeadm upgrade ${isFirst ? 'apply' : 'node'}`;
-        const body = { kind: 'upgrade-control-plane', version, rootfs, isFirst, detail } as const;
+        const body = { kind: 'upgrade-control-plane', version, ...this.supply(entry), isFirst, detail } as const;
         return builder.add({ ...body, ...this.stepTarget(entry), ...(entry === first && why) }, [
           before,
           this.upload(entry),
@@ -78,7 +81,7 @@ export class Upgrade {
           work: {
             kind: 'upgrade-kubelet',
             version,
-            rootfs,
+            ...this.supply(entry),
             ...target,
             detail: '',
             ...(!first && entry === due[0] && why),
@@ -92,13 +95,29 @@ export class Upgrade {
     switch (this.source.kind) {
       case 'prepared':
         return `ClusterConfiguration's kubernetesVersion asks for ${this.version}`;
+      case 'release':
+        return `install.kubernetes in Settings asks for ${this.version}`;
       case 'image':
         return `the image ${this.source.reference} in spec.image has ${this.version}`;
     }
   }
 
+  /** Where the host gets the new programs. With neither field, it runs `upgrade.installCommand`. */
+  private supply(entry: MatchedHost): { rootfs?: string; uploaded?: true } {
+    if (this.source.kind === 'image') return { rootfs: this.source.reference };
+    const isOurs = hasOurKubernetes(entry) || this.input.observed.assumed;
+    return this.source.kind === 'release' && isOurs ? { uploaded: true } : {};
+  }
+
   private upload(entry: MatchedHost): PendingStep | undefined {
-    return this.source.kind === 'image' ? this.images.upload(this.stepTarget(entry)) : undefined;
+    const { rootfs, uploaded } = this.supply(entry);
+    const target = this.stepTarget(entry);
+    if (!uploaded) return rootfs === undefined ? undefined : this.images.upload(target);
+    const body = { kind: 'upload-release', programs: kubernetesPrograms(this.version), ...target } as const;
+    const step =
+      this.releaseUploads.get(entry) ?? this.builder.add({ ...body, detail: formatList(KUBERNETES_PROGRAMS) });
+    this.releaseUploads.set(entry, step);
+    return step;
   }
 
   private fillRegistry(hosts: readonly MatchedHost[]): PendingStep | undefined {

@@ -33,6 +33,17 @@ export function checkMassRemoval({ request, record }: PlanInput, { entries }: In
   }));
 }
 
+export function checkSoftwareSource({ desired, images }: PlanInput, { entries }: Inventory): Blocked[] {
+  const rootfs = images?.next ?? images?.current.rootfs;
+  if (!rootfs || !desired.settings.install) return [];
+  return entries.slice(0, 1).map(({ address }) => ({
+    host: address,
+    code: 'two-software-sources',
+    message: `Both install in Settings and the image ${rootfs.reference} say where the hosts get Kubernetes.`,
+    next: 'Keep one of them. A cluster that has a rootfs image cannot change to install.',
+  }));
+}
+
 function isUnlisted({ wanted, recorded }: MatchedHost): boolean {
   return !wanted && recorded?.phase === 'joined';
 }

@@ -8,7 +8,7 @@ import {
   checkUnfinishedRecovery,
   checkUnfinishedRestore,
 } from './cluster-guards.js';
-import { checkMassRemoval, checkTeammateHosts } from './file-guards.js';
+import { checkMassRemoval, checkSoftwareSource, checkTeammateHosts } from './file-guards.js';
 import { checkFixedSettings } from './fixed-settings.js';
 import { withOutage } from './outage.js';
 
@@ -23,6 +23,7 @@ const GUARDS = {
   'teammate-hosts': checkTeammateHosts,
   'mass-removal': checkMassRemoval,
   'fixed-settings': checkFixedSettings,
+  'software-source': checkSoftwareSource,
 } satisfies Record<string, Guard>;
 
 export type GuardName = keyof typeof GUARDS;
@@ -36,7 +37,12 @@ export const CLUSTER_GUARDS: readonly GuardName[] = [
 ];
 
 /** These distrust the Clusterfile as a whole. A command that names its own hosts does not apply the file, and skips them. */
-export const FILE_GUARDS: readonly GuardName[] = ['teammate-hosts', 'mass-removal', 'fixed-settings'];
+export const FILE_GUARDS: readonly GuardName[] = [
+  'teammate-hosts',
+  'mass-removal',
+  'fixed-settings',
+  'software-source',
+];
 
 /** The only way to make a plan. Every guard applies to it, except those that the planner `skips` by name. */
 export function guardedPlan(

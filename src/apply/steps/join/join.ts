@@ -32,7 +32,8 @@ export async function join(step: Join, context: StepContext): Promise<void> {
 
   if (step.kind === 'init') await recordClusterIdentity(step, await context.assertExpectedMachine(machine), context);
   await confirmJoin(machine, context);
-  if (wasBegun && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
+  // The masters may have changed since that earlier kubeadm was started.
+  if (isFinished && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
 }
 
 async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {
@@ -43,10 +44,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   if (hasMember && identity) await requireEtcdCanGrow(step, context);
 
   const facts = await machine.inspect(desired.kubeadm, true);
-  if (facts.kubernetesFiles.length > 0) {
-    const message = `${step.name} is no longer blank: it has ${facts.kubernetesFiles[0]}.`;
-    throw new Refusal({ code: 'other-cluster', message, next: advice`See what it has become with: ${muster('plan')}` });
-  }
+  if (facts.kubernetesFiles[0] !== undefined) throw noLongerBlank(step.name, facts.kubernetesFiles[0]);
   const balancer = step.kind === 'join' && step.masters.length > 0 ? step.masters : undefined;
   const host = {
     address: step.host,
@@ -89,6 +87,11 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     const hasFailed = error instanceof OperatorError && error.problem.code === 'command-failed';
     throw hasFailed ? await rollBackAfter(error, context) : error;
   }
+}
+
+export function noLongerBlank(name: string, file: string): Refusal {
+  const message = `${name} is no longer blank: it has ${file}.`;
+  return new Refusal({ code: 'other-cluster', message, next: advice`See what it has become with: ${muster('plan')}` });
 }
 
 async function requireEtcdCanGrow({ name }: Join, context: StepContext): Promise<void> {

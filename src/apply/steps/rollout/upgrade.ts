@@ -1,4 +1,5 @@
 import { UPGRADE_MS, type UpgradeSource } from '../../../host/upgrader.js';
+import { UPLOAD_FOLDER } from '../../../host/uploads.js';
 import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { InstalledImages } from '../../../model/record.js';
@@ -73,6 +74,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     },
     next: advice`It has its old kubelet, and stays cordoned. Correct the cause, and run: ${muster('apply')}`,
   });
+  if (step.uploaded) await machine.uploads.clear();
 }
 
 /** kubeadm reports only that a part did not start, and its rollback deletes the log, so we read the log meanwhile. */
@@ -99,7 +101,8 @@ async function failedUpgrade(fault: Fault, context: StepContext): Promise<Operat
   });
 }
 
-function upgradeSourceOf({ version, rootfs }: Upgrade, { session: { desired } }: StepContext): UpgradeSource {
-  if (rootfs !== undefined) return { kind: 'image', version, folder: `${dataFolderOf(desired.name)}/rootfs` };
+function upgradeSourceOf({ version, rootfs, uploaded }: Upgrade, { session: { desired } }: StepContext): UpgradeSource {
+  if (rootfs !== undefined) return { kind: 'uploaded', version, folder: `${dataFolderOf(desired.name)}/rootfs/bin` };
+  if (uploaded) return { kind: 'uploaded', version, folder: UPLOAD_FOLDER };
   return { kind: 'prepared', version, installCommand: desired.settings.upgrade.installCommand };
 }

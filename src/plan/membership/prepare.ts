@@ -1,0 +1,26 @@
+import type { StepTarget } from '../../model/step.js';
+import type { Dependencies, HostWork } from '../builder.js';
+import { planRegistries } from '../drift/registries.js';
+import type { PlanInput } from '../plan-input.js';
+import { planInstall } from '../software/release.js';
+import type { JoiningChange } from './check-changes.js';
+import type { Projection } from './projection.js';
+
+/** One thing that a host needs before it joins, or nothing if this host does not need it. */
+type Preparation = (change: JoiningChange, input: PlanInput) => HostWork | undefined;
+
+/** They run in this order on each host, and side by side on different hosts. */
+const PREPARATIONS: readonly Preparation[] = [planInstall, (_, input) => planRegistries(undefined, input)];
+
+/** Returns what the join must follow. */
+export function addPreparationSteps(
+  change: JoiningChange,
+  target: StepTarget,
+  { builder, input }: Pick<Projection, 'builder' | 'input'>,
+  after: Dependencies,
+): Dependencies {
+  return PREPARATIONS.reduce((last, prepare) => {
+    const work = prepare(change, input);
+    return work ? [builder.add({ ...work, ...target }, last)] : last;
+  }, after);
+}
