@@ -45,7 +45,7 @@ export interface CommandGroup {
 export function defineCommand<Usage extends string, Set extends Flags>(
   definition: CommandDefinition<Usage, Set>,
 ): CommandDefinition {
-  return definition as unknown as CommandDefinition;
+  return definition;
 }
 
 /** `node replace`, of `node replace <host>`. */

@@ -8,8 +8,8 @@ export const EXIT = { done: 0, failed: 1, changes: 2, blocked: 3, interrupted: 1
 
 export type Exit = keyof typeof EXIT;
 
-/** How a dry run ends. Trouble that it only reports is no failure, unless the operator asks for the detail. */
-export function exitOfDryRun({ steps, blocked }: Plan, detailed = false): Exit {
+/** A dry run exits with 0 whatever its plan says, unless `--detailed-exitcode` is given. */
+export function dryRunExit({ steps, blocked }: Plan, detailed = false): Exit {
   if (!detailed) return 'done';
   if (blocked.length > 0) return 'blocked';
   return steps.length > 0 ? 'changes' : 'done';

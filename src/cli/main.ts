@@ -1,6 +1,6 @@
 import { buildProgram } from './parse/program.js';
 
-// A reader that has gone, as after `| head`, must not stop a run halfway.
+// A closed pipe or terminal, as after `| head`, must not stop a run halfway.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
 // With either of these set, the yaml library prints all that it reads, passwords included. It has no option to stop that.

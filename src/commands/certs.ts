@@ -18,7 +18,7 @@ export async function renewCerts(context: CommandContext): Promise<CommandResult
 export async function addAltNames(context: CommandContext, names: readonly string[]): Promise<CommandResult> {
   const { record, desired: file } = context.cluster;
   const altNames = [...new Set([...(record.altNames ?? []), ...names])];
-  // What the file has gained since it was last applied is not this command's to roll out.
+  // Edits to the file since it was last applied are left for apply to roll out.
   const desired = effectiveConfig({ ...(record.applied ?? file), hosts: file.hosts }, { ...record, altNames });
   const seen = await observeCluster(context, OBSERVE_ONLY, { desired });
   const input = await withRolloutFacts(seen, context.session, 'due');

@@ -26,7 +26,7 @@ export async function confirmAndRun(
   const consents = plan.steps.length > 0 ? await operator.confirm(plan) : [];
   await session.coordinator.prepareFor(plan, input.observed);
   await saveIfChanged(session.store, input.learned);
-  // A request that was refused outright leaves no mark. Its file may be the wrong one.
+  // A refused request is not recorded, because its Clusterfile may be the wrong one.
   if (!isRefused(plan)) await commit?.();
   return {
     plan,

@@ -14,11 +14,11 @@ export interface LoadedCluster {
   readonly desired: DesiredCluster;
   /** The absolute path of the Clusterfile, unless `desired` is from the record because that could not be read. */
   readonly file?: string;
-  /** What is wrong in the file, though not so wrong that it cannot be used. */
+  /** Faults in the file that do not stop it from being used. */
   readonly warnings: readonly string[];
 }
 
-/** All that a command may use. It has no terminal and no file system, so a test can stand where the operator does. */
+/** All that a command may use. The terminal and the files are interfaces, so the simulation can run the real commands. */
 export interface CommandContext {
   readonly cluster: LoadedCluster;
   readonly session: Session;
@@ -26,7 +26,7 @@ export interface CommandContext {
   readonly files: ClusterfileAccess;
   /** Who runs it: `user@machine`, and the ID of their state folder. */
   readonly author: Omit<Author, 'at'>;
-  /** False in a dry run, and for a command that only looks. */
+  /** False in a dry run, and for a read-only command. */
   readonly mayChange: boolean;
   readonly flags: SharedFlags;
   /** Reads the secrets that a Clusterfile refers to. */
@@ -34,7 +34,7 @@ export interface CommandContext {
 }
 
 /** The flags that shape the plan of any command. */
-export interface SharedFlags {
+interface SharedFlags {
   readonly acceptNewHostKey?: readonly string[];
   readonly drainTimeout?: number;
   readonly deleteLocalData?: boolean;
@@ -47,7 +47,7 @@ export interface Operator extends Pick<GatherOptions, 'acceptsKey' | 'asksLogin'
   showPlan(plan: Plan): void;
   /** Returns what they have confirmed beyond the plan itself. Throws a refusal if they do not agree to it. */
   confirm(plan: Plan): Promise<readonly Consent[]>;
-  /** Follows a run, and may stop it. */
+  /** Shows a run's progress, and may interrupt it. */
   supervise(plan: Plan, run: (control: RunHooks) => Promise<RunOutcome>): Promise<RunOutcome>;
   say(text: Text): void;
   warn(text: Text): void;

@@ -9,7 +9,7 @@ import { formatList } from '../util/words.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
-import { addressesOf, addressOf } from './resolve-host.js';
+import { resolveHost, resolveHosts } from './resolve-host.js';
 
 export async function recoverQuorum(
   context: CommandContext,
@@ -17,8 +17,8 @@ export async function recoverQuorum(
   deadHosts: readonly string[],
 ): Promise<CommandResult> {
   const { cluster } = context;
-  const from = addressOf(survivor, cluster);
-  const dead = addressesOf(deadHosts, cluster);
+  const from = resolveHost(survivor, cluster);
+  const dead = resolveHosts(deadHosts, cluster);
   const wrong = dead.find((address) => address === from || cluster.record.hosts.get(address)?.role !== 'master');
   if (wrong !== undefined) {
     const message = `${wrong} is ${wrong === from ? 'named as both the survivor and dead' : 'not a master'}.`;
@@ -54,7 +54,7 @@ export async function restoreBackup(context: CommandContext, backup: Backup): Pr
     { kind: 'hosts', hosts: masters },
     { adjustScope: (scope) => ({ ...scope, joining: new Set(masters), workloads: false }) },
   );
-  // A restore that was cut short keeps its token, by which the hosts know what they have set aside for it.
+  // An interrupted restore keeps its token, which names the data that the hosts have set aside for it.
   const token = restore && restore.phase !== 'reconciled' ? restore.token : `restore-${randomBytes(6).toString('hex')}`;
   const plan = planRestore(input, backup.header, { backup: backup.hash, token });
   return confirmAndRun(context, { input, plan, backup });

@@ -37,13 +37,13 @@ export async function removeNodes(
     recordRemoval(context, leaving, {
       applied: withoutAddresses(cluster.record.applied ?? cluster.desired, leaving),
       change: (text, path) => withoutHosts(text, path, leaving),
-      said: `took out ${formatList(leaving)}`,
+      description: `took out ${formatList(leaving)}`,
     });
   const fileEdit = listed.length > 0 ? `take out ${formatList(listed)}` : undefined;
   return confirmAndRun(context, { input, plan: { ...plan, fileEdit }, commit });
 }
 
-/** What is not on record can only be an etcd member with no Node, such as one that a failed join left. */
+/** A host that is not on record can be removed only if it is an etcd member with no Node, such as one that a failed join left. */
 async function removeOrphans(context: CommandContext, hosts: readonly string[]): Promise<CommandResult> {
   const { cluster } = context;
   const input = await observeCluster(context, OBSERVE_ONLY);

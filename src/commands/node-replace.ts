@@ -10,7 +10,7 @@ import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 import { recordRemoval } from './record-removal.js';
-import { addressOf } from './resolve-host.js';
+import { resolveHost } from './resolve-host.js';
 
 /** Puts the machine at `endpoint` in the place of a host, in the cluster and in the Clusterfile. */
 export async function replaceNode(
@@ -20,7 +20,7 @@ export async function replaceNode(
   force = false,
 ): Promise<CommandResult> {
   const { cluster, files } = context;
-  const leaving = addressOf(host, cluster);
+  const leaving = resolveHost(host, cluster);
   const arriving = parseEndpoint(endpoint)?.address;
   if (arriving === undefined) throw unusable(`${endpoint} is not an address.`, 'Give --with ADDRESS or ADDRESS:PORT.');
   if (arriving === leaving) {
@@ -28,7 +28,7 @@ export async function replaceNode(
     throw unusable(`${host} is at ${arriving} already.`, next);
   }
 
-  // The new host is described by the edited file itself. Were it not listed, the next apply would remove it again.
+  // The file must be editable: if it did not list the new host, the next apply would remove that host again.
   const { file } = cluster;
   if (file === undefined)
     throw unusable(
@@ -51,13 +51,13 @@ export async function replaceNode(
   };
   const input = await observeCluster(context, request, { desired });
   const plan = planMembership(input);
-  const said = `${arriving} has the place of ${leaving}`;
-  // The file's other edits have not been applied by this.
+  const description = `${arriving} has taken the place of ${leaving}`;
+  // Only the hosts count as applied. Other edits to the file are left for apply.
   const applied = { ...(cluster.record.applied ?? desired), hosts: desired.hosts };
   return confirmAndRun(context, {
     input,
     plan: isRefused(plan) ? plan : { ...plan, fileEdit: `put ${arriving} in the place of ${leaving}` },
-    commit: () => recordRemoval(context, [leaving], { applied, change, said }),
+    commit: () => recordRemoval(context, [leaving], { applied, change, description }),
   });
 }
 

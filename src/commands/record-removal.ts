@@ -7,17 +7,17 @@ import { withHostsListed } from '../plan/inventory/wanted-hosts.js';
 import { formatList } from '../util/words.js';
 import type { ClusterfileAccess, CommandContext } from './context.js';
 
-export interface ClusterfileEdit {
+interface ClusterfileEdit {
   /** The Clusterfile as it will read. */
   readonly applied: DesiredCluster;
   readonly change: (text: string, path: string) => string;
-  /** What the operator is told of it. */
-  readonly said: string;
+  /** The edit in words, for the operator. */
+  readonly description: string;
 }
 
 /**
- * Puts on record that these hosts are to go, and edits the Clusterfile to match. The record comes first: a file that
- * still lists them, because we could not edit it or were killed, is then blocked for them instead of obeyed.
+ * Records that these hosts are being removed, and edits the Clusterfile to match. The record is written first: if the
+ * edit fails or the run is killed, the next apply refuses the hosts that are still listed, and does not join them again.
  */
 export async function recordRemoval(
   { session: { store }, cluster, operator, files }: CommandContext,
@@ -44,7 +44,7 @@ export async function recordRemoval(
       fields: { withdrawn: withdrawn(cluster.file) },
       put: after === before ? [] : hosts.map((host) => ({ ...host, fileEdit })),
     });
-    if (after !== before) operator.say(`Edited ${cluster.file}: ${edit.said}.`);
+    if (after !== before) operator.say(`Edited ${cluster.file}: ${edit.description}.`);
   } catch (error) {
     operator.warn(
       `${messageOf(error)} Take ${formatList(addresses)} out of it yourself: until then, apply is blocked for that entry.`,
@@ -52,7 +52,7 @@ export async function recordRemoval(
   }
 }
 
-/** The reverse, for hosts whose removal is called off. */
+/** Reverses `recordRemoval`, for hosts whose removal is cancelled. */
 export async function undoRemoval(
   { cluster, session: { store }, operator, files }: CommandContext,
   hosts: readonly HostRecord[],
@@ -70,7 +70,10 @@ export async function undoRemoval(
       continue;
     if (fileEdit && (await undoEdit(fileEdit, files)))
       operator.say(`Edited ${fileEdit.path}: ${address} is back in it.`);
-    else operator.warn(`Put ${address} back in the Clusterfile as a ${role}, or the next apply removes ${name} again.`);
+    else
+      operator.warn(
+        `Put ${address} back in the Clusterfile with the role ${role}, or the next apply removes ${name} again.`,
+      );
   }
 }
 

@@ -7,7 +7,7 @@ import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 import { undoRemoval } from './record-removal.js';
-import { addressOf, findAddress, unknownHost } from './resolve-host.js';
+import { findAddress, resolveHost, unknownHost } from './resolve-host.js';
 
 export async function abortRemovals(context: CommandContext): Promise<CommandResult> {
   const input = await observeCluster(context, OBSERVE_ONLY);
@@ -23,7 +23,7 @@ export async function abortRemovals(context: CommandContext): Promise<CommandRes
 }
 
 export async function cleanUpNode(context: CommandContext, host: string): Promise<CommandResult> {
-  const address = addressOf(host, context.cluster);
+  const address = resolveHost(host, context.cluster);
   const input = await observeCluster(context, { kind: 'hosts', hosts: [address] });
   return confirmAndRun(context, { input, plan: planCleanup(input, address) });
 }

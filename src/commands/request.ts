@@ -1,7 +1,7 @@
 import type { PlanRequest } from '../model/plan-request.js';
 import type { PlanInput } from '../plan/plan-input.js';
 import type { CommandContext, LoadedCluster } from './context.js';
-import { addressesOf } from './resolve-host.js';
+import { resolveHosts } from './resolve-host.js';
 
 export interface ApplyFlags {
   readonly forceRemove?: readonly string[];
@@ -14,8 +14,8 @@ export interface ApplyFlags {
 export function applyRequest(cluster: LoadedCluster, flags: ApplyFlags): PlanRequest {
   return {
     kind: 'clusterfile',
-    force: addressesOf(flags.forceRemove ?? [], cluster),
-    rejoin: addressesOf(flags.rejoin ?? [], cluster),
+    force: resolveHosts(flags.forceRemove ?? [], cluster),
+    rejoin: resolveHosts(flags.rejoin ?? [], cluster),
     allowMassRemoval: flags.allowMassRemoval,
     upToDate: flags.upToDate,
   };
@@ -33,7 +33,7 @@ export function withSharedFlags(
     deleteLocalData: flags.deleteLocalData ?? deleteLocalData,
   };
   // A host that the command takes out of the file is still on record.
-  const accepted = addressesOf(flags.acceptNewHostKey ?? [], { ...cluster, desired });
+  const accepted = resolveHosts(flags.acceptNewHostKey ?? [], { ...cluster, desired });
   return {
     desired: { ...desired, settings: { ...desired.settings, drain } },
     request: {

@@ -19,7 +19,7 @@ export interface HostCertificates {
   }[];
 }
 
-/** Of each host: what is due or stale, or else the one that expires first. */
+/** For each host, shows the certificates that are due or stale, and the one that expires first. */
 export function renderCertificates(
   report: { readonly hosts: readonly HostCertificates[]; readonly next?: Text },
   paint: Paint,
@@ -33,7 +33,7 @@ export function renderCertificates(
     const width = widest(shown.map((each) => each.name));
     const rows = shown.map((each) => {
       const left = each.remainingMs > 0 ? `${formatDuration(each.remainingMs)} left` : 'expired';
-      const restart = each.stale ? paint.yellow('  not the one on disk') : '';
+      const restart = each.stale ? paint.yellow('  served, but a newer one is on disk') : '';
       return `    ${each.name.padEnd(width)}  ${each.expires.slice(0, 10)}  ${each.due ? paint.red(left) : left}${restart}`;
     });
     return [heading + pluralise(certificates.length, 'certificate'), ...rows].join('\n');

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { formatCommand, partsOf, type Text } from '../model/advice.js';
 
-/** Text after a lead, wrapped between words and with its later lines under its first. A command is never broken. */
+/** Puts `text` after `lead`, and wraps it between words with a hanging indent. A command is never broken. */
 export function wrapHanging(lead: string, text: Text, width: number): string {
   const indent = ' '.repeat(Math.min(lengthOf(lead), Math.floor(width / 3)));
   const lines: string[] = [];

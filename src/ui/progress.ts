@@ -5,7 +5,7 @@ import { formatDuration } from '../util/duration.js';
 import { renderProblem, renderWarning } from './problems.js';
 import type { Paint, Terminal } from './terminal.js';
 
-const MOST_RUNNING_SHOWN = 6;
+const MAX_RUNNING_SHOWN = 6;
 /** Without a spinner, a step prints at most one line of progress in this time. */
 const QUIET_MS = 5000;
 
@@ -96,7 +96,7 @@ export class Progress {
     if (!this.spinner) return;
     if (this.running.size === 0) return this.close();
     const lines = [...this.running.values()]
-      .slice(0, MOST_RUNNING_SHOWN)
+      .slice(0, MAX_RUNNING_SHOWN)
       .map(({ latest }) => describeActivity(this.terminal.prepare(latest), this.terminal.width - 3));
     const more = this.running.size - lines.length;
     this.spinner.text = [...lines, ...(more > 0 ? [`and ${more} more`] : [])].join('\n  ');
@@ -107,8 +107,8 @@ export class Progress {
 
 /** Where the width is limited it is one line, and the text is cut before the deadline is. */
 function describeActivity(event: Activity, width = Infinity): string {
-  if (event.event === 'step-started') return titleOf(event).slice(0, width);
-  const text = `${titleOf(event)}: ${width === Infinity ? event.text : event.text.split('\n', 1)[0]}`;
+  if (event.event === 'step-started') return formatStepLabel(event).slice(0, width);
+  const text = `${formatStepLabel(event)}: ${width === Infinity ? event.text : event.text.split('\n', 1)[0]}`;
   const limit = event.deadline ? ` (gives up in ${formatTimeLeft(event.deadline)})` : '';
   return text.slice(0, width - limit.length) + limit;
 }
@@ -117,19 +117,19 @@ function formatTimeLeft(deadline: string): string {
   return formatDuration(Math.ceil((Date.parse(deadline) - Date.now()) / 1000) * 1000);
 }
 
-export function markOf(outcome: Outcome | undefined, paint: Paint): string {
+export function outcomeMark(outcome: Outcome | undefined, paint: Paint): string {
   const marks = { done: paint.green('✓'), failed: paint.red('✗'), blocked: paint.yellow('✗'), skipped: paint.dim('·') };
   return outcome ? marks[outcome] : paint.yellow('?');
 }
 
-export function titleOf({ id, kind, name }: StepLabel): string {
+export function formatStepLabel({ id, kind, name }: StepLabel): string {
   return `${id} ${kind} ${name}`;
 }
 
 function renderEvent(event: RunEvent, paint: Paint, width: number): string {
   switch (event.event) {
     case 'step-started':
-      return `→ ${titleOf(event)}`;
+      return `→ ${formatStepLabel(event)}`;
     case 'progress':
       return `  ${describeActivity(event)}`;
     case 'log':
@@ -145,7 +145,7 @@ function renderEvent(event: RunEvent, paint: Paint, width: number): string {
         failed: `failed after ${took}`,
         blocked: `blocked after ${took}`,
       }[outcome];
-      const line = `${markOf(outcome, paint)} ${titleOf(event)}  ${paint.dim(result)}`;
+      const line = `${outcomeMark(outcome, paint)} ${formatStepLabel(event)}  ${paint.dim(result)}`;
       return problem ? `${line}\n${renderProblem(problem, paint, width)}` : line;
     }
   }

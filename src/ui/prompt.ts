@@ -13,8 +13,8 @@ export async function ask(terminal: Terminal, question: string): Promise<string>
 
 /** What is typed is not shown. */
 export async function askSecret(terminal: Terminal, question: string): Promise<string> {
-  const unseen = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const lines = createInterface({ input: process.stdin, output: unseen, terminal: true });
+  const discard = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const lines = createInterface({ input: process.stdin, output: discard, terminal: true });
   process.stderr.write(`${terminal.prepare(question)} `);
   const answer = await answerFrom(lines, '');
   process.stderr.write('\n');

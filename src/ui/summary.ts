@@ -6,7 +6,7 @@ import { formatDuration } from '../util/duration.js';
 import { formatList } from '../util/words.js';
 import { wrapHanging } from './layout.js';
 import { renderBlocked } from './problems.js';
-import { titleOf } from './progress.js';
+import { formatStepLabel } from './progress.js';
 import type { Paint } from './terminal.js';
 
 export interface FailedStep extends StepLabel {
@@ -42,7 +42,7 @@ export function renderSummary(
   width: number,
 ): string {
   const took = formatDuration(durationMs);
-  const where = `at ${failures.length === 1 ? 'step' : 'steps'} ${formatList(failures.map(titleOf), 3)}`;
+  const where = `at ${failures.length === 1 ? 'step' : 'steps'} ${formatList(failures.map(formatStepLabel), 3)}`;
   const next = failures.every(({ problem }) => RETRYABLE.includes(problem?.code))
     ? 'Once the cause is fixed, the same command finishes the job.'
     : 'The cause and what to do are printed above.';

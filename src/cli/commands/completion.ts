@@ -1,7 +1,7 @@
 import { OperatorError } from '../../model/problem.js';
 import { defineCommand } from '../command.js';
 
-/** Each only hands the words to `muster __complete`, so that a script never falls behind the program. */
+/** Each script only calls `muster __complete`, so an installed one stays correct after an update. */
 const SCRIPTS = new Map([
   [
     'bash',

@@ -1,5 +1,5 @@
 import { defineCommand } from '../command.js';
-import { text, toggle } from '../parse/flag.js';
+import { booleanFlag, stringFlag } from '../parse/flag.js';
 import { applyFlags, consentFlags, drainFlags, fileFlags, registryFlags, sshFlags } from '../parse/shared-flags.js';
 
 export const planCommand = defineCommand({
@@ -7,8 +7,8 @@ export const planCommand = defineCommand({
   summary: 'show what apply would do, and change no host',
   flags: {
     ...fileFlags,
-    offline: toggle('--offline', 'compare the file with the record, and contact nothing'),
-    out: { ...text('--out <path>', 'save the plan, for apply to run exactly that'), conflicts: 'offline' },
+    offline: booleanFlag('--offline', 'compare the file with the record, and contact nothing'),
+    out: { ...stringFlag('--out <path>', 'save the plan, for apply to run exactly that'), conflicts: 'offline' },
     detailedExitcode: consentFlags.detailedExitcode,
     ...applyFlags,
     ...drainFlags,

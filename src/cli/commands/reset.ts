@@ -1,12 +1,12 @@
 import { defineCommand } from '../command.js';
 import { changeCluster } from '../open/with-cluster.js';
-import { toggle } from '../parse/flag.js';
+import { booleanFlag } from '../parse/flag.js';
 import { changeFlags } from '../parse/shared-flags.js';
 
 export const resetCommand = defineCommand({
   usage: 'reset',
   summary: 'take the whole cluster down, and wipe every host',
-  flags: { force: toggle('--force', 'the same as --yes'), ...changeFlags },
+  flags: { force: booleanFlag('--force', 'the same as --yes'), ...changeFlags },
   examples: ['reset -c staging'],
   extraArgumentHint: 'A cluster is named with -c.',
   async run({ options, ...invocation }) {

@@ -1,5 +1,5 @@
 import { defineCommand } from '../command.js';
-import { readCluster } from '../open/with-cluster.js';
+import { withReadOnlyCluster } from '../open/with-cluster.js';
 import { observeFlags } from '../parse/shared-flags.js';
 
 export const statusCommand = defineCommand({
@@ -13,7 +13,7 @@ export const statusCommand = defineCommand({
       import('../../commands/status.js'),
       import('../../ui/status.js'),
     ]);
-    return readCluster(invocation, async (context) => {
+    return withReadOnlyCluster(invocation, async (context) => {
       const status = await readStatus(context, await context.folder.readLockHolder());
       invocation.terminal.show(status, renderStatus);
       return 'done';

@@ -1,13 +1,13 @@
 import { defineCommand } from '../command.js';
-import { duration, toggle } from '../parse/flag.js';
+import { booleanFlag, durationFlag } from '../parse/flag.js';
 import { observeFlags } from '../parse/shared-flags.js';
 
 export const watchCommand = defineCommand({
   usage: 'watch',
   summary: 'apply the pod deletion policy and failover, until stopped',
   flags: {
-    once: toggle('--once', 'observe and act once'),
-    interval: duration('--interval <duration>', 'the pause between rounds (default: 5s)'),
+    once: booleanFlag('--once', 'observe and act once'),
+    interval: durationFlag('--interval <duration>', 'the pause between rounds (default: 5s)'),
     ...observeFlags,
   },
   examples: ['watch --json', 'watch --once'],

@@ -11,9 +11,9 @@ import { clusterFromFile } from '../open/find-cluster.js';
 import type { OpenCluster } from '../open/open-cluster.js';
 import { loadPlan, requireFresh, requireSameFile } from '../open/saved-plan.js';
 import { changeCluster } from '../open/with-cluster.js';
-import { type ApplyOptions, type ConsentOptions, DEFAULT_FILE } from '../parse/shared-flags.js';
+import { type ApplyCommandOptions, type ConsentOptions, DEFAULT_FILE } from '../parse/shared-flags.js';
 
-export async function runApply(given: Invocation<ApplyOptions>): Promise<Exit> {
+export async function runApply(given: Invocation<ApplyCommandOptions>): Promise<Exit> {
   const [path] = given.args;
   const { saved, invocation } =
     path === undefined ? { saved: undefined, invocation: given } : await loadPlan(given, path);
@@ -44,7 +44,7 @@ export async function runApply(given: Invocation<ApplyOptions>): Promise<Exit> {
   return runApply(given);
 }
 
-/** Without a terminal, the refusal has named the command. */
+/** Without a terminal nothing is asked: the refusal already advises `muster import`. */
 async function wantsImport({ terminal, options }: Invocation<ConsentOptions>, master: string): Promise<boolean> {
   if (!terminal.canPrompt || options.yes || options.dryRun) return false;
   return confirm(

@@ -9,12 +9,12 @@ import type { NodeRole } from '../../model/record.js';
 import { groupBy } from '../../util/group.js';
 import type { Invocation } from '../command.js';
 import type { HostOptions, NewClusterOptions } from '../commands/sealos/flags.js';
-import { connectionOf } from '../open/open-cluster.js';
+import { connectionOptions } from '../open/open-cluster.js';
 import type { SshOptions } from '../parse/shared-flags.js';
 
 export const DEFAULT_NAME = 'default';
 
-export function hostsInFlags({ masters = [], nodes = [] }: HostOptions): { endpoint: string; role: NodeRole }[] {
+function hostsInFlags({ masters = [], nodes = [] }: HostOptions): { endpoint: string; role: NodeRole }[] {
   const named = (role: NodeRole, lists: readonly string[]): { endpoint: string; role: NodeRole }[] =>
     (lists.length > 0 ? parseHostList(lists.join(',')) : []).map((endpoint) => ({ endpoint, role }));
   return [...named('master', masters), ...named('node', nodes)];
@@ -27,13 +27,13 @@ export function requireHosts(options: HostOptions): ReturnType<typeof hostsInFla
 }
 
 /** A Clusterfile from the flags of `run` or `gen`. */
-export async function clusterfileOfFlags(
+export async function clusterfileFromFlags(
   { args: images, options }: Invocation<NewClusterOptions>,
   login: Login,
 ): Promise<string> {
   const hosts = hostsInFlags(options);
   if (!hosts.some(({ role }) => role === 'master')) {
-    const message = 'No master is named, and muster never takes that to mean this machine.';
+    const message = 'No master is named. Unlike sealos, muster does not default to this machine.';
     throw new OperatorError({ code: 'bad-input', message, next: 'Give --masters.' });
   }
   const spec = {
@@ -52,13 +52,13 @@ export function joinDocuments(texts: readonly string[]): string {
   return texts.map((text) => `${text.trimEnd()}\n`).join('---\n');
 }
 
-/** A password from the command line goes into the record, sealed, and not into a file that muster writes unasked. */
+/** A password from the command line is stored encrypted in the record, and never in a Clusterfile that muster generates for itself. */
 export function withoutSecrets({ user, port, keyPath }: Login): Login {
   return Object.fromEntries(Object.entries({ user, port, keyPath }).filter(([, value]) => value !== undefined));
 }
 
-export function withHostsOfFlags(text: string, path: string, options: HostOptions & SshOptions): string {
-  const login = withoutSecrets(connectionOf(options).login);
+export function withHostsFromFlags(text: string, path: string, options: HostOptions & SshOptions): string {
+  const login = withoutSecrets(connectionOptions(options).login);
   const own = Object.keys(login).length > 0 ? login : undefined;
   return [...groupBy(hostsInFlags(options), ({ role }) => role)].reduce(
     (edited, [role, hosts]) =>

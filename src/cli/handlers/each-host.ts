@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { parseHostList } from '../../clusterfile/host-list.js';
 import type { LoadedCluster } from '../../commands/context.js';
-import { addressesOf, findAddress } from '../../commands/resolve-host.js';
+import { findAddress, resolveHosts } from '../../commands/resolve-host.js';
 import { advice, muster } from '../../model/advice.js';
 import { messageOf, OperatorError } from '../../model/problem.js';
 import type { HostRecord } from '../../model/record.js';
@@ -11,17 +11,17 @@ import { formatList } from '../../util/words.js';
 import type { Invocation } from '../command.js';
 import type { TargetOptions } from '../commands/sealos/flags.js';
 import type { Exit } from '../exit.js';
-import { readCluster } from '../open/with-cluster.js';
+import { withReadOnlyCluster } from '../open/with-cluster.js';
 
 type Work = (shell: Shell, timeoutMs: number) => Promise<RunResult>;
 
 const TIMEOUT_MS = 300_000;
-/** As ssh itself exits. */
+/** The exit code of ssh when it cannot connect. */
 const NOT_REACHED = 255;
 
 /** For `exec` and `scp`: does the same on every chosen host, and reports on each as it ends. */
 export function onEachHost(invocation: Invocation<TargetOptions>, work: Work): Promise<Exit> {
-  return readCluster(invocation, async ({ cluster, session }) => {
+  return withReadOnlyCluster(invocation, async ({ cluster, session }) => {
     const hosts = chooseHosts(invocation.options, cluster);
     const limit = pLimit(session.parallel);
     const codes = await Promise.all(hosts.map((host) => limit(() => runOnHost(host, work, session, invocation))));
@@ -32,7 +32,7 @@ export function onEachHost(invocation: Invocation<TargetOptions>, work: Work): P
 function chooseHosts({ ips, roles }: TargetOptions, cluster: LoadedCluster): HostRecord[] {
   const expand = (entry: string): string[] =>
     findAddress(entry, cluster) === undefined && /^[\d.]+[-/]/.test(entry) ? parseHostList(entry) : [entry];
-  const named = ips && addressesOf(ips.flatMap(expand), cluster);
+  const named = ips && resolveHosts(ips.flatMap(expand), cluster);
   // `exec -r master shutdown -r now` would otherwise take `now` for a role, and run the rest.
   const existing = ['master', 'node', ...cluster.desired.hosts.flatMap((host) => host.roles)];
   const unknown = roles?.find((role) => !existing.includes(role));

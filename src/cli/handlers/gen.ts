@@ -6,13 +6,13 @@ import type { Invocation } from '../command.js';
 import type { NewClusterOptions } from '../commands/sealos/flags.js';
 import type { Exit } from '../exit.js';
 import { cannotWrite } from '../interact/write-error.js';
-import { connectionOf } from '../open/open-cluster.js';
+import { connectionOptions } from '../open/open-cluster.js';
 import { DEFAULT_FILE } from '../parse/shared-flags.js';
-import { clusterfileOfFlags } from './clusterfile-from-flags.js';
+import { clusterfileFromFlags } from './clusterfile-from-flags.js';
 
 export async function runGen(invocation: Invocation<NewClusterOptions & { readonly output?: string }>): Promise<Exit> {
   const { options, terminal } = invocation;
-  const text = await clusterfileOfFlags(invocation, connectionOf(options).login);
+  const text = await clusterfileFromFlags(invocation, connectionOptions(options).login);
   for (const warning of parseClusterfile(text, options.output ?? DEFAULT_FILE).warnings) terminal.warn(warning);
   if (options.output === undefined) {
     // Not through the terminal, which would replace any control character in the operator's own text.

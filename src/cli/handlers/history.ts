@@ -14,7 +14,7 @@ export async function runHistory(invocation: Invocation<HistoryOptions>): Promis
   const { options, terminal } = invocation;
   const { last = 20 } = options;
   const folder = await findFolder(invocation);
-  // The journal is matched by its own names, because the host may have left the record long ago.
+  // The host is looked up in the journal and not in the record, which it may have left long ago.
   const host = options.host === undefined ? undefined : (parseEndpoint(options.host)?.address ?? options.host);
   const all = await folder.readRuns(host === undefined ? last : Infinity);
   const runs = all

@@ -19,11 +19,11 @@ import type { Invocation } from '../command.js';
 import type { Exit } from '../exit.js';
 import { cannotWrite } from '../interact/write-error.js';
 import { setAdviceFlags } from '../open/advice-flags.js';
-import { inputsOf } from '../open/find-cluster.js';
-import { connectionOf } from '../open/open-cluster.js';
+import { clusterfileInputs } from '../open/find-cluster.js';
+import { connectionOptions } from '../open/open-cluster.js';
 import { DEFAULT_FILE, type FileOptions, type SshOptions } from '../parse/shared-flags.js';
 
-/** `apply` also imports, and then brings the values of a templated Clusterfile. */
+/** `apply` also imports, and passes on the values for a templated Clusterfile. */
 interface ImportOptions extends SshOptions, FileOptions {
   readonly from?: string;
   readonly sealos?: string;
@@ -41,7 +41,7 @@ export async function runImport(invocation: Invocation<ImportOptions>): Promise<
       ? hintsFromMaster(options.from ?? '', existing?.hosts ?? [])
       : await readSealosState(options.sealos);
 
-  const connections = await openConnections(connectionOf(options), new Map(), () => emptyRecord(''));
+  const connections = await openConnections(connectionOptions(options), new Map(), () => emptyRecord(''));
   const found = await importCluster(connections, hints).finally(() => connections.close());
   const name = options.cluster ?? existing?.name ?? hints.name ?? found.name;
   const file = existing ? existingFile(path, existing, found, name) : newFile(path, found, name);
@@ -54,7 +54,7 @@ export async function runImport(invocation: Invocation<ImportOptions>): Promise<
       `Imported ${result.cluster}, with ${pluralise(hosts.length, 'host')}. No host was changed.`,
       existing
         ? `${result.file} exists already, and was not changed.`
-        : `Wrote ${result.file}. It has no password: those are in the record, sealed.`,
+        : `Wrote ${result.file}. It has no password: those are encrypted in the record.`,
       ...result.warnings.map((warning) => `${paint.yellow('!')} ${formatText(warning)}`),
     ].join('\n'),
   );
@@ -62,7 +62,7 @@ export async function runImport(invocation: Invocation<ImportOptions>): Promise<
 }
 
 async function readWithSecrets(path: string, options: FileOptions): Promise<DesiredCluster> {
-  const { cluster } = await readClusterfile(path, inputsOf(options));
+  const { cluster } = await readClusterfile(path, clusterfileInputs(options));
   return new SecretResolver({ env: process.env, cwd: dirname(path) }).fill(cluster);
 }
 

@@ -3,12 +3,12 @@ import { planOffline } from '../../commands/plan-offline.js';
 import type { Plan } from '../../model/step.js';
 import { renderPlan } from '../../ui/plan.js';
 import type { Invocation } from '../command.js';
-import { type Exit, exitOfDryRun } from '../exit.js';
+import { dryRunExit, type Exit } from '../exit.js';
 import { clusterFromFile, type ClusterRef } from '../open/find-cluster.js';
-import { readCluster } from '../open/with-cluster.js';
-import type { ApplyOptions } from '../parse/shared-flags.js';
+import { withReadOnlyCluster } from '../open/with-cluster.js';
+import type { ApplyCommandOptions } from '../parse/shared-flags.js';
 
-type PlanOptions = ApplyOptions & { readonly offline?: boolean; readonly out?: string };
+type PlanOptions = ApplyCommandOptions & { readonly offline?: boolean; readonly out?: string };
 
 export async function runPlanCommand(invocation: Invocation<PlanOptions>): Promise<Exit> {
   const target = await clusterFromFile(invocation);
@@ -17,7 +17,7 @@ export async function runPlanCommand(invocation: Invocation<PlanOptions>): Promi
 
 async function showOnline(invocation: Invocation<PlanOptions>, target: ClusterRef): Promise<Exit> {
   const { options } = invocation;
-  // An offline plan does without these, which load the SSH and Kubernetes clients.
+  // Imported here so that an offline plan does not load the SSH and Kubernetes clients.
   const [{ planClusterfile }, { savePlan }] = await Promise.all([
     import('../../commands/apply.js'),
     import('../open/saved-plan.js'),
@@ -27,7 +27,7 @@ async function showOnline(invocation: Invocation<PlanOptions>, target: ClusterRe
     if (options.out !== undefined) await savePlan(options, context.cluster, input, plan, options.out);
     return report(invocation, context.cluster, plan);
   };
-  return readCluster(invocation, show, { target });
+  return withReadOnlyCluster(invocation, show, { target });
 }
 
 async function showOffline(invocation: Invocation<PlanOptions>, target: ClusterRef): Promise<Exit> {
@@ -39,5 +39,5 @@ async function showOffline(invocation: Invocation<PlanOptions>, target: ClusterR
 
 function report({ terminal, options }: Invocation<PlanOptions>, cluster: LoadedCluster, plan: Plan): Exit {
   terminal.show({ ...plan, warnings: [...cluster.warnings, ...plan.warnings] }, renderPlan);
-  return exitOfDryRun(plan, options.detailedExitcode);
+  return dryRunExit(plan, options.detailedExitcode);
 }

@@ -13,18 +13,18 @@ import type { Invocation } from '../command.js';
 import type { NewClusterOptions } from '../commands/sealos/flags.js';
 import type { Exit } from '../exit.js';
 import { setAdviceFlags } from '../open/advice-flags.js';
-import { connectionOf } from '../open/open-cluster.js';
+import { connectionOptions } from '../open/open-cluster.js';
 import { changeCluster } from '../open/with-cluster.js';
-import type { SessionOptions } from '../parse/shared-flags.js';
+import type { ChangeOptions } from '../parse/shared-flags.js';
 import {
-  clusterfileOfFlags,
+  clusterfileFromFlags,
   DEFAULT_NAME,
   joinDocuments,
-  withHostsOfFlags,
+  withHostsFromFlags,
   withoutSecrets,
 } from './clusterfile-from-flags.js';
 
-type RunOptions = NewClusterOptions & SessionOptions & { readonly force?: boolean };
+type RunOptions = NewClusterOptions & ChangeOptions & { readonly force?: boolean };
 
 export async function runImages(given: Invocation<RunOptions>): Promise<Exit> {
   const recorded = await recordedClusters(given.home);
@@ -41,7 +41,7 @@ export async function runImages(given: Invocation<RunOptions>): Promise<Exit> {
   return recorded.includes(cluster) && (await folder.readRecord())?.identity ? extend(invocation) : create(invocation);
 }
 
-/** Later commands need an archive too, and may be run in another folder. */
+/** An archive's path is made absolute, because later commands may be run in another folder. */
 function withAbsolutePath(image: string): string {
   const path = archivePath(image);
   return path === undefined ? image : resolve(path);
@@ -49,7 +49,7 @@ function withAbsolutePath(image: string): string {
 
 /** The Clusterfile goes in the cluster's own folder, as it does in sealos. */
 async function create(invocation: Invocation<RunOptions>): Promise<Exit> {
-  const text = await clusterfileOfFlags(invocation, withoutSecrets(connectionOf(invocation.options).login));
+  const text = await clusterfileFromFlags(invocation, withoutSecrets(connectionOptions(invocation.options).login));
   const { cluster: desired, warnings } = parseClusterfile(text, 'Clusterfile');
   const folder = new ClusterFolder(invocation.home, desired.name);
   const file = join(folder.path, 'Clusterfile');
@@ -79,7 +79,7 @@ async function extend(invocation: Invocation<RunOptions>): Promise<Exit> {
   const change = (text: string, path: string, { desired }: LoadedCluster): string => {
     const unlisted = images.filter((image) => !desired.images.map(withAbsolutePath).includes(image));
     const withNewImages = withImages(text, path, [...desired.images, ...new Set(unlisted)]);
-    const edited = withHostsOfFlags(withNewImages, path, options);
+    const edited = withHostsFromFlags(withNewImages, path, options);
     return joinDocuments([edited, ...documents.filter((more) => !edited.includes(more.trim()))]);
   };
   const env = parseEnvFlags(options.env ?? []);

@@ -4,12 +4,12 @@ import { groupBy } from '../../util/group.js';
 import { formatList, pluralise, roleWord } from '../../util/words.js';
 import type { Invocation } from '../command.js';
 import type { Exit } from '../exit.js';
-import { inputsOf } from '../open/find-cluster.js';
+import { clusterfileInputs } from '../open/find-cluster.js';
 import { DEFAULT_FILE, type FileOptions } from '../parse/shared-flags.js';
 
 export async function runValidate({ options, terminal }: Invocation<FileOptions>): Promise<Exit> {
   const path = options.file ?? DEFAULT_FILE;
-  const { cluster, warnings } = await readClusterfile(path, inputsOf(options));
+  const { cluster, warnings } = await readClusterfile(path, clusterfileInputs(options));
   const config = new SshConfig();
   const hosts = cluster.hosts.map(({ address, role, login }) => {
     const { port, user } = resolveLogin(config, address, login);

@@ -7,7 +7,7 @@ import type { Invocation } from '../command.js';
 import { EXIT, type Exit } from '../exit.js';
 import { onInterrupt } from '../interact/interrupt.js';
 import { findFolder, loadRecord } from '../open/find-cluster.js';
-import { connectionOf } from '../open/open-cluster.js';
+import { connectionOptions } from '../open/open-cluster.js';
 import type { ObserveOptions } from '../parse/shared-flags.js';
 
 const DEFAULT_INTERVAL_MS = 5000;
@@ -34,7 +34,7 @@ export async function runWatch(invocation: Invocation<WatchOptions>): Promise<Ex
   const watcher = new Watcher({
     folder,
     header,
-    connection: connectionOf(options),
+    connection: connectionOptions(options),
     intervalMs: options.interval ?? DEFAULT_INTERVAL_MS,
     stopping: stopping.signal,
     announce: (plan: Plan) => terminal.show(stamped({ event: 'plan', ...plan }), renderPlan),

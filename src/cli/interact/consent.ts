@@ -6,25 +6,25 @@ import { formatList, pluralise } from '../../util/words.js';
 import type { Invocation } from '../command.js';
 import type { ConsentOptions } from '../parse/shared-flags.js';
 
-/** Throws a refusal unless the operator agrees. The graver the plan, the more deliberate the answer must be. */
+/** Throws a refusal unless the operator agrees. For the most destructive plans they must type the cluster's name. */
 export async function requireConsent({ options, terminal }: Invocation<ConsentOptions>, plan: Plan): Promise<void> {
   if (options.yes) return;
   if (!terminal.canPrompt) {
-    const message = 'This plan needs your consent, and there is no terminal to ask on. Nothing was changed.';
+    const message = 'This plan needs your confirmation, and there is no terminal to ask on. Nothing was changed.';
     throw new Refusal({ code: 'consent-needed', message, next: 'Add --yes.' });
   }
 
   const off = plan.steps.filter((step) => traitsOf(step).consent === 'machine-off').map(({ name }) => name);
-  const isDrastic = consentsNeeded(plan).includes('cluster-name');
+  const needsClusterName = consentsNeeded(plan).includes('cluster-name');
 
   const isOff = (): Promise<boolean> =>
     confirm(
       terminal,
-      `A dead machine cannot be told from one that is cut off. One that still runs may write to the volumes that are ` +
-        `about to go to other hosts. It stays unwiped either way.\n${off.length === 1 ? 'Is' : 'Are'} ${formatList(off, 20)} switched off?`,
+      `muster cannot tell a dead machine from one that is cut off. One that still runs may write to the volumes that are ` +
+        `about to move to other hosts. It will not be wiped.\n${off.length === 1 ? 'Is' : 'Are'} ${formatList(off, 20)} switched off?`,
     );
   const goesAhead = async (): Promise<boolean> =>
-    isDrastic
+    needsClusterName
       ? (await ask(terminal, `To go ahead, type the cluster's name (${plan.cluster}):`)) === plan.cluster
       : off.length > 0 || confirm(terminal, `Run ${pluralise(plan.steps.length, 'step')}?`);
 

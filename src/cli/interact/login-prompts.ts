@@ -5,9 +5,9 @@ import type { ClusterRecord } from '../../model/record.js';
 import { ask, askSecret, confirm } from '../../ui/prompt.js';
 import type { Terminal } from '../../ui/terminal.js';
 
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 
-/** What we ask an operator at a terminal while we look at their hosts. */
+/** The questions about host keys and logins that are asked at a terminal while the hosts are observed. */
 export class LoginPrompts {
   private readonly tries = new Map<string, number>();
 
@@ -19,12 +19,12 @@ export class LoginPrompts {
   readonly acceptsKey = (address: string, key: string): Promise<boolean> => {
     const [type, blob = ''] = key.split(' ');
     const digest = createHash('sha256').update(Buffer.from(blob, 'base64')).digest('base64').replace(/=+$/, '');
-    const attestation =
-      'By accepting it you attest that the machine was reinstalled and that its old disk is gone, so that it needs no fence.\n';
+    const consequence =
+      'By accepting it you confirm that the machine was reinstalled and that its old disk is gone, so that it needs no fence.\n';
     return confirm(
       this.terminal,
       `${this.nameOf(address)} shows a new host key, ${type} SHA256:${digest}, and has been sent no password.\n` +
-        `${this.record.hosts.has(address) ? attestation : ''}Accept the key?`,
+        `${this.record.hosts.has(address) ? consequence : ''}Accept the key?`,
     );
   };
 
@@ -34,7 +34,7 @@ export class LoginPrompts {
     { failure }: ProbeFailure,
   ): Promise<Login | undefined> => {
     const tries = this.tries.get(address) ?? 0;
-    if (tries >= MOST_TRIES) return undefined;
+    if (tries >= MAX_TRIES) return undefined;
     const isUnknown = this.record.hosts.get(address)?.logins.length === 0 && refused.user === undefined;
     const user = isUnknown
       ? (await ask(this.terminal, `User for ${this.nameOf(address)} [${DEFAULT_USER}]:`)) || DEFAULT_USER
@@ -42,7 +42,7 @@ export class LoginPrompts {
     const field = failure === 'sudo-refused' ? 'sudoPassword' : 'password';
     const what = `${field === 'password' ? 'Password' : 'sudo password'}${user ? ` of ${user}` : ''}`;
     const secret = await askSecret(this.terminal, `${what} on ${this.nameOf(address)} (Enter skips):`);
-    this.tries.set(address, secret === '' ? MOST_TRIES : tries + 1);
+    this.tries.set(address, secret === '' ? MAX_TRIES : tries + 1);
     return secret === '' ? undefined : { ...refused, user, [field]: secret };
   };
 

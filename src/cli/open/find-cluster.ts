@@ -25,7 +25,7 @@ export interface ClusterRef {
 /** For `plan` and `apply`: the cluster that the Clusterfile names, which need not exist yet. */
 export async function clusterFromFile(invocation: Invocation<FileOptions>): Promise<ClusterRef> {
   const path = invocation.options.file ?? DEFAULT_FILE;
-  const { cluster: desired, warnings } = await readClusterfile(path, inputsOf(invocation.options));
+  const { cluster: desired, warnings } = await readClusterfile(path, clusterfileInputs(invocation.options));
   const folder = new ClusterFolder(invocation.home, desired.name);
   const load = async (): Promise<LoadedCluster> => {
     const record = (await folder.readRecord()) ?? emptyRecord(desired.name);
@@ -83,7 +83,7 @@ async function isOnlyInFile({ options, home }: Invocation<ClusterOptions>): Prom
   return !names.includes(name) && (options.cluster ?? name) === name;
 }
 
-export function inputsOf({ values, set, env, configFile: configFiles }: FileOptions): ClusterfileInputs {
+export function clusterfileInputs({ values, set, env, configFile: configFiles }: FileOptions): ClusterfileInputs {
   return { values, set, env, configFiles };
 }
 

@@ -13,9 +13,9 @@ import type { Invocation } from '../command.js';
 import type { Exit } from '../exit.js';
 import { terminalOperator } from '../interact/terminal-operator.js';
 import {
+  type ChangeOptions,
   DEFAULT_CONNECT_TIMEOUT_MS,
   DEFAULT_PARALLEL,
-  type SessionOptions,
   type SshOptions,
 } from '../parse/shared-flags.js';
 import { clusterFromRecord, type ClusterRef, noCluster } from './find-cluster.js';
@@ -36,7 +36,7 @@ type Work = (context: OpenCluster) => Promise<Exit>;
 
 /** Opens the cluster for `work`, and closes it afterwards. While it is locked, waits as long as `--lock-timeout` allows. */
 export async function withOpenCluster(
-  invocation: Invocation<SessionOptions>,
+  invocation: Invocation<ChangeOptions>,
   openOptions: OpenOptions & { readonly mayChange: boolean },
   work: Work,
 ): Promise<Exit> {
@@ -55,7 +55,7 @@ export async function withOpenCluster(
 }
 
 async function openOnce(
-  invocation: Invocation<SessionOptions>,
+  invocation: Invocation<ChangeOptions>,
   { target, savedPlan, mayChange }: OpenOptions & { readonly target: ClusterRef; readonly mayChange: boolean },
   work: Work,
 ): Promise<Exit> {
@@ -72,7 +72,7 @@ async function openOnce(
       folder,
       { ...loaded, desired },
       {
-        connection: connectionOf(options),
+        connection: connectionOptions(options),
         writer: lock && { ...header, plan: savedPlan, onStep: (step) => lock.setStep(step) },
         trust: options.trustState,
         registries: { plainHttp: options.plainHttp, caFile: options.registryCa, refresh: options.pull },
@@ -108,7 +108,7 @@ async function openOnce(
   }
 }
 
-export function connectionOf(options: SshOptions): ConnectionOptions {
+export function connectionOptions(options: SshOptions): ConnectionOptions {
   const { user, port, passwd: password, pk, pkPasswd: keyPassphrase } = options;
   const given = Object.entries({ user, port, password, keyPath: pk && resolve(pk), keyPassphrase });
   return {

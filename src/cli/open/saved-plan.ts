@@ -13,7 +13,7 @@ import { fingerprintOf, whyStale } from '../../plan/safety/saved-plan.js';
 import { readSavedPlan, type SavedPlan, writeSavedPlan } from '../../state/saved-plan.js';
 import type { Invocation } from '../command.js';
 import { cannotWrite } from '../interact/write-error.js';
-import type { ApplyOptions } from '../parse/shared-flags.js';
+import type { ApplyCommandOptions } from '../parse/shared-flags.js';
 
 /** The flags that shape a plan. `--set` and `--env` do too, but may hold secrets, and so are given again. */
 const PLAN_FLAGS = [
@@ -24,10 +24,10 @@ const PLAN_FLAGS = [
   'acceptNewHostKey',
   'deleteLocalData',
   'ignoreBudgets',
-] as const satisfies (keyof ApplyOptions)[];
+] as const satisfies (keyof ApplyCommandOptions)[];
 
 export async function savePlan(
-  options: ApplyOptions,
+  options: ApplyCommandOptions,
   cluster: LoadedCluster,
   input: GatheredInput,
   plan: Plan,
@@ -56,9 +56,9 @@ export async function savePlan(
 
 /** The invocation that the plan was made with. `-f` may say where its Clusterfile is now. */
 export async function loadPlan(
-  invocation: Invocation<ApplyOptions>,
+  invocation: Invocation<ApplyCommandOptions>,
   path: string,
-): Promise<{ saved: SavedPlan; invocation: Invocation<ApplyOptions> }> {
+): Promise<{ saved: SavedPlan; invocation: Invocation<ApplyCommandOptions> }> {
   const saved = await readSavedPlan(path);
   const { options } = invocation;
   if (PLAN_FLAGS.some((key) => options[key] !== undefined) || options.waitForReplacements === false) {

@@ -4,7 +4,7 @@ import type { Command, Option } from 'commander';
 import { type Home, homeFrom, recordedClusters } from '../../state/folder.js';
 import { STATE_FILE } from '../../state/store.js';
 
-/** Prints what may follow these words, of which the last is being typed. Printing nothing leaves it to file names. */
+/** Prints what may follow these words, of which the last is being typed. If it prints nothing, the shell offers file names. */
 export async function complete(program: Command, words: readonly string[]): Promise<void> {
   const typed = words.at(-1) ?? '';
   const before = words.slice(0, -1);
@@ -31,11 +31,11 @@ async function valuesFor(command: Command, before: readonly string[], home: Home
   if (!wanted.includes('<host')) return option ? [] : command.commands.map((each) => each.name());
   const named = before.find((_, index) => ['-c', '--cluster'].includes(before[index - 1] ?? ''));
   const clusters = (await recordedClusters(home)).filter((name) => (named ?? name) === name);
-  return (await Promise.all(clusters.map((name) => hostsOf(join(home.path, name, STATE_FILE))))).flat();
+  return (await Promise.all(clusters.map((name) => recordedHosts(join(home.path, name, STATE_FILE))))).flat();
 }
 
-/** Names and addresses are not sealed, so this needs no key. A press of Tab is no time for an error. */
-async function hostsOf(path: string): Promise<string[]> {
+/** Names and addresses are not encrypted, so this needs no key. Errors are ignored, because Tab cannot show them. */
+async function recordedHosts(path: string): Promise<string[]> {
   try {
     const { put } = JSON.parse(await readFile(path, 'utf8')) as { put: { name: string; address: string }[] };
     return put.flatMap(({ name, address }) => [name, address]);

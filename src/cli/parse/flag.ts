@@ -34,17 +34,17 @@ export type OptionsOf<Set> = { readonly [Key in keyof Set]?: ValueOf<Set[Key]> }
 };
 
 /** Timers overflow at 24 days. */
-const LONGEST_MS = 20 * 86_400_000;
+const MAX_DURATION_MS = 20 * 86_400_000;
 
-export function toggle(spelling: string, help: string): Flag<boolean> {
+export function booleanFlag(spelling: string, help: string): Flag<boolean> {
   return { spelling, help };
 }
 
-export function text(spelling: string, help: string): Flag<string> {
+export function stringFlag(spelling: string, help: string): Flag<string> {
   return { spelling, help };
 }
 
-export function choice<const Value extends string>(
+export function choiceFlag<const Value extends string>(
   spelling: string,
   help: string,
   choices: readonly Value[],
@@ -53,18 +53,18 @@ export function choice<const Value extends string>(
 }
 
 /** It may be given several times, and each value splits on commas. */
-export function list(spelling: string, help: string): Flag<readonly string[]> {
+export function listFlag(spelling: string, help: string): Flag<readonly string[]> {
   const parse = (typed: string, before: readonly string[] = []): string[] =>
     [...before, ...typed.split(',').map((item) => item.trim())].filter(Boolean);
   return { spelling, help, parse };
 }
 
 /** It may be given several times, and a value may hold commas. */
-export function repeated(spelling: string, help: string): Flag<readonly string[]> {
+export function repeatedFlag(spelling: string, help: string): Flag<readonly string[]> {
   return { spelling, help, parse: (typed, before = []) => [...before, typed] };
 }
 
-export function wholeNumber(spelling: string, help: string, most: number): Flag<number> {
+export function integerFlag(spelling: string, help: string, most: number): Flag<number> {
   const parse = (typed: string): number => {
     if (/^[1-9]\d*$/.test(typed) && Number(typed) <= most) return Number(typed);
     throw new InvalidArgumentError(`Give a number from 1 to ${most}.`);
@@ -73,12 +73,12 @@ export function wholeNumber(spelling: string, help: string, most: number): Flag<
 }
 
 /** Its value is in milliseconds. */
-export function duration(spelling: string, help: string, longestMs = LONGEST_MS): Flag<number> {
+export function durationFlag(spelling: string, help: string, maxMs = MAX_DURATION_MS): Flag<number> {
   const parse = (typed: string): number => {
     const ms = parseDuration(typed);
     if (ms === undefined) throw new InvalidArgumentError('Give a duration with its unit, such as 30s or 5m.');
     if (ms === 0) throw new InvalidArgumentError('Give a duration above zero, or leave the flag out.');
-    if (ms > longestMs) throw new InvalidArgumentError(`Give at most ${formatDuration(longestMs)}.`);
+    if (ms > maxMs) throw new InvalidArgumentError(`Give at most ${formatDuration(maxMs)}.`);
     return ms;
   };
   return { spelling, help, parse, format: (ms) => `${ms / 1000}s` };
@@ -92,6 +92,6 @@ export function unrecorded<Value>(flag: Flag<Value>): Flag<Value> {
   return { ...flag, unrecorded: true };
 }
 
-export function under<Set extends Flags>(heading: string, flags: Set): Set {
+export function underHeading<Set extends Flags>(heading: string, flags: Set): Set {
   return Object.fromEntries(Object.entries(flags).map(([key, flag]) => [key, { ...flag, heading }])) as Flags as Set;
 }

@@ -1,12 +1,12 @@
 import { defineCommand } from '../../command.js';
 import { changeCluster } from '../../open/with-cluster.js';
-import { toggle } from '../../parse/flag.js';
+import { booleanFlag } from '../../parse/flag.js';
 import { changeFlags } from '../../parse/shared-flags.js';
 
 export const nodeForgetCommand = defineCommand({
   usage: 'node forget <host>',
   summary: 'delete the record and the credentials of a host that is gone for good',
-  flags: { liftFence: toggle('--lift-fence', 'let a host of that name join again'), ...changeFlags },
+  flags: { liftFence: booleanFlag('--lift-fence', 'let a host of that name join again'), ...changeFlags },
   examples: ['node forget m3 --lift-fence'],
   async run(invocation) {
     const { args, options } = invocation;

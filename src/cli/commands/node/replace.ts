@@ -1,12 +1,17 @@
 import { defineCommand } from '../../command.js';
 import { changeCluster } from '../../open/with-cluster.js';
-import { mandatory, text } from '../../parse/flag.js';
+import { mandatory, stringFlag } from '../../parse/flag.js';
 import { changeFlags, drainFlags, forceFlag } from '../../parse/shared-flags.js';
 
 export const nodeReplaceCommand = defineCommand({
   usage: 'node replace <host>',
   summary: 'replace a live or a dead host with another machine',
-  flags: { with: mandatory(text('--with <address>', 'the new host')), force: forceFlag, ...changeFlags, ...drainFlags },
+  flags: {
+    with: mandatory(stringFlag('--with <address>', 'the new host')),
+    force: forceFlag,
+    ...changeFlags,
+    ...drainFlags,
+  },
   examples: ['node replace m3 --with 192.0.2.14 --force'],
   async run(invocation) {
     const { args, options } = invocation;

@@ -11,13 +11,13 @@ export const addCommand = defineCommand({
   extraArgumentHint: 'Hosts are named with --masters or --nodes.',
   async run(invocation) {
     const { options } = invocation;
-    const [{ editAndApply }, { requireHosts, withHostsOfFlags }] = await Promise.all([
+    const [{ editAndApply }, { requireHosts, withHostsFromFlags }] = await Promise.all([
       import('../../../commands/apply.js'),
       import('../../handlers/clusterfile-from-flags.js'),
     ]);
     requireHosts(options);
     return changeCluster(invocation, (context) =>
-      editAndApply(context, (before, path) => withHostsOfFlags(before, path, options)),
+      editAndApply(context, (before, path) => withHostsFromFlags(before, path, options)),
     );
   },
 });

@@ -1,13 +1,13 @@
 import { OperatorError } from '../../../model/problem.js';
 import { defineCommand } from '../../command.js';
 import { changeCluster } from '../../open/with-cluster.js';
-import { list, mandatory } from '../../parse/flag.js';
+import { listFlag, mandatory } from '../../parse/flag.js';
 import { changeFlags } from '../../parse/shared-flags.js';
 
 export const certCommand = defineCommand({
   usage: 'cert',
   summary: "add names to the API servers' certificates",
-  flags: { altNames: mandatory(list('--alt-names <names>', 'DNS names and addresses')), ...changeFlags },
+  flags: { altNames: mandatory(listFlag('--alt-names <names>', 'DNS names and addresses')), ...changeFlags },
   examples: ['cert --alt-names api.example.com,192.0.2.100'],
   async run(invocation) {
     const names = invocation.options.altNames;

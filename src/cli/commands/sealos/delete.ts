@@ -1,13 +1,13 @@
 import { defineCommand } from '../../command.js';
 import { changeCluster } from '../../open/with-cluster.js';
-import { toggle } from '../../parse/flag.js';
+import { booleanFlag } from '../../parse/flag.js';
 import { changeFlags, drainFlags } from '../../parse/shared-flags.js';
 import { hostFlags } from './flags.js';
 
 export const deleteCommand = defineCommand({
   usage: 'delete',
-  summary: 'the same as node remove, but never by force',
-  flags: { ...hostFlags, force: toggle('--force', 'the same as --yes'), ...changeFlags, ...drainFlags },
+  summary: 'remove hosts as node remove does, but never by force',
+  flags: { ...hostFlags, force: booleanFlag('--force', 'the same as --yes'), ...changeFlags, ...drainFlags },
   examples: ['delete --nodes 192.0.2.26'],
   extraArgumentHint: 'Hosts are named with --masters or --nodes.',
   async run({ options, ...invocation }) {

@@ -16,9 +16,9 @@ export const execCommand = defineCommand({
   async run(invocation) {
     const { args, terminal } = invocation;
     const hint = `For one command, put all of it in quotes: ${shellQuote(args.map(quoteIfSpaced).join(' '))}`;
-    const stray = args.find((argument) => NO_COMMAND.test(argument));
-    if (stray !== undefined) {
-      const message = `Each argument runs as a command of its own, and ${shellQuote(stray)} is not one. Nothing was run.`;
+    const notACommand = args.find((argument) => NO_COMMAND.test(argument));
+    if (notACommand !== undefined) {
+      const message = `Each argument runs as a command of its own, and ${shellQuote(notACommand)} is not one. Nothing was run.`;
       throw new OperatorError({ code: 'bad-input', message, next: args.length > 1 ? hint : 'Give a command.' });
     }
     if (args.length > 1 && !/\s/.test(args[0])) terminal.warn(`These run as ${args.length} commands. ${hint}`);

@@ -1,25 +1,25 @@
-import { duration, list, type OptionsOf, repeated, text, unrecorded } from '../../parse/flag.js';
+import { durationFlag, listFlag, type OptionsOf, repeatedFlag, stringFlag, unrecorded } from '../../parse/flag.js';
 import { imageInputFlags, observeFlags, sshFlags } from '../../parse/shared-flags.js';
 
 export const hostFlags = {
-  masters: list('--masters <addresses>', 'addresses, ranges and CIDRs, with commas between'),
-  nodes: list('--nodes <addresses>', 'the same for workers'),
+  masters: listFlag('--masters <addresses>', 'addresses, ranges and CIDRs, with commas between'),
+  nodes: listFlag('--nodes <addresses>', 'the same for workers'),
 };
 
 /** For `run` and `gen`: what a Clusterfile is made from. */
 export const newClusterFlags = {
   ...hostFlags,
-  cluster: text('-c, --cluster <name>', 'the name of the cluster (default: default)'),
-  cmd: unrecorded(repeated('--cmd <command>', "run this instead of the first image's CMD")),
+  cluster: stringFlag('-c, --cluster <name>', 'the name of the cluster (default: default)'),
+  cmd: unrecorded(repeatedFlag('--cmd <command>', "run this instead of the first image's CMD")),
   ...imageInputFlags,
   ...sshFlags,
 };
 
 /** For `exec` and `scp`. */
 export const targetFlags = {
-  roles: list('-r, --roles <roles>', 'only the hosts with one of these roles'),
-  ips: list('--ips <hosts>', 'only these hosts'),
-  timeout: duration('--timeout <duration>', 'how long each host may take (default: 5m)'),
+  roles: listFlag('-r, --roles <roles>', 'only the hosts with one of these roles'),
+  ips: listFlag('--ips <hosts>', 'only these hosts'),
+  timeout: durationFlag('--timeout <duration>', 'how long each host may take (default: 5m)'),
   ...observeFlags,
 };
 

@@ -1,5 +1,5 @@
 import { defineCommand } from '../../command.js';
-import { toggle } from '../../parse/flag.js';
+import { booleanFlag } from '../../parse/flag.js';
 import { consentFlags, drainFlags, registryFlags } from '../../parse/shared-flags.js';
 import { newClusterFlags } from './flags.js';
 
@@ -8,7 +8,7 @@ export const runCommand = defineCommand({
   summary: 'create a cluster from images, or add images and hosts to one',
   flags: {
     ...newClusterFlags,
-    force: toggle('-f, --force', 'do not ask, and run applications again that are installed already'),
+    force: booleanFlag('-f, --force', 'do not ask, and run applications again that are installed already'),
     // Accepted for sealos's scripts, and ignored.
     transport: { spelling: '-t, --transport <kind>' },
     ...consentFlags,
