@@ -1,6 +1,7 @@
 import { withHostReplaced, withoutHosts } from '../clusterfile/edit/remove-hosts.js';
 import { parseClusterfile } from '../clusterfile/read/read.js';
 import { advice, muster, type Text } from '../model/advice.js';
+import type { Role } from '../model/desired.js';
 import type { PlanRequest } from '../model/plan-request.js';
 import { OperatorError } from '../model/problem.js';
 import { isRefused } from '../model/step.js';
@@ -36,7 +37,10 @@ export async function replaceNode(
       advice`Make the change in the Clusterfile, and run: ${muster('apply')}`,
     );
   await files.requireWritable(file);
-  const isSpare = cluster.desired.hosts.some(({ address, role }) => address === arriving && role === 'spare');
+  const roleOf = (address: string): Role | undefined =>
+    cluster.desired.hosts.find((each) => each.address === address)?.role;
+  // Once the old host's entry has gone, the new one's is the edit of an earlier run, and stays.
+  const isSpare = roleOf(arriving) === 'spare' && roleOf(leaving) !== undefined;
   const change = (text: string, path: string): string =>
     withHostReplaced(isSpare ? withoutHosts(text, path, [arriving]) : text, path, leaving, endpoint);
   const desired = await context.fillSecrets(parseClusterfile(change(await files.read(file), file), file).cluster);
