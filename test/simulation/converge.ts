@@ -2,11 +2,12 @@ import { advises, commandsIn, lineOf } from './advice.js';
 import type { Host } from './model/host.js';
 import { DEFAULTS, isFatal } from './model/settings.js';
 import type { Simulation } from './play.js';
-import { findProblem, expectedHosts } from './promises/11-healthy-means-it-works.js';
+import { expectedHosts, findProblem } from './promises/11-healthy-means-it-works.js';
 
 const MAX_ROUNDS = 14;
+const NO_WAIT = '--no-wait-for-replacements';
 /** Once given, these stay on every `apply`. */
-const STICKY_FLAGS = ['--allow-mass-removal', '--up-to-date'];
+const STICKY_FLAGS = ['--allow-mass-removal', '--up-to-date', NO_WAIT];
 
 /** Stops the faults, and then does only what muster advises, until `apply` has nothing to do. */
 export async function converge(simulation: Simulation, deadHostsReturn: boolean) {
@@ -19,8 +20,14 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
     site.rest();
     for (const [address, role] of goal) operator.file.set(address, role);
     const exit = await operator.type(withStickyFlags('apply', followed));
-    const { plan } = operator;
-    if (!plan || (exit === 'done' && (await followWarnings(simulation))) || plan.steps.length > 0) continue;
+    const { plan, stepRefusals } = operator;
+    if (!plan || (exit === 'done' && (await followWarnings(simulation)))) continue;
+    if (plan.steps.length > 0) {
+      // A step can wait for what the plan refused, as a drain does for a pod on a dead host.
+      if (stepRefusals.length > 0 && operator.advice.length > 0) await followRefusal(simulation, followed);
+      else if (stepRefusals.some(({ code }) => code === 'no-replacement')) followed.push(`apply ${NO_WAIT}`);
+      continue;
+    }
     if (exit !== 'done') {
       await followRefusal(simulation, followed);
       continue;
@@ -34,7 +41,7 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
 
 function withStickyFlags(line: string, followed: readonly string[]) {
   const flags = STICKY_FLAGS.filter((flag) => line.startsWith('apply') && followed.includes(`apply ${flag}`));
-  return [line, ...flags].join(' ');
+  return [line, ...flags.filter((flag) => !line.includes(flag))].join(' ');
 }
 
 /** A warning may advise `watch`, or the forced removal of a host that is off. Returns whether one did. */

@@ -6,10 +6,10 @@ import type { RunOutcome } from '../../src/model/event.js';
 import { OperatorError } from '../../src/model/problem.js';
 import type { Status } from '../../src/model/status.js';
 import { consentsNeeded } from '../../src/model/step-traits.js';
-import type { Plan } from '../../src/model/step.js';
+import type { Blocked, Plan } from '../../src/model/step.js';
 import { type ConnectionOptions, openSession, type Session } from '../../src/session/session.js';
 import type { Backup } from '../../src/state/backup.js';
-import { observeRound, runTask } from '../../src/watch/round.js';
+import { observeRound, runTasks } from '../../src/watch/round.js';
 import { nextLines } from './advice.js';
 import { Clusterfile } from './clusterfile.js';
 import { COMMANDS, parseCommandLine } from './command-line.js';
@@ -31,6 +31,8 @@ export class Operator {
   plan?: Plan;
   status?: Status;
   backup?: Backup;
+  /** Why steps of the last plan were refused while it ran. */
+  stepRefusals: Blocked[] = [];
   private lastTyped = '';
 
   constructor(
@@ -70,6 +72,7 @@ export class Operator {
     for (const address of this.file.keys()) this.everListed.add(address);
 
     this.plan = undefined;
+    this.stepRefusals = [];
     this.lastTyped = text;
     this.note(`\n${this.name}$ muster ${text}`);
     const work = (line.name === 'watch' ? this.watch(command) : this.runCommand(command)).catch((error) => {
@@ -102,17 +105,17 @@ export class Operator {
   private async watch(command: Command): Promise<RunOutcome> {
     const { applied } = this.folder.record;
     if (!applied) return 'done';
-    const { hasNews, chores } = await this.withSession(command, applied, false, (session) =>
+    const { failuresChanged, tasks } = await this.withSession(command, applied, false, (session) =>
       observeRound(session, this.folder.id),
     );
-    if (!hasNews && chores.length === 0) return 'done';
-    const control = {
-      ...this.controlOf(command),
+    if (!failuresChanged && tasks.length === 0) return 'done';
+    const hooks = {
+      ...this.hooksOf(command),
       folderId: this.folder.id,
       announce: (plan: Plan) => this.read(command, plan),
       note: (text: Text) => this.say(command, text),
     };
-    const outcomes = await this.withSession(command, applied, true, (session) => runTask(session, chores, control));
+    const outcomes = await this.withSession(command, applied, true, (session) => runTasks(session, tasks, hooks));
     return [...outcomes.values()].find((outcome) => outcome !== 'done') ?? 'done';
   }
 
@@ -144,7 +147,10 @@ export class Operator {
       session,
       author: { who: name, folder: name },
       mayChange: !line.isReadOnly,
-      flags: { acceptNewHostKey: line.flags['accept-new-host-key'] },
+      flags: {
+        acceptNewHostKey: line.flags['accept-new-host-key'],
+        waitForReplacements: !('no-wait-for-replacements' in line.flags),
+      },
       fillSecrets: async (desired) => desired,
       files: {
         read: async () => clusterfile.read(),
@@ -154,19 +160,21 @@ export class Operator {
       operator: {
         showPlan: (plan) => this.read(command, plan),
         confirm: async (plan) => (command.report('consent', plan), consentsNeeded(plan)),
-        supervise: (_, runPlan) => runPlan(this.controlOf(command)),
+        supervise: (_, runPlan) => runPlan(this.hooksOf(command)),
         say: (text) => this.say(command, text),
         warn: (text) => this.say(command, text),
       },
     };
   }
 
-  private controlOf(command: Command): RunHooks {
+  private hooksOf(command: Command): RunHooks {
     const { run } = command;
     const emit: RunHooks['emit'] = async (event) => {
       if (run.isDead) return new Promise(() => {});
       if (event.event === 'step-started') run.onStep(event.kind);
       if (event.event === 'step-finished') this.note(`  ${event.id} ${event.outcome} ${event.problem?.message ?? ''}`);
+      if (event.event === 'step-finished' && event.outcome === 'blocked')
+        this.stepRefusals.push({ host: event.host, ...event.problem });
       const isAbout = ({ id, kind, host }) =>
         'id' in event && id === event.id && kind === event.kind && host === event.host;
       command.report('event', event, this.plan?.steps.find(isAbout));

@@ -86,6 +86,8 @@ export class Memory {
       },
       consent: ({ steps }) => {
         for (const step of steps) {
+          // A removal was from the cluster that now ends, and says nothing about the next one.
+          if (step.kind === 'dissolve') this.removedBy.clear();
           if (step.kind === 'forget' && line.name === 'node forget') this.forgotten.add(recordedId(step.host));
           if (step.kind === 'confirm-loss' && step.grounds === 'off') this.confirmedOff.add(recordedId(step.host));
           if (step.kind === 'etcd-recover') for (const address of step.dead) this.confirmedOff.add(recordedId(address));
@@ -127,7 +129,7 @@ export class Referee {
     return (holds, violation) => void (holds || this.broken.push(`promise ${number}, ${name}: ${violation}`));
   }
 
-  follow(facts: Omit<Command, 'tell'>): Command {
+  follow(facts: Omit<Command, 'report'>): Command {
     const command: Command = {
       ...facts,
       report(name, ...details) {

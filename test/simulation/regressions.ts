@@ -291,4 +291,29 @@ export const regressions: Record<string, History> = {
     workers: 1,
     events: [muster('apply', { what: 'lost-reply', at: 13 }), { do: 'set', part: 'kubelet', value: 1 }],
   },
+  'a killed replacement of a host that the file had made a spare can be run again': {
+    masters: 1,
+    workers: 2,
+    events: [
+      apply,
+      { do: 'list as spare', host: 3 },
+      { do: 'retry', command: 'node replace h3 --with h7', fault: { what: 'crash', during: 'drain', at: 1 } },
+    ],
+  },
+  'a drain that waits for a pod on a dead host finishes once that host is forced out': {
+    masters: 1,
+    workers: 2,
+    events: [apply, { do: 'deploy' }, { do: 'off', host: 2 }, { do: 'list as master', host: 3 }],
+  },
+  'a plan that cordons every Node can be finished': {
+    masters: 1,
+    workers: 2,
+    events: [
+      apply,
+      { do: 'deploy' },
+      { do: 'unlist', host: 2 },
+      { do: 'list as master', host: 3 },
+      { do: 'list as node', host: 1 },
+    ],
+  },
 };
