@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { identify } from '../../../src/import/match-node.js';
+import { matchNode } from '../../../src/import/match-node.js';
 import type { HostFacts } from '../../../src/model/host-facts.js';
 import type { ClusterRecord } from '../../../src/model/record.js';
 import type { UsedFolder } from '../../../src/model/wipe.js';
@@ -38,7 +38,7 @@ describe('the folders on record', () => {
     const folders = [kubelet('/mnt/data'), { kind: 'etcd', path: '/mnt/etcd' }];
     const visit = { address: '192.0.2.11', seen: { facts: { ...node, ca: 'ca', folders } } };
     const configuration = { identity: { ca: 'ca' }, etcdDataDir: '/var/lib/etcd' };
-    const { record } = identify(node, visit, [{ name: 'm1' }], configuration);
+    const { record } = matchNode(node, visit, [{ name: 'm1' }], configuration);
     expect(record).toMatchObject({ etcdDataDir: '/mnt/etcd', usedFolders: [kubelet('/mnt/data')] });
     expect(record.preexisting).toBeUndefined();
   });
