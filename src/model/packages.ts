@@ -6,6 +6,7 @@ export const PACKAGES = {
   ipset: { apt: 'ipset', dnf: 'ipset' },
   iptables: { apt: 'iptables', dnf: 'iptables-nft' },
   ipvsadm: { apt: 'ipvsadm', dnf: 'ipvsadm' },
+  keepalived: { apt: 'keepalived', dnf: 'keepalived' },
   nft: { apt: 'nftables', dnf: 'nftables' },
   socat: { apt: 'socat', dnf: 'socat' },
   tar: { apt: 'tar', dnf: 'tar' },

@@ -35,6 +35,17 @@ const registry = z
 
 export type Registries = Readonly<Record<string, z.infer<typeof registry>>>;
 
+const apiVip = z
+  .object({
+    /** An IP address in canonical form. */
+    address: z.string(),
+    /** Without it, each master uses the interface whose subnet has the address. */
+    interface: z.string().optional(),
+  })
+  .readonly();
+
+export type ApiVip = z.infer<typeof apiVip>;
+
 /**
  * The settings as the program uses and stores them. Their type, their defaults and the check of a stored record all
  * come from this schema. How they are written in a Clusterfile is in clusterfile/read/settings.ts.
@@ -74,6 +85,7 @@ export const settingsSchema = z
       .readonly()
       .prefault({}),
     install: install.optional(),
+    apiVip: apiVip.optional(),
     registries: z.record(z.string(), registry).readonly().optional(),
   })
   .readonly();

@@ -31,7 +31,7 @@ export function parseSource({ text, locate }: Source, path: string): ParsedClust
   }
   const main = documents.Cluster && readCluster(documents.Cluster, report);
   const kubeadm = readKubeadm(documents, main?.hosts ?? [], report);
-  const settings = readSettings(documents.Settings, kubeadm.kubernetesVersion, report);
+  const settings = readSettings(documents.Settings, { ...kubeadm, hosts: main?.hosts ?? [] }, report);
   const configs = readConfigs(documents.Config, report);
   if (main === undefined || report.errorCount > 0) throw report.toError();
 

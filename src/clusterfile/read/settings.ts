@@ -1,3 +1,4 @@
+import type { DesiredCluster } from '../../model/desired.js';
 import { DEFAULT_SETTINGS, POD_DELETION_POLICIES, type Settings } from '../../model/settings.js';
 import { parseSubnet } from '../../util/address.js';
 import { parseDuration } from '../../util/duration.js';
@@ -5,6 +6,7 @@ import type { Diagnostics } from '../diagnostics/report.js';
 import { readShape } from '../yaml/read-shape.js';
 import { anything, boolean, choice, format, integer, list, record, text } from '../yaml/shape.js';
 import type { Tree } from '../yaml/tree.js';
+import { apiVipShape, type ClusterAddresses, readApiVip } from './api-vip.js';
 import { imageReference } from './cluster-shape.js';
 import { installShape, readInstall, readRegistries, registriesShape } from './install.js';
 
@@ -34,20 +36,21 @@ export const settingsShape = record(
     failover: record({ enabled: boolean, period: duration, maxUnhealthy: integer(0), powerOffCommand: text }, strict),
     upgrade: record({ maxUnavailable: integer(1), installCommand: text }, strict),
     install: installShape,
+    apiVip: apiVipShape,
     registries: registriesShape,
   },
   strict,
 );
 
-/** `kubernetesVersion` is the one that ClusterConfiguration gives. */
+/** `cluster` is what the other documents say. */
 export function readSettings(
   document: Tree | undefined,
-  kubernetesVersion: string | undefined,
+  cluster: ClusterAddresses & Pick<DesiredCluster, 'kubernetesVersion'>,
   report: Diagnostics,
 ): Settings {
   const fields = (document && readShape(settingsShape, document, 'Settings', report)) ?? {};
   const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...rest } = fields;
-  const { install, registries, ...plain } = rest;
+  const { apiVip, install, registries, ...plain } = rest;
   const { timeout: timeoutMs = DEFAULT_SETTINGS.drain.timeoutMs, ...drain } = drainFields ?? {};
   const { period: periodMs = DEFAULT_SETTINGS.failover.periodMs, ...failover } = failoverFields ?? {};
   return {
@@ -57,7 +60,8 @@ export function readSettings(
     drain: { ...DEFAULT_SETTINGS.drain, ...drain, timeoutMs },
     failover: { ...DEFAULT_SETTINGS.failover, ...failover, periodMs },
     upgrade: { ...DEFAULT_SETTINGS.upgrade, ...upgrade },
-    ...(install && { install: readInstall(install, kubernetesVersion, report) }),
+    ...(apiVip && { apiVip: readApiVip(apiVip, cluster, report) }),
+    ...(install && { install: readInstall(install, cluster.kubernetesVersion, report) }),
     ...(registries && { registries: readRegistries(registries, report) }),
   };
 }
