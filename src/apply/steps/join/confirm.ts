@@ -55,8 +55,8 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
 }
 
 /**
- * A new master's kubelet looks for its Node before its API server is up, and after a few tries backs off for up to 20
- * s. That would delay every later master too, so the returned function restarts the kubelet once.
+ * A new master's kubelet asks for its Node before its API server is up. After a few tries it backs off for up to 20 s,
+ * which would delay every later master too. So the returned function restarts the kubelet, once.
  */
 function createBackoffCheck(context: StepContext): (notReadyReason: string | undefined) => Promise<void> {
   const { clock } = context.clients;
