@@ -12,6 +12,7 @@ const API_MS = 20_000;
 export async function uploadConfig({ components }: StepOf<'upload-config'>, context: StepContext): Promise<void> {
   const { kube } = context.clients;
   const machine = await context.connect();
+  await context.awaitEarlierJob(machine);
   const documents = await kubeadmDocuments(context);
   const input = await kubeadmInputFor(context.host, machine, documents, context);
   await recordPending(context);
