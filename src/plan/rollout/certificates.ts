@@ -55,7 +55,11 @@ export function planRenewal(input: PlanInput): Plan {
 
 function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
   const { observed } = input;
-  const joined = joinedHosts(input);
+  // A master whose join was cut short may be a voter, and cannot finish its join on expired certificates.
+  const halfJoined = matchHosts(input).entries.filter(
+    (entry) => entry.recorded?.phase === 'joining' && isMaster(entry) && hasExpired(entry, input.observed.at),
+  );
+  const joined = [...joinedHosts(input), ...halfJoined];
   const reachable = joined.filter((entry) => !isMissing(entry));
   for (const { name } of joined.filter(hasLostData))
     builder.warn(`${name} is left out: its Kubernetes files are gone.`);

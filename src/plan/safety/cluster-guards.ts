@@ -76,7 +76,9 @@ function adviseOn(masters: readonly MatchedHost[], { entries }: Inventory): Text
   return mayAllBeLost ? advice`${check}\n${START_OVER}` : check;
 }
 
-function isLost({ access, facts }: MatchedHost): boolean {
+function isLost({ access, facts, recorded }: MatchedHost): boolean {
+  // One that is being wiped has left etcd.
+  if (recorded?.phase === 'wiping') return true;
   return access === 'logged-in' ? facts?.kubernetesFiles.length === 0 : access !== 'no-login';
 }
 
