@@ -1,3 +1,4 @@
+import type { Role } from '../../src/model/desired.js';
 import { advises, commandsIn, lineOf } from './advice.js';
 import type { Host } from './model/host.js';
 import { DEFAULTS, isFatal } from './model/settings.js';
@@ -13,7 +14,7 @@ const STICKY_FLAGS = ['--allow-mass-removal', '--up-to-date', NO_WAIT];
 export async function converge(simulation: Simulation, deadHostsReturn: boolean) {
   const { site, referee, operator } = simulation;
   stopFaults(simulation, deadHostsReturn);
-  const goal = [...operator.file];
+  const goal = new Map(operator.file);
   const followed: string[] = [];
 
   for (let round = 0; round < MAX_ROUNDS && referee.broken.length === 0; round++) {
@@ -24,12 +25,12 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
     if (!plan || (exit === 'done' && (await followWarnings(simulation)))) continue;
     if (plan.steps.length > 0) {
       // A step can wait for what the plan refused, as a drain does for a pod on a dead host.
-      if (stepRefusals.length > 0 && operator.advice.length > 0) await followRefusal(simulation, followed);
+      if (stepRefusals.length > 0 && operator.advice.length > 0) await followRefusal(simulation, goal, followed);
       else if (stepRefusals.some(({ code }) => code === 'no-replacement')) followed.push(`apply ${NO_WAIT}`);
       continue;
     }
     if (exit !== 'done') {
-      await followRefusal(simulation, followed);
+      await followRefusal(simulation, goal, followed);
       continue;
     }
     await operator.type('status');
@@ -54,7 +55,7 @@ async function followWarnings({ site, operator }: Simulation) {
 }
 
 /** Types the advised command that has been tried least often, and does by hand what muster cannot do. */
-async function followRefusal(simulation: Simulation, followed: string[]) {
+async function followRefusal(simulation: Simulation, goal: Map<string, Role>, followed: string[]) {
   const { site, referee, operator } = simulation;
   const { blocked } = operator.plan;
   // The only master cannot join again, so it gets its Node back from a restart of its kubelet.
@@ -72,6 +73,10 @@ async function followRefusal(simulation: Simulation, followed: string[]) {
   // The advised command may itself be refused, and ask for another flag or for a renewal first.
   const prerequisite = operator.advice.find((each) => each.startsWith(`${line} --`) || each === 'certs renew');
   if (prerequisite) await operator.type(prerequisite);
+  if (operator.plan?.blocked.some(({ code }) => code === 'no-master')) {
+    const blank = site.hosts.find(({ address, isOn, disk }) => isOn && !disk && !site.record.hosts.has(address));
+    if (blank) goal.set(blank.address, 'master');
+  }
   for (const { host, code } of operator.plan?.blocked ?? [])
     if (code === 'not-dead' && !operator.file.has(host)) site.at(host).powerOff();
 }
