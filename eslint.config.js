@@ -19,6 +19,7 @@ const layers = {
   plan: [],
   session: [...clients, 'plan'],
   apply: [...clients, 'plan', 'session'],
+  bundle: clients,
   commands: [...clients, 'plan', 'session', 'apply'],
   watch: [...clients, 'plan', 'session', 'apply'],
   import: [...clients, 'plan', 'session', 'apply'],

@@ -1,13 +1,15 @@
 import { constants } from 'node:fs';
-import { type FileHandle, open, rm, stat } from 'node:fs/promises';
-import { posix } from 'node:path';
+import { type FileHandle, open, rm, stat, writeFile } from 'node:fs/promises';
+import { join, posix } from 'node:path';
 import { Cache } from '../image/cache.js';
 import { digestOfFile, hexOf, isDigest, sha256 } from '../image/digest.js';
 import { readDocument, type RegistryResponse, send } from '../image/registry/http.js';
 import type { RegistryOptions } from '../image/registry/options.js';
 import { withRetries } from '../image/registry/retry.js';
-import { OperatorError } from '../model/problem.js';
+import { notInBundle } from '../model/bundle.js';
+import { OperatorError, Refusal } from '../model/problem.js';
 import type { RemoteFile } from '../model/release.js';
+import { type Bundle, readBundle } from './bundle-file.js';
 
 /** A download in the cache. It is shared, so it must not be changed. */
 export interface LocalFile {
@@ -21,6 +23,8 @@ export type DownloadListener = (doneBytes: number, totalBytes: number) => void;
 export interface DownloadOptions extends Pick<RegistryOptions, 'caFile' | 'retryDelaysMs' | 'stallTimeoutMs'> {
   readonly cacheFolder: string;
   readonly mirror?: string;
+  /** The path of a bundle. Every file then comes from it, and the network is never used. */
+  readonly bundle?: string;
 }
 
 interface Download {
@@ -30,7 +34,9 @@ interface Download {
 
 /** Brings files to the operator's machine: each once, checked, and resumed where an earlier run stopped. */
 export class Downloads {
-  private readonly cache: Cache;
+  /** Every file that has been fetched, by its URL. */
+  readonly fetched = new Map<string, LocalFile>();
+  readonly cache: Cache;
   private readonly started = new Map<string, Download>();
 
   constructor(private readonly options: DownloadOptions) {
@@ -41,7 +47,9 @@ export class Downloads {
     const key = `${remote.url} ${remote.sha256}`;
     const download = this.started.get(key) ?? this.start(key, remote);
     download.listeners.add(listener);
-    return download.file.finally(() => download.listeners.delete(listener));
+    const file = await download.file.finally(() => download.listeners.delete(listener));
+    this.fetched.set(remote.url, file);
+    return file;
   }
 
   private start(key: string, remote: RemoteFile): Download {
@@ -58,6 +66,7 @@ export class Downloads {
   }
 
   private async load(remote: RemoteFile, listener: DownloadListener): Promise<LocalFile> {
+    if (this.options.bundle !== undefined) return this.extract(remote, await readBundle(this.options.bundle));
     const { url, sha256: pinned, sumUrl } = remote;
     const remembered = pinned ? `sha256:${pinned}` : sumUrl && (await this.cache.recall(url));
     if (isDigest(remembered) && (await this.isCached(remembered))) return this.describe(remembered);
@@ -66,6 +75,23 @@ export class Downloads {
     const digest = await this.download(url, expected, listener);
     await this.cache.remember(url, digest);
     return this.describe(digest);
+  }
+
+  private async extract({ url, sha256: pinned }: RemoteFile, { contents, read }: Bundle): Promise<LocalFile> {
+    const sum = contents.files[url] ?? contents.images.find((image) => image.sha256 === pinned)?.sha256;
+    if (sum === undefined || sum !== (pinned ?? sum)) throw new Refusal(notInBundle(url));
+    return (await this.isCached(`sha256:${sum}`)) ? this.describe(`sha256:${sum}`) : this.store(read(sum));
+  }
+
+  /** Puts these bytes in the cache. */
+  store(content: AsyncIterable<Buffer>): Promise<LocalFile> {
+    return this.cache.withScratch(async (folder) => {
+      const draft = join(folder, 'file');
+      await writeFile(draft, content);
+      const digest = await digestOfFile(draft);
+      await this.cache.publish(draft, this.cache.blobPath(digest));
+      return this.describe(digest);
+    });
   }
 
   /** A file that was damaged on disk is downloaded again. */

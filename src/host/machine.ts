@@ -26,7 +26,7 @@ export const JOIN_MS = 900_000;
 export const WIPE_MS = 300_000;
 const INSPECT_MS = 20_000;
 const WIPE_SCRIPTS = ['undo', 'folders', 'wipe-files', 'wipe-kubeconfigs', 'wipe-network', 'wipe-software', 'wipe'];
-const KNOWN_COMMANDS = [...Object.keys(PACKAGES), 'containerd', 'crio', 'dockerd', 'runc', 'crictl', 'kubectl'];
+const KNOWN_COMMANDS = [...Object.keys(PACKAGES), 'containerd', 'ctr', 'crio', 'dockerd', 'runc', 'crictl', 'kubectl'];
 
 export interface WipeOptions {
   readonly scope: Required<WipeScope>;

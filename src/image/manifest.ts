@@ -39,11 +39,15 @@ export function parseManifest(content: Buffer, reference: string): Manifest | In
 
   const manifest: Manifest = { kind: 'image', config: descriptor(config), layers: itemsOf(layers).map(descriptor) };
   if (manifest.config.size > MAX_DOCUMENT_BYTES) throw malformed(reference, 'its config is too large');
+  return manifest;
+}
+
+/** muster unpacks only these kinds of layer. An image that it merely passes on to a runtime may have any. */
+export function checkLayers(manifest: Manifest, reference: string): void {
   for (const { mediaType } of manifest.layers) {
     if (mediaType.endsWith('zstd')) throw zstdError(reference);
     if (!/\.tar([.+]gzip)?$/.test(mediaType)) throw malformed(reference, `it has a layer of type ${shown(mediaType)}`);
   }
-  return manifest;
 }
 
 export function chooseManifest({ manifests }: Index, architecture: string, reference: string): Descriptor {

@@ -52,3 +52,9 @@ export function canonicalRegistry(host: string): string {
   const lowered = host.toLowerCase();
   return DOCKER_HUB_ALIASES.includes(lowered) ? DOCKER_HUB : lowered;
 }
+
+/** The name that containerd gives an image: with its registry, and with only its digest if it has one. */
+export function fullImageName(reference: string): string {
+  const { registry, repository, version } = parseReference(reference);
+  return `${registry === DOCKER_HUB ? 'docker.io' : registry}/${repository}${isDigest(version) ? '@' : ':'}${version}`;
+}

@@ -7,7 +7,14 @@ import { describeImage } from './describe.js';
 import { codeOf, imageError, malformed } from './errors.js';
 import type { FileTree } from './file-tree.js';
 import { fieldsOf, type JsonObject, parseJson, textsOf } from './json.js';
-import { chooseManifest, type Descriptor, type Manifest, ociArchitecture, parseManifest } from './manifest.js';
+import {
+  checkLayers,
+  chooseManifest,
+  type Descriptor,
+  type Manifest,
+  ociArchitecture,
+  parseManifest,
+} from './manifest.js';
 import { archivePath } from './reference.js';
 import type { RegistryOptions } from './registry/options.js';
 import { RegistrySource } from './registry/source.js';
@@ -94,6 +101,7 @@ export class ImageStore {
     for (let depth = 0; depth < MAX_INDEX_DEPTH; depth++) {
       const manifest = parseManifest(await document(digest, () => source.fetchManifest(digest)), reference);
       if (manifest.kind === 'image') {
+        checkLayers(manifest, reference);
         const config = parseJson(await document(manifest.config.digest, () => source.fetchBlob(manifest.config)));
         if (config === undefined) throw malformed(reference, 'its config is not JSON');
         return { digest, manifest, config: fieldsOf(config) };

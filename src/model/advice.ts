@@ -4,6 +4,7 @@ import { shellQuote } from '../util/shell-quote.js';
 export type CommandName =
   | 'abort'
   | 'apply'
+  | 'bundle'
   | 'certs renew'
   | 'etcd recover'
   | 'etcd remove-member'

@@ -20,6 +20,8 @@ const install = z
       .optional(),
     /** `https://HOST/PATH` is asked for as `MIRROR/HOST/PATH`. It has no final slash. */
     mirror: z.string().optional(),
+    /** The absolute path of a file from `muster bundle`. With it, nothing is downloaded. */
+    bundle: z.string().optional(),
   })
   .readonly();
 

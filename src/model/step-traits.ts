@@ -23,6 +23,8 @@ export interface StepTraits {
   readonly membership?: 'joins' | 'leaves';
   /** On a worker that has died or been replaced since the plan was made it is skipped, and holds up no later step. */
   readonly optionalOnWorker?: true;
+  /** It changes nothing that a rollout's plan depends on, so the rollout may follow it in the same run. */
+  readonly precedesRollout?: true;
 }
 
 const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
@@ -70,7 +72,8 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   // Stock hosts
   'install-release': { machine: 'observed' },
   'upload-release': { machine: 'recorded' },
-  'configure-registries': { machine: 'observed' },
+  'configure-registries': { machine: 'observed', precedesRollout: true },
+  'import-images': { machine: 'observed', precedesRollout: true },
 
   // Rollouts
   'upgrade-control-plane': { machine: 'recorded', api: 'restart' },

@@ -1,4 +1,5 @@
 import type { Text } from './advice.js';
+import type { BundledImage } from './bundle.js';
 import type { Fence } from './observed.js';
 import type { PackagedCommand } from './packages.js';
 import type { Problem } from './problem.js';
@@ -56,6 +57,7 @@ export type StepAction = Readonly<
     } & Joining)
   | { kind: 'upload-release'; programs: readonly Program[] }
   | { kind: 'configure-registries' }
+  | { kind: 'import-images'; images: readonly BundledImage[] }
   | RolloutAction
   | { kind: 'restore-upload'; restore: Restore }
   | { kind: 'stop-control-plane'; restore: Restore }

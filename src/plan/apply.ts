@@ -1,5 +1,6 @@
 import { advice, muster } from '../model/advice.js';
 import { isForcedOut, type RecordFields } from '../model/record.js';
+import { traitsOf } from '../model/step-traits.js';
 import type { Plan } from '../model/step.js';
 import { formatList } from '../util/words.js';
 import type { PlanBuilder } from './builder.js';
@@ -21,8 +22,12 @@ export function planApply(input: PlanInput): Plan {
     for (const warning of listIneffectiveSettings(input)) builder.warn(warning);
     for (const warning of listOtherVersions(input, inventory)) builder.warn(warning);
     addMembershipSteps(input, inventory, builder);
-    const waitsFor = builder.hasSteps ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
-    if (waitsFor === undefined) return addRolloutSteps(input, inventory, builder);
+    const mustFinishFirst = builder.steps.some(({ body }) => !traitsOf(body).precedesRollout);
+    const waitsFor = mustFinishFirst ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
+    if (waitsFor === undefined) {
+      builder.continueAfter(builder.steps);
+      return addRolloutSteps(input, inventory, builder);
+    }
 
     const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
     if (!first) return;

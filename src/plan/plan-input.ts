@@ -1,4 +1,5 @@
 import { type ApiEndpoint, apiEndpointOf } from '../model/api-endpoint.js';
+import type { InspectedBundle } from '../model/bundle.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { ImageChoice } from '../model/image.js';
 import type { Observed } from '../model/observed.js';
@@ -14,6 +15,8 @@ export interface PlanInput {
   readonly request: PlanRequest;
   /** Without it, there are no cluster images. */
   readonly images?: ImageChoice;
+  /** Absent without `install.bundle`, and offline. */
+  readonly bundle?: InspectedBundle;
 }
 
 export function apiEndpoint({ desired, record, images }: PlanInput): ApiEndpoint {

@@ -1,6 +1,9 @@
+import type { InspectedBundle } from '../model/bundle.js';
+import type { DesiredCluster } from '../model/desired.js';
 import type { Login } from '../model/login.js';
 import { isLoggedIn, type Observed, type ObserveScope, type ProbeFailure } from '../model/observed.js';
 import { isInScope, type PlanRequest } from '../model/plan-request.js';
+import { problemOf } from '../model/problem.js';
 import { watchLeases } from '../observe/node-leases.js';
 import { observe } from '../observe/observe.js';
 import { observeRollout } from '../observe/rollout.js';
@@ -43,7 +46,11 @@ export async function gatherPlanInput(
 
   const known = { desired, record: store.record, request };
   if (waitsForLeases) observed = await watchLeases(clients, observed, leasesToWatch({ ...known, observed }));
-  const input = buildPlanInput({ ...known, observed }, await inspectImages(newImages(known), session, observed));
+  const bundle = request.kind === 'observe' ? undefined : await inspectBundle(desired);
+  const input = buildPlanInput(
+    { ...known, observed, bundle },
+    await inspectImages(newImages(known), session, observed),
+  );
   return request.kind !== 'clusterfile' ? input : withRolloutFacts(input, session, 'due');
 }
 
@@ -108,4 +115,13 @@ function pinNewHosts({ targets, store }: Session, observed: Observed): void {
     if (store.record.hosts.has(address)) targets.pins.delete(address);
     else if (isLoggedIn(probe)) targets.pins.set(address, probe.hostKey);
   }
+}
+
+async function inspectBundle({ settings }: DesiredCluster): Promise<InspectedBundle | undefined> {
+  if (settings.install?.bundle === undefined) return undefined;
+  const { readBundle } = await import('../download/bundle-file.js');
+  return readBundle(settings.install.bundle).then(
+    ({ contents }) => ({ contents }),
+    (error: unknown) => ({ problem: problemOf(error) }),
+  );
 }

@@ -114,13 +114,14 @@ export async function openSession(
   return { desired, store, targets, clients, coordinator, images, downloads, parallel, saveSnapshot, abandon, close };
 }
 
-export async function openDownloads(
+async function openDownloads(
   folder: ClusterFolder,
   { settings }: DesiredCluster,
   { caFile }: RegistryOptions = {},
 ): Promise<Downloads> {
   const module = await import('../download/downloads.js');
-  return new module.Downloads({ cacheFolder: folder.downloadCache, mirror: settings.install?.mirror, caFile });
+  const { mirror, bundle } = settings.install ?? {};
+  return new module.Downloads({ cacheFolder: folder.downloadCache, mirror, bundle, caFile });
 }
 
 async function openRecordStore(

@@ -25,6 +25,7 @@ import { reconfigure } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
 import { upgradeControlPlane, upgradeKubelet } from './rollout/upgrade.js';
 import { uploadConfig } from './rollout/upload-config.js';
+import { importImages } from './stock/import-images.js';
 import { installRelease, uploadRelease } from './stock/install.js';
 import { configureRegistries } from './stock/registries.js';
 
@@ -89,6 +90,8 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return installRelease(step, context);
     case 'upload-release':
       return uploadRelease(step, context);
+    case 'import-images':
+      return importImages(step, context);
     case 'configure-registries':
       return configureRegistries(context);
     case 'upgrade-control-plane':

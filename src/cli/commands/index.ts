@@ -1,6 +1,7 @@
 import type { CommandDefinition, CommandGroup } from '../command.js';
 import { abortCommand } from './abort.js';
 import { applyCommand } from './apply.js';
+import { bundleCommand } from './bundle.js';
 import { certsCheckCommand } from './certs/check.js';
 import { certsRenewCommand } from './certs/renew.js';
 import { completionCommand } from './completion.js';
@@ -50,6 +51,7 @@ export const COMMANDS: readonly (CommandDefinition | CommandGroup)[] = [
     summary: 'check or renew the certificates',
     commands: [certsCheckCommand, certsRenewCommand],
   },
+  bundleCommand,
   importCommand,
   watchCommand,
   kubeconfigCommand,

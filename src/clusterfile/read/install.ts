@@ -23,6 +23,7 @@ export const installShape = located(
       kubernetes: located(version),
       versions: record({ containerd: located(version), runc: version, cniPlugins: version, crictl: version }, strict),
       mirror: httpUrl,
+      bundle: text,
     },
     strict,
   ),
@@ -36,7 +37,7 @@ export function readInstall(
   kubernetesVersion: string | undefined,
   report: Diagnostics,
 ): InstallSettings | undefined {
-  const { kubernetes: written, versions, mirror } = install.value;
+  const { kubernetes: written, versions, mirror, bundle } = install.value;
   const kubernetes = written ? `v${written.value}` : kubernetesVersion;
   if (kubernetes === undefined) return report.error(install, 'install needs a version, such as "kubernetes: v1.34.3".');
   const place = written ?? install;
@@ -56,6 +57,7 @@ export function readInstall(
     kubernetes,
     ...(versions && { versions: { ...others, ...(containerd && { containerd: containerd.value }) } }),
     ...(mirror && { mirror: withoutFinalSlash(mirror) }),
+    ...(bundle && { bundle: resolvePath(bundle, report.file) }),
   };
 }
 

@@ -1,3 +1,4 @@
+import { type BundledImage, imageMark } from '../../model/bundle.js';
 import type { KubeadmDocuments } from '../../model/desired.js';
 import { type PackagedCommand, PACKAGES } from '../../model/packages.js';
 import type { Program } from '../../model/release.js';
@@ -37,6 +38,12 @@ export class ReleaseInstaller {
       kubelet_unit: KUBELET_UNIT,
     };
     return this.runner.job('Installing', script(['undo', 'install'], values, 'install_release'), INSTALL_MS, log);
+  }
+
+  /** Each must have been uploaded under its mark. */
+  importImages(images: readonly BundledImage[], log: Log): Promise<void> {
+    const values = { names: images.map(({ name }) => name), marks: images.map(imageMark) };
+    return this.runner.job('Importing the images', script(['undo', 'import-images'], values), INSTALL_MS, log);
   }
 
   /** Returns whether the host's runtime reads the files. With no registries, it takes the earlier ones away. */

@@ -2,6 +2,7 @@ import type { StepTarget } from '../../model/step.js';
 import type { Dependencies, HostWork } from '../builder.js';
 import { planRegistries } from '../drift/registries.js';
 import type { PlanInput } from '../plan-input.js';
+import { planImageImport } from '../software/bundle.js';
 import { planInstall } from '../software/release.js';
 import type { JoiningChange } from './check-changes.js';
 import type { Projection } from './projection.js';
@@ -10,7 +11,11 @@ import type { Projection } from './projection.js';
 type Preparation = (change: JoiningChange, input: PlanInput) => HostWork | undefined;
 
 /** They run in this order on each host, and side by side on different hosts. */
-const PREPARATIONS: readonly Preparation[] = [planInstall, (_, input) => planRegistries(undefined, input)];
+const PREPARATIONS: readonly Preparation[] = [
+  planInstall,
+  planImageImport,
+  (_, input) => planRegistries(undefined, input),
+];
 
 /** Returns what the join must follow. */
 export function addPreparationSteps(

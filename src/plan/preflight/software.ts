@@ -1,13 +1,13 @@
 import type { JoinFacts } from '../../model/host-facts.js';
 import { ownCriSocket } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
-import { isArchitecture, type ProgramName } from '../../model/release.js';
+import type { ProgramName } from '../../model/release.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { needsSoftware } from '../software/image-steps.js';
-import { isTheirs, unsupportedArchitecture } from '../software/release.js';
+import { checkInstall, isTheirs } from '../software/release.js';
 import { isSupportedSkew } from '../software/version-skew.js';
 
 /** Whether the host has what kubeadm needs in order to join a cluster of this `version`. */
@@ -25,8 +25,8 @@ export function* checkSoftware(
     source.kind === 'release' ? !isTheirs(program, entry, input) : source.kind === 'image' && needsSoftware(entry);
   const { kubeadm, kubelet } = brings('kubelet') ? { kubeadm: source.version, kubelet: source.version } : joinFacts;
   const runtime = brings('containerd') || (joinFacts.criSocket ?? ownCriSocket(documents));
-  if (source.kind === 'release' && !isArchitecture(joinFacts.architecture))
-    yield unsupportedArchitecture(name, joinFacts.architecture);
+  const cannotInstall = checkInstall(entry, input);
+  if (cannotInstall) yield cannotInstall;
   const missing = [!kubeadm && 'kubeadm', !kubelet && 'kubelet', !runtime && 'running container runtime'];
   if (missing.some(Boolean)) {
     yield {

@@ -1,9 +1,11 @@
 import { pinnedEtcdTag } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
+import { kubernetesPrograms } from '../../model/release.js';
 import { compareVersions, minorOf } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
+import { checkBundle } from '../software/bundle.js';
 import { hasOurKubernetes } from '../software/release.js';
 import { isSupportedSkew } from '../software/version-skew.js';
 
@@ -53,5 +55,6 @@ export function checkUpgrade(target: string, hosts: readonly MatchedHost[], inpu
     const message = `muster did not install the kubelet of ${formatList(theirs.map(({ name }) => name))}, and so does not replace it.`;
     return { code: 'no-install-command', message, next: 'Set upgrade.installCommand in Settings, for those hosts.' };
   }
-  return undefined;
+  const programs = source.kind === 'release' ? kubernetesPrograms(target) : [];
+  return hosts.map(({ facts }) => checkBundle(programs, facts?.architecture, input)).find(Boolean);
 }

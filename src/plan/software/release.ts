@@ -1,13 +1,21 @@
 import { ownCriSocket } from '../../model/kubeadm.js';
 import type { PackagedCommand } from '../../model/packages.js';
 import type { Problem } from '../../model/problem.js';
-import { ARCHITECTURES, KUBERNETES_PROGRAMS, type ProgramName, programsFor } from '../../model/release.js';
+import {
+  ARCHITECTURES,
+  isArchitecture,
+  KUBERNETES_PROGRAMS,
+  type Program,
+  type ProgramName,
+  programsFor,
+} from '../../model/release.js';
 import { minorOf } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { HostWork } from '../builder.js';
 import { type Inventory, isWorking, type MatchedHost } from '../inventory/match-hosts.js';
 import type { JoiningChange } from '../membership/check-changes.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
+import { checkBundle } from './bundle.js';
 
 const RUNTIMES = ['containerd', 'crio', 'dockerd'];
 
@@ -15,8 +23,8 @@ const RUNTIMES = ['containerd', 'crio', 'dockerd'];
 export function planInstall({ entry, join }: JoiningChange, input: PlanInput): HostWork | undefined {
   const source = currentSoftware(input);
   if (source.kind !== 'release') return undefined;
-  const { version, install } = source;
-  const programs = programsFor(version, install).filter(({ name }) => !isTheirs(name, entry, input));
+  const { version } = source;
+  const programs = programsToInstall(entry, input);
   // A host that is wiped first loses the packages that we installed, so it is asked about all of them again.
   const has = entry.recorded ? [] : (entry.facts?.joinFacts?.commands ?? []);
   const packages = commandsFor(version, input).filter((command) => !has.includes(command));
@@ -34,6 +42,28 @@ export function planInstall({ entry, join }: JoiningChange, input: PlanInput): H
   ];
   const action = { kind: 'install-release', version, programs, packages, role, nodeAddress, standsInFor } as const;
   return { ...action, detail: listed.join(', '), notes };
+}
+
+/** What keeps muster from installing on a joining host. */
+export function checkInstall(entry: MatchedHost, input: PlanInput): Problem | undefined {
+  const { name, facts } = entry;
+  if (currentSoftware(input).kind !== 'release') return undefined;
+  if (!isArchitecture(facts?.architecture)) return unsupportedArchitecture(name, facts?.architecture);
+  if (input.bundle && isTheirs('containerd', entry, input) && !facts.joinFacts?.commands?.includes('ctr')) {
+    const message = `${name} has a container runtime of its own, and no ctr with which to import the bundle's images.`;
+    return {
+      code: 'no-runtime',
+      message,
+      next: 'A bundle needs containerd. Uninstall that runtime, or use a registry.',
+    };
+  }
+  return checkBundle(programsToInstall(entry, input), facts.architecture, input);
+}
+
+function programsToInstall(entry: MatchedHost, input: PlanInput): Program[] {
+  const source = currentSoftware(input);
+  if (source.kind !== 'release') return [];
+  return programsFor(source.version, source.install).filter(({ name }) => !isTheirs(name, entry, input));
 }
 
 /** Whether somebody else has installed this program, or one that does its job. muster never takes that over. */
@@ -59,17 +89,21 @@ export function hasOurKubernetes({ facts }: MatchedHost): boolean {
   return facts?.marks?.kubelet !== undefined;
 }
 
-/** What kubeadm's preflight checks ask for, what the CNI plugins call, and what a wipe needs in order to clean up. */
-function commandsFor(version: string, { desired }: PlanInput): PackagedCommand[] {
+/** What unpacks the release files, and what kubeadm's preflight checks ask for. */
+export function requiredCommands(version: string): PackagedCommand[] {
   const minor = minorOf(version);
-  const { mode } = desired.kubeadm.kubeProxy;
   return [
-    ...(['tar', 'gzip', 'iptables'] as const),
+    ...(['tar', 'gzip'] as const),
+    ...(minor <= 32 ? (['iptables', 'ethtool'] as const) : []),
     ...(minor <= 31 ? (['conntrack', 'socat'] as const) : []),
-    ...(minor <= 32 ? (['ethtool'] as const) : []),
-    ...(mode === 'ipvs' ? (['ipvsadm', 'ipset'] as const) : []),
-    ...(mode === 'nftables' ? (['nft'] as const) : []),
   ];
+}
+
+/** The CNI plugins call iptables. A wipe needs it too, and the tools of kube-proxy's mode, to take its rules away. */
+function commandsFor(version: string, { desired }: PlanInput): PackagedCommand[] {
+  const { mode } = desired.kubeadm.kubeProxy;
+  const ofMode: PackagedCommand[] = mode === 'ipvs' ? ['ipvsadm', 'ipset'] : mode === 'nftables' ? ['nft'] : [];
+  return [...new Set<PackagedCommand>([...requiredCommands(version), 'iptables', ...ofMode])];
 }
 
 export function unsupportedArchitecture(name: string, architecture: string | undefined): Problem {

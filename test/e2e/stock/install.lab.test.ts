@@ -1,23 +1,29 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { callService, differences, Lab, podNetworkManifest } from '../../../tools/lab/lab.js';
+import { busyboxImage, callService, differences, Lab, podNetworkManifest } from '../../../tools/lab/lab.js';
 import { Operator } from '../../../tools/lab/operator.js';
+import type { Snapshot } from '../../simulation/model/cluster.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
 
 describeOnLab('stock hosts', () => {
   let lab: Lab;
   let operator: Operator;
-  let found;
-  const hosts = (workers: number[], settings = {}) => ({
-    masters: [11],
-    workers,
-    settings: { ...lab.mirror.settings(), ...settings },
-  });
+  let found: Snapshot[];
+  const snapshots = () => Promise.all([11, 21].map((n) => lab.snapshot(n)));
+
+  async function expectWorkingCluster() {
+    await lab.sh(11, 'kubectl apply -f -', { inputFile: podNetworkManifest });
+    expect(await callService(lab, { master: 11, from: 21, to: 11 })).toBe('hello from h11');
+    await operator.expectSettled();
+  }
 
   beforeAll(async () => {
     lab = await Lab.start({ hosts: 'stock' });
     operator = new Operator(lab);
     await lab.on(11, 21);
-    found = await lab.snapshot(21);
+    for (const n of [11, 21]) await lab.sh(n, 'sysctl -w net.ipv4.ip_forward=1'); // TEMP
+    found = await snapshots();
   });
   afterAll(async () => {
     await lab?.down();
@@ -25,10 +31,8 @@ describeOnLab('stock hosts', () => {
   });
 
   it('become a cluster in which a pod calls a Service on another host by name', async () => {
-    await operator.apply(hosts([21]));
-    await lab.sh(11, 'kubectl apply -f -', { inputFile: podNetworkManifest });
-    await callService(lab, { master: 11, from: 21, to: 11 });
-    await operator.expectSettled();
+    await operator.apply({ masters: [11], workers: [21], settings: lab.mirror.settings() });
+    await expectWorkingCluster();
   });
 
   it('share one download of each file', async () => {
@@ -36,8 +40,26 @@ describeOnLab('stock hosts', () => {
     expect(kubelets.map(({ from }) => from)).toEqual([lab.address(1)]);
   });
 
-  it('are left as they were found', async () => {
-    await operator.apply(hosts([]), '--delete-local-data');
-    expect(differences(found, await lab.snapshot(21))).toEqual([]);
+  it('are left as they were found by a removal and by a reset', async () => {
+    await operator.succeed('node', 'remove', 'h21', '--yes', '--delete-local-data', '--no-wait-for-replacements');
+    expect(await lab.kubectl(11, 'get', 'nodes', '-o', 'name')).toBe('node/h11');
+    await operator.succeed('reset', '--yes');
+    expect((await snapshots()).map((now, index) => differences(found[index], now))).toEqual([[], []]);
+  });
+
+  it('become the same cluster from a bundle, with no route out and no registry', async () => {
+    const { install, registries } = lab.mirror.settings();
+    operator.write({ masters: [11], workers: [21], settings: { install, registries } });
+    await operator.succeed('bundle', '-o', 'site.bundle', '--image', busyboxImage);
+    await lab.mirror.cut();
+    rmSync(join(operator.home, '.downloads'), { recursive: true });
+
+    const { mirror, ...offline } = install;
+    await operator.apply({
+      masters: [11],
+      workers: [21],
+      settings: { install: { ...offline, bundle: './site.bundle' } },
+    });
+    await expectWorkingCluster();
   });
 });

@@ -3,10 +3,11 @@ import type { Machine } from '../../../host/machine.js';
 import { INSTALL_MS } from '../../../host/release/installer.js';
 import type { HostFacts } from '../../../model/host-facts.js';
 import { ownCriSocket } from '../../../model/kubeadm.js';
-import { Refusal } from '../../../model/problem.js';
+import type { PackagedCommand } from '../../../model/packages.js';
+import { problemOf, Refusal } from '../../../model/problem.js';
 import { isArchitecture, type Program, releaseFile } from '../../../model/release.js';
 import type { StepOf } from '../../../model/step.js';
-import { unsupportedArchitecture } from '../../../plan/software/release.js';
+import { requiredCommands, unsupportedArchitecture } from '../../../plan/software/release.js';
 import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
 import { download, uploadFiles } from '../../transfer.js';
@@ -24,10 +25,7 @@ export async function installRelease(step: StepOf<'install-release'>, context: S
   const files = await downloadPrograms(programs, facts, context);
 
   await recordAsJoining(step, machine, facts, context);
-  if (packages.length > 0) {
-    context.announce(`install ${formatList(packages)}`, INSTALL_MS);
-    await machine.releases.installPackages('packages', packages, context.log);
-  }
+  const installed = await installPackages(packages, step.version, machine, context);
   await uploadFiles(files, machine, context);
   context.announce('install', INSTALL_MS);
   await machine.releases.install(programs, step.version, context.session.desired.kubeadm, context.log);
@@ -35,7 +33,7 @@ export async function installRelease(step: StepOf<'install-release'>, context: S
   await context.awaitResult(RUNTIME_STARTS_MS, async () => {
     const { kubeadm, kubelet, criSocket, commands = [] } = (await machine.inspect(undefined, true)).joinFacts ?? {};
     const missing = [
-      ...step.packages.filter((command) => !commands.includes(command)),
+      ...installed.filter((command) => !commands.includes(command)),
       ...Object.entries({ kubeadm, kubelet }).flatMap(([name, version]) => (version ? [] : `${name} that runs`)),
       ...(criSocket || ownCriSocket(context.session.desired.kubeadm) ? [] : ['running container runtime']),
     ];
@@ -47,6 +45,29 @@ export async function uploadRelease({ programs }: StepOf<'upload-release'>, cont
   const machine = await context.connect();
   const facts = await context.assertExpectedMachine(machine);
   await uploadFiles(await downloadPrograms(programs, facts, context), machine, context);
+}
+
+/** Returns those that it installed. A site that needs a bundle may have no package repository either. */
+async function installPackages(
+  commands: readonly PackagedCommand[],
+  version: string,
+  machine: Machine,
+  context: StepContext,
+): Promise<readonly PackagedCommand[]> {
+  if (commands.length === 0) return [];
+  context.announce(`install ${formatList(commands)}`, INSTALL_MS);
+  try {
+    await machine.releases.installPackages('packages', commands, context.log);
+    return commands;
+  } catch (error) {
+    const hasBundle = context.session.desired.settings.install?.bundle !== undefined;
+    const isNeeded = commands.some((command) => requiredCommands(version).includes(command));
+    if (!hasBundle || isNeeded || problemOf(error).code !== 'command-failed') throw error;
+    context.warn(
+      `${context.label.name} has no ${formatList(commands)}, and no package repository that has it. Kubernetes runs without. But a pod network may need it, and a removal then leaves kube-proxy's rules until the next reboot.`,
+    );
+    return [];
+  }
 }
 
 /** One after another, so that the progress shows one file. Hosts of one architecture share each download. */
