@@ -155,7 +155,6 @@ export const PROBLEM_CODES = [
   'unresolved',
   'unseen-master',
   'unsupported-architecture',
-  'upload-failed',
   'version',
   'version-skew',
   'which-cluster',

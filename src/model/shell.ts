@@ -35,8 +35,6 @@ export interface Shell {
   readonly tunnelsAreScarce?: boolean;
   /** Runs a bash script, which no process list shows. A non-zero exit is a result; no exit at all is an SshError. */
   run(script: string, options: RunOptions): Promise<RunResult>;
-  /** Replaces the file in one rename, and makes its folder. The content is never readable beyond `mode`. */
-  upload(path: string, content: string | Uint8Array, mode: number): Promise<void>;
   /** A TCP connection made from the host. */
   tunnel(host: string, port: number): Promise<Duplex>;
   close(): void;

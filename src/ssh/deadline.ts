@@ -7,8 +7,6 @@ export interface Deadlines {
   readonly handshakeMs: number;
   /** For a tunnel to open, and for sudo to answer when we log in. */
   readonly channelMs: number;
-  /** For a small file; a large one gets longer. */
-  readonly uploadMs: number;
   /** How long a host that is being pinged may send nothing at all. */
   readonly silenceMs: number;
 }
@@ -17,7 +15,6 @@ export const DEFAULT_DEADLINES: Omit<Deadlines, 'connectMs'> = {
   lookupMs: 15_000,
   handshakeMs: 30_000,
   channelMs: 30_000,
-  uploadMs: 60_000,
   silenceMs: 13_000,
 };
 

@@ -33,7 +33,7 @@ const RETRYABLE: readonly (ProblemCode | undefined)[] = [
   'token-unsigned',
   'unreachable',
   'unresolved',
-  'upload-failed',
+  'download-failed',
 ];
 
 export function renderSummary(

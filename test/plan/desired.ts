@@ -16,7 +16,10 @@ export interface Listing {
 }
 
 /** What a Clusterfile with these hosts asks for. All that is not given comes from the real reader. */
-export function desiredCluster(listings: Listing[], { failover = {}, drain = {}, ...fields } = {}): DesiredCluster {
+export function desiredCluster(
+  listings: Listing[],
+  { failover = {}, drain = {}, more = {}, ...fields } = {},
+): DesiredCluster {
   const { settings } = defaults;
   return {
     ...defaults,
@@ -28,6 +31,11 @@ export function desiredCluster(listings: Listing[], { failover = {}, drain = {},
       roles: [role],
       login: { password },
     })),
-    settings: { ...settings, failover: { ...settings.failover, ...failover }, drain: { ...settings.drain, ...drain } },
+    settings: {
+      ...settings,
+      failover: { ...settings.failover, ...failover },
+      drain: { ...settings.drain, ...drain },
+      ...more,
+    },
   };
 }

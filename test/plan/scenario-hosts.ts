@@ -110,6 +110,7 @@ function sightingOf(host: Host, recorded: HostRecord | undefined, peerProbe: str
     machineId: `${isNew ? 'new ' : ''}id of ${name}`,
     addresses: [address],
     clockAheadMs: 0,
+    architecture: 'amd64',
     ca: hasOurs ? CA : undefined,
     kubernetesFiles: hasOurs ? ['/etc/kubernetes/kubelet.conf'] : [],
     hasEtcdData: hasOurs && recorded.role === 'master',

@@ -33,7 +33,7 @@ import { addressOf, CA, type Host, liveOf, recordOf, roleOf, words } from './sce
  *     documents: { was, is }    the kubeadm documents that the cluster has, and those of the Clusterfile
  *     record: { restore }       further fields of the record
  *
- * `version`, `endpoint`, `password`, `settings`, `workloads`, `fences`, `strays` and `offline` say the rest.
+ * `version`, `endpoint`, `password`, `settings` (its new keys under `more`), `bundle`, `workloads`, `fences`, `strays` and `offline` say the rest.
  */
 export function readScenario(path: string) {
   return scenarioOf(parse(readFileSync(path, 'utf8')));
@@ -75,7 +75,11 @@ export function scenarioOf(scenario) {
   const known = { desired, record, request };
   const input = scenario.offline
     ? buildOfflineInput(known, 0)
-    : buildPlanInput({ ...known, observed: amended(liveOf(hosts, record, { ...scenario, version }), scenario) });
+    : buildPlanInput({
+        ...known,
+        bundle: scenario.bundle,
+        observed: amended(liveOf(hosts, record, { ...scenario, version }), scenario),
+      });
   const [command, ...args] = words(scenario.command ?? 'apply');
   return {
     input,

@@ -1,8 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import type { Shell } from '../../src/model/shell.js';
-import { uploadScript } from '../../src/ssh/upload.js';
 import { shellQuote } from '../../src/util/shell-quote.js';
 import { failureOf, open, PATIENTLY } from './pools.js';
 import { LOGIN_SHELLS, PASSWORD, type Sshd, useMachine } from './sshd.js';
@@ -31,17 +29,6 @@ describe.each(['root', 'asked', 'trusted', 'noisy', 'seated'])('as %s', (user) =
     const { stdout } = await shell.run('sha256sum', { ...PATIENTLY, stdin });
     expect(stdout).toContain(createHash('sha256').update(stdin).digest('hex'));
     expect(await shell.run('cat', PATIENTLY)).toEqual({ code: 0, stdout: '', stderr: '' });
-  });
-
-  it('uploads into a new folder and replaces the file', async () => {
-    const shell = await openAs(user);
-    const folder = machine.path(`up ${user}`, `it's $new`);
-    const content = randomBytes(100_000);
-    await shell.upload(`${folder}/-file`, 'öld', 0o644);
-    await shell.upload(`${folder}/-file`, content, 0o640);
-    expect(readFileSync(`${folder}/-file`).equals(content)).toBe(true);
-    expect(statSync(`${folder}/-file`)).toMatchObject({ mode: 0o100640, uid: 0 });
-    expect(readdirSync(folder)).toEqual(['-file']);
   });
 });
 
@@ -122,18 +109,5 @@ describe('run', () => {
     const numbers = Array.from({ length: 14 }, (_, index) => `${index}`);
     const results = await Promise.all(numbers.map((number) => shell.run(`printf ${number}`, PATIENTLY)));
     expect(results.map(({ stdout }) => stdout)).toEqual(numbers);
-  });
-
-  it('keeps the old file when the content is cut short', async () => {
-    const path = machine.write('cut/file', 'old');
-    const { code } = await (await openAs('root')).run(uploadScript(path, 10, 0o600), { ...PATIENTLY, stdin: 'short' });
-    expect([code, readFileSync(path, 'utf8'), readdirSync(machine.path('cut'))]).toEqual([1, 'old', ['file']]);
-  });
-
-  it('says why an upload failed, and leaves nothing behind', async () => {
-    machine.write('taken/folder/file', '');
-    const upload = (await openAs('root')).upload(machine.path('taken/folder'), 'text', 0o600);
-    await expect(upload).rejects.toThrow(/Cannot write .*directory/);
-    expect(readdirSync(machine.path('taken'))).toEqual(['folder']);
   });
 });

@@ -33,7 +33,7 @@ export async function runBundle({ options, terminal, home }: Invocation<Options>
     images,
     cacheFolder: new ClusterFolder(home, cluster.name).downloadCache,
     registries: { plainHttp, caFile, refresh },
-    tell: (text) => terminal.say(`Adding ${text}`),
+    tell: (text) => (terminal.json ? undefined : terminal.say(`Adding ${text}`)),
   }).catch((error: unknown) =>
     error instanceof OperatorError ? Promise.reject(error) : cannotWrite(output, '-o')(error),
   );

@@ -4,6 +4,7 @@ import type { InstallSettings, Registries } from '../../model/settings.js';
 import { compareVersions, minorOf, OLDEST_MINOR } from '../../model/version.js';
 import type { Diagnostics } from '../diagnostics/report.js';
 import { dictionary, format, list, located, type Located, type Read, record, text } from '../yaml/shape.js';
+import { child } from '../yaml/tree.js';
 import { resolvePath } from './login.js';
 
 const strict = { unknownKeys: 'error' } as const;
@@ -38,6 +39,8 @@ export function readInstall(
   report: Diagnostics,
 ): InstallSettings | undefined {
   const { kubernetes: written, versions, mirror, bundle } = install.value;
+  // A version that is there but not valid has been reported.
+  if (!written && child(install.tree, 'kubernetes')) return undefined;
   const kubernetes = written ? `v${written.value}` : kubernetesVersion;
   if (kubernetes === undefined) return report.error(install, 'install needs a version, such as "kubernetes: v1.34.3".');
   const place = written ?? install;
@@ -67,7 +70,7 @@ export function readRegistries(registries: Read<typeof registriesShape>, report:
     // The name becomes that of a folder on each host.
     if (!/^(_default|([a-z\d][a-z\d.-]*|\[[\da-f:]+\])(:\d+)?)$/.test(name))
       report.error(registry, `"${name}" must be a registry's host, such as docker.io or registry.example.com:5000.`);
-    if (mirrors.length === 0 && !ca) report.error(registry, `${name} needs mirrors or a ca.`);
+    if (!ca && !child(registry.tree, 'mirrors')) report.error(registry, `${name} needs mirrors or a ca.`);
     return [
       name,
       { mirrors: mirrors.map(withoutFinalSlash), ...(ca && { ca: readCertificates(ca, report) }) },

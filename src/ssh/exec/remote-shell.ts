@@ -1,7 +1,6 @@
 import type { Duplex } from 'node:stream';
 import pLimit from 'p-limit';
 import type { Login } from '../../model/login.js';
-import { OperatorError } from '../../model/problem.js';
 import { type RunOptions, type RunResult, type Shell, SshError } from '../../model/shell.js';
 import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
@@ -10,14 +9,12 @@ import { onAbort, within } from '../deadline.js';
 import { errorTail, hostAndPort, sshError } from '../failures.js';
 import { relayThroughBash } from '../tunnel/bash-tunnel.js';
 import { asStream } from '../tunnel/channel-stream.js';
-import { uploadScript } from '../upload.js';
 import { ChannelQueue } from './channel-queue.js';
 import type { Account } from './launcher.js';
 import { ScriptRun } from './script-run.js';
 
 /** OpenSSH allows ten by default. Two are left for tunnels through bash. */
 const MAX_SESSIONS = 8;
-const SLOWEST_UPLOAD_BYTES_PER_MS = 100;
 
 /** A root shell over one connection of either transport. */
 export class RemoteShell implements Shell {
@@ -69,15 +66,6 @@ export class RemoteShell implements Shell {
         return Promise.race([abandoned, this.takeSession(failed).then((session) => session.run(script, options))]);
       }),
     );
-  }
-
-  async upload(path: string, content: string | Uint8Array, mode: number): Promise<void> {
-    const bytes = Buffer.byteLength(content);
-    const timeoutMs = this.connection.deadlines.uploadMs + bytes / SLOWEST_UPLOAD_BYTES_PER_MS;
-    const { code, stderr } = await this.run(uploadScript(path, bytes, mode), { timeoutMs, stdin: content });
-    if (code === 0) return;
-    const message = `Cannot write ${path} on ${this.address}: ${errorTail(stderr)}`;
-    throw new OperatorError({ code: 'upload-failed', message, next: 'Check that its disk is writable and not full.' });
   }
 
   tunnel(host: string, port: number): Promise<Duplex> {

@@ -33,10 +33,6 @@ export class PooledShell implements Shell {
     return this.use((shell) => shell.run(script, options)).finally(holdInput(options));
   }
 
-  upload(path: string, content: string | Uint8Array, mode: number): Promise<void> {
-    return this.use((shell) => shell.upload(path, content, mode));
-  }
-
   tunnel(host: string, port: number): Promise<Duplex> {
     return this.use(async (shell) => (await shell.tunnel(host, port)).once('close', this.census.hold(shell)));
   }

@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { busyboxImage, callService, differences, Lab, podNetworkManifest } from '../../../tools/lab/lab.js';
 import { Operator } from '../../../tools/lab/operator.js';
-import type { Snapshot } from '../../simulation/model/cluster.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
 
 describeOnLab('stock hosts', () => {
   let lab: Lab;
   let operator: Operator;
-  let found: Snapshot[];
+  let found;
   const snapshots = () => Promise.all([11, 21].map((n) => lab.snapshot(n)));
 
   async function expectWorkingCluster() {
