@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
-import { ensureBuilds, Lab, labProblem } from './lab.js';
+import { ensureBuilds } from './builds.js';
+import { Lab, labProblem } from './lab.js';
 import { hostKinds, type LabOptions } from './options.js';
 import { sweep } from './registry.js';
 import { families } from './site.js';

@@ -4,6 +4,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { containerConfig, machineCgroupVersion } from './container.js';
+import type { Installation } from './host.js';
 import { Site } from './site.js';
 
 /** Disks live in memory, where etcd's and containerd's fsyncs cost nothing. */
@@ -20,19 +21,25 @@ export function hasDisk(site: Site, n: number): boolean {
   return existsSync(join(site.disk(n), 'config.json'));
 }
 
-/** A fresh installation: the shared root file system under a layer of the host's own, with a new identity. */
-export async function installDisk(site: Site, n: number, rootfs: string, mirror?: string): Promise<void> {
+/** A container's fresh disk. */
+export async function installDisk(site: Site, n: number, installation: Installation): Promise<void> {
+  const { rootfs } = installation;
+  await mountFreshRoot(site, n, installation);
+  await execa`cp --archive ${join(rootfs, 'var')} ${join(site.disk(n), 'var')}`;
+  const config = containerConfig(site, n, rootfs, machineCgroupVersion());
+  await writeFile(join(site.disk(n), 'config.json'), JSON.stringify(config));
+}
+
+/** Mounts the shared root file system under a layer of the host's own, with a new identity. Returns where. */
+export async function mountFreshRoot(site: Site, n: number, { rootfs, mirror }: Installation): Promise<string> {
   await removeDisk(site, n);
   const at = (name: string) => join(site.disk(n), name);
   for (const folder of ['upper', 'work', 'root']) await mkdir(at(folder), { recursive: true, mode: 0o755 });
 
   const layers = `lowerdir=${rootfs},upperdir=${at('upper')},workdir=${at('work')}`;
   await execa`mount --types overlay --options ${layers} overlay ${at('root')}`;
-  await Promise.all([
-    execa`cp --archive ${join(rootfs, 'var')} ${at('var')}`,
-    giveIdentity(site, n, at('root'), mirror),
-  ]);
-  await writeFile(at('config.json'), JSON.stringify(containerConfig(site, n, rootfs, machineCgroupVersion())));
+  await giveIdentity(site, n, at('root'), mirror);
+  return at('root');
 }
 
 export async function removeDisk(site: Site, n: number): Promise<void> {

@@ -1,18 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { execa, type Options } from 'execa';
-import { ensureBuild } from './cache.js';
-import { createDiskSpace, generateKey, hasDisk, installDisk, removeDisk } from './disk.js';
+import { ensureBuilds } from './builds.js';
+import { createDiskSpace, generateKey, removeDisk } from './disk.js';
 import { kubeadmDocuments } from './documents.js';
-import { addSecondNic, createNetwork, inNamespace, setHidden, setLinks } from './network.js';
-import { kindOf, type LabOptions, needsMirror } from './options.js';
-import { powerOff, powerOn, shutDown } from './power.js';
+import { containerHost, type Host } from './host.js';
+import { createNetwork, inNamespace, setHidden, setLinks } from './network.js';
+import { kindOf, type LabOptions } from './options.js';
 import { startReaper } from './reaper.js';
 import { type LabRecord, readRecord, register, sweep, thisProcess } from './registry.js';
 import { Site } from './site.js';
 import { type Snapshot, snapshotScript, toSnapshot } from './snapshot.js';
-import { ensureStockBuild } from './stock/build.js';
 import { Mirror } from './stock/mirror.js';
 import { tearDown } from './teardown.js';
+import { virtualHost } from './vm/host.js';
 
 export { podNetworkManifest } from './addons/addons.js';
 export { callService } from './addons/call-service.js';
@@ -46,7 +46,7 @@ export class Lab {
     this.kubernetes = record.build.kubernetes;
     this.keyPath = site.key;
     this.kubectlPath = record.build.kubectl;
-    this.clusterfileDocuments = kubeadmDocuments(this.kubernetes, site.family);
+    this.clusterfileDocuments = kubeadmDocuments(this.kubernetes, record.options);
   }
 
   /** A new lab that ends with this process at the latest. Its name gets a random suffix. */
@@ -86,32 +86,26 @@ export class Lab {
   }
 
   get mirror(): Mirror {
-    const { build, stock } = this.record;
+    const { build, stock, vm } = this.record;
     if (!stock)
       throw new Error(`The lab "${this.name}" has no mirror. Start it with stock hosts, or \`mirror: true\`.`);
-    return new Mirror(this.site, build, stock);
+    return new Mirror(this.site, build, stock, vm);
   }
 
   /** Boots hosts, each from the disk it had or from a fresh one. */
   on(...hosts: number[]): Promise<void> {
-    const { build, stock, options = {} } = this.record;
-    return sideBySide(hosts, async (n) => {
-      const kind = kindOf(options, n);
-      const { rootfs } = kind === 'stock' && stock ? stock : build;
-      if (!hasDisk(this.site, n)) await installDisk(this.site, n, rootfs, stock && this.mirror.url);
-      await powerOn(this.site, n, kind);
-    });
+    return sideBySide(hosts, (n) => this.host(n).powerOn());
   }
 
   /** Shuts hosts down in order, and boots them again. */
   async reboot(...hosts: number[]): Promise<void> {
-    await sideBySide(hosts, (n) => shutDown(this.site, n));
+    await sideBySide(hosts, (n) => this.host(n).shutDown());
     await this.on(...hosts);
   }
 
   /** Cuts the power. */
   off(...hosts: number[]): Promise<void> {
-    return sideBySide(hosts, (n) => powerOff(this.site, n));
+    return sideBySide(hosts, (n) => this.host(n).powerOff());
   }
 
   /** Cuts the power and throws the disk away. */
@@ -146,7 +140,7 @@ export class Lab {
 
   /** Adds eth1 at `secondAddress(n)`. It stays until the host is scrapped or reinstalled. */
   addNic(n: number): Promise<void> {
-    return addSecondNic(this.site, n);
+    return this.host(n).addNic();
   }
 
   address(n: number): string {
@@ -157,7 +151,7 @@ export class Lab {
     return this.site.address(n, 1);
   }
 
-  /** Runs a bash script as root at the host's console, which needs no network. */
+  /** Runs a bash script as root. A container needs no network for it. */
   sh<const O extends Options = Record<never, never>>(n: number, script: string, options?: O) {
     return this.exec(n, ['bash', '-c', script], options);
   }
@@ -173,9 +167,7 @@ export class Lab {
   /** The host as it is now, to compare with `differences`. */
   async snapshot(n: number): Promise<Snapshot> {
     const { stdout } = await this.sh(n, snapshotScript);
-    // This machine's nft reads the rules, since a stock host has none.
-    const { stdout: ruleset } = await execa`${inNamespace(this.site.host(n))} nft --stateless list ruleset`;
-    return toSnapshot(stdout, ruleset);
+    return toSnapshot(stdout, await this.host(n).ruleset());
   }
 
   /** Runs a program on the operator's side, the only place from which hosts can be reached. */
@@ -194,15 +186,18 @@ export class Lab {
     // An open pipe would keep a script that reads its input waiting for ever.
     const hasInput = options?.input ?? options?.inputFile ?? options?.stdio;
     const settings = { ...(hasInput === undefined && { stdin: 'ignore' }), ...options } as O;
-    const exec = ['exec', '--env', 'KUBECONFIG=/etc/kubernetes/admin.conf', this.site.host(n)];
-    return execa(settings)`${this.site.runc} ${exec} ${command}`;
+    return execa(settings)`${this.host(n).asRoot(['env', 'KUBECONFIG=/etc/kubernetes/admin.conf', ...command])}`;
   }
-}
 
-/** Builds what such a lab needs, unless it is cached. */
-export async function ensureBuilds(options: LabOptions): Promise<Pick<LabRecord, 'build' | 'stock'>> {
-  const build = await ensureBuild(options.kubernetes);
-  return { build, stock: needsMirror(options) ? await ensureStockBuild() : undefined };
+  private host(n: number): Host {
+    const { build, stock, vm, options = {} } = this.record;
+    const kind = kindOf(options, n);
+    // ensureBuilds has made the build of every kind in the options.
+    const { rootfs } = { prepared: build, stock, vm }[kind]!;
+    const installation = { rootfs, mirror: stock && this.mirror.url };
+    if (kind === 'vm') return virtualHost(this.site, n, installation);
+    return containerHost(this.site, n, installation, { forwards: kind === 'prepared' });
+  }
 }
 
 /** Unlike Promise.all, this leaves nothing running behind a failure. */

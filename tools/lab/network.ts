@@ -2,15 +2,14 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { HostKind } from './options.js';
 import { type Nic, Site } from './site.js';
 
 export const namespacesDirectory = '/run/netns';
 
 export const inNamespace = (name: string) => ['nsenter', `--net=${join(namespacesDirectory, name)}`];
+export const mac = (n: number, nic: Nic) => `02:00:00:00:0${nic}:${n.toString(16).padStart(2, '0')}`;
+export const port = (n: number, nic: Nic) => `h${n}-eth${nic}`;
 
-const mac = (n: number, nic: Nic) => `02:00:00:00:0${nic}:${n.toString(16).padStart(2, '0')}`;
-const port = (n: number, nic: Nic) => `h${n}-eth${nic}`;
 const secondNicMark = (site: Site, n: number) => join(site.disk(n), 'second-nic');
 const nicsOf = (site: Site, n: number): Nic[] => (existsSync(secondNicMark(site, n)) ? [0, 1] : [0]);
 const isConnected = (site: Site, n: number) => existsSync(join(namespacesDirectory, site.host(n)));
@@ -38,13 +37,13 @@ export async function createNetwork(site: Site): Promise<void> {
   await nft(site, hidingRules(site));
 }
 
-export async function connect(site: Site, n: number, kind: HostKind): Promise<void> {
+export async function connect(site: Site, n: number, forwards: boolean): Promise<void> {
   await execa`ip netns add ${site.host(n)}`;
   for (const nic of nicsOf(site, n)) await plugIn(site, n, nic);
   await ip(site.host(n), ['link set lo up', ...addRoutes(site, n)]);
 
-  // A stock host boots with forwarding off, whatever a new namespace inherits from the machine.
-  const forwarding = `echo ${kind === 'prepared' ? 1 : 0} > /proc/sys/net/${forwardingSwitch[site.family]}`;
+  // It is set either way, since a new namespace inherits the machine's.
+  const forwarding = `echo ${forwards ? 1 : 0} > /proc/sys/net/${forwardingSwitch[site.family]}`;
   await execa`${inNamespace(site.host(n))} sh -c ${forwarding}`;
 }
 
@@ -70,6 +69,11 @@ export async function setHidden(site: Site, n: number, hidden: boolean): Promise
   const element = `element inet lab hidden { ${site.address(n, 0)}, ${site.address(n, 1)} }`;
   // nft refuses to delete what is absent.
   await nft(site, hidden ? `add ${element}` : `add ${element}; delete ${element}`);
+}
+
+/** The `ip` commands with which a host that has a kernel of its own joins the network. */
+export function networkSetup(site: Site, n: number): string[] {
+  return [addAddress(site, n, 0, 'eth0'), 'link set eth0 up', ...addRoutes(site, n)];
 }
 
 async function plugIn(site: Site, n: number, nic: Nic): Promise<void> {

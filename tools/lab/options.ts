@@ -1,7 +1,10 @@
 import type { Family } from './site.js';
 
-/** A prepared host has containerd, kubeadm, the kubelet and the images. A stock host has systemd, sshd and little else. */
-export const hostKinds = ['prepared', 'stock'] as const;
+/**
+ * A prepared host has containerd, kubeadm, the kubelet and the images. A stock host has systemd, sshd and little else.
+ * Both are containers. A vm is a stock host with a kernel of its own.
+ */
+export const hostKinds = ['prepared', 'stock', 'vm'] as const;
 export type HostKind = (typeof hostKinds)[number];
 
 export type LabOptions = Readonly<{
@@ -20,6 +23,6 @@ export function kindOf({ hosts = 'prepared', except }: LabOptions, n: number): H
   return except?.[n] ?? hosts;
 }
 
-export function needsMirror({ hosts = 'prepared', except = {}, mirror = false }: LabOptions): boolean {
-  return mirror || [hosts, ...Object.values(except)].some((kind) => kind !== 'prepared');
+export function kindsOf({ hosts = 'prepared', except = {} }: LabOptions): HostKind[] {
+  return [hosts, ...Object.values(except)];
 }

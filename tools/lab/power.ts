@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { connect, disconnect } from './network.js';
-import type { HostKind } from './options.js';
 import { Site } from './site.js';
 
 const bootTimeoutMs = 120_000;
@@ -12,11 +11,11 @@ const bootTimeoutMs = 120_000;
 const pidFile = (site: Site, n: number) => join(site.disk(n), 'init.pid');
 
 /** Boots the host, unless it is up, and waits for sshd, and for containerd where it has one. */
-export async function powerOn(site: Site, n: number, kind: HostKind): Promise<void> {
+export async function powerOn(site: Site, n: number, forwards: boolean): Promise<void> {
   if (isUp(site, n)) return;
   // A host that shut itself down leaves its container and links behind.
   await powerOff(site, n);
-  await connect(site, n, kind);
+  await connect(site, n, forwards);
 
   const consolePath = join(site.disk(n), 'console.log');
   const failure = async () => new Error(`h${n} did not boot. Its console:\n${await readFile(consolePath, 'utf8')}`);
@@ -41,9 +40,19 @@ export async function shutDown(site: Site, n: number): Promise<void> {
   // The host may end this command before it has returned.
   await execa({ reject: false })`${site.runc} exec ${site.host(n)} systemctl poweroff`;
   const deadline = Date.now() + bootTimeoutMs;
-  while (isUp(site, n)) {
+  // Once every unit has stopped, init becomes systemd-shutdown, which would wait 90 s for containerd's shims.
+  while ((await initName(site, n)) === 'systemd' && isUp(site, n)) {
     if (Date.now() > deadline) throw new Error(`h${n} did not shut down.`);
     await sleep(50);
+  }
+  await powerOff(site, n);
+}
+
+async function initName(site: Site, n: number): Promise<string | undefined> {
+  try {
+    return (await readFile(`/proc/${await readFile(pidFile(site, n), 'utf8')}/comm`, 'utf8')).trim();
+  } catch {
+    return undefined;
   }
 }
 

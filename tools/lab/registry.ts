@@ -1,14 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
-import type { Build } from './cache.js';
+import type { Builds } from './builds.js';
 import { withLock } from './lock.js';
 import type { LabOptions } from './options.js';
-import type { StockBuild } from './stock/build.js';
 import { labsDirectory, Site } from './site.js';
 import { tearDown } from './teardown.js';
 
 /** A lab without an owner lasts until it is taken down. */
-export type LabRecord = Readonly<{ build: Build; stock?: StockBuild; options?: LabOptions; owner?: Owner }>;
+export type LabRecord = Builds & Readonly<{ options?: LabOptions; owner?: Owner }>;
 
 /** Process IDs are reused, but not with the same start time. */
 type Owner = Readonly<{ pid: number; startTime: string | undefined }>;

@@ -7,6 +7,8 @@ import { chartVersions, greeterChart } from '../addons/addons.js';
 import { type Build, ensureBuild } from '../cache.js';
 import { inNamespace, nft } from '../network.js';
 import { Site } from '../site.js';
+import type { VmBuild } from '../vm/build.js';
+import { pushProxyImage } from '../vm/proxy-image.js';
 import { ensureMirroredKubernetes, type StockBuild, type Versions } from './build.js';
 
 const filesPort = 8080;
@@ -28,6 +30,7 @@ export class Mirror {
     private readonly site: Site,
     private readonly build: Build,
     private readonly stock: StockBuild,
+    private readonly vm?: VmBuild,
   ) {
     this.url = `http://${site.endpoint(1, filesPort)}`;
     this.registryUrl = `http://${site.endpoint(1, registryPort)}`;
@@ -58,7 +61,7 @@ export class Mirror {
 
   /** Adds the release files and images of another version, which is built unless it is cached. */
   async addKubernetes(version: string): Promise<void> {
-    await execa`cp --archive --force ${await ensureMirroredKubernetes(await ensureBuild(version))}/. ${this.at()}`;
+    await this.addBuild(await ensureBuild(version));
   }
 
   /** Serves `content` as `url/path`, in this lab only, in place of what was there. */
@@ -90,12 +93,11 @@ export class Mirror {
   async start(): Promise<void> {
     await mkdir(this.at());
     await execa`cp --recursive --symbolic-link ${this.stock.files} ${this.at('files')}`;
-    await Promise.all([this.addKubernetes(this.build.kubernetes), this.addCharts()]);
 
     const registry = {
       version: '0.1',
       storage: { filesystem: { rootdirectory: this.at('registry') } },
-      http: { addr: this.site.endpoint(1, registryPort) },
+      http: { addr: `:${registryPort}` },
     };
     await writeFile(this.at('registry.yml'), stringify(registry));
     const httpd = [join(this.build.rootfs, 'usr/bin/busybox'), 'httpd', '-f', '-vv', '-h', this.at('files')];
@@ -103,6 +105,12 @@ export class Mirror {
       this.serve('files', filesPort, [...httpd, '-p', this.site.endpoint(1, filesPort)]),
       this.serve('registry', registryPort, ['docker-registry', 'serve', this.at('registry.yml')]),
     ]);
+    await Promise.all([this.addBuild(this.build), this.addCharts()]);
+  }
+
+  private async addBuild(build: Build): Promise<void> {
+    await execa`cp --archive --force ${await ensureMirroredKubernetes(build)}/. ${this.at()}`;
+    if (this.vm) await pushProxyImage(this.site, registryPort, build, this.vm);
   }
 
   private async addCharts(): Promise<void> {
