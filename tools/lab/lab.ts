@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { execa, type Options } from 'execa';
+import { podNetworkManifest } from './addons/addons.js';
+import { callService } from './addons/call-service.js';
 import { ensureBuilds } from './builds.js';
 import { createDiskSpace, generateKey, removeDisk } from './disk.js';
 import { kubeadmDocuments } from './documents.js';
@@ -7,9 +9,11 @@ import { containerHost, type Host } from './host.js';
 import { createNetwork, inNamespace, setHidden, setLinks } from './network.js';
 import { kindOf, type LabOptions } from './options.js';
 import { startReaper } from './reaper.js';
+import { busyboxImage, haproxyImage } from './recipe/images.js';
 import { type LabRecord, readRecord, register, sweep, thisProcess } from './registry.js';
+import { labProblem } from './requirements.js';
 import { Site } from './site.js';
-import { type Snapshot, snapshotScript, toSnapshot } from './snapshot.js';
+import { differences, type Snapshot, snapshotScript, toSnapshot } from './snapshot.js';
 import { Mirror } from './stock/mirror.js';
 import { tearDown } from './teardown.js';
 import { virtualHost } from './vm/host.js';
@@ -186,7 +190,9 @@ export class Lab {
     // An open pipe would keep a script that reads its input waiting for ever.
     const hasInput = options?.input ?? options?.inputFile ?? options?.stdio;
     const settings = { ...(hasInput === undefined && { stdin: 'ignore' }), ...options } as O;
-    return execa(settings)`${this.host(n).asRoot(['env', 'KUBECONFIG=/etc/kubernetes/admin.conf', ...command])}`;
+    // kubectl's cache would show in a snapshot.
+    const env = ['KUBECONFIG=/etc/kubernetes/admin.conf', 'KUBECACHEDIR=/run/lab-kubectl'];
+    return execa(settings)`${this.host(n).asRoot(['env', ...env, ...command])}`;
   }
 
   private host(n: number): Host {

@@ -6,10 +6,14 @@ export type Snapshot = ReadonlySet<string>;
 
 export const snapshotScript = readFileSync(join(import.meta.dirname, 'snapshot.sh'), 'utf8');
 
+/** iptables makes its tables and built-in chains at first use, and cannot delete them. Empty, they do nothing. */
+const isFrame =
+  /^(|\}|table ip6? (filter|mangle|nat|raw) \{|chain (INPUT|OUTPUT|FORWARD|(PRE|POST)ROUTING) \{|type .* policy accept;)$/;
+
 /** `hostLines` is what the script printed, and `ruleset` is nft's listing. */
 export function toSnapshot(hostLines: string, ruleset: string): Snapshot {
   const rules = ruleset.split('\n').map((line) => line.trim());
-  const firewall = rules.filter((rule) => rule !== '' && rule !== '}').map((rule) => `firewall ${rule}`);
+  const firewall = rules.filter((rule) => !isFrame.test(rule)).map((rule) => `firewall ${rule}`);
   return new Set([...hostLines.split('\n'), ...firewall]);
 }
 
