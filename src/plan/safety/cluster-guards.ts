@@ -2,13 +2,13 @@ import { advice, muster, type Text } from '../../model/advice.js';
 import { majorityOf } from '../../model/majority.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
-import { type ClusterRecord, isForcedOut, isInService } from '../../model/record.js';
+import { type ClusterRecord, isForcedOut } from '../../model/record.js';
 import type { Blocked } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
 import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from '../etcd/survivor.js';
 import { cannotJoin, describeAccess } from '../inventory/explain.js';
 import { hasLostData, isMissing } from '../inventory/host-state.js';
-import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
+import { type Inventory, isWorking, type MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { hasExpired } from './outage.js';
 import { describeMember } from './quorum.js';
@@ -68,10 +68,10 @@ function adviseOn(masters: readonly MatchedHost[], { entries }: Inventory): Text
       ? `See why the control plane on ${formatList(reached)} does not answer, by running there: journalctl -u kubelet`
       : `Check this machine's connection and logins to ${formatList(remaining.map(({ name }) => name))}, and run this again.`;
 
-  // A half-joined or half-wiped host may have no copy of the data, and is never asked to probe a silent master.
-  // If only such hosts answer, waiting brings no better evidence.
-  const answering = entries.filter(({ recorded, access }) => recorded && access === 'logged-in');
-  const hasNoJoinedHost = answering.length > 0 && !answering.some(({ recorded }) => recorded && isInService(recorded));
+  // Only a joined host is asked to probe a silent master. If just half-joined, half-wiped or reinstalled ones answer,
+  // then our own connection works, and waiting brings no better evidence.
+  const answering = entries.filter(({ recorded, access }) => recorded && access !== 'no-login' && access !== 'dead');
+  const hasNoJoinedHost = answering.length > 0 && !answering.some(isWorking);
   const mayAllBeLost = hasNoJoinedHost && remaining.every((entry) => answering.includes(entry) || isGone(entry));
   return mayAllBeLost ? advice`${check}\n${START_OVER}` : check;
 }
