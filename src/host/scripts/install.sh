@@ -56,22 +56,19 @@ start_containerd() {
   systemctl restart containerd || fail "containerd did not start: $(journalctl --no-pager -qo cat -n 5 -u containerd)"
 }
 
-# What Kubernetes itself will leave behind: folders that a wipe empties, and the kernel settings of its kubelet and kube-proxy.
-note_side_effects() {
+# Kubernetes itself makes these, and a wipe only empties them.
+own_kubernetes_folders() {
   local path
   for path in /etc/{kubernetes,cni} /var/lib/{kubelet,etcd,cni} /var/log/{pods,containers} /usr/libexec/kubernetes \
     /lib/modules "$HOME/.kube"; do
     own_folder "$path" || return
-  done
-  for path in /proc/sys/{vm/overcommit_memory,kernel/panic{,_on_oops},net/ipv4/conf/all/{route_localnet,arp_ignore,arp_announce}}; do
-    [ ! -w "$path" ] || on_undo kubernetes "$path" "[ \"\$(< $path)\" = $(< "$path") ] || echo $(< "$path") > $path" || return
   done
 }
 
 install_release() {
   local index
   ((${#names[@]} > 0)) || return 0
-  note_side_effects || return
+  own_kubernetes_folders || return
   # The mark tells a program of ours from one that somebody else installed, so it comes first.
   for index in "${!names[@]}"; do
     mark "${names[index]}" unfinished && install_program "${names[index]}" || return
