@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Balancer } from '../model/api-endpoint.js';
 import type { HostFacts, JoinFacts } from '../model/host-facts.js';
 import { parseHolder } from '../model/lock-holder.js';
+import type { VipFacts } from '../model/vip.js';
 import type { FolderKind, UsedFolder } from '../model/wipe.js';
 import { groupBy } from '../util/group.js';
 import { describeCertificate } from './certificates.js';
@@ -18,7 +19,8 @@ export function parseFacts(
   const lines = groupBy(output.split('\n'), (line) => line.split(' ', 1)[0]);
   const all: Lookup = (key) => (lines.get(key) ?? []).map((line) => line.slice(key.length).trim()).filter(Boolean);
 
-  const own = [...all('routed-address'), ...all('address')];
+  const vip = parseVip(all);
+  const own = [...all('routed-address'), ...all('address')].filter((each) => each !== vip?.address);
   const [lineage, progress] = all('join-marker')[0]?.split(' ') ?? [];
   const pairs = (key: string): [string, string][] =>
     all(key).flatMap((text) => {
@@ -36,6 +38,10 @@ export function parseFacts(
     machineId: all('machine-id')[0] ?? '',
     architecture: architectureOf(all),
     addresses: [...new Set([...own.filter((each) => each === connection.localAddress), ...own])],
+    links: pairs('link')
+      .map(([device, cidr]) => ({ interface: device, cidr }))
+      .filter(({ cidr }) => own.includes(cidr.replace(/\/.*/, ''))),
+    vip,
     clockAheadMs: theirTime - nearestOfOurs,
     ca: all('ca')[0],
     kubernetesFiles: all('kubernetes-file'),
@@ -68,6 +74,13 @@ function parseBalancer(all: Lookup): Balancer | undefined {
   const [image, ...masters] = haproxy ?? lvscare;
   if (image === undefined) return undefined;
   return haproxy || vip === undefined ? { kind: 'haproxy', image, masters } : { kind: 'lvscare', image, masters, vip };
+}
+
+function parseVip(all: Lookup): VipFacts | undefined {
+  const [state, address, device] = all('vip')[0]?.split(' ') ?? [];
+  if (address === undefined) return undefined;
+  const holds = [...all('routed-address'), ...all('address')].includes(address);
+  return { address, ...(device && { interface: device }), isRunning: state === 'active', holds };
 }
 
 function architectureOf(all: Lookup): string {

@@ -20,6 +20,7 @@ import { ReleaseInstaller } from './release/installer.js';
 import { Runtime } from './runtime.js';
 import { Upgrader } from './upgrader.js';
 import { Uploads } from './uploads.js';
+import { Vip } from './vip/vip.js';
 
 /** Longer than kubeadm's own timeouts, so that kubeadm fails first and reports the cause. */
 export const JOIN_MS = 900_000;
@@ -46,6 +47,7 @@ export class Machine {
   readonly certificates: Certificates;
   readonly etcd: LocalEtcd;
   readonly runtime: Runtime;
+  readonly vip: Vip;
   private readonly runner: Runner;
 
   constructor(readonly shell: Shell) {
@@ -57,6 +59,7 @@ export class Machine {
     this.certificates = new Certificates(this.runner, shell);
     this.etcd = new LocalEtcd(this.runner);
     this.runtime = new Runtime(this.runner);
+    this.vip = new Vip(this.runner);
   }
 
   get hostKey(): string {

@@ -75,5 +75,7 @@ export class HostProber {
 /** Clones share a machine ID, so the address must agree too. */
 export function isHostOf(node: ObservedNode, { address, seen }: ProbedHost): boolean {
   if (!seen) return node.addresses.includes(address);
+  // The VIP leads to this machine only for now.
+  if (address === seen.facts.vip?.address) return false;
   return seen.facts.machineId === node.machineId && seen.facts.addresses.some((own) => node.addresses.includes(own));
 }

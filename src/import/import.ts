@@ -4,6 +4,7 @@ import type { Balancer } from '../model/api-endpoint.js';
 import type { ListedMember } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, HostRecord, InstalledImages, RecordFields } from '../model/record.js';
+import type { ApiVip } from '../model/settings.js';
 import { minorOf, OLDEST_MINOR } from '../model/version.js';
 import type { Connections } from '../session/connections.js';
 import type { Cipher } from '../state/cipher.js';
@@ -46,11 +47,13 @@ export async function importCluster(connections: Connections, hints: ImportHints
   const records = found.map(({ record }) => record);
   const { fields, hosts } = hints.installed?.(records, version) ?? { fields: {}, hosts: records };
   const balancers = found.flatMap(({ balancer }) => balancer ?? []);
+  const apiVip = found.find(({ vip }) => vip)?.vip;
   return {
     name: configuration.name,
     fields: {
       ...fields,
       images: withLvscare(fields.images, balancers),
+      apiVip,
       identity: { ...configuration.identity, version },
     },
     hosts,
@@ -58,7 +61,7 @@ export async function importCluster(connections: Connections, hints: ImportHints
       images: [],
       ...hints.outline,
       hosts: hosts.map(toHostEntry),
-      documents: [...settingsFor(balancers), ...configuration.documents, ...(hints.outline?.documents ?? [])],
+      documents: [...settingsFor(balancers, apiVip), ...configuration.documents, ...(hints.outline?.documents ?? [])],
     },
     warnings: [...importWarnings(hints, found, members), ...configuration.warnings, ...(hints.warnings ?? [])],
     sharedRecord: (cipher, ours) => shared.value && decodeClusterCopy(shared.value, cipher, ours),
@@ -82,9 +85,10 @@ function withLvscare(images: InstalledImages | undefined, balancers: readonly Ba
   return image && vip ? { patches: [], applications: [], ...images, lvscare: { image, vip } } : images;
 }
 
-function settingsFor(balancers: readonly Balancer[]): object[] {
+function settingsFor(balancers: readonly Balancer[], apiVip: ApiVip | undefined): object[] {
   const haproxy = balancers.find(({ kind }) => kind === 'haproxy');
-  return haproxy ? [{ apiVersion: 'muster/v1', kind: 'Settings', balancerImage: haproxy.image }] : [];
+  if (!haproxy && !apiVip) return [];
+  return [{ apiVersion: 'muster/v1', kind: 'Settings', balancerImage: haproxy?.image, apiVip }];
 }
 
 /** Warns where the hints, the Nodes, etcd and the machines disagree. */

@@ -1,6 +1,7 @@
 import type { Balancer } from '../model/api-endpoint.js';
 import { type ListedMember, type ObservedNode, peerAddresses } from '../model/observed.js';
 import type { HostRecord } from '../model/record.js';
+import type { ApiVip } from '../model/settings.js';
 import { learnFolders } from '../plan/safety/wipe-scope.js';
 import type { ImportedConfig } from './cluster-config.js';
 import { isHostOf, type ProbedHost } from './host-prober.js';
@@ -8,6 +9,7 @@ import { isHostOf, type ProbedHost } from './host-prober.js';
 export interface FoundHost {
   readonly record: HostRecord;
   readonly balancer?: Balancer;
+  readonly vip?: ApiVip;
   /** Why we could not log in. The host's record then comes from its Node alone, and has no host key. */
   readonly loginFailure?: string;
 }
@@ -20,6 +22,7 @@ export function matchNode(
   { identity: { ca }, etcdDataDir }: ImportedConfig,
 ): FoundHost {
   const seen = isHostOf(node, probe) && probe.seen?.facts.ca === ca ? probe.seen : undefined;
+  const vip = seen?.facts.vip;
   const addresses = [...node.addresses, ...(seen?.facts.addresses ?? [])];
   const member =
     members.find(({ name }) => name === node.name) ??
@@ -41,6 +44,7 @@ export function matchNode(
       balancer: seen?.facts.balancer?.masters,
     },
     balancer: seen?.facts.balancer,
+    vip: vip && { address: vip.address, ...(vip.interface && { interface: vip.interface }) },
     loginFailure: seen ? undefined : (probe.failure ?? 'Another machine answers there.'),
   };
 }

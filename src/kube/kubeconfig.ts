@@ -1,5 +1,6 @@
 import { parse } from 'yaml';
 import type { ClusterIdentity } from '../model/record.js';
+import type { ApiVip } from '../model/settings.js';
 import type { TlsIdentity } from '../ssh/tunnel/https.js';
 import { formatEndpoint } from '../util/address.js';
 
@@ -21,11 +22,13 @@ export function operatorKubeconfig(
   name: string,
   { endpoint, apiPort }: ClusterIdentity,
   master: string,
+  vip?: ApiVip,
 ): object {
   const { cluster, user } = parseKubeconfig(adminConf);
-  const server = `https://${endpoint ?? formatEndpoint(master, apiPort)}`;
+  const shared = vip ? formatEndpoint(vip.address, apiPort) : endpoint;
+  const server = `https://${shared ?? formatEndpoint(master, apiPort)}`;
   // The address that SSH uses need not be in the certificate, but this name always is.
-  const serverName = endpoint === undefined && { 'tls-server-name': 'kubernetes' };
+  const serverName = shared === undefined && { 'tls-server-name': 'kubernetes' };
   return {
     apiVersion: 'v1',
     kind: 'Config',

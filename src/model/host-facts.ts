@@ -1,5 +1,6 @@
 import type { Balancer } from './api-endpoint.js';
 import type { LockHolder } from './lock-holder.js';
+import type { Link, VipFacts } from './vip.js';
 import type { UsedFolder } from './wipe.js';
 import type { Resources } from './workload.js';
 
@@ -10,8 +11,10 @@ export interface HostFacts {
   readonly nodeName?: string;
   readonly machineId: string;
   readonly architecture?: string;
-  /** Its own addresses, best first: the one that SSH came in on, then the default route's. */
+  /** Its own addresses, best first: the one that SSH came in on, then the default route's. Never the VIP. */
   readonly addresses: readonly string[];
+  readonly links?: readonly Link[];
+  readonly vip?: VipFacts;
   /** How far its clock is ahead of ours, at the least. */
   readonly clockAheadMs: number;
   /** Fingerprint of the cluster CA on its disk. */

@@ -31,10 +31,14 @@ export function pinnedEtcdTag(documents: KubeadmDocuments): string | undefined {
   return textAt(documents.cluster, 'etcd', 'local', 'imageTag');
 }
 
+export function certSans({ cluster }: Pick<KubeadmDocuments, 'cluster'>): readonly string[] {
+  return (valueAt(cluster, ['apiServer', 'certSANs']) ?? []) as readonly string[];
+}
+
 export function withSans(documents: KubeadmDocuments, names: readonly string[]): KubeadmDocuments {
   if (names.length === 0) return documents;
-  const apiServer = (documents.cluster.apiServer ?? {}) as { certSANs?: readonly string[] };
-  const certSANs = [...new Set([...(apiServer.certSANs ?? []), ...names])];
+  const apiServer = (documents.cluster.apiServer ?? {}) as Document;
+  const certSANs = [...new Set([...certSans(documents), ...names])];
   return { ...documents, cluster: { ...documents.cluster, apiServer: { ...apiServer, certSANs } } };
 }
 

@@ -4,6 +4,7 @@ import type { Login } from './login.js';
 import type { Problem } from './problem.js';
 import type { RolloutFacts } from './rollout.js';
 import type { SshFailure } from './shell.js';
+import type { VipOccupant } from './vip.js';
 import type { Resources, Taint, Workloads } from './workload.js';
 
 export interface ProbeSuccess {
@@ -122,6 +123,8 @@ export interface Observed {
   readonly readyApiServers?: readonly string[];
   /** Read only when a rollout is due. */
   readonly rollout?: RolloutFacts;
+  /** Looked for only when `apiVip` is a new address. */
+  readonly vipOccupant?: VipOccupant;
   /** Why the API or etcd is unknown. */
   readonly error?: string;
   /** Set when the evidence shows that the error is not a sign of a broken cluster. */

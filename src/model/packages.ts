@@ -1,6 +1,7 @@
 /** The commands that muster may install from a host's distribution, each with its package in apt and in dnf. */
 export const PACKAGES = {
   conntrack: { apt: 'conntrack', dnf: 'conntrack-tools' },
+  curl: { apt: 'curl', dnf: 'curl' },
   ethtool: { apt: 'ethtool', dnf: 'ethtool' },
   gzip: { apt: 'gzip', dnf: 'gzip' },
   ipset: { apt: 'ipset', dnf: 'ipset' },

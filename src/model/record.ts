@@ -1,6 +1,7 @@
 import type { DesiredCluster, Document } from './desired.js';
 import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
+import type { ApiVip } from './settings.js';
 import type { HostFootprint } from './wipe.js';
 import type { OwnerRef } from './workload.js';
 
@@ -157,6 +158,8 @@ export interface Restore {
 export interface RecordFields extends ClusterRollout {
   readonly images?: InstalledImages;
   readonly registry?: Registry;
+  /** The VIP that the masters have been given. */
+  readonly apiVip?: ApiVip;
   readonly restore?: Restore & { readonly phase: 'begun' | 'restored' | 'reconciled' };
   readonly identity?: ClusterIdentity;
   /** The absolute path of the Clusterfile last applied, and what it said. */

@@ -40,6 +40,8 @@ export interface Status {
     readonly external: boolean;
     readonly members: readonly Pick<Member, 'id' | 'name' | 'healthy' | 'unknown' | 'learner' | 'leader'>[];
   };
+  /** `holders` are the names of the masters that have the address. One should. */
+  readonly apiVip?: { readonly address: string; readonly holders: readonly string[] };
   readonly hosts: readonly HostStatus[];
   readonly failures: readonly { readonly host: string; readonly since: string }[];
   /** What stops every change to the cluster. */

@@ -75,6 +75,12 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'configure-registries': { machine: 'observed', precedesRollout: true },
   'import-images': { machine: 'observed', precedesRollout: true },
 
+  // The API's VIP
+  'configure-vip': { machine: 'recorded', precedesRollout: true },
+  'confirm-vip': { machine: 'recorded', precedesRollout: true },
+  'release-vip': { machine: 'recorded' },
+  'remove-vip': { machine: 'recorded', precedesRollout: true },
+
   // Rollouts
   'upgrade-control-plane': { machine: 'recorded', api: 'restart' },
   'upgrade-kubelet': { machine: 'recorded', api: 'restart' },

@@ -6,6 +6,7 @@ import type { Problem } from './problem.js';
 import type { ForceReason, NodeRole, Phase, Restore } from './record.js';
 import type { Program } from './release.js';
 import type { RolloutAction } from './rollout.js';
+import type { VipAction } from './vip.js';
 import type { WipeScope } from './wipe.js';
 import type { Impact, Named } from './workload.js';
 
@@ -58,6 +59,7 @@ export type StepAction = Readonly<
   | { kind: 'upload-release'; programs: readonly Program[] }
   | { kind: 'configure-registries' }
   | { kind: 'import-images'; images: readonly BundledImage[] }
+  | VipAction
   | RolloutAction
   | { kind: 'restore-upload'; restore: Restore }
   | { kind: 'stop-control-plane'; restore: Restore }

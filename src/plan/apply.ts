@@ -14,6 +14,7 @@ import { listIneffectiveSettings } from './safety/fixed-settings.js';
 import { guardedPlan } from './safety/gate.js';
 import { installedApplications } from './software/image-steps.js';
 import { listOtherVersions } from './software/release.js';
+import { addVipSwitch } from './vip/switch.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
 export function planApply(input: PlanInput): Plan {
@@ -26,7 +27,8 @@ export function planApply(input: PlanInput): Plan {
     const waitsFor = mustFinishFirst ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
     if (waitsFor === undefined) {
       builder.continueAfter(builder.steps);
-      return addRolloutSteps(input, inventory, builder);
+      addRolloutSteps(input, inventory, builder);
+      return addVipSwitch(input, inventory, builder);
     }
 
     const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;

@@ -8,11 +8,12 @@ import { watchLeases } from '../observe/node-leases.js';
 import { observe } from '../observe/observe.js';
 import { observeRollout } from '../observe/rollout.js';
 import { buildPlanInput, type GatheredInput } from '../plan/build-input.js';
-import { isMaster } from '../plan/inventory/match-hosts.js';
+import { isMaster, matchHosts } from '../plan/inventory/match-hosts.js';
 import { leasesToWatch, observeScopeFor } from '../plan/inventory/observe-scope.js';
 import { joinedHosts } from '../plan/rollout/certificates.js';
 import { Reconfiguration } from '../plan/rollout/reconfigure.js';
 import { newImages } from '../plan/software/choose-images.js';
+import { findVipProber } from '../plan/vip/checks.js';
 import { inspectImages } from './images.js';
 import type { Session } from './session.js';
 
@@ -51,7 +52,16 @@ export async function gatherPlanInput(
     { ...known, observed, bundle },
     await inspectImages(newImages(known), session, observed),
   );
-  return request.kind !== 'clusterfile' ? input : withRolloutFacts(input, session, 'due');
+  if (request.kind !== 'clusterfile') return input;
+  return withRolloutFacts(await withVipOccupant(input, session), session, 'due');
+}
+
+async function withVipOccupant(input: GatheredInput, { clients, targets }: Session): Promise<GatheredInput> {
+  const { apiVip } = input.desired.settings;
+  const prober = apiVip && findVipProber(input, matchHosts(input));
+  if (!prober) return input;
+  const mac = await (await clients.connect(targets.of(prober.address))).vip.findOccupant(apiVip.address);
+  return mac ? { ...input, observed: { ...input.observed, vipOccupant: { mac, seenFrom: prober.name } } } : input;
 }
 
 /** Adds the status of the parts on the masters, or on the hosts that are due a new configuration. */

@@ -2,6 +2,7 @@ import { advice, type Text } from '../model/advice.js';
 import { majorityOf } from '../model/majority.js';
 import type { ActiveRun, HostStatus, Status } from '../model/status.js';
 import { formatDuration } from '../util/duration.js';
+import { formatList } from '../util/words.js';
 import { widest, wrapHanging } from './layout.js';
 import { renderBlocked, renderWarning } from './problems.js';
 import type { Paint } from './terminal.js';
@@ -40,6 +41,7 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
 
   const inside = hosts.filter((host) => !isOutside(host));
   const branches = [
+    ...(status.apiVip ? [vipBranch(status.apiVip, paint)] : []),
     etcdBranch(status, paint),
     ...[
       branch(
@@ -80,6 +82,11 @@ function renderActiveRun({ who, command, since, step }: ActiveRun, paint: Paint,
 
 function isOutside({ state }: HostStatus): boolean {
   return state === 'spare' || state === 'removed-not-wiped' || state === 'returned';
+}
+
+function vipBranch({ address, holders }: NonNullable<Status['apiVip']>, paint: Paint): Branch {
+  const held = `held by ${holders.length > 0 ? formatList(holders) : 'nobody'}`;
+  return { title: `apiVip · ${address}, ${holders.length === 1 ? held : paint.red(held)}`, leaves: [] };
 }
 
 function etcdBranch({ etcd: { external, quorum, members } }: Status, paint: Paint): Branch {

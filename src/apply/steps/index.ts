@@ -28,6 +28,7 @@ import { uploadConfig } from './rollout/upload-config.js';
 import { importImages } from './stock/import-images.js';
 import { installRelease, uploadRelease } from './stock/install.js';
 import { configureRegistries } from './stock/registries.js';
+import { configureVip, confirmVip, releaseVip, removeVip } from './vip.js';
 
 /** Each step checks again that it is safe, records its intent, acts, and reads the result back. Each may be repeated. */
 export function runStep(step: Step, context: StepContext): Promise<void> {
@@ -94,6 +95,14 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return importImages(step, context);
     case 'configure-registries':
       return configureRegistries(context);
+    case 'configure-vip':
+      return configureVip(step, context);
+    case 'confirm-vip':
+      return confirmVip(step, context);
+    case 'release-vip':
+      return releaseVip(context);
+    case 'remove-vip':
+      return removeVip(context);
     case 'upgrade-control-plane':
       return upgradeControlPlane(step, context);
     case 'upgrade-kubelet':

@@ -28,7 +28,7 @@ export async function printKubeconfig(
     );
   }
   const { kubeconfig, master } = await findAccess(context);
-  const config = operatorKubeconfig(kubeconfig, record.name, record.identity, master.address);
+  const config = operatorKubeconfig(kubeconfig, record.name, record.identity, master.address, record.apiVip);
   if (options.output === undefined) {
     terminal.show(config, (safe) => stringify(safe, { lineWidth: 0 }).trimEnd());
   } else {

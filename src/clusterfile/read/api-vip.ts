@@ -44,6 +44,10 @@ function findConflict(address: string, { hosts, controlPlaneEndpoint, kubeadm }:
     return `${address} is a host's address. apiVip needs one that no machine has.`;
   if (parseEndpoint(controlPlaneEndpoint ?? '')?.address === address)
     return `${address} cannot be controlPlaneEndpoint too, because it comes up only after the API. Leave controlPlaneEndpoint out: each host then has its own way to the API.`;
+  const { extraArgs = [] } = (kubeadm.cluster.apiServer ?? {}) as { extraArgs?: { name: string; value: string }[] };
+  const bound = extraArgs.findLast(({ name }) => name === 'bind-address')?.value ?? '0.0.0.0';
+  if (!['0.0.0.0', '::'].includes(bound))
+    return `The API servers would not answer at ${address}, because their bind-address is ${bound}.`;
   const networking = (kubeadm.cluster.networking ?? {}) as { podSubnet?: string; serviceSubnet?: string };
   const taken = (['podSubnet', 'serviceSubnet'] as const).find((key) =>
     networking[key]?.split(',').some((cidr) => inSubnet(address, cidr.trim())),

@@ -11,9 +11,11 @@ readonly BALANCER=/etc/kubernetes/muster-balancer
 readonly IMAGES=/var/lib/muster/images
 readonly MARKS=/var/lib/muster/marks
 readonly UPLOADS=/var/lib/muster/uploads
+readonly VIP=/etc/muster/vip
 readonly LOCK=/run/muster.lock
 readonly LVSCARE_MANIFEST=/etc/kubernetes/manifests/kube-sealos-lvscare.yaml
 readonly JOB_UNIT=muster-job.service
+readonly VIP_UNIT=muster-vip.service
 readonly BOOT_UNIT=muster-balancer-boot.service
 
 fail() {

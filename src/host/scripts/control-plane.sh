@@ -19,9 +19,13 @@ end_part() {
   done 2> /dev/null
 }
 
+# A keepalived that stops tells the other masters, and one of them takes the VIP at once.
+hand_over_vip() { [ ! -e "$VIP/setting" ] || systemctl try-restart "$VIP_UNIT" || true; }
+
 # The kubelet stops first, or it would start each part again, even one whose manifest has just gone.
 end_parts() {
   local part index
+  [[ $* != *kube-apiserver* && $* != *etcd* ]] || hand_over_vip
   systemctl stop kubelet || return
   # Stops etcd last. A second pass catches any part that the runtime was just starting.
   for ((index = $#; index > 0; index--)); do end_part "${!index}"; done

@@ -7,7 +7,8 @@ echo "hostname $(< /proc/sys/kernel/hostname)"
 
 device=$(ip -o route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev") { print $(i + 1); exit } }')
 ip -o address show scope global |
-  awk -v device="$device" '{ sub("/.*", "", $4); print ($2 == device ? "routed-address" : "address"), $4 }'
+  awk -v device="$device" '{ print "link", $2, $4; sub("/.*", "", $4); print ($2 == device ? "routed-address" : "address"), $4 }'
+[ ! -s "$VIP/setting" ] || echo "vip $(systemctl is-active "$VIP_UNIT") $(< "$VIP/setting")"
 
 [ ! -s /etc/kubernetes/pki/ca.crt ] || echo "ca $(fingerprint < /etc/kubernetes/pki/ca.crt)"
 for file in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube-apiserver,etcd}.yaml}; do

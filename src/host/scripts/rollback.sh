@@ -28,7 +28,7 @@ has_changed() { [ "$(sha256sum < "$ROLLBACK/$change/files$1")" != "$(sha256sum 2
 schedule_rollback() {
   local undo=$ROLLBACK/$change/undo
   systemctl stop "$ROLLBACK_UNIT".{timer,service} 2> /dev/null
-  { declare -p PATH MANIFESTS PARTS ROLLBACK ROLLBACK_UNIT change && declare -f; } > "$undo" &&
+  { declare -p PATH MANIFESTS PARTS ROLLBACK ROLLBACK_UNIT VIP VIP_UNIT change && declare -f; } > "$undo" &&
     echo 'shopt -s nullglob; lock_changes && roll_back' >> "$undo" &&
     systemd-run --quiet --collect --unit "$ROLLBACK_UNIT" --on-active "$1" --timer-property AccuracySec=1s "$BASH" "$undo"
 }

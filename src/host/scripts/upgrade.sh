@@ -21,6 +21,7 @@ install_component() {
 # Given also: is_first, flags.
 upgrade_control_plane() {
   begin_change && install_component kubeadm || return
+  hand_over_vip
   if [ -n "$is_first" ]; then kubeadm upgrade apply "$version" --yes "${flags[@]}"; else kubeadm upgrade node "${flags[@]}"; fi
 }
 

@@ -49,6 +49,8 @@ leftovers() {
 
 # shellcheck disable=SC2034
 lvscare_vip=$(grep -sA1 -e --vs "$LVSCARE_MANIFEST" | grep -oE '[0-9.]+:[0-9]+')
+# The VIP goes before the API does, and also from a host that keeps its software.
+undo_part vip
 # An interrupted rollout would otherwise restore its copies.
 rm -rf "${JOIN_MARKER%/*}/rollback"
 systemctl stop muster-rollback.timer "$BOOT_UNIT" kubelet 2> /dev/null

@@ -14,6 +14,7 @@ import { addMembershipSteps } from '../membership/plan.js';
 import { apiEndpoint, type PlanInput } from '../plan-input.js';
 import { changedComponents } from '../rollout/config-diff.js';
 import { listDue } from '../rollout/reconfigure.js';
+import { VipSteps } from '../vip/vip-steps.js';
 
 /**
  * A restored etcd is out of date. These steps make it match the record: who is fenced, who has left, and who has joined
@@ -114,6 +115,9 @@ export function addRejoinSteps(input: PlanInput, seed: string, builder: PlanBuil
   const earlier = builder.steps.length;
   addMembershipSteps(rest, matchHosts(rest), builder);
   if (builder.blockedHosts.length > 0) return;
+  // Even where no other master joins or leaves, the backup may have gone to a blank one.
+  if (!builder.steps.some(({ body }) => body.kind === 'configure-vip'))
+    new VipSteps(builder, rest, matchHosts(rest), record.apiVip).update([]);
   const target = { host: seed, name: record.hosts.get(seed)?.name ?? seed, reason: 'master, has the backup' };
   builder.add({ kind: 'end-restore', ...target, detail: 'record that it is finished' }, builder.steps.slice(earlier));
 }

@@ -2,12 +2,14 @@ import type { DesiredCluster } from '../../model/desired.js';
 import { withSans } from '../../model/kubeadm.js';
 import type { ClusterRecord } from '../../model/record.js';
 
-/** The Clusterfile, with the names that `cert --alt-names` has added to it. */
+/** The Clusterfile, whose certificates also name its `apiVip` and what `cert --alt-names` has added. */
 export function effectiveConfig(desired: DesiredCluster, { altNames = [] }: ClusterRecord): DesiredCluster {
-  if (altNames.length === 0) return desired;
+  const { apiVip } = desired.settings;
+  const names = apiVip ? [...altNames, apiVip.address] : altNames;
+  if (names.length === 0) return desired;
   return {
     ...desired,
-    kubeadm: withSans(desired.kubeadm, altNames),
-    userKubeadm: withSans(desired.userKubeadm, altNames),
+    kubeadm: withSans(desired.kubeadm, names),
+    userKubeadm: withSans(desired.userKubeadm, names),
   };
 }

@@ -64,7 +64,7 @@ export class JoinSteps {
 
   private addMaster(change: JoiningChange, target: StepTarget, after: Dependencies): PendingStep {
     const { entry, join } = change;
-    const { builder, etcd, balancers, workingMasters } = this.projection;
+    const { builder, etcd, balancers, vip, workingMasters } = this.projection;
     const isFirst = !this.clusterExists;
     const action = isFirst
       ? ({ kind: 'init', version: join.version } as const)
@@ -78,6 +78,7 @@ export class JoinSteps {
     if (isFirst) this.init = step;
     this.hasMaster = true;
     balancers.addMaster(join.nodeAddress, entry.name);
+    vip.addMaster(entry, join.nodeAddress, step);
     workingMasters.add(entry.address);
     return step;
   }

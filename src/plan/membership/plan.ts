@@ -27,7 +27,7 @@ export function addMembershipSteps(input: PlanInput, inventory: Inventory, build
 
 /** The whole order of a plan. Steps that do not depend on each other still run side by side. */
 function orderSteps(projection: Projection, changes: readonly MembershipChange[]): void {
-  const { balancers, etcd, images } = projection;
+  const { balancers, etcd, images, vip } = projection;
   const joins = new JoinSteps(projection);
   const removals = new RemovalOrder(projection, joins, changes);
 
@@ -42,11 +42,13 @@ function orderSteps(projection: Projection, changes: readonly MembershipChange[]
   const mayRejoin = removals.removeDead();
   // 5. Join new hosts, masters first, and lead the workers' balancers to them.
   joins.addAll(changes, mayRejoin);
+  vip.shareWithNewMasters();
   // 6. Drain and remove live hosts, masters last. Those that change their role join again.
   removals.removeLive();
   balancers.finish(etcd.settled);
   // 7. Repair the hosts that stay.
   addDriftSteps(projection, 'after');
+  vip.finish(etcd.settled);
   // 8. Install applications on the finished cluster.
   images.installApplications(joins.steps, projection.workingMaster());
 }

@@ -4,6 +4,8 @@ import { type Inventory, isMaster, isWorking, type MatchedHost, type WorkingHost
 import type { PlanInput } from '../plan-input.js';
 import { WorkingMasters } from '../safety/working-masters.js';
 import { ImageOrder } from '../software/image-order.js';
+import { activeVip } from '../vip/active-vip.js';
+import { VipSteps } from '../vip/vip-steps.js';
 import { BalancerSteps } from './balancers.js';
 import type { MembershipChange } from './check-changes.js';
 import { ProjectedEtcd } from './etcd-members.js';
@@ -17,6 +19,7 @@ export interface Projection {
   readonly staying: readonly WorkingHost[];
   readonly etcd: ProjectedEtcd;
   readonly balancers: BalancerSteps;
+  readonly vip: VipSteps;
   readonly images: ImageOrder;
   readonly workingMasters: WorkingMasters;
   /** A master to run commands on. */
@@ -50,6 +53,7 @@ export function startProjection(
     staying,
     etcd: new ProjectedEtcd(builder, input),
     balancers: new BalancerSteps(builder, input, balanced, workers),
+    vip: new VipSteps(builder, input, inventory, activeVip(input), leaving),
     images: new ImageOrder(builder, input, staying, changes),
     workingMasters,
     workingMaster: () => inventory.entries.find(({ address }) => workingMasters.has(address)),

@@ -21,12 +21,14 @@ export class RemovalOrder {
   }
 
   cancel(): void {
-    const { builder, balancers } = this.projection;
+    const { builder, balancers, vip } = this.projection;
     for (const { entry } of this.changes.filter(({ kind }) => kind === 'cancel-removal')) {
       const { recorded } = entry;
       const detail = recorded?.removal?.ourCordon ? 'lift our cordon' : '';
       builder.add({ kind: 'cancel-removal', ...stepTarget(entry, 'stays after all'), detail });
-      if (recorded?.role === 'master') balancers.addMaster(recorded.nodeAddress, entry.name);
+      if (recorded?.role !== 'master') continue;
+      balancers.addMaster(recorded.nodeAddress, entry.name);
+      vip.keepMaster();
     }
   }
 

@@ -73,10 +73,11 @@ export class RemovalSteps {
 
   /** The balancers and the snapshot do not wait for the `fence`, which takes a second to act. The member's removal does. */
   leaveControlPlane(fence?: PendingStep): void {
-    const { etcd, balancers, workingMasters } = this.projection;
+    const { etcd, balancers, vip, workingMasters } = this.projection;
     const { recorded, member, address } = this.entry;
     if (recorded?.role !== 'master') return;
     workingMasters.delete(address);
+    this.last = [this.last, vip.removeMaster(this.entry, this.change.leave.grounds !== undefined, this.last)];
     if (recorded.phase !== 'tombstone') {
       balancers.removeMaster(recorded.nodeAddress);
       this.last = [this.last, balancers.update([this.last, etcd.settled])];

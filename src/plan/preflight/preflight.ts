@@ -7,6 +7,8 @@ import { groupBy } from '../../util/group.js';
 import { formatList } from '../../util/words.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
+import { activeVip } from '../vip/active-vip.js';
+import { checkLink } from '../vip/checks.js';
 import { checkConflicts } from './conflicts.js';
 import { checkSoftware } from './software.js';
 
@@ -86,6 +88,7 @@ export class Preflight {
       ...this.checkClock(candidate),
       ...(facts.joinFacts ? checkSoftware(entry, facts.joinFacts, this.input, this.version) : []),
       ...occupied,
+      ...this.checkVip(candidate),
     ];
   }
 
@@ -144,6 +147,12 @@ export class Preflight {
         next: 'Name the network that the hosts share as nodeSubnet in Settings.',
       };
     }
+  }
+
+  private checkVip({ entry, name, facts, nodeAddress }: Candidate): Problem[] {
+    const vip = entry.wanted?.role === 'master' ? activeVip(this.input) : undefined;
+    const problem = vip && checkLink(vip, name, facts, nodeAddress);
+    return problem ? [problem] : [];
   }
 
   private *checkClock({ name, facts }: Candidate): Iterable<Problem> {

@@ -2,6 +2,7 @@ import type { Blocked, Plan } from '../../model/step.js';
 import { PlanBuilder } from '../builder.js';
 import { type Inventory, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
+import { checkNewVip } from '../vip/checks.js';
 import {
   checkControlPlane,
   checkOwnConnection,
@@ -24,6 +25,7 @@ const GUARDS = {
   'mass-removal': checkMassRemoval,
   'fixed-settings': checkFixedSettings,
   'software-source': checkSoftwareSource,
+  'api-vip': checkNewVip,
 } satisfies Record<string, Guard>;
 
 export type GuardName = keyof typeof GUARDS;
@@ -42,6 +44,7 @@ export const FILE_GUARDS: readonly GuardName[] = [
   'mass-removal',
   'fixed-settings',
   'software-source',
+  'api-vip',
 ];
 
 /** The only way to make a plan. Every guard applies to it, except those that the planner `skips` by name. */

@@ -5,6 +5,7 @@ import { formatList } from '../../util/words.js';
 import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
 import type { PlanInput } from '../plan-input.js';
+import { findVipProblems, vipStatus } from './vip.js';
 
 /** A cluster whose every host is ready may still not work. This adds what else keeps it from being healthy. */
 export function withHealthProblems(status: Status, input: PlanInput): Status {
@@ -14,8 +15,9 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
     ...findUnjoined(entries, input),
     ...findFailingParts(entries, input),
     ...findAllCordoned(entries),
+    ...findVipProblems(entries, input),
   ];
-  return { ...status, problems, healthy: status.healthy && problems.length === 0 };
+  return { ...status, apiVip: vipStatus(entries, input), problems, healthy: status.healthy && problems.length === 0 };
 }
 
 function findUnjoined(entries: readonly MatchedHost[], input: PlanInput): Blocked[] {

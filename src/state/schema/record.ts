@@ -14,6 +14,7 @@ import type {
   Revision,
 } from '../../model/record.js';
 import type { Component } from '../../model/rollout.js';
+import type { ApiVip } from '../../model/settings.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef } from '../../model/workload.js';
 import type { HostSecrets, StoredChange, StoredHost } from '../format.js';
@@ -135,6 +136,7 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
     documents: documents.optional(),
     pendingDocuments: documents.optional(),
     altNames: strings.optional(),
+    apiVip: object<ApiVip>({ address: word, interface: word.optional() }).optional(),
   };
 }
 

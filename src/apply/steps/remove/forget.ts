@@ -25,6 +25,7 @@ export function endCluster({ record, session }: StepContext): Promise<void> {
     registry: undefined,
     images: undefined,
     altNames: undefined,
+    apiVip: undefined,
   };
   return session.store.change({ fields, put });
 }
