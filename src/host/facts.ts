@@ -57,6 +57,13 @@ export function parseFacts(
       ...pairs('kubeconfig').map(([path, pem]) => describeCertificate(path, Buffer.from(pem, 'base64'))),
     ],
     marks: Object.fromEntries(all('mark').map((text) => [text.split(' ', 1)[0] ?? '', text.replace(/^\S+ */, '')])),
+    setup: {
+      sysctls: Object.fromEntries(pairs('sysctl')),
+      hasSwap: lines.has('has-swap'),
+      hasNetworkManager: lines.has('network-manager'),
+      firewalls: (['ufw', 'firewalld'] as const).filter((name) => all('firewall').includes(name)),
+      bash: all('bash')[0] ?? '',
+    },
     lockedBy: parseHolder(all('lock')[0]),
     joinFacts: lines.has('cpus') ? { ...parseJoinFacts(all), hasImages: lines.has('images') } : undefined,
   };

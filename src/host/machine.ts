@@ -1,6 +1,7 @@
 import type { Balancer } from '../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../model/desired.js';
 import type { HostFacts } from '../model/host-facts.js';
+import { REPORTED_SYSCTLS } from '../model/host-setup.js';
 import { etcdDataDir } from '../model/kubeadm.js';
 import { type LockHolder, parseHolder } from '../model/lock-holder.js';
 import type { Login } from '../model/login.js';
@@ -18,6 +19,7 @@ import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
 import { ReleaseInstaller } from './release/installer.js';
 import { Runtime } from './runtime.js';
+import { Configurer } from './setup/configurer.js';
 import { Upgrader } from './upgrader.js';
 import { Uploads } from './uploads.js';
 import { Vip } from './vip/vip.js';
@@ -43,6 +45,7 @@ export class Machine {
   readonly installer: Installer;
   readonly uploads: Uploads;
   readonly releases: ReleaseInstaller;
+  readonly configurer: Configurer;
   readonly upgrader: Upgrader;
   readonly certificates: Certificates;
   readonly etcd: LocalEtcd;
@@ -55,6 +58,7 @@ export class Machine {
     this.installer = new Installer(this.runner);
     this.uploads = new Uploads(this.runner);
     this.releases = new ReleaseInstaller(this.runner);
+    this.configurer = new Configurer(this.runner);
     this.upgrader = new Upgrader(this.runner, shell);
     this.certificates = new Certificates(this.runner, shell);
     this.etcd = new LocalEtcd(this.runner);
@@ -82,6 +86,7 @@ export class Machine {
       with_join_facts: withJoinFacts,
       names: names.join(' '),
       commands: KNOWN_COMMANDS,
+      sysctls: REPORTED_SYSCTLS,
     };
     const output = await this.runner.run('Inspection', script(['facts'], values), { timeoutMs: INSPECT_MS });
     return parseFacts(output, { localAddress: this.shell.localAddress, asked, answered: Date.now() });

@@ -1,4 +1,5 @@
 import type { Balancer } from './api-endpoint.js';
+import type { SetupFacts } from './host-setup.js';
 import type { LockHolder } from './lock-holder.js';
 import type { Link, VipFacts } from './vip.js';
 import type { UsedFolder } from './wipe.js';
@@ -36,6 +37,7 @@ export interface HostFacts {
   readonly certificates?: readonly Certificate[];
   /** What muster has set up there and is still intact, by the name and the value that a script gave to `mark`. */
   readonly marks?: Readonly<Record<string, string>>;
+  readonly setup?: SetupFacts;
   /** The run that holds the lock on this host. */
   readonly lockedBy?: LockHolder;
   /** Read only on hosts that are about to join. */

@@ -46,9 +46,33 @@ export function ownCriSocket({ init, join }: KubeadmDocuments): string | undefin
   return textAt(join, 'nodeRegistration', 'criSocket') ?? textAt(init, 'nodeRegistration', 'criSocket');
 }
 
-function kubeletArgument(document: Document | undefined, flag: string): string | undefined {
-  const extraArgs = valueAt(document, ['nodeRegistration', 'kubeletExtraArgs']) ?? [];
-  return (extraArgs as readonly { name: string; value: string }[]).findLast(({ name }) => name === flag)?.value;
+export function apiServerArgument({ cluster }: KubeadmDocuments, flag: string): string | undefined {
+  return argumentsAt(cluster, 'apiServer', 'extraArgs').findLast(({ name }) => name === flag)?.value;
+}
+
+/** Of an InitConfiguration or a JoinConfiguration. */
+export function kubeletArguments(document: Document | undefined): readonly Argument[] {
+  return argumentsAt(document, 'nodeRegistration', 'kubeletExtraArgs');
+}
+
+export function kubeletArgument(document: Document | undefined, flag: string): string | undefined {
+  return kubeletArguments(document).findLast(({ name }) => name === flag)?.value;
+}
+
+/** The names, in lower case, of the preflight checks that kubeadm is told to pass over. `all` stands for every one. */
+export function ignoredChecks(document: Document): string[] {
+  const listAt = (...path: string[]): readonly string[] => (valueAt(document, path) ?? []) as readonly string[];
+  const names = listAt('nodeRegistration', 'ignorePreflightErrors').map((name) => name.toLowerCase());
+  return names.includes('all') || listAt('skipPhases').includes('preflight') ? ['all'] : names;
+}
+
+interface Argument {
+  readonly name: string;
+  readonly value: string;
+}
+
+function argumentsAt(document: Document | undefined, ...path: string[]): readonly Argument[] {
+  return (valueAt(document, path) ?? []) as readonly Argument[];
 }
 
 function textAt(document: Document | undefined, ...path: string[]): string | undefined {

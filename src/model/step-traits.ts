@@ -72,6 +72,8 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   // Stock hosts
   'install-release': { machine: 'observed' },
   'upload-release': { machine: 'recorded' },
+  'set-up-host': { machine: 'recorded', precedesRollout: true },
+  'configure-firewall': { machine: 'recorded', optionalOnWorker: true, precedesRollout: true },
   'configure-registries': { machine: 'observed', precedesRollout: true },
   'import-images': { machine: 'observed', precedesRollout: true },
 

@@ -1,5 +1,6 @@
 import type { Text } from './advice.js';
 import type { BundledImage } from './bundle.js';
+import type { FirewallRules, HostSetup } from './host-setup.js';
 import type { Fence } from './observed.js';
 import type { PackagedCommand } from './packages.js';
 import type { Problem } from './problem.js';
@@ -58,6 +59,8 @@ export type StepAction = Readonly<
     } & Joining)
   | { kind: 'upload-release'; programs: readonly Program[] }
   | { kind: 'configure-registries' }
+  | { kind: 'set-up-host'; setup: HostSetup }
+  | { kind: 'configure-firewall'; rules: FirewallRules }
   | { kind: 'import-images'; images: readonly BundledImage[] }
   | VipAction
   | RolloutAction

@@ -28,6 +28,7 @@ import { uploadConfig } from './rollout/upload-config.js';
 import { importImages } from './stock/import-images.js';
 import { installRelease, uploadRelease } from './stock/install.js';
 import { configureRegistries } from './stock/registries.js';
+import { configureFirewall, setUpHost } from './stock/setup.js';
 import { configureVip, confirmVip, releaseVip, removeVip } from './vip.js';
 
 /** Each step checks again that it is safe, records its intent, acts, and reads the result back. Each may be repeated. */
@@ -91,6 +92,10 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return installRelease(step, context);
     case 'upload-release':
       return uploadRelease(step, context);
+    case 'set-up-host':
+      return setUpHost(step, context);
+    case 'configure-firewall':
+      return configureFirewall(step, context);
     case 'import-images':
       return importImages(step, context);
     case 'configure-registries':

@@ -104,6 +104,9 @@ cri_socket() {
   done
 }
 
+swap_is_on() { grep -qs '^/' /proc/swaps; }
+has_swap() { swap_is_on || awk '$1 !~ /^#/ && $3 == "swap" && $4 !~ /noauto/ { found = 1 } END { exit !found }' /etc/fstab 2> /dev/null; }
+
 address_of() { awk -v name="$1" '{ sub("#.*", ""); for (i = 2; i <= NF; i++) if (tolower($i) == name) { print $1; exit } }' /etc/hosts; }
 
 # point_name NAME [ADDRESS] points the name at that address in /etc/hosts, or removes it. Other names on its lines stay.

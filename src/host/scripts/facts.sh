@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Prints `key value` lines, and changes nothing. Given: names, with_join_facts, and etcd_dir for a host with no etcd yet.
+# Prints `key value` lines, and changes nothing. Given: names, sysctls, commands, with_join_facts, and etcd_dir for a host with no etcd yet.
 echo "now $(date +%s)"
 echo "architecture $HOSTTYPE"
 echo "hostname $(< /proc/sys/kernel/hostname)"
@@ -85,6 +85,13 @@ for file in "$MARKS"/*; do
   [ -n "$sums" ] && ! sha256sum --check --status <<< "$sums" 2> /dev/null || echo "mark ${file##*/} $(head -n 1 "$file")"
 done
 
+echo "bash ${BASH_VERSINFO[0]}.${BASH_VERSINFO[1]}"
+for name in "${sysctls[@]}"; do ! read -r value 2> /dev/null < "/proc/sys/${name//.//}" || echo "sysctl $name $value"; done
+! has_swap || echo has-swap
+! has NetworkManager || echo network-manager
+! has ufw || ! grep -qsiE '^ENABLED="?yes' /etc/ufw/ufw.conf || echo 'firewall ufw'
+! has firewall-cmd || ! systemctl is-active --quiet firewalld || echo 'firewall firewalld'
+
 if [ -n "$with_join_facts" ]; then
   [ ! -e "$IMAGES/software" ] || echo 'images'
   ! has kubeadm || echo "kubeadm $(kubeadm version -o short 2> /dev/null)" &
@@ -94,7 +101,7 @@ if [ -n "$with_join_facts" ]; then
   [ ! -x /opt/cni/bin/loopback ] || echo 'command cni-plugins'
   echo "cri-socket $(cri_socket)"
   cat /proc/net/tcp /proc/net/tcp6 2> /dev/null | awk '$4 == "0A" { sub(".*:", "", $2); print "port", $2 }'
-  awk 'NR == 2 { print "swap", $1 }' /proc/swaps 2> /dev/null
+  ! swap_is_on || echo 'swap on'
   awk '$1 == "MemTotal:" { print "memory-kib", $2 }' /proc/meminfo
   echo "cpus $(nproc)"
 fi

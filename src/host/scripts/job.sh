@@ -1,7 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2016
 # Runs a script as a systemd unit. It outlives our connection, has a deadline of its own, and never runs beside
 # another job. The script finds a private folder in $work. Given: script, seconds.
-within "$seconds" job_has_ended || fail 'An earlier command is still running.'
+# The lock keeps two steps from both finding that no job runs.
+exec 8> /run/muster-job.lock
+flock --timeout "$seconds" 8 && within "$seconds" job_has_ended || fail 'An earlier command is still running.'
 work=$(mktemp -d /run/muster.XXXXXX) || exit
 trap 'rm -rf "$work"' EXIT
 {

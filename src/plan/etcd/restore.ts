@@ -12,6 +12,7 @@ import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkExpiry } from '../safety/outage.js';
+import { FirewallSteps } from '../setup/firewalls.js';
 import { ImageSteps } from '../software/image-steps.js';
 import { addReconcileSteps, addRejoinSteps } from './after-restore.js';
 
@@ -73,7 +74,8 @@ function addRestoreSteps(
     }
     if (seed.facts.kubernetesFiles.length === 0) {
       const join = { reason: own.reason, role: 'master', nodeAddress, version: header.version } as const;
-      last = addPreparationSteps({ kind: 'join', entry: seed, join }, own, { builder, input }, last);
+      const firewalls = new FirewallSteps(builder, input, []);
+      last = addPreparationSteps({ kind: 'join', entry: seed, join }, own, { builder, input, firewalls }, last);
     }
     const sent = builder.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
     const stops = others

@@ -27,7 +27,7 @@ export function addMembershipSteps(input: PlanInput, inventory: Inventory, build
 
 /** The whole order of a plan. Steps that do not depend on each other still run side by side. */
 function orderSteps(projection: Projection, changes: readonly MembershipChange[]): void {
-  const { balancers, etcd, images, vip } = projection;
+  const { balancers, etcd, firewalls, images, vip } = projection;
   const joins = new JoinSteps(projection);
   const removals = new RemovalOrder(projection, joins, changes);
 
@@ -46,9 +46,11 @@ function orderSteps(projection: Projection, changes: readonly MembershipChange[]
   // 6. Drain and remove live hosts, masters last. Those that change their role join again.
   removals.removeLive();
   balancers.finish(etcd.settled);
+  // The firewalls open for the new hosts before everything else, and close here to those that have left.
+  firewalls.finish(projection.inventory);
   // 7. Repair the hosts that stay.
   addDriftSteps(projection, 'after');
-  vip.finish(etcd.settled);
+  vip.finish([etcd.settled, firewalls.settled]);
   // 8. Install applications on the finished cluster.
   images.installApplications(joins.steps, projection.workingMaster());
 }

@@ -3,6 +3,7 @@ import type { PlanBuilder } from '../builder.js';
 import { type Inventory, isMaster, isWorking, type MatchedHost, type WorkingHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { WorkingMasters } from '../safety/working-masters.js';
+import { FirewallSteps } from '../setup/firewalls.js';
 import { ImageOrder } from '../software/image-order.js';
 import { activeVip } from '../vip/active-vip.js';
 import { VipSteps } from '../vip/vip-steps.js';
@@ -20,6 +21,7 @@ export interface Projection {
   readonly etcd: ProjectedEtcd;
   readonly balancers: BalancerSteps;
   readonly vip: VipSteps;
+  readonly firewalls: FirewallSteps;
   readonly images: ImageOrder;
   readonly workingMasters: WorkingMasters;
   /** A master to run commands on. */
@@ -54,6 +56,7 @@ export function startProjection(
     etcd: new ProjectedEtcd(builder, input),
     balancers: new BalancerSteps(builder, input, balanced, workers),
     vip: new VipSteps(builder, input, inventory, activeVip(input), leaving),
+    firewalls: new FirewallSteps(builder, input, changes),
     images: new ImageOrder(builder, input, staying, changes),
     workingMasters,
     workingMaster: () => inventory.entries.find(({ address }) => workingMasters.has(address)),

@@ -1,0 +1,56 @@
+import type { Opening } from '../../model/host-setup.js';
+import { apiServerArgument } from '../../model/kubeadm.js';
+import type { NodeRole } from '../../model/record.js';
+import { groupBy } from '../../util/group.js';
+import type { PlanInput } from '../plan-input.js';
+
+const from = (source: Opening['from'], protocol: 'tcp' | 'udp', ports: string): Opening => ({
+  from: source,
+  protocol,
+  ports,
+});
+
+const NETWORK_OPENINGS: Readonly<Record<string, readonly Opening[]>> = {
+  // VXLAN.
+  flannel: [from('hosts', 'udp', '8472')],
+  // BGP, Typha, VXLAN and IP-in-IP.
+  calico: [
+    from('hosts', 'tcp', '179'),
+    from('hosts', 'tcp', '5473'),
+    from('hosts', 'udp', '4789'),
+    { from: 'hosts', protocol: 'ipip' },
+  ],
+  // VXLAN, health checks and Hubble.
+  cilium: [from('hosts', 'udp', '8472'), from('hosts', 'tcp', '4240'), from('hosts', 'tcp', '4244')],
+};
+
+/** The ports that a host of this role needs open. */
+export function openingsFor(role: NodeRole, { desired, record }: PlanInput): Opening[] {
+  const { apiPort, externalEtcd } = record.identity ?? desired;
+  const { apiVip } = desired.settings;
+  const { network } = desired.settings as { network?: { name: string } };
+  const range = apiServerArgument(desired.kubeadm, 'service-node-port-range') ?? '';
+  const nodePorts = /^\d+-\d+$/.test(range) ? range : '30000-32767';
+  const master: Opening[] = [
+    from('anywhere', 'tcp', String(apiPort)),
+    ...(externalEtcd ? [] : [from('masters', 'tcp', '2379-2380')]),
+    ...(apiVip ? [{ from: 'masters', protocol: 'vrrp' } as const] : []),
+  ];
+  return [
+    ...(role === 'master' ? master : []),
+    from('anywhere', 'tcp', nodePorts),
+    from('anywhere', 'udp', nodePorts),
+    from('hosts', 'tcp', '10250'),
+    ...(NETWORK_OPENINGS[network?.name ?? ''] ?? []),
+  ];
+}
+
+const SOURCES = { anywhere: 'anywhere', hosts: "the cluster's hosts", masters: 'the masters' };
+
+/** One line for each source: `2379-2380/tcp, vrrp from the masters`. */
+export function describeOpenings(openings: readonly Opening[]): string[] {
+  return [...groupBy(openings, (opening) => opening.from)].map(([source, group]) => {
+    const names = group.map(({ protocol, ports }) => (ports === undefined ? protocol : `${ports}/${protocol}`));
+    return `${names.join(', ')} from ${SOURCES[source]}`;
+  });
+}
