@@ -1,8 +1,8 @@
+import { kubeletShape, kubeProxyShape } from '../src/clusterfile/kubeadm/component-shapes.js';
+import { clusterConfigurationShape, initShape, joinShape } from '../src/clusterfile/kubeadm/kubeadm-shapes.js';
 import { clusterShape } from '../src/clusterfile/read/cluster-shape.js';
 import { configShape } from '../src/clusterfile/read/configs.js';
 import { API_VERSIONS, type Kind } from '../src/clusterfile/read/documents.js';
-import { kubeletShape, kubeProxyShape } from '../src/clusterfile/kubeadm/component-shapes.js';
-import { clusterConfigurationShape, initShape, joinShape } from '../src/clusterfile/kubeadm/kubeadm-shapes.js';
 import { settingsShape } from '../src/clusterfile/read/settings.js';
 import type { Shape } from '../src/clusterfile/yaml/shape.js';
 
@@ -49,6 +49,8 @@ function toSchema(shape: Shape): JsonSchema {
       return {};
     case 'located':
       return toSchema(shape.inner);
+    case 'shorthand':
+      return { anyOf: [{ type: 'string' }, toSchema(shape.inner)] };
     case 'text':
       return { type: SCALAR };
     case 'format':

@@ -72,6 +72,7 @@ export const PROBLEM_CODES = [
   'image-yaml',
   'image-zstd',
   'interrupted',
+  'invalid-addon',
   'invalid-clusterfile',
   'invalid-flag',
   'invalid-host-list',

@@ -15,7 +15,7 @@ const install = z
     kubernetes: z.string(),
     /** Only those that the Clusterfile names, without a leading `v`. */
     versions: z
-      .partialRecord(z.enum(['containerd', 'runc', 'cniPlugins', 'crictl']), z.string())
+      .partialRecord(z.enum(['containerd', 'runc', 'cniPlugins', 'crictl', 'helm']), z.string())
       .readonly()
       .optional(),
     /** `https://HOST/PATH` is asked for as `MIRROR/HOST/PATH`. It has no final slash. */
@@ -47,6 +47,46 @@ const apiVip = z
   .readonly();
 
 export type ApiVip = z.infer<typeof apiVip>;
+
+/** A chart's values. They may hold secrets. */
+const values = z.record(z.string(), z.unknown()).readonly();
+
+export const NETWORK_NAMES = ['flannel', 'calico', 'cilium'] as const;
+
+const network = z
+  .object({
+    name: z.enum(NETWORK_NAMES),
+    /** Without a leading `v`. */
+    version: z.string().optional(),
+    values: values.optional(),
+    timeoutMs: z.number().optional(),
+  })
+  .readonly();
+
+export type NetworkSettings = z.infer<typeof network>;
+
+const addonSource = z.discriminatedUnion('from', [
+  // The sum is of the content as it was when the Clusterfile was read, so that a saved plan covers it.
+  z.object({ from: z.literal('path'), path: z.string(), sha256: z.string() }),
+  z.object({ from: z.literal('url'), url: z.string(), sha256: z.string().optional() }),
+  z.object({ from: z.literal('repo'), repo: z.string(), chart: z.string(), version: z.string() }),
+]);
+
+export type AddonSource = Readonly<z.infer<typeof addonSource>>;
+
+const addon = z
+  .object({
+    name: z.string(),
+    kind: z.enum(['manifest', 'chart']),
+    source: addonSource,
+    /** The release's namespace, or that of a manifest's objects that name none. */
+    namespace: z.string(),
+    values: values.optional(),
+    timeoutMs: z.number().optional(),
+  })
+  .readonly();
+
+export type AddonSettings = z.infer<typeof addon>;
 
 /**
  * The settings as the program uses and stores them. Their type, their defaults and the check of a stored record all
@@ -89,6 +129,9 @@ export const settingsSchema = z
     install: install.optional(),
     apiVip: apiVip.optional(),
     registries: z.record(z.string(), registry).readonly().optional(),
+    /** Absent for `none`. */
+    network: network.optional(),
+    addons: z.array(addon).readonly().optional(),
   })
   .readonly();
 

@@ -9,7 +9,10 @@ import { resolvePath } from './login.js';
 
 const strict = { unknownKeys: 'error' } as const;
 
-const version = format('a version, such as 1.2.3', (written) => /^v?(\d+\.\d+\.\d+(?:-[\w.]+)?)$/.exec(written)?.[1]);
+export const version = format(
+  'a version, such as 1.2.3',
+  (written) => /^v?(\d+\.\d+\.\d+(?:-[\w.]+)?)$/.exec(written)?.[1],
+);
 
 /** A login in a URL would show in plans and messages. */
 export const httpUrl = format('an http or https URL, with no login in it', (written) => {
@@ -22,7 +25,10 @@ export const installShape = located(
   record(
     {
       kubernetes: located(version),
-      versions: record({ containerd: located(version), runc: version, cniPlugins: version, crictl: version }, strict),
+      versions: record(
+        { containerd: located(version), runc: version, cniPlugins: version, crictl: version, helm: located(version) },
+        strict,
+      ),
       mirror: httpUrl,
       bundle: text,
     },
@@ -52,13 +58,16 @@ export function readInstall(
   if (!(minorOf(kubernetes) >= OLDEST_MINOR))
     report.error(place, `muster installs Kubernetes 1.${OLDEST_MINOR} and later.`);
 
-  const { containerd, ...others } = versions ?? {};
+  const { containerd, helm, ...others } = versions ?? {};
   // Before 2.0, a file in conf.d replaces a plugin's whole section instead of adding to it.
   if (containerd && compareVersions(containerd.value, '2.0.0') < 0)
     report.error(containerd, 'muster installs containerd 2.0 and later.');
+  if (helm && compareVersions(helm.value, '4.0.0') < 0) report.error(helm, 'muster runs Helm 4.0 and later.');
   return {
     kubernetes,
-    ...(versions && { versions: { ...others, ...(containerd && { containerd: containerd.value }) } }),
+    ...(versions && {
+      versions: { ...others, ...(containerd && { containerd: containerd.value }), ...(helm && { helm: helm.value }) },
+    }),
     ...(mirror && { mirror: withoutFinalSlash(mirror) }),
     ...(bundle && { bundle: resolvePath(bundle, report.file) }),
   };

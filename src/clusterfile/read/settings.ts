@@ -1,27 +1,17 @@
 import type { DesiredCluster } from '../../model/desired.js';
 import { DEFAULT_SETTINGS, POD_DELETION_POLICIES, type Settings } from '../../model/settings.js';
 import { parseSubnet } from '../../util/address.js';
-import { parseDuration } from '../../util/duration.js';
 import type { Diagnostics } from '../diagnostics/report.js';
 import { readShape } from '../yaml/read-shape.js';
 import { anything, boolean, choice, format, integer, list, record, text } from '../yaml/shape.js';
 import type { Tree } from '../yaml/tree.js';
+import { addonsShape, networkShape, readAddons, readNetwork } from './addons.js';
 import { apiVipShape, type ClusterAddresses, readApiVip } from './api-vip.js';
 import { imageReference } from './cluster-shape.js';
+import { duration } from './duration.js';
 import { installShape, readInstall, readRegistries, registriesShape } from './install.js';
 
-/** Node's timers overflow at 24.8 days, and then fire at once. */
-const LONGEST_WAIT_MS = 24 * 86_400_000;
-
-/** A text of several megabytes would overflow the stack of the regular expression that reads a duration. */
-const LONGEST_DURATION_TEXT = 64;
-
 const strict = { unknownKeys: 'error' } as const;
-
-const duration = format('a duration with its unit, such as 90s or 5m, above zero and at most 24d', (written) => {
-  const ms = written.length <= LONGEST_DURATION_TEXT ? parseDuration(written) : undefined;
-  return ms && ms <= LONGEST_WAIT_MS ? ms : undefined;
-});
 
 export const settingsShape = record(
   {
@@ -38,6 +28,8 @@ export const settingsShape = record(
     install: installShape,
     apiVip: apiVipShape,
     registries: registriesShape,
+    network: networkShape,
+    addons: addonsShape,
   },
   strict,
 );
@@ -50,9 +42,10 @@ export function readSettings(
 ): Settings {
   const fields = (document && readShape(settingsShape, document, 'Settings', report)) ?? {};
   const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...rest } = fields;
-  const { apiVip, install, registries, ...plain } = rest;
+  const { apiVip, install, registries, network: networkFields, addons, ...plain } = rest;
   const { timeout: timeoutMs = DEFAULT_SETTINGS.drain.timeoutMs, ...drain } = drainFields ?? {};
   const { period: periodMs = DEFAULT_SETTINGS.failover.periodMs, ...failover } = failoverFields ?? {};
+  const network = networkFields && readNetwork(networkFields, report);
   return {
     ...DEFAULT_SETTINGS,
     ...plain,
@@ -63,5 +56,7 @@ export function readSettings(
     ...(apiVip && { apiVip: readApiVip(apiVip, cluster, report) }),
     ...(install && { install: readInstall(install, cluster.kubernetesVersion, report) }),
     ...(registries && { registries: readRegistries(registries, report) }),
+    ...(network && { network }),
+    ...(addons && { addons: readAddons(addons, network, report) }),
   };
 }

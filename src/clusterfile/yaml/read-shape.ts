@@ -19,6 +19,11 @@ function read(shape: Shape, tree: Tree, path: string, report: Diagnostics): unkn
       const value = read(shape.inner, tree, path, report);
       return value === undefined ? undefined : { value, tree, offset: tree.offset };
     }
+    case 'shorthand': {
+      const { offset } = tree;
+      const whole: Tree = { type: 'mapping', offset, entries: [{ key: shape.key, offset, value: tree }] };
+      return read(shape.inner, tree.type === 'scalar' ? whole : tree, path, report);
+    }
     case 'anything':
       // Aliases can nest deeper than the text does.
       if (path.split(/[.[]/).length > MAX_DEPTH) report.abort(tree, 'The aliases nest too deeply.');

@@ -11,6 +11,7 @@ export type Shape<T = unknown> = { readonly reads?: T } & (
   | { readonly type: 'list'; readonly item: Shape }
   | { readonly type: 'dictionary'; readonly value: Shape }
   | { readonly type: 'listOrDictionary'; readonly list: Shape; readonly dictionary: Shape }
+  | { readonly type: 'shorthand'; readonly key: string; readonly inner: Shape }
   | { readonly type: 'located'; readonly inner: Shape }
   | { readonly type: 'anything' }
   | RecordShape
@@ -75,6 +76,11 @@ export function listOrDictionary<L, D>(item: Shape<L>, value: Shape<D>): Shape<L
 export function record<F extends Fields>(fields: F, options: RecordOptions): Shape<{ [K in keyof F]?: Read<F[K]> }> {
   const byLowerCase = new Map(Object.entries(fields).map((field) => [field[0].toLowerCase(), field]));
   return { type: 'record', fields, byLowerCase, ...options };
+}
+
+/** A record that may also be written as the value of one of its keys alone. */
+export function shorthand<T>(key: keyof T & string, inner: Shape<T>): Shape<T> {
+  return { type: 'shorthand', key, inner };
 }
 
 /** Keeps the value's place, for the checks that a shape cannot express. */
