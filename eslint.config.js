@@ -2,7 +2,19 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-const clients = ['state', 'ssh', 'host', 'kube', 'etcd', 'image', 'download', 'addon', 'template', 'clusterfile', 'observe'];
+const clients = [
+  'state',
+  'ssh',
+  'host',
+  'kube',
+  'etcd',
+  'image',
+  'download',
+  'addon',
+  'template',
+  'clusterfile',
+  'observe',
+];
 
 /** The folders of src/, lowest first, each with the folders that it may import besides util/ and model/. */
 const layers = {

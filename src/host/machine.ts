@@ -14,6 +14,7 @@ import { Certificates } from './certificates.js';
 import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';
 import { parseFacts } from './facts.js';
+import { Helm } from './helm.js';
 import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
@@ -68,6 +69,10 @@ export class Machine {
 
   get hostKey(): string {
     return this.shell.hostKey;
+  }
+
+  helm(version: string): Helm {
+    return new Helm(this.runner, this.uploads, version);
   }
 
   get login(): Login {

@@ -4,6 +4,9 @@ import { Coordination } from './coordination.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
 import { Pods } from './pods.js';
+import { Readiness } from './readiness.js';
+import { Releases } from './releases.js';
+import { Resources } from './resources.js';
 import { Storage } from './storage.js';
 import { BootstrapTokens } from './tokens.js';
 
@@ -15,6 +18,9 @@ export class Kube {
   readonly fences: Fences;
   readonly tokens: BootstrapTokens;
   readonly coordination: Coordination;
+  readonly resources: Resources;
+  readonly readiness: Readiness;
+  readonly releases: Releases;
 
   constructor(private readonly api: Api) {
     this.nodes = new Nodes(api);
@@ -23,6 +29,9 @@ export class Kube {
     this.fences = new Fences(api);
     this.tokens = new BootstrapTokens(api);
     this.coordination = new Coordination(api);
+    this.resources = new Resources(api);
+    this.readiness = new Readiness(api);
+    this.releases = new Releases(api);
   }
 
   async version(): Promise<string> {

@@ -16,6 +16,7 @@ export interface Metadata {
 export interface Condition {
   readonly type: string;
   readonly status: string;
+  readonly reason?: string;
   readonly message?: string;
 }
 

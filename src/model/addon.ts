@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Problem } from './problem.js';
 import type { Author } from './record.js';
-import type { AddonSettings, NetworkSettings } from './settings.js';
+import type { AddonSettings, AddonSource, NetworkSettings } from './settings.js';
 import type { Labels } from './workload.js';
 
 /** The label on each object and Helm release of an add-on. Its value is the add-on's name. */
@@ -99,4 +99,9 @@ export function describeObject({ kind, namespace, name }: ObjectRef): string {
 /** Deleting one of these deletes all that is in it, whoever made that. */
 export function holdsObjects({ kind }: Pick<ObjectRef, 'kind'>): boolean {
   return kind === 'Namespace' || kind === 'CustomResourceDefinition';
+}
+
+export function describeSource(source: AddonSource): string {
+  if (source.from === 'repo') return `${source.chart} ${source.version} from ${source.repo}`;
+  return source.from === 'path' ? source.path : source.url;
 }

@@ -1,3 +1,4 @@
+import type { ObservedAddons } from './addon.js';
 import type { KubeadmDocuments } from './desired.js';
 import type { HostFacts } from './host-facts.js';
 import type { Login } from './login.js';
@@ -125,6 +126,8 @@ export interface Observed {
   readonly rollout?: RolloutFacts;
   /** Looked for only when `apiVip` is a new address. */
   readonly vipOccupant?: VipOccupant;
+  /** Read only for a Clusterfile that has add-ons. */
+  readonly addons?: ObservedAddons;
   /** Why the API or etcd is unknown. */
   readonly error?: string;
   /** Set when the evidence shows that the error is not a sign of a broken cluster. */

@@ -1,6 +1,9 @@
 /** Programs match on these, so a released code keeps its meaning. docs/problems.md explains each. */
 export const PROBLEM_CODES = [
   'added-by-teammate',
+  'addon-failed',
+  'addon-not-ready',
+  'addon-waits',
   'alive',
   'all-cordoned',
   'already-recorded',
@@ -87,6 +90,7 @@ export const PROBLEM_CODES = [
   'mass-removal',
   'member-in-service',
   'missing-file',
+  'network-change',
   'newer-state',
   'no-cluster',
   'no-clusterfile',
@@ -112,6 +116,7 @@ export const PROBLEM_CODES = [
   'not-joined',
   'not-kubeadm',
   'not-managed',
+  'not-our-object',
   'not-prepared',
   'not-released',
   'not-serving',

@@ -1,3 +1,4 @@
+import type { InstalledAddon } from './addon.js';
 import type { DesiredCluster, Document } from './desired.js';
 import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
@@ -160,6 +161,8 @@ export interface RecordFields extends ClusterRollout {
   readonly registry?: Registry;
   /** The VIP that the masters have been given. */
   readonly apiVip?: ApiVip;
+  /** In the order of their first installation. */
+  readonly addons?: readonly InstalledAddon[];
   readonly restore?: Restore & { readonly phase: 'begun' | 'restored' | 'reconciled' };
   readonly identity?: ClusterIdentity;
   /** The absolute path of the Clusterfile last applied, and what it said. */

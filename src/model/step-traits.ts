@@ -5,7 +5,9 @@ export type Consent =
   /** That the step's machine is switched off. */
   | 'machine-off'
   /** That the cluster as it is now will end. They type its name. */
-  | 'cluster-name';
+  | 'cluster-name'
+  /** That the step's add-on is deleted, with its data. */
+  | 'uninstall';
 
 export interface StepTraits {
   /**
@@ -82,6 +84,11 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'confirm-vip': { machine: 'recorded', precedesRollout: true },
   'release-vip': { machine: 'recorded' },
   'remove-vip': { machine: 'recorded', precedesRollout: true },
+
+  // Add-ons
+  'install-addon': { machine: 'recorded' },
+  'uninstall-addon': { machine: 'recorded', consent: 'uninstall' },
+  'await-network': { machine: 'none' },
 
   // Rollouts
   'upgrade-control-plane': { machine: 'recorded', api: 'restart' },

@@ -63,6 +63,11 @@ export type StepAction = Readonly<
   | { kind: 'configure-firewall'; rules: FirewallRules }
   | { kind: 'import-images'; images: readonly BundledImage[] }
   | VipAction
+  // `addon` is a name. What it stands for is in the Clusterfile, since its values must stay out of a plan.
+  | { kind: 'install-addon'; addon: string }
+  | { kind: 'uninstall-addon'; addon: string }
+  // `nodes` are the addresses of the hosts whose Nodes must become Ready.
+  | { kind: 'await-network'; nodes: readonly string[] }
   | RolloutAction
   | { kind: 'restore-upload'; restore: Restore }
   | { kind: 'stop-control-plane'; restore: Restore }

@@ -3,6 +3,7 @@ import { isForcedOut, type RecordFields } from '../model/record.js';
 import { traitsOf } from '../model/step-traits.js';
 import type { Plan } from '../model/step.js';
 import { formatList } from '../util/words.js';
+import { AddonSteps } from './addons/steps.js';
 import type { PlanBuilder } from './builder.js';
 import { type Inventory, matchHosts } from './inventory/match-hosts.js';
 import { removedButStillListed } from './inventory/removed-hosts.js';
@@ -22,20 +23,32 @@ export function planApply(input: PlanInput): Plan {
   return guardedPlan(input, { skips: [] }, (builder, inventory) => {
     for (const warning of listIneffectiveSettings(input)) builder.warn(warning);
     for (const warning of listOtherVersions(input, inventory)) builder.warn(warning);
-    addMembershipSteps(input, inventory, builder);
+    const addons = new AddonSteps(input, inventory, builder);
+    addMembershipSteps(input, inventory, builder, addons);
     const mustFinishFirst = builder.steps.some(({ body }) => !traitsOf(body).precedesRollout);
-    const waitsFor = mustFinishFirst ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
-    if (waitsFor === undefined) {
-      builder.continueAfter(builder.steps);
-      addRolloutSteps(input, inventory, builder);
-      return addVipSwitch(input, inventory, builder);
-    }
-
-    const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
-    if (!first) return;
-    const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
-    builder.blockCluster(first.host, { code: 'rollout-waits', message, next: advice`Then run: ${muster('apply')}` });
+    addRolloutOrWait(input, inventory, builder, mustFinishFirst);
+    // A rollout restarts API servers and drains hosts, so add-ons follow all of it.
+    addons.addRest(!mustFinishFirst);
   });
+}
+
+function addRolloutOrWait(
+  input: PlanInput,
+  inventory: Inventory,
+  builder: PlanBuilder,
+  mustFinishFirst: boolean,
+): void {
+  const waitsFor = mustFinishFirst ? 'the steps of this plan are done' : disputedHosts(input, inventory, builder);
+  if (waitsFor === undefined) {
+    builder.continueAfter(builder.steps);
+    addRolloutSteps(input, inventory, builder);
+    return addVipSwitch(input, inventory, builder);
+  }
+
+  const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
+  if (!first) return;
+  const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
+  builder.blockCluster(first.host, { code: 'rollout-waits', message, next: advice`Then run: ${muster('apply')}` });
 }
 
 /** The way back from a configuration that has stopped the API. Without the API, no host may join or leave. */

@@ -1,6 +1,7 @@
 import type { InspectedBundle } from '../model/bundle.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { Login } from '../model/login.js';
+import { wantedAddons } from '../model/network.js';
 import { isLoggedIn, type Observed, type ObserveScope, type ProbeFailure } from '../model/observed.js';
 import { isInScope, type PlanRequest } from '../model/plan-request.js';
 import { problemOf } from '../model/problem.js';
@@ -53,7 +54,8 @@ export async function gatherPlanInput(
     await inspectImages(newImages(known), session, observed),
   );
   if (request.kind !== 'clusterfile') return input;
-  return withRolloutFacts(await withVipOccupant(input, session), session, 'due');
+  const withVip = await withVipOccupant(input, session);
+  return withAddonFacts(await withRolloutFacts(withVip, session, 'due'), session);
 }
 
 async function withVipOccupant(input: GatheredInput, { clients, targets }: Session): Promise<GatheredInput> {
@@ -62,6 +64,12 @@ async function withVipOccupant(input: GatheredInput, { clients, targets }: Sessi
   if (!prober) return input;
   const mac = await (await clients.connect(targets.of(prober.address))).vip.findOccupant(apiVip.address);
   return mac ? { ...input, observed: { ...input.observed, vipOccupant: { mac, seenFrom: prober.name } } } : input;
+}
+
+async function withAddonFacts(input: GatheredInput, session: Session): Promise<GatheredInput> {
+  if (wantedAddons(input.desired).length === 0) return input;
+  const { observeAddons } = await import('./addons.js');
+  return { ...input, observed: { ...input.observed, addons: await observeAddons(input, session) } };
 }
 
 /** Adds the status of the parts on the masters, or on the hosts that are due a new configuration. */

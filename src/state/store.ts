@@ -51,16 +51,18 @@ export class FileStore implements RecordStore {
       addedBy: this.hosts.get(host.address)?.addedBy ?? { who, folder, at },
       ...host,
     }));
+    const addons = change.fields?.addons?.map((addon) => ({ ...addon, addedBy: addon.addedBy ?? { who, folder, at } }));
+    const fields = addons ? { ...change.fields, addons } : change.fields;
     const serial = this.record.serial + 1;
     const trail = extendTrail(this.record.trail ?? [], { ...this.run, serial });
     this.record = {
       ...this.record,
-      ...change.fields,
+      ...fields,
       serial,
       trail,
       hosts: changeHosts(this.hosts, { ...change, put }),
     };
-    const line = encodeChange(this.record, { ...change, put }, this.cipher);
+    const line = encodeChange(this.record, { ...change, fields, put }, this.cipher);
     await (await this.log).append(line);
   }
 

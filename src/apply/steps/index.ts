@@ -1,5 +1,8 @@
 import type { Step } from '../../model/step.js';
 import type { StepContext } from '../step-context.js';
+import { installAddon } from './addons/install.js';
+import { uninstallAddon } from './addons/uninstall.js';
+import { awaitNetwork } from './addons/wait.js';
 import { endRestore, markMaster, reconcile, restartKubelet } from './etcd/after-restore.js';
 import { removeMember } from './etcd/member-remove.js';
 import { recoverEtcd } from './etcd/recover.js';
@@ -108,6 +111,12 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return releaseVip(context);
     case 'remove-vip':
       return removeVip(context);
+    case 'install-addon':
+      return installAddon(step, context);
+    case 'uninstall-addon':
+      return uninstallAddon(step, context);
+    case 'await-network':
+      return awaitNetwork(step, context);
     case 'upgrade-control-plane':
       return upgradeControlPlane(step, context);
     case 'upgrade-kubelet':

@@ -1,3 +1,4 @@
+import { checkLocalManifests } from '../../addon/manifest.js';
 import { readClusterfile } from '../../clusterfile/read/read.js';
 import { resolveLogin, SshConfig } from '../../ssh/config/resolve-login.js';
 import { groupBy } from '../../util/group.js';
@@ -10,6 +11,7 @@ import { DEFAULT_FILE, type FileOptions } from '../parse/shared-flags.js';
 export async function runValidate({ options, terminal }: Invocation<FileOptions>): Promise<Exit> {
   const path = options.file ?? DEFAULT_FILE;
   const { cluster, warnings } = await readClusterfile(path, clusterfileInputs(options));
+  await checkLocalManifests(cluster.settings.addons ?? []);
   const config = new SshConfig();
   const hosts = cluster.hosts.map(({ address, role, login }) => {
     const { port, user } = resolveLogin(config, address, login);

@@ -23,11 +23,18 @@ export async function requireConsent({ options, terminal }: Invocation<ConsentOp
       `muster cannot tell a dead machine from one that is cut off. One that still runs may write to the volumes that are ` +
         `about to move to other hosts. It will not be wiped.\n${off.length === 1 ? 'Is' : 'Are'} ${formatList(off, 20)} switched off?`,
     );
+  const addons = plan.steps.flatMap((step) => (step.kind === 'uninstall-addon' ? step.addon : []));
+  const mayUninstall = async (): Promise<boolean> =>
+    addons.length === 0 ||
+    confirm(
+      terminal,
+      `An add-on's objects are deleted, and so may be the data in its volumes.\nUninstall ${formatList(addons, 20)}?`,
+    );
   const goesAhead = async (): Promise<boolean> =>
     needsClusterName
       ? (await ask(terminal, `To go ahead, type the cluster's name (${plan.cluster}):`)) === plan.cluster
       : off.length > 0 || confirm(terminal, `Run ${pluralise(plan.steps.length, 'step')}?`);
 
-  if ((off.length === 0 || (await isOff())) && (await goesAhead())) return;
+  if ((off.length === 0 || (await isOff())) && (await mayUninstall()) && (await goesAhead())) return;
   throw new Refusal({ code: 'declined', message: 'Not confirmed. Nothing was changed.', next: '' });
 }

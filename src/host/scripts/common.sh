@@ -12,6 +12,7 @@ readonly IMAGES=/var/lib/muster/images
 readonly MARKS=/var/lib/muster/marks
 readonly UPLOADS=/var/lib/muster/uploads
 readonly VIP=/etc/muster/vip
+readonly HELM_FOLDER=/var/lib/muster/helm
 readonly LOCK=/run/muster.lock
 readonly LVSCARE_MANIFEST=/etc/kubernetes/manifests/kube-sealos-lvscare.yaml
 readonly JOB_UNIT=muster-job.service

@@ -83,6 +83,6 @@ delete_subfolders
 
 [ -n "$keeps_software" ] || { uninstall_software && undo_setup; } || exit
 for file in "${unknown[@]}"; do [ -z "$(find "$file" ! -type d -print -quit 2> /dev/null)" ] || printf 'Kept: %q\n' "$file"; done
-rm -rf "$JOIN_MARKER" "$INVENTORY" "$COPIED" "${JOIN_MARKER%/*}/rebuild"
+rm -rf "$JOIN_MARKER" "$INVENTORY" "$COPIED" "$HELM_FOLDER" "${JOIN_MARKER%/*}/rebuild"
 rmdir "${JOIN_MARKER%/*}" 2> /dev/null
 exit 0

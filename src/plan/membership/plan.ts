@@ -1,4 +1,5 @@
 import type { Plan } from '../../model/step.js';
+import type { AddonSteps } from '../addons/steps.js';
 import type { PlanBuilder } from '../builder.js';
 import { addDriftSteps } from '../drift/rules.js';
 import { type Inventory, stepTarget } from '../inventory/match-hosts.js';
@@ -18,15 +19,20 @@ export function planMembership(input: PlanInput): Plan {
 }
 
 /** Every join and removal of every command is planned here. */
-export function addMembershipSteps(input: PlanInput, inventory: Inventory, builder: PlanBuilder): void {
+export function addMembershipSteps(
+  input: PlanInput,
+  inventory: Inventory,
+  builder: PlanBuilder,
+  addons?: AddonSteps,
+): void {
   const changes = checkHostChanges(input, inventory, builder);
   const projection = startProjection(input, inventory, builder, changes);
-  orderSteps(projection, changes);
+  orderSteps(projection, changes, addons);
   addWarnings(input, inventory, changes, builder);
 }
 
 /** The whole order of a plan. Steps that do not depend on each other still run side by side. */
-function orderSteps(projection: Projection, changes: readonly MembershipChange[]): void {
+function orderSteps(projection: Projection, changes: readonly MembershipChange[], addons?: AddonSteps): void {
   const { balancers, etcd, firewalls, images, vip } = projection;
   const joins = new JoinSteps(projection);
   const removals = new RemovalOrder(projection, joins, changes);
@@ -51,8 +57,8 @@ function orderSteps(projection: Projection, changes: readonly MembershipChange[]
   // 7. Repair the hosts that stay.
   addDriftSteps(projection, 'after');
   vip.finish([etcd.settled, firewalls.settled]);
-  // 8. Install applications on the finished cluster.
-  images.installApplications(joins.steps, projection.workingMaster());
+  // 8. Install the pod network, and then the cluster images' applications on the finished cluster.
+  images.installApplications([joins.steps, addons?.addFirstNetwork()], projection.workingMaster());
 }
 
 /** A learner of ours whose host has gone quiet stops every other master's join, and removing it risks nothing. */

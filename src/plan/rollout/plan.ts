@@ -16,8 +16,10 @@ import { needsControlPlane, needsKubelet, Upgrade } from './upgrade.js';
 export function planReconfiguration(input: PlanInput): Plan {
   const settings = { ...input.desired.settings, install: undefined };
   const desired = { ...input.desired, kubernetesVersion: undefined, settings };
-  return guardedPlan(input, { skips: ['teammate-hosts', 'mass-removal'] }, (builder, inventory) =>
-    addRolloutSteps({ ...input, desired, images: undefined }, inventory, builder),
+  return guardedPlan(
+    input,
+    { skips: ['teammate-hosts', 'mass-removal', 'network', 'teammate-addons'] },
+    (builder, inventory) => addRolloutSteps({ ...input, desired, images: undefined }, inventory, builder),
   );
 }
 

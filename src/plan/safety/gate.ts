@@ -3,6 +3,7 @@ import { PlanBuilder } from '../builder.js';
 import { type Inventory, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkNewVip } from '../vip/checks.js';
+import { checkNetwork, checkTeammateAddons } from './addon-guards.js';
 import {
   checkControlPlane,
   checkOwnConnection,
@@ -26,6 +27,8 @@ const GUARDS = {
   'fixed-settings': checkFixedSettings,
   'software-source': checkSoftwareSource,
   'api-vip': checkNewVip,
+  network: checkNetwork,
+  'teammate-addons': checkTeammateAddons,
 } satisfies Record<string, Guard>;
 
 export type GuardName = keyof typeof GUARDS;
@@ -45,6 +48,8 @@ export const FILE_GUARDS: readonly GuardName[] = [
   'fixed-settings',
   'software-source',
   'api-vip',
+  'network',
+  'teammate-addons',
 ];
 
 /** The only way to make a plan. Every guard applies to it, except those that the planner `skips` by name. */

@@ -46,13 +46,17 @@ export function whyStale(
     return `${changed[1] || 'an etcd member'} has ${changed[0] in now.membership ? 'joined' : 'left'} the cluster`;
 
   // What is left of a plan may need steps that the whole did not, such as the wipe of a join that was cut short.
-  const keyOf = ({ kind, host }: Step): string => (hasBegun && kind !== 'confirm-loss' ? host : `${kind} ${host}`);
+  const keyOf = (step: Step): string => {
+    if ('addon' in step) return `${step.kind} ${step.addon}`;
+    return hasBegun && step.kind !== 'confirm-loss' ? step.host : `${step.kind} ${step.host}`;
+  };
   const [agreed, needed] = [new Set(saved.plan.steps.map(keyOf)), new Set(fresh.steps.map(keyOf))];
   // A saved plan of format 1 may have the undoing of a join inside that join's step.
   const extra = fresh.steps.find(
     (step) => !agreed.has(keyOf(step)) && !(step.kind === 'undo-join' && agreed.has(`join ${step.host}`)),
   );
-  if (extra) return `it has no step ${extra.kind} for ${extra.name}, which is needed now`;
+  if (extra)
+    return `it has no step ${extra.kind} for ${'addon' in extra ? extra.addon : extra.name}, which is needed now`;
   const grown = fresh.steps.find((step) => saved.plan.steps.some((agreed) => wipesMore(step, agreed)));
   if (grown) return `${grown.name} now uses a folder that its wipe did not show`;
   const dropped = hasBegun ? undefined : saved.plan.steps.find((step) => !needed.has(keyOf(step)));

@@ -18,6 +18,7 @@ import type { ApiVip } from '../../model/settings.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef } from '../../model/workload.js';
 import type { HostSecrets, StoredChange, StoredHost } from '../format.js';
+import { installedAddons } from './addons.js';
 import { document, object, oneOf, type SchemaFields, string, strings } from './check.js';
 import { desiredCluster, login } from './desired.js';
 
@@ -110,6 +111,7 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
       lvscare: object<NonNullable<InstalledImages['lvscare']>>({ image: string, vip: word }).optional(),
       superseded: strings.optional(),
     }).optional(),
+    addons: installedAddons.optional(),
     registry: object<Field<'registry'>>({ address: word, domain: word, target: word }).optional(),
     restore: object<Field<'restore'>>({
       backup: string,

@@ -1,4 +1,5 @@
 import type { Machine } from '../../../host/machine.js';
+import { wantedAddons } from '../../../model/network.js';
 import type { ListedMember } from '../../../model/observed.js';
 import { ownMember } from '../../../plan/inventory/match-hosts.js';
 import { learnFolders } from '../../../plan/safety/wipe-scope.js';
@@ -9,6 +10,9 @@ const READY_MS = 180_000;
 /** A healthy kubelet reports errors while it starts, such as "failed to initialize CSINode". They are shown after this. */
 const STARTUP_MS = 30_000;
 const RESTART_AFTER_MS = 200;
+
+export const NO_NETWORK_WARNING =
+  'Nodes stay NotReady until a pod network is installed. Add "network: flannel" to Settings, or install your own.';
 
 /** Waits until the Node is Ready (or lacks only a pod network) and, on a master, its etcd member is a healthy voter. */
 export async function confirmJoin(machine: Machine, context: StepContext): Promise<void> {
@@ -24,11 +28,8 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
     await restartIfBackingOff(node.notReadyReason);
     return clock.now() < startupEnds ? 'its Node is not ready yet' : `its Node is not ready: ${node.notReadyReason}`;
   });
-  if (lacksNetwork) {
-    context.warn(
-      'Nodes stay NotReady until a pod network is installed. Install one, such as Calico, Cilium or Flannel.',
-    );
-  }
+  // With add-ons, a later step waits for the network or gives this warning.
+  if (lacksNetwork && wantedAddons(context.session.desired).length === 0) context.warn(NO_NETWORK_WARNING);
 
   let member: ListedMember | undefined;
   if (context.host.etcdDataDir !== undefined) {

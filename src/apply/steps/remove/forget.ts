@@ -24,6 +24,7 @@ export function endCluster({ record, session }: StepContext): Promise<void> {
     restore: undefined,
     registry: undefined,
     images: undefined,
+    addons: undefined,
     altNames: undefined,
     apiVip: undefined,
   };
