@@ -11,6 +11,7 @@ import {
   type Masters,
   readCredentials,
 } from '../ssh/tunnel/master-failover.js';
+import { formatEndpoint, loopbackFor } from '../util/address.js';
 import { type Clock, retryUntilDeadline } from '../util/clock.js';
 import { decodeSnapshot } from './snapshot.js';
 
@@ -23,7 +24,9 @@ interface GatewayMember {
   readonly isLearner?: boolean;
 }
 
-const LOCAL = 'https://127.0.0.1:2379';
+/** The way to every member through one master. `local` is the URL of that master's own. */
+type Gateway = TunnelledHttps & { readonly local: string };
+
 const CLIENT_FILES = ['ca.crt', 'healthcheck-client.crt', 'healthcheck-client.key'].map((file) => `pki/etcd/${file}`);
 const WRITE_MS = 10_000;
 /** An election takes a second or two, and looks like a lost quorum while it lasts. */
@@ -31,8 +34,8 @@ const ELECTION_MS = 6000;
 
 /** The cluster's own etcd, through its JSON gateway. */
 export class Etcd {
-  private readonly withQuorum: MasterFailover<TunnelledHttps>;
-  private readonly anyMember: MasterFailover<TunnelledHttps>;
+  private readonly withQuorum: MasterFailover<Gateway>;
+  private readonly anyMember: MasterFailover<Gateway>;
 
   constructor(
     shells: ShellOpener,
@@ -62,7 +65,7 @@ export class Etcd {
   /** Quicker than `observe`, because it does not probe the members. */
   async members(): Promise<ListedMember[]> {
     return this.withQuorum.through(async (https) => {
-      await this.read(https, LOCAL);
+      await this.read(https, https.local);
       return (await this.list(https)).map(toMember);
     });
   }
@@ -70,38 +73,43 @@ export class Etcd {
   /** The call can fail after the member was removed, so the caller must list the members afterwards. */
   async removeMember(id: string): Promise<void> {
     await this.withQuorum.through((https) =>
-      call(https, LOCAL, 'cluster/member/remove', { ID: toDecimal(id) }, WRITE_MS),
+      call(https, https.local, 'cluster/member/remove', { ID: toDecimal(id) }, WRITE_MS),
     );
   }
 
   async moveLeader(from: string, to: string): Promise<void> {
     await this.withQuorum.through(async (https) => {
-      const [url = LOCAL] = (await this.list(https)).find(({ ID }) => toHex(ID) === from)?.clientURLs ?? [];
+      const [url = https.local] = (await this.list(https)).find(({ ID }) => toHex(ID) === from)?.clientURLs ?? [];
       await call(https, url, 'maintenance/transfer-leadership', { targetID: toDecimal(to) }, WRITE_MS);
     });
   }
 
   async snapshot(): Promise<AsyncIterable<Uint8Array>> {
-    const request = { method: 'POST', url: `${LOCAL}/v3/maintenance/snapshot`, body: {}, timeoutMs: 900_000 };
-    return decodeSnapshot(await this.withQuorum.through((https) => https.stream(request)));
+    const request = { method: 'POST', body: {}, timeoutMs: 900_000 };
+    return decodeSnapshot(
+      await this.withQuorum.through((https) =>
+        https.stream({ ...request, url: `${https.local}/v3/maintenance/snapshot` }),
+      ),
+    );
   }
 
   reroute(): void {
     this.withQuorum.reset();
   }
 
-  private async open(shell: Shell, master: Master, check: Etcd['read']): Promise<TunnelledHttps> {
+  private async open(shell: Shell, master: Master, check: Etcd['read']): Promise<Gateway> {
     const [ca = '', cert = '', key = ''] = await readCredentials(shell, master, CLIENT_FILES);
-    const https = new TunnelledHttps(shell, { ca, cert, key });
-    await check(https, LOCAL);
+    const local = `https://${formatEndpoint(loopbackFor(master.nodeAddress), 2379)}`;
+    const https = Object.assign(new TunnelledHttps(shell, { ca, cert, key }), { local });
+    await check(https, https.local);
     return https;
   }
 
-  private async probeMembers(https: TunnelledHttps, needsQuorum: boolean, unprobed?: string): Promise<ObservedEtcd> {
+  private async probeMembers(https: Gateway, needsQuorum: boolean, unprobed?: string): Promise<ObservedEtcd> {
     const [listed, local] = await Promise.all([
       this.list(https),
-      this.status(https, LOCAL),
-      needsQuorum && this.read(https, LOCAL),
+      this.status(https, https.local),
+      needsQuorum && this.read(https, https.local),
     ]);
     const probes = listed.map(async (member): Promise<Member> => ({
       ...toMember(member),
@@ -113,15 +121,11 @@ export class Etcd {
     if (voters.every(({ healthy }) => healthy) && voters.length > 0) return { quorum: true, members };
 
     // A failed probe counts only if the tunnel still works. If the tunnel is gone, this call throws.
-    const { leader } = await this.status(https, LOCAL);
+    const { leader } = await this.status(https, https.local);
     return decideQuorum(members, { hasRead: needsQuorum, hasLeader: leader !== undefined, unprobed });
   }
 
-  private async probe(
-    https: TunnelledHttps,
-    { ID, isLearner }: GatewayMember,
-    urls: readonly string[],
-  ): Promise<Health> {
+  private async probe(https: Gateway, { ID, isLearner }: GatewayMember, urls: readonly string[]): Promise<Health> {
     const [status, read] = await Promise.allSettled([
       Promise.any(urls.map((url) => this.status(https, url))),
       Promise.any(urls.map((url) => this.read(https, url))),
@@ -135,14 +139,15 @@ export class Etcd {
     return { version, answers: true, healthy: read.status === 'fulfilled', ...(isSlow && UNKNOWN) };
   }
 
-  private async list(https: TunnelledHttps): Promise<readonly GatewayMember[]> {
-    return ((await call(https, LOCAL, 'cluster/member/list', {}, this.readMs)) as { members: GatewayMember[] }).members;
+  private async list(https: Gateway): Promise<readonly GatewayMember[]> {
+    return ((await call(https, https.local, 'cluster/member/list', {}, this.readMs)) as { members: GatewayMember[] })
+      .members;
   }
 
-  private readonly status = (https: TunnelledHttps, url: string): Promise<Status> =>
+  private readonly status = (https: Gateway, url: string): Promise<Status> =>
     call(https, url, 'maintenance/status', {}, this.readMs) as Promise<Status>;
 
-  private readonly read = (https: TunnelledHttps, url: string): Promise<unknown> =>
+  private readonly read = (https: Gateway, url: string): Promise<unknown> =>
     call(https, url, 'kv/range', { key: btoa('health') }, this.readMs);
 }
 
@@ -188,13 +193,7 @@ function decideQuorum(
   };
 }
 
-async function call(
-  https: TunnelledHttps,
-  base: string,
-  path: string,
-  body: object,
-  timeoutMs: number,
-): Promise<unknown> {
+async function call(https: Gateway, base: string, path: string, body: object, timeoutMs: number): Promise<unknown> {
   const response = await https.send({ method: 'POST', url: `${base}/v3/${path}`, body, timeoutMs });
   if (response.status === 200) return response.body;
   const { message = `HTTP ${response.status}` } = response.body as { message?: string };

@@ -8,6 +8,7 @@ import type { Login } from '../model/login.js';
 import { PACKAGES } from '../model/packages.js';
 import type { ClusterIdentity, HostRecord } from '../model/record.js';
 import type { Shell } from '../model/shell.js';
+import type { SystemFacts } from '../model/system-facts.js';
 import type { UsedFolder, WipeScope } from '../model/wipe.js';
 import { balancerValues } from './balancer/balancer.js';
 import { Certificates } from './certificates.js';
@@ -21,6 +22,7 @@ import { LocalEtcd } from './local-etcd.js';
 import { ReleaseInstaller } from './release/installer.js';
 import { Runtime } from './runtime.js';
 import { Configurer } from './setup/configurer.js';
+import { parseSystem, systemScript } from './system.js';
 import { Upgrader } from './upgrader.js';
 import { Uploads } from './uploads.js';
 import { Vip } from './vip/vip.js';
@@ -95,6 +97,16 @@ export class Machine {
     };
     const output = await this.runner.run('Inspection', script(['facts'], values), { timeoutMs: INSPECT_MS });
     return parseFacts(output, { localAddress: this.shell.localAddress, asked, answered: Date.now() });
+  }
+
+  /** What preflight needs. The host tries to connect to each of the `endpoints`, for `timeoutMs` at most. */
+  async inspectSystem(
+    documents: KubeadmDocuments | undefined,
+    endpoints: readonly string[],
+    timeoutMs: number,
+  ): Promise<SystemFacts> {
+    const options = { timeoutMs: timeoutMs + INSPECT_MS };
+    return parseSystem(await this.runner.run('Inspection', systemScript(documents, endpoints, timeoutMs), options));
   }
 
   /** Which of these node addresses answer, as seen from this host. */

@@ -1,5 +1,5 @@
 import type { KubeadmDocuments } from '../model/desired.js';
-import { patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
+import { ignoredChecks, patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
 import type { Component, HostChange, Part, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
@@ -40,7 +40,7 @@ export class Upgrader {
   upgradeControlPlane(source: UpgradeSource, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
     // A pinned etcd keeps its image, so restarting it would be an outage for nothing.
     const flags = [
-      ...patchFlags(documents),
+      ...commonFlags(documents),
       ...(pinnedEtcdTag(documents) === undefined ? [] : ['--etcd-upgrade=false']),
     ];
     const values = { ...valuesOf(source), is_first: isFirst, flags };
@@ -49,7 +49,7 @@ export class Upgrader {
 
   /** The host keeps the old kubelet until the change `kubelet` is committed or rolled back. */
   upgradeKubelet(source: UpgradeSource, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
-    const values = { ...valuesOf(source), change: 'kubelet', is_worker: isWorker, flags: patchFlags(documents) };
+    const values = { ...valuesOf(source), change: 'kubelet', is_worker: isWorker, flags: commonFlags(documents) };
     return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, UPGRADE_MS, log);
   }
 
@@ -112,7 +112,14 @@ function valuesOf(source: UpgradeSource): ScriptVariables {
   }
 }
 
-function patchFlags(documents: KubeadmDocuments): string[] {
+/** An upgrade repeats some of a join's checks, and reads neither document. */
+function commonFlags(documents: KubeadmDocuments): string[] {
   const folder = patchesDir(documents);
-  return folder === undefined ? [] : [`--patches=${folder}`];
+  const ignored = [documents.init, documents.join].flatMap(ignoredChecks);
+  // The other checks of an upgrade are about the cluster's health, which `all` at the join did not mean to pass over.
+  const ignoresSystem = ignored.includes('all') || ignored.includes('systemverification');
+  return [
+    ...(folder === undefined ? [] : [`--patches=${folder}`]),
+    ...(ignoresSystem ? ['--ignore-preflight-errors=SystemVerification'] : []),
+  ];
 }

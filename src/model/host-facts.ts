@@ -1,6 +1,7 @@
 import type { Balancer } from './api-endpoint.js';
 import type { SetupFacts } from './host-setup.js';
 import type { LockHolder } from './lock-holder.js';
+import type { SystemFacts } from './system-facts.js';
 import type { Link, VipFacts } from './vip.js';
 import type { UsedFolder } from './wipe.js';
 import type { Resources } from './workload.js';
@@ -42,6 +43,8 @@ export interface HostFacts {
   readonly lockedBy?: LockHolder;
   /** Read only on hosts that are about to join. */
   readonly joinFacts?: JoinFacts;
+  /** Read only for the plan of a join. */
+  readonly system?: SystemFacts;
 }
 
 export interface Certificate {

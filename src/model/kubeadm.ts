@@ -66,6 +66,11 @@ export function ignoredChecks(document: Document): string[] {
   return names.includes('all') || listAt('skipPhases').includes('preflight') ? ['all'] : names;
 }
 
+/** The name of kubeadm's check that a folder is empty. */
+export function folderCheck(folder: string): string {
+  return `DirAvailable-${folder.replaceAll('/', '-')}`;
+}
+
 interface Argument {
   readonly name: string;
   readonly value: string;

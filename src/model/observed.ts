@@ -104,6 +104,8 @@ export interface ObserveScope {
   readonly addresses: readonly string[];
   /** Hosts that may join. */
   readonly joining: ReadonlySet<string>;
+  /** For each of those, the `host:port` endpoints that it tries for preflight. */
+  readonly endpoints?: ReadonlyMap<string, readonly string[]>;
   readonly workloads: boolean;
   /** Asks each master's own API server whether it is ready. */
   readonly apiServers?: boolean;

@@ -4,6 +4,8 @@ import { OperatorError, type Problem } from './problem.js';
 
 export interface RunOptions {
   readonly timeoutMs: number;
+  /** The time starts again whenever the script prints, and is no shorter than the connect timeout. */
+  readonly stretches?: boolean;
   /**
    * The script's standard input. Without it the script reads an empty one.
    *

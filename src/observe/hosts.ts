@@ -59,8 +59,12 @@ async function probeHost(
   try {
     const machine = await clients.connect(targets.of(address));
     onLogin();
-    const facts = await machine.inspect(scope.documents, scope.joining.has(address), scope.names);
-    return { facts, hostKey: machine.hostKey, login: machine.login };
+    const endpoints = scope.endpoints?.get(address);
+    const [facts, system] = await Promise.all([
+      machine.inspect(scope.documents, scope.joining.has(address), scope.names),
+      endpoints && machine.inspectSystem(scope.documents, endpoints, clients.connectTimeoutMs),
+    ]);
+    return { facts: { ...facts, system }, hostKey: machine.hostKey, login: machine.login };
   } catch (error) {
     return toProbeFailure(error);
   }

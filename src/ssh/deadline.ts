@@ -18,6 +18,12 @@ export const DEFAULT_DEADLINES: Omit<Deadlines, 'connectMs'> = {
   silenceMs: 13_000,
 };
 
+/** A long connect timeout says that hosts are slow, so no other wait is shorter. */
+export function deadlinesFor(connectMs: number): Deadlines {
+  const lengthened = Object.entries(DEFAULT_DEADLINES).map(([name, ms]) => [name, Math.max(ms, connectMs)]);
+  return { ...(Object.fromEntries(lengthened) as typeof DEFAULT_DEADLINES), connectMs };
+}
+
 export interface Limit {
   readonly ms: number;
   readonly signal: AbortSignal;
@@ -27,8 +33,17 @@ export interface Limit {
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Rejects as soon as time is up or the signal aborts. The work's own signal aborts on any failure, for cleaning up. */
-export async function within<T>(limit: Limit, work: (failed: AbortSignal) => Promise<T>): Promise<T> {
+/** Progress stretches a limit to at most this many times its length. */
+const MAX_STRETCH = 10;
+
+/**
+ * Rejects as soon as time is up or the signal aborts. The work's own signal aborts on any failure, for cleaning up.
+ * When the work reports that it has `progressed`, its time starts again.
+ */
+export async function within<T>(
+  limit: Limit,
+  work: (failed: AbortSignal, progressed: () => void) => Promise<T>,
+): Promise<T> {
   limit.signal.throwIfAborted();
   const failure = new AbortController();
   let interrupt: (reason: Error) => void = () => {};
@@ -37,8 +52,10 @@ export async function within<T>(limit: Limit, work: (failed: AbortSignal) => Pro
   // Timers run before I/O. If this process was the slow one, an answer that has already arrived still counts.
   const expire = (): unknown => setImmediate(() => interrupt(limit.expired()));
   const timer = setTimeout(expire, Math.min(limit.ms, LONGEST_TIMER_MS)).unref();
+  const lastStart = performance.now() + (MAX_STRETCH - 1) * limit.ms;
+  const progressed = (): void => void (performance.now() < lastStart && timer.refresh());
   try {
-    return await Promise.race([interrupted, work(failure.signal)]);
+    return await Promise.race([interrupted, work(failure.signal, progressed)]);
   } catch (error) {
     failure.abort(error);
     throw error;

@@ -13,11 +13,18 @@ const ADVICE: Readonly<Record<SshFailure, string>> = {
   'sudo-refused': 'Let the user run any command through sudo and give its password, or log in as root.',
   'tunnel-refused': 'Check that the service is running and listens on that address.',
   disconnected: OUTCOME_UNKNOWN,
-  timeout: OUTCOME_UNKNOWN,
+  timeout: `${OUTCOME_UNKNOWN} If it is only slow, add for example: --connect-timeout 2m`,
 };
 
 export function sshError(failure: SshFailure, message: string, offeredKey?: string): SshError {
   return new SshError(failure, { message, next: ADVICE[failure] }, offeredKey);
+}
+
+export function slowLogin(account: string, why: string): SshError {
+  return new SshError('no-ssh', {
+    message: `The host is slow: the login of ${account} got ${why}`,
+    next: 'Check its load, and its DNS and directory servers. To wait longer, add for example: --connect-timeout 2m',
+  });
 }
 
 /** Judges a failed connect by OpenSSH's words. Any doubt keeps the machine from looking dead. */

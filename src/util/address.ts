@@ -29,6 +29,11 @@ export function formatEndpoint(address: string, port?: number): string {
   return address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`;
 }
 
+/** The loopback address of the same family. */
+export function loopbackFor(address: string): string {
+  return isIPv6(address) ? '::1' : '127.0.0.1';
+}
+
 export function parseSubnet(cidr: string): Subnet | undefined {
   const [, ip = '', prefix] = /^([^/]+)\/(\d{1,3})$/.exec(cidr) ?? [];
   const address = canonicalIp(ip);
@@ -69,7 +74,7 @@ export function parseIpv4Network(cidr: string): Ipv4Network | undefined {
   return { first: Math.floor(ipv4ToNumber(subnet.address) / size) * size, size, prefix: subnet.prefix };
 }
 
-function canonicalIp(text: string): string | undefined {
+export function canonicalIp(text: string): string | undefined {
   if (isIPv4(text)) return text;
   if (!isIPv6(text) || text.includes('%')) return undefined;
   // An IPv4-mapped address, such as ::ffff:192.0.2.1, is the same host as the IPv4 address.

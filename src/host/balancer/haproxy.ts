@@ -1,3 +1,4 @@
+import { DEFAULT_SETTINGS } from '../../model/settings.js';
 import { formatEndpoint } from '../../util/address.js';
 
 const CONFIG_FOLDER = '/usr/local/etc/haproxy/muster';
@@ -24,7 +25,7 @@ listen api
 ${servers.join('')}`;
 }
 
-export function haproxyPod(image: string): object {
+export function haproxyPod(image: string, port: number): object {
   return {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -35,9 +36,13 @@ export function haproxyPod(image: string): object {
       containers: [
         {
           name: 'haproxy',
-          image,
+          // CRI-O refuses a short name. The setting keeps it, because saved plans and hosts' summaries have it.
+          image: image === DEFAULT_SETTINGS.balancerImage ? `docker.io/library/${image}` : image,
           imagePullPolicy: 'IfNotPresent',
           command: ['haproxy', '-W', '-db', '-f', `${CONFIG_FOLDER}/haproxy.cfg`],
+          // The image's own user may not bind a low port.
+          securityContext:
+            port < 1024 ? { runAsUser: 0, capabilities: { drop: ['ALL'], add: ['NET_BIND_SERVICE'] } } : undefined,
           resources: { requests: { cpu: '25m', memory: '32Mi' } },
           // Mounts the folder, because the file is replaced by a rename.
           volumeMounts: [{ name: 'config', mountPath: CONFIG_FOLDER, readOnly: true }],

@@ -19,7 +19,7 @@ export class Runner {
   constructor(private readonly shell: Shell) {}
 
   async run(what: string, text: string, { log, given, ...options }: ScriptOptions = {}): Promise<string> {
-    const { code, stdout, stderr } = await this.shell.run(text, { timeoutMs: COMMAND_MS, ...options });
+    const { code, stdout, stderr } = await this.shell.run(text, { timeoutMs: COMMAND_MS, stretches: true, ...options });
     if (code === 0 && !log) return stdout;
     const output = redact(`${stdout.trimEnd()}\n${stderr}`, given).trim();
     if (output !== '') log?.(output);

@@ -1,9 +1,10 @@
 import type { Balancer } from '../../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../../model/desired.js';
-import { ENDPOINT_NAME, kubeletDir } from '../../model/kubeadm.js';
+import { ENDPOINT_NAME, etcdDataDir, folderCheck, ignoredChecks, kubeletDir } from '../../model/kubeadm.js';
 import type { ClusterIdentity, HostRecord } from '../../model/record.js';
 import { formatEndpoint } from '../../util/address.js';
-import { balancerValues, bootKubeletConfig } from '../balancer/balancer.js';
+import { balancerValues } from '../balancer/balancer.js';
+import { bootKubeletConfig, bootKubeletFlags } from '../balancer/boot-kubelet.js';
 import type { ScriptVariables } from '../exec/script.js';
 import { initConfig, joinConfig, type JoinCredentials, type KubeadmNode, type NewCluster } from './config.js';
 
@@ -34,6 +35,9 @@ export function joinValues(input: KubeadmInput): ScriptVariables {
       : initConfig(documents, nodeOf(input), clusterOf(input)),
     lineage: input.lineage,
     master: host.role === 'master',
+    etcd_dir: etcdDataDir(documents),
+    etcd_check: folderCheck(etcdDataDir(documents)),
+    ignores_all: ignoredChecks(credentials ? documents.join : documents.init).includes('all'),
     ...endpointValues(input),
   };
 }
@@ -50,8 +54,8 @@ export function endpointValues({ cluster, host, documents, criSocket, via, balan
   return {
     ...balancerValues(balancer, cluster, host.nodeAddress),
     kubelet_dir: kubeletDir(documents),
-    boot_config: bootKubeletConfig(documents.kubelet.cgroupDriver, criSocket),
-    boot_flags: [`--hostname-override=${host.name}`, `--root-dir=${kubeletDir(documents)}`],
+    boot_config: bootKubeletConfig(documents, criSocket),
+    boot_flags: bootKubeletFlags(documents, host.name),
   };
 }
 

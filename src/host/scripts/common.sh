@@ -95,15 +95,36 @@ job_has_ended() {
   case $(systemctl is-active "$JOB_UNIT" 2> /dev/null) in active | activating | deactivating) return 1 ;; esac
 }
 
-cri_socket() {
-  local socket
-  for socket in containerd/containerd.sock crio/crio.sock cri-dockerd.sock; do
-    if [ -S "/run/$socket" ] && grep -q "/run/$socket\$" /proc/net/unix; then
-      echo "unix:///run/$socket"
-      return
-    fi
-  done
+# The configuration that the running containerd was started with, its imports included.
+containerd_config() {
+  local pid file=
+  for pid in $(pids_with comm -x containerd); do
+    [ "/proc/$pid/ns/pid" -ef /proc/self/ns/pid ] || continue
+    file=$(tr '\0' ' ' < "/proc/$pid/cmdline" | sed -nE 's/.* (--config|-c)[= ]([^ ]+).*/\2/p')
+    # Docker and k3s may run one of their own beside it.
+    [[ $file == */docker/* || $file == */rancher/* ]] || break
+    file=
+  done 2> /dev/null
+  timeout 10 containerd ${file:+--config "$file"} config dump 2> /dev/null
 }
+
+containerd_has_cri_disabled() { containerd_config | grep -qE "^disabled_plugins.*[\"'.]cri[\"']"; }
+
+# Docker's packages run a containerd without CRI, so that one is chosen only if there is no other runtime.
+cri_socket() {
+  local socket sockets=()
+  for socket in containerd/containerd.sock crio/crio.sock cri-dockerd.sock; do
+    [ -S "/run/$socket" ] && grep -q "/run/$socket\$" /proc/net/unix && sockets+=("unix:///run/$socket")
+  done
+  if [[ ${#sockets[@]} -gt 1 && ${sockets[0]} == *containerd* ]] && containerd_has_cri_disabled; then
+    echo "${sockets[1]}"
+  else
+    echo "${sockets[0]-}"
+  fi
+}
+
+# etcd_folder_entry FOLDER prints one name that is in it. A disk of its own has a lost+found, which does not count.
+etcd_folder_entry() { [ ! -d "$1" ] || find "$1/" -mindepth 1 -maxdepth 1 ! -name lost+found -printf '%f\n' -quit; }
 
 swap_is_on() { grep -qs '^/' /proc/swaps; }
 has_swap() { swap_is_on || awk '$1 !~ /^#/ && $3 == "swap" && $4 !~ /noauto/ { found = 1 } END { exit !found }' /etc/fstab 2> /dev/null; }

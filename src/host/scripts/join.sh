@@ -1,23 +1,33 @@
 # shellcheck shell=bash disable=SC2154
-# A job that runs kubeadm init or kubeadm join. Given: verb, config, lineage, master, and, where the endpoint is ours,
-# own_address with via_address (a master) or the balancer's values (a worker).
+# A job that runs kubeadm init or kubeadm join. Given: verb, config, lineage, master, etcd_dir, etcd_check, ignores_all,
+# and, where the endpoint is ours, own_address with via_address (a master) or the balancer's values (a worker).
 set -e
 [ ! -e /etc/kubernetes/kubelet.conf ] || fail 'The host has joined a cluster since it was checked.'
 put "$JOIN_MARKER" "$lineage started"
 systemctl --quiet enable kubelet
 
 [ -z "${via_address-}" ] || point_endpoint "$via_address"
-if [ -n "${balancer_manifest-}" ]; then boot_balancer || exit; fi
+if [ -n "${vip-}" ]; then
+  boot_lvscare || exit
+elif [ -n "${balancer_manifest-}" ]; then
+  boot_balancer || exit
+fi
 
 # The kubeadm documents that sealos writes name an audit policy, which its images carry.
 for policy in /var/lib/sealos/data/*/rootfs/statics/audit-policy.yml; do
   [ -z "$master" ] || [ -e /etc/kubernetes/audit-policy.yml ] || install -D -m 644 -t /etc/kubernetes "$policy"
 done
 
+# kubeadm takes a disk's lost+found for etcd's data, and older versions take the balancer's manifest for a leftover. It
+# adds these names to the user's, and refuses any beside `all`.
+ignored=DirAvailable--etc-kubernetes-manifests
+[ -n "$(etcd_folder_entry "$etcd_dir")" ] || ignored+=,$etcd_check
+[ -z "$ignores_all" ] || ignored=
+
 if [ "$verb" = init ]; then
-  with_config kubeadm init --skip-token-print --skip-certificate-key-print
+  with_config kubeadm init --skip-token-print --skip-certificate-key-print ${ignored:+--ignore-preflight-errors "$ignored"}
 else
-  with_config kubeadm join
+  with_config kubeadm join ${ignored:+--ignore-preflight-errors "$ignored"}
 fi
 
 # No master may depend on another.

@@ -39,8 +39,44 @@ rule_deletions() {
 
 our_nft_tables() { ! has nft || nft list tables 2> /dev/null | grep -E ' (kube-proxy|calico|flannel-ipv[46])$'; }
 
+# kube-proxy puts each Service's address on kube-ipvs0, and serves NodePorts at the host's own addresses.
+wipe_ipvs() {
+  local addresses ports
+  ip link show kube-ipvs0 > /dev/null 2>&1 && grep -qsE '^(TCP|UDP|SCTP) ' /proc/net/ip_vs || return 0
+  has ipvsadm || { echo "Kept: kube-proxy's IPVS services (until a reboot, since there is no ipvsadm)" && return; }
+  addresses=$(ip -o address show dev kube-ipvs0 | awk '{ sub("/.*", "", $4); printf "%s ", $4 }')
+  ports=$(ipset save 2> /dev/null | awk '$1 == "add" && $2 ~ /^KUBE-(6-)?NODE-PORT-(TCP|UDP)$/ { printf "%s ", $3 }')
+  ipvsadm --save -n | awk -v addresses=" $addresses" -v ports=" $ports" '$1 == "-A" {
+    address = port = $3; sub(/:[0-9]+$/, "", address); gsub(/[][]/, "", address); sub(/.*:/, "", port)
+    is_node_port = ports == " " ? port + 0 >= 30000 && port + 0 <= 32767 : index(ports, " " port " ")
+    if (index(addresses, " " address " ") || is_node_port) print "-D", $2, $3
+  }' | ipvsadm --restore
+}
+
+# A BIRD that still runs is not Calico's, whose pods have ended.
+wipe_calico_routes() {
+  [ -z "$(pids_with comm -xE 'bird6?')" ] || return 0
+  ip -4 route flush proto bird
+  ip -6 route flush proto bird
+  ip address flush dev tunl0
+} 2> /dev/null
+
+# The kubelet's cgroups outlive its pods. systemd has them as slices, and the cgroupfs driver as plain folders.
+wipe_cgroups() {
+  local folder
+  systemctl stop 'kubepods*.slice' 2> /dev/null
+  for folder in /sys/fs/cgroup/{,*/}kubepod[s]{,.slice}; do find "$folder" -depth -type d -delete 2> /dev/null; done
+}
+
 wipe_network() {
-  local tool edits name address
+  local tool edits name rules
+  rules=$(for tool in $(packet_filters); do "$tool-save" 2> /dev/null; done)
+  wipe_ipvs
+  wipe_cgroups
+  [[ $rules != *:cali-* ]] || wipe_calico_routes
+  ! grep -qE -e '--match-set (KUBE-|cali[46]0)' <<< "$rules" || has ipset ||
+    echo "Kept: the cluster's ipsets (until a reboot, since there is no ipset)"
+  ! compgen -G '/sys/fs/bpf/tc/globals/cilium_*' > /dev/null || echo "Kept: Cilium's BPF programs (until a reboot)"
   for tool in $(packet_filters); do
     edits=$(rule_deletions "$tool")
     [ -z "$edits" ] || "$tool-restore" --wait --noflush <<< "$edits" &
@@ -52,15 +88,9 @@ wipe_network() {
   for sealctl in /var/lib/sealos/data/*/rootfs/opt/sealctl; do
     for vip in ${lvscare_vip-}; do "$sealctl" ipvs --vs "$vip" -C; done
   done
-  if has ipvsadm; then
-    # kube-proxy puts the address of each of its virtual servers on this interface.
-    for address in $(ip -o address show dev kube-ipvs0 2> /dev/null | awk '{ sub("/.*", "", $4); print $4 }'); do
-      ipvsadm --save -n | awk -v at="$address" '$1 == "-A" && (index($3, at ":") == 1 || index($3, "[" at "]") == 1) {
-        print "-D", $2, $3
-      }' | ipvsadm --restore
-    done
-  fi
-  ! has ipset || ipset list -n 2> /dev/null | grep -E '^(KUBE-|cali[46]0)' | xargs -rn1 ipset destroy
+  for name in $(ipset list -n 2> /dev/null | grep -E '^(KUBE-|cali[46]0)'); do
+    within 2 ipset destroy "$name" 2> /dev/null || echo "Kept: the ipset $name"
+  done
   for name in $(our_interfaces); do ip link delete "$name" 2> /dev/null; done
 }
 

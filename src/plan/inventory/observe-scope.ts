@@ -3,6 +3,7 @@ import type { ObserveScope } from '../../model/observed.js';
 import { isInScope } from '../../model/plan-request.js';
 import { softwareSourceOf } from '../../model/software-source.js';
 import type { PlanInput } from '../plan-input.js';
+import { endpointsToTry } from '../preflight/reachability.js';
 import { matchHosts } from './match-hosts.js';
 import { wantedHosts } from './wanted-hosts.js';
 
@@ -24,6 +25,7 @@ export function observeScopeFor(known: Omit<PlanInput, 'observed'>): ObserveScop
   return {
     addresses: [...new Set([...record.hosts.keys(), ...joining])],
     joining: new Set(joining),
+    endpoints: new Map(joining.map((address) => [address, endpointsToTry(known, wanted.get(address)?.role)])),
     workloads: mayUpgrade(known) || leaving.length > 0,
     apiServers: leaving.some(({ role }) => role === 'master'),
     documents: desired.kubeadm,

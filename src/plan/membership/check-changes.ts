@@ -91,7 +91,14 @@ function checkJoins(
     if (!candidate || !entry.wanted) return [];
     // With no record, the host's cluster may well be this one. Preflight's advice to reset it would destroy that.
     const isUnrecorded = creationProblem?.code === 'unrecorded-cluster' && candidate.facts.kubernetesFiles.length > 0;
-    if (!passes(builder, entry, isUnrecorded ? [creationProblem] : preflight.check(candidate))) return [];
+    if (
+      !passes(
+        builder,
+        entry,
+        isUnrecorded ? [creationProblem] : preflight.check(candidate, (text) => builder.warn(text)),
+      )
+    )
+      return [];
     const nodeAddress = candidate.nodeAddress ?? entry.address;
     return [{ ...each, join: { reason, role: entry.wanted.role, nodeAddress, version: preflight.version ?? '' } }];
   });

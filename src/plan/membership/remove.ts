@@ -10,6 +10,7 @@ import { pluralise } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import { hasNothingToWipe, isPastPointOfNoReturn, nothingToWipe } from '../inventory/host-state.js';
 import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
+import { checkBash } from '../preflight/system.js';
 import { checkNotClone } from '../safety/clones.js';
 import { lastMaster } from '../safety/quorum.js';
 import { planWipe } from '../safety/wipe-scope.js';
@@ -38,7 +39,8 @@ export class RemovalSteps {
     const { etcd, workingMasters, input } = this.projection;
     const { recorded, facts, member, name, address } = this.entry;
     const clone = recorded && !this.change.leave.grounds ? checkNotClone(recorded, facts, input.record) : undefined;
-    if (clone || recorded?.role !== 'master') return clone;
+    const cannotWipe = clone ?? (this.change.leave.grounds ? undefined : checkBash(name, facts));
+    if (cannotWipe || recorded?.role !== 'master') return cannotWipe;
     if (workingMasters.isLast(address)) {
       return etcd.checkRemoval(member) ?? lastMaster(name);
     }

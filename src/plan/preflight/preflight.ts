@@ -1,16 +1,23 @@
-import { advice, muster } from '../../model/advice.js';
+import { advice, muster, type Text } from '../../model/advice.js';
+import type { Document } from '../../model/desired.js';
 import type { HostFacts } from '../../model/host-facts.js';
 import type { Problem } from '../../model/problem.js';
+import { minorOf } from '../../model/version.js';
 import { inSubnet } from '../../util/address.js';
 import { formatDuration } from '../../util/duration.js';
 import { groupBy } from '../../util/group.js';
 import { formatList } from '../../util/words.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
+import { needsSoftware } from '../software/image-steps.js';
 import { activeVip } from '../vip/active-vip.js';
 import { checkLink } from '../vip/checks.js';
 import { checkConflicts } from './conflicts.js';
+import { type Finding, isIgnored, type Subject } from './finding.js';
+import { checkReachability } from './reachability.js';
+import { checkRuntime } from './runtime.js';
 import { checkSoftware } from './software.js';
+import { checkSystem } from './system.js';
 
 /** A host that is to join, under this name and address. */
 export interface Candidate {
@@ -34,6 +41,8 @@ export function candidateOf(entry: MatchedHost, facts: HostFacts, { desired }: P
 export class Preflight {
   /** The version that joining hosts must have. */
   readonly version: string | undefined;
+  /** The masters of a cluster that is to be created. The first runs `kubeadm init`. */
+  private readonly newMasters: readonly Candidate[];
   private readonly clockAheadMs: number;
   private readonly names: Map<string, { key: string; address: string }[]>;
   private readonly nodeAddresses: Map<string, { key: string; address: string }[]>;
@@ -41,10 +50,11 @@ export class Preflight {
 
   constructor(
     private readonly input: PlanInput,
-    inventory: Inventory,
+    private readonly inventory: Inventory,
     candidates: readonly Candidate[],
   ) {
     const { record, observed } = input;
+    this.newMasters = record.identity ? [] : candidates.filter(({ entry }) => entry.wanted?.role === 'master');
     const masters = inventory.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
     const firstKubeadm = masters.map(({ facts }) => facts?.joinFacts?.kubeadm).find(Boolean);
     this.version = observed.api?.version ?? record.identity?.version ?? currentSoftware(input).version ?? firstKubeadm;
@@ -77,18 +87,39 @@ export class Preflight {
     ]);
   }
 
-  check(candidate: Candidate): Problem[] {
+  /** Returns what stops the join, and gives the rest to `warn`. */
+  check(candidate: Candidate, warn: (text: Text) => void): Problem[] {
     if (this.input.observed.assumed) return [];
     const { entry, facts } = candidate;
+    const { init, join } = this.input.desired.kubeadm;
+    const document = this.newMasters[0] === candidate ? init : join;
     // A recorded host is wiped before it joins, so what our own cluster has there is not in the way.
     const isWipedFirst = entry.recorded !== undefined && entry.access === 'logged-in';
-    const occupied = isWipedFirst ? [] : checkConflicts(entry, facts, this.input);
-    return [
+    const occupied = isWipedFirst ? [] : checkConflicts(entry, facts, document, this.input);
+    const findings: Finding[] = [
       ...this.checkIdentity(candidate),
       ...this.checkClock(candidate),
       ...(facts.joinFacts ? checkSoftware(entry, facts.joinFacts, this.input, this.version) : []),
+      ...this.checkSystem(candidate, document),
       ...occupied,
       ...this.checkVip(candidate),
+    ].filter((finding: Finding) => !isIgnored(finding, document));
+    for (const { message, next } of findings.filter(({ isWarning }) => isWarning)) warn(advice`${message} ${next}`);
+    return findings.filter(({ isWarning }) => !isWarning);
+  }
+
+  private checkSystem({ entry, facts, name, nodeAddress = '' }: Candidate, document: Document): Finding[] {
+    const { input } = this;
+    const { joinFacts, system } = facts;
+    if (!joinFacts || !system) return [];
+    const { kind } = currentSoftware(input);
+    const preparedBy = kind === 'release' ? 'install' : kind === 'image' && needsSoftware(entry) ? 'image' : undefined;
+    const minor = minorOf(this.version ?? joinFacts.kubeadm ?? '');
+    const subject: Subject = { entry, name, nodeAddress, facts, joinFacts, system, document, minor, preparedBy, input };
+    return [
+      ...checkSystem(subject),
+      ...checkRuntime(subject),
+      ...checkReachability(subject, this.inventory.entries, this.newMasters),
     ];
   }
 

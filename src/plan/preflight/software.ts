@@ -1,5 +1,5 @@
 import type { JoinFacts } from '../../model/host-facts.js';
-import { ownCriSocket } from '../../model/kubeadm.js';
+import { kubeletArgument, ownCriSocket } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
 import type { ProgramName } from '../../model/release.js';
 import { minorOf, OLDEST_MINOR } from '../../model/version.js';
@@ -59,6 +59,8 @@ export function* checkSoftware(
 
   if (
     joinFacts.swapOn &&
+    source.kind !== 'release' &&
+    kubeletArgument(documents.join, 'fail-swap-on') !== 'false' &&
     !(source.kind === 'image' && needsSoftware(entry)) &&
     documents.kubelet.failSwapOn !== false
   ) {

@@ -4,7 +4,7 @@ import type { SshError } from '../../model/shell.js';
 import { formatDuration } from '../../util/duration.js';
 import type { Route } from '../config/route.js';
 import { type Deadlines, onAbort, within } from '../deadline.js';
-import { errorTail, hostAndPort, sshError } from '../failures.js';
+import { errorTail, hostAndPort, slowLogin, sshError } from '../failures.js';
 import type { HostKeyPolicy } from '../keys/host-keys.js';
 import { formatKey } from '../keys/known-hosts.js';
 import { credentialsOf } from './credentials.js';
@@ -40,9 +40,13 @@ export function shakeHands(socket: Duplex, handshake: Handshake, signal: AbortSi
     attempt.explain(why);
     return refused();
   };
-  const expired = (): SshError => cutShort(`no answer in ${formatDuration(deadlines.handshakeMs)}`);
+  // Silence is no refusal, whichever credential it follows.
+  const expired = (): SshError => {
+    const why = `no answer in ${formatDuration(deadlines.handshakeMs)}`;
+    return attempt.started ? slowLogin(`${username}@${name}`, why) : cutShort(why);
+  };
 
-  return within({ ms: deadlines.handshakeMs, signal, expired }, (failed) => {
+  return within({ ms: deadlines.handshakeMs, signal, expired }, (failed, progressed) => {
     attempt = new LoginAttempt(() => credentialsOf(route, keyring, failed));
     onAbort(failed, () => socket.destroy());
 
@@ -72,6 +76,7 @@ export function shakeHands(socket: Duplex, handshake: Handshake, signal: AbortSi
           return !objection && offeredKey === hostKey;
         },
         authHandler: (allowed, partialSuccess, offer) => {
+          progressed();
           const method = attempt.next(allowed, partialSuccess);
           if (method) offer(method);
           else reject(refused());

@@ -59,11 +59,17 @@ export class RemoteShell implements Shell {
   }
 
   run(script: string, options: RunOptions): Promise<RunResult> {
-    return this.timed('A command', options.timeoutMs, (failed) =>
+    const { timeoutMs, stretches } = options;
+    const ms = stretches ? Math.max(timeoutMs, this.connection.deadlines.connectMs) : timeoutMs;
+    return this.timed('A command', ms, (failed, progressed) =>
       this.inSessionSlot(() => {
         // A command that outlives its deadline gives up its slot.
         const abandoned = new Promise<never>((_, reject) => onAbort(failed, reject));
-        return Promise.race([abandoned, this.takeSession(failed).then((session) => session.run(script, options))]);
+        const running = this.takeSession(failed).then((session) => {
+          if (stretches) session.channel.stdout.on('data', progressed);
+          return session.run(script, options);
+        });
+        return Promise.race([abandoned, running]);
       }),
     );
   }
@@ -106,7 +112,11 @@ export class RemoteShell implements Shell {
     return session;
   }
 
-  private timed<T>(what: string, ms: number, work: (failed: AbortSignal) => Promise<T>): Promise<T> {
+  private timed<T>(
+    what: string,
+    ms: number,
+    work: (failed: AbortSignal, progressed: () => void) => Promise<T>,
+  ): Promise<T> {
     const expired = (): Error =>
       sshError('timeout', `${what} on ${this.address} did not finish in ${formatDuration(ms)}`);
     return within({ ms, signal: this.connection.lost, expired }, work);

@@ -4,7 +4,7 @@ import { type Shell, type ShellOpener, SshError, type SshTarget } from '../../mo
 import { type Route, routeTo, wayOf } from '../config/route.js';
 import { SshConfig } from '../config/ssh-config.js';
 import type { InSlot, Surroundings, Transport } from '../connection.js';
-import { type Deadlines, DEFAULT_DEADLINES, newController, onAbort } from '../deadline.js';
+import { type Deadlines, deadlinesFor, newController, onAbort } from '../deadline.js';
 import type { RemoteShell } from '../exec/remote-shell.js';
 import { sshError } from '../failures.js';
 import { KnownHosts } from '../keys/host-keys.js';
@@ -55,7 +55,7 @@ export class TransportPool implements ShellOpener {
 
   constructor(options: PoolOptions, newTransport: (surroundings: Surroundings) => Transport) {
     const { env = process.env, pins = new Map<string, string>() } = options;
-    const deadlines = { ...DEFAULT_DEADLINES, ...options.deadlines, connectMs: options.connectTimeoutMs };
+    const deadlines = { ...deadlinesFor(options.connectTimeoutMs), ...options.deadlines };
     const knownHosts = new KnownHosts(options.strictHostKeys ?? false);
     const maxBusy = options.maxBusy ?? Math.max(DEFAULT_MAX_BUSY, 2 * options.parallel);
     this.census = new ConnectionLimiter(options.maxOpen ?? DEFAULT_MAX_OPEN, maxBusy);

@@ -31,7 +31,7 @@ describeOnLab("what lvscare needs on a worker's disk", () => {
   });
 
   it('is the rule, the names and the pod, before the join', async () => {
-    await write('boot_balancer', { ...lvscare, masters: [m1, m2] });
+    await write('boot_lvscare', { ...lvscare, masters: [m1, m2] });
     expect(await sh('cat /run/sealctl.log')).toBe(`${worker} ipvs ${flagsFor(m1, m2)} --run-once`);
     expect((await facts()).resolves).toEqual({ 'apiserver.cluster.local': vip, 'lvscare.node.ip': worker });
     expect(parse(await sh(`cat ${manifests}/kube-sealos-lvscare.yaml`)).spec).toMatchObject({

@@ -106,6 +106,8 @@ export function connect(command: Command, target: SshTarget) {
     ...{ hostKey, login, upgrader, certificates, etcd },
     runtime: fake<Machine['runtime']>(command, 'Runtime', { findDeadSocket: () => read(() => undefined) }),
     inspect: (_, withJoinFacts: boolean) => read(() => inspect(site, host, withJoinFacts)),
+    // The model has no operating system.
+    inspectSystem: async () => undefined,
     probe: (addresses: string[]) => read(() => addresses.filter((address) => site.at(address).isConnected)),
     lock: (holder, action) =>
       run.background(() =>
