@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import ssh2 from 'ssh2';
 import { describe, expect, it } from 'vitest';
 import type { SshTarget } from '../../src/model/shell.js';
 import { classifyConnectError } from '../../src/ssh/builtin/dial.js';
@@ -160,6 +161,18 @@ describe('a host that does not answer', () => {
   it.each(['', 'SSH-2.0-stalling\r\n'])('is alive if it accepts, says %j and stalls', async (greeting) => {
     const port = await listen(createServer((socket) => socket.write(greeting)));
     expect((await failureOf(open({ port }, { deadlines: { handshakeMs: 200 } }))).failure).toBe('no-ssh');
+  });
+
+  it('is slow, and has refused nothing, if it does not answer a password', async () => {
+    const hostKeys = [ssh2.utils.generateKeyPairSync('ecdsa', { bits: 256 }).private];
+    const stalling = new ssh2.Server({ hostKeys }, (client) =>
+      client.on('authentication', () => {}).on('error', () => {}),
+    );
+    const port = await listen(createServer((socket) => stalling.injectSocket(socket)));
+    const { failure, problem } = await failureOf(
+      open({ port, password: 'right' }, { deadlines: { handshakeMs: 3000 } }),
+    );
+    expect([failure, problem.next]).toEqual(['no-ssh', expect.stringContaining('--connect-timeout')]);
   });
 
   it.each([

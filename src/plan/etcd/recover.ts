@@ -84,6 +84,7 @@ function addRecoverySteps(
   for (const { recorded } of leaving) projection.balancers.removeMaster(recorded?.nodeAddress ?? '');
   projection.balancers.finish([rebuild]);
   for (const change of changes) new RemovalSteps(projection, change).plan([rebuild]);
+  projection.firewalls.finish(inventory);
   projection.vip.finish([rebuild]);
 
   if (rebuild)

@@ -1,6 +1,6 @@
 import type { SshError } from '../../model/shell.js';
 import type { Route } from '../config/route.js';
-import { classifyReason, errorTail, hostAndPort, sshError } from '../failures.js';
+import { classifyReason, errorTail, hostAndPort, slowLogin, sshError } from '../failures.js';
 
 /** How far a master got, by its log. A host's own text, such as a banner, can only come after the last of these. */
 export type Stage = 'dialling' | 'proxying' | 'connected' | 'greeted' | 'authenticating';
@@ -38,6 +38,12 @@ export function diagnose(route: Route, log: readonly string[], why = errorTail(c
     case 'authenticating':
       return sshError('login-refused', `Cannot log in as ${route.user}@${name} (${[...triedIn(log), why].join('; ')})`);
   }
+}
+
+/** Silence is no refusal, whichever credential it follows. */
+export function diagnoseSilence(route: Route, log: readonly string[], why: string): SshError {
+  if (stageOf(log) !== 'authenticating') return diagnose(route, log, why);
+  return slowLogin(`${route.user}@${hostAndPort(route.hostName, route.port)}`, why);
 }
 
 function triedIn(log: readonly string[]): Set<string> {

@@ -21,7 +21,7 @@ import {
 import { Askpass } from './askpass.js';
 import { FORWARDING, type Link, type SystemConnection } from './connection.js';
 import { ControlMaster } from './control-master.js';
-import { complaintsIn, diagnose, stageOf } from './diagnosis.js';
+import { complaintsIn, diagnose, diagnoseSilence, stageOf } from './diagnosis.js';
 import { readOfferedKey } from './offered-key.js';
 
 export interface Dialling {
@@ -58,7 +58,7 @@ export async function startMaster(
     const started = (master = new ControlMaster(files.folder, argumentsFor(dialling, files, surroundings), env));
     askpass.asker = started.pid;
     const ms = lookupMs + connectMs + 2 * handshakeMs;
-    const expired = (): SshError => diagnose(route, started.log, `no answer in ${formatDuration(ms)}`);
+    const expired = (): SshError => diagnoseSilence(route, started.log, `no answer in ${formatDuration(ms)}`);
     const isReady = await within({ ms, signal: closing, expired }, async () => {
       if (bastion) await awaitBastion(started, bastion, route);
       return started.ready;
