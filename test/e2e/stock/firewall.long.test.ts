@@ -2,11 +2,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { callService, differences, Lab, podNetworkManifest } from '../../../tools/lab/lab.js';
 import { Operator } from '../../../tools/lab/operator.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
-
-const INSTALL = 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends';
-const UFW = `${INSTALL} ufw && ufw allow 22/tcp && ufw allow from 198.18.0.21 to any port 8081 && ufw --force enable`;
-// The second rule is not permanent, so a plain reload would drop it.
-const FIREWALLD = `${INSTALL} firewalld && systemctl start firewalld && firewall-cmd --add-port 8081/tcp`;
+import { FIREWALLD, reaches, UFW } from './firewalls.js';
 
 describeOnLab('stock hosts with their firewalls on', () => {
   let lab: Lab;
@@ -14,9 +10,6 @@ describeOnLab('stock hosts with their firewalls on', () => {
   const found = {};
   const hosts = (masters: number[], workers: number[]) => ({ masters, workers, settings: lab.mirror.settings() });
   const out = async (n: number, script: string) => (await lab.sh(n, script)).stdout;
-  const reaches = async (from: number, to: number, port: number) =>
-    (await lab.sh(from, `timeout 2 bash -c ': < /dev/tcp/${lab.address(to)}/${port}'`, { reject: false })).exitCode ===
-    0;
   const ownRules = async () => [await out(11, 'ufw status'), await out(12, 'firewall-cmd --list-all')];
 
   beforeAll(async () => {
@@ -40,7 +33,7 @@ describeOnLab('stock hosts with their firewalls on', () => {
     await callService(lab, { master: 11, from: 12, to: 11 });
     await operator.expectSettled();
     for (const master of [11, 12]) {
-      const reached = await Promise.all([6443, 10250, 2379].map((port) => reaches(21, master, port)));
+      const reached = await Promise.all([6443, 10250, 2379].map((port) => reaches(lab, 21, master, port)));
       expect(reached).toEqual([true, false, false]);
     }
     expect(await ownRules()).toEqual(found['rules']);
@@ -50,7 +43,7 @@ describeOnLab('stock hosts with their firewalls on', () => {
     await operator.apply(hosts([11, 12], [21]));
     await callService(lab, { master: 11, from: 21, to: 12 });
     for (const master of [11, 12])
-      expect([await reaches(21, master, 10250), await reaches(21, master, 2379)]).toEqual([true, false]);
+      expect([await reaches(lab, 21, master, 10250), await reaches(lab, 21, master, 2379)]).toEqual([true, false]);
   });
 
   it('keep their settings and rules through a reboot and a reload', async () => {
@@ -58,23 +51,26 @@ describeOnLab('stock hosts with their firewalls on', () => {
     await lab.sh(11, 'ufw reload');
     await lab.sh(12, 'firewall-cmd --reload && firewall-cmd --add-port 8081/tcp');
     expect(await out(21, 'cat /proc/sys/net/ipv4/ip_forward; ufw status | head -1')).toBe('1\nStatus: active');
-    await expect.poll(() => reaches(11, 21, 10250), { timeout: 60_000 }).toBe(true);
-    expect([await reaches(21, 11, 10250), await reaches(21, 12, 10250)]).toEqual([true, true]);
+    await expect.poll(() => reaches(lab, 11, 21, 10250), { timeout: 60_000 }).toBe(true);
+    expect([await reaches(lab, 21, 11, 10250), await reaches(lab, 21, 12, 10250)]).toEqual([true, true]);
     await operator.expectSettled();
   });
 
   it('have what was undone by hand repaired', async () => {
     await lab.sh(21, "sysctl -w net.ipv4.ip_forward=0; sed -i '/^# BEGIN muster/,$d' /etc/ufw/after.rules; ufw reload");
-    expect(await reaches(11, 21, 10250)).toBe(false);
+    expect(await reaches(lab, 11, 21, 10250)).toBe(false);
     await operator.apply(hosts([11, 12], [21]));
-    expect([await out(21, 'cat /proc/sys/net/ipv4/ip_forward'), await reaches(11, 21, 10250)]).toEqual(['1', true]);
+    expect([await out(21, 'cat /proc/sys/net/ipv4/ip_forward'), await reaches(lab, 11, 21, 10250)]).toEqual([
+      '1',
+      true,
+    ]);
   });
 
   it('shut a removed host out, and leave it as it was found', async () => {
     await operator.apply(hosts([11, 12], []), '--delete-local-data');
-    expect([await reaches(21, 11, 10250), await reaches(21, 12, 10250)]).toEqual([false, false]);
+    expect([await reaches(lab, 21, 11, 10250), await reaches(lab, 21, 12, 10250)]).toEqual([false, false]);
     await operator.apply(hosts([11], []), '--delete-local-data');
-    expect(await reaches(12, 11, 2379)).toBe(false);
+    expect(await reaches(lab, 12, 11, 2379)).toBe(false);
     expect(await ownRules()).toEqual(found['rules']);
     for (const n of [12, 21]) expect.soft(differences(found[n], await lab.snapshot(n))).toEqual([]);
   });
