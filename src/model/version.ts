@@ -18,3 +18,6 @@ export function compareVersions(a: string, b: string): number {
   const parse = (text: string): string => coerce(text, { includePrerelease: true })?.version ?? '0.0.0';
   return compare(parse(a), parse(b));
 }
+
+/** What `muster init` writes. */
+export const DEFAULT_KUBERNETES = 'v1.36.4';

@@ -5,10 +5,15 @@ import type { Terminal } from './terminal.js';
 
 /** Questions go to standard error, which keeps standard output for the plan and for JSON. Ctrl-C and Ctrl-D say no. */
 export async function ask(terminal: Terminal, question: string): Promise<string> {
+  return (await askUnlessCancelled(terminal, question)) ?? '';
+}
+
+/** Returns undefined on Ctrl-C or Ctrl-D, for a question where an empty answer means something else. */
+export async function askUnlessCancelled(terminal: Terminal, question: string): Promise<string | undefined> {
   const wrapped = wrapHanging('', terminal.prepare(question), terminal.width - 4).split('\n');
   const last = wrapped.pop();
   process.stderr.write(['', ...wrapped, ''].join('\n'));
-  return (await answerFrom(createInterface({ input: process.stdin, output: process.stderr }), `${last} `)).trim();
+  return (await answerFrom(createInterface({ input: process.stdin, output: process.stderr }), `${last} `))?.trim();
 }
 
 /** What is typed is not shown. */
@@ -18,12 +23,12 @@ export async function askSecret(terminal: Terminal, question: string): Promise<s
   process.stderr.write(`${terminal.prepare(question)} `);
   const answer = await answerFrom(lines, '');
   process.stderr.write('\n');
-  return answer;
+  return answer ?? '';
 }
 
-async function answerFrom(lines: Interface, prompt: string): Promise<string> {
-  const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
-  return Promise.race([lines.question(prompt).catch(() => ''), closed]).finally(() => lines.close());
+async function answerFrom(lines: Interface, prompt: string): Promise<string | undefined> {
+  const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
+  return Promise.race([lines.question(prompt).catch(() => undefined), closed]).finally(() => lines.close());
 }
 
 export async function confirm(terminal: Terminal, question: string): Promise<boolean> {

@@ -11,6 +11,7 @@ import { etcdRemoveMemberCommand } from './etcd/remove-member.js';
 import { etcdRestoreCommand } from './etcd/restore.js';
 import { historyCommand } from './history.js';
 import { importCommand } from './import.js';
+import { initCommand } from './init.js';
 import { kubeconfigCommand } from './kubeconfig.js';
 import { nodeCleanupCommand } from './node/cleanup.js';
 import { nodeForgetCommand } from './node/forget.js';
@@ -31,6 +32,7 @@ import { watchCommand } from './watch.js';
 
 /** In the order of `muster --help`. */
 export const COMMANDS: readonly (CommandDefinition | CommandGroup)[] = [
+  initCommand,
   validateCommand,
   planCommand,
   applyCommand,

@@ -1,6 +1,7 @@
 import { applyClusterfile } from '../../commands/apply.js';
 import type { CommandResult } from '../../commands/context.js';
 import { findAddress } from '../../commands/resolve-host.js';
+import { advice, muster, type Text } from '../../model/advice.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { Plan } from '../../model/step.js';
 import type { GatheredInput } from '../../plan/build-input.js';
@@ -13,11 +14,14 @@ import { loadPlan, requireFresh, requireSameFile } from '../open/saved-plan.js';
 import { changeCluster } from '../open/with-cluster.js';
 import { type ApplyCommandOptions, type ConsentOptions, DEFAULT_FILE } from '../parse/shared-flags.js';
 
+const RETRIES_OF_A_CREATION = 10;
+
 export async function runApply(given: Invocation<ApplyCommandOptions>): Promise<Exit> {
   const [path] = given.args;
   const { saved, invocation } =
     path === undefined ? { saved: undefined, invocation: given } : await loadPlan(given, path);
   const { options } = invocation;
+  let created: string | undefined;
   let unrecordedMaster: string | undefined;
   const command = async (context: OpenCluster): Promise<CommandResult> => {
     const { cluster } = context;
@@ -28,12 +32,18 @@ export async function runApply(given: Invocation<ApplyCommandOptions>): Promise<
       if (saved) requireFresh(saved, input, plan);
       unrecordedMaster = findUnrecordedMaster(input);
     };
-    return applyClusterfile(context, { ...options, forceRemove, checkPlan });
+    const isNew = await isBeingCreated(context);
+    const result = await applyClusterfile(context, { ...options, forceRemove, checkPlan });
+    const { name, identity } = context.session.store.record;
+    if (isNew && identity && result.outcome === 'done') created = name;
+    return result;
   };
   const exit = await changeCluster(invocation, command, {
     target: await clusterFromFile(invocation),
     savedPlan: saved?.id,
   });
+  // In JSON, the last event is always the end of the run.
+  if (created !== undefined && !invocation.terminal.json) invocation.terminal.say(howToConnect(created));
   if (unrecordedMaster === undefined || !(await wantsImport(invocation, unrecordedMaster))) return exit;
 
   const { runImport } = await import('./import.js');
@@ -42,6 +52,19 @@ export async function runApply(given: Invocation<ApplyCommandOptions>): Promise<
     options: { ...options, from: unrecordedMaster, output: options.file ?? DEFAULT_FILE },
   });
   return runApply(given);
+}
+
+/** Also true where the apply that began the cluster failed or was interrupted, and no run has succeeded since. */
+async function isBeingCreated({ cluster, folder }: OpenCluster): Promise<boolean> {
+  if (!cluster.record.identity) return true;
+  const runs = await folder.readRuns(RETRIES_OF_A_CREATION);
+  const sinceSuccess = runs.slice(runs.findLastIndex(({ outcome }) => outcome === 'done') + 1);
+  return sinceSuccess.some(({ steps }) => steps.some(({ kind }) => kind === 'init'));
+}
+
+function howToConnect(cluster: string): Text {
+  const file = `${cluster}.kubeconfig`;
+  return advice`To use the cluster, run:\n  ${muster('kubeconfig', '-o', file)}\n  kubectl --kubeconfig ${file} get nodes`;
 }
 
 /** Without a terminal nothing is asked: the refusal already advises `muster import`. */

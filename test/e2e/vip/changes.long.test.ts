@@ -23,6 +23,11 @@ describeOnLab('apiVip on a running cluster', () => {
   it('is added in one apply', async () => {
     const { lab, operator } = scene;
     found = { 11: await lab.snapshot(11), 12: await lab.snapshot(12) };
+    // The second master is off, so the creation is finished by the next apply.
+    await lab.off(12);
+    operator.write(roster([11, 12]));
+    expect(await operator.expectExit(3, 'apply', '--yes')).not.toContain('kubeconfig');
+    await lab.on(12);
     expect(await operator.apply(roster([11]))).toContain('muster kubeconfig -o lab.kubeconfig');
     expect(await operator.apply(roster([11], 100))).not.toContain('kubeconfig');
     await expectVip(operator, lab.address(100), [11]);
