@@ -10,7 +10,7 @@ import { scenarioOf } from './scenario.js';
 const [VIP, OTHER] = ['192.0.2.100', '192.0.2.101'];
 
 /** A cluster whose masters run keepalived for `has`, if that is given, and a Clusterfile that `wants` a VIP or none. */
-function cluster({ has, wants, holders = 'm1', hosts = {}, apiVip = {}, ...scenario }) {
+function cluster({ has, wants, holders = 'm1', hosts = {}, apiVip = {}, install = undefined, ...scenario }) {
   const masters = words(scenario.cluster).filter((name) => name.startsWith('m'));
   const described = [...new Set([...masters, ...words(scenario.file)])].map((name) => {
     const runs = has && masters.includes(name);
@@ -26,7 +26,7 @@ function cluster({ has, wants, holders = 'm1', hosts = {}, apiVip = {}, ...scena
     hosts: Object.fromEntries(described),
     record: { apiVip: has && { address: has } },
     documents: { was: has ? { cluster: { apiServer: { certSANs: [has] } } } : {} },
-    settings: { more: { apiVip: wants && { address: wants, ...apiVip } } },
+    settings: { more: { install, apiVip: wants && { address: wants, ...apiVip } } },
   });
   const { steps, blocked, warnings } = plan(input);
   const before = (id) => steps[id - 1].after.flatMap((earlier) => [earlier, ...before(earlier)]);
@@ -61,6 +61,18 @@ describe('an edit to apiVip', () => {
     const { vipSteps, follows, blocked } = cluster({ cluster: 'm1 m2 m3', has, wants });
     expect([vipSteps, blocked]).toEqual([expected, []]);
     expect(follows(expected[0], 'reconfigure m3')).toBe(true);
+  });
+
+  it('has a firewall open for VRRP from before it is added until it has been taken off', () => {
+    const hosts = { m1: { facts: { setup: { firewalls: ['ufw'], sysctls: {}, modules: [] } } } };
+    const scenario = { cluster: 'm1', hosts, install: { kubernetes: 'v1.34.3' } };
+    const course = ({ steps }) =>
+      steps.flatMap(({ kind, rules }) => {
+        if (rules) return rules.openings.some(({ protocol }) => protocol === 'vrrp') ? 'open' : 'closed';
+        return kind.endsWith('-vip') ? kind : [];
+      });
+    expect(course(cluster({ ...scenario, wants: VIP }))).toEqual(['open', 'configure-vip', 'confirm-vip']);
+    expect(course(cluster({ ...scenario, has: VIP }))).toEqual(['open', 'remove-vip', 'closed']);
   });
 
   it('changes the interface with no rollout', () => {

@@ -3,6 +3,7 @@ import { apiServerArgument } from '../../model/kubeadm.js';
 import type { NodeRole } from '../../model/record.js';
 import { groupBy } from '../../util/group.js';
 import type { PlanInput } from '../plan-input.js';
+import { activeVip } from '../vip/active-vip.js';
 
 const from = (source: Opening['from'], protocol: 'tcp' | 'udp', ports: string): Opening => ({
   from: source,
@@ -25,9 +26,11 @@ const NETWORK_OPENINGS: Readonly<Record<string, readonly Opening[]>> = {
 };
 
 /** The ports that a host of this role needs open. */
-export function openingsFor(role: NodeRole, { desired, record }: PlanInput): Opening[] {
+export function openingsFor(role: NodeRole, input: PlanInput): Opening[] {
+  const { desired, record } = input;
   const { apiPort, externalEtcd } = record.identity ?? desired;
-  const { apiVip } = desired.settings;
+  // Masters that still run keepalived would each take the VIP if they could not hear each other.
+  const apiVip = desired.settings.apiVip ?? activeVip(input);
   const { network } = desired.settings as { network?: { name: string } };
   const range = apiServerArgument(desired.kubeadm, 'service-node-port-range') ?? '';
   const nodePorts = /^\d+-\d+$/.test(range) ? range : '30000-32767';
