@@ -13,6 +13,7 @@ readonly MARKS=/var/lib/muster/marks
 readonly UPLOADS=/var/lib/muster/uploads
 readonly VIP=/etc/muster/vip
 readonly HELM_FOLDER=/var/lib/muster/helm
+readonly VIP_CHECKED=/run/muster-vip/checked
 readonly LOCK=/run/muster.lock
 readonly LVSCARE_MANIFEST=/etc/kubernetes/manifests/kube-sealos-lvscare.yaml
 readonly JOB_UNIT=muster-job.service

@@ -8,7 +8,11 @@ echo "hostname $(< /proc/sys/kernel/hostname)"
 device=$(ip -o route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev") { print $(i + 1); exit } }')
 ip -o address show scope global |
   awk -v device="$device" '{ print "link", $2, $4; sub("/.*", "", $4); print ($2 == device ? "routed-address" : "address"), $4 }'
-[ ! -s "$VIP/setting" ] || echo "vip $(systemctl is-active "$VIP_UNIT") $(< "$VIP/setting")"
+if [ -s "$VIP/setting" ]; then
+  # keepalived runs on without a check that it dislikes, so it counts as running only once it has run the check.
+  systemctl --quiet is-active "$VIP_UNIT" && [ -e "$VIP_CHECKED" ] && state=active || state=stopped
+  echo "vip $state $(< "$VIP/setting")"
+fi
 
 [ ! -s /etc/kubernetes/pki/ca.crt ] || echo "ca $(fingerprint < /etc/kubernetes/pki/ca.crt)"
 for file in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube-apiserver,etcd}.yaml}; do

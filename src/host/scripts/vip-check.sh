@@ -22,4 +22,4 @@ is_member() {
 }
 
 # Asks this master's own API server under the VIP's name, so a certificate that lacks the VIP fails too.
-check_master() { ask /readyz --fail --connect-to "::127.0.0.1:" && is_member; }
+check_master() { : > "$VIP_CHECKED" && ask /readyz --fail --connect-to "::127.0.0.1:" && is_member; }

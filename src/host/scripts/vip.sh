@@ -10,7 +10,7 @@ configure_vip() {
   # keepalived writes this one itself when it starts.
   own_file vip /etc/iproute2/rt_addrprotos.d/keepalived.conf || return
   write_file vip "$VIP/setting" "$setting"$'\n' &&
-    write_file vip "$VIP/check" "$check" &&
+    write_file vip "$VIP/check" "$check" && chmod 755 "$VIP/check" &&
     write_file vip "$VIP/keepalived.conf" "$keepalived_config" &&
     write_file vip "$VIP_UNIT_FILE" "$unit" &&
     on_undo vip unit "$(declare -p VIP_UNIT MARKS UNDO && declare -f stop_vip spare_keepalived)"$'\nspare_keepalived; stop_vip' &&

@@ -22,10 +22,9 @@ global_defs {
   vrrp_version 3
   vrrp_garp_master_refresh 60
   script_user root
-  enable_script_security
 }
 vrrp_script api {
-  script "/bin/bash /etc/muster/vip/check"
+  script "/etc/muster/vip/check"
   interval 1
   timeout 5
   fall 3

@@ -11,11 +11,12 @@ export class Vip {
 
   /** A new list of masters is taken up without letting go of the address. */
   async configure(config: VipConfig, own: VipMaster, node: string, apiPort: number): Promise<void> {
+    const check = script(['vip-check'], { server: formatEndpoint(config.address, apiPort), node }, 'check_master');
     const values = {
       setting: [config.address, config.interface].join(' '),
       keepalived_config: keepalivedConfig(config, own),
       unit: keepalivedUnit(config.address, own),
-      check: script(['vip-check'], { server: formatEndpoint(config.address, apiPort), node }, 'check_master'),
+      check: `#!/usr/bin/env bash\n${check}`,
       summary: vipMark(config),
     };
     await this.runner.run('Configuring keepalived', script(['undo', 'vip'], values, 'configure_vip'));

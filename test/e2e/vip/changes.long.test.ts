@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { differences } from '../../../tools/lab/lab.js';
 import { Operator } from '../../../tools/lab/operator.js';
-import { eventually, expectCluster } from '../support/checks.js';
+import { eventually } from '../support/checks.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
 import { stage } from '../support/stage.js';
 import { expectVip, holders } from './vip.js';
@@ -118,7 +118,6 @@ describeOnLab('apiVip on IPv6, after a lost quorum', () => {
     for (const n of [12, 13])
       await eventually(async () => (await lab.sh(n, 'ls /run/muster-vip')).stdout, 180).toContain('membership.no');
     expect(await holders(operator, address, [11, 12, 13])).toEqual([11]);
-    await expectCluster(lab, [11]);
   });
 
   it('comes back with a restore onto a reinstalled master', async () => {

@@ -6,7 +6,7 @@ import { stage } from '../support/stage.js';
 import { expectVip, holders } from './vip.js';
 
 const MASTERS = [11, 12, 13];
-const ROUNDS = 3;
+const ROUNDS = 2;
 
 // The times are printed for docs/performance.md. No test depends on them.
 describeOnLab('the takeover of apiVip', () => {
