@@ -36,6 +36,6 @@ export function findVipProblems(entries: readonly MatchedHost[], input: PlanInpu
   if (vip.holders.length === 1 || !input.observed.api) return stopped;
   const nobody = masters.every(({ access }) => access === 'logged-in') ? 'No master' : 'No master that answers';
   const message = `${nobody} holds the apiVip ${vip.address}.`;
-  const next = 'On a master, run: journalctl -u muster-vip; bash /etc/muster/vip/check';
+  const next = 'On a master, run: journalctl -u muster-vip; /etc/muster/vip/check';
   return [{ ...whole, code: 'vip-not-held', message, next }, ...stopped];
 }
