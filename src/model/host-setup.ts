@@ -29,8 +29,7 @@ export type Firewall = 'ufw' | 'firewalld';
 
 export type Opening = Readonly<
   { from: 'anywhere' | 'hosts' | 'masters' } & (
-    | { protocol: 'tcp' | 'udp'; /** `6443` or `2379-2380` */ ports: string }
-    | { protocol: 'vrrp' | 'ipip'; ports?: undefined }
+    { protocol: 'tcp' | 'udp'; /** `6443` or `2379-2380` */ ports: string } | { protocol: 'vrrp'; ports?: undefined }
   )
 >;
 

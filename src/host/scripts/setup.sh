@@ -19,7 +19,8 @@ load_modules() {
   for module in "${modules[@]}"; do
     modprobe --dry-run --quiet "$module" 2> /dev/null || continue
     if [ ! -e "/sys/module/$module" ]; then
-      on_undo_unless_shared "$module" "modprobe --remove $module" || return
+      # The others do nothing once the cluster has gone, and unloading them can hang.
+      [ "$module" != br_netfilter ] || on_undo_unless_shared "$module" "modprobe --remove $module" || return
       modprobe "$module" || continue
     fi
     known+=$module$'\n'

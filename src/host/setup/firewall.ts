@@ -2,16 +2,14 @@ import type { FirewallRules, Opening } from '../../model/host-setup.js';
 
 type Family = 'ipv4' | 'ipv6';
 
-/** Numbers, because a minimal host has no /etc/protocols. */
-const PROTOCOL_NUMBERS = { vrrp: 112, ipip: 4 };
+/** A number, because a minimal host has no /etc/protocols. */
+const VRRP = 112;
 
 /** The lines of our two chains, for iptables-restore or ip6tables-restore. */
 export function iptablesRules(rules: FirewallRules, family: Family): string {
   const openings = rules.openings.flatMap((opening) => {
     const match =
-      opening.ports === undefined
-        ? `-p ${PROTOCOL_NUMBERS[opening.protocol]}`
-        : `-p ${opening.protocol} --dport ${opening.ports.replace('-', ':')}`;
+      opening.ports === undefined ? `-p ${VRRP}` : `-p ${opening.protocol} --dport ${opening.ports.replace('-', ':')}`;
     const sources = sourcesOf(opening, rules)?.filter((source) => familyOf(source) === family);
     return sources?.map((source) => `muster-input -s ${source} ${match}`) ?? `muster-input ${match}`;
   });
@@ -26,7 +24,7 @@ export function richRules(rules: FirewallRules): string[] {
   return rules.openings.flatMap((opening) => {
     const match =
       opening.ports === undefined
-        ? `protocol value="${PROTOCOL_NUMBERS[opening.protocol]}"`
+        ? `protocol value="${VRRP}"`
         : `port port="${opening.ports}" protocol="${opening.protocol}"`;
     const from = (source: string): string => `rule family="${familyOf(source)}" source address="${source}"`;
     return (sourcesOf(opening, rules)?.map(from) ?? ['rule']).map((start) => `${start} ${match} accept`);

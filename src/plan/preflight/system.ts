@@ -128,7 +128,7 @@ function* checkSysctls({ name, nodeAddress, facts: { setup }, minor, input }: Su
   }
   if (setup.sysctls[IPV4_BRIDGE_FILTER] !== '1') {
     // From 1.30, kubeadm leaves this to the pod network. Calico and Cilium have no bridge.
-    const { network } = input.desired.settings as { network?: { name: string } };
+    const { network } = input.desired.settings;
     const isRequired = minor < 30 || network?.name === 'flannel';
     if (!isRequired && network !== undefined) return;
     const next = `Load br_netfilter there, also in /etc/modules-load.d, and set ${IPV4_BRIDGE_FILTER} = 1.\n${orInstall}`;

@@ -1,6 +1,7 @@
 import type { Opening } from '../../model/host-setup.js';
 import { apiServerArgument } from '../../model/kubeadm.js';
 import type { NodeRole } from '../../model/record.js';
+import type { NetworkSettings } from '../../model/settings.js';
 import { groupBy } from '../../util/group.js';
 import type { PlanInput } from '../plan-input.js';
 import { activeVip } from '../vip/active-vip.js';
@@ -11,16 +12,11 @@ const from = (source: Opening['from'], protocol: 'tcp' | 'udp', ports: string): 
   ports,
 });
 
-const NETWORK_OPENINGS: Readonly<Record<string, readonly Opening[]>> = {
+const NETWORK_OPENINGS: Readonly<Record<NetworkSettings['name'], readonly Opening[]>> = {
   // VXLAN.
   flannel: [from('hosts', 'udp', '8472')],
-  // BGP, Typha, VXLAN and IP-in-IP.
-  calico: [
-    from('hosts', 'tcp', '179'),
-    from('hosts', 'tcp', '5473'),
-    from('hosts', 'udp', '4789'),
-    { from: 'hosts', protocol: 'ipip' },
-  ],
+  // VXLAN, Typha and Calico's own API server.
+  calico: [from('hosts', 'udp', '4789'), from('hosts', 'tcp', '5473'), from('hosts', 'tcp', '5443')],
   // VXLAN, health checks and Hubble.
   cilium: [from('hosts', 'udp', '8472'), from('hosts', 'tcp', '4240'), from('hosts', 'tcp', '4244')],
 };
@@ -31,7 +27,7 @@ export function openingsFor(role: NodeRole, input: PlanInput): Opening[] {
   const { apiPort, externalEtcd } = record.identity ?? desired;
   // Masters that still run keepalived would each take the VIP if they could not hear each other.
   const apiVip = desired.settings.apiVip ?? activeVip(input);
-  const { network } = desired.settings as { network?: { name: string } };
+  const { network } = desired.settings;
   const range = apiServerArgument(desired.kubeadm, 'service-node-port-range') ?? '';
   const nodePorts = /^\d+-\d+$/.test(range) ? range : '30000-32767';
   const master: Opening[] = [
@@ -44,7 +40,7 @@ export function openingsFor(role: NodeRole, input: PlanInput): Opening[] {
     from('anywhere', 'tcp', nodePorts),
     from('anywhere', 'udp', nodePorts),
     from('hosts', 'tcp', '10250'),
-    ...(NETWORK_OPENINGS[network?.name ?? ''] ?? []),
+    ...(network ? NETWORK_OPENINGS[network.name] : []),
   ];
 }
 
