@@ -79,8 +79,10 @@ describe('the firewalls', () => {
 
   it('open the ports of the pod network and of the virtual address', () => {
     const settings = { ...INSTALL, network: { name: 'calico' }, apiVip: { address: '192.0.2.10' } };
-    const { rules, notes } = stepOf(plan('m1 m2 w1', 'm1 m2 w1', { settings }), 'configure-firewall', 'm1');
-    expect(notes).toEqual(['open vrrp from the masters', "open 4789/udp, 5473/tcp, 5443/tcp from the cluster's hosts"]);
+    const created = planWith({ file: 'm1 m2 w1', hosts: { m1: { facts: { setup } } } }, settings);
+    const { rules, notes } = stepOf(created, 'configure-firewall', 'm1');
+    expect(notes).toContain('open 2379-2380/tcp, vrrp from the masters');
+    expect(notes).toContain("open 10250/tcp, 4789/udp, 5473/tcp, 5443/tcp from the cluster's hosts");
     const ipv4 = iptablesRules(rules, 'ipv4').split('\n');
     expect(ipv4.filter((line) => line.includes('-p 112'))).toEqual([
       `-A muster-input -s ${addressOf('m2')} -p 112 -j ACCEPT`,
