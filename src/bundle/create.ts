@@ -2,6 +2,7 @@ import { rename, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
+import type { Fetch } from '../addon/source.js';
 import { bundleTar, readBundle } from '../download/bundle-file.js';
 import { Downloads, type LocalFile } from '../download/downloads.js';
 import { digestOfFile, hexOf } from '../image/digest.js';
@@ -12,6 +13,7 @@ import type { DesiredCluster } from '../model/desired.js';
 import { messageOf, OperatorError, problemOf } from '../model/problem.js';
 import { type Architecture, programsFor, releaseFile } from '../model/release.js';
 import { withTempFile } from '../state/temp-file.js';
+import { fetchAddons } from './addons.js';
 import { listImages } from './list-images.js';
 
 export interface BundleOptions {
@@ -44,7 +46,9 @@ export async function createBundle(
     });
   }
   const downloads = new Downloads({ cacheFolder, mirror: install.mirror, caFile: registries.caFile });
-  const wanted = await listImages(desired, install, downloads, options.images);
+  const fetch: Fetch = (remote) => downloads.fetch(remote);
+  const addonImages = await fetchAddons(desired, { ...options, kubernetes: install.kubernetes, fetch });
+  const wanted = await listImages(desired, install, downloads, [...addonImages, ...options.images]);
 
   const archives: LocalFile[] = [];
   const images: BundledImage[] = [];

@@ -1,9 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { busyboxImage, callService, differences, Lab, podNetworkManifest } from '../../../tools/lab/lab.js';
+import { callService, differences, Lab, podNetworkManifest } from '../../../tools/lab/lab.js';
 import { Operator } from '../../../tools/lab/operator.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
+
+const network = { name: 'lab-network', manifest: podNetworkManifest };
 
 describeOnLab('stock hosts', () => {
   let lab: Lab;
@@ -12,7 +14,6 @@ describeOnLab('stock hosts', () => {
   const snapshots = () => Promise.all([11, 21].map((n) => lab.snapshot(n)));
 
   async function expectWorkingCluster() {
-    await lab.sh(11, 'kubectl apply -f -', { inputFile: podNetworkManifest });
     expect(await callService(lab, { master: 11, from: 21, to: 11 })).toBe('hello from h11');
     await operator.expectSettled();
   }
@@ -21,7 +22,6 @@ describeOnLab('stock hosts', () => {
     lab = await Lab.start({ hosts: 'stock' });
     operator = new Operator(lab);
     await lab.on(11, 21);
-    for (const n of [11, 21]) await lab.sh(n, 'sysctl -w net.ipv4.ip_forward=1'); // TEMP
     found = await snapshots();
   });
   afterAll(async () => {
@@ -30,7 +30,7 @@ describeOnLab('stock hosts', () => {
   });
 
   it('become a cluster in which a pod calls a Service on another host by name', async () => {
-    await operator.apply({ masters: [11], workers: [21], settings: lab.mirror.settings() });
+    await operator.apply({ masters: [11], workers: [21], settings: { ...lab.mirror.settings(), addons: [network] } });
     await expectWorkingCluster();
   });
 
@@ -48,8 +48,9 @@ describeOnLab('stock hosts', () => {
 
   it('become the same cluster from a bundle, with no route out and no registry', async () => {
     const { install, registries } = lab.mirror.settings();
-    operator.write({ masters: [11], workers: [21], settings: { install, registries } });
-    await operator.succeed('bundle', '-o', 'site.bundle', '--image', busyboxImage);
+    const addons = [network, { name: 'greeter', repo: lab.mirror.chartRepository, chart: 'greeter', version: '1.0.0' }];
+    operator.write({ masters: [11], workers: [21], settings: { install, registries, addons } });
+    await operator.succeed('bundle', '-o', 'site.bundle');
     await lab.mirror.cut();
     rmSync(join(operator.home, '.downloads'), { recursive: true });
 
@@ -57,8 +58,9 @@ describeOnLab('stock hosts', () => {
     await operator.apply({
       masters: [11],
       workers: [21],
-      settings: { install: { ...offline, bundle: './site.bundle' } },
+      settings: { install: { ...offline, bundle: './site.bundle' }, addons },
     });
+    expect(await lab.kubectl(11, 'get', 'deployment/greeter', '-o', 'jsonpath={.status.readyReplicas}')).toBe('1');
     await expectWorkingCluster();
   });
 });

@@ -5,12 +5,17 @@ import { get } from '../support/checks.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
 
 const [OLD, NEW] = ['1.33.4', '1.34.3'];
+const addons = [{ name: 'lab-network', manifest: podNetworkManifest }];
 
 describeOnLab('a cluster on stock hosts', () => {
   let lab: Lab;
   let operator: Operator;
   let found;
-  const at = (version: string) => ({ masters: [11], workers: [21], settings: lab.mirror.settings(version) });
+  const at = (version: string) => ({
+    masters: [11],
+    workers: [21],
+    settings: { ...lab.mirror.settings(version), addons },
+  });
 
   beforeAll(async () => {
     lab = await Lab.start({ hosts: 'stock' });
@@ -30,7 +35,6 @@ describeOnLab('a cluster on stock hosts', () => {
     const { matched } = await operator.until(['apply', '--yes'], isInstalling, (running) => running.kill('SIGKILL'));
     expect(matched).toBe(true);
     await operator.apply(at(OLD));
-    await lab.sh(11, 'kubectl apply -f -', { inputFile: podNetworkManifest });
     expect(await callService(lab, { master: 11, from: 21, to: 11 })).toBe('hello from h11');
   });
 
