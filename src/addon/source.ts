@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import type { LocalFile } from '../download/downloads.js';
+import type { LocalFile } from '../download/local-file.js';
 import type { Addon } from '../model/addon.js';
 import { messageOf } from '../model/problem.js';
 import type { RemoteFile } from '../model/release.js';

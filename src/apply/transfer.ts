@@ -1,4 +1,4 @@
-import type { LocalFile } from '../download/downloads.js';
+import type { LocalFile } from '../download/local-file.js';
 import type { Machine } from '../host/machine.js';
 import { chunksOf } from '../image/digest.js';
 import type { RemoteFile } from '../model/release.js';

@@ -1,8 +1,9 @@
 import type { RunHooks } from '../apply/run-plan.js';
 import type { Text } from '../model/advice.js';
+import type { Author } from '../model/author.js';
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunOutcome } from '../model/event.js';
-import type { Author, ClusterRecord } from '../model/record.js';
+import type { ClusterRecord } from '../model/record.js';
 import type { Consent } from '../model/step-traits.js';
 import type { Plan } from '../model/step.js';
 import type { GatherOptions } from '../session/gather-input.js';

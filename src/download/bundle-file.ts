@@ -10,7 +10,7 @@ import { tarOf } from '../image/tar-stream.js';
 import { advice, muster } from '../model/advice.js';
 import type { BundleContents } from '../model/bundle.js';
 import { messageOf, OperatorError } from '../model/problem.js';
-import type { LocalFile } from './downloads.js';
+import type { LocalFile } from './local-file.js';
 
 // A bundle is a plain tar file: `bundle.json`, which lists the contents, and then each file under its SHA-256 sum.
 

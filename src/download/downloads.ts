@@ -10,13 +10,7 @@ import { notInBundle } from '../model/bundle.js';
 import { OperatorError, Refusal } from '../model/problem.js';
 import type { RemoteFile } from '../model/release.js';
 import { type Bundle, readBundle } from './bundle-file.js';
-
-/** A download in the cache. It is shared, so it must not be changed. */
-export interface LocalFile {
-  readonly path: string;
-  readonly sha256: string;
-  readonly bytes: number;
-}
+import type { LocalFile } from './local-file.js';
 
 export type DownloadListener = (doneBytes: number, totalBytes: number) => void;
 

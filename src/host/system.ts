@@ -1,6 +1,6 @@
 import type { KubeadmDocuments } from '../model/desired.js';
 import { etcdDataDir, ownCriSocket } from '../model/kubeadm.js';
-import { type Connection, KUBEADM_COMMANDS, type SystemFacts } from '../model/system-facts.js';
+import { KUBEADM_COMMANDS, type PortState, type SystemFacts } from '../model/system-facts.js';
 import { groupBy } from '../util/group.js';
 import { script } from './exec/script.js';
 
@@ -37,6 +37,6 @@ export function parseSystem(output: string): SystemFacts {
     deadSocket: all('dead-socket')[0],
     etcdFolderEntry: all('etcd-entry')[0],
     manifests: all('manifest'),
-    connections: Object.fromEntries(all('connection').map((text) => text.split(' ') as [string, Connection])),
+    connections: Object.fromEntries(all('connection').map((text) => text.split(' ') as [string, PortState])),
   };
 }

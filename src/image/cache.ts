@@ -5,7 +5,7 @@ import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { digestOf, hexOf, sha256 } from './digest.js';
-import { codeOf, unlessMissing } from './errors.js';
+import { codeOf, ignoreMissing } from './errors.js';
 
 const THIS_MACHINE = sha256(hostname()).slice(0, 8);
 
@@ -34,7 +34,7 @@ export class Cache {
 
   /** For manifests and configs, which are small. One that was damaged on disk counts as missing. */
   async readBlob(digest: string): Promise<Buffer | undefined> {
-    const content = await readFile(this.blobPath(digest)).catch(unlessMissing);
+    const content = await readFile(this.blobPath(digest)).catch(ignoreMissing);
     return content !== undefined && digestOf(content) === digest ? content : undefined;
   }
 
@@ -46,7 +46,7 @@ export class Cache {
 
   /** The digest that a tag or an archive stood for when it was last read. */
   recall(name: string): Promise<string | undefined> {
-    return readFile(join(this.folder, 'names', sha256(name)), 'utf8').catch(unlessMissing);
+    return readFile(join(this.folder, 'names', sha256(name)), 'utf8').catch(ignoreMissing);
   }
 
   remember(name: string, digest: string): Promise<void> {
@@ -59,7 +59,7 @@ export class Cache {
     await makeFolder(drafts);
     const path = join(drafts, [job, THIS_MACHINE, process.pid, randomBytes(6).toString('hex')].join('.'));
     const abandoned = (await readdir(drafts)).find((name) => isAbandoned(name, job));
-    if (abandoned !== undefined) await rename(join(drafts, abandoned), path).catch(unlessMissing);
+    if (abandoned !== undefined) await rename(join(drafts, abandoned), path).catch(ignoreMissing);
     return path;
   }
 

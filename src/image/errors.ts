@@ -30,7 +30,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 /** For `catch`: a file that does not exist is an answer, and any other failure is not. */
-export function unlessMissing(error: unknown): undefined {
+export function ignoreMissing(error: unknown): undefined {
   if (codeOf(error) !== 'ENOENT') throw error;
   return undefined;
 }

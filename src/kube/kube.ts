@@ -6,7 +6,7 @@ import { Nodes } from './nodes.js';
 import { Pods } from './pods.js';
 import { Readiness } from './readiness.js';
 import { Releases } from './releases.js';
-import { Resources } from './resources.js';
+import { AnyObjects } from './resources.js';
 import { Storage } from './storage.js';
 import { BootstrapTokens } from './tokens.js';
 
@@ -18,7 +18,7 @@ export class Kube {
   readonly fences: Fences;
   readonly tokens: BootstrapTokens;
   readonly coordination: Coordination;
-  readonly resources: Resources;
+  readonly resources: AnyObjects;
   readonly readiness: Readiness;
   readonly releases: Releases;
 
@@ -29,7 +29,7 @@ export class Kube {
     this.fences = new Fences(api);
     this.tokens = new BootstrapTokens(api);
     this.coordination = new Coordination(api);
-    this.resources = new Resources(api);
+    this.resources = new AnyObjects(api);
     this.readiness = new Readiness(api);
     this.releases = new Releases(api);
   }

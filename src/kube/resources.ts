@@ -35,7 +35,7 @@ const APPLY = { 'content-type': 'application/apply-patch+yaml', ...METADATA_ONLY
 const INCIDENTAL = /^(Event|Endpoints|Lease|PodMetrics) |^ServiceAccount default$|^ConfigMap kube-root-ca\.crt$/;
 
 /** Objects of any kind, found through the API's discovery. */
-export class Resources {
+export class AnyObjects {
   private readonly discovered = new Map<string, Promise<Resource[]>>();
 
   constructor(private readonly api: Api) {}

@@ -1,4 +1,4 @@
-import type { Labels } from '../model/workload.js';
+import type { Selector } from '../model/workload.js';
 import type { Condition, Metadata } from './objects.js';
 
 interface ContainerStatus {
@@ -32,11 +32,6 @@ type Count =
   | 'desiredNumberScheduled'
   | 'updatedNumberScheduled'
   | 'numberAvailable';
-
-export interface Selector {
-  readonly matchLabels?: Labels;
-  readonly matchExpressions?: readonly { key: string; operator: string; values?: readonly string[] }[];
-}
 
 /** A Deployment, a DaemonSet, a StatefulSet or a Job. */
 export interface Workload {

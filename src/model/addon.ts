@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import type { Author } from './author.js';
 import type { Problem } from './problem.js';
-import type { Author } from './record.js';
 import type { AddonSettings, AddonSource, NetworkSettings } from './settings.js';
 import type { Labels } from './workload.js';
 

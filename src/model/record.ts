@@ -1,4 +1,5 @@
 import type { InstalledAddon } from './addon.js';
+import type { Author } from './author.js';
 import type { DesiredCluster, Document } from './desired.js';
 import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
@@ -68,14 +69,6 @@ export interface HostRecord extends HostRollout, HostFootprint {
   readonly images?: readonly string[];
   /** On a host that sealos set up: the script that runs its image's clean hooks. */
   readonly uninstall?: string;
-}
-
-export interface Author {
-  /** `user@machine`. */
-  readonly who: string;
-  /** Tells one state folder from another, even where `who` is the same. */
-  readonly folder: string;
-  readonly at: string;
 }
 
 /** One run's changes, which end at `serial`. */

@@ -23,11 +23,11 @@ export interface SystemFacts {
   /** The manifests of control-plane parts that it has. */
   readonly manifests: readonly string[];
   /** What came of a connection to each `host:port` that we asked about. */
-  readonly connections: Readonly<Record<string, Connection>>;
+  readonly connections: Readonly<Record<string, PortState>>;
 }
 
 /** `refused` is an answer from the machine. `blocked` is silence, no route, or a name with no address. */
-export type Connection = 'open' | 'refused' | 'blocked';
+export type PortState = 'open' | 'refused' | 'blocked';
 
 export interface RuntimeFacts {
   readonly name: string;

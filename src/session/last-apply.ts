@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { Author } from '../model/author.js';
 import type { DesiredCluster } from '../model/desired.js';
-import type { Author, ClusterRecord } from '../model/record.js';
+import type { ClusterRecord } from '../model/record.js';
 import { findUnnotedRun } from '../plan/failover/foreign-apply.js';
 
 /** The record's `lastApply` after an apply by this author. An apply that changes nothing keeps the old value. */

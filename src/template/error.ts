@@ -18,7 +18,7 @@ export class TemplateError extends OperatorError {
 }
 
 /** What goes wrong inside the engine. Its message names types and source text, never a value: that may be a secret. */
-export class Fault extends Error {
+export class TemplateFault extends Error {
   constructor(
     message: string,
     public offset?: number,
@@ -32,7 +32,7 @@ export function at<T>(offset: number, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Fault) error.offset ??= offset;
+    if (error instanceof TemplateFault) error.offset ??= offset;
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { at, Fault } from './error.js';
+import { at, TemplateFault } from './error.js';
 import { LOOKUPS, weightOf } from './functions/cost.js';
 import type { Environment } from './functions/signature.js';
 import { callFunction } from './functions/table.js';
@@ -49,7 +49,7 @@ export class Evaluator {
   }
 
   #shortCircuit(name: 'and' | 'or', args: readonly Expression[], scope: Scope, piped: List): Value {
-    if (args.length + piped.length === 0) throw new Fault(`${name} takes at least 1 argument.`);
+    if (args.length + piped.length === 0) throw new TemplateFault(`${name} takes at least 1 argument.`);
     let value: Value;
     for (const arg of args) {
       value = this.#expression(arg, scope);
@@ -84,6 +84,6 @@ export class Evaluator {
     this.budget.spend(ENTRY_SIZE);
     if (value === undefined) return undefined;
     if (isDict(value)) return value.get(name);
-    throw new Fault(`Cannot read .${name} of ${value === null ? 'null' : describeType(value)}.`);
+    throw new TemplateFault(`Cannot read .${name} of ${value === null ? 'null' : describeType(value)}.`);
   }
 }

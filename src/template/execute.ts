@@ -1,4 +1,4 @@
-import { at, Fault } from './error.js';
+import { at, TemplateFault } from './error.js';
 import { Evaluator } from './evaluate.js';
 import type { Environment } from './functions/signature.js';
 import { checkDepth, checkSize, RenderBudget } from './limits.js';
@@ -99,7 +99,7 @@ class Execution {
       for (const key of value.keys()) this.#budget.step(key.length);
       yield* sortedEntries(value);
     } else if (typeof value === 'bigint' && !needsKeys) for (let n = 0n; n < value; n++) yield [n, n];
-    else if (value !== undefined) throw new Fault(`Cannot range over ${describeType(value)} here.`);
+    else if (value !== undefined) throw new TemplateFault(`Cannot range over ${describeType(value)} here.`);
   }
 
   #write(text: string, origin: number, copied: boolean): undefined {

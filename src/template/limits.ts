@@ -1,4 +1,4 @@
-import { Fault } from './error.js';
+import { TemplateFault } from './error.js';
 
 /** Characters in the output, or in any one value. */
 const MAX_SIZE = 16 * 1024 * 1024;
@@ -11,11 +11,11 @@ const WORK_OF_A_STEP = 100;
 export const ENTRY_SIZE = 16;
 
 export function checkSize(size: number): void {
-  if (size > MAX_SIZE) throw new Fault(`The result is larger than ${MAX_SIZE / 2 ** 20} MiB.`);
+  if (size > MAX_SIZE) throw new TemplateFault(`The result is larger than ${MAX_SIZE / 2 ** 20} MiB.`);
 }
 
 export function checkDepth(depth: number, offset?: number): void {
-  if (depth > MAX_DEPTH) throw new Fault(`This is nested more than ${MAX_DEPTH} levels deep.`, offset);
+  if (depth > MAX_DEPTH) throw new TemplateFault(`This is nested more than ${MAX_DEPTH} levels deep.`, offset);
 }
 
 /** Counts work instead of time, so that a template fails on every machine or on none. */
@@ -28,6 +28,6 @@ export class RenderBudget {
 
   spend(work: number): void {
     this.#spent += work;
-    if (this.#spent > MAX_WORK) throw new Fault('The template takes too many steps.');
+    if (this.#spent > MAX_WORK) throw new TemplateFault('The template takes too many steps.');
   }
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { Fault } from './error.js';
+import { TemplateFault } from './error.js';
 
 const ESCAPE = /(\\(?:x[\da-fA-F]{2}|[0-3][0-7]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|.))/;
 const CONTROLS = new Map([...'abfnrtv\\'].map((letter, index) => [letter, '\x07\b\f\n\r\t\v\\'.charAt(index)]));
@@ -16,14 +16,15 @@ export function unquote(literal: string): string {
 
 export function parseCharacter(literal: string): bigint {
   const [char, ...others] = unquote(literal);
-  if (char === undefined || others.length > 0) throw new Fault('Single quotes hold one character. Use double quotes.');
+  if (char === undefined || others.length > 0)
+    throw new TemplateFault('Single quotes hold one character. Use double quotes.');
   return BigInt(char.codePointAt(0) ?? 0);
 }
 
 export function parseNumber(literal: string): bigint | number {
   const isFloat = /^[-+]?[\d.]*([.]|\d[eE][-+]?\d)\d*$/.test(literal) && Number.isFinite(Number(literal));
   const value = isFloat ? Number(literal) : parseInteger(literal);
-  if (value === undefined) throw new Fault('This is not a 64-bit integer or a decimal float.');
+  if (value === undefined) throw new TemplateFault('This is not a 64-bit integer or a decimal float.');
   return value;
 }
 
@@ -39,7 +40,7 @@ export function parseInteger(text: string): bigint | undefined {
 
 /** A Go string may hold any bytes. Ours hold text, and would silently mangle the rest. */
 export function toText(bytes: Buffer): string {
-  if (!isUtf8(bytes)) throw new Fault('Strings that are not UTF-8 are not supported.');
+  if (!isUtf8(bytes)) throw new TemplateFault('Strings that are not UTF-8 are not supported.');
   return bytes.toString();
 }
 
@@ -49,7 +50,7 @@ function unescape(escape: string, mark: string): Buffer {
   const code = /^\d/.test(escape) ? parseInt(escape, 8) : parseInt(escape.slice(1), 16);
   if (escape.length === 3) return Buffer.of(code);
   if (escape.length === 1 || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) {
-    throw new Fault('This string has an unknown escape.');
+    throw new TemplateFault('This string has an unknown escape.');
   }
   return Buffer.from(String.fromCodePoint(code));
 }

@@ -1,4 +1,4 @@
-import { at, Fault } from './error.js';
+import { at, TemplateFault } from './error.js';
 import { checkFormat } from './functions/printf.js';
 import { isFunction } from './functions/table.js';
 import { checkDepth } from './limits.js';
@@ -29,7 +29,7 @@ export class PipelineParser {
     const targets = maxVariables > 1 && tokens.accept(',') ? [first, tokens.take()] : [first];
     const declares = tokens.accept(':=');
     if (targets.some(({ type }) => type !== 'variable') || !(declares || tokens.accept('='))) {
-      throw new Fault('Expected "$name :=" here, or in a range "$key, $value :=".', first.offset);
+      throw new TemplateFault('Expected "$name :=" here, or in a range "$key, $value :=".', first.offset);
     }
     const variables = targets.map((target) => (declares ? target.text : this.#known(target)));
     const commands = this.#commands(tokens.take(), depth);
@@ -41,7 +41,7 @@ export class PipelineParser {
     const commands = [this.#command(first, depth)];
     while (this.tokens.accept('|')) {
       const command = this.#command(this.tokens.take(), depth);
-      if (command.type !== 'call') throw new Fault('Only a function can follow "|".', command.offset);
+      if (command.type !== 'call') throw new TemplateFault('Only a function can follow "|".', command.offset);
       commands.push(command);
     }
     return commands;
@@ -52,12 +52,13 @@ export class PipelineParser {
     const args: Expression[] = [];
     while (!['|', ')', '}}'].includes(this.tokens.peek().text)) {
       const token = this.tokens.take();
-      if (!token.followsSpace) throw new Fault('Expected a space, "|" or "}}" here.', token.offset);
+      if (!token.followsSpace) throw new TemplateFault('Expected a space, "|" or "}}" here.', token.offset);
       args.push(this.#operand(token, depth));
     }
-    if (head.type === 'literal' && head.value === null) throw new Fault('nil is not a command.', head.offset);
+    if (head.type === 'literal' && head.value === null) throw new TemplateFault('nil is not a command.', head.offset);
     if (head.type !== 'call') {
-      if (args.length > 0) throw new Fault('Only a function takes arguments; methods are not supported.', head.offset);
+      if (args.length > 0)
+        throw new TemplateFault('Only a function takes arguments; methods are not supported.', head.offset);
       return head;
     }
     const format = args[0]?.type === 'literal' ? args[0].value : undefined;
@@ -70,7 +71,8 @@ export class PipelineParser {
     const fields = token.type === 'field' ? [token] : [];
     while (this.tokens.peek().type === 'field' && !this.tokens.peek().followsSpace) fields.push(this.tokens.take());
     if (fields.length === 0) return term;
-    if (term.type === 'literal' || token.text === '.') throw new Fault('A field cannot follow this.', token.offset);
+    if (term.type === 'literal' || token.text === '.')
+      throw new TemplateFault('A field cannot follow this.', token.offset);
     return { type: 'fields', of: term, names: fields.map(({ text }) => text.slice(1)), offset: token.offset };
   }
 
@@ -83,17 +85,18 @@ export class PipelineParser {
     if (type === 'field' || text === '.') return { type: 'dot', offset };
     if (CONSTANTS.has(text)) return { type: 'literal', value: CONSTANTS.get(text), offset };
     if (type === 'word') {
-      if (!isFunction(text)) throw new Fault(`The function "${text}" is not supported.`);
+      if (!isFunction(text)) throw new TemplateFault(`The function "${text}" is not supported.`);
       return { type: 'call', name: text, args: [], offset };
     }
-    if (text !== '(') throw new Fault('Expected a value here.');
+    if (text !== '(') throw new TemplateFault('Expected a value here.');
     const pipeline = this.parse(depth + 1);
-    if (!this.tokens.accept(')')) throw new Fault('This "(" is not closed.');
+    if (!this.tokens.accept(')')) throw new TemplateFault('This "(" is not closed.');
     return { type: 'parentheses', pipeline, offset };
   }
 
   #known({ text, offset }: Token): string {
-    if (!this.scopes.some((scope) => scope.has(text))) throw new Fault(`The variable ${text} is not defined.`, offset);
+    if (!this.scopes.some((scope) => scope.has(text)))
+      throw new TemplateFault(`The variable ${text} is not defined.`, offset);
     return text;
   }
 }

@@ -1,4 +1,4 @@
-import { at, Fault } from './error.js';
+import { at, TemplateFault } from './error.js';
 import { checkDepth } from './limits.js';
 import { unquote } from './literal.js';
 import { PipelineParser } from './parse-pipeline.js';
@@ -32,9 +32,10 @@ class Parser {
 
   parse(): Template {
     const { statements, until } = this.#run({ depth: 0, inLoop: false });
-    if (until !== 'end of file') throw new Fault(`This "${until}" belongs to nothing.`, this.tokens.peek().offset);
+    if (until !== 'end of file')
+      throw new TemplateFault(`This "${until}" belongs to nothing.`, this.tokens.peek().offset);
     const stray = this.#calls.find(({ name }) => !this.#definitions.has(name));
-    if (stray) throw new Fault('No template of this name is defined.', stray.offset);
+    if (stray) throw new TemplateFault('No template of this name is defined.', stray.offset);
     return { body: statements, definitions: this.#definitions };
   }
 
@@ -59,7 +60,7 @@ class Parser {
         return { type: 'action', pipeline: this.#pipeline(context), offset };
       case 'break':
       case 'continue':
-        if (!context.inLoop) throw new Fault(`This "${type}" is outside a range.`);
+        if (!context.inLoop) throw new TemplateFault(`This "${type}" is outside a range.`);
         this.tokens.close();
         return { type, offset };
       case 'template':
@@ -94,7 +95,7 @@ class Parser {
   }
 
   #define(context: Context): void {
-    if (context.depth > 0) throw new Fault('A "define" cannot stand inside a block.');
+    if (context.depth > 0) throw new TemplateFault('A "define" cannot stand inside a block.');
     const name = this.#name();
     this.tokens.close();
     this.#definition(name, context);
@@ -105,7 +106,7 @@ class Parser {
     const { scopes } = this.#pipelines;
     this.#pipelines.scopes = [new Set('$')];
     const body = this.#end(this.#run({ depth: depth + 1, inLoop: false }));
-    if (this.#definitions.has(name)) throw new Fault('A template of this name is already defined.');
+    if (this.#definitions.has(name)) throw new TemplateFault('A template of this name is already defined.');
     this.#definitions.set(name, body);
     this.#pipelines.scopes = scopes;
   }
@@ -118,13 +119,13 @@ class Parser {
 
   #name(): string {
     const { type, text } = this.tokens.take();
-    if (type !== 'string') throw new Fault("A template's name must be a quoted string.");
+    if (type !== 'string') throw new TemplateFault("A template's name must be a quoted string.");
     return unquote(text);
   }
 
   #end({ statements, until }: Run): Statement[] {
-    if (until === 'else') throw new Fault('Expected "end", not "else".', this.tokens.peek().offset);
-    if (until !== 'end') throw new Fault('This block has no "{{ end }}".');
+    if (until === 'else') throw new TemplateFault('Expected "end", not "else".', this.tokens.peek().offset);
+    if (until !== 'end') throw new TemplateFault('This block has no "{{ end }}".');
     this.tokens.close();
     return statements;
   }

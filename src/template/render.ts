@@ -1,7 +1,8 @@
-import { Fault, TemplateError } from './error.js';
+import { TemplateError, TemplateFault } from './error.js';
 import { executeTemplate, type Rendering } from './execute.js';
 import type { Environment } from './functions/signature.js';
 import { parseTemplate } from './parse.js';
+import { NO_VALUE } from './print.js';
 import { toRootValue } from './value.js';
 
 export { TemplateError } from './error.js';
@@ -25,7 +26,7 @@ export function renderWithSpans(source: string, data: unknown, { name, env = {} 
   try {
     return executeTemplate(parseTemplate(source), toRootValue(data), env);
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
+    if (!(error instanceof TemplateFault)) throw error;
     const lines = source.slice(0, error.offset ?? 0).split('\n');
     throw new TemplateError(name, lines.length, (lines.at(-1)?.length ?? 0) + 1, error.message);
   }

@@ -1,4 +1,4 @@
-import { Fault } from './error.js';
+import { TemplateFault } from './error.js';
 import type { Value } from './value.js';
 
 /** The dot, and the variables of one block. */
@@ -34,7 +34,7 @@ export class Scope {
 
   #holderOf(name: string): Map<string, Value> {
     if (this.#variables.has(name)) return this.#variables;
-    if (this.outer === undefined) throw new Fault(`The variable ${name} is not defined.`);
+    if (this.outer === undefined) throw new TemplateFault(`The variable ${name} is not defined.`);
     return this.outer.#holderOf(name);
   }
 }

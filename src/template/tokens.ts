@@ -1,4 +1,4 @@
-import { Fault } from './error.js';
+import { TemplateFault } from './error.js';
 
 export interface Token {
   readonly type: 'text' | 'open' | 'close' | 'end' | (typeof IN_ACTION)[number][0];
@@ -41,7 +41,7 @@ export class TokenStream {
   take(): Token {
     const token = this.peek();
     this.#next = undefined;
-    if (++this.#taken > MAX_TOKENS) throw new Fault('The template is too long.', token.offset);
+    if (++this.#taken > MAX_TOKENS) throw new TemplateFault('The template is too long.', token.offset);
     return token;
   }
 
@@ -54,7 +54,7 @@ export class TokenStream {
 
   close(): void {
     const { type, offset } = this.take();
-    if (type !== 'close') throw new Fault('Expected "}}" here.', offset);
+    if (type !== 'close') throw new TemplateFault('Expected "}}" here.', offset);
   }
 }
 
@@ -75,7 +75,7 @@ function* scan(source: string): Generator<Token, void> {
 function skipComment(source: string, start: number): number {
   const end = source.indexOf('*/', start + 2);
   const closer = end < 0 ? undefined : matchAt(CLOSE, source, end + 2);
-  if (closer === undefined) throw new Fault('A comment must end with "*/}}" or "*/ -}}".', start);
+  if (closer === undefined) throw new TemplateFault('A comment must end with "*/}}" or "*/ -}}".', start);
   return end + 2 + closer.length;
 }
 
@@ -93,7 +93,7 @@ function* scanAction(whole: string, start: number, inside: number): Generator<To
       yield { type: 'close', text: '}}', offset, followsSpace };
       return closeAt + closer.length;
     }
-    if (offset >= source.length) throw new Fault('This action has no "}}".', start);
+    if (offset >= source.length) throw new TemplateFault('This action has no "}}".', start);
     const token = { ...readToken(source, offset), offset, followsSpace };
     yield token;
     position = offset + token.text.length;
@@ -106,8 +106,8 @@ function readToken(source: string, offset: number): Pick<Token, 'type' | 'text'>
     if (text !== undefined) return { type, text };
   }
   const char = source.charAt(offset);
-  if (char === '-') throw new Fault('A name cannot hold "-". For such a key, write: index . "the-key"', offset);
-  throw new Fault(
+  if (char === '-') throw new TemplateFault('A name cannot hold "-". For such a key, write: index . "the-key"', offset);
+  throw new TemplateFault(
     '"\'`'.includes(char) ? 'This quote is not closed.' : 'An action cannot hold this character.',
     offset,
   );

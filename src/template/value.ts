@@ -1,4 +1,4 @@
-import { Fault } from './error.js';
+import { TemplateFault } from './error.js';
 import { checkDepth, ENTRY_SIZE } from './limits.js';
 
 /** A bigint is Go's int, a number its float64, null a nil, and undefined a missing key. Values never change. */
@@ -24,7 +24,7 @@ export function toValue(data: unknown, depth = 0): Value {
   checkDepth(depth);
   if (typeof data === 'number') return Number.isSafeInteger(data) ? BigInt(data) : data;
   if (typeof data === 'string' || typeof data === 'boolean' || typeof data === 'bigint' || isNil(data)) return data;
-  if (typeof data !== 'object') throw new Fault(`The data holds a ${typeof data}.`);
+  if (typeof data !== 'object') throw new TemplateFault(`The data holds a ${typeof data}.`);
   if (Array.isArray(data)) return data.map((item) => toValue(item, depth + 1));
   const entries: [unknown, unknown][] = data instanceof Map ? [...data] : Object.entries(data);
   const present = entries.filter(([, value]) => value !== undefined);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { ImageFile } from '../../model/image.js';
 import type { Cache } from '../cache.js';
 import { digestOfFile } from '../digest.js';
-import { imageError, malformed, unlessMissing } from '../errors.js';
+import { ignoreMissing, imageError, malformed } from '../errors.js';
 import type { FileTree } from '../file-tree.js';
 import type { Descriptor } from '../manifest.js';
 import { VirtualFolder } from '../virtual-folder.js';
@@ -24,7 +24,7 @@ const ROOT = 'root';
 const LISTING = 'files.json';
 
 export async function readFlattened(cache: Cache, digest: string): Promise<Flattened | undefined> {
-  const listing = await readFile(join(cache.unpackedPath(digest), LISTING), 'utf8').catch(unlessMissing);
+  const listing = await readFile(join(cache.unpackedPath(digest), LISTING), 'utf8').catch(ignoreMissing);
   return listing === undefined ? undefined : locate(cache, digest, JSON.parse(listing) as ImageFile[]);
 }
 

@@ -9,7 +9,7 @@ import type { PlanBuilder } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
 import { hasLostData } from '../inventory/host-state.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
-import type { LeavingChange } from '../membership/check-changes.js';
+import type { LeavingChange } from '../membership/change.js';
 import { startProjection } from '../membership/projection.js';
 import { RemovalSteps } from '../membership/remove.js';
 import type { PlanInput } from '../plan-input.js';

@@ -1,7 +1,6 @@
 import { isInScope } from '../../model/plan-request.js';
 import type { Problem } from '../../model/problem.js';
-import { isInService, type NodeRole } from '../../model/record.js';
-import type { Impact } from '../../model/workload.js';
+import { isInService } from '../../model/record.js';
 import type { PlanBuilder } from '../builder.js';
 import { hasNoKubernetes } from '../inventory/host-state.js';
 import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
@@ -11,30 +10,8 @@ import { type Candidate, candidateOf, Preflight } from '../preflight/preflight.j
 import { checkCreation, NO_MASTER } from '../safety/cluster-guards.js';
 import { checkImpact, drainConsents, impactsOf } from '../workloads/drain-impact.js';
 import type { SchedulingTarget } from '../workloads/scheduling.js';
-import { decideHost, type HostDecision, type Removal } from './decide-host.js';
-
-export interface Join {
-  readonly reason: string;
-  readonly role: NodeRole;
-  readonly nodeAddress: string;
-  readonly version: string;
-}
-
-interface Leaves {
-  readonly leave: Removal;
-  readonly impact?: Impact;
-}
-
-/** A decision that has passed the checks on its own host, and has yet to get its place in the order. */
-export type MembershipChange = { readonly entry: MatchedHost } & Readonly<
-  | { kind: 'cancel-removal'; leave?: undefined; join?: undefined }
-  | { kind: 'join'; leave?: undefined; join: Join }
-  | ({ kind: 'remove'; join?: undefined } & Leaves)
-  | ({ kind: 'rejoin'; join: Join } & Leaves)
->;
-
-export type JoiningChange = MembershipChange & { readonly join: Join };
-export type LeavingChange = MembershipChange & Leaves;
+import type { LeavingChange, MembershipChange } from './change.js';
+import { decideHost, type HostDecision } from './decide-host.js';
 
 type DecidedHost = HostDecision & { readonly entry: MatchedHost };
 

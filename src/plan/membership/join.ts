@@ -7,7 +7,7 @@ import type { Dependencies, PendingStep } from '../builder.js';
 import { stepTarget } from '../inventory/match-hosts.js';
 import { NO_MASTER } from '../safety/cluster-guards.js';
 import { planWipe } from '../safety/wipe-scope.js';
-import type { JoiningChange, MembershipChange } from './check-changes.js';
+import type { JoiningChange, MembershipChange } from './change.js';
 import { addPreparationSteps } from './prepare.js';
 import type { Projection } from './projection.js';
 

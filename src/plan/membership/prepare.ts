@@ -6,7 +6,7 @@ import type { FirewallSteps } from '../setup/firewalls.js';
 import { planSetup } from '../setup/host.js';
 import { planImageImport } from '../software/bundle.js';
 import { planInstall } from '../software/release.js';
-import type { JoiningChange } from './check-changes.js';
+import type { JoiningChange } from './change.js';
 import type { Projection } from './projection.js';
 
 /** One thing that a host needs before it joins, or nothing if this host does not need it. */

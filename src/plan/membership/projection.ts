@@ -8,7 +8,7 @@ import { ImageOrder } from '../software/image-order.js';
 import { activeVip } from '../vip/active-vip.js';
 import { VipSteps } from '../vip/vip-steps.js';
 import { BalancerSteps } from './balancers.js';
-import type { MembershipChange } from './check-changes.js';
+import type { MembershipChange } from './change.js';
 import { ProjectedEtcd } from './etcd-members.js';
 
 /** The cluster as the steps so far will have left it. */

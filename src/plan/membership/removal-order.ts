@@ -1,7 +1,8 @@
 import { sortBy } from '../../util/group.js';
 import type { Dependencies } from '../builder.js';
 import { isMaster, stepTarget } from '../inventory/match-hosts.js';
-import { type JoiningChange, type LeavingChange, type MembershipChange, needsDrain } from './check-changes.js';
+import type { JoiningChange, LeavingChange, MembershipChange } from './change.js';
+import { needsDrain } from './check-changes.js';
 import type { JoinSteps } from './join.js';
 import type { Projection } from './projection.js';
 import { CordonChain, RemovalSteps } from './remove.js';

@@ -14,7 +14,8 @@ import { checkBash } from '../preflight/system.js';
 import { checkNotClone } from '../safety/clones.js';
 import { lastMaster } from '../safety/quorum.js';
 import { planWipe } from '../safety/wipe-scope.js';
-import { type LeavingChange, needsDrain } from './check-changes.js';
+import type { LeavingChange } from './change.js';
+import { needsDrain } from './check-changes.js';
 import type { Projection } from './projection.js';
 
 /** The steps by which one host leaves, each after the one before. */

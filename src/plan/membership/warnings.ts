@@ -6,7 +6,7 @@ import type { PlanBuilder } from '../builder.js';
 import type { Inventory } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { describeMember } from '../safety/quorum.js';
-import type { MembershipChange } from './check-changes.js';
+import type { MembershipChange } from './change.js';
 
 /** What the operator should know, though the plan does nothing about it. */
 export function addWarnings(

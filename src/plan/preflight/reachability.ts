@@ -24,7 +24,7 @@ export function endpointsToTry(
   return endpoint === undefined ? direct : [...direct, withPort(endpoint, apiPort)];
 }
 
-export interface Master {
+export interface AddressedMaster {
   readonly entry: MatchedHost;
   readonly nodeAddress: string | undefined;
 }
@@ -33,7 +33,7 @@ export interface Master {
 export function* checkReachability(
   subject: Subject,
   entries: readonly MatchedHost[],
-  newMasters: readonly Master[],
+  newMasters: readonly AddressedMaster[],
 ): Iterable<Finding> {
   const { name, entry, facts, system, preparedBy, input } = subject;
   const { identity } = input.record;
@@ -48,7 +48,7 @@ export function* checkReachability(
   const isShut = (endpoint: string): boolean =>
     system.connections[endpoint] === 'blocked' ||
     (identity !== undefined && system.connections[endpoint] === 'refused');
-  const endpointsOf = (masters: readonly Master[], port: number): string[] =>
+  const endpointsOf = (masters: readonly AddressedMaster[], port: number): string[] =>
     masters.map(({ nodeAddress = '' }) => formatEndpoint(nodeAddress, port));
 
   const serving = entries
@@ -58,7 +58,7 @@ export function* checkReachability(
   const masters = (identity ? serving : newMasters).filter((master) => master.entry !== entry);
 
   // A firewall that the plan is about to open says nothing yet. Once it has rules, the API's port is open to all.
-  const willOpen = ({ entry: master }: Master): boolean =>
+  const willOpen = ({ entry: master }: AddressedMaster): boolean =>
     managesFirewall(master, input) || (!identity && currentSoftware(input).kind === 'image');
   const judged = masters.filter((master) => !willOpen(master) || (identity && rulesOn(master.entry.facts)));
   if (identity?.endpoint !== undefined) {

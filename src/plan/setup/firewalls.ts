@@ -5,7 +5,7 @@ import { isSameJson } from '../../util/equal.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, HostWork, PendingStep, PlanBuilder } from '../builder.js';
 import { type Inventory, isWorking, type MatchedHost, stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
-import type { JoiningChange, MembershipChange } from '../membership/check-changes.js';
+import type { JoiningChange, MembershipChange } from '../membership/change.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { describeOpenings, openingsFor } from './openings.js';
 import { clusterRanges } from './ranges.js';

@@ -9,7 +9,7 @@ import {
 import { formatList } from '../../util/words.js';
 import type { HostWork } from '../builder.js';
 import { stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
-import type { JoiningChange } from '../membership/check-changes.js';
+import type { JoiningChange } from '../membership/change.js';
 import type { Projection } from '../membership/projection.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { clusterRanges } from './ranges.js';

@@ -6,7 +6,7 @@ import { isArchitecture, type Program, releaseFile } from '../../model/release.j
 import { formatList, pluralise } from '../../util/words.js';
 import type { HostWork } from '../builder.js';
 import { type MatchedHost, stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
-import type { JoiningChange } from '../membership/check-changes.js';
+import type { JoiningChange } from '../membership/change.js';
 import type { Projection } from '../membership/projection.js';
 import type { PlanInput } from '../plan-input.js';
 

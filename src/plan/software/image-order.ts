@@ -2,7 +2,7 @@ import type { StepTarget } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import { type MatchedHost, stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
-import type { MembershipChange } from '../membership/check-changes.js';
+import type { MembershipChange } from '../membership/change.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { ImageSteps, installedApplications, missingImages, needsSoftware } from './image-steps.js';
 

@@ -13,7 +13,7 @@ import { minorOf } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { HostWork } from '../builder.js';
 import { type Inventory, isWorking, type MatchedHost } from '../inventory/match-hosts.js';
-import type { JoiningChange } from '../membership/check-changes.js';
+import type { JoiningChange } from '../membership/change.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { checkBundle } from './bundle.js';
 

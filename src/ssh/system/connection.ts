@@ -14,7 +14,7 @@ const REFUSED = /Session open refused by peer/;
 /** A client's host is a formality: the control socket decides. */
 const ANY_HOST = 'host';
 
-export interface Link {
+export interface ControlLink {
   readonly master: ControlMaster;
   readonly control: string;
   readonly hostKey: string;
@@ -30,7 +30,7 @@ export class SystemConnection implements Connection {
 
   constructor(
     readonly address: string,
-    private readonly link: Link,
+    private readonly link: ControlLink,
     { deadlines, env }: Surroundings,
   ) {
     this.hostKey = link.hostKey;

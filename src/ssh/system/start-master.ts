@@ -19,7 +19,7 @@ import {
   options,
 } from './arguments.js';
 import { Askpass } from './askpass.js';
-import { FORWARDING, type Link, type SystemConnection } from './connection.js';
+import { type ControlLink, FORWARDING, type SystemConnection } from './connection.js';
 import { ControlMaster } from './control-master.js';
 import { complaintsIn, diagnose, diagnoseSilence, stageOf } from './diagnosis.js';
 import { readOfferedKey } from './offered-key.js';
@@ -43,7 +43,7 @@ export async function startMaster(
   dialling: Dialling,
   surroundings: Surroundings,
   closing: AbortSignal,
-): Promise<Link | Failure> {
+): Promise<ControlLink | Failure> {
   const { route, bastion } = dialling;
   const { lookupMs, connectMs, handshakeMs } = surroundings.deadlines;
   const files = filesIn(mkdtempSync(join(tmpdir(), 'muster-')));

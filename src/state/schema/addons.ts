@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { InstalledAddon, ObjectRef } from '../../model/addon.js';
-import type { Author } from '../../model/record.js';
+import type { Author } from '../../model/author.js';
 import { NETWORK_NAMES } from '../../model/settings.js';
 import { object, oneOf, string } from './check.js';
 

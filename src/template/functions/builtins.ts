@@ -1,4 +1,4 @@
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { toText } from '../literal.js';
 import { print } from '../print.js';
 import {
@@ -45,8 +45,8 @@ function compare(a: Value, b: Value): number {
   throw incomparable(a, b);
 }
 
-function incomparable(a: Value, b: Value): Fault {
-  return new Fault(`Cannot compare ${describeType(a)} with ${describeType(b)}.`);
+function incomparable(a: Value, b: Value): TemplateFault {
+  return new TemplateFault(`Cannot compare ${describeType(a)} with ${describeType(b)}.`);
 }
 
 /** Go counts and indexes a string by its bytes. */
@@ -58,15 +58,15 @@ function sequence(value: Value): List | Buffer {
 function lookUp(value: Value, key: Value): Value {
   if (isDict(value)) return value.get(string(key)) ?? (value instanceof StringDict ? '' : null);
   const [items, index] = [sequence(value), int(key)];
-  if (index < 0 || index >= items.length) throw new Fault('The index is out of range.');
+  if (index < 0 || index >= items.length) throw new TemplateFault('The index is out of range.');
   return Buffer.isBuffer(items) ? BigInt(items.readUInt8(index)) : items[index];
 }
 
 export function slice(value: Value, bounds: readonly number[]): Value {
   const items = sequence(value);
   const [start = 0, end = items.length] = bounds;
-  if (bounds.length > 2) throw new Fault('A third index is not supported.');
-  if (start < 0 || start > end || end > items.length) throw new Fault('The index is out of range.');
+  if (bounds.length > 2) throw new TemplateFault('A third index is not supported.');
+  if (start < 0 || start > end || end > items.length) throw new TemplateFault('The index is out of range.');
   return Buffer.isBuffer(items) ? toText(items.subarray(start, end)) : items.slice(start, end);
 }
 

@@ -1,4 +1,4 @@
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { isNil, isTrue } from '../value.js';
 import { any, bool, fixed, type Functions, string, variadic } from './signature.js';
 
@@ -17,5 +17,5 @@ export const defaults: Functions = {
 
 /** The message is the one value that an error repeats: the template's author wrote it to be shown. */
 function fail(message: string): never {
-  throw new Fault(message.replace(/\p{C}/gu, ' '));
+  throw new TemplateFault(message.replace(/\p{C}/gu, ' '));
 }

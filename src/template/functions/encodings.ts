@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { parse, stringify } from 'yaml';
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { toText } from '../literal.js';
 import { isDict, isList, isNil, sortedEntries, toValue, type Value } from '../value.js';
 import { any, dict, fixed, type Functions, list, string } from './signature.js';
@@ -54,12 +54,12 @@ function decode(language: string, read: () => unknown): Value {
     return toValue(read());
   } catch {
     // The parser's message quotes the text.
-    throw new Fault(`The text is not ${language}.`);
+    throw new TemplateFault(`The text is not ${language}.`);
   }
 }
 
 function decodeBase64(wrapped: string): string {
   const text = wrapped.replace(/[\r\n]/g, '');
-  if (text.length % 4 !== 0 || !BASE64.test(text)) throw new Fault('The text is not base64.');
+  if (text.length % 4 !== 0 || !BASE64.test(text)) throw new TemplateFault('The text is not base64.');
   return toText(Buffer.from(text, 'base64'));
 }

@@ -1,4 +1,4 @@
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { checkSize, ENTRY_SIZE } from '../limits.js';
 import { parseInteger } from '../literal.js';
 import type { Value } from '../value.js';
@@ -32,7 +32,7 @@ function toInteger(value: Value): bigint {
 
 function divisor(value: Value): bigint {
   const integer = toInteger(value);
-  if (integer === 0n) throw new Fault('Cannot divide by zero.');
+  if (integer === 0n) throw new TemplateFault('Cannot divide by zero.');
   return integer;
 }
 

@@ -1,4 +1,4 @@
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { checkSize } from '../limits.js';
 import { goQuote, print } from '../print.js';
 import { describeType, isList, type List, type Value } from '../value.js';
@@ -16,7 +16,8 @@ interface Directive {
 
 export function checkFormat(format: string): void {
   for (const [, , , , verb = ''] of format.matchAll(DIRECTIVE)) {
-    if (!/^[%vsqtdboxXf]$/.test(verb)) throw new Fault('The format may use only %v %s %q %t %d %b %o %x %X %f and %%.');
+    if (!/^[%vsqtdboxXf]$/.test(verb))
+      throw new TemplateFault('The format may use only %v %s %q %t %d %b %o %x %X %f and %%.');
   }
 }
 
@@ -31,11 +32,11 @@ export function printf(format: string, args: List): string {
       if (verb === '%') return verb;
       checkSize((size += Number(width) + Number(digits ?? 0)));
       const precision = digits === undefined ? undefined : Number(digits);
-      if (used === args.length) throw new Fault('The format has more verbs than there are arguments.');
+      if (used === args.length) throw new TemplateFault('The format has more verbs than there are arguments.');
       return formatValue(args[used++], { flags, width: Number(width), precision, verb });
     },
   );
-  if (used < args.length) throw new Fault('The format has fewer verbs than there are arguments.');
+  if (used < args.length) throw new TemplateFault('The format has fewer verbs than there are arguments.');
   return text;
 }
 
@@ -56,7 +57,7 @@ function formatValue(value: Value, directive: Directive): string {
     if (verb === 'q' && !flags.includes('+')) return pad(goQuote(text), directive);
     if (verb === 'x' && isPlain) return Buffer.from(text).toString('hex');
   }
-  throw new Fault(`This %${verb} cannot format ${describeType(value)}.`);
+  throw new TemplateFault(`This %${verb} cannot format ${describeType(value)}.`);
 }
 
 function formatInteger(value: bigint, radix: number, directive: Directive): string {

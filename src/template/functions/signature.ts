@@ -1,4 +1,4 @@
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { describeType, type Dict, isDict, isList, isNil, type List, type Value } from '../value.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -33,9 +33,9 @@ export function variadic<T>(minimum: number, admit: Parameter<T>, body: (args: T
 }
 
 export function refuse(expected: string, found: Value): never {
-  throw new Fault(`Expected ${expected}, but got ${describeType(found)}.`);
+  throw new TemplateFault(`Expected ${expected}, but got ${describeType(found)}.`);
 }
 
-function wrongCount(expected: string, args: List): Fault {
-  return new Fault(`Wrong number of arguments: expected ${expected}, but got ${args.length}.`);
+function wrongCount(expected: string, args: List): TemplateFault {
+  return new TemplateFault(`Wrong number of arguments: expected ${expected}, but got ${args.length}.`);
 }

@@ -1,4 +1,4 @@
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { checkSize, ENTRY_SIZE } from '../limits.js';
 import { goQuote, print } from '../print.js';
 import { compareText, isList, isNil, StringDict, type Value } from '../value.js';
@@ -8,7 +8,7 @@ import { any, fixed, type Functions, int, string, variadic } from './signature.j
 const isSpace = (char: string): boolean => /\p{White_Space}/u.test(char);
 
 /** Sprig's. The text comes last, so that it can be piped in. */
-export const strings: Functions = {
+export const stringFunctions: Functions = {
   toString: fixed([any], print),
   toStrings: fixed([any], toStrings),
   quote: variadic(0, any, (args) => toStrings(args).map(goQuote).join(' ')),
@@ -66,7 +66,7 @@ function replace(old: string, replacement: string, text: string): string {
 }
 
 function repeat(count: number, text: string): string {
-  if (count < 0) throw new Fault('The count is negative.');
+  if (count < 0) throw new TemplateFault('The count is negative.');
   checkSize(count * text.length);
   return text && text.repeat(count);
 }

@@ -1,4 +1,4 @@
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import type { List, Value } from '../value.js';
 import { builtins } from './builtins.js';
 import { collections } from './collections.js';
@@ -7,11 +7,11 @@ import { encodings } from './encodings.js';
 import { networks } from './networks.js';
 import { numbers } from './numbers.js';
 import type { Environment } from './signature.js';
-import { strings } from './strings.js';
+import { stringFunctions } from './strings.js';
 import { versions } from './versions.js';
 
 const FUNCTIONS = new Map(
-  [builtins, collections, defaults, encodings, networks, numbers, strings, versions].flatMap((group) =>
+  [builtins, collections, defaults, encodings, networks, numbers, stringFunctions, versions].flatMap((group) =>
     Object.entries(group),
   ),
 );
@@ -27,6 +27,6 @@ export function callFunction(name: string, args: List, env: Environment): Value 
   try {
     return FUNCTIONS.get(name)?.(args, env);
   } catch (error) {
-    throw error instanceof Fault ? new Fault(`${name}: ${error.message}`) : error;
+    throw error instanceof TemplateFault ? new TemplateFault(`${name}: ${error.message}`) : error;
   }
 }

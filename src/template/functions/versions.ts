@@ -1,5 +1,5 @@
 import semver, { type SemVer } from 'semver';
-import { Fault } from '../error.js';
+import { TemplateFault } from '../error.js';
 import { fixed, type Functions, string } from './signature.js';
 
 const VERSION = /^v?\d+(\.\d+){0,2}(-[\dA-Za-z.-]+)?(\+[\dA-Za-z.-]+)?$/;
@@ -10,7 +10,7 @@ const MAX_LENGTH = 256;
 export const versions: Functions = {
   semverCompare: fixed([string, string], (constraint, text) => {
     const version = VERSION.test(text) ? semver.coerce(text, { includePrerelease: true }) : null;
-    if (version === null) throw new Fault('The second argument is not a version.');
+    if (version === null) throw new TemplateFault('The second argument is not a version.');
     if (constraint.length > MAX_LENGTH) throw badConstraint();
     // Nothing is skipped, so that a mistake shows whichever version is given.
     const verdicts = constraint.split('||').map((all) => conditionsOf(all).map((one) => meets(version, one)));
@@ -37,6 +37,6 @@ function meets(version: SemVer, condition: string): boolean {
   return !isWithin && (isExact || version.prerelease.length === 0);
 }
 
-function badConstraint(): Fault {
-  return new Fault('The first argument is not a version constraint.');
+function badConstraint(): TemplateFault {
+  return new TemplateFault('The first argument is not a version constraint.');
 }

@@ -1,4 +1,4 @@
-import type { LocalFile } from '../../../download/downloads.js';
+import type { LocalFile } from '../../../download/local-file.js';
 import { INSTALL_MS } from '../../../host/release/installer.js';
 import { type BundledImage, imageMark } from '../../../model/bundle.js';
 import type { StepOf } from '../../../model/step.js';

@@ -1,4 +1,4 @@
-import type { LocalFile } from '../../../download/downloads.js';
+import type { LocalFile } from '../../../download/local-file.js';
 import type { Machine } from '../../../host/machine.js';
 import { INSTALL_MS } from '../../../host/release/installer.js';
 import type { HostFacts } from '../../../model/host-facts.js';
