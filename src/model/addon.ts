@@ -83,7 +83,8 @@ export function isCurrent(addon: Addon, installed: InstalledAddon | undefined, l
 }
 
 export function refOf({ apiVersion, kind, metadata }: KubeObject, defaultNamespace: string): ObjectRef {
-  return { apiVersion, kind, name: metadata.name, namespace: metadata.namespace || defaultNamespace };
+  const namespace = holdsObjects({ kind }) ? undefined : metadata.namespace || defaultNamespace;
+  return { apiVersion, kind, name: metadata.name, namespace };
 }
 
 /** The same for every version of one object. */

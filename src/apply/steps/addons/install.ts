@@ -38,7 +38,8 @@ export async function installAddon(step: StepOf<'install-addon'>, context: StepC
 
   // The old objects stay on record until they are deleted, and the new ones are on record before they exist.
   const digest = addonDigest(addon, context.record.lineage);
-  const known = distinct([...(before?.objects ?? []), ...refs]);
+  const borrowed = new Set(live.filter((each) => ownerOf(each) !== name).map(({ ref }) => keyOf(ref)));
+  const known = distinct([...(before?.objects ?? []), ...refs]).filter((ref) => !borrowed.has(keyOf(ref)));
   const entry: InstalledAddon = {
     name,
     kind,

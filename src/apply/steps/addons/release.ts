@@ -46,7 +46,7 @@ export async function prepareRelease(
     await helm
       .deploy(addon, chart, { isUpgrade: found !== undefined, timeoutMs, log: context.log })
       .catch(async (error) => {
-        throw await withHookFailure(error, addon, context);
+        throw await withHookFailure(error, addon, context).catch(() => error as unknown);
       });
     const release = await releases.latest(addon);
     if (release?.status !== 'deployed') {
