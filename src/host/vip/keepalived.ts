@@ -22,6 +22,7 @@ global_defs {
   vrrp_version 3
   vrrp_garp_master_refresh 60
   script_user root
+  enable_script_security
 }
 vrrp_script api {
   script "/etc/muster/vip/check"
