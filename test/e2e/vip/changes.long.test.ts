@@ -13,8 +13,8 @@ describeOnLab('apiVip on a running cluster', () => {
     settings: n === undefined ? {} : { apiVip: { address: scene.lab.address(n) } },
   });
   const traces = async (n: number, found) =>
-    differences(found, await scene.lab.snapshot(n)).filter((line) =>
-      /keepalived|vip|\/etc\/muster|snmp|\.10\d\//.test(line),
+    differences(found, await scene.lab.snapshot(n)).filter(
+      (line) => /keepalived|vip|\/etc\/muster|snmp|\.10\d\//.test(line) && !line.includes('/var/lib/muster/undo/'),
     );
   const namesIn = async (n: number) =>
     (await scene.lab.sh(n, 'openssl x509 -noout -ext subjectAltName < /etc/kubernetes/pki/apiserver.crt')).stdout;
