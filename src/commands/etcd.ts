@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
 import { OperatorError } from '../model/problem.js';
+import { planDefrag } from '../plan/etcd/defrag.js';
 import { planRecovery } from '../plan/etcd/recover.js';
 import { planMemberRemoval } from '../plan/etcd/remove-member.js';
 import { planRestore } from '../plan/etcd/restore.js';
@@ -58,4 +59,9 @@ export async function restoreBackup(context: CommandContext, backup: Backup): Pr
   const token = restore && restore.phase !== 'reconciled' ? restore.token : `restore-${randomBytes(6).toString('hex')}`;
   const plan = planRestore(input, backup.header, { backup: backup.hash, token });
   return confirmAndRun(context, { input, plan, backup });
+}
+
+export async function defragmentEtcd(context: CommandContext): Promise<CommandResult> {
+  const input = await observeCluster(context, OBSERVE_ONLY);
+  return confirmAndRun(context, { input, plan: planDefrag(input) });
 }

@@ -2,7 +2,9 @@ import { OBSERVE_ONLY } from '../model/plan-request.js';
 import { planAbort } from '../plan/repair/abort.js';
 import { planCleanup } from '../plan/repair/cleanup.js';
 import { planForgetting } from '../plan/repair/forget.js';
+import { planRebuild, recordRebuild } from '../plan/repair/rebuild.js';
 import { planReset } from '../plan/repair/reset.js';
+import { saveIfChanged } from '../session/record-store.js';
 import { confirmAndRun } from './confirm-and-run.js';
 import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
@@ -40,4 +42,11 @@ export async function forgetNode(context: CommandContext, host: string, liftFenc
 export async function resetCluster(context: CommandContext): Promise<CommandResult> {
   const input = await observeCluster(context, OBSERVE_ONLY);
   return confirmAndRun(context, { input, plan: planReset(input) });
+}
+
+export async function rebuildNode(context: CommandContext, host: string): Promise<CommandResult> {
+  const address = resolveHost(host, context.cluster);
+  const input = await observeCluster(context, { kind: 'hosts', hosts: [address], rejoin: [address], rebuild: true });
+  const commit = (): Promise<void> => saveIfChanged(context.session.store, { fields: recordRebuild(input, address) });
+  return confirmAndRun(context, { input, plan: planRebuild(input, address), commit });
 }

@@ -12,7 +12,8 @@ export function findAddress(host: string, { record, desired }: HostSources): str
   const named = [...record.hosts.values()].filter(({ name, nodeAddress }) => name === text || nodeAddress === text);
   // A host that was forced out may have the same node address or name as one that has joined since.
   const recorded = named.find(({ phase }) => phase !== 'tombstone') ?? named[0];
-  return (recorded ?? record.withdrawn?.find(({ name, address }) => name === text || address === text))?.address;
+  const gone = [...(record.rebuilds ?? []), ...(record.withdrawn ?? [])];
+  return (recorded ?? gone.find(({ name, address }) => name === text || address === text))?.address;
 }
 
 export function resolveHost(host: string, sources: HostSources): string {

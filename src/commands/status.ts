@@ -1,8 +1,10 @@
 import type { LockState, Versioned } from '../kube/coordination.js';
 import { isLoggedIn, type Observed } from '../model/observed.js';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
-import type { ActiveRun, Status } from '../model/status.js';
+import type { ActiveRun, Finding, Status } from '../model/status.js';
 import { observeRollout } from '../observe/rollout.js';
+import type { PlanInput } from '../plan/plan-input.js';
+import { quoteLog } from '../plan/rollout/config-diff.js';
 import { withHealthProblems } from '../plan/status/health.js';
 import { statusOf } from '../plan/status/status.js';
 import type { CommandContext } from './context.js';
@@ -15,9 +17,11 @@ const RENEWAL_WAIT_MS = 4000;
 export async function readStatus(context: CommandContext, localRun?: ActiveRun): Promise<Status> {
   const { clients, targets, store } = context.session;
   const masters = [...store.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
+  const observing = observeCluster(context, OBSERVE_ONLY);
   // In parallel, so that checking the control plane makes a status no slower.
-  const [input, rollout] = await Promise.all([
-    observeCluster(context, OBSERVE_ONLY),
+  const [input, systemPods, rollout] = await Promise.all([
+    observing,
+    store.record.identity && ifApiAnswers(clients.kube.pods.listSystem(), observing),
     observeRollout(
       clients,
       targets,
@@ -25,9 +29,30 @@ export async function readStatus(context: CommandContext, localRun?: ActiveRun):
       () => [],
     ),
   ]);
-  const status = withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout } });
+  const found = withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout, systemPods } });
+  const status = { ...found, problems: await Promise.all(found.problems.map((each) => withQuote(each, context))) };
   const run = localRun ?? (await findTeammateRun(context, input.observed));
   return run ? withActiveRun(status, run) : status;
+}
+
+/** Does not wait out the retries of a request to an API that the observation has found to be down. */
+async function ifApiAnswers<Result>(
+  request: Promise<Result>,
+  observing: Promise<PlanInput>,
+): Promise<Result | undefined> {
+  const answer = request.catch(() => undefined);
+  return (await observing).observed.api && answer;
+}
+
+/** Adds the last error of the log that a finding names. */
+async function withQuote(finding: Finding, { session }: CommandContext): Promise<Finding> {
+  const { host, log, message } = finding;
+  if (host === undefined || log === undefined) return finding;
+  const read = async (): Promise<string> =>
+    (await session.clients.connect(session.targets.of(host))).logs.readError(log);
+  // The finding stands without its quote.
+  const error = await read().catch(() => '');
+  return { ...finding, message: quoteLog(message, error, session.desired) };
 }
 
 /** A host that is joining or being removed needs no command while a run is under way. */

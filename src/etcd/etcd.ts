@@ -1,6 +1,6 @@
 import { advice, muster } from '../model/advice.js';
 import { majorityOf } from '../model/majority.js';
-import type { ListedMember, Member, ObservedEtcd } from '../model/observed.js';
+import type { ListedMember, Member, MemberStore, ObservedEtcd } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { Shell, ShellOpener } from '../model/shell.js';
 import { HttpTimeout, TunnelledHttps } from '../ssh/tunnel/https.js';
@@ -29,6 +29,8 @@ type Gateway = TunnelledHttps & { readonly local: string };
 
 const CLIENT_FILES = ['ca.crt', 'healthcheck-client.crt', 'healthcheck-client.key'].map((file) => `pki/etcd/${file}`);
 const WRITE_MS = 10_000;
+const STALL_MS = 10_000;
+export const DEFRAGMENT_MS = 300_000;
 /** An election takes a second or two, and looks like a lost quorum while it lasts. */
 const ELECTION_MS = 6000;
 
@@ -79,18 +81,36 @@ export class Etcd {
 
   async moveLeader(from: string, to: string): Promise<void> {
     await this.withQuorum.through(async (https) => {
-      const [url = https.local] = (await this.list(https)).find(({ ID }) => toHex(ID) === from)?.clientURLs ?? [];
+      const url = await this.clientUrl(https, from);
       await call(https, url, 'maintenance/transfer-leadership', { targetID: toDecimal(to) }, WRITE_MS);
     });
   }
 
   async snapshot(): Promise<AsyncIterable<Uint8Array>> {
-    const request = { method: 'POST', body: {}, timeoutMs: 900_000 };
-    return decodeSnapshot(
-      await this.withQuorum.through((https) =>
-        https.stream({ ...request, url: `${https.local}/v3/maintenance/snapshot` }),
-      ),
+    const request = { method: 'POST', body: {}, timeoutMs: 900_000, idleMs: STALL_MS };
+    return decodeSnapshot(await this.withQuorum.through((https) => https.stream({ ...request, url: `${https.local}/v3/maintenance/snapshot` })));
+  }
+
+  /** Drops the history before the current revision. Only a defragmentation then frees its space. */
+  async compact(): Promise<void> {
+    await this.withQuorum.through(async (https) => {
+      const { revision } = (await this.status(https, https.local)).header;
+      await call(https, https.local, 'kv/compaction', { revision, physical: true }, DEFRAGMENT_MS).catch((error: unknown) => {
+        if (!messageOf(error).includes('has been compacted')) throw error;
+      });
+    });
+  }
+
+  /** The member serves nothing meanwhile. */
+  async defragment(id: string): Promise<void> {
+    await this.withQuorum.through(async (https) =>
+      call(https, await this.clientUrl(https, id), 'maintenance/defragment', {}, DEFRAGMENT_MS),
     );
+  }
+
+  async clearNoSpace(id: string): Promise<void> {
+    const request = { action: 'DEACTIVATE', memberID: toDecimal(id), alarm: 'NOSPACE' };
+    await this.withQuorum.through((https) => call(https, https.local, 'maintenance/alarm', request, WRITE_MS));
   }
 
   reroute(): void {
@@ -136,7 +156,19 @@ export class Etcd {
     const { version, leader } = status.value;
     // A member that is cut off from the others knows of no leader.
     const isSlow = read.status === 'rejected' && wasSlow(read) && leader !== undefined && !isLearner;
-    return { version, answers: true, healthy: read.status === 'fulfilled', ...(isSlow && UNKNOWN) };
+    return {
+      version,
+      store: toStore(status.value),
+      answers: true,
+      healthy: read.status === 'fulfilled',
+      ...(isSlow && UNKNOWN),
+    };
+  }
+
+  private async clientUrl(https: Gateway, id: string): Promise<string> {
+    const [url] = (await this.list(https)).find(({ ID }) => toHex(ID) === id)?.clientURLs ?? [];
+    if (url === undefined) throw new Error(`etcd has no member ${id} that has started.`);
+    return url;
   }
 
   private async list(https: Gateway): Promise<readonly GatewayMember[]> {
@@ -152,12 +184,18 @@ export class Etcd {
 }
 
 interface Status {
-  readonly header: { readonly member_id: string };
+  readonly header: { readonly member_id: string; readonly revision?: string };
   readonly leader?: string;
   readonly version: string;
+  readonly dbSize?: string;
+  readonly dbSizeInUse?: string;
+  readonly raftIndex?: string;
+  readonly raftAppliedIndex?: string;
+  /** Such as `memberID:1234 alarm:NOSPACE `. */
+  readonly errors?: readonly string[];
 }
 
-type Health = Pick<Member, 'version' | 'answers' | 'healthy' | 'unknown'>;
+type Health = Pick<Member, 'version' | 'store' | 'answers' | 'healthy' | 'unknown'>;
 
 const UNKNOWN = { unknown: true } as const;
 
@@ -206,6 +244,20 @@ async function call(https: Gateway, base: string, path: string, body: object, ti
 
 function toMember({ ID, name = '', peerURLs = [], isLearner = false }: GatewayMember): ListedMember {
   return { id: toHex(ID), name, peerUrls: peerURLs, learner: isLearner };
+}
+
+function toStore({ dbSize, dbSizeInUse, raftIndex, raftAppliedIndex, errors = [] }: Status): MemberStore {
+  const alarms = errors.flatMap((text) => {
+    const [, id = '0', alarm] = /(?:memberID:(\d+))?\s*alarm:(\w+)/.exec(text) ?? [];
+    return alarm === undefined ? [] : { alarm, memberId: toHex(id) };
+  });
+  const [bytes = 0, bytesInUse = 0, received = 0, appliedIndex = 0] = [
+    dbSize,
+    dbSizeInUse,
+    raftIndex,
+    raftAppliedIndex,
+  ].map((text) => Number(text ?? 0));
+  return { bytes, bytesInUse, raftIndex: received, appliedIndex, alarms };
 }
 
 function toHex(decimal: string): string {

@@ -8,7 +8,7 @@ import { SnapshotHash } from '../model/snapshot-hash.js';
 export async function* decodeSnapshot(body: AsyncIterable<Buffer>): AsyncIterable<Uint8Array> {
   const hash = new SnapshotHash();
   let unread = '';
-  for await (const chunk of body) {
+  for await (const chunk of untilBroken(body)) {
     const lines = (unread + chunk.toString('latin1')).split('\n');
     unread = lines.pop() ?? '';
     for (const line of lines) {
@@ -20,8 +20,17 @@ export async function* decodeSnapshot(body: AsyncIterable<Buffer>): AsyncIterabl
   if (hash.verified() === undefined) {
     throw new OperatorError({
       code: 'bad-snapshot',
-      message: 'The etcd snapshot is incomplete: its hash does not match.',
+      message: 'The etcd snapshot is incomplete: its member stopped sending, or its hash does not match.',
       next: 'Run the same command again.',
     });
+  }
+}
+
+/** A member that freezes or dies just ends the stream early, which the hash shows. */
+async function* untilBroken(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  try {
+    yield* body;
+  } catch {
+    return;
   }
 }

@@ -6,6 +6,7 @@ import type { VipFacts } from '../model/vip.js';
 import type { FolderKind, UsedFolder } from '../model/wipe.js';
 import { groupBy } from '../util/group.js';
 import { describeCertificate } from './certificates.js';
+import { parseHealth } from './health.js';
 
 type Lookup = (key: string) => string[];
 
@@ -64,6 +65,7 @@ export function parseFacts(
       firewalls: (['ufw', 'firewalld'] as const).filter((name) => all('firewall').includes(name)),
       bash: all('bash')[0] ?? '',
     },
+    health: parseHealth(all),
     lockedBy: parseHolder(all('lock')[0]),
     joinFacts: lines.has('cpus') ? { ...parseJoinFacts(all), hasImages: lines.has('images') } : undefined,
   };

@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import { redact } from './exec/redact.js';
 
-const FATAL = /^(Error:|error:|panic:|F\d{4} )|"command failed"|"Failed to (start|run) |"level":"(fatal|panic)"/;
-const ERROR = /^E\d{4} |"level":"error"/;
+const FATAL =
+  /^(Error:|error:|panic:|F\d{4} )|"command failed"|"Failed to (start|run) |"level":"(fatal|panic)"|level=fatal|^containerd: /;
+const ERROR = /^E\d{4} |"level":"error"|level=error/;
 const KLOG_HEADER = /^[IWEF]\d{4} [\d:.]+ +\d+ \S+\] /;
 const MAX_LINES = 4;
 const MAX_CHARACTERS = 500;
@@ -16,7 +17,7 @@ export function findLastError(log: string): string {
   const [first = '', ...later] = lines.slice(start ?? -1).slice(0, MAX_LINES);
   // An error of several lines goes on after a tab.
   const end = later.findIndex((line) => !line.startsWith('\t'));
-  return [first.replace(KLOG_HEADER, ''), ...later.slice(0, end < 0 ? undefined : end)]
+  return [fromJson(first) ?? first.replace(KLOG_HEADER, ''), ...later.slice(0, end < 0 ? undefined : end)]
     .map((line) =>
       line
         .replace(/\p{Cc}/gu, ' ')
@@ -24,4 +25,12 @@ export function findLastError(log: string): string {
         .slice(0, MAX_CHARACTERS),
     )
     .join('\n');
+}
+
+/** etcd logs in JSON, with a stack trace that is longer than the message. */
+function fromJson(line: string): string | undefined {
+  const fields = ['msg', 'error'].flatMap(
+    (key) => new RegExp(`^\\{.*?"${key}":"((?:[^"\\\\]|\\\\.)*)"`).exec(line)?.[1] ?? [],
+  );
+  return fields.join(': ') || undefined;
 }

@@ -1,5 +1,6 @@
 import type { Balancer } from '../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../model/desired.js';
+import type { HostRepair } from '../model/health.js';
 import type { HostFacts } from '../model/host-facts.js';
 import { REPORTED_SYSCTLS } from '../model/host-setup.js';
 import { etcdDataDir } from '../model/kubeadm.js';
@@ -19,6 +20,7 @@ import { Helm } from './helm.js';
 import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
+import { Logs } from './logs.js';
 import { ReleaseInstaller } from './release/installer.js';
 import { Runtime } from './runtime.js';
 import { Configurer } from './setup/configurer.js';
@@ -54,6 +56,7 @@ export class Machine {
   readonly etcd: LocalEtcd;
   readonly runtime: Runtime;
   readonly vip: Vip;
+  readonly logs: Logs;
   private readonly runner: Runner;
 
   constructor(readonly shell: Shell) {
@@ -65,6 +68,7 @@ export class Machine {
     this.upgrader = new Upgrader(this.runner, shell);
     this.certificates = new Certificates(this.runner, shell);
     this.etcd = new LocalEtcd(this.runner);
+    this.logs = new Logs(this.runner);
     this.runtime = new Runtime(this.runner);
     this.vip = new Vip(this.runner);
   }
@@ -86,16 +90,18 @@ export class Machine {
     documents: KubeadmDocuments | undefined,
     withJoinFacts: boolean,
     names: readonly string[] = [],
+    withHealth = false,
   ): Promise<HostFacts> {
     const asked = Date.now();
     const values = {
       etcd_dir: etcdDataDir(documents),
       with_join_facts: withJoinFacts,
+      with_health: withHealth,
       names: names.join(' '),
       commands: KNOWN_COMMANDS,
       sysctls: REPORTED_SYSCTLS,
     };
-    const output = await this.runner.run('Inspection', script(['facts'], values), { timeoutMs: INSPECT_MS });
+    const output = await this.runner.run('Inspection', script(['facts', 'health'], values), { timeoutMs: INSPECT_MS });
     return parseFacts(output, { localAddress: this.shell.localAddress, asked, answered: Date.now() });
   }
 
@@ -153,7 +159,7 @@ export class Machine {
 
   async join(input: KubeadmInput, log: Log): Promise<void> {
     const what = `kubeadm ${input.credentials ? 'join' : 'init'}`;
-    await this.runner.job(what, script(['balancer', 'join'], joinValues(input)), JOIN_MS, log);
+    await this.runner.job(what, script(['undo', 'keep-names', 'balancer', 'join'], joinValues(input)), JOIN_MS, log);
   }
 
   async uploadCertificates(input: KubeadmInput, key: string): Promise<void> {
@@ -166,7 +172,11 @@ export class Machine {
     cluster: Pick<ClusterIdentity, 'apiPort' | 'endpointName'>,
     nodeAddress: string,
   ): Promise<void> {
-    const update = script(['balancer'], balancerValues(balancer, cluster, nodeAddress), 'update_balancer');
+    const update = script(
+      ['undo', 'keep-names', 'balancer'],
+      balancerValues(balancer, cluster, nodeAddress),
+      'update_balancer && keep_names_now',
+    );
     await this.runner.run('Updating the API balancer', update, { timeoutMs: 3 * COMMAND_MS });
   }
 
@@ -177,8 +187,23 @@ export class Machine {
     const command = isEndpoint ? 'endpoint_name=$name; move_endpoint "$address"' : 'point_name "$name" "$address"';
     await this.runner.run(
       `Setting ${name} in /etc/hosts`,
-      script([], { name, address }, `${command} && [ "$(address_of "$name")" = "$address" ]`),
+      script(
+        ['undo', 'keep-names'],
+        { name, address },
+        `${command} && keep_names_now && [ "$(address_of "$name")" = "$address" ]`,
+      ),
     );
+  }
+
+  /** `config` is needed only to write manifests. */
+  async repair({ services, pinsName, manifests }: HostRepair, name: string, config: string, log: Log): Promise<void> {
+    const values = {
+      services,
+      node_name: pinsName ? name : '',
+      phases: manifests.map((part) => part.replace('kube-', '')),
+      config,
+    };
+    await this.runner.job('Repairing', script(['repair'], values), 2 * COMMAND_MS, log);
   }
 
   /** Returns the files that it kept because they may not be the cluster's. */

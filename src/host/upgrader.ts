@@ -1,11 +1,10 @@
 import type { KubeadmDocuments } from '../model/desired.js';
 import { ignoredChecks, patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
-import type { Component, HostChange, Part, PartStatus } from '../model/rollout.js';
+import type { Component, HostChange, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
 import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
-import { findLastError } from './last-error.js';
 import { probeParts } from './parts.js';
 
 /** How a host gets the programs of the new version: by the operator's command, or from a folder that they were uploaded to. */
@@ -27,10 +26,6 @@ export class Upgrader {
   /** The kubelet, and each part of the control plane that the host has. It needs no API. */
   async inspectParts(): Promise<PartStatus[]> {
     return probeParts(await this.inspect('list_parts'), this.shell);
-  }
-
-  async readError(part: Part): Promise<string> {
-    return findLastError(await this.inspect('print_log', { part }));
   }
 
   async findMissing(paths: readonly string[]): Promise<string[]> {
@@ -58,6 +53,7 @@ export class Upgrader {
     const values = {
       change: 'configuration',
       config: phaseConfig(input),
+      with_etcd: components.includes('etcd'),
       with_control_plane: components.includes('control-plane'),
       with_kubelet: components.includes('kubelet'),
       undo_seconds: Math.ceil(undoAfterMs / 1000),

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ETCD_FULL } from '../model/health.js';
 import { OperatorError } from '../model/problem.js';
 import type { Shell, ShellOpener } from '../model/shell.js';
 import { type HttpRequest, type HttpResponse, TunnelledHttps } from '../ssh/tunnel/https.js';
@@ -169,9 +170,14 @@ async function write({ https, checkReady }: Route, request: Omit<HttpRequest, 't
 function isUnavailable(response: HttpResponse): boolean {
   // Retrying on another server would not help: it calls the same webhook.
   if (parseWebhookError(responseMessage(response))) return false;
+  if (isEtcdFull(response)) return false;
   // A server that has just restarted forbids everything until it has loaded the RBAC rules.
   if (response.status === 403) return /cannot \w+ (resource|path)/.test(responseMessage(response));
   return response.status > 500 || (response.status === 500 && /etcd|rpc/.test(responseMessage(response)));
+}
+
+function isEtcdFull(response: HttpResponse): boolean {
+  return response.status >= 500 && responseMessage(response).includes('database space exceeded');
 }
 
 export function responseMessage({ body }: HttpResponse): string {
@@ -179,6 +185,7 @@ export function responseMessage({ body }: HttpResponse): string {
 }
 
 export function apiError(method: string, path: string, response: HttpResponse): OperatorError {
+  if (isEtcdFull(response)) return new OperatorError(ETCD_FULL);
   const request = `${method} ${path.split('?')[0]}`;
   return (
     parseWebhookError(responseMessage(response), request) ??

@@ -1,5 +1,5 @@
 import type { NodeLease, ObservedNode } from '../model/observed.js';
-import type { Labels, Taint } from '../model/workload.js';
+import type { Labels, NodeMarks, Taint } from '../model/workload.js';
 import type { Api } from './api.js';
 import { type Condition, type Metadata, toResources } from './objects.js';
 
@@ -38,6 +38,18 @@ export class Nodes {
     return nodes.map((node) => ({ ...node, lease: leaseOf.get(node.name) }));
   }
 
+  /** Adds these labels and taints, and leaves the others. Returns false if the caller must try again. */
+  async addMarks(name: string, { labels, taints }: NodeMarks): Promise<boolean> {
+    const node = await this.api.get<NodeObject>(`${NODES}/${name}`);
+    if (!node) return false;
+    const others = node.spec.taints?.filter(
+      (old) => !taints.some(({ key, effect }) => key === old.key && effect === old.effect),
+    );
+    const { resourceVersion } = node.metadata;
+    const patch = { metadata: { resourceVersion, labels }, spec: { taints: [...(others ?? []), ...taints] } };
+    return (await this.api.expect('PATCH', `${NODES}/${name}`, patch, 404, 409)).status < 300;
+  }
+
   async setCordon(name: string, cordoned: boolean): Promise<void> {
     await this.api.expect('PATCH', `${NODES}/${name}`, { spec: { unschedulable: cordoned || null } }, 404);
   }
@@ -67,6 +79,9 @@ function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
   const condition = status.conditions?.find(({ type }) => type === 'Ready');
   const ready = condition?.status === 'True';
   const notReadyReason = ready ? undefined : (condition?.message ?? 'the kubelet has not reported yet');
+  const pressures = (status.conditions ?? []).flatMap(({ type, status: value }) =>
+    value === 'True' && /^(\w+Pressure|NetworkUnavailable)$/.test(type) ? type : [],
+  );
   return {
     name: metadata.name,
     uid: metadata.uid,
@@ -79,6 +94,7 @@ function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
     // Several reasons come as a list in brackets, so this matches only when the network is the one reason.
     lacksNetwork: notReadyReason?.startsWith('container runtime network not ready') === true,
     ...(notReadyReason?.includes('container runtime is down') && { lacksRuntime: true }),
+    ...(pressures.length > 0 && { pressures }),
     cordoned: spec.unschedulable === true,
     labels: metadata.labels ?? {},
     taints: spec.taints ?? [],

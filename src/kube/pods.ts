@@ -74,6 +74,13 @@ export class Pods {
     return this.api.list('/api/v1/pods', toPod, node === undefined ? {} : { fieldSelector: `spec.nodeName=${node}` });
   }
 
+  /** CoreDNS's and kube-proxy's, by the labels that kubeadm gives them. */
+  listSystem(): Promise<Pod[]> {
+    return this.api.list('/api/v1/namespaces/kube-system/pods', toPod, {
+      labelSelector: 'k8s-app in (kube-dns,kube-proxy)',
+    });
+  }
+
   budgets(): Promise<DisruptionBudget[]> {
     return this.api.list('/apis/policy/v1/poddisruptionbudgets', ({ metadata, spec, status }: BudgetObject) => ({
       ...nameOf(metadata),

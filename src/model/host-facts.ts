@@ -1,4 +1,5 @@
 import type { Balancer } from './api-endpoint.js';
+import type { HostHealth } from './health.js';
 import type { SetupFacts } from './host-setup.js';
 import type { LockHolder } from './lock-holder.js';
 import type { SystemFacts } from './system-facts.js';
@@ -39,6 +40,8 @@ export interface HostFacts {
   /** What muster has set up there and is still intact, by the name and the value that a script gave to `mark`. */
   readonly marks?: Readonly<Record<string, string>>;
   readonly setup?: SetupFacts;
+  /** Read for a plan or a status, and not by a step. */
+  readonly health?: HostHealth;
   /** The run that holds the lock on this host. */
   readonly lockedBy?: LockHolder;
   /** Read only on hosts that are about to join. */

@@ -6,7 +6,7 @@ import type { Problem } from './problem.js';
 import type { RolloutFacts } from './rollout.js';
 import type { SshFailure } from './shell.js';
 import type { VipOccupant } from './vip.js';
-import type { Resources, Taint, Workloads } from './workload.js';
+import type { Pod, Resources, Taint, Workloads } from './workload.js';
 
 export interface ProbeSuccess {
   readonly facts: HostFacts;
@@ -50,6 +50,8 @@ export interface ObservedNode {
   readonly lacksNetwork: boolean;
   /** Its kubelet says that the container runtime is down. */
   readonly lacksRuntime?: true;
+  /** The conditions that should be false and are true, such as `DiskPressure`. */
+  readonly pressures?: readonly string[];
   readonly cordoned: boolean;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
@@ -67,9 +69,22 @@ export interface ListedMember {
   readonly learner: boolean;
 }
 
+export interface MemberStore {
+  /** The size of its file, which is what the quota counts. */
+  readonly bytes: number;
+  /** The part of that which a defragmentation would keep. */
+  readonly bytesInUse: number;
+  /** How many entries of the log it has received, and how many of them it has applied. */
+  readonly raftIndex: number;
+  readonly appliedIndex: number;
+  /** Every member knows the alarms of the whole cluster: `NOSPACE` or `CORRUPT`, each with its member's ID. */
+  readonly alarms: readonly { readonly alarm: string; readonly memberId: string }[];
+}
+
 export interface Member extends ListedMember {
   readonly leader: boolean;
   readonly version?: string;
+  readonly store?: MemberStore;
   /** Its process answers, which it also does without quorum. */
   readonly answers: boolean;
   /** It served a linearizable read. */
@@ -130,6 +145,8 @@ export interface Observed {
   readonly vipOccupant?: VipOccupant;
   /** Read only for a Clusterfile that has add-ons. */
   readonly addons?: ObservedAddons;
+  /** The pods of CoreDNS and kube-proxy. Read only for a status. */
+  readonly systemPods?: readonly Pod[];
   /** Why the API or etcd is unknown. */
   readonly error?: string;
   /** Set when the evidence shows that the error is not a sign of a broken cluster. */
@@ -148,4 +165,10 @@ export function peerAddresses(member: ListedMember): string[] {
 
 export function hasFreshLease(node: ObservedNode | undefined): boolean {
   return node?.lease !== undefined && node.lease.ageMs < LEASE_OVERDUE_MS;
+}
+
+/** The IDs of the members that have raised this alarm. While there is one, etcd takes no writes. */
+export function alarmedMembers(etcd: ObservedEtcd | undefined, alarm: 'NOSPACE' | 'CORRUPT'): string[] {
+  const alarms = etcd?.members.flatMap(({ store }) => store?.alarms ?? []) ?? [];
+  return [...new Set(alarms.filter((each) => each.alarm === alarm).map(({ memberId }) => memberId))];
 }

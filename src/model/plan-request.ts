@@ -4,7 +4,8 @@ export type PlanRequest = Permissions &
     // `plan` and `apply`: all that the Clusterfile says.
     | ({ kind: 'clusterfile' } & ClusterfileOptions)
     // A command that names its own hosts. No other host joins or leaves.
-    | { kind: 'hosts'; hosts: readonly string[] }
+    // With `rebuild`, they are wiped and join again, however healthy they look.
+    | { kind: 'hosts'; hosts: readonly string[]; rebuild?: true }
     // Either both hosts change, or neither. `endpoint` is the new host as the operator wrote it.
     | { kind: 'replace'; leaving: string; arriving: string; endpoint: string }
     // From `watch`: a host has failed, and a spare may take its place.

@@ -5,7 +5,7 @@ import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
 import type { ApiVip } from './settings.js';
 import type { HostFootprint } from './wipe.js';
-import type { OwnerRef } from './workload.js';
+import type { NodeMarks, OwnerRef } from './workload.js';
 
 export type NodeRole = 'master' | 'node';
 
@@ -122,6 +122,11 @@ export interface RemovedHost {
   readonly editedFile?: string;
 }
 
+export interface Rebuild extends NodeMarks {
+  readonly address: string;
+  readonly name: string;
+}
+
 /** Cluster images by their references. */
 export interface InstalledImages {
   /** What a joining host gets. A new one in the Clusterfile takes its place only by an upgrade. */
@@ -165,6 +170,8 @@ export interface RecordFields extends ClusterRollout {
   readonly lastApply?: Author & { readonly digest: string };
   readonly kubeconfig?: string;
   readonly withdrawn?: readonly RemovedHost[];
+  /** Hosts that `node rebuild` has begun on. They are here and not in their own records, which a failed join drops. */
+  readonly rebuilds?: readonly Rebuild[];
   /** Join tokens, and perhaps uploaded certificates, may be in the cluster and are to be deleted. */
   readonly issued?: 'tokens' | 'certificates';
   /** An `etcd recover` that has not yet rebuilt the survivor's etcd. */
@@ -214,4 +221,10 @@ export function isInService({ phase }: HostRecord): boolean {
 /** It is being removed by force, or has been. */
 export function isForcedOut({ phase }: HostRecord): boolean {
   return phase === 'forcing' || phase === 'tombstone';
+}
+
+/** The change to the record once this host's rebuild has finished, or the host has gone. */
+export function withoutRebuild({ rebuilds }: RecordFields, address: string): RecordFields {
+  const others = rebuilds?.filter((each) => each.address !== address);
+  return rebuilds ? { rebuilds: others?.length ? others : undefined } : {};
 }

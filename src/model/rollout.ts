@@ -1,6 +1,11 @@
 import type { KubeadmDocuments } from './desired.js';
 
-export type Component = 'control-plane' | 'kubelet' | 'kube-proxy';
+/** What a rollout restarts as one. `control-plane` is the API server, the controller manager and the scheduler. */
+export type Component = 'etcd' | 'control-plane' | 'kubelet' | 'kube-proxy';
+
+export function isOnMasters(component: Component): boolean {
+  return component === 'etcd' || component === 'control-plane';
+}
 
 /** The documents that the whole cluster shares. Init and join documents count only for the host that joins. */
 export type SharedDocuments = Pick<KubeadmDocuments, 'cluster' | 'kubelet' | 'kubeProxy'>;

@@ -1,3 +1,4 @@
+import { isOnMasters } from './rollout.js';
 import type { Plan, Step, StepAction } from './step.js';
 
 /** What the operator must have confirmed, beyond the plan as a whole. */
@@ -53,6 +54,9 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
 
   // etcd
   'etcd-snapshot': { machine: 'none' },
+  'etcd-compact': { machine: 'none' },
+  'etcd-defrag': { machine: 'none', api: 'restart' },
+  'etcd-clear-alarm': { machine: 'recorded' },
   'etcd-member-remove': { machine: 'recorded', membership: 'leaves' },
   'etcd-recover': { machine: 'recorded', api: 'stop', consent: 'cluster-name' },
   'restore-upload': { machine: 'observed' },
@@ -90,6 +94,9 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'uninstall-addon': { machine: 'recorded', consent: 'uninstall' },
   'await-network': { machine: 'none' },
 
+  // Repairs
+  'repair-host': { machine: 'recorded', optionalOnWorker: true },
+
   // Rollouts
   'upgrade-control-plane': { machine: 'recorded', api: 'restart' },
   'upgrade-kubelet': { machine: 'recorded', api: 'restart' },
@@ -107,7 +114,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
 export function traitsOf(step: StepAction): StepTraits {
   const traits = TRAITS[step.kind];
   if (step.kind === 'confirm-loss' && step.grounds !== 'off') return { ...traits, consent: undefined };
-  if (step.kind === 'reconfigure' && !step.components.includes('control-plane')) return { ...traits, api: undefined };
+  if (step.kind === 'reconfigure' && !step.components.some(isOnMasters)) return { ...traits, api: undefined };
   return traits;
 }
 

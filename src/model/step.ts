@@ -1,5 +1,6 @@
 import type { Text } from './advice.js';
 import type { BundledImage } from './bundle.js';
+import type { HostRepair } from './health.js';
 import type { FirewallRules, HostSetup } from './host-setup.js';
 import type { Fence } from './observed.js';
 import type { PackagedCommand } from './packages.js';
@@ -30,6 +31,10 @@ export type StepAction = Readonly<
   | { kind: 'uncordon' }
   | { kind: 'cancel-removal' }
   | { kind: 'etcd-snapshot' }
+  | { kind: 'etcd-compact' }
+  | { kind: 'etcd-defrag'; memberId: string }
+  | { kind: 'etcd-clear-alarm' }
+  | ({ kind: 'repair-host' } & HostRepair)
   | { kind: 'etcd-member-remove'; memberId: string }
   | ({ kind: 'ssh-cleanup' } & WipeScope)
   | { kind: 'delete-node' }

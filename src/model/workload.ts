@@ -9,6 +9,12 @@ export interface Taint {
   readonly effect: string;
 }
 
+/** What operators and their tools have put on a Node. */
+export interface NodeMarks {
+  readonly labels: Labels;
+  readonly taints: readonly Taint[];
+}
+
 export interface Toleration extends Partial<Taint> {
   readonly operator?: string;
 }

@@ -5,26 +5,32 @@ import type { Plan } from '../model/step.js';
 import { formatList } from '../util/words.js';
 import { AddonSteps } from './addons/steps.js';
 import type { PlanBuilder } from './builder.js';
-import { type Inventory, matchHosts } from './inventory/match-hosts.js';
+import { findRepair, repairServices } from './drift/host.js';
+import { type Inventory, isMaster, isWorking, matchHosts } from './inventory/match-hosts.js';
 import { removedButStillListed } from './inventory/removed-hosts.js';
 import { addMembershipSteps } from './membership/plan.js';
 import type { PlanInput } from './plan-input.js';
 import { sharedDocuments } from './rollout/config-diff.js';
-import { addRolloutSteps, mayRestoreApi } from './rollout/plan.js';
+import { addRolloutSteps, mayRestoreApi, planLargerQuota } from './rollout/plan.js';
 import { listIneffectiveSettings } from './safety/fixed-settings.js';
-import { guardedPlan } from './safety/gate.js';
+import { FILE_GUARDS, guardedPlan } from './safety/gate.js';
 import { installedApplications } from './software/image-steps.js';
 import { listOtherVersions } from './software/release.js';
+import { diagnoseHosts } from './status/diagnose-host.js';
 import { addVipSwitch } from './vip/switch.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
 export function planApply(input: PlanInput): Plan {
-  if (mayRestoreApi(input, matchHosts(input))) return planApiRepair(input);
+  return planRestart(input) ?? planApiRepair(input) ?? planLargerQuota(input) ?? planChanges(input);
+}
+
+function planChanges(input: PlanInput): Plan {
   return guardedPlan(input, { skips: [] }, (builder, inventory) => {
     for (const warning of listIneffectiveSettings(input)) builder.warn(warning);
     for (const warning of listOtherVersions(input, inventory)) builder.warn(warning);
     const addons = new AddonSteps(input, inventory, builder);
     addMembershipSteps(input, inventory, builder, addons);
+    warnOfSickHosts(input, inventory, builder);
     const mustFinishFirst = builder.steps.some(({ body }) => !traitsOf(body).precedesRollout);
     addRolloutOrWait(input, inventory, builder, mustFinishFirst);
     // A rollout restarts API servers and drains hosts, so add-ons follow all of it.
@@ -51,8 +57,23 @@ function addRolloutOrWait(
   builder.blockCluster(first.host, { code: 'rollout-waits', message, next: advice`Then run: ${muster('apply')}` });
 }
 
+/** The way back when the API is down because a master's kubelet or runtime was not started, or a manifest is gone. */
+function planRestart(input: PlanInput): Plan | undefined {
+  const { api, errorCause } = input.observed;
+  const masters =
+    api || errorCause ? [] : matchHosts(input).entries.filter(isWorking).filter(isMaster).filter(findRepair);
+  if (masters.length === 0) return undefined;
+  return guardedPlan(input, { skips: [...FILE_GUARDS, 'control-plane'] }, (builder) => {
+    for (const master of masters) repairServices(master, { builder });
+    builder.warn(
+      advice`The API is down. This plan only repairs the masters. Run ${muster('apply')} again for any other change.`,
+    );
+  });
+}
+
 /** The way back from a configuration that has stopped the API. Without the API, no host may join or leave. */
-function planApiRepair(input: PlanInput): Plan {
+function planApiRepair(input: PlanInput): Plan | undefined {
+  if (!mayRestoreApi(input, matchHosts(input))) return undefined;
   return guardedPlan(input, { skips: ['control-plane'] }, (builder, inventory) => {
     const disputed = inventory.entries.filter(
       ({ wanted, recorded }) => wanted?.role !== (recorded && !isForcedOut(recorded) ? recorded.role : undefined),
@@ -80,6 +101,15 @@ function disputedHosts(input: PlanInput, { entries }: Inventory, builder: PlanBu
   );
   if (disputed.length === 0) return undefined;
   return `the Clusterfile and the cluster agree about ${formatList(disputed.map(({ name }) => name))}`;
+}
+
+/** So that "Nothing to do" is never all that is said of a sick host. */
+function warnOfSickHosts(input: PlanInput, inventory: Inventory, builder: PlanBuilder): void {
+  const handled = new Set([...builder.steps.map(({ body }) => body.host), ...builder.blockedHosts]);
+  for (const { host, code, message } of diagnoseHosts(input, inventory)) {
+    if (!handled.has(host) && code !== 'no-pod-network')
+      builder.warn(advice`${message} For the cause, run: ${muster('status')}`);
+  }
 }
 
 /** What the record takes from a Clusterfile that is being applied. */

@@ -16,7 +16,7 @@ import { Coordinator } from './coordination/coordinator.js';
 import { findClusterCopy } from './coordination/discover.js';
 import { LazyImageStore } from './images.js';
 import { SessionRecordStore } from './record-store.js';
-import { takeBackup } from './take-backup.js';
+import { withBackup } from './take-backup.js';
 
 export type { ConnectionOptions };
 
@@ -107,7 +107,8 @@ export async function openSession(
     await close();
     throw error;
   }
-  const saveSnapshot = async (): Promise<string> => folder.saveSnapshot(await takeBackup(clients, record()));
+  const saveSnapshot = (): Promise<string> =>
+    withBackup(clients, record(), (source) => folder.saveSnapshot(source), note);
   const images = new LazyImageStore({ ...registries, cacheFolder: folder.imageCache });
   const downloads = once(() => openDownloads(folder, desired, registries));
   const { parallel } = connection;

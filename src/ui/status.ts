@@ -4,7 +4,7 @@ import type { ActiveRun, HostStatus, Status } from '../model/status.js';
 import { formatDuration } from '../util/duration.js';
 import { formatList } from '../util/words.js';
 import { widest, wrapHanging } from './layout.js';
-import { renderBlocked, renderWarning } from './problems.js';
+import { renderFindings, renderWarning } from './problems.js';
 import type { Paint } from './terminal.js';
 
 interface Branch {
@@ -69,10 +69,9 @@ export function renderStatus(status: Status, paint: Paint, width: number): strin
     ...running,
     ...branches.map((each, index) => renderBranch(each, index === branches.length - 1, width)),
   ];
+  const unshown = status.problems.filter((problem) => problem.state === undefined);
   const warnings = status.warnings.map((text) => renderWarning(text, paint, width));
-  return [tree.join('\n'), warnings.join('\n'), renderBlocked(status.problems, paint, width)]
-    .filter(Boolean)
-    .join('\n\n');
+  return [tree.join('\n'), warnings.join('\n'), renderFindings(unshown, paint, width)].filter(Boolean).join('\n\n');
 }
 
 function renderActiveRun({ who, command, since, step }: ActiveRun, paint: Paint, width: number): string {

@@ -13,3 +13,7 @@ export function formatList(items: readonly string[], most = 5): string {
 export function roleWord(role: string): string {
   return role === 'node' ? 'worker' : role;
 }
+
+export function formatBytes(bytes: number): string {
+  return bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(1)} GiB` : `${Math.ceil(bytes / 2 ** 20)} MiB`;
+}

@@ -44,7 +44,10 @@ describe('initConfig', () => {
       nodeRegistration: {
         name: 'm2',
         criSocket: 'unix:///found.sock',
-        kubeletExtraArgs: [{ name: 'node-ip', value: '192.0.2.2' }],
+        kubeletExtraArgs: [
+          { name: 'hostname-override', value: 'm2' },
+          { name: 'node-ip', value: '192.0.2.2' },
+        ],
       },
     });
     expect(shared).toMatchObject({
@@ -59,7 +62,7 @@ describe('initConfig', () => {
     const text = initConfig(tuned, node('v1.30.3'), cluster);
     const [init, shared] = read(text);
     expect(init).toMatchObject({ apiVersion: 'kubeadm.k8s.io/v1beta3', skipPhases: ['addon/kube-proxy'] });
-    expect(init.nodeRegistration.kubeletExtraArgs).toEqual({ 'node-ip': '192.0.2.2' });
+    expect(init.nodeRegistration.kubeletExtraArgs).toEqual({ 'hostname-override': 'm2', 'node-ip': '192.0.2.2' });
     expect(shared.apiServer).toEqual({
       certSANs: ['own', 'a', 'b'],
       extraArgs: { v: '2' },
@@ -92,7 +95,10 @@ describe('initConfig', () => {
       name: 'm2',
       criSocket: 'unix:///own.sock',
       taints,
-      kubeletExtraArgs: [{ name: 'node-ip', value: '192.0.2.2' }],
+      kubeletExtraArgs: [
+        { name: 'hostname-override', value: 'm2' },
+        { name: 'node-ip', value: '192.0.2.2' },
+      ],
     });
     expect(read(initConfig(none, alone, cluster))[0].nodeRegistration.taints).toEqual([]);
   });
@@ -114,7 +120,11 @@ describe('joinConfig', () => {
         kind: 'JoinConfiguration',
         discovery: { bootstrapToken, timeout: '7m' },
         controlPlane: { certificateKey: '1234', localAPIEndpoint: { advertiseAddress: '192.0.2.2', bindPort: 7443 } },
-        nodeRegistration: { name: 'm2', criSocket: 'unix:///found.sock', kubeletExtraArgs: { 'node-ip': '192.0.2.2' } },
+        nodeRegistration: {
+          name: 'm2',
+          criSocket: 'unix:///found.sock',
+          kubeletExtraArgs: { 'hostname-override': 'm2', 'node-ip': '192.0.2.2' },
+        },
       },
     ]);
   });

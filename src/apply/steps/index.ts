@@ -4,6 +4,7 @@ import { installAddon } from './addons/install.js';
 import { uninstallAddon } from './addons/uninstall.js';
 import { awaitNetwork } from './addons/wait.js';
 import { endRestore, markMaster, reconcile, restartKubelet } from './etcd/after-restore.js';
+import { clearAlarm, compactEtcd, defragmentMember } from './etcd/defrag.js';
 import { removeMember } from './etcd/member-remove.js';
 import { recoverEtcd } from './etcd/recover.js';
 import { restoreEtcd, stopControlPlane, uploadBackup } from './etcd/restore.js';
@@ -24,6 +25,7 @@ import { drain } from './remove/drain.js';
 import { liftFence, raiseFence } from './remove/fence.js';
 import { endCluster, forget } from './remove/forget.js';
 import { wipe } from './remove/wipe.js';
+import { repairHost } from './repair-host.js';
 import { reconfigure } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
 import { upgradeControlPlane, upgradeKubelet } from './rollout/upgrade.js';
@@ -53,6 +55,14 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return cancelRemoval(context);
     case 'etcd-snapshot':
       return takeSnapshot(context);
+    case 'etcd-compact':
+      return compactEtcd(context);
+    case 'etcd-defrag':
+      return defragmentMember(step, context);
+    case 'etcd-clear-alarm':
+      return clearAlarm(context);
+    case 'repair-host':
+      return repairHost(step, context);
     case 'etcd-member-remove':
       return removeMember(step, context);
     case 'ssh-cleanup':

@@ -8,11 +8,11 @@ import type { HostRecord } from '../../model/record.js';
 import type { ApiVip } from '../../model/settings.js';
 import type { StepOf } from '../../model/step.js';
 import { vipMark } from '../../model/vip.js';
+import { quoteLog } from '../../plan/rollout/config-diff.js';
 import { checkLink, findLink } from '../../plan/vip/checks.js';
 import { saveIfChanged } from '../../session/record-store.js';
 import { formatList } from '../../util/words.js';
 import type { StepContext } from '../step-context.js';
-import { quoteLog } from './rollout/health-gate.js';
 
 const COMMANDS = ['keepalived', 'curl'] as const;
 const STARTS_MS = 10_000;
@@ -60,7 +60,7 @@ export async function confirmVip({ address, hosts }: StepOf<'confirm-vip'>, cont
   const log = fault.machine ? await fault.machine.vip.readLog() : '';
   throw new OperatorError({
     code: fault.code,
-    message: quoteLog(`The apiVip ${address} does not work: ${fault.symptom}`, log.trim(), context),
+    message: quoteLog(`The apiVip ${address} does not work: ${fault.symptom}`, log.trim(), context.session.desired),
     next: fault.next,
   });
 }

@@ -6,6 +6,7 @@ import { certsCheckCommand } from './certs/check.js';
 import { certsRenewCommand } from './certs/renew.js';
 import { completionCommand } from './completion.js';
 import { etcdBackupCommand } from './etcd/backup.js';
+import { etcdDefragCommand } from './etcd/defrag.js';
 import { etcdRecoverCommand } from './etcd/recover.js';
 import { etcdRemoveMemberCommand } from './etcd/remove-member.js';
 import { etcdRestoreCommand } from './etcd/restore.js';
@@ -13,8 +14,10 @@ import { historyCommand } from './history.js';
 import { importCommand } from './import.js';
 import { initCommand } from './init.js';
 import { kubeconfigCommand } from './kubeconfig.js';
+import { logsCommand } from './logs.js';
 import { nodeCleanupCommand } from './node/cleanup.js';
 import { nodeForgetCommand } from './node/forget.js';
+import { nodeRebuildCommand } from './node/rebuild.js';
 import { nodeRemoveCommand } from './node/remove.js';
 import { nodeReplaceCommand } from './node/replace.js';
 import { planCommand } from './plan.js';
@@ -27,6 +30,7 @@ import { genCommand } from './sealos/gen.js';
 import { runCommand } from './sealos/run.js';
 import { scpCommand } from './sealos/scp.js';
 import { statusCommand } from './status.js';
+import { supportCommand } from './support.js';
 import { validateCommand } from './validate.js';
 import { watchCommand } from './watch.js';
 
@@ -37,16 +41,17 @@ export const COMMANDS: readonly (CommandDefinition | CommandGroup)[] = [
   planCommand,
   applyCommand,
   statusCommand,
+  logsCommand,
   {
     name: 'node',
-    summary: 'remove, replace, clean up or forget hosts',
-    commands: [nodeRemoveCommand, nodeReplaceCommand, nodeCleanupCommand, nodeForgetCommand],
+    summary: 'remove, replace, rebuild, clean up or forget hosts',
+    commands: [nodeRemoveCommand, nodeReplaceCommand, nodeRebuildCommand, nodeCleanupCommand, nodeForgetCommand],
   },
   abortCommand,
   {
     name: 'etcd',
     summary: "back up, restore or repair the cluster's etcd",
-    commands: [etcdRemoveMemberCommand, etcdRecoverCommand, etcdBackupCommand, etcdRestoreCommand],
+    commands: [etcdRemoveMemberCommand, etcdRecoverCommand, etcdDefragCommand, etcdBackupCommand, etcdRestoreCommand],
   },
   {
     name: 'certs',
@@ -58,6 +63,7 @@ export const COMMANDS: readonly (CommandDefinition | CommandGroup)[] = [
   watchCommand,
   kubeconfigCommand,
   historyCommand,
+  supportCommand,
   resetCommand,
   completionCommand,
 ];

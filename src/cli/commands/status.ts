@@ -1,12 +1,13 @@
 import { defineCommand } from '../command.js';
 import { withReadOnlyCluster } from '../open/with-cluster.js';
+import { booleanFlag } from '../parse/flag.js';
 import { observeFlags } from '../parse/shared-flags.js';
 
 export const statusCommand = defineCommand({
   usage: 'status',
   summary: 'compare the record with the hosts, the Nodes and etcd',
-  flags: observeFlags,
-  examples: ['status', 'status -c prod --json'],
+  flags: { check: booleanFlag('--check', 'exit with 3 unless the cluster is healthy'), ...observeFlags },
+  examples: ['status', 'status -c prod --check --json'],
   extraArgumentHint: 'A cluster is named with -c.',
   async run(invocation) {
     const [{ readStatus }, { renderStatus }] = await Promise.all([
@@ -16,7 +17,7 @@ export const statusCommand = defineCommand({
     return withReadOnlyCluster(invocation, async (context) => {
       const status = await readStatus(context, await context.folder.readLockHolder());
       invocation.terminal.show(status, renderStatus);
-      return 'done';
+      return invocation.options.check && !status.healthy ? 'blocked' : 'done';
     });
   },
 });

@@ -1,6 +1,7 @@
 import type { CommandContext, LoadedCluster } from '../../commands/context.js';
 import { planOffline } from '../../commands/plan-offline.js';
 import type { Plan } from '../../model/step.js';
+import { renderLoss } from '../../ui/loss.js';
 import { renderPlan } from '../../ui/plan.js';
 import type { Invocation } from '../command.js';
 import { dryRunExit, type Exit } from '../exit.js';
@@ -8,10 +9,15 @@ import { clusterFromFile, type ClusterRef } from '../open/find-cluster.js';
 import { withReadOnlyCluster } from '../open/with-cluster.js';
 import type { ApplyCommandOptions } from '../parse/shared-flags.js';
 
-type PlanOptions = ApplyCommandOptions & { readonly offline?: boolean; readonly out?: string };
+type PlanOptions = ApplyCommandOptions & {
+  readonly offline?: boolean;
+  readonly out?: string;
+  readonly ifLost?: readonly string[];
+};
 
 export async function runPlanCommand(invocation: Invocation<PlanOptions>): Promise<Exit> {
   const target = await clusterFromFile(invocation);
+  if (invocation.options.ifLost) return showLoss(invocation, target, invocation.options.ifLost);
   return invocation.options.offline ? showOffline(invocation, target) : showOnline(invocation, target);
 }
 
@@ -26,6 +32,20 @@ async function showOnline(invocation: Invocation<PlanOptions>, target: ClusterRe
     const { input, plan } = await planClusterfile(context, options);
     if (options.out !== undefined) await savePlan(options, context.cluster, input, plan, options.out);
     return report(invocation, context.cluster, plan);
+  };
+  return withReadOnlyCluster(invocation, show, { target });
+}
+
+async function showLoss(
+  invocation: Invocation<PlanOptions>,
+  target: ClusterRef,
+  hosts: readonly string[],
+): Promise<Exit> {
+  const { assessLossOf } = await import('../../commands/if-lost.js');
+  const show = async (context: CommandContext): Promise<Exit> => {
+    const loss = await assessLossOf(context, hosts);
+    invocation.terminal.show(loss, renderLoss);
+    return invocation.options.detailedExitcode && !loss.api.holds ? 'blocked' : 'done';
   };
   return withReadOnlyCluster(invocation, show, { target });
 }

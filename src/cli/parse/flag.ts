@@ -12,8 +12,8 @@ export interface Flag<Value> {
   /** The heading that it has in the help. */
   readonly heading?: string;
   readonly choices?: readonly string[];
-  /** The key of a flag that cannot be given with it. */
-  readonly conflicts?: string;
+  /** The keys of the flags that cannot be given with it. */
+  readonly conflicts?: string | string[];
   readonly mandatory?: boolean;
   /** It is left out of the journal and the lock, because it may hold a secret or only shapes the output. */
   readonly unrecorded?: boolean;

@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { Command, type ErrorOptions, Option } from 'commander';
 import type { CommandDefinition, CommandGroup } from '../command.js';
 import { COMMANDS, SEALOS_COMMANDS } from '../commands/index.js';
 import type { ParsedCommand } from '../invoke.js';
+import { ownVersion } from '../own-version.js';
 import type { Flag, Flags } from './flag.js';
 import { outputFlags } from './shared-flags.js';
 
@@ -35,12 +35,9 @@ class MusterCommand extends Command {
 }
 
 export function buildProgram(): Command {
-  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8')) as {
-    version: string;
-  };
   const program = new MusterCommand('muster')
     .description('Create, grow, shrink and repair kubeadm clusters over SSH.')
-    .version(version)
+    .version(ownVersion())
     .showHelpAfterError('(add --help to see the usage)')
     .addHelpText('after', formatExamples(['plan -f Clusterfile', 'apply -f Clusterfile', 'node remove m3 --force']));
   for (const entry of COMMANDS) {

@@ -43,7 +43,8 @@ export class Runner {
 
 /** The end of the output, without kubeadm's commentary on what went well. */
 function errorTail(output: string): string {
-  const commentary = /^(\[[a-z/-]+\] (?!Some fatal)|[IW]\d{4} |To see the stack trace|\s*\[WARNING|$)/;
+  const commentary =
+    /^(\[[a-z/-]+\] (?!Some fatal)|[IW]\d{4} |\{"level":"(info|warn)"|To see the stack trace|\s*\[WARNING|$)/;
   const lines = output.split('\n').filter((line) => !commentary.test(line));
   const afterReset = lines.findLastIndex((line) => /kubeadm-reset|\$HOME\/\.kube\/config file\.$/.test(line));
   return lines

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import type { Document, KubeadmDocuments } from '../../model/desired.js';
 import { minorOf } from '../../model/version.js';
+import type { Taint } from '../../model/workload.js';
 import { listIn, sectionOf } from './fields.js';
 import { clusterToV1beta3, initToV1beta3, joinToV1beta3 } from './v1beta3.js';
 
@@ -15,6 +16,8 @@ export interface KubeadmNode {
   readonly kubeadmVersion: string;
   /** Lets a master run workloads, unless the user's document gives taints. */
   readonly taints?: readonly [];
+  /** Those that its Node had before a rebuild. They replace any others. */
+  readonly keptTaints?: readonly Taint[];
 }
 
 export interface NewCluster {
@@ -91,13 +94,21 @@ function clusterConfiguration(document: Document, node: KubeadmNode, cluster: Ne
 function nodeRegistration(document: Document, node: KubeadmNode): Document {
   const registration = sectionOf(document, 'nodeRegistration');
   const criSocket = typeof registration.criSocket === 'string' ? registration.criSocket : node.criSocket;
-  const args = listIn<Document>(registration, 'kubeletExtraArgs').filter(({ name }) => name !== 'node-ip');
+  // Without hostname-override, a hostname that changes at a boot would take the host out of the cluster.
+  const own = [
+    { name: 'hostname-override', value: node.name },
+    { name: 'node-ip', value: node.address },
+  ];
+  const args = listIn<Document>(registration, 'kubeletExtraArgs').filter(
+    (arg) => !own.some(({ name }) => name === arg.name),
+  );
   return {
     taints: node.taints,
     ...registration,
+    ...(node.keptTaints && { taints: node.keptTaints }),
     name: node.name,
     criSocket: criSocket.startsWith('/') ? `unix://${criSocket}` : criSocket,
-    kubeletExtraArgs: [...args, { name: 'node-ip', value: node.address }],
+    kubeletExtraArgs: [...args, ...own],
   };
 }
 

@@ -2,6 +2,7 @@ import type { Balancer } from '../../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../../model/desired.js';
 import { ENDPOINT_NAME, etcdDataDir, folderCheck, ignoredChecks, kubeletDir } from '../../model/kubeadm.js';
 import type { ClusterIdentity, HostRecord } from '../../model/record.js';
+import type { Taint } from '../../model/workload.js';
 import { formatEndpoint } from '../../util/address.js';
 import { balancerValues } from '../balancer/balancer.js';
 import { bootKubeletConfig, bootKubeletFlags } from '../balancer/boot-kubelet.js';
@@ -23,6 +24,7 @@ export interface KubeadmInput {
   readonly balancer?: Balancer;
   /** The only host of a cluster must run its workloads too. */
   readonly alone?: boolean;
+  readonly keptTaints?: readonly Taint[];
 }
 
 /** What `join.sh` needs. */
@@ -67,7 +69,14 @@ function clusterOf(input: KubeadmInput): NewCluster {
   return { version: input.cluster.version, endpoint: endpointOf(input), certSANs: ['127.0.0.1', 'localhost'] };
 }
 
-function nodeOf({ host, cluster, criSocket, kubeadmVersion, alone }: KubeadmInput): KubeadmNode {
-  const node = { name: host.name, address: host.nodeAddress, apiPort: cluster.apiPort, criSocket, kubeadmVersion };
+function nodeOf({ host, cluster, criSocket, kubeadmVersion, alone, keptTaints }: KubeadmInput): KubeadmNode {
+  const node = {
+    name: host.name,
+    address: host.nodeAddress,
+    apiPort: cluster.apiPort,
+    criSocket,
+    kubeadmVersion,
+    keptTaints,
+  };
   return alone ? { ...node, taints: [] } : node;
 }

@@ -9,6 +9,7 @@ readonly INVENTORY=/var/lib/muster/preexisting
 readonly COPIED=/var/lib/muster/copied
 readonly BALANCER=/etc/kubernetes/muster-balancer
 readonly IMAGES=/var/lib/muster/images
+readonly NAMES=/var/lib/muster/names
 readonly MARKS=/var/lib/muster/marks
 readonly UPLOADS=/var/lib/muster/uploads
 readonly VIP=/etc/muster/vip
@@ -144,7 +145,8 @@ point_name() {
   }' /etc/hosts) || return
   [ -z "${2-}" ] || hosts+=$'\n'"$2 $1"
   # In place, because the file may be a bind mount.
-  [ "$hosts" = "$(< /etc/hosts)" ] || printf '%s\n' "$hosts" > /etc/hosts
+  [ "$hosts" = "$(< /etc/hosts)" ] || printf '%s\n' "$hosts" > /etc/hosts || return
+  if [ -n "${2-}" ]; then put "$NAMES/$1" "$2"; else rm -f "$NAMES/$1"; fi
 }
 
 point_endpoint() { point_name "$endpoint_name" "$@"; }

@@ -82,7 +82,12 @@ awk 'FNR == 1 { done = inside = 0 }
   $1 == "client-certificate-data:" { print "kubeconfig", FILENAME, $2 }' \
   /dev/null /etc/kubernetes/{pki/{,etcd/}*.crt,*.conf} "$cert_dir"/kubelet-client-curren[t].pem
 echo "lock $(lock_holder)"
-[ ! -s "$BALANCER/running" ] || echo "balancer $(< "$BALANCER/running")"
+# A balancer that has lost its manifest, or a master from its configuration, counts as absent.
+if [ -s "$BALANCER/running" ] && [ -s /etc/kubernetes/manifests/muster-balancer.yaml ]; then
+  read -r image masters < "$BALANCER/running"
+  for master in $masters; do grep -qsE "^ *server .* \[?$master]?:" "$BALANCER/haproxy.cfg" || image=; done
+  [ -z "$image" ] || echo "balancer $image $masters"
+fi
 
 for file in "$MARKS"/*; do
   sums=$(tail -n +2 "$file")
@@ -109,4 +114,3 @@ if [ -n "$with_join_facts" ]; then
   awk '$1 == "MemTotal:" { print "memory-kib", $2 }' /proc/meminfo
   echo "cpus $(nproc)"
 fi
-exit 0

@@ -12,6 +12,8 @@ if [ -n "${vip-}" ]; then
 elif [ -n "${balancer_manifest-}" ]; then
   boot_balancer || exit
 fi
+# kubeadm makes systemd read the drop-in.
+keep_names
 
 # The kubeadm documents that sealos writes name an audit policy, which its images carry.
 for policy in /var/lib/sealos/data/*/rootfs/statics/audit-policy.yml; do

@@ -1,11 +1,11 @@
 # shellcheck shell=bash disable=SC2154
 # Looks at the kubelet and the control plane, and changes nothing.
 
-# The logs of a part's newest pod, oldest first. Each start of its container has a file, named by its number.
+# logs_of CONTAINER [POD]: the logs of its newest pod, oldest first. Each start of its container has a file, named by its number.
 logs_of() {
   local root folder newest=
   root=$(awk '$1 == "podLogsDir:" { print $2 }' "$KUBELET_CONFIG" 2> /dev/null)
-  for folder in "${root:-/var/log/pods}/kube-system_$1"-*/"$1"; do
+  for folder in "${root:-/var/log/pods}/kube-system_${2:-$1}"-*/"$1"; do
     [ "$newest" -nt "$folder" ] || newest=$folder
   done
   [ -z "$newest" ] || printf '%s\n' "$newest"/*.log | sort -V

@@ -64,7 +64,7 @@ undo_part() { rm -f "$MARKS/$1" && undo_entries "$1.*"; }
 
 # undo_all [KEPT_PARTS]
 undo_all() {
-  rm -rf "$MARKS" "$UPLOADS"
+  rm -rf "$MARKS" "$NAMES" "$UPLOADS"
   [ -d "$UNDO" ] || return 0
   undo_entries '*' "${1-}" && rm -rf "$UNDO" && systemctl daemon-reload
 }

@@ -40,11 +40,21 @@ upgrade_kubelet() {
 # shellcheck disable=SC2016
 without_pki() { unshare --mount "$BASH" -c 'mount -t tmpfs tmpfs /etc/kubernetes/pki && exec "$@"' - "$@"; }
 
-# Needs no API. Given also: with_control_plane, with_kubelet, undo_seconds.
+# kubeadm writes the manifest of a first master. A member that lost its data would then start a cluster of its own, so
+# the flags that say which cluster it joined are kept.
+write_etcd_manifest() {
+  mkdir "$work/etcd" && KUBEADM_INIT_DRYRUN_DIR=$work/etcd with_config kubeadm init phase etcd local --dry-run > /dev/null || return
+  awk '/^ *- --initial-cluster(-state)?=/ { if (NR == FNR) kept = kept $0 "\n"; else { printf "%s", kept; kept = "" }; next }
+    NR != FNR' "$MANIFESTS/etcd.yaml" "$(find "$work/etcd" -name etcd.yaml)" > "$work/etcd.yaml" &&
+    chmod 600 "$work/etcd.yaml" && copy_file "$work/etcd.yaml" "$MANIFESTS/etcd.yaml"
+}
+
+# Needs no API. Given also: with_etcd, with_control_plane, with_kubelet, undo_seconds.
 reconfigure() {
   local part parts=() files=() pki=/etc/kubernetes/pki
   local -A manifests
   [ -z "$with_control_plane" ] || files+=("$MANIFESTS"/kube-{apiserver,controller-manager,scheduler}.yaml "$pki"/apiserver.{crt,key})
+  [ -z "$with_etcd" ] || files+=("$MANIFESTS/etcd.yaml")
   [ -z "$with_kubelet" ] || files+=("$KUBELET_CONFIG")
   lock_changes && save_files "${files[@]}" && schedule_rollback "$undo_seconds" || return
 
@@ -54,6 +64,7 @@ reconfigure() {
     KUBEADM_INIT_DRYRUN_DIR=$work/kubelet with_config without_pki kubeadm init phase kubelet-start --dry-run || return
     copy_file "$(find "$work/kubelet" -name config.yaml)" "$KUBELET_CONFIG" || return
   fi
+  if [ -n "$with_etcd" ]; then write_etcd_manifest && parts+=(etcd) || return; fi
   if [ -n "$with_control_plane" ]; then
     for part in "${PARTS[@]:1}"; do manifests[$part]=$(cat "$MANIFESTS/$part.yaml"); done
     # kubeadm keeps a certificate that is there, whatever names it has. The API server takes up a new one by itself.

@@ -21,7 +21,7 @@ import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from './su
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
 export function planRecovery(input: PlanInput, from: string, dead: readonly string[]): Plan {
-  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'control-plane'] as const;
+  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'control-plane', 'etcd-full'] as const;
   return guardedPlan(input, { skips }, (builder, inventory) => addRecoverySteps(input, inventory, builder, from, dead));
 }
 

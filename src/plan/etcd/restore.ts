@@ -21,7 +21,7 @@ export function planRestore(input: PlanInput, header: BackupHeader, given: Omit<
   const { restore } = input.record;
   if (restore?.backup === given.backup && restore.phase === 'reconciled')
     return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => addRejoinSteps(input, restore.seed, builder));
-  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane'] as const;
+  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane', 'etcd-full'] as const;
   return guardedPlan(input, { skips }, (builder, inventory) =>
     addRestoreSteps(input, inventory, builder, header, given),
   );

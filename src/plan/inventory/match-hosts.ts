@@ -100,7 +100,8 @@ export function matchHosts(input: PlanInput): Inventory {
 /** The name that its Node has or will have. A new host that did not answer goes by its address. */
 export function hostName({ record, observed }: PlanInput, address: string): string {
   const probe = observed.hosts.get(address);
-  return record.hosts.get(address)?.name ?? (isLoggedIn(probe) ? probe.facts.hostname.toLowerCase() : address);
+  const known = record.hosts.get(address) ?? record.rebuilds?.find((each) => each.address === address);
+  return known?.name ?? (isLoggedIn(probe) ? probe.facts.hostname.toLowerCase() : address);
 }
 
 export function isWorking(entry: MatchedHost): entry is WorkingHost {

@@ -41,10 +41,11 @@ export class BalancerSteps {
       const { facts, recorded } = entry;
       // Offline, a worker that has never had a balancer is taken to depend on the first master.
       const direct = (facts?.balancer ?? recorded?.balancer) ? undefined : (resolved(entry) ?? this.current[0]);
-      this.workers.set(entry.address, { entry, config: facts?.balancer && configKey(facts.balancer), direct });
+      const config = facts?.balancer && !hasLostEndpoint(entry, input) ? configKey(facts.balancer) : undefined;
+      this.workers.set(entry.address, { entry, config, direct });
     }
     for (const entry of masters.filter(({ access }) => access === 'logged-in')) {
-      const target = resolved(entry);
+      const target = resolved(entry) ?? (hasLostEndpoint(entry, input) ? 'no address' : undefined);
       if (target !== undefined && target !== entry.recorded?.nodeAddress && !target.startsWith('127.'))
         this.dependents.set(entry, target);
     }
@@ -139,6 +140,15 @@ export class BalancerSteps {
     const balancer = balancerFor(this.endpoint, this.current);
     return balancer && configKey(balancer);
   }
+}
+
+/** Whether its /etc/hosts lacks the API's name, or on a worker leads past its balancer. */
+export function hasLostEndpoint({ facts, recorded }: MatchedHost, input: PlanInput): boolean {
+  if (!facts?.health || apiEndpoint(input).kind === 'external') return false;
+  const address = facts.resolves?.[input.record.identity?.endpointName ?? ENDPOINT_NAME];
+  const { balancer } = facts;
+  if (recorded?.role === 'master' || !balancer) return address === undefined;
+  return address !== (balancer.kind === 'lvscare' ? balancer.vip : '127.0.0.1');
 }
 
 export function sameMasters(a: readonly string[], b: readonly string[]): boolean {

@@ -94,6 +94,7 @@ function decideListed(entry: MatchedHost, recorded: HostRecord, input: PlanInput
     const isWatchJoining = request.kind !== 'failover' && isWatched(wanted?.standsInFor, input);
     return isWatchJoining ? decideUnfinishedSpare(entry) : join(entry, 'its join was cut short');
   }
+  if (request.kind === 'hosts' && request.rebuild) return rejoin(entry, 'to be rebuilt');
   if (recorded.phase === 'removing') return { kind: 'cancel-removal' };
   if (hasNoKubernetes(entry)) return rejoin(entry, 'found blank');
 

@@ -63,7 +63,9 @@ export class RemovalSteps {
     this.last = [this.last, after, balancers.removeWorker(this.entry.address)];
     if (cordons && needsDrain(this.change)) {
       this.last = [this.last, cordons.add(this.target), isMaster(this.entry) ? etcd.settled : []];
-      const forced = this.projection.input.request.force?.includes(this.entry.address) || undefined;
+      const { request } = this.projection.input;
+      const forced =
+        request.force?.includes(this.entry.address) || (request.kind === 'hosts' && request.rebuild) || undefined;
       this.next(
         { kind: 'drain', impact, forced },
         impact ? pluralise(impact.moving.length + impact.unmanaged.length, 'pod') : '',

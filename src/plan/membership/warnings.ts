@@ -1,12 +1,13 @@
 import { advice, muster } from '../../model/advice.js';
 import { systemImages } from '../../model/image.js';
-import { isLoggedIn, peerAddresses } from '../../model/observed.js';
+import { peerAddresses } from '../../model/observed.js';
 import { formatList } from '../../util/words.js';
 import type { PlanBuilder } from '../builder.js';
 import type { Inventory } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { describeMember } from '../safety/quorum.js';
 import type { MembershipChange } from './change.js';
+import { loginWarnings } from '../status/warnings.js';
 
 /** What the operator should know, though the plan does nothing about it. */
 export function addWarnings(
@@ -23,7 +24,7 @@ export function addWarnings(
   // When the Clusterfile itself is applied, its reader has warned of an even number of masters.
   if (input.request.kind !== 'clusterfile') return noteMasterCount(inventory, changes, builder);
   noteUnmanaged(inventory, builder);
-  noteWrongPasswords(input, builder);
+  for (const warning of loginWarnings(input)) builder.warn(warning);
   for (const { address } of input.desired.hosts.filter(({ role }) => role === 'registry')) {
     builder.warn(`${address} is not used: only a master or a worker can have the registry.`);
   }
@@ -59,21 +60,4 @@ function noteUnknownImages({ desired, record }: PlanInput, builder: PlanBuilder)
   const unknown = desired.images.filter((reference) => !known.includes(reference));
   if (unknown.length > 0)
     builder.warn(`It leaves out the steps of ${formatList(unknown)}, since no registry was asked either.`);
-}
-
-/** A file with no password, as `import` writes it, relies on the record, and is not wrong. */
-function noteWrongPasswords({ desired, observed }: PlanInput, builder: PlanBuilder): void {
-  const wrong = desired.hosts.filter(({ address, login: { password } }) => {
-    const probe = observed.hosts.get(address);
-    return (
-      !observed.assumed &&
-      password !== undefined &&
-      isLoggedIn(probe) &&
-      (probe.login.password ?? password) !== password
-    );
-  });
-  if (wrong.length > 0)
-    builder.warn(
-      `The password that worked on ${formatList(wrong.map(({ address }) => address))} is not the Clusterfile's.`,
-    );
 }

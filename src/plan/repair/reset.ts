@@ -13,7 +13,7 @@ import { planWipe } from '../safety/wipe-scope.js';
 export function planReset(input: PlanInput): Plan {
   return guardedPlan(
     input,
-    { skips: [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane'] },
+    { skips: [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane', 'etcd-full'] },
     (builder, inventory) => {
       const entries = inventory.entries.filter(({ recorded }) => recorded);
       const [first] = entries;

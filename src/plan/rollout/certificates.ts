@@ -49,7 +49,7 @@ export function planRenewal(input: PlanInput): Plan {
   // A recovery or a restore cannot finish on expired certificates, so it must not hold up their renewal.
   const anyExpired = joinedHosts(input).some((entry) => hasExpired(entry, input.observed.at));
   const unfinished = anyExpired ? (['unfinished-recovery', 'unfinished-restore'] as const) : [];
-  const skips = [...FILE_GUARDS, 'control-plane', ...unfinished] as const;
+  const skips = [...FILE_GUARDS, 'control-plane', 'etcd-full', ...unfinished] as const;
   return guardedPlan(input, { skips }, (builder) => addRenewalSteps(input, builder));
 }
 

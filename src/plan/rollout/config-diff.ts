@@ -1,8 +1,9 @@
 import type { DesiredCluster, Document } from '../../model/desired.js';
-import type { Component, SettingChange, SharedDocuments } from '../../model/rollout.js';
+import { type Component, isOnMasters, type SettingChange, type SharedDocuments } from '../../model/rollout.js';
 import { isFileFlag } from './named-files.js';
 
 const DOCUMENTS: Readonly<Record<Component, keyof SharedDocuments>> = {
+  etcd: 'cluster',
   'control-plane': 'cluster',
   kubelet: 'kubelet',
   'kube-proxy': 'kubeProxy',
@@ -10,6 +11,7 @@ const DOCUMENTS: Readonly<Record<Component, keyof SharedDocuments>> = {
 
 export const COMPONENTS = Object.keys(DOCUMENTS) as Component[];
 
+const ETCD_ARGUMENT = /^etcd\.local\.extra(Args|Envs)(\.|$)/;
 const HIDDEN = '(hidden)';
 
 export function sharedDocuments({ userKubeadm: { cluster, kubelet, kubeProxy } }: DesiredCluster): SharedDocuments {
@@ -30,18 +32,26 @@ export function listChanges(
     const [old, fresh] = [flatten(before[DOCUMENTS[component]]), flatten(after[DOCUMENTS[component]])];
     return [...new Set([...old.keys(), ...fresh.keys()])]
       .filter((key) => key !== 'kubernetesVersion' && old.get(key) !== fresh.get(key))
+      .filter((key) => !isOnMasters(component) || ETCD_ARGUMENT.test(key) === (component === 'etcd'))
       .sort()
       .map((key) => ({ component, key, from: mask(key, old.get(key)), to: mask(key, fresh.get(key)) }));
   });
 }
 
 export function describeChange({ component, key, from = '(not set)', to = '(not set)' }: SettingChange): string {
-  return `${component === 'control-plane' ? '' : `${component} `}${key}: ${from} → ${to}`;
+  return `${isOnMasters(component) ? '' : `${component} `}${key}: ${from} → ${to}`;
 }
 
 export function isSameDocument(a: Document, b: Document): boolean {
   const [first, second] = [flatten(a), flatten(b)];
   return first.size === second.size && [...first].every(([key, value]) => second.get(key) === value);
+}
+
+/** The symptom, with a program's own error under it. */
+export function quoteLog(symptom: string, error: string, { userKubeadm }: DesiredCluster): string {
+  const sentence = symptom.replace(/\.$/, '');
+  const text = error === '' ? `${sentence}.` : `${sentence}. Its log says:\n${error.replace(/^/gm, '  ')}`;
+  return hideSecrets(text, userKubeadm);
 }
 
 /** For a program's error, which often repeats the value that it did not like. */

@@ -1,14 +1,15 @@
-import { advice } from '../../model/advice.js';
+import { advice, muster } from '../../model/advice.js';
+import { alarmedMembers } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
 import type { PlanBuilder } from '../builder.js';
 import { describeAccess, forceCommand } from '../inventory/explain.js';
 import { hasLostData } from '../inventory/host-state.js';
-import { type Inventory, isMaster, type MatchedHost } from '../inventory/match-hosts.js';
+import { type Inventory, isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
-import { Reconfiguration } from './reconfigure.js';
+import { ON_THE_HOST, Reconfiguration } from './reconfigure.js';
 import { checkUpgrade } from './upgrade-checks.js';
 import { needsControlPlane, needsKubelet, Upgrade } from './upgrade.js';
 
@@ -51,7 +52,7 @@ export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder:
   if (leftOut.some(isMaster)) {
     // What a rollout has broken is repaired all the same.
     const broken = ready.filter((entry) => entry.recorded?.outdated && reconfiguration.isBroken(entry));
-    reconfiguration.planRestarts(builder, broken, ['control-plane', 'kubelet'], []);
+    reconfiguration.planRestarts(builder, broken, ON_THE_HOST, []);
     return;
   }
 
@@ -77,7 +78,23 @@ export function mayRestoreApi(input: PlanInput, inventory: Inventory): boolean {
     if (!isMaster(entry) || !reconfiguration.isBroken(entry)) return false;
     const down =
       observed.rollout?.get(entry.address)?.parts.flatMap(({ part, serving }) => (serving ? [] : part)) ?? [];
-    return !hasExpired(entry, observed.at) && (down.includes('kubelet') || !down.includes('etcd'));
+    return (
+      !hasExpired(entry, observed.at) &&
+      (down.includes('kubelet') || !down.includes('etcd') || reconfiguration.dueOn(entry.recorded).includes('etcd'))
+    );
+  });
+}
+
+/** A full etcd takes no write, but a larger quota needs none. Returns no plan unless that is what the Clusterfile asks. */
+export function planLargerQuota(input: PlanInput): Plan | undefined {
+  const reconfiguration = new Reconfiguration(input);
+  const due = listStaying(matchHosts(input)).filter(({ recorded }) => reconfiguration.dueOn(recorded).includes('etcd'));
+  if (alarmedMembers(input.observed.etcd, 'NOSPACE').length === 0 || due.length === 0) return undefined;
+  return guardedPlan(input, { skips: ['etcd-full'] }, (builder) => {
+    reconfiguration.planRestarts(builder, due.filter(isWorking), ['etcd'], []);
+    builder.warn(
+      advice`etcd is full, so this plan changes only etcd's arguments. Afterwards run ${muster('etcd defrag')}, and then ${muster('apply')} again.`,
+    );
   });
 }
 

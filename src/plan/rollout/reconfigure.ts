@@ -1,6 +1,6 @@
 import { patchesDir } from '../../model/kubeadm.js';
 import type { HostRecord } from '../../model/record.js';
-import type { Component, PartStatus, SettingChange } from '../../model/rollout.js';
+import { type Component, isOnMasters, type PartStatus, type SettingChange } from '../../model/rollout.js';
 import type { Blocked, StepTarget } from '../../model/step.js';
 import { sortBy } from '../../util/group.js';
 import { formatList } from '../../util/words.js';
@@ -11,6 +11,9 @@ import type { PlanInput } from '../plan-input.js';
 import { changedComponents, COMPONENTS, describeChange, listChanges, sharedDocuments } from './config-diff.js';
 import { checkFiles, listNewFiles } from './named-files.js';
 import { planRolling } from './rolling.js';
+
+/** These are written over SSH. kube-proxy's configuration is in the cluster. */
+export const ON_THE_HOST: readonly Component[] = ['etcd', 'control-plane', 'kubelet'];
 
 /**
  * Gives the hosts the Clusterfile's documents. The cluster stores them last, so a change that a host does not survive
@@ -74,7 +77,7 @@ export class Reconfiguration {
     // A worker that is down already may be so for another reason, and must not hold the others up.
     const lagging = staying.filter((entry) => !isMaster(entry) && this.isBroken(entry));
     const hosts = staying.filter((entry) => !lagging.includes(entry));
-    const restarted = this.planRestarts(builder, hosts, ['control-plane', 'kubelet'], after);
+    const restarted = this.planRestarts(builder, hosts, ON_THE_HOST, after);
     // kube-proxy reads a ConfigMap, which changes only when all else is known to work.
     const proxied = this.planRestarts(builder, hosts, ['kube-proxy'], restarted);
     const master = staying.find(isMaster);
@@ -143,11 +146,11 @@ export class Reconfiguration {
 /** The components on a host that do not run with the pending documents yet. Those differ from the stored ones in `changed`. */
 export function listDue({ role, outdated = [], updated = [] }: HostRecord, changed: readonly Component[]): Component[] {
   return COMPONENTS.filter((component) => {
-    const concerns = changed.includes(component) && (component !== 'control-plane' || role === 'master');
+    const concerns = changed.includes(component) && (!isOnMasters(component) || role === 'master');
     return (concerns || outdated.includes(component)) && !updated.includes(component);
   });
 }
 
 export function isRewritten({ part }: PartStatus, components: readonly Component[]): boolean {
-  return part !== 'etcd' && components.includes(part === 'kubelet' ? 'kubelet' : 'control-plane');
+  return components.includes(part === 'kubelet' || part === 'etcd' ? part : 'control-plane');
 }

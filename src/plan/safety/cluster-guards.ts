@@ -1,6 +1,7 @@
 import { advice, muster, type Text } from '../../model/advice.js';
+import { ETCD_FULL } from '../../model/health.js';
 import { majorityOf } from '../../model/majority.js';
-import { isLoggedIn } from '../../model/observed.js';
+import { alarmedMembers, isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ClusterRecord, isForcedOut } from '../../model/record.js';
 import type { Blocked } from '../../model/step.js';
@@ -27,6 +28,13 @@ export function checkOwnConnection(input: PlanInput, inventory: Inventory): Bloc
   const lost = observed.errorCause === 'lost-connection' ? checkUnknownState(observed) : undefined;
   const problem = nobodyAnswers(input) ? NOBODY_ANSWERS : lost;
   return record.identity && problem ? blockEach(mastersIn(inventory), inventory, problem) : [];
+}
+
+/** Most steps write to the cluster, and would fail halfway. */
+export function checkEtcdFull({ observed }: PlanInput, inventory: Inventory): Blocked[] {
+  return alarmedMembers(observed.etcd, 'NOSPACE').length > 0
+    ? blockEach(mastersIn(inventory), inventory, ETCD_FULL)
+    : [];
 }
 
 /** Nothing changes in a cluster whose API or etcd is down or unknown. */

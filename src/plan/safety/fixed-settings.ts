@@ -10,11 +10,14 @@ import { describeChange, isSameDocument, listChanges, sharedDocuments } from '..
 const DEFAULT_API_PORT = 6443;
 const ROLLED_OUT = ['apiServer', 'controllerManager', 'scheduler', 'certificateValidityPeriod'];
 
+const ETCD_IDENTITY =
+  /\.extraArgs\.(name|(data|wal)-dir|initial-.*|force-new-cluster|(listen|advertise)-(peer|client)-urls)$/;
+
 const FIXED_IN_CLUSTER: Readonly<Record<string, string>> = {
   networking: 'every pod and Service has its address from it',
   controlPlaneEndpoint: 'it is in every kubeconfig and certificate',
   localAPIEndpoint: 'it is in every kubeconfig and balancer',
-  etcd: "kubeadm would rewrite each member's manifest as that of a cluster of one",
+  etcd: 'of etcd, only local.extraArgs and local.extraEnvs can be rolled out',
 };
 
 const FIXED_IN_KUBELET: Readonly<Record<string, string>> = {
@@ -67,6 +70,7 @@ export function listIneffectiveSettings({ desired, record, images }: PlanInput):
 
 function whyFixed({ component, key }: SettingChange): string | undefined {
   const [top = ''] = key.split('.');
+  if (component === 'etcd') return ETCD_IDENTITY.test(key) ? 'it says which member this is, or where' : undefined;
   if (component === 'kubelet') return FIXED_IN_KUBELET[top];
   if (key === 'apiServer.extraArgs.secure-port') return FIXED_IN_CLUSTER.localAPIEndpoint;
   if (component === 'kube-proxy' || ROLLED_OUT.includes(top)) return undefined;

@@ -6,6 +6,7 @@ import { checkNewVip } from '../vip/checks.js';
 import { checkNetwork, checkTeammateAddons } from './addon-guards.js';
 import {
   checkControlPlane,
+  checkEtcdFull,
   checkOwnConnection,
   checkUnfinishedRecovery,
   checkUnfinishedRestore,
@@ -22,6 +23,7 @@ const GUARDS = {
   'unfinished-restore': checkUnfinishedRestore,
   'own-connection': checkOwnConnection,
   'control-plane': checkControlPlane,
+  'etcd-full': checkEtcdFull,
   'teammate-hosts': checkTeammateHosts,
   'mass-removal': checkMassRemoval,
   'fixed-settings': checkFixedSettings,
@@ -39,6 +41,7 @@ export const CLUSTER_GUARDS: readonly GuardName[] = [
   'unfinished-restore',
   'own-connection',
   'control-plane',
+  'etcd-full',
 ];
 
 /** These distrust the Clusterfile as a whole. A command that names its own hosts does not apply the file, and skips them. */

@@ -1,26 +1,77 @@
 import { advice, muster } from '../../model/advice.js';
-import type { Status } from '../../model/status.js';
-import type { Blocked } from '../../model/step.js';
-import { formatList } from '../../util/words.js';
-import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
+import { isLoggedIn } from '../../model/observed.js';
+import type { ProblemCode } from '../../model/problem-code.js';
+import type { Finding, HostState, Status } from '../../model/status.js';
+import { isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
 import type { PlanInput } from '../plan-input.js';
+import { diagnoseHosts } from './diagnose-host.js';
 import { findVipProblems, vipStatus } from './vip.js';
+import { healthWarnings } from './warnings.js';
 
-/** A cluster whose every host is ready may still not work. This adds what else keeps it from being healthy. */
+const CODES_OF_STATES: Partial<Record<HostState, ProblemCode>> = {
+  unreachable: 'unreachable',
+  joining: 'unfinished',
+  removing: 'unfinished',
+  reinstalled: 'reinstalled',
+  orphan: 'orphan',
+  returned: 'removed-not-wiped',
+  'not-ready': 'not-ready',
+};
+
+/** A cluster whose every Node is Ready may still not work. This adds all that keeps it from being healthy. */
 export function withHealthProblems(status: Status, input: PlanInput): Status {
-  const { entries } = matchHosts(input);
+  const inventory = matchHosts(input);
+  const { entries } = inventory;
+  const sick = diagnoseHosts(input, inventory);
+  const onHosts = [...findStuck(status, entries, sick, input), ...sick, ...findUnread(entries, input)];
+  // Without the API, a sick master is the cause and the guard's refusal its effect.
+  const causes = input.observed.api ? [...status.problems, ...onHosts] : [...onHosts, ...status.problems];
   const problems = [
-    ...status.problems,
+    ...causes,
     ...findUnjoined(entries, input),
-    ...findFailingParts(entries, input),
     ...findAllCordoned(entries),
     ...findVipProblems(entries, input),
   ];
-  return { ...status, apiVip: vipStatus(entries, input), problems, healthy: status.healthy && problems.length === 0 };
+  if (problems.length === 0) problems.push(...findDnsDown(input));
+
+  const hosts = status.hosts.map((host) => {
+    const isSick = sick.some((each) => each.host === host.address) && host.state === 'ready';
+    return isSick ? { ...host, notes: [...host.notes, 'see below'] } : host;
+  });
+  const warnings = [...status.warnings, ...healthWarnings(input, inventory)];
+  return {
+    ...status,
+    apiVip: vipStatus(entries, input),
+    hosts,
+    problems,
+    warnings,
+    healthy: status.healthy && problems.length === 0,
+  };
 }
 
-function findUnjoined(entries: readonly MatchedHost[], input: PlanInput): Blocked[] {
+/** A host whose state says what is wrong, and for which no other cause is known. */
+function findStuck(
+  { hosts }: Status,
+  entries: readonly MatchedHost[],
+  sick: readonly Finding[],
+  { observed }: PlanInput,
+): Finding[] {
+  const explained = new Set(sick.map(({ host }) => host));
+  const probes = new Map(entries.map(({ address, probe }) => [address, probe]));
+  return hosts.flatMap(({ address: host, name, state, notes, next }): Finding[] => {
+    const code = CODES_OF_STATES[state];
+    if (!code || (state === 'not-ready' && (explained.has(host) || !observed.api))) return [];
+    const probe = probes.get(host);
+    const message = `${name} is ${state}${notes.length > 0 ? `: ${notes.join('; ')}` : ''}.`;
+    // A host that answers and does not let us in says why, such as a password that has expired.
+    if (state === 'unreachable' && !next && probe && !isLoggedIn(probe) && probe.failure !== 'unreachable')
+      return [{ host, name, ...probe.problem }];
+    return [{ host, name, state, code, message, next: next ?? 'Check the host.' }];
+  });
+}
+
+function findUnjoined(entries: readonly MatchedHost[], input: PlanInput): Finding[] {
   if (!input.record.identity) return [];
   const removed = new Map(removedButStillListed(input).map((host) => [host.address, host]));
   return entries
@@ -37,38 +88,32 @@ function findUnjoined(entries: readonly MatchedHost[], input: PlanInput): Blocke
     });
 }
 
-function findFailingParts(entries: readonly MatchedHost[], { observed }: PlanInput): Blocked[] {
-  // Without the API every part fails, and the cause has been named already.
-  if (!observed.api) return [];
-  return entries.flatMap(({ address, name, access, recorded }) => {
-    const wasAsked = recorded?.role === 'master' && recorded.phase === 'joined' && access === 'logged-in';
-    if (wasAsked && observed.rollout?.has(address) === false) {
-      return {
-        host: address,
-        code: 'unreachable',
-        message: `The connection to ${name} was lost, so the health of its control plane is unknown.`,
-        next: "Check this machine's connection, and run this again.",
-      };
-    }
-    const failing = observed.rollout?.get(address)?.parts.filter(({ serving }) => !serving) ?? [];
-    if (access !== 'logged-in' || failing.length === 0) return [];
-    return {
-      host: address,
-      code: 'not-serving',
-      message: `On ${name}, ${formatList(failing.map(({ part }) => part))} ${failing.length === 1 ? 'is' : 'are'} not serving.`,
-      next: `Read the log there, in ${failing[0]?.part === 'kubelet' ? 'journalctl -u kubelet' : `/var/log/pods/kube-system_${failing[0]?.part}-*`}. If a setting is the cause, apply the earlier Clusterfile.`,
-    };
-  });
+function findUnread(entries: readonly MatchedHost[], { observed }: PlanInput): Finding[] {
+  const asked = entries.filter(isWorking).filter((entry) => isMaster(entry) && entry.recorded.phase === 'joined');
+  return asked
+    .filter(({ address }) => observed.api && observed.rollout?.has(address) === false)
+    .map(({ address: host, name }) => ({
+      host,
+      name,
+      code: 'unreachable',
+      message: `The connection to ${name} was lost, so the health of its control plane is unknown.`,
+      next: "Check this machine's connection, and run this again.",
+    }));
 }
 
-function findAllCordoned(entries: readonly MatchedHost[]): Blocked[] {
-  const withNodes = entries.filter(({ node }) => node);
-  if (!withNodes.every(({ node }) => node?.cordoned)) return [];
-  return withNodes.map(({ address }) => ({
-    host: address,
-    wholeCluster: true,
-    code: 'all-cordoned',
-    message: 'Every Node is cordoned, so no pod can be scheduled.',
-    next: 'Finish the work that cordoned them, or run: kubectl uncordon NODE',
-  }));
+function findAllCordoned(entries: readonly MatchedHost[]): Finding[] {
+  const nodes = entries.flatMap(({ node }) => node ?? []);
+  if (nodes.length === 0 || !nodes.every(({ cordoned }) => cordoned)) return [];
+  const message = 'Every Node is cordoned, so no pod can be scheduled.';
+  const next = `Finish the work that cordoned them, or run: kubectl uncordon ${nodes.at(-1)?.name}`;
+  return [{ wholeCluster: true, code: 'all-cordoned', message, next }];
+}
+
+/** A cluster with no CoreDNS at all may have another DNS server. */
+function findDnsDown({ observed }: PlanInput): Finding[] {
+  const pods = observed.systemPods?.filter(({ labels }) => labels['k8s-app'] === 'kube-dns') ?? [];
+  const [first] = pods;
+  if (!first || pods.some(({ ready }) => ready)) return [];
+  const message = `No pod of CoreDNS is ready (${first.waiting ?? 'starting'}), so no pod can look up a Service.`;
+  return [{ wholeCluster: true, code: 'dns-down', message, next: `Run: kubectl -n kube-system logs ${first.name}` }];
 }

@@ -58,13 +58,14 @@ export function statusOf(input: PlanInput): Status {
     etcd: {
       quorum: external ? observed.api !== undefined : observed.etcd?.quorum === true,
       external,
-      members: members.map(({ id, name, healthy, unknown, learner, leader }) => ({
+      members: members.map(({ id, name, healthy, unknown, learner, leader, store }) => ({
         id,
         name,
         healthy,
         unknown,
         learner,
         leader,
+        sizeBytes: store?.bytes,
       })),
     },
     hosts,

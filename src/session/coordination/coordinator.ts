@@ -134,14 +134,23 @@ export class Coordinator {
     this.hostLocks?.setStep(step);
   }
 
+  /** While etcd is full no Lease can be written, by anybody. A plan then locks the masters instead. */
+  private async acquireLease(): Promise<boolean> {
+    try {
+      await this.lease?.acquire(({ who, command }) =>
+        this.parts.note(`${who} holds the lock, for "${command}". Checking whether that run is still alive.`),
+      );
+      return this.lease !== undefined;
+    } catch (error) {
+      if (problemOf(error).code === 'etcd-full') return false;
+      throw error;
+    }
+  }
+
   /** Returns whether the record was replaced. */
   private async syncRecord(): Promise<boolean> {
-    const { clusterCopy, store, trust, note } = this.parts;
-    if (!this.hasLease)
-      await this.lease?.acquire(({ who, command }) =>
-        note(`${who} holds the lock, for "${command}". Checking whether that run is still alive.`),
-      );
-    this.hasLease = this.lease !== undefined;
+    const { clusterCopy, store, trust } = this.parts;
+    this.hasLease ||= await this.acquireLease();
     const newer = await clusterCopy.fetch(trust);
     if (newer) await store.replaceWith(newer);
     this.hasSynced = true;

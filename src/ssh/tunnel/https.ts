@@ -18,6 +18,8 @@ export interface HttpRequest {
   readonly body?: unknown;
   /** For the whole exchange, the reading of the body included. */
   readonly timeoutMs: number;
+  /** How long the server may send nothing. */
+  readonly idleMs?: number;
   readonly signal?: AbortSignal;
 }
 
@@ -64,7 +66,7 @@ export class TunnelledHttps extends Agent {
     };
   }
 
-  stream({ method, url, headers, body, timeoutMs, signal }: HttpRequest): Promise<IncomingMessage> {
+  stream({ method, url, headers, body, timeoutMs, idleMs, signal }: HttpRequest): Promise<IncomingMessage> {
     const payload = body === undefined ? '' : JSON.stringify(body);
     return new Promise((resolve, reject) => {
       const allHeaders = {
@@ -73,12 +75,14 @@ export class TunnelledHttps extends Agent {
         ...headers,
       };
       const sent = request(url, { method, agent: this, headers: allHeaders, signal }, resolve).on('error', reject);
-      const deadline = setTimeout(() => {
+      const giveUp = (): void => {
         const late = new HttpTimeout(url, Boolean(sent.socket));
         // A request that still waits for its tunnel would report the deadline only once it had one.
         reject(late);
         sent.destroy(late);
-      }, timeoutMs).unref();
+      };
+      const deadline = setTimeout(giveUp, timeoutMs).unref();
+      if (idleMs !== undefined) sent.setTimeout(idleMs, giveUp);
       sent.on('close', () => clearTimeout(deadline)).end(payload);
     });
   }

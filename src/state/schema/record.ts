@@ -9,6 +9,7 @@ import type {
   InstalledImages,
   NodeRole,
   Phase,
+  Rebuild,
   RecordFields,
   RemovedHost,
   Revision,
@@ -16,10 +17,10 @@ import type {
 import type { Component } from '../../model/rollout.js';
 import type { ApiVip } from '../../model/settings.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
-import type { OwnerRef } from '../../model/workload.js';
+import type { OwnerRef, Taint } from '../../model/workload.js';
 import type { HostSecrets, StoredChange, StoredHost } from '../format.js';
 import { installedAddons } from './addons.js';
-import { document, object, oneOf, type SchemaFields, string, strings } from './check.js';
+import { document, object, oneOf, type SchemaFields, string, stringByKey, strings } from './check.js';
 import { desiredCluster, login } from './desired.js';
 
 /** The checks for values that become arguments and paths on a host. */
@@ -35,7 +36,7 @@ export type PublicHost = Omit<HostRecord, keyof HostSecrets>;
 type Field<Key extends keyof RecordFields> = NonNullable<RecordFields[Key]>;
 
 const author = { who: string, folder: string, at: string };
-const components = z.array(oneOf<Component>({ 'control-plane': true, kubelet: true, 'kube-proxy': true }));
+const components = z.array(oneOf<Component>({ etcd: true, 'control-plane': true, kubelet: true, 'kube-proxy': true }));
 export const documents = object<Field<'documents'>>({ cluster: document, kubelet: document, kubeProxy: document });
 
 export const revision = object<Revision>({
@@ -133,6 +134,16 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
     lastApply: object<Field<'lastApply'>>({ ...author, digest: string }).optional(),
     kubeconfig: string.optional(),
     withdrawn: z.array(object<RemovedHost>({ address: word, name: word, editedFile: string.optional() })).optional(),
+    rebuilds: z
+      .array(
+        object<Rebuild>({
+          address: word,
+          name: word,
+          labels: stringByKey,
+          taints: z.array(object<Taint>({ key: string, value: string.optional(), effect: string })),
+        }),
+      )
+      .optional(),
     issued: oneOf<Field<'issued'>>({ tokens: true, certificates: true }).optional(),
     recovery: object<Field<'recovery'>>({ from: word, dead: z.array(word), token: word }).optional(),
     documents: documents.optional(),

@@ -53,7 +53,6 @@ export function connect(command: Command, target: SshTarget) {
   const upgrader = fake<Machine['upgrader']>(command, 'Upgrader', {
     inspectParts: () => read(() => inspectParts(site, host)),
     findMissing: () => read(() => []),
-    readError: (part: Part) => read(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
     restartKubelet: () => change('restart kubelet', () => host.restart(['kubelet'])),
     reconfigure: ({ documents }, components, undoAfterMs) =>
       runJob('reconfigure', () => {
@@ -104,6 +103,9 @@ export function connect(command: Command, target: SshTarget) {
 
   return fake<Machine>(command, 'Machine', {
     ...{ hostKey, login, upgrader, certificates, etcd },
+    logs: fake<Machine['logs']>(command, 'Logs', {
+      readError: (part: Part) => read(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
+    }),
     runtime: fake<Machine['runtime']>(command, 'Runtime', { findDeadSocket: () => read(() => undefined) }),
     inspect: (_, withJoinFacts: boolean) => read(() => inspect(site, host, withJoinFacts)),
     // The model has no operating system.

@@ -14,6 +14,7 @@ export function fakePods(command: Command, api: Api) {
   return fake<Pods>(command, 'Pods', {
     list: (node?: string) =>
       api.read(({ deployment }) => deployment.pods.filter((pod) => (node ?? pod.node) === pod.node).map(toObserved)),
+    listSystem: () => api.read(() => []),
     budgets: () =>
       api.read(({ deployment: { replicas, disruptionsAllowed: allowed } }) =>
         replicas > 0 ? [{ namespace: 'shop', name: 'web', selector: { matchLabels: LABELS }, allowed }] : [],

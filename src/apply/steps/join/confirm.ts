@@ -1,8 +1,10 @@
 import type { Machine } from '../../../host/machine.js';
 import { wantedAddons } from '../../../model/network.js';
 import type { ListedMember } from '../../../model/observed.js';
+import { withoutRebuild } from '../../../model/record.js';
 import { ownMember } from '../../../plan/inventory/match-hosts.js';
 import { learnFolders } from '../../../plan/safety/wipe-scope.js';
+import { saveIfChanged } from '../../../session/record-store.js';
 import type { StepContext } from '../../step-context.js';
 import { liftCordon } from '../remove/cordon.js';
 
@@ -39,6 +41,7 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
       return found?.healthy && !found.learner ? undefined : 'its etcd member is not yet a healthy voter';
     });
   }
+  await restoreMarks(context);
   // A removal may have been started and cancelled since the join was interrupted.
   if (context.host.removal) await liftCordon(context);
   // The folders that the host reports replace those from the Clusterfile. A worker with a balancer keeps both, because
@@ -52,6 +55,22 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
     removal: undefined,
     memberId: member?.id,
     peerUrls: member?.peerUrls,
+  });
+  await saveIfChanged(context.session.store, { fields: withoutRebuild(context.record, context.host.address) });
+}
+
+/** A kubelet may not give itself every label, so a rebuilt host gets those of its old Node from here. */
+async function restoreMarks(context: StepContext): Promise<void> {
+  const { address, name } = context.host;
+  const kept = context.record.rebuilds?.find((each) => each.address === address);
+  if (!kept) return;
+  await context.awaitResult(STARTUP_MS, async () => {
+    await context.clients.kube.nodes.addMarks(name, kept);
+    const { labels = {}, taints = [] } = (await context.node()) ?? {};
+    const hasAll =
+      Object.entries(kept.labels).every(([key, value]) => labels[key] === value) &&
+      kept.taints.every(({ key }) => taints.some((taint) => taint.key === key));
+    return hasAll ? undefined : 'its Node lacks some of its old labels and taints';
   });
 }
 

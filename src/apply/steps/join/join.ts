@@ -12,8 +12,11 @@ import type { StepOf } from '../../../model/step.js';
 import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
 import { sharedDocuments } from '../../../plan/rollout/config-diff.js';
 import { checkAddition } from '../../../plan/safety/quorum.js';
+import { sortBy } from '../../../util/group.js';
 import { kubeadmDocuments } from '../../kubeadm-input.js';
+import { whilePeersLive } from '../../peer-watch.js';
 import type { StepContext } from '../../step-context.js';
+import { explain } from '../rollout/health-gate.js';
 import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './confirm.js';
 import { readFootprint } from './footprint.js';
@@ -68,6 +71,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     kubeadmVersion: facts.joinFacts?.kubeadm ?? cluster.version,
     criSocket: facts.joinFacts?.criSocket ?? '',
     balancer: balancer && balancerFor(context.apiEndpoint, balancer),
+    keptTaints: context.record.rebuilds?.find(({ address }) => address === step.host)?.taints,
     alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
   };
   const credentials = identity && (await context.issuer.for(input));
@@ -81,12 +85,32 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   if (identity && step.role === 'master') await copyServerFiles(machine, context);
   context.announce(`kubeadm ${step.kind}`, JOIN_MS);
   try {
-    await machine.join({ ...input, credentials, via }, context.log);
+    const join = (): Promise<void> => machine.join({ ...input, credentials, via }, context.log);
+    await (identity ? whilePeersLive(machine, hasMember, context, join) : join());
   } catch (error) {
     // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.
-    const hasFailed = error instanceof OperatorError && error.problem.code === 'command-failed';
-    throw hasFailed ? await rollBackAfter(error, context) : error;
+    const hasFailed = error instanceof OperatorError && ['command-failed', 'peer-lost'].includes(error.problem.code);
+    throw hasFailed ? await rollBackAfter(await withRootCause(error, machine, context), context) : error;
   }
+}
+
+/** kubeadm says only that it waited in vain. The part that did not start says why, until the undo deletes its log. */
+async function withRootCause(error: OperatorError, machine: Machine, context: StepContext): Promise<OperatorError> {
+  if (error.problem.code !== 'command-failed') return error;
+  const parts = await machine.upgrader.inspectParts().catch(() => []);
+  const crashed = sortBy(parts, ({ part }) => Number(part !== 'kubelet')).find(
+    ({ serving, restarts }) => !serving && restarts > 0,
+  );
+  // A kubelet also exits, harmlessly, until kubeadm has written its configuration.
+  const isCause = crashed && !error.message.includes('[ERROR ');
+  const cause = isCause
+    ? `\nThe cause: ${await explain({ part: crashed.part, symptom: `${crashed.part} kept exiting` }, context)}`
+    : '';
+  return new OperatorError({
+    ...error.problem,
+    message: error.message + cause,
+    next: advice`Fix that on the host or in the Clusterfile, and run the same command again. For all that kubeadm printed, run: ${muster('history', '--host', context.label.host)}`,
+  });
 }
 
 export function noLongerBlank(name: string, file: string): Refusal {

@@ -2,6 +2,7 @@ import type { Machine } from '../../../host/machine.js';
 import { advice, muster } from '../../../model/advice.js';
 import type { ObservedNode } from '../../../model/observed.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
+import { SshError } from '../../../model/shell.js';
 import type { StepOf } from '../../../model/step.js';
 import type { Pod } from '../../../model/workload.js';
 import type { StepContext } from '../../step-context.js';
@@ -20,6 +21,7 @@ const LONGEST_GRACE_SECONDS = 30;
 export class RuntimeCheck {
   wasDead = false;
   private login?: Promise<Machine | undefined>;
+  private hasAnswered = false;
   private socket?: string;
   private checkedAt = -Infinity;
 
@@ -51,10 +53,17 @@ export class RuntimeCheck {
   /** A drain needs only the API, so it goes on without the host's answer. */
   private async unlessFailing<Result>(work: Promise<Result>): Promise<Result | undefined> {
     try {
-      return await work;
+      const result = await work;
+      this.hasAnswered = true;
+      return result;
     } catch (error) {
       if (!(error instanceof OperatorError)) throw error;
       this.context.log(`The container runtime was not checked: ${error.message}`);
+      if (error instanceof SshError && this.hasAnswered) {
+        const outcome = 'If it is dead, the drain goes on when its lease has run out.';
+        this.context.warn(`${this.context.host.name} has stopped answering. ${outcome}`);
+      }
+      this.hasAnswered = false;
       return undefined;
     }
   }

@@ -1,8 +1,9 @@
-import type { HostRecord } from '../../../model/record.js';
+import { type HostRecord, withoutRebuild } from '../../../model/record.js';
 import type { StepContext } from '../../step-context.js';
 
 export function forget(context: StepContext): Promise<void> {
-  return context.session.store.change({ drop: [context.host.address] });
+  const { address } = context.host;
+  return context.session.store.change({ drop: [address], fields: withoutRebuild(context.record, address) });
 }
 
 /** Ends the cluster and makes every host a tombstone in one change, so that an interrupted reset loses no host. */
@@ -21,6 +22,7 @@ export function endCluster({ record, session }: StepContext): Promise<void> {
     issued: undefined,
     recovery: undefined,
     withdrawn: undefined,
+    rebuilds: undefined,
     restore: undefined,
     registry: undefined,
     images: undefined,

@@ -1,8 +1,8 @@
-import type { Upgrader } from '../../../host/upgrader.js';
+import type { Machine } from '../../../host/machine.js';
 import { advice, muster, type Text } from '../../../model/advice.js';
 import { messageOf, OperatorError, Refusal } from '../../../model/problem.js';
 import type { HostChange, Part, PartStatus } from '../../../model/rollout.js';
-import { hideSecrets } from '../../../plan/rollout/config-diff.js';
+import { quoteLog } from '../../../plan/rollout/config-diff.js';
 import { formatDuration } from '../../../util/duration.js';
 import { formatList } from '../../../util/words.js';
 import type { StepContext } from '../../step-context.js';
@@ -39,7 +39,7 @@ export async function awaitServing(context: StepContext, gate: Gate, settleMs = 
     let fault: Fault | undefined;
     let isUp = false;
     try {
-      const all = await (await connectUpgrader(context)).inspectParts();
+      const all = await (await connectToRead(context)).upgrader.inspectParts();
       const statuses = all.filter(({ part }) => gate.parts.includes(part));
       const crashing = findCrashing(statuses);
       if (crashing) return { part: crashing, symptom: `${crashing} keeps exiting` };
@@ -78,7 +78,7 @@ export async function requireServing(context: StepContext, parts: readonly Part[
 export async function findCrash(context: StepContext, ended: AbortSignal): Promise<string | undefined> {
   const findCrashing = countCrashes();
   for (await context.clients.clock.sleep(WATCH_MS); !ended.aborted; await context.clients.clock.sleep(WATCH_MS)) {
-    const part = findCrashing(await (await connectUpgrader(context)).inspectParts());
+    const part = findCrashing(await (await connectToRead(context)).upgrader.inspectParts());
     if (part) return explain({ part, symptom: `${part} kept exiting` }, context);
   }
   return undefined;
@@ -86,14 +86,8 @@ export async function findCrash(context: StepContext, ended: AbortSignal): Promi
 
 /** The symptom, with the part's own error under it. */
 export async function explain({ symptom, part }: Fault, context: StepContext): Promise<string> {
-  const read = async (name: Part): Promise<string> => (await connectUpgrader(context)).readError(name);
-  return quoteLog(symptom, part ? await read(part).catch(() => '') : '', context);
-}
-
-export function quoteLog(symptom: string, error: string, { session }: StepContext): string {
-  const sentence = symptom.replace(/\.$/, '');
-  const text = error === '' ? `${sentence}.` : `${sentence}. Its log says:\n${error.replace(/^/gm, '  ')}`;
-  return hideSecrets(text, session.desired.userKubeadm);
+  const read = async (name: Part): Promise<string> => (await connectToRead(context)).logs.readError(name);
+  return quoteLog(symptom, part ? await read(part).catch(() => '') : '', context.session.desired);
 }
 
 export interface GuardedChange {
@@ -150,8 +144,8 @@ async function describeAfterRollback(before: readonly PartStatus[], context: Ste
 /**
  * Skips the identity check, because it only reads and is called every second. It reconnects after a lost connection.
  */
-async function connectUpgrader({ clients, session, host }: StepContext): Promise<Upgrader> {
-  return (await clients.connect(session.targets.of(host.address))).upgrader;
+function connectToRead({ clients, session, host }: StepContext): Promise<Machine> {
+  return clients.connect(session.targets.of(host.address));
 }
 
 function describeDown({ part, process }: PartStatus): string {

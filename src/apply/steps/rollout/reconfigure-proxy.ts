@@ -3,9 +3,10 @@ import { advice, muster } from '../../../model/advice.js';
 import type { Document } from '../../../model/desired.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { Pod } from '../../../model/workload.js';
+import { quoteLog } from '../../../plan/rollout/config-diff.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
-import { quoteLog, SETTLE_MS } from './health-gate.js';
+import { SETTLE_MS } from './health-gate.js';
 import { recordBegun, recordProxyRolledBack, recordRolledBack, recordUpdated } from './pending-documents.js';
 
 const STARTS_MS = 80_000;
@@ -26,7 +27,7 @@ export async function reconfigureProxy(context: StepContext): Promise<void> {
   const { name } = context.host;
   const pod = await findPod(context);
   const log = pod ? await context.clients.kube.podLog(pod).catch(() => '') : '';
-  const cause = `The change failed on ${name}: ${quoteLog(symptom, findLastError(log), context)}`;
+  const cause = `The change failed on ${name}: ${quoteLog(symptom, findLastError(log), context.session.desired)}`;
   const next = advice`Correct the Clusterfile or put the old one back, and run: ${muster('apply')}`;
   if (!pendingDocuments || !documents) throw new OperatorError({ code: 'unconfirmed', message: cause, next });
 

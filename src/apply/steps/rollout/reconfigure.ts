@@ -3,7 +3,7 @@ import { advice, muster } from '../../../model/advice.js';
 import type { Document } from '../../../model/desired.js';
 import type { HostFacts } from '../../../model/host-facts.js';
 import { ownCriSocket, patchesDir } from '../../../model/kubeadm.js';
-import type { Component } from '../../../model/rollout.js';
+import { type Component, isOnMasters } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
 import { isRewritten } from '../../../plan/rollout/reconfigure.js';
 import { parseDuration } from '../../../util/duration.js';
@@ -33,10 +33,10 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
   const before = await machine.upgrader.inspectParts();
   const withControlPlane = components.includes('control-plane');
   const isBroken = before.some((status) => !status.serving && isRewritten(status, components));
-  if (withControlPlane && !isBroken) await requireHealthyEtcd(context);
+  if (components.some(isOnMasters) && !isBroken) await requireHealthyEtcd(context);
 
   const input = forHost(await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context), facts);
-  const limitMs = findLimit(input, withControlPlane);
+  const limitMs = findLimit(input, components.some(isOnMasters));
   const begun = await recordBegun(components, context);
   await changeOrRollBack(context, {
     change: 'configuration',
@@ -48,7 +48,10 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
       const { certificates = [] } = await context.assertExpectedMachine(machine);
       return {
         parts: before
-          .filter(({ part, serving }) => withControlPlane || serving || part === 'kubelet')
+          .filter(
+            ({ part, serving }) =>
+              withControlPlane || serving || part === 'kubelet' || (part === 'etcd' && components.includes(part)),
+          )
           .map(({ part }) => part),
         deadline,
         also: async () =>
@@ -62,7 +65,7 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
 }
 
 /** Keeps a master's running version, even halfway through an upgrade, and the patches and CRI socket of a join. */
-function forHost(input: KubeadmInput, { apiServer }: HostFacts): KubeadmInput {
+export function forHost(input: KubeadmInput, { apiServer }: HostFacts): KubeadmInput {
   const { documents, cluster } = input;
   const directory = patchesDir(documents);
   const nodeRegistration = { ...(documents.init.nodeRegistration as Document), criSocket: ownCriSocket(documents) };

@@ -7,6 +7,7 @@ import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
 import { findMasterFault, requireHealthyEtcd, RESTART_TIMEOUT_MS, watchNode } from '../../checks.js';
 import { dataFolderOf } from '../../images/host-images.js';
+import { whilePeersLive } from '../../peer-watch.js';
 import type { StepContext } from '../../step-context.js';
 import { awaitServing, changeOrRollBack, explain, type Fault, findCrash, requireServing } from './health-gate.js';
 
@@ -24,8 +25,10 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   // Its manifests show the new version before kubeadm has finished, so only the record can tell that it has not.
   await context.update({ upgrading: step.isFirst ? 'first' : 'further', updated: undefined });
   context.announce(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`, UPGRADE_MS);
+  const upgrade = (): Promise<void> =>
+    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log);
   await quotingCrashes(context, () =>
-    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log),
+    whilePeersLive(machine, context.host.etcdDataDir !== undefined, context, upgrade),
   );
   const fault = await awaitServing(context, {
     parts: ALL_PARTS,

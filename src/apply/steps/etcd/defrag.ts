@@ -1,0 +1,51 @@
+import { DEFRAGMENT_MS } from '../../../etcd/etcd.js';
+import { advice, muster } from '../../../model/advice.js';
+import { DEFAULT_ETCD_QUOTA_BYTES } from '../../../model/health.js';
+import { alarmedMembers } from '../../../model/observed.js';
+import { Refusal } from '../../../model/problem.js';
+import type { StepOf } from '../../../model/step.js';
+import { ownMember } from '../../../plan/inventory/match-hosts.js';
+import { formatBytes } from '../../../util/words.js';
+import type { StepContext } from '../../step-context.js';
+
+const RETURNS_MS = 60_000;
+
+export async function compactEtcd(context: StepContext): Promise<void> {
+  context.announce('compacting', DEFRAGMENT_MS);
+  await context.clients.etcd.compact();
+}
+
+export async function defragmentMember({ memberId }: StepOf<'etcd-defrag'>, context: StepContext): Promise<void> {
+  const { etcd } = context.clients;
+  context.announce('defragmenting', DEFRAGMENT_MS);
+  await etcd.defragment(memberId);
+  await context.awaitResult(RETURNS_MS, async () => {
+    const member = (await etcd.observe()).members.find(({ id }) => id === memberId);
+    if (!member?.healthy) return 'its etcd is not healthy';
+    context.log(`Its database is now ${formatBytes(member.store?.bytes ?? 0)}.`);
+    return undefined;
+  });
+}
+
+/** Clearing the alarm of a member that is still over its quota would only raise it again at the next write. */
+export async function clearAlarm(context: StepContext): Promise<void> {
+  const { etcd, kube } = context.clients;
+  const observed = await etcd.observe();
+  for (const host of context.record.hosts.values()) {
+    const { store } = ownMember(host, observed.members) ?? {};
+    if (!store) continue;
+    const { health } = await (await context.connect(host.address)).inspect(undefined, false, [], true);
+    const quota = health?.etcdQuotaBytes ?? DEFAULT_ETCD_QUOTA_BYTES;
+    if (store.bytes < quota) continue;
+    throw new Refusal({
+      code: 'etcd-full',
+      message: `The etcd on ${host.name} still holds ${formatBytes(store.bytes)}, and its quota is ${formatBytes(quota)}.`,
+      next: advice`Raise quota-backend-bytes in ClusterConfiguration's etcd.local.extraArgs, and run: ${muster('apply')}\nThen run this again.`,
+    });
+  }
+  for (const id of alarmedMembers(observed, 'NOSPACE')) await etcd.clearNoSpace(id);
+  kube.reroute();
+  await context.awaitResult(RETURNS_MS, async () =>
+    alarmedMembers(await etcd.observe(), 'NOSPACE').length > 0 ? 'the alarm is still raised' : undefined,
+  );
+}

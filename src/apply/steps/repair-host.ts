@@ -1,0 +1,46 @@
+import { overDefaults } from '../../clusterfile/kubeadm/merge.js';
+import { phaseConfig } from '../../host/kubeadm/input.js';
+import type { Machine } from '../../host/machine.js';
+import { advice, muster } from '../../model/advice.js';
+import { OperatorError } from '../../model/problem.js';
+import type { Part } from '../../model/rollout.js';
+import type { StepOf } from '../../model/step.js';
+import { findRepair } from '../../plan/drift/host.js';
+import { kubeadmDocuments, kubeadmInputFor } from '../kubeadm-input.js';
+import type { StepContext } from '../step-context.js';
+import { awaitServing, explain, RECOVERY_TIMEOUT_MS } from './rollout/health-gate.js';
+import { forHost } from './rollout/reconfigure.js';
+
+export async function repairHost(step: StepOf<'repair-host'>, context: StepContext): Promise<void> {
+  const machine = await context.connect();
+  const { host } = context;
+  await context.awaitEarlierJob(machine);
+  const config = step.manifests.length > 0 ? await storedConfig(machine, context) : '';
+  await machine.repair(step, host.name, config, context.log);
+
+  const parts: Part[] = ['kubelet', ...step.manifests];
+  const also = async (): Promise<string | undefined> =>
+    findRepair({ name: host.name, recorded: host, facts: await machine.inspect(undefined, false, [], true) }) &&
+    'it still differs';
+  const fault = await awaitServing(
+    context,
+    { parts, deadline: context.clients.clock.now() + RECOVERY_TIMEOUT_MS, also },
+    0,
+  );
+  if (!fault) return;
+  const message = `${host.name} does not serve after its repair: ${await explain(fault, context)}`;
+  throw new OperatorError({
+    code: 'unconfirmed',
+    message,
+    next: advice`See what else is wrong with: ${muster('status')}`,
+  });
+}
+
+/** From the documents that the cluster has, since an edit in the Clusterfile must go through a rollout. */
+async function storedConfig(machine: Machine, context: StepContext): Promise<string> {
+  const { desired } = context.session;
+  const userKubeadm = { ...desired.userKubeadm, ...context.record.documents };
+  const documents = await kubeadmDocuments(context, { ...desired, userKubeadm, kubeadm: overDefaults(userKubeadm) });
+  const input = await kubeadmInputFor(context.host, machine, documents, context);
+  return phaseConfig(forHost(input, await context.assertExpectedMachine(machine)));
+}

@@ -1,0 +1,33 @@
+import type { HostHealth, Service } from '../model/health.js';
+
+/** Parses the lines of `health.sh`. `all` gives the values of each line with a key. */
+export function parseHealth(all: (key: string) => string[]): HostHealth | undefined {
+  const [kubeletName] = all('kubelet-name');
+  if (kubeletName === undefined) return undefined;
+  const services = all('service').map(parseService);
+  const runtimes = services.filter(({ unit }) => unit !== 'kubelet');
+  return {
+    kubelet: services.find(({ unit }) => unit === 'kubelet'),
+    runtime:
+      runtimes.find(({ state }) => state === 'running') ??
+      runtimes.find(({ startsAtBoot }) => startsAtBoot) ??
+      runtimes[0],
+    kubeletName: kubeletName.toLowerCase(),
+    missingFiles: all('missing'),
+    disks: all('disk').map((line) => {
+      const [percent, mode, mountPoint = ''] = line.split(' ');
+      return { mountPoint, usedPercent: Number(percent) || 0, isReadOnly: mode === 'ro' };
+    }),
+    etcdQuotaBytes: Number(all('etcd-quota').at(-1)) || undefined,
+  };
+}
+
+function parseService(line: string): Service {
+  const [id = '', active, sub = '', fileState] = line.split(' ');
+  const isFailing = active === 'failed' || sub.startsWith('auto-restart');
+  return {
+    unit: id.replace(/\.service$/, ''),
+    state: isFailing ? 'failing' : active === 'inactive' ? 'stopped' : 'running',
+    startsAtBoot: fileState !== 'disabled',
+  };
+}
