@@ -2,7 +2,7 @@ import { type Command, partsOf, type Text } from '../../src/model/advice.js';
 import type { Blocked } from '../../src/model/step.js';
 
 /** Commands that change nothing, or that the simulation does not have. */
-const NOT_FOLLOWED = ['status', 'plan', 'import'];
+const NOT_FOLLOWED = ['status', 'plan', 'import', 'logs', 'exec', 'history'];
 const PLACEHOLDERS = /USER|HOST/;
 
 /** These refusals advise no command, only a flag for the one that was refused. */

@@ -1,10 +1,10 @@
 import { applyClusterfile } from '../../src/commands/apply.js';
 import { renewCerts } from '../../src/commands/certs.js';
 import type { CommandContext, CommandResult } from '../../src/commands/context.js';
-import { recoverQuorum, removeEtcdMember, restoreBackup } from '../../src/commands/etcd.js';
+import { defragmentEtcd, recoverQuorum, removeEtcdMember, restoreBackup } from '../../src/commands/etcd.js';
 import { removeNodes } from '../../src/commands/node-remove.js';
 import { replaceNode } from '../../src/commands/node-replace.js';
-import { abortRemovals, cleanUpNode, forgetNode, resetCluster } from '../../src/commands/repair.js';
+import { abortRemovals, cleanUpNode, forgetNode, rebuildNode, resetCluster } from '../../src/commands/repair.js';
 import { readStatus } from '../../src/commands/status.js';
 import { takeBackup } from '../../src/session/take-backup.js';
 import { addressOf } from './model/host.js';
@@ -54,8 +54,10 @@ export const COMMANDS: Record<string, Action> = {
   reset: resetCluster,
   'node remove': (context, { words, flags }) => removeNodes(context, words, 'force' in flags),
   'node replace': (context, { words, flags }) => replaceNode(context, words[0], flags.with[0], 'force' in flags),
+  'node rebuild': (context, { words }) => rebuildNode(context, words[0]),
   'node cleanup': (context, { words }) => cleanUpNode(context, words[0]),
   'node forget': (context, { words, flags }) => forgetNode(context, words[0], 'lift-fence' in flags),
+  'etcd defrag': (context) => defragmentEtcd(context),
   'etcd recover': (context, { flags }) => recoverQuorum(context, flags.from[0], flags.dead),
   'etcd remove-member': (context, { words }) => removeEtcdMember(context, words[0]),
 };

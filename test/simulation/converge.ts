@@ -2,10 +2,11 @@ import type { Role } from '../../src/model/desired.js';
 import { advises, commandsIn, lineOf } from './advice.js';
 import type { Host } from './model/host.js';
 import { DEFAULTS, isFatal } from './model/settings.js';
+import { needsWipe } from './model/sickness.js';
 import type { Simulation } from './play.js';
 import { expectedHosts, findProblem } from './promises/11-healthy-means-it-works.js';
 
-const MAX_ROUNDS = 14;
+const MAX_ROUNDS = 18;
 const NO_WAIT = '--no-wait-for-replacements';
 /** Once given, these stay on every `apply`. */
 const STICKY_FLAGS = ['--allow-mass-removal', '--up-to-date', NO_WAIT];
@@ -20,6 +21,7 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
   for (let round = 0; round < MAX_ROUNDS && referee.broken.length === 0; round++) {
     site.rest();
     for (const [address, role] of goal) operator.file.set(address, role);
+    if (await followStatus(simulation)) continue;
     const exit = await operator.type(withStickyFlags('apply', followed));
     const { plan, stepRefusals } = operator;
     if (!plan || (exit === 'done' && (await followWarnings(simulation)))) continue;
@@ -43,6 +45,32 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
 function withStickyFlags(line: string, followed: readonly string[]) {
   const flags = STICKY_FLAGS.filter((flag) => line.startsWith('apply') && followed.includes(`apply ${flag}`));
   return [line, ...flags.filter((flag) => !line.includes(flag))].join(' ');
+}
+
+/** Types the cures that `status` advises, other than `apply`, until one works. Returns whether one did. */
+async function followStatus({ site, operator }: Simulation) {
+  const { cluster } = site;
+  const sick = site.hosts.filter((host) => host.isOn && needsWipe(host.sickness));
+  if (sick.length === 0 && !cluster?.hasAlarm) return false;
+
+  // A rebuild needs a cluster to join. Without one, the operator repairs a master by hand.
+  const hasSoundMaster = site.hosts.some((host) => cluster?.isServedBy(host) && !sick.includes(host));
+  const master = sick.find(({ isMaster }) => isMaster);
+  if (master && !hasSoundMaster) {
+    operator.note(`\n# the ${master.sickness} of ${master.name} is repaired by hand`);
+    master.cure(master.sickness);
+    return true;
+  }
+
+  await operator.type('status');
+  const cures = operator.status.problems
+    .flatMap(({ next }) => commandsIn(next))
+    .filter(({ name }) => name === 'node rebuild' || name === 'etcd defrag');
+  for (const line of new Set(cures.map(lineOf))) {
+    if ((await operator.type(line)) === 'done') return true;
+    site.rest();
+  }
+  return false;
 }
 
 /** A warning may advise `watch`, or the forced removal of a host that is off. Returns whether one did. */
@@ -147,6 +175,7 @@ function checkFinalState({ site, referee, operator }: Simulation) {
     referee.require(10)(cluster.settings[part] === value, `the cluster does not store the file's settings of ${part}`);
   }
 
+  for (const { name, sickness } of wanted) referee.require(11)(!sickness, `no advice cures the ${sickness} of ${name}`);
   const isClean =
     [...record.hosts.values()].every(({ phase }) => phase === 'joined') && cluster.nodes.size === wanted.length;
   if (isClean && !findProblem(site, operator.file))

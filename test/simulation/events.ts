@@ -12,6 +12,7 @@ export function applyEvent(event: Exclude<Event, { command: string }>, simulatio
   if (event.do === 'set')
     operator.clusterfile.settings = { ...operator.clusterfile.settings, [event.part]: event.value };
   else if (event.do === 'fail next job') site.hosts[event.host - 1].nextFailsAfter = event.after;
+  else if (event.do === 'sicken') site.hosts[event.host - 1].sicken(event.with);
   else if ('host' in event) toHost(site.hosts[event.host - 1], simulation)[event.do]();
   else toSite(simulation)[event.do]();
 }
@@ -27,6 +28,7 @@ function toSite({ site, operator, firstFile }: Simulation): Record<SiteEvent, ()
     'wait a year': () => (site.rest(), site.pass(YEAR_MS)),
     deploy: () => deploy(1),
     'tighten budget': () => deploy(2),
+    'fill etcd': () => site.cluster?.isServed && site.cluster.fill(),
     'truncate file': () => {
       const master = [...operator.file].find(([, role]) => role === 'master');
       operator.clusterfile.copy({ roles: new Map([master]), settings: operator.clusterfile.settings });
@@ -54,6 +56,7 @@ function toHost(host: Host, { site, operator }: Simulation): Record<Edit | HostE
     hide: () => (host.link = 'hidden'),
     heal: () => Object.assign(host, { link: 'up', isUnready: false, crashing: undefined }),
     'delete Node': () => node && site.cluster.nodes.delete(host.name),
+    'label Node': () => node && (node.labels = { team: 'shop' }),
     'make unready': () => (host.isUnready = true),
     'crash scheduler': () => (host.crashing = 'kube-scheduler'),
     'crash API server': () => (host.crashing = 'kube-apiserver'),

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import type { Step } from '../../src/model/step.js';
 import { IGNORABLE, type Fault } from './fakes/run.js';
 import { FATAL, type Settings } from './model/settings.js';
+import { type Sickness, SICKNESSES } from './model/sickness.js';
 import { HOSTS } from './model/site.js';
 
 export type Edit = 'list as master' | 'list as node' | 'list as spare' | 'unlist' | 'change password';
@@ -14,6 +15,7 @@ export type HostEvent =
   | 'hide'
   | 'heal'
   | 'delete Node'
+  | 'label Node'
   | 'make unready'
   | 'crash scheduler'
   | 'crash API server'
@@ -21,11 +23,13 @@ export type HostEvent =
   | 'corrupt machine ID of Node'
   | 'add own files'
   | 'reset by hand';
-export type SiteEvent = 'wait' | 'wait a year' | 'deploy' | 'tighten budget' | 'truncate file' | 'revert file';
+export type SiteEvent =
+  'wait' | 'wait a year' | 'deploy' | 'tighten budget' | 'fill etcd' | 'truncate file' | 'revert file';
 
 export type Event =
   | { do: Edit | HostEvent; host: number }
   | { do: 'fail next job'; host: number; after: number }
+  | { do: 'sicken'; host: number; with: Sickness }
   | { do: SiteEvent }
   | { do: 'set'; part: keyof Settings; value: number }
   // A teammate takes the file, lists the host in their copy if it is named, and types the command.
@@ -110,7 +114,24 @@ const teammate = fc.oneof(
   record<Event>({ do: fc.constant('race'), command: typed('node remove HOST'), against: typed('node remove HOST') }),
 );
 const plainApply = fc.constant(muster('apply'));
-const anyChange = typed('apply', 'apply', 'node remove HOST', 'node replace HOST --with h7', 'certs renew');
+const anyChange = typed(
+  'apply',
+  'apply',
+  'node remove HOST',
+  'node replace HOST --with h7',
+  'certs renew',
+  'node rebuild HOST',
+  'etcd defrag',
+);
+const status = fc.constant(muster('status'));
+const sicken = record<Event>({ do: fc.constant('sicken'), host: upTo(4), with: fc.constantFrom(...SICKNESSES) });
+const rebuild = fc
+  .tuple(upTo(4), fc.constantFrom(...SICKNESSES), fault)
+  .map(([n, sickness, what]): Event[] => [
+    { do: 'label Node', host: n },
+    { do: 'sicken', host: n, with: sickness },
+    muster(`node rebuild h${n}`, what),
+  ]);
 
 /** Events that matter mostly together come together, or few histories would get far. */
 const sequence = weighted<Event[]>(
@@ -139,6 +160,10 @@ const sequence = weighted<Event[]>(
   [1, fc.tuple(onHost('renew machine ID', 'corrupt machine ID of Node'), run('apply', 'node remove HOST'))],
   [1, fc.tuple(onHost('add own files', 'reset by hand'), edit, run('apply'))],
   [2, fc.tuple(fc.oneof(edit, onHost('make unready', 'crash scheduler', 'crash API server')), run('status'))],
+  [3, fc.tuple(sicken, fc.oneof(wait, onHost('off', 'on')), status, run('apply', 'status'))],
+  [2, rebuild],
+  [1, fc.tuple(onHost('label Node'), run('node rebuild HOST', 'etcd defrag'))],
+  [2, fc.tuple(onSite('fill etcd'), wait, status, run('etcd defrag', 'etcd defrag', 'apply'))],
   [1, fc.tuple(edit, record<Event>({ do: fc.constant('preview'), command: anyChange }))],
   [2, fc.tuple(fc.oneof(edit, setting), record<Event>({ do: fc.constant('retry'), command: anyChange, fault: crash }))],
 );

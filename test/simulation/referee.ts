@@ -6,6 +6,7 @@ import type { Plan, Step } from '../../src/model/step.js';
 import type { WipeScope } from '../../src/model/wipe.js';
 import type { CommandLine } from './command-line.js';
 import type { Run } from './fakes/run.js';
+import type { Node } from './model/cluster.js';
 import type { Host } from './model/host.js';
 import type { Settings } from './model/settings.js';
 import type { Site } from './model/site.js';
@@ -67,6 +68,8 @@ export class Memory {
   readonly acceptedKeys = new Set<string>();
   /** By address, who has taken a host out with `node remove`. */
   readonly removedBy = new Map<string, Operator>();
+  /** The labels of the hosts whose rebuild has begun, by address. */
+  readonly labels = new Map<string, Node['labels']>();
   /** The command that last changed the cluster. */
   writer?: Command;
 
@@ -77,6 +80,8 @@ export class Memory {
         for (const address of line.flags['accept-new-host-key'] ?? []) {
           const { hostKey, machineId, formerId } = site.at(address);
           this.acceptedKeys.add(hostKey);
+          // A disk that has joined is still the cluster's under a new ID, once the operator has accepted that.
+          if (this.joined.has(formerId) && !line.isReadOnly) this.joined.add(machineId);
           // To accept a machine as a new one is to say that the old one is gone.
           if (formerId && !line.isReadOnly)
             for (const ids of [this.forgotten, this.confirmedOff]) ids.add(machineId).add(formerId);
@@ -85,6 +90,7 @@ export class Memory {
           if (remover === operator || !listed.has(address)) this.removedBy.delete(address);
       },
       consent: ({ steps }) => {
+        for (const address of line.flags.rejoin ?? []) this.removedBy.delete(address);
         for (const step of steps) {
           // A removal was from the cluster that now ends, and says nothing about the next one.
           if (step.kind === 'dissolve') this.removedBy.clear();

@@ -1,7 +1,8 @@
 import type { Etcd } from '../../../src/etcd/etcd.js';
 import type { Kube } from '../../../src/kube/kube.js';
+import { DEFAULT_ETCD_QUOTA_BYTES, ETCD_FULL } from '../../../src/model/health.js';
 import { NoRoute } from '../../../src/model/no-route.js';
-import type { ObservedNode } from '../../../src/model/observed.js';
+import type { MemberStore, ObservedNode } from '../../../src/model/observed.js';
 import { messageOf, OperatorError } from '../../../src/model/problem.js';
 import type { SshTarget } from '../../../src/model/shell.js';
 import type { Cluster, Node, Member, Shared } from '../model/cluster.js';
@@ -46,22 +47,30 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
       command.report('change', what, host);
       return run.ignores(what) ? undefined : effect(cluster, master);
     };
+  const writing =
+    <Reply>(effect: Effect<Reply>): Effect<Reply> =>
+    (cluster, master) => {
+      if (cluster.hasAlarm) throw new OperatorError(ETCD_FULL);
+      return effect(cluster, master);
+    };
   const api: Api = {
     read: (effect) => run.call(() => route(effect)),
-    write: (what, node, effect) => api.read(changing(what, node, effect)),
+    write: (what, node, effect) => api.read(writing(changing(what, node, effect))),
   };
   const none = () => api.read(() => []);
 
   const readShared = <Key extends keyof Shared>(key: Key) => run.background(() => route(({ shared }) => shared[key]));
   const writeShared = <Key extends keyof Shared>(key: Key, value: Shared[Key]['value'], version?: string) =>
     run.background(() =>
-      route((cluster) => {
-        command.report('lock');
-        if (cluster.shared[key].version !== version) return undefined;
-        const written = { version: cluster.newId(), value };
-        cluster.shared = { ...cluster.shared, [key]: written };
-        return written.version;
-      }),
+      route(
+        writing((cluster) => {
+          command.report('lock');
+          if (cluster.shared[key].version !== version) return undefined;
+          const written = { version: cluster.newId(), value };
+          cluster.shared = { ...cluster.shared, [key]: written };
+          return written.version;
+        }),
+      ),
     );
 
   const kube = fake<Kube>(command, 'Kube', {
@@ -89,6 +98,12 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
         api.write(cordoned ? 'cordon' : 'uncordon', name, ({ nodes }) => {
           if (nodes.has(name)) nodes.get(name).cordoned = cordoned;
         }),
+      addMarks: async (name, { labels }) =>
+        (await api.write('label', name, ({ nodes }) => {
+          const node = nodes.get(name);
+          if (node) node.labels = { ...node.labels, ...labels };
+          return node !== undefined;
+        })) ?? true,
       markOutOfService: (name: string) => api.write('mark out of service', name, () => true),
       delete: ({ name, uid }) =>
         api.write('delete Node', name, ({ nodes }) => {
@@ -134,6 +149,18 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
         })(cluster, master);
       }),
     moveLeader: () => onEtcd(changing('move leader', undefined, () => {})),
+    compact: () => onEtcd(changing('compact', undefined, (cluster) => void (cluster.hasLongHistory = false))),
+    defragment: (id: string) =>
+      onEtcd((cluster, master) => {
+        const member = cluster.members.find((each) => each.id === id);
+        if (!member || !cluster.runs(member))
+          throw new OperatorError({ code: 'etcd-error', message: 'The member does not answer.', next: '' });
+        changing('defragment', member.host.name, () => {
+          member.isFull &&= cluster.hasLongHistory;
+          member.host.restart(['etcd']);
+        })(cluster, master);
+      }),
+    clearNoSpace: () => onEtcd(changing('clear alarm', undefined, (cluster) => void (cluster.alarmedAt = undefined))),
     snapshot: () => onEtcd((cluster) => cluster.snapshot()),
     reroute() {},
   });
@@ -145,9 +172,22 @@ function observeMembers(cluster: Cluster, unprobed?: string) {
   const leader = quorum && cluster.voters.find(cluster.runs);
   const members = cluster.members.map((member) => {
     const answers = member.id !== unprobed && cluster.answers(member);
-    return { ...toListed(member), leader: member === leader, answers, healthy: answers && quorum && !member.learner };
+    const store = answers ? toStore(member, cluster) : undefined;
+    return {
+      ...toListed(member),
+      leader: member === leader,
+      store,
+      answers,
+      healthy: answers && quorum && !member.learner,
+    };
   });
   return { quorum, members };
+}
+
+function toStore({ isFull }: Member, { hasAlarm, members }: Cluster): MemberStore {
+  const bytesInUse = 2 ** 20;
+  const alarms = hasAlarm ? [{ alarm: 'NOSPACE', memberId: members[0].id }] : [];
+  return { bytes: isFull ? DEFAULT_ETCD_QUOTA_BYTES : bytesInUse, bytesInUse, raftIndex: 1, appliedIndex: 1, alarms };
 }
 
 function toListed({ id, name, host, learner }: Member) {
@@ -171,7 +211,7 @@ function toObserved(node: Node, cluster: Cluster, now: number): ObservedNode {
         : 'Kubelet stopped posting node status.',
     lacksNetwork: false,
     cordoned,
-    labels: {},
+    labels: node.labels ?? {},
     taints: [],
     allocatable: {},
     attachedVolumes: 0,

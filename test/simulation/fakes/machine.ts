@@ -1,12 +1,15 @@
 import * as jobs from '../model/jobs.js';
 import type { Machine } from '../../../src/host/machine.js';
+import type { HostHealth, Service } from '../../../src/model/health.js';
 import type { HostFacts } from '../../../src/model/host-facts.js';
+import { ENDPOINT_NAME } from '../../../src/model/kubeadm.js';
 import { OperatorError } from '../../../src/model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part, type PartStatus } from '../../../src/model/rollout.js';
 import type { SshTarget } from '../../../src/model/shell.js';
 import type { Snapshot } from '../model/cluster.js';
 import type { Host } from '../model/host.js';
 import { fromDocuments } from '../model/settings.js';
+import type { Unit } from '../model/sickness.js';
 import type { Site } from '../model/site.js';
 import type { Command } from '../referee.js';
 import { fake } from './fake.js';
@@ -107,7 +110,8 @@ export function connect(command: Command, target: SshTarget) {
       readError: (part: Part) => read(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
     }),
     runtime: fake<Machine['runtime']>(command, 'Runtime', { findDeadSocket: () => read(() => undefined) }),
-    inspect: (_, withJoinFacts: boolean) => read(() => inspect(site, host, withJoinFacts)),
+    inspect: (_, withJoinFacts, _names, withHealth) =>
+      read(() => ({ ...inspect(site, host, withJoinFacts), health: withHealth ? inspectHealth(host) : undefined })),
     // The model has no operating system.
     inspectSystem: async () => undefined,
     probe: (addresses: string[]) => read(() => addresses.filter((address) => site.at(address).isConnected)),
@@ -127,7 +131,19 @@ export function connect(command: Command, target: SshTarget) {
     join: (order) => runJob('join', () => (order.credentials ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order)),
     wipe: (_, { scope }) =>
       runJob('wipe', () => (command.report('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
-    updateBalancer: (balancer) => change('update balancer', () => void (host.disk && (host.disk.balancer = balancer))),
+    updateBalancer: (balancer) =>
+      change('update balancer', () => {
+        if (host.disk) host.disk.balancer = balancer;
+        host.cure('lost API name');
+      }),
+    setHostsEntry: () => change('set name', () => host.cure('lost API name')),
+    repair: ({ services }) =>
+      runJob('repair', () =>
+        jobs.repair(
+          host,
+          services.map((unit) => (unit === 'kubelet' ? unit : 'runtime')),
+        ),
+      ),
   });
 }
 
@@ -149,12 +165,35 @@ function inspect(site: Site, host: Host, withJoinFacts: boolean): HostFacts {
     hasEtcdData: disk?.memberId !== undefined,
     joinMarker: disk && { ...disk.claim },
     balancer: disk?.balancer,
+    resolves:
+      disk && host.sickness !== 'lost API name' ? { [ENDPOINT_NAME]: disk.balancer ? '127.0.0.1' : address } : {},
     apiServer: host.isMaster && !disk.isStopped ? { address, port: 6443, version } : undefined,
     certificates: host.isMaster
       ? [{ name: '/etc/kubernetes/pki/apiserver.crt', isCa: false, ...disk.certificate }]
       : [],
     lockedBy: lockHolder(site, host),
     joinFacts: withJoinFacts ? { ...joinFacts, listeningPorts: [], swapOn: false, capacity: {} } : undefined,
+  };
+}
+
+function inspectHealth(host: Host): HostHealth {
+  const { disk } = host;
+  const service = (name: Unit, unit: string, isFailing = false): Service => ({
+    unit,
+    state: host.hasStopped(name) ? 'stopped' : isFailing ? 'failing' : 'running',
+    startsAtBoot: host.sickness !== `disabled ${name}`,
+  });
+  const missing = [
+    disk?.hasKubelet ? [] : 'kubelet.conf',
+    host.isMaster ? [] : 'admin.conf',
+    host.isMaster && !disk.isStopped ? [] : CONTROL_PLANE_PARTS.map((part) => `manifests/${part}.yaml`),
+  ];
+  return {
+    kubelet: service('kubelet', 'kubelet', !host.runs('kubelet')),
+    runtime: service('runtime', 'containerd'),
+    kubeletName: host.name,
+    missingFiles: missing.flat().map((file) => `/etc/kubernetes/${file}`),
+    disks: [],
   };
 }
 

@@ -13,6 +13,9 @@ export const IGNORABLE = [
   'lift fence',
   'store settings',
   'renew certificates',
+  'repair',
+  'label',
+  'clear alarm',
 ] as const;
 
 /** At the `at`th call of a run, or of those that follow the start of its first step of the kind `during`. */

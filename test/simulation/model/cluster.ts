@@ -10,6 +10,8 @@ export interface Member {
   /** Empty until the member has started. */
   name: string;
   learner: boolean;
+  /** Its database has reached the quota. */
+  isFull?: boolean;
 }
 
 export interface Node {
@@ -20,6 +22,8 @@ export interface Node {
   cordoned: boolean;
   renewedAt: number;
   isUnready?: boolean;
+  /** The operator's. A kubelet registers without them. */
+  labels?: Readonly<Record<string, string>>;
 }
 
 /** The Secret and the Lease that operators share. */
@@ -44,6 +48,10 @@ export class Cluster {
   fences = new Map<string, Fence>();
   deployment = new Deployment();
   shared: Shared = { state: {}, lock: {} };
+  /** Since when the alarm NOSPACE has been raised, under which nothing can be written. */
+  alarmedAt?: number;
+  /** Until a compaction drops it, a defragmentation frees nothing. */
+  hasLongHistory = false;
   private serial = 0;
 
   constructor(
@@ -85,6 +93,20 @@ export class Cluster {
     return this.members.some(({ host }) => this.isServedBy(host));
   }
 
+  get hasAlarm() {
+    return this.alarmedAt !== undefined;
+  }
+
+  fill() {
+    this.hasLongHistory = true;
+    for (const member of this.members) member.isFull = true;
+  }
+
+  /** Something writes all the time, so a full member raises the alarm as soon as it runs. */
+  checkQuota(now: number) {
+    if (this.isServed && this.members.some((member) => member.isFull && this.runs(member))) this.alarmedAt ??= now;
+  }
+
   get schedules() {
     return this.members.some(({ host }) => this.isServedBy(host) && host.runs('kube-scheduler'));
   }
@@ -95,11 +117,12 @@ export class Cluster {
   }
 
   isInService(node: Node) {
-    return this.isAlive(node) && !node.host.isUnready;
+    return this.isAlive(node) && !node.host.reportsUnready;
   }
 
   looksReady(node: Node | undefined, now: number) {
-    return node !== undefined && !node.isUnready && now - node.renewedAt < NOT_READY_AFTER_MS;
+    // Under the alarm, nobody can write that a Node is not ready.
+    return node !== undefined && !node.isUnready && (this.alarmedAt ?? now) - node.renewedAt < NOT_READY_AFTER_MS;
   }
 
   snapshot(): Snapshot {
@@ -112,12 +135,14 @@ export class Cluster {
   }
 
   restore({ objects }: Snapshot) {
-    Object.assign(this, copyObjects(objects));
+    for (const member of this.members) member.isFull = false;
+    Object.assign(this, copyObjects(objects), { alarmedAt: undefined, hasLongHistory: false });
   }
 
   /** Both `kubeadm init` and a recovery leave a cluster of one. */
   startEtcd(host: Host) {
-    this.members = [{ id: this.newId(), host, name: host.name, learner: false }];
+    const isFull = this.memberOf(host)?.isFull;
+    this.members = [{ id: this.newId(), host, name: host.name, learner: false, isFull }];
     host.disk.memberId = this.members[0].id;
   }
 
@@ -151,6 +176,7 @@ export class Cluster {
     if (!host.isConnected || this.fences.has(host.name)) return false;
     const { balancer } = host.disk;
     if (!balancer) return this.isServedBy(host);
+    if (host.sickness === 'lost API name') return false;
     return this.members.some(
       (member) => balancer.masters.includes(member.host.address) && this.isServedBy(member.host),
     );
@@ -159,7 +185,7 @@ export class Cluster {
   /** A kubelet registers once each time that it starts, and from then on only renews its lease. */
   heartbeat(host: Host, now: number) {
     if (this.isServedBy(host)) host.awaitsQuorum = false;
-    if (!this.isReachedBy(host)) return;
+    if (!this.isReachedBy(host) || this.hasAlarm) return;
     const { name, machineId } = host;
     if (!host.hasRegistered) {
       const known = this.nodes.get(name) ?? { uid: this.newId(), cordoned: false, master: !host.disk.balancer };
@@ -169,7 +195,7 @@ export class Cluster {
     const node = this.nodes.get(name);
     if (!node) return;
     node.renewedAt = Math.max(node.renewedAt, now - (now % RENEWAL_MS));
-    node.isUnready = host.isUnready;
+    node.isUnready = host.reportsUnready;
   }
 
   newId() {

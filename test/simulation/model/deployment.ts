@@ -33,7 +33,7 @@ export class Deployment {
 
   /** What the controllers, the scheduler and the kubelets do. */
   reconcile(cluster: Cluster, now: number) {
-    if (this.replicas === 0 || !cluster.isServed) return;
+    if (this.replicas === 0 || !cluster.isServed || cluster.hasAlarm) return;
     const runsPods = (name?: string) => cluster.nodes.has(name) && cluster.isInService(cluster.nodes.get(name));
     const hasEnded = ({ node, deletionAt }: Pod) => deletionAt <= now && (node === undefined || runsPods(node));
     this.pods = this.pods.filter((pod) => !hasEnded(pod) && (pod.node === undefined || cluster.nodes.has(pod.node)));

@@ -3,6 +3,7 @@ import type { LockHolder } from '../../../src/model/lock-holder.js';
 import type { HostChange, Part } from '../../../src/model/rollout.js';
 import type { Cluster, Snapshot } from './cluster.js';
 import { FATAL, type Settings } from './settings.js';
+import type { Sickness, Unit } from './sickness.js';
 
 /** What Kubernetes has left on a host. */
 export interface Disk {
@@ -17,6 +18,8 @@ export interface Disk {
   certificate?: Certificate;
   /** Its static pods' manifests have been set aside. */
   isStopped?: boolean;
+  /** `boots` is the host's number of boots when its kubelet last worked. */
+  sickness?: { kind: Sickness; boots: number };
   /** What each change that is not yet committed has replaced. */
   saved: Partial<Record<HostChange, Pick<Disk, 'settings' | 'certificate'>>>;
 }
@@ -104,20 +107,52 @@ export class Host {
     return this.disk?.certificate?.expires < this.site.now;
   }
 
+  get sickness() {
+    return this.disk?.sickness?.kind;
+  }
+
+  /** Running containers outlive a kubelet or a runtime that ends, but after a reboot nothing starts them. */
+  private get hasBootedSick() {
+    return this.disk?.sickness?.boots < this.boots && /^(disabled|broken)/.test(this.sickness);
+  }
+
+  get reportsUnready() {
+    return this.isUnready || this.hasStopped('runtime');
+  }
+
+  hasStopped(unit: Unit) {
+    return this.sickness === `stopped ${unit}` || (this.sickness === `disabled ${unit}` && this.hasBootedSick);
+  }
+
   keepsExiting(part: Part) {
+    if (this.sickness === 'broken kubelet' && part === 'kubelet') return true;
+    if (this.sickness === 'corrupt member' && part === 'etcd') return true;
     return this.crashing === part || this.disk?.settings?.[part] === FATAL;
   }
 
   /** Whether its process is up. Whether it serves may depend on other hosts too. */
   runs(part: Part) {
     if (!this.isOn || !this.disk || this.keepsExiting(part)) return false;
-    if (part === 'kubelet') return this.disk.hasKubelet === true;
-    return this.isMaster && !this.disk.isStopped && !(this.site.now < this.restartedAt[part] + STARTS_MS);
+    if (part === 'kubelet') return this.disk.hasKubelet === true && !this.hasStopped('kubelet');
+    if (!this.isMaster || this.disk.isStopped || this.hasBootedSick) return false;
+    return !(this.site.now < this.restartedAt[part] + STARTS_MS);
   }
 
   restart(parts: readonly Part[]) {
     for (const part of parts) this.restartedAt[part] = this.site.now;
-    if (parts.includes('kubelet')) this.hasRegistered = false;
+    if (!parts.includes('kubelet')) return;
+    this.hasRegistered = false;
+    this.cure('stopped kubelet');
+    if (this.sickness === 'disabled kubelet') this.disk.sickness.boots = this.boots;
+  }
+
+  sicken(kind: Sickness) {
+    const canHaveIt = kind === 'corrupt member' ? this.disk?.memberId : this.disk?.hasKubelet;
+    if (this.isOn && canHaveIt && this.disk.claim.finished) this.disk.sickness ??= { kind, boots: this.boots };
+  }
+
+  cure(...kinds: Sickness[]) {
+    if (kinds.includes(this.sickness)) this.disk.sickness = undefined;
   }
 
   newCertificate(): Certificate {
@@ -147,6 +182,7 @@ export class Host {
   powerOff() {
     Object.assign(this, { isOn: false, link: 'up', hasRegistered: false, awaitsQuorum: true, boots: this.boots + 1 });
     Object.assign(this, { job: undefined, lock: undefined, rollsBackAt: undefined });
+    this.cure('stopped kubelet', 'stopped runtime');
   }
 
   /** An image with its host key baked in gives a new machine that SSH cannot tell from the old one. */

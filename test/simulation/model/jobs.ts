@@ -3,6 +3,7 @@ import { CONTROL_PLANE_PARTS } from '../../../src/model/rollout.js';
 import type { WipeScope } from '../../../src/model/wipe.js';
 import { Host } from './host.js';
 import { fromDocuments, isFatal, type Settings } from './settings.js';
+import type { Unit } from './sickness.js';
 import { Site } from './site.js';
 
 export function* kubeadmInit(site: Site, host: Host, { lineage, documents }: KubeadmInput) {
@@ -60,7 +61,7 @@ export function* rebuildEtcd(host: Host) {
   host.disk.cluster.startEtcd(host);
   // etcd is a static pod, so its host has a kubelet however early the join ended, and the job restarts that.
   Object.assign(host.disk, { hasKubelet: true, isStopped: false });
-  host.hasRegistered = false;
+  host.restart(['kubelet']);
 }
 
 export function* stopControlPlane(host: Host) {
@@ -79,6 +80,7 @@ export function* restoreEtcd(host: Host, { lineage, documents }: KubeadmInput) {
   yield;
   disk.cluster.restore(upload);
   host.upload = undefined;
+  host.cure('corrupt member');
   yield* rebuildEtcd(host);
 }
 
@@ -95,6 +97,14 @@ export function* renewCertificates(host: Host) {
   yield;
   host.disk.certificate = host.newCertificate();
   host.restart([...CONTROL_PLANE_PARTS, 'kubelet']);
+}
+
+export function* repair(host: Host, units: readonly Unit[]) {
+  for (const unit of units) {
+    yield;
+    if (unit === 'kubelet' && host.hasStopped(unit)) host.hasRegistered = false;
+    host.cure(`stopped ${unit}`, `disabled ${unit}`);
+  }
 }
 
 /** A job of one stage. */

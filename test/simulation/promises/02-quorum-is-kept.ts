@@ -37,7 +37,12 @@ export const quorumIsKept: PromiseCheck = {
       },
       change(what, host) {
         if (what === 'wipe') require(!site.cluster?.memberOf(host), `${host.name} is wiped while it is a member`);
-        if (['renew certificates', 'stop etcd', 'restore etcd'].includes(what)) checkRestart(host, true);
+        if (['renew certificates', 'stop etcd', 'restore etcd', 'defragment'].includes(what)) checkRestart(host, true);
+        if (what === 'defragment' && !statesOutage && !isObservationStale()) {
+          const { voters, runs } = site.cluster;
+          const others = voters.filter((member) => member.host !== host && runs(member));
+          require(others.length * 2 > voters.length, `etcd has no quorum while ${host.name} is defragmented`);
+        }
       },
     };
   },

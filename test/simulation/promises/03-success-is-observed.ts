@@ -48,6 +48,12 @@ function hasHappened(step: Step, site: Site, wanted: Settings, began: number) {
     case 'etcd-recover':
     case 'etcd-restore':
       return cluster.members.length === 1 && cluster.isServedBy(host);
+    case 'repair-host':
+      return !/^(stopped|disabled)/.test(host.sickness ?? '');
+    case 'etcd-defrag':
+      return !cluster.members.find(({ id }) => id === step.memberId)?.isFull;
+    case 'etcd-clear-alarm':
+      return !cluster.hasAlarm;
     case 'renew-certificates':
       return Number(host.disk?.certificate.serial.split('-')[1]) >= began;
     case 'upload-config':

@@ -1,7 +1,15 @@
 import { filesTaken } from '../model/jobs.js';
 import type { PromiseCheck } from '../referee.js';
 
-const ON_MEMBERS = ['update balancer', 'reconfigure', 'renew certificates', 'restart kubelet', 'stop etcd'];
+const ON_MEMBERS = [
+  'update balancer',
+  'reconfigure',
+  'renew certificates',
+  'restart kubelet',
+  'stop etcd',
+  'repair',
+  'set name',
+];
 
 export const onlyOursIsDeleted: PromiseCheck = {
   number: 6,
