@@ -366,4 +366,9 @@ export const regressions: Record<string, History> = {
     ],
     deadHostsReturn: true,
   },
+  'a full etcd is not blamed on the kubelets': {
+    masters: 1,
+    workers: 2,
+    events: [apply, { do: 'fill etcd' }, wait, muster('status')],
+  },
 };

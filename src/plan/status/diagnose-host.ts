@@ -197,7 +197,8 @@ function checkMember(host: WorkingHost, input: PlanInput): Sickness | undefined 
 
 function checkNode(host: WorkingHost): Sickness | undefined {
   const { name, address, node } = host;
-  if (!node) return undefined;
+  // While etcd is full no kubelet can renew its lease or report, so a Node says nothing about its host.
+  if (!node || alarmedMembers(input.observed.etcd, 'NOSPACE').length > 0) return undefined;
   if (node.lease && node.lease.ageMs > SILENT_MS) {
     const message = `The kubelet on ${name} has not reached the API for ${formatDuration(node.lease.ageMs)}.`;
     const restart = advice`If it hangs, run: ${muster('exec', '--ips', address, 'systemctl restart kubelet')}`;
