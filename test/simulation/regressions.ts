@@ -371,4 +371,9 @@ export const regressions: Record<string, History> = {
     workers: 2,
     events: [apply, { do: 'fill etcd' }, wait, muster('status')],
   },
+  'the rebuild of the only master is refused without a last resort': {
+    masters: 1,
+    workers: 1,
+    events: [apply, muster('node rebuild h1')],
+  },
 };

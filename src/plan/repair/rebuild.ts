@@ -49,6 +49,6 @@ function checkRebuild(entry: MatchedHost | undefined, address: string, { entries
   return {
     code: 'only-master',
     message: `${entry.name} is the only master that works, so there would be no cluster for it to join.`,
-    next: advice`Add a master first, or restore a backup with: ${muster('etcd restore', 'FILE')}`,
+    next: advice`First list another master in the Clusterfile, and run: ${muster('apply')}`,
   };
 }
