@@ -376,4 +376,9 @@ export const regressions: Record<string, History> = {
     workers: 1,
     events: [apply, muster('node rebuild h1')],
   },
+  'the only member of a full etcd is defragmented': {
+    masters: 1,
+    workers: 1,
+    events: [apply, { do: 'fill etcd' }],
+  },
 };

@@ -20,7 +20,9 @@ export async function defragmentMember({ memberId }: StepOf<'etcd-defrag'>, cont
   context.announce('defragmenting', DEFRAGMENT_MS);
   await etcd.defragment(memberId);
   await context.awaitResult(RETURNS_MS, async () => {
-    const member = (await etcd.observe()).members.find(({ id }) => id === memberId);
+    // Where this member is the only one, nobody answers until it is back.
+    const observed = await etcd.observe().catch(() => undefined);
+    const member = observed?.members.find(({ id }) => id === memberId);
     if (!member?.healthy) return 'its etcd is not healthy';
     context.log(`Its database is now ${formatBytes(member.store?.bytes ?? 0)}.`);
     return undefined;
