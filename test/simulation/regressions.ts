@@ -381,4 +381,9 @@ export const regressions: Record<string, History> = {
     workers: 1,
     events: [apply, { do: 'fill etcd' }],
   },
+  'a master that refuses the login does not keep etcd full': {
+    masters: 3,
+    workers: 0,
+    events: [apply, { do: 'fill etcd' }, { do: 'change password', host: 1 }, { do: 'unlist', host: 1 }],
+  },
 };

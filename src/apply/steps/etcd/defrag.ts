@@ -35,10 +35,9 @@ export async function clearAlarm(context: StepContext): Promise<void> {
   const observed = await etcd.observe();
   for (const host of context.record.hosts.values()) {
     const { store } = ownMember(host, observed.members) ?? {};
-    if (!store) continue;
-    const { health } = await (await context.connect(host.address)).inspect(undefined, false, [], true);
-    const quota = health?.etcdQuotaBytes ?? DEFAULT_ETCD_QUOTA_BYTES;
-    if (store.bytes < quota) continue;
+    // A master that does not let us in must not keep the cluster from taking writes.
+    const quota = store && (await readQuota(host.address, context).catch(() => undefined));
+    if (!store || quota === undefined || store.bytes < quota) continue;
     throw new Refusal({
       code: 'etcd-full',
       message: `The etcd on ${host.name} still holds ${formatBytes(store.bytes)}, and its quota is ${formatBytes(quota)}.`,
@@ -50,4 +49,9 @@ export async function clearAlarm(context: StepContext): Promise<void> {
   await context.awaitResult(RETURNS_MS, async () =>
     alarmedMembers(await etcd.observe(), 'NOSPACE').length > 0 ? 'the alarm is still raised' : undefined,
   );
+}
+
+async function readQuota(address: string, context: StepContext): Promise<number> {
+  const { health } = await (await context.connect(address)).inspect(undefined, false, [], true);
+  return health?.etcdQuotaBytes ?? DEFAULT_ETCD_QUOTA_BYTES;
 }
