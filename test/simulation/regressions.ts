@@ -386,4 +386,9 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [apply, { do: 'fill etcd' }, { do: 'change password', host: 1 }, { do: 'unlist', host: 1 }],
   },
+  'a reinstalled worker of a lost cluster becomes the first master of the next': {
+    masters: 1,
+    workers: 2,
+    events: [apply, { do: 'reimage', host: 2 }, { do: 'off', host: 1 }],
+  },
 };

@@ -55,12 +55,15 @@ export class Preflight {
   ) {
     const { record, observed } = input;
     this.newMasters = record.identity ? [] : candidates.filter(({ entry }) => entry.wanted?.role === 'master');
-    const masters = inventory.entries.filter(({ wanted, recorded }) => (recorded ?? wanted)?.role === 'master');
-    const firstKubeadm = masters.map(({ facts }) => facts?.joinFacts?.kubeadm).find(Boolean);
+    // By the Clusterfile's role: a worker of a cluster that was reset may be the first master of the next.
+    const listedMasters = inventory.entries.filter(({ wanted }) => wanted?.role === 'master');
+    const firstKubeadm = listedMasters.map(({ facts }) => facts?.joinFacts?.kubeadm).find(Boolean);
     this.version = observed.api?.version ?? record.identity?.version ?? currentSoftware(input).version ?? firstKubeadm;
 
     // Hosts must agree with the cluster, whatever the operator's clock says. In a new one, the majority is right.
-    const serving = masters.filter(({ recorded }) => recorded?.phase === 'joined').flatMap(({ facts }) => facts ?? []);
+    const serving = inventory.entries
+      .filter(({ recorded }) => recorded?.role === 'master' && recorded.phase === 'joined')
+      .flatMap(({ facts }) => facts ?? []);
     const offsets = serving.length > 0 ? serving : [{ clockAheadMs: 0 }, ...candidates.map(({ facts }) => facts)];
     const sorted = offsets.map(({ clockAheadMs }) => clockAheadMs).sort((a, b) => Math.abs(a) - Math.abs(b));
     this.clockAheadMs = sorted[Math.floor((sorted.length - 1) / 2)] ?? 0;
