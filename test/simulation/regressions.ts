@@ -391,4 +391,13 @@ export const regressions: Record<string, History> = {
     workers: 2,
     events: [apply, { do: 'reimage', host: 2 }, { do: 'off', host: 1 }],
   },
+  "a kubelet's setting that was not stored is noticed": {
+    masters: 1,
+    workers: 1,
+    events: [
+      apply,
+      { do: 'set', part: 'kubelet', value: 2 },
+      muster('apply', { what: 'ignored', effect: 'store settings' }),
+    ],
+  },
 };

@@ -32,6 +32,12 @@ const logging = section({
   options: section({ text: logStream, json: logStream }),
 });
 
+/** Those that every supported version of kubeadm knows. */
+export const KUBELET_INTEGERS = `containerLogMaxFiles eventBurst eventRecordQPS evictionMaxPodGracePeriod healthzPort
+  imageGCHighThresholdPercent imageGCLowThresholdPercent iptablesDropBit iptablesMasqueradeBit kubeAPIBurst kubeAPIQPS
+  maxOpenFiles maxParallelImagePulls maxPods nodeLeaseDurationSeconds nodeStatusMaxImages oomScoreAdj podPidsLimit
+  podsPerCore port readOnlyPort registryBurst registryPullQPS`;
+
 export const kubeletShape = section({
   ...header,
   ...all(
@@ -50,13 +56,8 @@ export const kubeletShape = section({
     protectKernelDefaults registerNode rotateCertificates runOnce seccompDefault serializeImagePulls serverTLSBootstrap
     singleProcessOOMKill`,
   ),
-  ...all(
-    integer(),
-    `containerLogMaxFiles containerLogMaxWorkers eventBurst eventRecordQPS evictionMaxPodGracePeriod healthzPort
-    imageGCHighThresholdPercent imageGCLowThresholdPercent iptablesDropBit iptablesMasqueradeBit kubeAPIBurst kubeAPIQPS
-    maxOpenFiles maxParallelImagePulls maxPods nodeLeaseDurationSeconds nodeStatusMaxImages oomScoreAdj podPidsLimit
-    podsPerCore port readOnlyPort registryBurst registryPullQPS`,
-  ),
+  ...all(integer(), KUBELET_INTEGERS),
+  containerLogMaxWorkers: integer(),
   ...all(
     goDuration,
     `containerLogMonitorInterval cpuCFSQuotaPeriod cpuManagerReconcilePeriod evictionPressureTransitionPeriod

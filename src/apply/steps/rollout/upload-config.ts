@@ -1,4 +1,5 @@
 import { parse } from 'yaml';
+import { KUBELET_INTEGERS } from '../../../clusterfile/kubeadm/component-shapes.js';
 import type { Document } from '../../../model/desired.js';
 import type { StepOf } from '../../../model/step.js';
 import { formatList } from '../../../util/words.js';
@@ -20,16 +21,26 @@ export async function uploadConfig({ components }: StepOf<'upload-config'>, cont
   if (components.includes('kube-proxy') && (await kube.configuration('kube-proxy', 'config.conf')) !== undefined)
     await machine.upgrader.uploadProxyConfig(input, context.log);
 
+  const read = async (name: string, key: string): Promise<Document> =>
+    parse((await kube.configuration(name, key)) ?? '{}') as Document;
   await context.awaitResult(API_MS, async () => {
-    const stored = listFlags(
-      parse((await kube.configuration('kubeadm-config', 'ClusterConfiguration')) ?? '{}') as Document,
-    );
-    const lacking = listFlags(documents.cluster).filter((flag) => !stored.includes(flag));
-    return lacking.length === 0
-      ? undefined
-      : `kubeadm-config lacks ${formatList(lacking.map((flag) => flag.replace(/=.*/s, '')))}`;
+    const cluster = await read('kubeadm-config', 'ClusterConfiguration');
+    const lacking = findLacking('kubeadm-config', listFlags(documents.cluster), listFlags(cluster));
+    if (lacking || !components.includes('kubelet')) return lacking;
+    const kubelet = await read('kubelet-config', 'kubelet');
+    return findLacking('kubelet-config', listIntegers(documents.kubelet), listIntegers(kubelet));
   });
   await recordStored(context);
+}
+
+function findLacking(name: string, wanted: readonly string[], stored: readonly string[]): string | undefined {
+  const keys = wanted.filter((each) => !stored.includes(each)).map((each) => each.replace(/=.*/s, ''));
+  return keys.length === 0 ? undefined : `${name} lacks ${formatList(keys)}`;
+}
+
+/** kubeadm stores these as they are, but leaves out a zero. */
+function listIntegers(kubelet: Document): string[] {
+  return KUBELET_INTEGERS.split(/\s+/).flatMap((key) => (kubelet[key] ? `${key}=${Number(kubelet[key])}` : []));
 }
 
 /** Only flags are compared, because kubeadm reformats other values. Before 1.31 it stores flags as a mapping. */
