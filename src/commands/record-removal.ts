@@ -25,12 +25,15 @@ export async function recordRemoval(
   edit: ClusterfileEdit,
 ): Promise<void> {
   const hosts = addresses.flatMap((address) => store.record.hosts.get(address) ?? []);
-  const others = (store.record.withdrawn ?? []).filter(
-    ({ address }) => !hosts.some((host) => host.address === address),
+  const earlier = store.record.withdrawn ?? [];
+  // A host that has never joined is noted too, or a second run would not know it once the file is edited.
+  const noted = addresses.filter(
+    (each) => store.record.hosts.has(each) || !earlier.some(({ address }) => address === each),
   );
+  const others = earlier.filter(({ address }) => !noted.includes(address));
   const withdrawn = (editedFile?: string): typeof others => [
     ...others,
-    ...hosts.map(({ address, name }) => ({ address, name, editedFile })),
+    ...noted.map((address) => ({ address, name: store.record.hosts.get(address)?.name ?? address, editedFile })),
   ];
   await store.change({ fields: { applied: edit.applied, withdrawn: withdrawn() } });
 

@@ -400,4 +400,12 @@ export const regressions: Record<string, History> = {
       muster('apply', { what: 'ignored', effect: 'store settings' }),
     ],
   },
+  'a killed replacement of a host that never joined is finished by the same command': {
+    masters: 3,
+    workers: 2,
+    events: [
+      muster('apply', { what: 'crash', at: 30 }),
+      { do: 'retry', command: 'node replace h2 --with h7', fault: { what: 'crash', at: 25 } },
+    ],
+  },
 };
