@@ -13,7 +13,7 @@ import type { PlanInput } from './plan-input.js';
 import { sharedDocuments } from './rollout/config-diff.js';
 import { addRolloutSteps, mayRestoreApi, planLargerQuota } from './rollout/plan.js';
 import { listIneffectiveSettings } from './safety/fixed-settings.js';
-import { FILE_GUARDS, guardedPlan } from './safety/gate.js';
+import { guardedPlan } from './safety/gate.js';
 import { installedApplications } from './software/image-steps.js';
 import { listOtherVersions } from './software/release.js';
 import { diagnoseHosts } from './status/diagnose-host.js';
@@ -63,7 +63,7 @@ function planRestart(input: PlanInput): Plan | undefined {
   const masters =
     api || errorCause ? [] : matchHosts(input).entries.filter(isWorking).filter(isMaster).filter(findRepair);
   if (masters.length === 0) return undefined;
-  return guardedPlan(input, { skips: [...FILE_GUARDS, 'control-plane'] }, (builder) => {
+  return guardedPlan(input, { skips: ['control-plane'] }, (builder) => {
     for (const master of masters) repairServices(master, { builder });
     builder.warn(
       advice`The API is down. This plan only repairs the masters. Run ${muster('apply')} again for any other change.`,

@@ -408,4 +408,9 @@ export const regressions: Record<string, History> = {
       { do: 'retry', command: 'node replace h2 --with h7', fault: { what: 'crash', at: 25 } },
     ],
   },
+  'a truncated file is not recorded by the repair of a master': {
+    masters: 3,
+    workers: 0,
+    events: [apply, { do: 'sicken', host: 3, with: 'stopped kubelet' }, { do: 'off', host: 1 }, { do: 'off', host: 2 }],
+  },
 };
