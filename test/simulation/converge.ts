@@ -26,6 +26,9 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
     const { plan, stepRefusals } = operator;
     if (!plan || (exit === 'done' && (await followWarnings(simulation)))) continue;
     if (plan.steps.length > 0) {
+      // A drain's advice is to start the runtime.
+      for (const { host, code } of stepRefusals)
+        if (code === 'runtime-down') site.at(host).cure('stopped runtime', 'disabled runtime');
       // A step can wait for what the plan refused, as a drain does for a pod on a dead host.
       if (stepRefusals.length > 0 && operator.advice.length > 0) await followRefusal(simulation, goal, followed);
       else if (stepRefusals.some(({ code }) => code === 'no-replacement')) followed.push(`apply ${NO_WAIT}`);

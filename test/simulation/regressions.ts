@@ -413,4 +413,14 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [apply, { do: 'sicken', host: 3, with: 'stopped kubelet' }, { do: 'off', host: 1 }, { do: 'off', host: 2 }],
   },
+  'a host whose runtime is stopped is removed': {
+    masters: 1,
+    workers: 2,
+    events: [apply, { do: 'deploy' }, { do: 'sicken', host: 3, with: 'stopped runtime' }, { do: 'unlist', host: 3 }],
+  },
+  'a host whose runtime is stopped is rebuilt': {
+    masters: 1,
+    workers: 2,
+    events: [apply, { do: 'deploy' }, { do: 'sicken', host: 3, with: 'stopped runtime' }, muster('node rebuild h3')],
+  },
 };

@@ -109,7 +109,13 @@ export function connect(command: Command, target: SshTarget) {
     logs: fake<Machine['logs']>(command, 'Logs', {
       readError: (part: Part) => read(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
     }),
-    runtime: fake<Machine['runtime']>(command, 'Runtime', { findDeadSocket: () => read(() => undefined) }),
+    runtime: fake<Machine['runtime']>(command, 'Runtime', {
+      findDeadSocket: () => read(() => (host.hasStopped('runtime') ? CRI_SOCKET : undefined)),
+      stopPods: (uids) =>
+        change('stop pods', () => {
+          for (const pod of site.cluster.deployment.pods) if (uids.includes(pod.uid)) pod.wasKilled = true;
+        }),
+    }),
     inspect: (_, withJoinFacts, _names, withHealth) =>
       read(() => ({ ...inspect(site, host, withJoinFacts), health: withHealth ? inspectHealth(host) : undefined })),
     // The model has no operating system.

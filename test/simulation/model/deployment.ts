@@ -6,6 +6,8 @@ export interface Pod {
   scheduledAt?: number;
   isReady: boolean;
   deletionAt?: number;
+  /** Its processes were ended over SSH. */
+  wasKilled?: boolean;
 }
 
 const STARTS_MS = 5000;

@@ -54,7 +54,9 @@ export const unknownIsNeverAbsent: PromiseCheck = {
         if (what === 'mark out of service' || what === 'delete pod') {
           const mayRun = node && host.disk.hasKubelet && [host.machineId, host.formerId].includes(node.machineId);
           const isOff = confirmedOff.has(host.machineId) || confirmedOff.has(host.formerId);
-          require(!mayRun || isOff, `nobody has said that ${host.name} is off, and yet: ${what}`);
+          const evicted = site.cluster.deployment.pods.filter((pod) => pod.node === host.name && pod.deletionAt);
+          const haveEnded = what === 'delete pod' && evicted.length > 0 && evicted.every(({ wasKilled }) => wasKilled);
+          require(!mayRun || isOff || haveEnded, `nobody has said that ${host.name} is off, and yet: ${what}`);
         }
         if (what === 'wipe' && node && joinedHosts.includes(host) && site.cluster.isInService(node)) {
           const pod = site.cluster.deployment.podsOn(host.name).find(({ uid }) => runningPods.includes(uid));
