@@ -70,7 +70,7 @@ export function connect(command: Command, target: SshTarget) {
       }),
     commit: (name) =>
       change('commit', () => {
-        if (run.ignores('renew certificates')) return;
+        if (name === 'certificates' && run.ignores('renew certificates')) return;
         if (!host.disk?.saved[name]) throw commandFailed('The host has rolled the change back by itself.');
         host.dropCopy(name);
       }),
