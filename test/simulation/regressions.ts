@@ -423,4 +423,25 @@ export const regressions: Record<string, History> = {
     workers: 2,
     events: [apply, { do: 'deploy' }, { do: 'sicken', host: 3, with: 'stopped runtime' }, muster('node rebuild h3')],
   },
+  "a leaving host's stopped runtime does not hold up another's drain": {
+    masters: 4,
+    workers: 0,
+    events: [
+      apply,
+      { do: 'deploy' },
+      { do: 'unlist', host: 3 },
+      { do: 'sicken', host: 4, with: 'stopped runtime' },
+      { do: 'unlist', host: 4 },
+    ],
+  },
+  "a join that was cut short is finished although the host has lost the API's name": {
+    masters: 3,
+    workers: 1,
+    events: [
+      apply,
+      { do: 'list as node', host: 3 },
+      muster('apply', { what: 'lost-reply', at: 14, during: 'join' }),
+      { do: 'sicken', host: 3, with: 'lost API name' },
+    ],
+  },
 };

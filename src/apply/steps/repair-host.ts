@@ -19,9 +19,13 @@ export async function repairHost(step: StepOf<'repair-host'>, context: StepConte
   await machine.repair(step, host.name, config, context.log);
 
   const parts: Part[] = ['kubelet', ...step.manifests];
-  const also = async (): Promise<string | undefined> =>
-    findRepair({ name: host.name, recorded: host, facts: await machine.inspect(undefined, false, [], true) }) &&
-    'it still differs';
+  const also = async (): Promise<string | undefined> => {
+    const facts = await machine.inspect(undefined, false, [], true);
+    const { services = [], manifests = [], pinsName } = findRepair({ name: host.name, recorded: host, facts }) ?? {};
+    const planned: string[] = [...step.services, ...step.manifests];
+    const differs = [...services, ...manifests].some((each) => planned.includes(each)) || (pinsName && step.pinsName);
+    return differs ? 'it still differs' : undefined;
+  };
   const fault = await awaitServing(
     context,
     { parts, deadline: context.clients.clock.now() + RECOVERY_TIMEOUT_MS, also },

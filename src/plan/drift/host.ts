@@ -2,7 +2,10 @@ import type { HostHealth, HostRepair } from '../../model/health.js';
 import type { HostRecord } from '../../model/record.js';
 import { CONTROL_PLANE_PARTS } from '../../model/rollout.js';
 import { formatList } from '../../util/words.js';
+import type { PendingStep } from '../builder.js';
 import { stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
+import type { LeavingChange } from '../membership/change.js';
+import { needsDrain } from '../membership/check-changes.js';
 import type { Projection } from '../membership/projection.js';
 
 const MANIFESTS = '/etc/kubernetes/manifests';
@@ -18,6 +21,16 @@ export function repairServices(host: WorkingHost, { builder }: Pick<Projection, 
     ...(services.length > 0 ? [`enable and start ${formatList(services)}`] : []),
   ].join('; ');
   builder.add({ kind: 'repair-host', ...repair, ...stepTarget(host, 'has drifted'), detail });
+}
+
+/** Without its runtime a host's pods neither run nor end, and they use up the budgets of other hosts' drains too. */
+export function startRuntimeForDrain(change: LeavingChange, { builder, input }: Projection): PendingStep | undefined {
+  const { runtime } = change.entry.facts?.health ?? {};
+  const isDrained = input.request.kind === 'clusterfile' && needsDrain(change) && change.leave.grounds === undefined;
+  if (!isDrained || runtime?.state !== 'stopped') return undefined;
+  const repair = { services: [runtime.unit], pinsName: false, manifests: [] };
+  const detail = `start ${runtime.unit}, so that its pods can end`;
+  return builder.add({ kind: 'repair-host', ...repair, ...stepTarget(change.entry, change.leave.reason), detail });
 }
 
 export function findRepair({

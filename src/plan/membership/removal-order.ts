@@ -1,5 +1,6 @@
 import { sortBy } from '../../util/group.js';
 import type { Dependencies } from '../builder.js';
+import { startRuntimeForDrain } from '../drift/host.js';
 import { isMaster, stepTarget } from '../inventory/match-hosts.js';
 import type { JoiningChange, LeavingChange, MembershipChange } from './change.js';
 import { needsDrain } from './check-changes.js';
@@ -55,9 +56,10 @@ export class RemovalOrder {
   removeLive(): void {
     const { joins } = this;
     const { builder, images } = this.projection;
-    const cordons = new CordonChain(builder, [[...joins.steps], images.registryHasMoved]);
-    const firstRejoin = joins.steps.length;
     const live = [...this.removals.keys()].filter((change) => needsDrain(change) || hasHealthyMember(change));
+    const runtimes = live.flatMap((change) => startRuntimeForDrain(change, this.projection) ?? []);
+    const cordons = new CordonChain(builder, [[...joins.steps], images.registryHasMoved, runtimes]);
+    const firstRejoin = joins.steps.length;
 
     let lastMaster: Dependencies = [];
     for (const change of sortBy(live, turnToLeave)) {

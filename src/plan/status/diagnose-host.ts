@@ -195,7 +195,7 @@ function checkMember(host: WorkingHost, input: PlanInput): Sickness | undefined 
   };
 }
 
-function checkNode(host: WorkingHost): Sickness | undefined {
+function checkNode(host: WorkingHost, input: PlanInput): Sickness | undefined {
   const { name, address, node } = host;
   // While etcd is full no kubelet can renew its lease or report, so a Node says nothing about its host.
   if (!node || alarmedMembers(input.observed.etcd, 'NOSPACE').length > 0) return undefined;

@@ -20,6 +20,7 @@ import { explain } from '../rollout/health-gate.js';
 import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './confirm.js';
 import { readFootprint } from './footprint.js';
+import { setApiAddress } from './hosts-file.js';
 import { rollBackAfter } from './undo.js';
 
 type Join = StepOf<'init' | 'join'>;
@@ -34,9 +35,14 @@ export async function join(step: Join, context: StepContext): Promise<void> {
   await (isFinished ? context.awaitEarlierJob(machine) : runKubeadm(step, machine, context));
 
   if (step.kind === 'init') await recordClusterIdentity(step, await context.assertExpectedMachine(machine), context);
+  if (isFinished) await refreshEndpoint(step, context);
   await confirmJoin(machine, context);
-  // The masters may have changed since that earlier kubeadm was started.
-  if (isFinished && step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
+}
+
+/** Since an earlier run's kubeadm, the masters may have changed, or a boot may have rewritten /etc/hosts. */
+async function refreshEndpoint(step: Join, context: StepContext): Promise<void> {
+  if (step.kind === 'join' && step.masters.length > 0) await updateBalancer(step.masters, context);
+  else if (step.role === 'master' && context.apiEndpoint.kind !== 'external') await setApiAddress(context);
 }
 
 async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {
