@@ -1,5 +1,7 @@
 import type { HostHealth, Service } from '../model/health.js';
 
+const SETTLE_SECONDS = 5;
+
 /** Parses the lines of `health.sh`. `all` gives the values of each line with a key. */
 export function parseHealth(all: (key: string) => string[]): HostHealth | undefined {
   const [kubeletName] = all('kubelet-name');
@@ -23,8 +25,10 @@ export function parseHealth(all: (key: string) => string[]): HostHealth | undefi
 }
 
 function parseService(line: string): Service {
-  const [id = '', active, sub = '', fileState] = line.split(' ');
-  const isFailing = active === 'failed' || sub.startsWith('auto-restart');
+  const [id = '', active, sub = '', fileState, restarts, ageSeconds] = line.split(' ');
+  // A service that keeps exiting is seen to run for a moment after each restart.
+  const hasJustCrashed = active !== 'inactive' && Number(restarts) > 0 && Number(ageSeconds) < SETTLE_SECONDS;
+  const isFailing = active === 'failed' || sub.startsWith('auto-restart') || hasJustCrashed;
   return {
     unit: id.replace(/\.service$/, ''),
     state: isFailing ? 'failing' : active === 'inactive' ? 'stopped' : 'running',

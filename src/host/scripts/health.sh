@@ -2,9 +2,11 @@
 # Prints `key value` lines about what muster has set on a joined host, or depends on there. Follows facts.sh.
 print_health() {
   local path mount_point percent options
-  timeout 5 systemctl show --property Id,LoadState,ActiveState,SubState,UnitFileState kubelet containerd crio cri-docker |
-    awk -v RS= -v FS='[=\n]' '{ for (i = 1; i < NF; i += 2) v[$i] = $(i + 1) }
-      v["LoadState"] == "loaded" { print "service", v["Id"], v["ActiveState"], v["SubState"], v["UnitFileState"] }'
+  timeout 5 systemctl show --property Id,LoadState,ActiveState,SubState,UnitFileState,NRestarts,ExecMainStartTimestampMonotonic \
+    kubelet containerd crio cri-docker |
+    awk -v RS= -v FS='[=\n]' -v now="$(cut -d. -f1 /proc/uptime)" '{ for (i = 1; i < NF; i += 2) v[$i] = $(i + 1) }
+      v["LoadState"] == "loaded" { print "service", v["Id"], v["ActiveState"], v["SubState"], v["UnitFileState"],
+        v["NRestarts"], now - int(v["ExecMainStartTimestampMonotonic"] / 1e6) }'
   echo "kubelet-name ${kubelet_flags[hostname-override]:-$(< /proc/sys/kernel/hostname)}"
 
   for path in "${kubelet_flags[kubeconfig]:-/etc/kubernetes/kubelet.conf}" "${kubelet_flags[config]:-/var/lib/kubelet/config.yaml}" \

@@ -210,6 +210,7 @@ function toObserved(node: Node, cluster: Cluster, now: number): ObservedNode {
         ? 'PLEG is not healthy.'
         : 'Kubelet stopped posting node status.',
     lacksNetwork: false,
+    ...(!ready && host.sickness === 'stopped runtime' && { lacksRuntime: true }),
     cordoned,
     labels: node.labels ?? {},
     taints: [],
