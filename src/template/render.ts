@@ -2,7 +2,6 @@ import { TemplateError, TemplateFault } from './error.js';
 import { executeTemplate, type Rendering } from './execute.js';
 import type { Environment } from './functions/signature.js';
 import { parseTemplate } from './parse.js';
-import { NO_VALUE } from './print.js';
 import { toRootValue } from './value.js';
 
 export { TemplateError } from './error.js';

@@ -6,7 +6,7 @@ import { hastyClock, LoopbackMaster, NEVER, serve } from '../kube/loopback-maste
 type State = 'healthy' | 'slow' | 'frozen' | 'leaderless' | 'down';
 
 /** The first member is the one on our master. Member n has the ID n, and its clients use the port n. */
-async function etcdOf(states: State[], onProbe = (_: LoopbackMaster) => {}) {
+async function etcdOf(states: State[], onProbe: (master: LoopbackMaster) => void = () => {}) {
   const members = states.map((_, index) => ({
     ID: `${index + 1}`,
     name: `m${index + 1}`,
