@@ -19,7 +19,7 @@ const KINDS: readonly (readonly [RegExp, (path: string) => Promise<void> | void]
   [/^[^/]+\.yaml$/, checkClusterfile],
   [/^templated\/(Clusterfile|values\.yaml)$/, checkTemplate],
   [/^github-actions\.yml$/, checkWorkflow],
-  [/^[^/]+\.service$/, checkUnit],
+  [/^[^/]+\.(service|timer)$/, checkUnit],
 ];
 
 it.each(names)('examples/%s is valid', async (name) => {
@@ -52,6 +52,6 @@ function checkUnit(path: string): void {
   const lines = readFileSync(path, 'utf8').split('\n');
   const settings = lines.filter((line) => !/^(#|$)/.test(line));
   expect(settings[0]).toBe('[Unit]');
-  for (const line of settings) expect(line).toMatch(/^(\[(Unit|Service|Install)\]$|[A-Z]\w+=\S)/);
+  for (const line of settings) expect(line).toMatch(/^(\[(Unit|Service|Timer|Install)\]$|[A-Z]\w+=\S)/);
   checkCommandLines(settings.filter((line) => line.startsWith('Exec')).join('\n'));
 }

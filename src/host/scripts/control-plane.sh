@@ -39,6 +39,8 @@ end_control_plane() { end_parts "${PARTS[@]}"; }
 # kubelet's crash backoff of up to five minutes.
 restart_parts() {
   local part parts=() stopped=yes
+  # An API server without its etcd hangs, and a kubelet that waits for it starts no pod for minutes, etcd included.
+  [[ $* != *etcd* || $* = *kube-apiserver* ]] || set -- "$@" kube-apiserver
   for part in "$@"; do [ ! -e "$MANIFESTS/$part.yaml" ] || parts+=("$part"); done
   end_parts "${parts[@]}" || stopped=
   systemctl reset-failed kubelet

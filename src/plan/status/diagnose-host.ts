@@ -199,8 +199,11 @@ function checkNode(host: WorkingHost, input: PlanInput): Sickness | undefined {
   const { name, address, node } = host;
   // While etcd is full no kubelet can renew its lease or report, so a Node says nothing about its host.
   if (!node || alarmedMembers(input.observed.etcd, 'NOSPACE').length > 0) return undefined;
-  if (node.lease && node.lease.ageMs > SILENT_MS) {
-    const message = `The kubelet on ${name} has not reached the API for ${formatDuration(node.lease.ageMs)}.`;
+  // A kubelet makes its lease only 10 s after its Node.
+  const { lease, notReadyReason } = node;
+  if (lease ? lease.ageMs > SILENT_MS : notReadyReason?.startsWith('Kubelet stopped posting')) {
+    const since = lease ? `for ${formatDuration(lease.ageMs)}` : 'since it joined';
+    const message = `The kubelet on ${name} has not reached the API ${since}.`;
     const restart = advice`If it hangs, run: ${muster('exec', '--ips', address, 'systemctl restart kubelet')}`;
     return {
       code: 'kubelet-silent',
