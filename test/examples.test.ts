@@ -53,5 +53,5 @@ function checkUnit(path: string): void {
   const settings = lines.filter((line) => !/^(#|$)/.test(line));
   expect(settings[0]).toBe('[Unit]');
   for (const line of settings) expect(line).toMatch(/^(\[(Unit|Service|Timer|Install)\]$|[A-Z]\w+=\S)/);
-  checkCommandLines(settings.filter((line) => line.startsWith('Exec')).join('\n'));
+  if (path.endsWith('.service')) checkCommandLines(settings.filter((line) => line.startsWith('Exec')).join('\n'));
 }

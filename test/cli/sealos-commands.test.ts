@@ -54,7 +54,7 @@ it.each([
   ['exec true', 'No cluster is on record'],
   ['scp missing /opt', 'Cannot read missing'],
   ['import', 'Give --from'],
-  ['import --sealos .', 'has no Clusterfile'],
+  ['import --sealos .', 'has no sealos Clusterfile'],
 ])('refuses muster %s, and keeps no state', async (line, words) => {
   const { cwd, muster } = desk();
   expect(await muster(line)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(words) });
