@@ -88,16 +88,22 @@ export class Etcd {
 
   async snapshot(): Promise<AsyncIterable<Uint8Array>> {
     const request = { method: 'POST', body: {}, timeoutMs: 900_000, idleMs: STALL_MS };
-    return decodeSnapshot(await this.withQuorum.through((https) => https.stream({ ...request, url: `${https.local}/v3/maintenance/snapshot` })));
+    return decodeSnapshot(
+      await this.withQuorum.through((https) =>
+        https.stream({ ...request, url: `${https.local}/v3/maintenance/snapshot` }),
+      ),
+    );
   }
 
   /** Drops the history before the current revision. Only a defragmentation then frees its space. */
   async compact(): Promise<void> {
     await this.withQuorum.through(async (https) => {
       const { revision } = (await this.status(https, https.local)).header;
-      await call(https, https.local, 'kv/compaction', { revision, physical: true }, DEFRAGMENT_MS).catch((error: unknown) => {
-        if (!messageOf(error).includes('has been compacted')) throw error;
-      });
+      await call(https, https.local, 'kv/compaction', { revision, physical: true }, DEFRAGMENT_MS).catch(
+        (error: unknown) => {
+          if (!messageOf(error).includes('has been compacted')) throw error;
+        },
+      );
     });
   }
 
