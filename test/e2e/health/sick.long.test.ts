@@ -57,7 +57,7 @@ describeOnLab('a sick cluster', () => {
   /** Freezes the first member that starts to send a snapshot. The database must be large enough to take a moment. */
   async function expectBackupPastFrozenMember() {
     const log = '$(ls -t /var/log/pods/kube-system_etcd-*/etcd/*.log | head -1)';
-    const freeze = `grep -qm1 'sending database snapshot' <(tail -n0 -f ${log}) && kill -STOP $(pgrep -x etcd)`;
+    const freeze = `grep -qm1 'sending database snapshot' <(exec tail -n0 -f ${log} 2> /dev/null) && kill -STOP $(pgrep -x etcd)`;
     const traps = MASTERS.map((n) => lab.sh(n, freeze).then(() => n));
     await eventually(() => Promise.all(MASTERS.map((n) => lab.sh(n, 'pgrep -x tail')))).toBeTruthy();
     const backup = operator.succeed('etcd', 'backup', '-o', 'frozen.backup');

@@ -173,10 +173,12 @@ describeOnLab('two operators and one cluster', () => {
       ],
       ...[`add --nodes ${spare}`, `delete --nodes ${lab.address(21)}`, 'exec true', 'scp Clusterfile /root/copy'],
       ...['run ./no-such-image.tar', `gen none:1 --masters ${spare} -o generated`],
+      ...[`init --masters ${spare} -o first`, 'bundle -o bundle', 'logs h21', 'support -o support.tgz'],
+      ...['node rebuild h21', 'etcd defrag'],
     ];
     expect(definedCommands().filter((name) => !lines.some((line) => `${line} `.startsWith(`${name} `)))).toEqual([]);
     for (const line of lines) {
-      const login = /^(node|add|run)/.test(line) ? ['-p', MARKED] : [];
+      const login = /^(node (?!rebuild)|add|run)/.test(line) ? ['-p', MARKED] : [];
       transcript.push((await ann.muster(...line.split(' '), ...login, '--verbose')).all);
     }
 
