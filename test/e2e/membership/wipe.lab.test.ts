@@ -51,7 +51,7 @@ describeOnLab('what a wipe takes', () => {
     const { lab, operator } = scene;
     await sh(11, `for file in ${OPERATORS_FILES.join(' ')}; do echo mine | install -D /dev/stdin $file; done`);
     // It fails after it has made its keys, so that there is something to undo.
-    const failing = `#!/bin/sh\n[ "$1" = init ] || exec /usr/bin/kubeadm "$@"\n/usr/bin/kubeadm init phase certs all --config "$5" && touch /run/made-keys\nexit 1\n`;
+    const failing = `#!/bin/sh\n[ "$1" = init ] || exec /usr/bin/kubeadm "$@"\nshift $(($# - 1))\n/usr/bin/kubeadm init phase certs all --config "$1" && touch /run/made-keys\nexit 1\n`;
     await lab.sh(11, 'install /dev/stdin /usr/local/bin/kubeadm', { input: failing });
     operator.write({ masters: [11] });
     expect(await operator.expectExit(1, 'apply', '--yes')).toContain('The join was undone');
