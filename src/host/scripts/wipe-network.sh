@@ -2,6 +2,8 @@
 # What kube-proxy and the common pod networks leave in the kernel.
 
 our_interfaces() {
+  # The pods' own links are left if the runtime was down, and could not remove them.
+  ip -o link show master cni0 type veth 2> /dev/null | awk -F '[:@] ?' '{ print $2 }'
   ip -o link show | awk -F': ' '{ sub("@.*", "", $2); print $2 }' |
     grep -xE 'cni0|flannel[.-].*|cali[0-9a-f]{11}|(vxlan|vxlan-v6|wireguard)\.cali(co)?|cilium_.*|lxc(_health|[0-9a-f]{12})|kube-(ipvs0|bridge|dummy-if)|weave|antrea-.*|nodelocaldns'
 }

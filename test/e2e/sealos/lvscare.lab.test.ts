@@ -49,7 +49,7 @@ describeOnLab("what lvscare needs on a worker's disk", () => {
 
   it('follows the masters, and is read back', async () => {
     await write('update_balancer', { ...lvscare, masters: [m2] });
-    expect((await facts()).balancer).toEqual({ ...lvscare, masters: [m2] });
+    expect((await facts()).balancer).toEqual({ ...lvscare, kind: 'lvscare', masters: [m2] });
   });
 
   it('gives way to haproxy, and takes its place again', async () => {
