@@ -7,7 +7,7 @@ import { describeOnLab } from '../support/describe-on-lab.js';
 import { stage } from '../support/stage.js';
 
 const [vip, worker, m1, m2] = ['10.103.97.2', '192.0.2.21', '192.0.2.11', '192.0.2.12'];
-const lvscare = { image: 'lab.invalid/lvscare:v5', vip };
+const lvscare = { kind: 'lvscare', image: 'lab.invalid/lvscare:v5', vip };
 const manifests = '/etc/kubernetes/manifests';
 const flagsFor = (...masters) =>
   `--vs ${vip}:6443 --health-path /healthz --health-schem https ${masters.map((each) => `--rs ${each}:6443`).join(' ')}`;
@@ -49,15 +49,15 @@ describeOnLab("what lvscare needs on a worker's disk", () => {
 
   it('follows the masters, and is read back', async () => {
     await write('update_balancer', { ...lvscare, masters: [m2] });
-    expect((await facts()).balancer).toEqual({ ...lvscare, kind: 'lvscare', masters: [m2] });
+    expect((await facts()).balancer).toEqual({ ...lvscare, masters: [m2] });
   });
 
   it('gives way to haproxy, and takes its place again', async () => {
     await sh('touch /etc/kubernetes/kubelet.conf');
-    await write('update_balancer', { image: 'haproxy:lts', masters: [m2] });
+    await write('update_balancer', { kind: 'haproxy', image: 'haproxy:lts', masters: [m2] });
     expect(await sh(`ls ${manifests}`)).toBe('muster-balancer.yaml');
     expect(await facts()).toMatchObject({
-      balancer: { image: 'haproxy:lts', vip: undefined },
+      balancer: { kind: 'haproxy', image: 'haproxy:lts' },
       resolves: { 'apiserver.cluster.local': '127.0.0.1' },
     });
 
