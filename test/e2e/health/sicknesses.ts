@@ -142,7 +142,7 @@ export const sicknesses: Sickness[] = [
     what: 'a read-only disk',
     on: [21],
     inflict: 'mount --bind -o ro /var/lib/kubelet /var/lib/kubelet',
-    undo: 'umount /var/lib/kubelet',
+    undo: 'umount --lazy /var/lib/kubelet; systemctl restart kubelet',
     ...{ code: 'disk-read-only', says: /\/var\/lib\/kubelet is read-only/ },
   },
   {
