@@ -4,29 +4,21 @@ import { mkdtempSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { Machine } from '../../src/host/machine.js';
 import type { Shell } from '../../src/model/shell.js';
+import { describeUnless } from '../describe-unless.js';
 
 const UNSHARE = [
   ...(process.getuid() === 0 ? [] : ['--map-root-user']),
   ...['--mount', '--pid', '--net', '--uts', '--ipc', '--cgroup', '--fork', '--kill-child'],
 ];
 
-/** A suite that needs namespaces. Where they are not permitted it is skipped, except in CI, where that would hide it. */
+/** A suite that needs namespaces. */
 export function describeInSandbox(name: string, suite: () => void): void {
   const { status, stderr, error } = spawnSync('unshare', [...UNSHARE, '--mount-proc', 'true'], { encoding: 'utf8' });
-  const problem = `unshare does not work here: ${error?.message ?? stderr.trim()}`;
-  if (status === 0) {
-    describe(name, suite);
-  } else if (process.env.CI) {
-    it(name, () => {
-      throw new Error(problem);
-    });
-  } else {
-    console.warn(`Skipping "${name}". ${problem}`);
-    describe.skip(name, suite);
-  }
+  const problem = status === 0 ? undefined : `unshare does not work here: ${error?.message ?? stderr.trim()}`;
+  describeUnless(problem, name, suite);
 }
 
 /** A blank host, w1, for one test. Its files, processes and firewall are its own, and end with the test. */
