@@ -4,16 +4,18 @@ import { redact } from './exec/redact.js';
 const FATAL =
   /^(Error:|error:|panic:|F\d{4} )|"command failed"|"Failed to (start|run) |"level":"(fatal|panic)"|level=fatal|^containerd: /;
 const ERROR = /^E\d{4} |"level":"error"|level=error/;
+const INFO = /^I\d{4} |"level":"info"|level=info/;
 const KLOG_HEADER = /^[IWEF]\d{4} [\d:.]+ +\d+ \S+\] /;
 const MAX_LINES = 4;
 const MAX_CHARACTERS = 500;
 
-/** What a program's log gives as the reason that it stopped, or else its last error, or else its last line. */
+/** What a program's log gives as the reason that it stopped, or else its last error, or else a last line that may be one. */
 export function findLastError(log: string): string {
   const lines = redact(stripVTControlCharacters(log))
     .split('\n')
     .filter((line) => line.trim() !== '');
   const start = [FATAL, ERROR].map((kind) => lines.findLastIndex((line) => kind.test(line))).find((at) => at >= 0);
+  if (start === undefined && INFO.test(lines.at(-1) ?? '')) return '';
   const [first = '', ...later] = lines.slice(start ?? -1).slice(0, MAX_LINES);
   // An error of several lines goes on after a tab.
   const end = later.findIndex((line) => !line.startsWith('\t'));

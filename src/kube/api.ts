@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ETCD_FULL } from '../model/health.js';
-import { OperatorError } from '../model/problem.js';
+import { ETCD_FULL, etcdCorrupt } from '../model/health.js';
+import { OperatorError, type Problem } from '../model/problem.js';
 import type { Shell, ShellOpener } from '../model/shell.js';
 import { type HttpRequest, type HttpResponse, TunnelledHttps } from '../ssh/tunnel/https.js';
 import {
@@ -170,14 +170,17 @@ async function write({ https, checkReady }: Route, request: Omit<HttpRequest, 't
 function isUnavailable(response: HttpResponse): boolean {
   // Retrying on another server would not help: it calls the same webhook.
   if (parseWebhookError(responseMessage(response))) return false;
-  if (isEtcdFull(response)) return false;
+  if (findAlarm(response)) return false;
   // A server that has just restarted forbids everything until it has loaded the RBAC rules.
   if (response.status === 403) return /cannot \w+ (resource|path)/.test(responseMessage(response));
   return response.status > 500 || (response.status === 500 && /etcd|rpc/.test(responseMessage(response)));
 }
 
-function isEtcdFull(response: HttpResponse): boolean {
-  return response.status >= 500 && responseMessage(response).includes('database space exceeded');
+/** The alarm of etcd that a write has run into. */
+function findAlarm(response: HttpResponse): Problem | undefined {
+  const message = response.status >= 500 ? responseMessage(response) : '';
+  if (message.includes('database space exceeded')) return ETCD_FULL;
+  return message.includes('corrupt cluster') ? etcdCorrupt() : undefined;
 }
 
 export function responseMessage({ body }: HttpResponse): string {
@@ -185,7 +188,8 @@ export function responseMessage({ body }: HttpResponse): string {
 }
 
 export function apiError(method: string, path: string, response: HttpResponse): OperatorError {
-  if (isEtcdFull(response)) return new OperatorError(ETCD_FULL);
+  const alarm = findAlarm(response);
+  if (alarm) return new OperatorError(alarm);
   const request = `${method} ${path.split('?')[0]}`;
   return (
     parseWebhookError(responseMessage(response), request) ??

@@ -1,3 +1,4 @@
+import { formatList } from '../util/words.js';
 import { advice, muster } from './advice.js';
 import type { Problem } from './problem.js';
 import { CONTROL_PLANE_PARTS, type Part } from './rollout.js';
@@ -51,3 +52,16 @@ export const ETCD_FULL: Problem = {
   message: 'etcd has reached its quota and raised the alarm NOSPACE, so every write to the cluster fails.',
   next: advice`To free space and clear the alarm, run: ${muster('etcd defrag')}`,
 };
+
+/** etcd names no member where no majority of them agrees. */
+export function etcdCorrupt(members: readonly string[] = []): Problem {
+  const which =
+    members.length > 0
+      ? `etcd's data on ${formatList(members)} differs from its peers'`
+      : "The data of etcd's members differs";
+  return {
+    code: 'etcd-corrupt',
+    message: `${which}. etcd has raised the alarm CORRUPT, so every write to the cluster fails.`,
+    next: advice`Restore a backup from before the alarm with: ${muster('etcd restore', 'FILE')}`,
+  };
+}

@@ -23,6 +23,9 @@ interface Layout {
   readonly kindWidth: number;
 }
 
+/** These name a host too, because every step does. */
+const WHOLE_CLUSTER: readonly Step['kind'][] = ['dissolve', 'etcd-compact', 'etcd-clear-alarm'];
+
 /** A plan reads from top to bottom, in the order of its numbers. */
 export function renderPlan(plan: Plan, paint: Paint, width: number): string {
   const isIdle = plan.steps.length + plan.blocked.length === 0;
@@ -102,7 +105,7 @@ function renderHeading(section: Section, onHost: readonly Step[], { paint, width
   const [[first]] = section;
   const sign = signOf(onHost);
   const colour = { '+': paint.green, '-': paint.red, '±': paint.yellow, '~': paint.cyan }[sign];
-  const address = first.name === first.host || first.kind === 'dissolve' ? '' : `  ${first.host}`;
+  const address = first.name === first.host || WHOLE_CLUSTER.includes(first.kind) ? '' : `  ${first.host}`;
   const reasons = new Set(section.flatMap(([step]) => (isBalancer(step) ? [] : step.reason)));
   for (const { id, reason } of onHost) if (id < first.id) reasons.delete(reason);
   return wrapHanging(`${colour(`${sign} ${first.name}`)}${address}  `, [...reasons].join('; ') || 'continued', width);
@@ -129,9 +132,8 @@ function renderRows(section: Section, { paint, width, idWidth, kindWidth }: Layo
   });
 }
 
-/** `dissolve` names a host too, but it ends the whole cluster. */
-function subjectOf({ kind, host }: Step): string {
-  return kind === 'dissolve' ? kind : host;
+function subjectOf(step: Step): string {
+  return WHOLE_CLUSTER.includes(step.kind) ? '' : step.host;
 }
 
 function isBalancer(step: Step): step is StepOf<'balancer'> {

@@ -14,14 +14,14 @@ import { startProjection } from '../membership/projection.js';
 import { RemovalSteps } from '../membership/remove.js';
 import type { PlanInput } from '../plan-input.js';
 import { recoverCommand, START_OVER } from '../safety/cluster-guards.js';
-import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
+import { API_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkExpiry } from '../safety/outage.js';
 import { checkUnknownState } from '../safety/unknown-state.js';
 import { canRecoverFrom, isGone, recordedVoters, recoveryCandidates } from './survivor.js';
 
 /** After a lost quorum: etcd is rebuilt from one survivor's data, and every other master leaves. */
 export function planRecovery(input: PlanInput, from: string, dead: readonly string[]): Plan {
-  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'control-plane', 'etcd-full'] as const;
+  const skips = [...FILE_GUARDS, 'unfinished-recovery', ...API_GUARDS] as const;
   return guardedPlan(input, { skips }, (builder, inventory) => addRecoverySteps(input, inventory, builder, from, dead));
 }
 

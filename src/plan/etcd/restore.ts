@@ -10,7 +10,7 @@ import { type Inventory, type MatchedHost, stepTarget } from '../inventory/match
 import { addPreparationSteps } from '../membership/prepare.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
-import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
+import { API_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkExpiry } from '../safety/outage.js';
 import { FirewallSteps } from '../setup/firewalls.js';
 import { ImageSteps } from '../software/image-steps.js';
@@ -21,7 +21,7 @@ export function planRestore(input: PlanInput, header: BackupHeader, given: Omit<
   const { restore } = input.record;
   if (restore?.backup === given.backup && restore.phase === 'reconciled')
     return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => addRejoinSteps(input, restore.seed, builder));
-  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane', 'etcd-full'] as const;
+  const skips = [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', ...API_GUARDS] as const;
   return guardedPlan(input, { skips }, (builder, inventory) =>
     addRestoreSteps(input, inventory, builder, header, given),
   );

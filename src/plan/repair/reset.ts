@@ -6,14 +6,14 @@ import { stepTarget } from '../inventory/match-hosts.js';
 import { describeLogin } from '../membership/remove.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkNotClone } from '../safety/clones.js';
-import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
+import { API_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { planWipe } from '../safety/wipe-scope.js';
 
 /** Wipes every recorded host. It needs neither the API nor quorum, and what it cannot wipe stays as a tombstone. */
 export function planReset(input: PlanInput): Plan {
   return guardedPlan(
     input,
-    { skips: [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', 'control-plane', 'etcd-full'] },
+    { skips: [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', ...API_GUARDS] },
     (builder, inventory) => {
       const entries = inventory.entries.filter(({ recorded }) => recorded);
       const [first] = entries;

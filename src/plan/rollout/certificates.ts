@@ -9,7 +9,7 @@ import { describeAccess } from '../inventory/explain.js';
 import { hasLostData, isMissing } from '../inventory/host-state.js';
 import { isMaster, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
-import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
+import { API_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
 import { planRolling } from './rolling.js';
 
@@ -49,7 +49,7 @@ export function planRenewal(input: PlanInput): Plan {
   // A recovery or a restore cannot finish on expired certificates, so it must not hold up their renewal.
   const anyExpired = joinedHosts(input).some((entry) => hasExpired(entry, input.observed.at));
   const unfinished = anyExpired ? (['unfinished-recovery', 'unfinished-restore'] as const) : [];
-  const skips = [...FILE_GUARDS, 'control-plane', 'etcd-full', ...unfinished] as const;
+  const skips = [...FILE_GUARDS, ...API_GUARDS, ...unfinished] as const;
   return guardedPlan(input, { skips }, (builder) => addRenewalSteps(input, builder));
 }
 

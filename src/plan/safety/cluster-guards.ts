@@ -1,5 +1,5 @@
 import { advice, muster, type Text } from '../../model/advice.js';
-import { ETCD_FULL } from '../../model/health.js';
+import { ETCD_FULL, etcdCorrupt } from '../../model/health.js';
 import { majorityOf } from '../../model/majority.js';
 import { alarmedMembers, isLoggedIn } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
@@ -35,6 +35,12 @@ export function checkEtcdFull({ observed }: PlanInput, inventory: Inventory): Bl
   return alarmedMembers(observed.etcd, 'NOSPACE').length > 0
     ? blockEach(mastersIn(inventory), inventory, ETCD_FULL)
     : [];
+}
+
+export function checkEtcdCorrupt({ observed: { etcd } }: PlanInput, inventory: Inventory): Blocked[] {
+  const ids = alarmedMembers(etcd, 'CORRUPT');
+  const names = (etcd?.members ?? []).filter(({ id }) => ids.includes(id)).map(describeMember);
+  return ids.length > 0 ? blockEach(mastersIn(inventory), inventory, etcdCorrupt(names)) : [];
 }
 
 /** Nothing changes in a cluster whose API or etcd is down or unknown. */

@@ -6,6 +6,7 @@ import { checkNewVip } from '../vip/checks.js';
 import { checkNetwork, checkTeammateAddons } from './addon-guards.js';
 import {
   checkControlPlane,
+  checkEtcdCorrupt,
   checkEtcdFull,
   checkOwnConnection,
   checkUnfinishedRecovery,
@@ -22,6 +23,7 @@ const GUARDS = {
   'unfinished-recovery': checkUnfinishedRecovery,
   'unfinished-restore': checkUnfinishedRestore,
   'own-connection': checkOwnConnection,
+  'etcd-corrupt': checkEtcdCorrupt,
   'control-plane': checkControlPlane,
   'etcd-full': checkEtcdFull,
   'teammate-hosts': checkTeammateHosts,
@@ -35,13 +37,15 @@ const GUARDS = {
 
 export type GuardName = keyof typeof GUARDS;
 
+/** These find a cluster that serves no reads or takes no writes. Work that needs no API skips them. */
+export const API_GUARDS: readonly GuardName[] = ['etcd-corrupt', 'control-plane', 'etcd-full'];
+
 /** These find a cluster that is in no state to be changed. */
 export const CLUSTER_GUARDS: readonly GuardName[] = [
   'unfinished-recovery',
   'unfinished-restore',
   'own-connection',
-  'control-plane',
-  'etcd-full',
+  ...API_GUARDS,
 ];
 
 /** These distrust the Clusterfile as a whole. A command that names its own hosts does not apply the file, and skips them. */

@@ -134,6 +134,8 @@ function checkServices(host: WorkingHost, input: PlanInput): Sickness | undefine
 
 function checkParts(host: WorkingHost, input: PlanInput): Sickness | undefined {
   const { observed } = input;
+  // Under this alarm every member fails its health check, and the parts that cannot renew their leases exit.
+  if (alarmedMembers(observed.etcd, 'CORRUPT').length > 0) return undefined;
   const parts = observed.rollout?.get(host.address)?.parts ?? [];
   const failing = ['kubelet', ...CONTROL_PLANE_PARTS].flatMap((name) =>
     parts.filter(({ part, serving }) => part === name && !serving),
@@ -169,15 +171,6 @@ function checkMember(host: WorkingHost, input: PlanInput): Sickness | undefined 
   const { name, member } = host;
   const { etcd } = input.observed;
   if (!member || !etcd?.quorum) return undefined;
-  if (alarmedMembers(etcd, 'CORRUPT').includes(member.id)) {
-    const message = `The etcd on ${name} has other data than its peers, and has raised the alarm CORRUPT. Every write fails.`;
-    return {
-      code: 'etcd-corrupt',
-      message,
-      next: advice`Restore a backup with: ${muster('etcd restore', 'FILE')}`,
-      log: 'etcd',
-    };
-  }
   if (!member.healthy && !member.unknown && !member.learner)
     return {
       code: 'not-serving',
@@ -197,8 +190,8 @@ function checkMember(host: WorkingHost, input: PlanInput): Sickness | undefined 
 
 function checkNode(host: WorkingHost, input: PlanInput): Sickness | undefined {
   const { name, address, node } = host;
-  // While etcd is full no kubelet can renew its lease or report, so a Node says nothing about its host.
-  if (!node || alarmedMembers(input.observed.etcd, 'NOSPACE').length > 0) return undefined;
+  // While etcd takes no writes no kubelet can renew its lease or report, so a Node says nothing about its host.
+  if (!node || input.observed.etcd?.members.some(({ store }) => store?.alarms.length)) return undefined;
   // A kubelet makes its lease only 10 s after its Node.
   const { lease, notReadyReason } = node;
   if (lease ? lease.ageMs > SILENT_MS : notReadyReason?.startsWith('Kubelet stopped posting')) {

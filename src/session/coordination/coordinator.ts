@@ -27,6 +27,7 @@ export interface CoordinatorParts {
 const FIRST_CONTACT_MS = 5000;
 
 const UNUSABLE_COPY: readonly ProblemCode[] = ['corrupt-state', 'newer-state'];
+const ETCD_ALARMS: readonly ProblemCode[] = ['etcd-full', 'etcd-corrupt'];
 
 /** Lets several operators share a cluster: all use the newest record, and only one at a time changes it. */
 export class Coordinator {
@@ -134,7 +135,7 @@ export class Coordinator {
     this.hostLocks?.setStep(step);
   }
 
-  /** While etcd is full no Lease can be written, by anybody. A plan then locks the masters instead. */
+  /** While etcd has an alarm no Lease can be written, by anybody. A plan then locks the masters instead. */
   private async acquireLease(): Promise<boolean> {
     try {
       await this.lease?.acquire(({ who, command }) =>
@@ -142,7 +143,7 @@ export class Coordinator {
       );
       return this.lease !== undefined;
     } catch (error) {
-      if (problemOf(error).code === 'etcd-full') return false;
+      if (ETCD_ALARMS.includes(problemOf(error).code)) return false;
       throw error;
     }
   }

@@ -2,6 +2,9 @@ import type { Lab } from '../../../tools/lab/lab.js';
 
 const MANIFESTS = '/etc/kubernetes/manifests';
 const KUBELET_CONFIG = '/var/lib/kubelet/config.yaml';
+const ETCD_PKI = '/etc/kubernetes/pki/etcd';
+const ETCD_LOGIN = `--cacert ${ETCD_PKI}/ca.crt --cert ${ETCD_PKI}/healthcheck-client.crt --key ${ETCD_PKI}/healthcheck-client.key`;
+const ETCDCTL = `/opt/lab/etcdctl ${ETCD_LOGIN}`;
 
 export interface Sickness {
   what: string;
@@ -121,6 +124,14 @@ export const sicknesses: Sickness[] = [
     ...{ code: 'not-serving', says: /etcd is not running[^]*Its log says/, cure: 'node rebuild' },
   },
   {
+    what: "etcd's alarm CORRUPT",
+    on: [13],
+    inflict: `id=$(${ETCDCTL} endpoint status -w fields | awk '/MemberID/ { print $3 }')
+      curl -sSf ${ETCD_LOGIN} https://127.0.0.1:2379/v3/maintenance/alarm -d '{"action":"ACTIVATE","alarm":"CORRUPT","memberID":"'$id'"}'`,
+    undo: `${ETCDCTL} alarm disarm`,
+    ...{ code: 'etcd-corrupt', says: /data on h13 differs/ },
+  },
+  {
     what: 'a kubelet with a broken configuration',
     on: [21],
     inflict: `echo 'maxPods: many' >> ${KUBELET_CONFIG}; systemctl restart kubelet`,
@@ -199,10 +210,8 @@ export const sicknesses: Sickness[] = [
 
 /** Writes values of 1 MB until etcd refuses them, and deletes them again, which frees nothing by itself. */
 export async function fillEtcd(lab: Lab, megabytes: number) {
-  const pki = '/etc/kubernetes/pki/etcd';
-  const etcdctl = `/opt/lab/etcdctl --cacert ${pki}/ca.crt --cert ${pki}/healthcheck-client.crt --key ${pki}/healthcheck-client.key`;
   await lab.sh(
     11,
-    `for n in $(seq ${megabytes}); do head -c 1000000 /dev/zero | tr '\\0' x | ${etcdctl} put filler || break; done; ${etcdctl} del filler`,
+    `for n in $(seq ${megabytes}); do head -c 1000000 /dev/zero | tr '\\0' x | ${ETCDCTL} put filler || break; done; ${ETCDCTL} del filler`,
   );
 }

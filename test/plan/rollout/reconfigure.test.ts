@@ -160,4 +160,5 @@ describe('the plan of a renewal', () => {
 it("quotes a program's reason for stopping, and not what follows it", () => {
   const log = 'E1225 10:00:00.1 1 a.go:1] noise\nError: unknown flag: --x\nUsage:\n  --help\n';
   expect(findLastError(log)).toBe('Error: unknown flag: --x');
+  expect(findLastError('{"level":"info","msg":"finished scheduled compaction"}')).toBe('');
 });

@@ -1,9 +1,11 @@
+import { Chalk } from 'chalk';
 import { describe, expect, it } from 'vitest';
 import { formatText } from '../../../src/model/advice.js';
 import { planDefrag } from '../../../src/plan/etcd/defrag.js';
 import { planRebuild, recordRebuild } from '../../../src/plan/repair/rebuild.js';
 import { withHealthProblems } from '../../../src/plan/status/health.js';
 import { statusOf } from '../../../src/plan/status/status.js';
+import { renderPlan } from '../../../src/ui/plan.js';
 import { addressOf } from '../scenario-hosts.js';
 import { scenarioOf } from '../scenario.js';
 
@@ -149,6 +151,19 @@ describe('etcd defrag', () => {
       ...['etcd-compact prod', 'etcd-defrag m2', 'etcd-defrag m3', 'etcd-defrag m1'],
       'etcd-clear-alarm prod',
     ]);
+  });
+
+  it('shows each member under its own name', () => {
+    const headings = renderPlan(planDefrag(open({ cluster: 'm1 w1' }).input), new Chalk({ level: 0 }), 120).match(
+      /^~ \S+/gm,
+    );
+    expect(headings).toEqual(['~ prod', '~ m1']);
+  });
+
+  it('needs no API', () => {
+    const { input } = open({ stores: NOSPACE });
+    const plan = planDefrag({ ...input, observed: { ...input.observed, api: undefined } });
+    expect(kindsOf(plan)).toContain('etcd-clear-alarm prod');
   });
 
   it('states the outage when a member is down already', () => {
