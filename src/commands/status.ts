@@ -19,9 +19,10 @@ export async function readStatus(context: CommandContext, localRun?: ActiveRun):
   const masters = [...store.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
   const observing = observeCluster(context, OBSERVE_ONLY);
   // In parallel, so that checking the control plane makes a status no slower.
-  const [input, systemPods, rollout] = await Promise.all([
+  const [input, systemPods, lock, rollout] = await Promise.all([
     observing,
     store.record.identity && ifApiAnswers(clients.kube.pods.listSystem(), observing),
+    store.record.identity && ifApiAnswers(clients.kube.coordination.readLock(), observing),
     observeRollout(
       clients,
       targets,
@@ -31,7 +32,7 @@ export async function readStatus(context: CommandContext, localRun?: ActiveRun):
   ]);
   const found = withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout, systemPods } });
   const status = { ...found, problems: await Promise.all(found.problems.map((each) => withQuote(each, context))) };
-  const run = localRun ?? (await findTeammateRun(context, input.observed));
+  const run = localRun ?? (await findTeammateRun(context, input.observed, lock));
   return run ? withActiveRun(status, run) : status;
 }
 
@@ -67,17 +68,16 @@ function withActiveRun(status: Status, { who, command, since, step }: ActiveRun)
 async function findTeammateRun(
   { session, author }: CommandContext,
   observed: Observed,
+  first: Versioned<LockState> = {},
 ): Promise<ActiveRun | undefined> {
   const { kube, clock } = session.clients;
   const onHost = [...observed.hosts.values()]
     .flatMap((probe) => (isLoggedIn(probe) ? (probe.facts.lockedBy ?? []) : []))
     .find(({ folder }) => folder !== author.folder);
-  if (onHost || !observed.api) return onHost;
+  if (onHost || !first.value || first.value.holder.folder === author.folder) return onHost;
 
   // A Lease that cannot be read is no reason to withhold the status.
   const read = (): Promise<Versioned<LockState>> => kube.coordination.readLock().catch(() => ({}));
-  const first = await read();
-  if (!first.value || first.value.holder.folder === author.folder) return undefined;
   for (const end = clock.now() + RENEWAL_WAIT_MS; clock.now() < end;) {
     await clock.sleep(300);
     const { version, value } = await read();

@@ -119,6 +119,11 @@ export class Etcd {
     await this.withQuorum.through((https) => call(https, https.local, 'maintenance/alarm', request, WRITE_MS));
   }
 
+  /** A failure is left for the first request to find. */
+  preconnect(): void {
+    this.withQuorum.through(() => Promise.resolve()).catch(() => undefined);
+  }
+
   reroute(): void {
     this.withQuorum.reset();
   }

@@ -17,8 +17,8 @@ export function parseHealth(all: (key: string) => string[]): HostHealth | undefi
     kubeletName: kubeletName.toLowerCase(),
     missingFiles: all('missing'),
     disks: all('disk').map((line) => {
-      const [percent, mode, mountPoint = ''] = line.split(' ');
-      return { mountPoint, usedPercent: Number(percent) || 0, isReadOnly: mode === 'ro' };
+      const [percent, mode, ...path] = line.split(' ');
+      return { mountPoint: path.join(' '), usedPercent: Number(percent) || 0, isReadOnly: mode === 'ro' };
     }),
     etcdQuotaBytes: Number(all('etcd-quota').at(-1)) || undefined,
   };

@@ -22,7 +22,7 @@ export interface Connections {
   readonly targets: SshTargets;
   readonly clients: Clients;
   clientsFor(record: ClusterRecord): Clients;
-  /** Starts logging in to every recorded host, so that a dead one's timeout runs while we do other things. */
+  /** Starts logging in to every recorded host, and to etcd, so that a dead one's timeout runs while we do other things. */
   preconnect(): void;
   /** Ends every wait and connection, and allows no more. */
   readonly abandon: () => void;
@@ -59,6 +59,7 @@ export async function openConnections(
     abandoned: abandoned.signal,
     targetOf: (address: string) => targets.of(address),
   };
+  const clients = createClients({ ...parts, record });
   const close = (): void => {
     open.abort();
     pool.closeAll();
@@ -66,11 +67,12 @@ export async function openConnections(
 
   return {
     targets,
-    clients: createClients({ ...parts, record }),
+    clients,
     clientsFor: (other) => createClients({ ...parts, record: () => other }),
     preconnect: () => {
       const addresses = [...record().hosts.keys()].slice(0, MAX_PRECONNECTED);
       for (const address of addresses) shells.open(targets.of(address)).catch(() => undefined);
+      if (record().identity?.externalEtcd === false) clients.etcd.preconnect();
     },
     abandon: () => {
       abandoned.abort();

@@ -62,3 +62,35 @@ describeInSandbox('what a host says of its folders', () => {
     expect(await inspect()).toMatchObject({ hostname: 'w1', nodeName: 'w10', certificates: [{ name: path }] });
   });
 });
+
+describeInSandbox('what a host says of its health', () => {
+  it('has each disk once, by the mount that is on top', async () => {
+    const { machine, sh, write } = await startSandbox();
+    await sh(`mkdir -p /var/lib/containerd '/mnt/a disk' /var/lib/containers
+      mount -t tmpfs -o size=1m small '/mnt/a disk'; head -c 512K /dev/urandom > '/mnt/a disk/half'
+      mount --bind -o ro '/mnt/a disk' '/mnt/a disk'; ln -s '/mnt/a disk' /var/lib/kubelet`);
+    await write({ '/run/unit': '' });
+    expect((await machine.inspect(undefined, false, [], true)).health.disks).toEqual([
+      { mountPoint: '/mnt/a disk', usedPercent: 50, isReadOnly: true },
+      { mountPoint: '/', usedPercent: expect.any(Number), isReadOnly: false },
+    ]);
+  });
+
+  it("counts a part's restarts by the logs of its newest pod", async () => {
+    const { machine, sh, write } = await startSandbox();
+    const logs = (pod: string, ...numbers: number[]) =>
+      numbers.map((n) => `/mnt/logs/kube-system_etcd-w1_${pod}/etcd/${n}.log`);
+    await write({
+      '/var/lib/kubelet/config.yaml': 'podLogsDir: "/mnt/logs"\n',
+      '/run/unit': 'MainPID=0\nNRestarts=3\n',
+    });
+    await write(['etcd', 'kube-scheduler'].map((part) => `/etc/kubernetes/manifests/${part}.yaml`));
+    await write([...logs('new', 9, 10), ...logs('old', 40)]);
+    await sh('touch -d yesterday /mnt/logs/*_old/etcd');
+    expect(await machine.upgrader.inspectParts()).toMatchObject([
+      { part: 'etcd', restarts: 10, serving: false },
+      { part: 'kube-scheduler', restarts: 0 },
+      { part: 'kubelet', restarts: 3 },
+    ]);
+  });
+});

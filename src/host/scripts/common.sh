@@ -44,7 +44,10 @@ to_der() { sed -n '/-----END CERTIFICATE/q; /-----BEGIN CERTIFICATE/,${/-----/!p
 fingerprint() { to_der | sha256sum | cut -d' ' -f1; }
 
 # pids_with FILE GREP_ARGUMENT… lists the processes whose /proc/PID/FILE matches.
-pids_with() { grep -ls "${@:2}" /proc/[0-9]*/"$1" | cut -d/ -f3; }
+pids_with() {
+  local file
+  for file in $(cd /proc && grep -ls "${@:2}" [0-9]*/"$1"); do echo "${file%%/*}"; done
+}
 
 # The host's own kubelets, without those of a cluster that runs in containers on it.
 kubelet_pids() {
@@ -54,8 +57,11 @@ kubelet_pids() {
 
 # Prints the running kubelet's arguments, one on each line, or else those from its flags file and its unit.
 kubelet_arguments() {
-  local pid unit file
-  for pid in $(kubelet_pids); do tr '\0' '\n' < "/proc/$pid/cmdline" | grep . && return; done 2> /dev/null
+  local pid unit file argument found=
+  for pid in $(kubelet_pids); do
+    while IFS= read -r -d '' argument; do printf '%s\n' "$argument" && found=yes; done < "/proc/$pid/cmdline"
+    [ -z "$found" ] || return 0
+  done 2> /dev/null
   unit=$(timeout 5 systemctl show --property Environment,EnvironmentFiles,ExecStart kubelet 2> /dev/null)
   {
     # What the unit adds comes after kubeadm's flags, and wins.

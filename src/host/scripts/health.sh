@@ -1,10 +1,11 @@
 # shellcheck shell=bash disable=SC2154
 # Prints `key value` lines about what muster has set on a joined host, or depends on there. Follows facts.sh.
 print_health() {
-  local path mount_point percent options
+  local path uptime folders=()
+  read -r uptime _ < /proc/uptime
   timeout 5 systemctl show --property Id,LoadState,ActiveState,SubState,UnitFileState,NRestarts,ExecMainStartTimestampMonotonic \
     kubelet containerd crio cri-docker |
-    awk -v RS= -v FS='[=\n]' -v now="$(cut -d. -f1 /proc/uptime)" '{ for (i = 1; i < NF; i += 2) v[$i] = $(i + 1) }
+    awk -v RS= -v FS='[=\n]' -v now="${uptime%.*}" '{ for (i = 1; i < NF; i += 2) v[$i] = $(i + 1) }
       v["LoadState"] == "loaded" { print "service", v["Id"], v["ActiveState"], v["SubState"], v["UnitFileState"],
         v["NRestarts"], now - int(v["ExecMainStartTimestampMonotonic"] / 1e6) }'
   echo "kubelet-name ${kubelet_flags[hostname-override]:-$(< /proc/sys/kernel/hostname)}"
@@ -15,9 +16,13 @@ print_health() {
     [ -s "$path" ] || echo "missing $path"
   done
 
-  for path in "${kubelet_flags[root-dir]:-/var/lib/kubelet}" /var/lib/container{d,s} "$([ ! -d "$etcd_dir/member" ] || echo "$etcd_dir")"; do
-    [ ! -d "$path" ] || timeout 5 findmnt --raw --noheadings --output USE%,VFS-OPTIONS,TARGET --target "$path" | tail -n 1
-  done | sort -u | while read -r percent options mount_point; do echo "disk ${percent%\%} ${options%%,*} $mount_point"; done
+  for path in "${kubelet_flags[root-dir]:-/var/lib/kubelet}" /var/lib/container{d,s}; do [ ! -d "$path" ] || folders+=("$path"); done
+  [ ! -d "$etcd_dir/member" ] || folders+=("$etcd_dir")
+  # Of the mounts on one folder, the last hides the others.
+  ((${#folders[@]} == 0)) || timeout 5 df --output=pcent,target "${folders[@]}" | awk '
+    FILENAME != "-" { gsub(/\\040/, " ", $2); mode[$2] = substr($4, 1, 2); next }
+    { percent = $1 + 0; sub(/^ *[^ ]+ +/, "") }
+    FNR > 1 && !seen[$0]++ { print "disk", percent, ($0 in mode ? mode[$0] : "rw"), $0 }' /proc/self/mounts -
   sed -n 's/.*--quota-backend-bytes=\([0-9]*\).*/etcd-quota \1/p' /etc/kubernetes/manifests/etcd.yaml 2> /dev/null
 }
 

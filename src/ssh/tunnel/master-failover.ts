@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { NoRoute } from '../../model/no-route.js';
 import type { Shell, ShellOpener, SshTarget } from '../../model/shell.js';
 import { shellQuote } from '../../util/shell-quote.js';
@@ -11,12 +12,20 @@ export interface Master extends SshTarget {
   readonly ca: string | undefined;
 }
 
-/** The masters that may be asked, in tiers. One tier is tried, all at once, only when the one before has failed. */
+/** The masters that may be asked, in tiers. One tier is tried only when the one before has failed. */
 export type Masters = () => readonly (readonly Master[])[];
+
+interface Choice<Route> {
+  readonly address: string;
+  readonly route: Route;
+}
+
+/** How long the first master that lets us in has to offer a route, before the others of its tier are asked too. */
+const HEAD_START_MS = 400;
 
 /** A way to a service through whichever master offers it first. No master is special. */
 export class MasterFailover<Route> {
-  private current?: Promise<{ readonly address: string; readonly route: Route }>;
+  private current?: Promise<Choice<Route>>;
 
   constructor(
     private readonly what: string,
@@ -45,20 +54,29 @@ export class MasterFailover<Route> {
     this.current = undefined;
   }
 
-  private async choose(): Promise<{ address: string; route: Route }> {
+  private async choose(): Promise<Choice<Route>> {
     const causes: unknown[] = [];
     for (const tier of this.masters()) {
-      const attempts = tier.map(async (master) => ({
-        address: master.address,
-        route: await this.open(await this.shells.open(master), master),
-      }));
       try {
-        return await Promise.any(attempts);
+        return await this.chooseAmong(tier);
       } catch (error) {
         causes.push(...((error as AggregateError).errors as unknown[]));
       }
     }
     throw new NoRoute(this.what, causes);
+  }
+
+  private chooseAmong(tier: readonly Master[]): Promise<Choice<Route>> {
+    let headStart: Promise<Choice<Route> | undefined> | undefined;
+    const attempt = async (master: Master): Promise<Choice<Route>> => {
+      const shell = await this.shells.open(master);
+      const first = headStart && (await headStart);
+      if (first) return first;
+      const choice = this.open(shell, master).then((route) => ({ address: master.address, route }));
+      headStart ??= Promise.race([choice.catch(() => undefined), sleep(HEAD_START_MS, undefined, { ref: false })]);
+      return choice;
+    };
+    return Promise.any(tier.map(attempt));
   }
 }
 
