@@ -35,13 +35,19 @@ export function withSealosImages(
     if (system.length === 0) return undefined;
     const own = { ...env, ...cluster.hosts.find(({ address }) => address === host.address)?.env };
     const begun = host === registryHost ? ['registry', 'software'] : ['software'];
-    return uninstallScript(uninstallOf(labels, own, cluster.name), begun);
+    return uninstallScript(uninstallOf(labels, own, { name: cluster.name }), begun);
   };
   const version = labels.version ?? runningVersion;
   const domain = env.registryDomain ?? 'sealos.hub';
   return {
     fields: {
-      images: { rootfs: { reference, version }, patches, applications, superseded: rootfs.slice(0, -1) },
+      images: {
+        rootfs: { reference, version },
+        patches,
+        applications,
+        superseded: rootfs.slice(0, -1),
+        sealos: { name: cluster.name, references: cluster.images },
+      },
       registry: registryHost && { address: registryHost.address, domain, target: registryHost.nodeAddress },
     },
     hosts: hosts.map((host) => ({ ...host, images, uninstall: uninstallFor(host) })),

@@ -1,6 +1,7 @@
 import type { InstalledAddon } from './addon.js';
 import type { Author } from './author.js';
 import type { DesiredCluster, Document } from './desired.js';
+import type { SealosMount } from './sealos.js';
 import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
 import type { ApiVip } from './settings.js';
@@ -110,6 +111,8 @@ export interface ClusterIdentity {
   readonly endpointName?: string;
   /** In an imported cluster: its networks, which our defaults must not fill in. */
   readonly networking?: Document;
+  /** In an imported cluster whose certificates outlast kubeadm's: when they expire. New ones last as long. */
+  readonly certificatesExpire?: number;
   readonly apiPort: number;
   readonly externalEtcd: boolean;
 }
@@ -136,6 +139,10 @@ export interface InstalledImages {
   readonly lvscare?: { readonly image: string; readonly vip: string };
   /** Rootfs images that an upgrade has left behind, and that a Clusterfile may still list. */
   readonly superseded?: readonly string[];
+  /** From a reference to the `contentDigest` of the image that it stood for. */
+  readonly digests?: Readonly<Record<string, string>>;
+  /** In a cluster from sealos: its name there, which names its folders on the hosts, and the images that sealos ran. */
+  readonly sealos?: { readonly name: string; readonly references: readonly string[] };
 }
 
 interface Registry {
@@ -156,6 +163,8 @@ export interface Restore {
 
 export interface RecordFields extends ClusterRollout {
   readonly images?: InstalledImages;
+  /** What sealos's state said of its images. It holds commands, so it is not in the cluster copy. */
+  readonly sealosMounts?: readonly SealosMount[];
   readonly registry?: Registry;
   /** The VIP that the masters have been given. */
   readonly apiVip?: ApiVip;

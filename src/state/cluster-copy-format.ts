@@ -14,9 +14,9 @@ export type ClusterCopyData = Readonly<Record<string, string>>;
 const WHERE = 'kube-system/muster-state';
 const MAX_BYTES = 256 * 2 ** 20;
 
-/** These are never shared. The applied file contains commands, and muster runs no command from the cluster copy. */
-function localOnlyFields({ applied, clusterfile, kubeconfig }: RecordFields): RecordFields {
-  return { applied, clusterfile, kubeconfig };
+/** These are never shared. The applied file and the mounts contain commands, and muster runs no command from the cluster copy. */
+function localOnlyFields({ applied, clusterfile, kubeconfig, sealosMounts }: RecordFields): RecordFields {
+  return { applied, clusterfile, kubeconfig, sealosMounts };
 }
 
 /** Logins encrypted with other keys are kept as they are. Ours are compressed together, because most are alike. */

@@ -23,7 +23,11 @@ export interface StoredChange {
 export type HostSecrets = Pick<HostRecord, 'logins' | 'fileEdit' | 'uninstall'>;
 export type StoredHost = Omit<HostRecord, keyof HostSecrets> & { readonly sealed: string };
 
-export const ENCRYPTED_FIELDS: readonly string[] = ['applied', 'kubeconfig'] satisfies (keyof RecordFields)[];
+export const ENCRYPTED_FIELDS: readonly string[] = [
+  'applied',
+  'kubeconfig',
+  'sealosMounts',
+] satisfies (keyof RecordFields)[];
 
 export function encodeState(record: ClusterRecord, cipher: Cipher): string {
   const { name, lineage, serial, trail, hosts, ...fields } = record;

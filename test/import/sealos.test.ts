@@ -32,6 +32,7 @@ describe("sealos's state", () => {
       superseded: ['hub:5000/k8s:v1.29.0'],
       patches: [],
       applications: ['hub:5000/helm:v3'],
+      sealos: { name: 'default', references: ['hub:5000/k8s:v1.29.0', 'hub:5000/helm:v3', 'hub:5000/k8s:v1.30'] },
     });
     expect(hosts.map(({ uninstall }) => uninstall)).toEqual([undefined, undefined]);
   });

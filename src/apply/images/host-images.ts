@@ -5,20 +5,23 @@ import { hookCommand, mergedLabels } from '../../image/render/commands.js';
 import { imageEnv } from '../../image/render/env.js';
 import type { UnpackedImage } from '../../image/store.js';
 import type { Hook, ImageProgress, Variables } from '../../model/image.js';
+import type { ClusterRecord } from '../../model/record.js';
 import type { StepContext } from '../step-context.js';
 import { progressBar } from '../transfer.js';
 
-/** Where sealos puts a cluster's images, and where their scripts expect to be. */
-export function dataFolderOf(cluster: string): string {
-  return `/var/lib/sealos/data/${cluster}`;
+type Named = Pick<ClusterRecord, 'name' | 'images'>;
+
+/** Where sealos puts a cluster's images, and where their scripts expect to be. An import under a new name moves nothing. */
+export function dataFolderOf({ name, images }: Named): string {
+  return `/var/lib/sealos/data/${images?.sealos?.name ?? name}`;
 }
 
-export function hooksOf(labels: Variables, env: Variables, cluster: string, ...hooks: Hook[]): Commands {
+export function hooksOf(labels: Variables, env: Variables, cluster: Named, ...hooks: Hook[]): Commands {
   const lines = hooks.flatMap((hook) => hookCommand(labels, hook) ?? []);
   return { folder: `${dataFolderOf(cluster)}/rootfs/scripts`, env, lines };
 }
 
-export function uninstallOf(labels: Variables, env: Variables, cluster: string): Uninstall {
+export function uninstallOf(labels: Variables, env: Variables, cluster: Named): Uninstall {
   return {
     dataFolder: dataFolderOf(cluster),
     registryDomain: env.registryDomain ?? 'sealos.hub',
@@ -45,7 +48,7 @@ export class HostImages {
       images.map(({ info }) => info),
       { flags: desired.commandEnv, host: listed?.env ?? desired.env, roles },
     );
-    this.rootfs = `${dataFolderOf(desired.name)}/rootfs`;
+    this.rootfs = `${dataFolderOf(context.record)}/rootfs`;
   }
 
   static async open(references: readonly string[], context: StepContext): Promise<HostImages> {
@@ -63,7 +66,7 @@ export class HostImages {
   }
 
   hooks(...hooks: Hook[]): Commands {
-    return hooksOf(this.labels, this.env, this.context.record.name, ...hooks);
+    return hooksOf(this.labels, this.env, this.context.record, ...hooks);
   }
 
   async rootfsTree(): Promise<FileTree> {
@@ -85,7 +88,7 @@ export class HostImages {
         yield chunk;
       }
     }
-    await installer.unpack(folder, dataFolderOf(context.record.name), { bytes: tar.bytes, content: counted() });
+    await installer.unpack(folder, dataFolderOf(context.record), { bytes: tar.bytes, content: counted() });
     context.log(`Sent ${tar.bytes} bytes to ${folder}, which had ${present.size} of its files.`);
   }
 }

@@ -15,6 +15,7 @@ import type {
   Revision,
 } from '../../model/record.js';
 import type { Component } from '../../model/rollout.js';
+import type { SealosMount } from '../../model/sealos.js';
 import type { ApiVip } from '../../model/settings.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef, Taint } from '../../model/workload.js';
@@ -71,6 +72,15 @@ const usedFolder = object<UsedFolder>({
   path: string,
 });
 
+const sealosMount = object<SealosMount>({
+  imageName: string,
+  type: string.optional(),
+  env: stringByKey.optional(),
+  labels: stringByKey.optional(),
+  entrypoint: strings.optional(),
+  cmd: strings.optional(),
+});
+
 export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
   return {
     address: word,
@@ -111,7 +121,10 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
       applications: strings,
       lvscare: object<NonNullable<InstalledImages['lvscare']>>({ image: string, vip: word }).optional(),
       superseded: strings.optional(),
+      digests: stringByKey.optional(),
+      sealos: object<NonNullable<InstalledImages['sealos']>>({ name: word, references: strings }).optional(),
     }).optional(),
+    sealosMounts: z.array(sealosMount).optional(),
     addons: installedAddons.optional(),
     registry: object<Field<'registry'>>({ address: word, domain: word, target: word }).optional(),
     restore: object<Field<'restore'>>({
@@ -126,6 +139,7 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
       endpoint: word.optional(),
       endpointName: word.optional(),
       networking: document.optional(),
+      certificatesExpire: z.number().optional(),
       apiPort: z.int(),
       externalEtcd: z.boolean(),
     }).optional(),

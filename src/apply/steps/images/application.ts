@@ -15,8 +15,8 @@ export async function installApplication(
 
   // Without a rootfs image the host has no uninstall script, and nothing would delete this folder.
   if (images.length === 0)
-    await hostImages.machine.installer.keepUninstall(uninstallOf({}, {}, desired.name), { replaces: false });
-  const folder = `${dataFolderOf(desired.name)}/applications/${application.info.digest.slice(-8)}/workdir`;
+    await hostImages.machine.installer.keepUninstall(uninstallOf({}, {}, store.record), { replaces: false });
+  const folder = `${dataFolderOf(store.record)}/applications/${application.info.digest.slice(-8)}/workdir`;
   await hostImages.send(await applicationTree(application, { configs: desired.configs, env: hostImages.env }), folder);
   await runCommandsOf(application.info, hostImages, folder, context);
 

@@ -15,7 +15,7 @@ export async function upload({ host, images, checks }: StepOf<'upload'>, context
   const isMember = recorded?.phase === 'joined';
   // A host that sealos set up has its clean hooks in the record, and only those match what was installed.
   if (!isMember || recorded.uninstall === undefined) {
-    await installer.keepUninstall(uninstallOf(hostImages.labels, hostImages.env, context.record.name), {
+    await installer.keepUninstall(uninstallOf(hostImages.labels, hostImages.env, context.record), {
       replaces: !isMember,
     });
   }

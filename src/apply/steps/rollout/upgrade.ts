@@ -104,8 +104,11 @@ async function failedUpgrade(fault: Fault, context: StepContext): Promise<Operat
   });
 }
 
-function upgradeSourceOf({ version, rootfs, uploaded }: Upgrade, { session: { desired } }: StepContext): UpgradeSource {
-  if (rootfs !== undefined) return { kind: 'uploaded', version, folder: `${dataFolderOf(desired.name)}/rootfs/bin` };
+function upgradeSourceOf(
+  { version, rootfs, uploaded }: Upgrade,
+  { session: { desired }, record }: StepContext,
+): UpgradeSource {
+  if (rootfs !== undefined) return { kind: 'uploaded', version, folder: `${dataFolderOf(record)}/rootfs/bin` };
   if (uploaded) return { kind: 'uploaded', version, folder: UPLOAD_FOLDER };
   return { kind: 'prepared', version, installCommand: desired.settings.upgrade.installCommand };
 }
