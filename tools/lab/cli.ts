@@ -6,7 +6,7 @@ import { sweep } from './registry.js';
 import { families } from './site.js';
 
 const usage = `usage: npm run lab -- build | on N… | off N… | reboot N… | reinstall N… | scrap N… | cut N | heal N
-                      | sh N CMD | run CMD… | key | settings | down | sweep`;
+                      | renumber N TO | sh N CMD | run CMD… | key | settings | down | sweep`;
 
 const name = process.env.MUSTER_LAB_NAME || 'default';
 const kubernetes = process.env.MUSTER_LAB_KUBERNETES || undefined;
@@ -41,6 +41,11 @@ async function perform(verb: string, args: string[]): Promise<number | void> {
     case 'heal':
       for (const n of hostNumbers(args)) await existingLab()[verb](n);
       return;
+    case 'renumber': {
+      const [n, to] = hostNumbers(args);
+      if (n === undefined || to === undefined) throw new Error(usage);
+      return existingLab().renumber(n, to);
+    }
     case 'sh': {
       const [n, ...words] = args;
       if (words.length === 0) throw new Error(usage);

@@ -4,7 +4,7 @@ import { ensureBuilds } from './builds.js';
 import { createDiskSpace, generateKey, removeDisk } from './disk.js';
 import { kubeadmDocuments } from './documents.js';
 import { containerHost, type Host } from './host.js';
-import { createNetwork, inNamespace, setHidden, setLinks } from './network.js';
+import { addressOf, createNetwork, inNamespace, renumber, setHidden, setLinks } from './network.js';
 import { kindOf, type LabOptions } from './options.js';
 import { startReaper } from './reaper.js';
 import { type LabRecord, readRecord, register, sweep, thisProcess } from './registry.js';
@@ -143,8 +143,13 @@ export class Lab {
     return this.host(n).addNic();
   }
 
+  /** Gives a container host, on or off, the address of host `to`. It keeps that until it is scrapped or reinstalled. */
+  renumber(n: number, to: number): Promise<void> {
+    return renumber(this.site, n, to);
+  }
+
   address(n: number): string {
-    return this.site.address(n);
+    return addressOf(this.site, n);
   }
 
   secondAddress(n: number): string {

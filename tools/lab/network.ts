@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -12,6 +12,8 @@ export const port = (n: number, nic: Nic) => `h${n}-eth${nic}`;
 
 const secondNicMark = (site: Site, n: number) => join(site.disk(n), 'second-nic');
 const nicsOf = (site: Site, n: number): Nic[] => (existsSync(secondNicMark(site, n)) ? [0, 1] : [0]);
+const numberMark = (site: Site, n: number) => join(site.disk(n), 'number');
+const allHosts = Array.from({ length: 253 }, (_, index) => index + 2);
 const isConnected = (site: Site, n: number) => existsSync(join(namespacesDirectory, site.host(n)));
 
 const forwardingSwitch = { ipv4: 'ipv4/ip_forward', ipv6: 'ipv6/conf/all/forwarding' };
@@ -60,13 +62,27 @@ export async function addSecondNic(site: Site, n: number): Promise<void> {
   if (isConnected(site, n)) await plugIn(site, n, 1);
 }
 
+/** The address that host n has now. Only that of its first NIC can change. */
+export function addressOf(site: Site, n: number, nic: Nic = 0): string {
+  const isRenumbered = nic === 0 && allHosts.includes(n) && existsSync(numberMark(site, n));
+  return site.address(isRenumbered ? Number(readFileSync(numberMark(site, n), 'utf8')) : n, nic);
+}
+
+export async function renumber(site: Site, n: number, to: number): Promise<void> {
+  await writeFile(numberMark(site, n), String(to));
+  for (const each of allHosts.filter((host) => isConnected(site, host))) {
+    const own = each === n ? ['address flush dev eth0 scope global', addAddress(site, n, 0, 'eth0')] : [];
+    await ip(site.host(each), [...own, ...addRoutes(site, each)]);
+  }
+}
+
 export async function setLinks(site: Site, n: number, state: 'up' | 'down'): Promise<void> {
   const commands = nicsOf(site, n).map((nic) => `link set ${port(n, nic)} ${state}`);
   await ip(site.operator, commands);
 }
 
 export async function setHidden(site: Site, n: number, hidden: boolean): Promise<void> {
-  const element = `element inet lab hidden { ${site.address(n, 0)}, ${site.address(n, 1)} }`;
+  const element = `element inet lab hidden { ${addressOf(site, n)}, ${site.address(n, 1)} }`;
   // nft refuses to delete what is absent.
   await nft(site, hidden ? `add ${element}` : `add ${element}; delete ${element}`);
 }
@@ -83,15 +99,15 @@ async function plugIn(site: Site, n: number, nic: Nic): Promise<void> {
 }
 
 function addAddress(site: Site, n: number, nic: Nic, device: string): string {
-  const address = site.address(n, nic);
+  const address = addressOf(site, n, nic);
   // An IPv6 address cannot be used until the search for a duplicate has ended.
   return `address add ${site.family === 'ipv4' ? `${address}/24` : `${address}/64 nodad`} dev ${device}`;
 }
 
 function addRoutes(site: Site, n: number): string[] {
-  const peers = Array.from({ length: 253 }, (_, index) => index + 2).filter((peer) => peer !== n);
-  const podRoutes = peers.map((peer) => `route add ${site.podRange(peer)} via ${site.address(peer)}`);
-  return [`route add default via ${site.address(1)}`, ...podRoutes];
+  const peers = allHosts.filter((peer) => addressOf(site, peer) !== addressOf(site, n));
+  const podRoutes = peers.map((peer) => `route replace ${site.podRange(peer)} via ${addressOf(site, peer)}`);
+  return [`route replace default via ${site.address(1)}`, ...podRoutes];
 }
 
 async function ip(namespace: string, commands: string[]): Promise<void> {
