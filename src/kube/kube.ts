@@ -3,6 +3,7 @@ import type { Api, ApiAccess } from './api.js';
 import { Coordination } from './coordination.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
+import { People } from './people.js';
 import { Pods } from './pods.js';
 import { Readiness } from './readiness.js';
 import { Releases } from './releases.js';
@@ -21,6 +22,7 @@ export class Kube {
   readonly resources: AnyObjects;
   readonly readiness: Readiness;
   readonly releases: Releases;
+  readonly people: People;
 
   constructor(private readonly api: Api) {
     this.nodes = new Nodes(api);
@@ -32,6 +34,7 @@ export class Kube {
     this.resources = new AnyObjects(api);
     this.readiness = new Readiness(api);
     this.releases = new Releases(api);
+    this.people = new People(api);
   }
 
   async version(): Promise<string> {

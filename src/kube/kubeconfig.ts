@@ -16,15 +16,25 @@ export function tlsIdentityFrom(kubeconfig: string): TlsIdentity {
   };
 }
 
-/** A master's admin.conf, with a server address that works outside the cluster and names that are safe to merge. */
+/**
+ * A master's admin.conf, with a server address that works outside the cluster and names that are safe to merge. With a
+ * `person`, it has their credential in place of the administrator's.
+ */
 export function operatorKubeconfig(
   adminConf: string,
   name: string,
   { endpoint, apiPort }: ClusterIdentity,
   master: string,
   vip?: ApiVip,
+  person?: { readonly name: string; readonly certificate: string; readonly key: string },
 ): object {
-  const { cluster, user } = parseKubeconfig(adminConf);
+  const { cluster, user: admin } = parseKubeconfig(adminConf);
+  const user = person
+    ? { 'client-certificate-data': btoa(person.certificate), 'client-key-data': btoa(person.key) }
+    : admin;
+  const [userName, context] = person
+    ? [`${name}-user-${person.name}`, `${person.name}@${name}`]
+    : [`${name}-admin`, name];
   const shared = vip ? formatEndpoint(vip.address, apiPort) : endpoint;
   const server = `https://${shared ?? formatEndpoint(master, apiPort)}`;
   // The address that SSH uses need not be in the certificate, but this name always is.
@@ -33,9 +43,9 @@ export function operatorKubeconfig(
     apiVersion: 'v1',
     kind: 'Config',
     clusters: [{ name, cluster: { ...cluster, server, ...serverName } }],
-    users: [{ name: `${name}-admin`, user }],
-    contexts: [{ name, context: { cluster: name, user: `${name}-admin` } }],
-    'current-context': name,
+    users: [{ name: userName, user }],
+    contexts: [{ name: context, context: { cluster: name, user: userName } }],
+    'current-context': context,
   };
 }
 

@@ -74,7 +74,12 @@ export function formatText(text: Text): string {
 
 /** As it can be pasted into a shell. */
 export function formatCommand({ name, args }: Command): string {
-  return ['muster', name, ...args.map((arg) => (/^[\w@%+=:,./-]+$/.test(arg) ? arg : shellQuote(arg)))].join(' ');
+  return formatWords(['muster', ...name.split(' '), ...args]);
+}
+
+/** Quotes only the words that need it. */
+export function formatWords(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellQuote(word))).join(' ');
 }
 
 /** A replacer for `JSON.stringify`. In JSON output and in stored files, advice is a string. */

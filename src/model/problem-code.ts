@@ -140,6 +140,7 @@ export const PROBLEM_CODES = [
   'not-ready',
   'not-released',
   'not-serving',
+  'not-signed',
   'not-wiped',
   'offline',
   'old-system',

@@ -40,6 +40,28 @@ it('says what --user means to kubeconfig', async () => {
   expect((await muster('kubeconfig')).stderr).not.toContain('--user');
 });
 
+it.each([
+  [['--for', 'system:admin'], 'system:admin is reserved'],
+  [['--for', 'alice', '--group', 'dev', 'system:masters'], 'system:masters is reserved'],
+  [['--for', 'alice', '--group', 'kubeadm:cluster-admins'], 'kubeadm:cluster-admins is reserved'],
+  [['--for', ''], '"" cannot name a person'],
+  [['--for', ' system:admin'], 'cannot name a person'],
+  [['--for', 'alice', '--ttl', '5m'], 'less than 10m'],
+  [['--for', 'alice', '--ttl', '31d'], 'at most 30d'],
+  [['--ttl', '1h'], 'need --for'],
+  [['--group', 'dev'], 'need --for'],
+])('prints no kubeconfig for %j', async (flags, why) => {
+  expect(await muster('kubeconfig', ...flags)).toMatchObject({
+    exitCode: 1,
+    stdout: '',
+    stderr: expect.stringContaining(why),
+  });
+});
+
+it("does not fall back on the administrator's kubeconfig when a person's cannot be issued", async () => {
+  expect(await muster('kubeconfig', '--for', 'alice')).toMatchObject({ exitCode: 1, stdout: '' });
+});
+
 it.each(['gone/', 'gone/prod.backup'])('refuses a backup to %s before it asks for a snapshot', async (output) => {
   expect(await muster('etcd backup', '-o', output)).toMatchObject({
     exitCode: 1,
