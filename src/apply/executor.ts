@@ -23,12 +23,19 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
   const limit = pLimit(execution.parallel);
   const outcomes = new Map<number, Promise<Outcome>>();
   const passed = new Set<number>();
+  /** The steps that did not happen only because a hook of their own host failed. */
+  const stoppedByHook = new Map<number, Step>();
+  const obstaclesOf = (step: Step): number[] =>
+    step.after.filter((id) => !passed.has(id) && !takesTurns(step, stoppedByHook.get(id)));
 
   async function attempt(step: Step): Promise<Outcome> {
     const began = clock.now();
     let outcome: Outcome = 'skipped';
     let problem;
-    if (step.after.every((id) => passed.has(id)) && !stopping.aborted) {
+    const obstacles = obstaclesOf(step);
+    if (obstacles.length > 0) {
+      if (obstacles.every((id) => stoppedByHook.get(id)?.host === step.host)) stoppedByHook.set(step.id, step);
+    } else if (!stopping.aborted) {
       await emit({ event: 'step-started', ...stepLabel(step) });
       try {
         await run(step);
@@ -41,6 +48,7 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
           problem = { ...problem, next: advice`When ${step.name} is back, run: ${muster('apply')}` };
         } else {
           outcome = error instanceof Refusal ? 'blocked' : 'failed';
+          if (step.kind === 'hook') stoppedByHook.set(step.id, step);
         }
       }
     }
@@ -54,6 +62,11 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
     outcomes.set(step.id, outcome);
   }
   return Promise.all(outcomes.values());
+}
+
+/** Masters join one at a time, but none needs the one before it. */
+function takesTurns(step: Step, earlier: Step | undefined): boolean {
+  return [step, earlier].every((each) => each?.kind === 'join' && each.role === 'master');
 }
 
 export function stepLabel({ id, kind, host, name }: Step): StepLabel {

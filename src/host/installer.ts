@@ -2,7 +2,7 @@ import type { ImageFile, Variables } from '../model/image.js';
 import { shellQuote } from '../util/shell-quote.js';
 import { secretsIn } from './exec/redact.js';
 import type { Log, Runner } from './exec/runner.js';
-import { script, type ScriptVariables } from './exec/script.js';
+import { exportLines, script, type ScriptVariables } from './exec/script.js';
 
 export interface Archive {
   readonly bytes: number;
@@ -107,10 +107,9 @@ export function uninstallScript(
 
 /** Runs each line in its own shell, and stops at the first that fails. */
 function toBash({ folder, env, lines }: Commands): string {
-  const variables = Object.entries(env).filter(([name]) => /^[a-z_]\w*$/i.test(name));
   return [
     `cd ${shellQuote(folder)} || exit`,
-    ...variables.map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+    ...exportLines(env),
     // Read from a pipe, a line stays out of the process list.
     ...lines.map((line) => `bash <(printf '%s\\n' ${shellQuote(line)}) || exit`),
   ].join('\n');

@@ -3,6 +3,7 @@ import type { KubeadmDocuments } from '../model/desired.js';
 import type { HostRepair } from '../model/health.js';
 import type { HostFacts } from '../model/host-facts.js';
 import { REPORTED_SYSCTLS } from '../model/host-setup.js';
+import type { Variables } from '../model/image.js';
 import { etcdDataDir } from '../model/kubeadm.js';
 import { type LockHolder, parseHolder } from '../model/lock-holder.js';
 import type { Login } from '../model/login.js';
@@ -14,7 +15,7 @@ import type { UsedFolder, WipeScope } from '../model/wipe.js';
 import { balancerValues } from './balancer/balancer.js';
 import { Certificates } from './certificates.js';
 import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
-import { script } from './exec/script.js';
+import { exportLines, script } from './exec/script.js';
 import { parseFacts } from './facts.js';
 import { Helm } from './helm.js';
 import { Installer } from './installer.js';
@@ -204,6 +205,12 @@ export class Machine {
       config,
     };
     await this.runner.job('Repairing', script(['repair'], values), 2 * COMMAND_MS, log);
+  }
+
+  runUserScript(what: string, text: string, env: Variables, timeoutMs: number, log: Log): Promise<void> {
+    const body = script(['user-script'], { text, exports: exportLines(env).join('\n') });
+    // A job counts in whole seconds.
+    return this.runner.job(what, body, Math.ceil(timeoutMs / 1000) * 1000, log, env);
   }
 
   /** Returns the files that it kept because they may not be the cluster's. */

@@ -61,6 +61,7 @@ export const PROBLEM_CODES = [
   'fixed-setting',
   'folders-changed',
   'has-quorum',
+  'hook-failed',
   'host-key-changed',
   'hostname-changed',
   'image-ambiguous',

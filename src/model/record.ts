@@ -68,6 +68,8 @@ export interface HostRecord extends HostRollout, HostFootprint {
   readonly addedBy?: Author;
   /** The rootfs and patch images whose commands have run on it. */
   readonly images?: readonly string[];
+  /** It has joined, and its after-join hooks have not all run yet. */
+  readonly hooksDue?: true;
   /** On a host that sealos set up: the script that runs its image's clean hooks. */
   readonly uninstall?: string;
 }

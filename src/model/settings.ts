@@ -88,6 +88,24 @@ const addon = z
 
 export type AddonSettings = z.infer<typeof addon>;
 
+export const HOOK_POINTS = ['before-join', 'after-join', 'before-remove', 'after-remove'] as const;
+
+export type HookPoint = (typeof HOOK_POINTS)[number];
+
+const hook = z
+  .object({
+    on: z.enum(HOOK_POINTS),
+    roles: z.array(z.enum(['master', 'node'])).readonly(),
+    /** The command, or the text of the file as it was when the Clusterfile was read. It may hold secrets. */
+    script: z.string(),
+    /** The script's path as it was written. A command has none. */
+    file: z.string().optional(),
+    timeoutMs: z.number().optional(),
+  })
+  .readonly();
+
+export type HookSettings = z.infer<typeof hook>;
+
 /**
  * The settings as the program uses and stores them. Their type, their defaults and the check of a stored record all
  * come from this schema. How they are written in a Clusterfile is in clusterfile/read/settings.ts.
@@ -132,6 +150,7 @@ export const settingsSchema = z
     /** Absent for `none`. */
     network: network.optional(),
     addons: z.array(addon).readonly().optional(),
+    hooks: z.array(hook).readonly().optional(),
   })
   .readonly();
 

@@ -94,6 +94,9 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'uninstall-addon': { machine: 'recorded', consent: 'uninstall' },
   'await-network': { machine: 'none' },
 
+  // The operator's own scripts
+  hook: { machine: 'recorded' },
+
   // Repairs
   'repair-host': { machine: 'recorded', optionalOnWorker: true },
 
@@ -114,6 +117,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
 export function traitsOf(step: StepAction): StepTraits {
   const traits = TRAITS[step.kind];
   if (step.kind === 'confirm-loss' && step.grounds !== 'off') return { ...traits, consent: undefined };
+  if (step.kind === 'hook' && step.on === 'before-join') return { ...traits, machine: 'observed' };
   if (step.kind === 'reconfigure' && !step.components.some(isOnMasters)) return { ...traits, api: undefined };
   return traits;
 }

@@ -1,6 +1,7 @@
 import type { Text } from './advice.js';
 import type { BundledImage } from './bundle.js';
 import type { HostRepair } from './health.js';
+import type { HookAction } from './hook.js';
 import type { FirewallRules, HostSetup } from './host-setup.js';
 import type { Fence } from './observed.js';
 import type { PackagedCommand } from './packages.js';
@@ -68,6 +69,7 @@ export type StepAction = Readonly<
   | { kind: 'configure-firewall'; rules: FirewallRules }
   | { kind: 'import-images'; images: readonly BundledImage[] }
   | VipAction
+  | HookAction
   // `addon` is a name. What it stands for is in the Clusterfile, since its values must stay out of a plan.
   | { kind: 'install-addon'; addon: string }
   | { kind: 'uninstall-addon'; addon: string }

@@ -17,7 +17,10 @@ export function nextLastApply(
 /** A digest of everything that `watch` takes from a Clusterfile. It is shared, so it leaves out the logins. */
 export function watchDigest({ hosts, settings }: DesiredCluster, lineage: string): string {
   const roles = hosts.map(({ address, role }) => `${address} ${role}`).sort();
-  const { failover, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers } = settings;
+  const { failover, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers, hooks } = settings;
   const watched = [lineage, roles, Object.entries(failover).sort(), nodeDownPodDeletionPolicy, nodeDownVolumeDrivers];
-  return createHash('sha256').update(JSON.stringify(watched)).digest('hex');
+  // Without hooks, the digest is the one that earlier releases recorded.
+  return createHash('sha256')
+    .update(JSON.stringify([...watched, ...(hooks ?? [])]))
+    .digest('hex');
 }

@@ -18,6 +18,35 @@ describe('the executor', () => {
     expect(outcomes).toEqual(['failed', 'skipped', 'blocked', 'skipped', 'done', 'done']);
   });
 
+  describe('with masters that join in turn', () => {
+    const on = (host, kind, id, ...after) => ({ ...step(id, ...after), host, kind, role: 'master' });
+    const steps = [
+      ...[on('m1', 'hook', 1), on('m1', 'init', 2, 1)],
+      ...[on('m2', 'hook', 3), on('m2', 'install', 4, 3), on('m2', 'join', 5, 2, 4)],
+      ...[on('m3', 'hook', 6), on('m3', 'join', 7, 5, 6)],
+      ...[on('m4', 'join', 8, 7), on('old', 'cordon', 9, 5, 7, 8)],
+    ];
+
+    it.each([
+      [[3], [1, 2, 6, 7, 8]],
+      [
+        [3, 6],
+        [1, 2, 8],
+      ],
+      [[1], [3, 4, 6]],
+      [
+        [2, 3],
+        [1, 6],
+      ],
+      [[4], [1, 2, 3, 6]],
+      [[5], [1, 2, 3, 4, 6]],
+    ])('lets only a failed hook give up its turn: if %j fail, %j are done', async (failing, done) => {
+      const run = async ({ id }) => void (failing.includes(id) && (await Promise.reject(new Error('broken'))));
+      const outcomes = await executeSteps(steps, { ...defaults, run });
+      expect(steps.filter((_, index) => outcomes[index] === 'done').map(({ id }) => id)).toEqual(done);
+    });
+  });
+
   it('goes on past a step that may be skipped, and does not call it done', async () => {
     const run = async ({ id }) => void (id === 1 && (await Promise.reject(new Error('the worker is gone'))));
     expect(await executeSteps([step(1), step(2, 1)], { ...defaults, run, maySkip: () => true })).toEqual([

@@ -12,7 +12,10 @@ function joining(readyAfterSeconds: number) {
   const store = { record: { hosts: new Map([['192.0.2.21', { name: 'w1', role: 'node' }]]) }, change: async () => {} };
   const events = [];
   const context = new StepContext(
-    { session: { clients: { clock }, store }, report: (event) => events.push(event) } as never,
+    {
+      session: { clients: { clock }, store, desired: { settings: {} } },
+      report: (event) => events.push(event),
+    } as never,
     { id: 1, kind: 'join', host: '192.0.2.21', name: 'w1' } as never,
   );
   context.node = async () => ({ ready: now >= readyAt, notReadyReason: CSI_ERROR }) as never;

@@ -11,6 +11,7 @@ import { restoreEtcd, stopControlPlane, uploadBackup } from './etcd/restore.js';
 import { takeSnapshot } from './etcd/snapshot.js';
 import { powerOff } from './failover/power-off.js';
 import { releasePod } from './failover/release-pod.js';
+import { runHook } from './hook.js';
 import { installApplication } from './images/application.js';
 import { install, runImageCommands, upload } from './images/install.js';
 import { startRegistry } from './images/registry.js';
@@ -53,6 +54,8 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'uncordon':
     case 'cancel-removal':
       return cancelRemoval(context);
+    case 'hook':
+      return runHook(step, context);
     case 'etcd-snapshot':
       return takeSnapshot(context);
     case 'etcd-compact':

@@ -9,6 +9,7 @@ import { addonsShape, networkShape, readAddons, readNetwork } from './addons.js'
 import { apiVipShape, type ClusterAddresses, readApiVip } from './api-vip.js';
 import { imageReference } from './cluster-shape.js';
 import { duration } from './duration.js';
+import { hooksShape, readHooks } from './hooks.js';
 import { installShape, readInstall, readRegistries, registriesShape } from './install.js';
 
 const strict = { unknownKeys: 'error' } as const;
@@ -30,6 +31,7 @@ export const settingsShape = record(
     registries: registriesShape,
     network: networkShape,
     addons: addonsShape,
+    hooks: hooksShape,
   },
   strict,
 );
@@ -42,7 +44,7 @@ export function readSettings(
 ): Settings {
   const fields = (document && readShape(settingsShape, document, 'Settings', report)) ?? {};
   const { apiVersion, kind, metadata, drain: drainFields, failover: failoverFields, upgrade, ...rest } = fields;
-  const { apiVip, install, registries, network: networkFields, addons, ...plain } = rest;
+  const { apiVip, install, registries, network: networkFields, addons, hooks, ...plain } = rest;
   const { timeout: timeoutMs = DEFAULT_SETTINGS.drain.timeoutMs, ...drain } = drainFields ?? {};
   const { period: periodMs = DEFAULT_SETTINGS.failover.periodMs, ...failover } = failoverFields ?? {};
   const network = networkFields && readNetwork(networkFields, report);
@@ -58,5 +60,6 @@ export function readSettings(
     ...(registries && { registries: readRegistries(registries, report) }),
     ...(network && { network }),
     ...(addons && { addons: readAddons(addons, network, report) }),
+    ...(hooks && { hooks: readHooks(hooks, report) }),
   };
 }

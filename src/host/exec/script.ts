@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import type { Variables } from '../../model/image.js';
 import { shellQuote } from '../../util/shell-quote.js';
 
 export type ScriptVariables = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
@@ -14,6 +15,13 @@ export function script(files: readonly string[], values: ScriptVariables = {}, l
     value === undefined ? [] : [`${name}=${literal(value)}`],
   );
   return ['{', ...assignments, ...['common', ...files].map(source), last, '}', ''].join('\n');
+}
+
+/** A variable whose name a shell does not allow is left out. */
+export function exportLines(env: Variables): string[] {
+  return Object.entries(env)
+    .filter(([name]) => /^[a-z_]\w*$/i.test(name))
+    .map(([name, value]) => `export ${name}=${shellQuote(value)}`);
 }
 
 function literal(value: NonNullable<ScriptVariables[string]>): string {

@@ -7,6 +7,7 @@ import { minorOf } from '../../model/version.js';
 import type { Dependencies, PlanBuilder } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
 import { type Inventory, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
+import { HookSteps } from '../membership/hooks.js';
 import { addPreparationSteps } from '../membership/prepare.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
@@ -67,12 +68,18 @@ function addRestoreSteps(
   let registry = record.registry;
   const wasRestored = record.restore?.backup === given.backup && record.restore.phase !== 'begun';
   if (!wasRestored || record.restore.seed !== seed.address || !seed.facts.hasEtcdData) {
+    const isBlank = seed.facts.kubernetesFiles.length === 0;
+    if (isBlank) last = new HookSteps(builder, input).beforeJoin('master', own, last);
     if (images?.current.rootfs && !seed.facts.joinFacts?.kubeadm) {
       const steps = new ImageSteps(builder, images.current);
-      last = [steps.install(own, true, [steps.fillRegistry(own, nodeAddress, 'fill and start it', true)])];
+      last = [
+        steps.install(own, true, [
+          steps.fillRegistry(own, nodeAddress, 'fill and start it', { checks: true, after: last }),
+        ]),
+      ];
       registry = { domain: '', ...registry, address: seed.address, target: nodeAddress };
     }
-    if (seed.facts.kubernetesFiles.length === 0) {
+    if (isBlank) {
       const join = { reason: own.reason, role: 'master', nodeAddress, version: header.version } as const;
       const firewalls = new FirewallSteps(builder, input, []);
       last = addPreparationSteps({ kind: 'join', entry: seed, join }, own, { builder, input, firewalls }, last);

@@ -1,4 +1,5 @@
 import type { DesiredHost } from '../../model/desired.js';
+import { hooksFor } from '../../model/hook.js';
 import type { Login } from '../../model/login.js';
 import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { HostRecord, RecordChange } from '../../model/record.js';
@@ -51,6 +52,8 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
     isLoggedIn(probe) && (isRecordedMachine(host, probe) || (accepted && hasSameDisk(host, probe))) ? probe : undefined;
   const member = ownMember(host, observed.etcd?.members ?? []);
   const keepsFailure = entry !== undefined && !request.rejoin?.includes(host.address);
+  const keepsHooks =
+    request.kind !== 'clusterfile' || hooksFor(input.desired.settings, 'after-join', host.role).length > 0;
   const keepsPlace = entry?.role === 'spare' && !request.rejoin?.includes(host.standsInFor ?? '');
 
   return {
@@ -61,6 +64,7 @@ function refreshHost(host: HostRecord, listed: ReadonlyMap<string, DesiredHost>,
       learnFrom(confirmed, host)),
     ...(member && { memberId: member.id, peerUrls: member.peerUrls }),
     logins: confirmed ? [confirmed.login] : loginsToKeep(host, entry),
+    hooksDue: keepsHooks ? host.hooksDue : undefined,
     failure: keepsFailure ? host.failure : undefined,
     standsInFor: keepsPlace ? host.standsInFor : undefined,
   };

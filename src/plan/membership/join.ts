@@ -34,21 +34,29 @@ export class JoinSteps {
 
   add(change: JoiningChange, after: Dependencies): void {
     const { entry, join } = change;
-    const { builder, balancers, images } = this.projection;
+    const { builder, balancers, hooks, images } = this.projection;
     const hasNoApi = !this.clusterExists || balancers.hasNoMasters;
     const refusal = join.role === 'node' && hasNoApi ? NO_MASTER : this.refusal(change);
     if (refusal) return builder.block(entry.address, refusal);
 
     const target = stepTarget({ ...entry, role: join.role }, join.reason);
-    const prepared = addPreparationSteps(change, target, this.projection, images.beforeJoin(entry, target, after));
+    const hooked = this.hasRunKubeadm(change) ? after : hooks.beforeJoin(join.role, target, after);
+    const prepared = addPreparationSteps(change, target, this.projection, images.beforeJoin(entry, target, hooked));
     const step =
       join.role === 'master' ? this.addMaster(change, target, prepared) : this.addWorker(change, target, prepared);
-    images.afterJoin(target, step);
+    hooks.afterJoin(join.role, target, [images.afterJoin(target, step)]);
     this.steps.push(step);
   }
 
   private get clusterExists(): boolean {
     return this.projection.input.record.identity !== undefined || this.init !== undefined;
+  }
+
+  /** An earlier run's kubeadm has finished there, and only its result is left to confirm. */
+  private hasRunKubeadm({ entry: { recorded, facts, node }, leave }: JoiningChange): boolean {
+    const { record } = this.projection.input;
+    if (leave || recorded?.phase !== 'joining' || !facts) return false;
+    return hasFinishedKubeadm(facts, record) && (node !== undefined || !record.identity);
   }
 
   private addWorker(change: JoiningChange, target: StepTarget, after: Dependencies): PendingStep {
@@ -84,11 +92,10 @@ export class JoinSteps {
   }
 
   /** Wipes what an interrupted join has left. Returns what the new join must follow. */
-  private undo({ entry, leave }: JoiningChange, target: StepTarget, after: Dependencies): Dependencies {
-    const { builder, input } = this.projection;
-    const { recorded, facts, node } = entry;
-    if (leave || recorded?.phase !== 'joining') return after;
-    if (facts && hasFinishedKubeadm(facts, input.record) && (node || !input.record.identity)) return after;
+  private undo(change: JoiningChange, target: StepTarget, after: Dependencies): Dependencies {
+    const { builder } = this.projection;
+    const { entry, leave } = change;
+    if (leave || entry.recorded?.phase !== 'joining' || this.hasRunKubeadm(change)) return after;
     const detail = 'wipe what its join has left, unless that turns out to have finished';
     return [builder.add({ kind: 'undo-join', ...planWipe(entry), ...target, detail }, after)];
   }

@@ -34,13 +34,13 @@ export function addMembershipSteps(
 
 /** The whole order of a plan. Steps that do not depend on each other still run side by side. */
 function orderSteps(projection: Projection, changes: readonly MembershipChange[], addons?: AddonSteps): void {
-  const { balancers, etcd, firewalls, images, vip } = projection;
+  const { balancers, etcd, firewalls, hooks, images, vip } = projection;
   const joins = new JoinSteps(projection);
   const removals = new RemovalOrder(projection, joins, changes);
 
   // 1. Make room: etcd takes one learner at a time, and joins need a registry on a host that stays.
   removeAbandonedLearners(projection, changes);
-  images.placeRegistry();
+  images.placeRegistry(({ entry, join }) => hooks.beforeJoin(join.role, stepTarget(entry, join.reason), []));
   // 2. Repair what the pods that are about to move will need.
   addDriftSteps(projection, 'before');
   // 3. Call off the removals of hosts that are wanted again.
@@ -57,6 +57,7 @@ function orderSteps(projection: Projection, changes: readonly MembershipChange[]
   firewalls.finish(projection.inventory);
   // 7. Repair the hosts that stay.
   addDriftSteps(projection, 'after');
+  hooks.finishEarlierJoins(projection.staying);
   vip.finish([etcd.settled, firewalls.settled]);
   // 8. Install the pod network, and then the cluster images' applications on the finished cluster.
   images.installApplications([joins.steps, addons?.addFirstNetwork()], projection.workingMaster());

@@ -10,6 +10,7 @@ import { VipSteps } from '../vip/vip-steps.js';
 import { BalancerSteps } from './balancers.js';
 import type { MembershipChange } from './change.js';
 import { ProjectedEtcd } from './etcd-members.js';
+import { HookSteps } from './hooks.js';
 
 /** The cluster as the steps so far will have left it. */
 export interface Projection {
@@ -23,6 +24,7 @@ export interface Projection {
   readonly vip: VipSteps;
   readonly firewalls: FirewallSteps;
   readonly images: ImageOrder;
+  readonly hooks: HookSteps;
   readonly workingMasters: WorkingMasters;
   /** A master to run commands on. */
   workingMaster(): MatchedHost | undefined;
@@ -58,6 +60,7 @@ export function startProjection(
     vip: new VipSteps(builder, input, inventory, activeVip(input), leaving),
     firewalls: new FirewallSteps(builder, input, changes),
     images: new ImageOrder(builder, input, staying, changes),
+    hooks: new HookSteps(builder, input),
     workingMasters,
     workingMaster: () => inventory.entries.find(({ address }) => workingMasters.has(address)),
   };

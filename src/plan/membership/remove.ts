@@ -63,6 +63,7 @@ export class RemovalSteps {
     this.last = [this.last, after, balancers.removeWorker(this.entry.address)];
     if (cordons && needsDrain(this.change)) {
       this.last = [this.last, cordons.add(this.target), isMaster(this.entry) ? etcd.settled : []];
+      this.runFirstHooks();
       const { request } = this.projection.input;
       const forced =
         request.force?.includes(this.entry.address) || (request.kind === 'hosts' && request.rebuild) || undefined;
@@ -80,6 +81,7 @@ export class RemovalSteps {
   leaveControlPlane(fence?: PendingStep): void {
     const { etcd, balancers, vip, workingMasters } = this.projection;
     const { recorded, member, address } = this.entry;
+    this.runFirstHooks();
     if (recorded?.role !== 'master') return;
     workingMasters.delete(address);
     this.last = [this.last, vip.removeMaster(this.entry, this.change.leave.grounds !== undefined, this.last)];
@@ -90,7 +92,17 @@ export class RemovalSteps {
     if (etcd.has(member)) this.last = [etcd.remove(member, this.target, this.last, this.markNoReturn(), fence)];
   }
 
+  /** They follow the cordon, because the cordons of all hosts form one chain, which a failed hook would break. */
+  private runFirstHooks(): void {
+    if (this.runsHooks) this.last = this.projection.hooks.beforeRemove(this.entry, this.target, this.last);
+  }
+
+  private get runsHooks(): boolean {
+    return this.change.leave.grounds === undefined && !hasNothingToWipe(this.entry);
+  }
+
   private wipe(): void {
+    const { hooks } = this.projection;
     const { recorded, node } = this.entry;
     this.leaveControlPlane();
     if (hasNothingToWipe(this.entry)) this.projection.builder.warn(nothingToWipe(this.entry));
@@ -99,6 +111,8 @@ export class RemovalSteps {
     const mayHaveNode = node !== undefined || recorded?.phase !== 'tombstone';
     if (mayHaveNode && this.projection.input.record.identity)
       this.next({ kind: 'delete-node' }, '', this.markNoReturn());
+    if (this.runsHooks) this.last = hooks.afterRemove(this.entry, this.target, this.last);
+    else hooks.skipRemoval(this.entry, 'it has no trace of this cluster');
     this.forget();
   }
 
@@ -126,6 +140,7 @@ export class RemovalSteps {
       const action = { kind: 'force-remove', grounds, impact: releases ? impact : undefined } as const;
       this.next(action, releases ? `release ${held}, delete the Node` : 'delete the Node');
     }
+    this.projection.hooks.skipRemoval(this.entry, WHY_NO_HOOKS[grounds]);
     if (grounds === 'reinstalled') return this.forget();
 
     builder.warn(advice`${name} stays unwiped${describeFence(grounds, version)} run: ${muster('node cleanup', name)}`);
@@ -163,6 +178,12 @@ const CONFIRMATIONS: Readonly<Record<ForceReason, string>> = {
   off: 'you confirm that the machine is off',
   reinstalled: 'you confirm that its old disk is gone',
   alive: 'you confirm that it may stay unwiped',
+};
+
+const WHY_NO_HOOKS: Readonly<Record<ForceReason, string>> = {
+  off: 'it is dead. They run if it is wiped later',
+  reinstalled: 'its old disk is gone',
+  alive: 'muster cannot log in to it. They run if it is wiped later',
 };
 
 export function describeLogin({ probe, recorded }: MatchedHost): string {

@@ -1,8 +1,10 @@
 import { advice, muster } from '../../model/advice.js';
 import type { Plan } from '../../model/step.js';
+import type { Dependencies } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
 import { hasNothingToWipe, nothingToWipe } from '../inventory/host-state.js';
 import { stepTarget } from '../inventory/match-hosts.js';
+import { HookSteps } from '../membership/hooks.js';
 import { describeLogin } from '../membership/remove.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkNotClone } from '../safety/clones.js';
@@ -24,10 +26,12 @@ export function planReset(input: PlanInput): Plan {
         builder.add({ kind: 'dissolve', ...whole, detail: 'record that it has ended', pointOfNoReturn: true });
       if (dissolve) builder.warn('The API and every workload stop, and etcd is deleted. This cannot be undone.');
 
+      const hooks = new HookSteps(builder, input);
       for (const entry of entries) {
         const { address: host, name, access } = entry;
         const target = stepTarget(entry, 'reset');
         if (access !== 'logged-in') {
+          hooks.skipRemoval(entry, 'it is not wiped now');
           builder.block(host, {
             code: access === 'dead' ? 'unreachable' : 'not-wiped',
             message: `${name} stays unwiped, with its credentials on record: ${describeAccess(entry)}.`,
@@ -40,14 +44,15 @@ export function planReset(input: PlanInput): Plan {
           builder.block(host, clone);
           continue;
         }
-        const hasTraces = !hasNothingToWipe(entry);
-        if (!hasTraces) builder.warn(nothingToWipe(entry));
-        const wipe = hasTraces
-          ? builder.add({ kind: 'ssh-cleanup', ...planWipe(entry), ...target, detail: describeLogin(entry) }, [
-              dissolve,
-            ])
-          : dissolve;
-        builder.add({ kind: 'forget', ...target, detail: 'drop its credentials' }, [wipe]);
+        let wiped: Dependencies = [dissolve];
+        if (hasNothingToWipe(entry)) {
+          builder.warn(nothingToWipe(entry));
+          hooks.skipRemoval(entry, 'it has no trace of this cluster');
+        } else {
+          const wipe = { kind: 'ssh-cleanup', ...planWipe(entry), ...target, detail: describeLogin(entry) } as const;
+          wiped = hooks.afterRemove(entry, target, [builder.add(wipe, hooks.beforeRemove(entry, target, wiped))]);
+        }
+        builder.add({ kind: 'forget', ...target, detail: 'drop its credentials' }, wiped);
       }
     },
   );

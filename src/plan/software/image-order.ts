@@ -2,7 +2,7 @@ import type { StepTarget } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import { type MatchedHost, stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
-import type { MembershipChange } from '../membership/change.js';
+import type { JoiningChange, MembershipChange } from '../membership/change.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { ImageSteps, installedApplications, missingImages, needsSoftware } from './image-steps.js';
 
@@ -46,8 +46,11 @@ export class ImageOrder {
     return this.hasRootfs && this.registryHost !== undefined;
   }
 
-  /** The registry moves to a master that stays when its host is leaving, or is down while a joining host needs it. */
-  placeRegistry(): void {
+  /**
+   * The registry moves to a master that stays when its host is leaving, or is down while a joining host needs it.
+   * `prepare` adds what must come first on a host that has not joined yet.
+   */
+  placeRegistry(prepare: (joining: JoiningChange) => Dependencies): void {
     if (!this.hasRootfs) return;
     if (this.registryHost) {
       if (this.hasNewImages)
@@ -59,7 +62,8 @@ export class ImageOrder {
     if (!chosen) return;
     const former = this.input.record.registry?.address ?? chosen.entry.address;
     const reason = former === chosen.entry.address ? 'gets the registry' : `takes the registry over from ${former}`;
-    this.fillRegistry(chosen, reason, 'fill and start it');
+    const joining = this.changes.filter((change) => change.kind === 'join').find(({ entry }) => entry === chosen.entry);
+    this.fillRegistry(chosen, reason, 'fill and start it', joining && prepare(joining));
     for (const entry of this.joined) this.pointAtRegistry(entry);
   }
 
@@ -78,8 +82,12 @@ export class ImageOrder {
     return [this.hasRootfs ? this.steps.install(target, runsHooks, [upload, this.registry]) : upload];
   }
 
-  afterJoin(target: StepTarget, join: PendingStep): void {
-    if (this.steps.system.length > 0) this.commands.push(this.steps.runCommands(target, this.steps.system, [join]));
+  /** Returns the host's last step. */
+  afterJoin(target: StepTarget, join: PendingStep): PendingStep {
+    if (this.steps.system.length === 0) return join;
+    const commands = this.steps.runCommands(target, this.steps.system, [join]);
+    this.commands.push(commands);
+    return commands;
   }
 
   /** Runs the commands of these images on a host that has joined. */
@@ -124,14 +132,17 @@ export class ImageOrder {
     );
   }
 
-  private fillRegistry({ entry, nodeAddress }: RegistryHost, reason: string, detail: string): void {
+  private fillRegistry(
+    { entry, nodeAddress }: RegistryHost,
+    reason: string,
+    detail: string,
+    after?: Dependencies,
+  ): void {
     const isNew = !this.joined.some((each) => each === entry);
-    this.registry = this.steps.fillRegistry(
-      stepTarget(entry, reason),
-      nodeAddress,
-      detail,
-      isNew && needsSoftware(entry),
-    );
+    this.registry = this.steps.fillRegistry(stepTarget(entry, reason), nodeAddress, detail, {
+      checks: isNew && needsSoftware(entry),
+      after,
+    });
   }
 
   /** A host with the role `registry`, or else the first master. */

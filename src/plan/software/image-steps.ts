@@ -6,6 +6,11 @@ import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import type { MatchedHost, WorkingHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 
+interface UploadOptions {
+  readonly checks?: boolean;
+  readonly after?: Dependencies;
+}
+
 /** The steps that put cluster images on a host. Joins, upgrades and restores all use them. */
 export class ImageSteps {
   /** The rootfs and patch images. */
@@ -20,17 +25,17 @@ export class ImageSteps {
   }
 
   /** A host gets the images once in a plan. With `checks`, the rootfs image's check hook runs there too. */
-  upload(target: StepTarget, { checks = false, after = [] as Dependencies } = {}): PendingStep {
+  upload(target: StepTarget, { checks = false, after = [] }: UploadOptions = {}): PendingStep {
     const body = { kind: 'upload', images: this.system, checks, ...target, detail: formatList(this.system) } as const;
     const step = this.uploads.get(target.host) ?? this.builder.add(body, after);
     this.uploads.set(target.host, step);
     return step;
   }
 
-  fillRegistry(target: StepTarget, nodeAddress: string, detail: string, checks = false): PendingStep {
+  fillRegistry(target: StepTarget, nodeAddress: string, detail: string, upload?: UploadOptions): PendingStep {
     const applications = this.images?.applications ?? [];
     const body = { kind: 'registry', images: this.system, applications, nodeAddress, ...target, detail } as const;
-    return this.builder.add(body, [this.upload(target, { checks })]);
+    return this.builder.add(body, [this.upload(target, upload)]);
   }
 
   install(target: StepTarget, runsHooks: boolean, after: Dependencies): PendingStep {

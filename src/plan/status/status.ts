@@ -84,10 +84,12 @@ function hostStatus(
   const { state, note, next } =
     recorded.phase === 'tombstone' ? diagnoseTombstone(entry, input) : diagnose(entry, recorded, input);
   const isStale = recorded.phase === 'joined' && recorded.balancer && isBehind(recorded.balancer, masters);
+  const owesHooks = recorded.phase === 'joined' && recorded.hooksDue;
   const notes = [
     note,
     entry.node?.cordoned && recorded.phase !== 'tombstone' && 'cordoned',
     isStale && 'its balancer is stale',
+    owesHooks && 'its after-join hooks have not run',
     recorded.standsInFor && `stands in for ${recorded.standsInFor}`,
   ];
   return {
@@ -98,7 +100,7 @@ function hostStatus(
     managed: true,
     leaseAgeMs: entry.node?.lease?.ageMs,
     notes: notes.filter((each) => typeof each === 'string'),
-    next: next ?? (isStale ? muster('apply') : undefined),
+    next: next ?? (isStale || owesHooks ? muster('apply') : undefined),
   };
 }
 

@@ -104,6 +104,7 @@ export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
     upgrading: oneOf<NonNullable<HostRecord['upgrading']>>({ first: true, further: true }).optional(),
     outdated: components.optional(),
     updated: components.optional(),
+    hooksDue: z.literal(true).optional(),
     cordonedFor: string.optional(),
     etcdDataDir: folder.optional(),
     usedFolders: z.array(usedFolder).optional(),

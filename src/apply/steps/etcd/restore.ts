@@ -1,4 +1,5 @@
 import { BACKUP_UPLOAD_MS, REBUILD_MS } from '../../../host/local-etcd.js';
+import { hooksDueAfterJoin } from '../../../model/hook.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { StepOf } from '../../../model/step.js';
 import { restoredSeed, withPhasesAfterRestore } from '../../../plan/etcd/restore.js';
@@ -40,6 +41,7 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
       { address, name, nodeAddress },
       { facts, hostKey: machine.hostKey, login: machine.login },
     ),
+    ...(facts.kubernetesFiles.length === 0 && hooksDueAfterJoin(desired.settings, 'master')),
     ...(isJoin && (await readFootprint(machine, folders, dataDir))),
   };
   await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });

@@ -1,4 +1,5 @@
 import type { Machine } from '../../../host/machine.js';
+import { hooksDueAfterJoin } from '../../../model/hook.js';
 import { wantedAddons } from '../../../model/network.js';
 import type { ListedMember } from '../../../model/observed.js';
 import { withoutRebuild } from '../../../model/record.js';
@@ -52,6 +53,7 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
   await context.update({
     ...used,
     phase: 'joined',
+    ...hooksDueAfterJoin(context.session.desired.settings, context.host.role),
     removal: undefined,
     memberId: member?.id,
     peerUrls: member?.peerUrls,
