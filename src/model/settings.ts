@@ -141,7 +141,11 @@ export const settingsSchema = z
       .readonly()
       .prefault({}),
     upgrade: z
-      .object({ maxUnavailable: z.number().default(1), installCommand: z.string().default('') })
+      .object({
+        maxUnavailable: z.number().default(1),
+        installCommand: z.string().default(''),
+        allowOldEtcd: z.boolean().optional(),
+      })
       .readonly()
       .prefault({}),
     install: install.optional(),

@@ -25,7 +25,7 @@ export const settingsShape = record(
     nodeDownPodDeletionPolicy: choice(POD_DELETION_POLICIES),
     nodeDownVolumeDrivers: list(text),
     failover: record({ enabled: boolean, period: duration, maxUnhealthy: integer(0), powerOffCommand: text }, strict),
-    upgrade: record({ maxUnavailable: integer(1), installCommand: text }, strict),
+    upgrade: record({ maxUnavailable: integer(1), installCommand: text, allowOldEtcd: boolean }, strict),
     install: installShape,
     apiVip: apiVipShape,
     registries: registriesShape,

@@ -1,4 +1,3 @@
-import { pinnedEtcdTag } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
 import { kubernetesPrograms } from '../../model/release.js';
 import { compareVersions, minorOf } from '../../model/version.js';
@@ -8,9 +7,7 @@ import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { checkBundle } from '../software/bundle.js';
 import { hasOurKubernetes } from '../software/release.js';
 import { isSupportedSkew } from '../software/version-skew.js';
-
-/** Before this, etcd 3.5 could bring removed members back when it becomes 3.6, as it does with Kubernetes 1.34. */
-const OLDEST_ETCD_FOR_1_34 = '3.5.20';
+import { checkEtcdFloor } from './etcd-floors.js';
 
 /** What forbids going to `target` from the versions that the hosts have. */
 export function checkUpgrade(target: string, hosts: readonly MatchedHost[], input: PlanInput): Problem | undefined {
@@ -37,14 +34,8 @@ export function checkUpgrade(target: string, hosts: readonly MatchedHost[], inpu
       next: `First finish the upgrade to ${oldest}, or remove what cannot be upgraded.`,
     };
   }
-  const movesToNewEtcd = minorOf(oldest) < 34 && minorOf(target) >= 34 && pinnedEtcdTag(desired.kubeadm) === undefined;
-  const oldEtcd = observed.etcd?.members.find(
-    ({ version }) => version && compareVersions(version, OLDEST_ETCD_FOR_1_34) < 0,
-  );
-  if (movesToNewEtcd && oldEtcd) {
-    const message = `${target} brings etcd 3.6, which needs ${OLDEST_ETCD_FOR_1_34} or later before it, and ${oldEtcd.name} has ${oldEtcd.version}.`;
-    return { code: 'etcd-too-old', message, next: 'First upgrade to the latest patch release of Kubernetes 1.33.' };
-  }
+  const oldEtcd = checkEtcdFloor(oldest, target, input);
+  if (oldEtcd) return oldEtcd;
   const source = wantedSoftware(input);
   if (source.kind === 'prepared' && source.installCommand === '') {
     const message = `The Clusterfile says Kubernetes ${target}, but not how a host gets that version's kubeadm and kubelet.`;

@@ -12,17 +12,17 @@ const [OLD, NEW] = ['v1.33.4', 'v1.34.3'];
 /** Plans for `target` in a scenario's cluster. `servers` and `kubelets` name the hosts that are not at the old version. */
 function planUpgrade(
   target: string,
-  { scenario = 'healthy', servers = {}, kubelets = {}, etcd = '3.5.21', cordoned = '', upgrade = {} } = {},
+  { scenario = 'healthy', from = OLD, servers = {}, kubelets = {}, etcd = '3.5.26', cordoned = '', upgrade = {} } = {},
 ) {
   const { desired, observed, ...rest } = readScenario(join(plans, `${scenario}.yaml`)).input as PlanInput;
   const withServer = (probe) => {
     const name = probe.facts?.hostname;
-    const apiServer = { version: servers[name] ?? OLD };
+    const apiServer = { version: servers[name] ?? from };
     return name?.startsWith('m') ? { ...probe, facts: { ...probe.facts, apiServer } } : probe;
   };
   const nodes = observed.api.nodes.map((node) => ({
     ...node,
-    kubeletVersion: kubelets[node.name] ?? OLD,
+    kubeletVersion: kubelets[node.name] ?? from,
     cordoned: node.name === cordoned,
   }));
   return planApply({
@@ -63,7 +63,8 @@ describe('the checks', () => {
     ['skipped-minor', 'v1.35.0', {}],
     ['skipped-minor', 'v1.35.0', { servers: { m1: NEW, m2: NEW } }],
     ['version-skew', NEW, { kubelets: { w1: 'v1.30.3' } }],
-    ['etcd-too-old', NEW, { etcd: '3.5.19' }],
+    ['etcd-too-old', NEW, { etcd: '3.5.25' }],
+    ['etcd-too-old', 'v1.37.0', { from: 'v1.36.4', etcd: '3.6.10' }],
     ['no-install-command', NEW, { upgrade: { installCommand: '' } }],
   ])('refuse with %s: %s from %j', (code, target, cluster) => {
     expect(planUpgrade(target, cluster)).toMatchObject({ steps: [], blocked: [{ code }] });
@@ -71,7 +72,8 @@ describe('the checks', () => {
 
   it.each([
     [NEW, { kubelets: { w1: 'v1.31.0' } }],
-    [NEW, { etcd: '3.5.20' }],
+    [NEW, { etcd: '3.5.21', upgrade: { allowOldEtcd: true } }],
+    ['v1.37.0', { from: 'v1.36.4', etcd: '3.6.11' }],
     ['v1.33.10', { etcd: '3.5.16' }],
   ])('allow %s from %j', (target, cluster) => {
     const { steps, blocked } = planUpgrade(target, cluster);
