@@ -11,6 +11,7 @@ import { exportImage } from '../image/export.js';
 import type { RegistryOptions } from '../image/registry/options.js';
 import type { BundleContents, BundledImage } from '../model/bundle.js';
 import type { DesiredCluster } from '../model/desired.js';
+import { etcdReleaseFile, etcdVersionOf, imageLacksEtcdutl } from '../model/etcd-release.js';
 import { messageOf, OperatorError, problemOf } from '../model/problem.js';
 import { type Architecture, programsFor, releaseFile } from '../model/release.js';
 import { withTempFile } from '../state/temp-file.js';
@@ -50,6 +51,7 @@ export async function createBundle(
   const fetch: Fetch = (remote) => downloads.fetch(remote);
   const addonImages = await fetchAddons(desired, { ...options, kubernetes: install.kubernetes, fetch });
   const wanted = await listImages(desired, install, downloads, [...addonImages, ...options.images]);
+  const etcd = etcdVersionOf(wanted.find(({ name }) => name.includes('/etcd:'))?.name ?? '');
 
   const archives: LocalFile[] = [];
   const images: BundledImage[] = [];
@@ -57,6 +59,10 @@ export async function createBundle(
     for (const program of programsFor(install.kubernetes, install)) {
       tell(`${program.name} ${program.version} for ${architecture}`);
       await downloads.fetch(releaseFile(program, architecture));
+    }
+    if (etcd !== undefined && imageLacksEtcdutl(etcd)) {
+      tell(`etcdutl ${etcd} for ${architecture}`);
+      await downloads.fetch(etcdReleaseFile(etcd, architecture));
     }
     for (const image of wanted) {
       tell(`${image.name} for ${architecture}`);

@@ -1,5 +1,7 @@
+import { etcdVersionOf } from '../model/etcd-release.js';
 import type { HostRecord } from '../model/record.js';
 import { formatEndpoint } from '../util/address.js';
+import { bootKubeletConfig, bootKubeletFlags } from './balancer/boot-kubelet.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
 import { endpointValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
@@ -8,7 +10,11 @@ import { serverFilesIn } from './server-files.js';
 /** From each path to its content in base64. */
 type Files = Readonly<Record<string, string>>;
 
+/** An `old` one can restore, but cannot raise the revision. */
+export type RestoreTool = 'found' | 'old' | 'none';
+
 const SCRIPTS = ['control-plane', 'etcd-rebuild'];
+export const FIND_TOOL_MS = 480_000;
 export const REBUILD_MS = 900_000;
 export const BACKUP_UPLOAD_MS = 3_600_000;
 const API_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
@@ -34,6 +40,33 @@ export class LocalEtcd {
   async readServerFiles(): Promise<Files> {
     const manifest = await this.runner.run("Reading the API server's manifest", `cat ${API_MANIFEST}`);
     return this.readFiles(serverFilesIn(manifest));
+  }
+
+  /** The image that its etcd has, or that kubeadm would give it from `input`. */
+  async readImage(input?: KubeadmInput): Promise<string> {
+    const call = input ? 'with_config kubeadm config images list | grep /etcd:' : 'image_of etcd | grep .';
+    const text = script(['control-plane'], { config: input && phaseConfig(input) }, `${call} || fail 'It names none.'`);
+    return (await this.runner.run("Looking up etcd's image", text)).trim();
+  }
+
+  /** Keeps the restore tool of this image, or else one from the PATH. With `input`, the host may be blank. */
+  findTool(image: string, token: string, log: Log, input?: KubeadmInput): Promise<RestoreTool> {
+    const values = {
+      token,
+      boot_config: input ? bootKubeletConfig(input.documents, input.criSocket) : '',
+      boot_flags: input ? bootKubeletFlags(input.documents, input.host.name) : [],
+    };
+    return this.getTool('find_tool', image, values, log);
+  }
+
+  /** Keeps the restore tool in the uploaded archive of etcd's release. */
+  unpackTool(archive: string, image: string, log: Log): Promise<RestoreTool> {
+    return this.getTool('unpack_tool', image, { archive }, log);
+  }
+
+  /** Restores the uploaded backup into a folder of its own, and deletes that again. */
+  async tryRestore(token: string, log: Log): Promise<void> {
+    await this.runner.job('A trial of the restore', toolScript('try_snapshot', { token }), REBUILD_MS, log);
   }
 
   async recover(host: HostRecord, token: string, log: Log): Promise<void> {
@@ -77,12 +110,23 @@ export class LocalEtcd {
     });
   }
 
+  private async getTool(call: string, image: string, values: ScriptVariables, log: Log): Promise<RestoreTool> {
+    const what = "Looking for etcd's restore tool";
+    const minor = etcdVersionOf(image)?.replace(/\d+$/, '') ?? '';
+    await this.runner.job(what, toolScript(call, { image, minor, ...values }), FIND_TOOL_MS, log);
+    return (await this.runner.run(what, toolScript('describe_tool', {}))).trim() as RestoreTool;
+  }
+
   private async readFiles(paths: readonly string[]): Promise<Files> {
     const output = await this.runner.run('Reading the PKI', script(['backup-files'], { paths }, 'read_files'));
     return Object.fromEntries(
       [...output.matchAll(/^(\S*) (.+)$/gm)].map(([, content = '', path = '']) => [path, content]),
     );
   }
+}
+
+function toolScript(call: string, values: ScriptVariables): string {
+  return script([...SCRIPTS, 'balancer', 'etcd-tool'], { token: '', etcd_dir: '', ...values }, call);
 }
 
 function listed(files: Files): ScriptVariables {

@@ -121,6 +121,7 @@ export const PROBLEM_CODES = [
   'no-pod-network',
   'no-quorum',
   'no-replacement',
+  'no-restore-tool',
   'no-runtime',
   'no-ssh',
   'no-state-key',

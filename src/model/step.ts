@@ -76,7 +76,7 @@ export type StepAction = Readonly<
   // `nodes` are the addresses of the hosts whose Nodes must become Ready.
   | { kind: 'await-network'; nodes: readonly string[] }
   | RolloutAction
-  | { kind: 'restore-upload'; restore: Restore }
+  | { kind: 'restore-upload'; restore: Restore; nodeAddress: string }
   | { kind: 'stop-control-plane'; restore: Restore }
   // `fates` has the phase that each other master goes to.
   | { kind: 'etcd-restore'; restore: Restore; nodeAddress: string; fates: Readonly<Record<string, Phase>> }

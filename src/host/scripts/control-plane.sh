@@ -2,13 +2,34 @@
 # The static pods of a master, by the names of their manifests.
 readonly MANIFESTS=/etc/kubernetes/manifests
 readonly KUBELET_CONFIG=/var/lib/kubelet/config.yaml
+readonly REBUILD=/var/lib/muster/rebuild
 readonly PARTS=(etcd kube-apiserver kube-controller-manager kube-scheduler)
 
-# The kernel truncates a process's name to 15 characters.
-pid_of() { pids_with comm -x "${1:0:15}" | while read -r pid; do ! grep -qs kubepods "/proc/$pid/cgroup" || echo "$pid"; done; }
+# A pod's cgroup is named after its UID, which is a UUID if the pod comes from the API, and a hash if it is static.
+is_in_static_pod() {
+  local cgroups
+  { IFS= read -r -d '' cgroups < "/proc/$1/cgroup"; } 2> /dev/null || true
+  [[ ${cgroups-} == *kubepods* && ! $cgroups =~ pod[0-9a-f]{8}[-_] ]]
+}
+
+# Such as one that is only for events.
+is_second_etcd() { grep -zs '^--listen-client-urls=' "/proc/$1/cmdline" | grep -zqv :2379; }
+
+# Leaves out a workload that runs a program of the same name. The kernel truncates a name to 15 characters.
+pid_of() {
+  local pid
+  for pid in $(pids_with comm -x "${1:0:15}"); do
+    ! is_in_static_pod "$pid" || { [ "$1" = etcd ] && is_second_etcd "$pid"; } || echo "$pid"
+  done
+}
 has_stopped() { [ -z "$(pid_of "$1")" ]; }
 has_ended() { [ ! -e "/proc/$1" ]; }
 is_running() { ! has_stopped "$1"; }
+
+# Prints the image of the static pod with this name. A rebuild of etcd sets the manifests aside.
+image_of() {
+  grep -hs '^[ -]*image:' "$MANIFESTS/$1.yaml" "$REBUILD"/*/"$1.yaml" | awk 'NR == 1 { gsub(/["\047\r]/, ""); print $NF }'
+}
 
 # Only etcd gets long to shut down. An API server would spend a minute closing its watches.
 end_part() {

@@ -4,16 +4,9 @@
 
 # The old data stays inside the data folder, which may be a separate disk, so that every move is a rename.
 readonly KEPT=$etcd_dir/before-$token
-readonly STAGE=/var/lib/muster/rebuild/$token
-
-# Hosts have no etcd tools, but etcd's image has. Newer ones restore with etcdutl, older ones with etcdctl.
-borrow_tool() {
-  local tool
-  for tool in "/proc/$(pid_of etcd | head -1)"/root/usr/local/bin/etcd{utl,ctl}; do
-    if [ -x "$tool" ]; then cp "$tool" "$STAGE/draft" && mv "$STAGE/draft" "$STAGE/tool" && return; fi
-  done
-  return 1
-}
+readonly STAGE=$REBUILD/$token
+# etcd-tool.sh has put it there.
+readonly TOOL=$REBUILD/tool
 
 stop_control_plane() {
   local part
@@ -28,26 +21,32 @@ start_control_plane() {
   systemctl restart kubelet
 }
 
-# rebuild FILE OPTION…
-rebuild() {
+can_bump_revision() { ETCDCTL_API=3 "$TOOL" snapshot restore --help | grep -q bump-revision; }
+
+# restore_to FOLDER FILE OPTION…
+restore_to() {
   local bump=()
   # A higher revision makes every watcher list again instead of trusting its cache.
-  ! "$STAGE/tool" snapshot restore --help | grep -q bump-revision || bump=(--bump-revision 1000000000 --mark-compacted)
-  rm -rf "$etcd_dir/restoring" &&
-    ETCDCTL_API=3 "$STAGE/tool" snapshot restore "$@" "${bump[@]}" --data-dir "$etcd_dir/restoring" --name "$name" \
-      --initial-cluster "$name=$peer_url" --initial-advertise-peer-urls "$peer_url" --initial-cluster-token "$token" && sync
+  ! can_bump_revision || bump=(--bump-revision 1000000000 --mark-compacted)
+  rm -rf "$1" && ETCDCTL_API=3 "$TOOL" snapshot restore "${@:2}" "${bump[@]}" --data-dir "$1"
+}
+
+# rebuild FILE OPTION…
+rebuild() {
+  restore_to "$etcd_dir/restoring" "$@" --name "$name" --initial-cluster "$name=$peer_url" \
+    --initial-advertise-peer-urls "$peer_url" --initial-cluster-token "$token" && sync
 }
 
 finish_rebuild() {
   if [ -d "$etcd_dir/restoring/member" ]; then
-    # The old data has been moved away, so any data here belongs to the temporary, empty etcd.
+    # The old data has been moved away, so any data here belongs to an etcd that started empty.
     end_part etcd
     rm -rf "$etcd_dir/member"
     mv "$etcd_dir/restoring/member" "$etcd_dir/member"
   fi
   sync
   start_control_plane
-  rm -rf "${STAGE%/*}" "$etcd_dir/restoring"
+  rm -rf "$REBUILD" "$etcd_dir/restoring"
   [ ! -d "$KEPT" ] || echo "The old data is in $KEPT."
 }
 
@@ -56,9 +55,6 @@ recover() {
   set -e
   mkdir -p "$STAGE"
   if [ ! -d "$KEPT" ]; then
-    # Without a quorum etcd fails its probes, and the kubelet leaves it down for up to five minutes at a time.
-    [ -x "$STAGE/tool" ] || borrow_tool || systemctl restart kubelet
-    [ -x "$STAGE/tool" ] || within 90 borrow_tool || fail 'etcd is not running here, so its restore tool is not available.'
     if ! stop_control_plane || ! rebuild "$etcd_dir/member/snap/db" --skip-hash-check; then
       start_control_plane
       fail 'etcd could not be rebuilt. Its data is unchanged.'
@@ -85,19 +81,17 @@ restore() {
     link_kubeconfig
   fi
 
-  # Starts an empty etcd, only to copy its restore tool. No API server may use it, or the kubelets would stop every pod.
-  with_config kubeadm init phase etcd local
+  # No API server may meet an empty etcd, or the kubelets would stop every pod. So the new manifest is set aside too.
   systemctl --quiet enable kubelet
-  systemctl restart kubelet
-  within 300 borrow_tool || fail 'etcd does not start here, so its restore tool is not available.'
+  systemctl stop kubelet
+  with_config kubeadm init phase etcd local
   stop_control_plane
-  rm -rf "$etcd_dir/member"
   rebuild "$STAGE/snapshot.db"
   [ -e "$STAGE/kube-apiserver.yaml" ] || with_config kubeadm init phase control-plane all
   finish_rebuild
 }
 
-# Reads the snapshot from standard input. The restore tool checks its hash later. Given also: paths, contents.
+# Reads the snapshot from standard input. Given also: paths, contents.
 receive_backup() {
   umask 077
   mkdir -p "$STAGE" && rm -rf "$STAGE/files" && place_files "$STAGE/files" && cat > "$STAGE/snapshot.db"

@@ -84,7 +84,8 @@ function addRestoreSteps(
       const firewalls = new FirewallSteps(builder, input, []);
       last = addPreparationSteps({ kind: 'join', entry: seed, join }, own, { builder, input, firewalls }, last);
     }
-    const sent = builder.add({ kind: 'restore-upload', restore, ...own, detail: '' }, last);
+    const trial = 'and try it, while nothing is stopped';
+    const sent = builder.add({ kind: 'restore-upload', restore, nodeAddress, ...own, detail: trial }, last);
     const stops = others
       .filter(({ access }) => access === 'logged-in')
       .map((entry) =>

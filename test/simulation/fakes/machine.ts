@@ -92,6 +92,9 @@ export function connect(command: Command, target: SshTarget) {
 
   const etcd = fake<Machine['etcd']>(command, 'LocalEtcd', {
     readBackupFiles: () => read(() => ({})),
+    readImage: () => read(() => 'registry.k8s.io/etcd:3.6.5-0'),
+    findTool: () => read(() => 'found' as const),
+    tryRestore: () => read(() => undefined),
     recover: () => runJob('recover etcd', () => jobs.rebuildEtcd(host)),
     receive: (_token, _files, snapshot) => change('upload backup', () => void (host.upload = snapshot as Snapshot)),
     stop: () => runJob('stop etcd', () => jobs.stopControlPlane(host)),

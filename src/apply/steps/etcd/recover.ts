@@ -8,6 +8,7 @@ import type { StepOf } from '../../../model/step.js';
 import { slowEtcd } from '../../../plan/safety/unknown-state.js';
 import { confirmSoleMember } from '../../checks.js';
 import type { StepContext } from '../../step-context.js';
+import { requireRestoreTool } from './restore-tool.js';
 
 export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, context: StepContext): Promise<void> {
   const { store } = context.session;
@@ -15,6 +16,8 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
 
   // A new token gives new cluster and member IDs, so that an old member can never pass for a current one.
   const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
+  await context.awaitEarlierJob(machine);
+  await requireRestoreTool(machine, recovery.token, context);
   if (!store.record.recovery) {
     if (await hasQuorum(context)) {
       const message = 'etcd has its quorum back, so nothing was changed.';
@@ -25,7 +28,6 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
     await store.change({ fields: { recovery } });
   }
 
-  await context.awaitEarlierJob(machine);
   context.announce('rebuilding etcd', REBUILD_MS);
   await machine.etcd.recover(context.host, recovery.token, context.log);
   const member = await confirmSoleMember(context);

@@ -7,14 +7,23 @@ import { confirmSoleMember } from '../../checks.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { readFootprint } from '../join/footprint.js';
+import { requireRestoreTool } from './restore-tool.js';
 
-/** Runs before anything is stopped, so that a failed upload does no harm. */
-export async function uploadBackup({ restore }: StepOf<'restore-upload'>, context: StepContext): Promise<void> {
-  const { backup } = context;
+/** Proves all that the restore needs, before anything is stopped. */
+export async function uploadBackup(step: StepOf<'restore-upload'>, context: StepContext): Promise<void> {
+  const { backup, record } = context;
+  const { restore, host: address, name, nodeAddress } = step;
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
+  const probe = { facts: await context.assertExpectedMachine(machine), hostKey: machine.hostKey, login: machine.login };
+  const seed = restoredSeed(record, { address, name, nodeAddress }, probe);
+  const input = await kubeadmInputFor(seed, machine, await kubeadmDocuments(context), context);
+  await requireRestoreTool(machine, restore.token, context, input);
+
   context.announce('uploading the backup', BACKUP_UPLOAD_MS);
   await machine.etcd.receive(restore.token, backup.header.files, backup.snapshot());
+  context.announce('trying the restore in a folder of its own', REBUILD_MS);
+  await machine.etcd.tryRestore(restore.token, context.log);
 }
 
 export async function stopControlPlane({ restore }: StepOf<'stop-control-plane'>, context: StepContext): Promise<void> {
