@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { balancerOf, expectCluster, get, tracesOn } from '../support/checks.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
 import { stage } from '../support/stage.js';
+import { runUnderFire } from '../support/under-fire.js';
 
 /** How long after its start a long step is well under way. */
 const MIDDLE_MS = { init: 3000, join: 4000, drain: 700, 'ssh-cleanup': 600 };
@@ -10,35 +11,7 @@ const MIDDLE_MS = { init: 3000, join: 4000, drain: 700, 'ssh-cleanup': 600 };
 describeOnLab('a kill at any moment', () => {
   const scene = stage([11, 12, 21], { name: 'kill' });
 
-  /** Runs apply again and again, and kills it at each boundary that it has not been killed at, and inside long steps. */
-  async function applyUnderFire() {
-    const hit = new Set<string>();
-    for (let attempt = 0; attempt < 60; attempt++) {
-      let delay = 0;
-      const isNewMoment = ({ event, kind, name }) => {
-        const moments = {
-          'step-started': ['start', ...(kind in MIDDLE_MS ? ['middle'] : [])],
-          'step-finished': ['end'],
-        }[event];
-        const moment = moments?.find((each) => !hit.has(`${each} of ${kind} ${name}`));
-        if (moment) hit.add(`${moment} of ${kind} ${name}`);
-        delay = moment === 'middle' ? MIDDLE_MS[kind] : 0;
-        return moment !== undefined;
-      };
-      const run = await scene.operator.until(['apply', '--yes'], isNewMoment, async (running) => {
-        await sleep(delay);
-        running.kill('SIGKILL');
-      });
-      expect(
-        run.events.filter(({ outcome }) => outcome === 'failed' || outcome === 'blocked'),
-        [...hit].at(-1),
-      ).toEqual([]);
-      if (run.matched) continue;
-      expect(run.exitCode, run.all).toBe(0);
-      return [...hit];
-    }
-    throw new Error('apply never finished');
-  }
+  const applyUnderFire = () => runUnderFire(scene.operator, ['apply', '--yes'], MIDDLE_MS);
 
   it('finishes the creation of a cluster, and the join of a master', async () => {
     const { lab, operator } = scene;
