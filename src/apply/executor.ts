@@ -26,7 +26,9 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
   /** The steps that did not happen only because a hook of their own host failed. */
   const stoppedByHook = new Map<number, Step>();
   const obstaclesOf = (step: Step): number[] =>
-    step.after.filter((id) => !passed.has(id) && !takesTurns(step, stoppedByHook.get(id)));
+    step.after.filter(
+      (id) => !passed.has(id) && !step.despite?.includes(id) && !takesTurns(step, stoppedByHook.get(id)),
+    );
 
   async function attempt(step: Step): Promise<Outcome> {
     const began = clock.now();

@@ -1,4 +1,5 @@
 import type { HostHealth, Service } from '../model/health.js';
+import { parseRegistry } from './registry.js';
 
 const SETTLE_SECONDS = 5;
 
@@ -21,6 +22,7 @@ export function parseHealth(all: (key: string) => string[]): HostHealth | undefi
       return { mountPoint: path.join(' '), usedPercent: Number(percent) || 0, isReadOnly: mode === 'ro' };
     }),
     etcdQuotaBytes: Number(all('etcd-quota').at(-1)) || undefined,
+    registry: parseRegistry(all),
   };
 }
 

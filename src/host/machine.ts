@@ -22,6 +22,8 @@ import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
 import { Logs } from './logs.js';
+import { Puller } from './puller.js';
+import { Registry } from './registry.js';
 import { ReleaseInstaller } from './release/installer.js';
 import { Runtime } from './runtime.js';
 import { Configurer } from './setup/configurer.js';
@@ -56,6 +58,8 @@ export class Machine {
   readonly certificates: Certificates;
   readonly etcd: LocalEtcd;
   readonly runtime: Runtime;
+  readonly puller: Puller;
+  readonly registry: Registry;
   readonly vip: Vip;
   readonly logs: Logs;
   private readonly runner: Runner;
@@ -71,6 +75,8 @@ export class Machine {
     this.etcd = new LocalEtcd(this.runner);
     this.logs = new Logs(this.runner);
     this.runtime = new Runtime(this.runner);
+    this.puller = new Puller(this.runner);
+    this.registry = new Registry(this.runner);
     this.vip = new Vip(this.runner);
   }
 
@@ -102,7 +108,9 @@ export class Machine {
       commands: KNOWN_COMMANDS,
       sysctls: REPORTED_SYSCTLS,
     };
-    const output = await this.runner.run('Inspection', script(['facts', 'health'], values), { timeoutMs: INSPECT_MS });
+    const output = await this.runner.run('Inspection', script(['facts', 'registry', 'health'], values), {
+      timeoutMs: INSPECT_MS,
+    });
     return parseFacts(output, { localAddress: this.shell.localAddress, asked, answered: Date.now() });
   }
 

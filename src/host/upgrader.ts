@@ -1,15 +1,18 @@
-import type { KubeadmDocuments } from '../model/desired.js';
-import { ignoredChecks, patchesDir, pinnedEtcdTag } from '../model/kubeadm.js';
 import type { Component, HostChange, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
+import { minorOf } from '../model/version.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
 import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
+import { upgradeConfigWithoutPulls, upgradeFlags, type UpgradeOptions } from './kubeadm/upgrade.js';
 import { probeParts } from './parts.js';
 
-/** How a host gets the programs of the new version: by the operator's command, or from a folder that they were uploaded to. */
+/**
+ * How a host gets the programs of the new version: by the operator's command, or from a folder that they were uploaded
+ * to. After those of a rootfs `image`, only the kubelet may pull containers, since kubeadm would go past the image shim.
+ */
 export type UpgradeSource = { readonly version: string } & Readonly<
-  { kind: 'prepared'; installCommand: string } | { kind: 'uploaded'; folder: string }
+  { kind: 'prepared'; installCommand: string } | { kind: 'uploaded' | 'image'; folder: string }
 >;
 
 export const UPGRADE_MS = 1_800_000;
@@ -32,19 +35,19 @@ export class Upgrader {
     return (await this.inspect('list_missing', { paths })).split('\0').filter(Boolean);
   }
 
-  upgradeControlPlane(source: UpgradeSource, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
-    // A pinned etcd keeps its image, so restarting it would be an outage for nothing.
-    const flags = [
-      ...commonFlags(documents),
-      ...(pinnedEtcdTag(documents) === undefined ? [] : ['--etcd-upgrade=false']),
-    ];
-    const values = { ...valuesOf(source), is_first: isFirst, flags };
+  /** The host keeps the old kubeadm until this has succeeded. */
+  upgradeControlPlane(source: UpgradeSource, options: UpgradeOptions, isFirst: boolean, log: Log): Promise<void> {
+    const values = { ...valuesOf(source, options), change: 'kubeadm', is_first: isFirst };
     return this.job('kubeadm upgrade', 'upgrade_control_plane', values, UPGRADE_MS, log);
   }
 
+  restoreKubeadm(log: Log): Promise<void> {
+    return this.job('Putting the old kubeadm back', 'restore_kubeadm', { change: 'kubeadm' }, RESTART_MS, log);
+  }
+
   /** The host keeps the old kubelet until the change `kubelet` is committed or rolled back. */
-  upgradeKubelet(source: UpgradeSource, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
-    const values = { ...valuesOf(source), change: 'kubelet', is_worker: isWorker, flags: commonFlags(documents) };
+  upgradeKubelet(source: UpgradeSource, options: UpgradeOptions, isWorker: boolean, log: Log): Promise<void> {
+    const values = { ...valuesOf(source, options), change: 'kubelet', is_worker: isWorker };
     return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, UPGRADE_MS, log);
   }
 
@@ -94,28 +97,24 @@ export class Upgrader {
   }
 
   private job(what: string, call: string, values: ScriptVariables, timeoutMs: number, log: Log): Promise<void> {
-    return this.runner.job(what, script(['control-plane', 'rollback', 'upgrade'], values, call), timeoutMs, log);
+    return this.runner.job(
+      what,
+      script(['control-plane', 'rollback', 'pull', 'upgrade'], values, call),
+      timeoutMs,
+      log,
+    );
   }
 }
 
-function valuesOf(source: UpgradeSource): ScriptVariables {
-  const { version } = source;
-  switch (source.kind) {
-    case 'prepared':
-      return { version, folder: '', install_command: source.installCommand };
-    case 'uploaded':
-      return { version, folder: source.folder, install_command: '' };
-  }
-}
-
-/** An upgrade repeats some of a join's checks, and reads neither document. */
-function commonFlags(documents: KubeadmDocuments): string[] {
-  const folder = patchesDir(documents);
-  const ignored = [documents.init, documents.join].flatMap(ignoredChecks);
-  // The other checks of an upgrade are about the cluster's health, which `all` at the join did not mean to pass over.
-  const ignoresSystem = ignored.includes('all') || ignored.includes('systemverification');
-  return [
-    ...(folder === undefined ? [] : [`--patches=${folder}`]),
-    ...(ignoresSystem ? ['--ignore-preflight-errors=SystemVerification'] : []),
-  ];
+function valuesOf(source: UpgradeSource, options: UpgradeOptions): ScriptVariables {
+  const { kind, version } = source;
+  const readsConfig = minorOf(version) >= 31;
+  return {
+    version,
+    folder: kind === 'prepared' ? '' : source.folder,
+    install_command: kind === 'prepared' ? source.installCommand : '',
+    flags: upgradeFlags(options),
+    config: kind === 'image' && readsConfig ? upgradeConfigWithoutPulls(options) : '',
+    through_shim: kind === 'image' && !readsConfig,
+  };
 }

@@ -14,6 +14,7 @@ import { type Api, apiError, responseMessage } from './api.js';
 import { type Condition, type Metadata, toResources } from './objects.js';
 
 interface Container {
+  readonly image: string;
   readonly restartPolicy?: string;
   readonly resources?: { readonly requests?: Labels };
 }
@@ -176,6 +177,7 @@ function toPod({ metadata, spec, status }: PodObject): Pod {
     tolerations: spec.tolerations ?? [],
     nodeSelector: spec.nodeSelector ?? {},
     emptyDirs: volumes.filter(({ emptyDir }) => emptyDir).map(({ name }) => name),
+    images: spec.containers.map(({ image }) => image),
     claims: volumes.flatMap(
       ({ name, ephemeral, persistentVolumeClaim }) =>
         persistentVolumeClaim?.claimName ?? (ephemeral ? `${metadata.name}-${name}` : []),

@@ -1,6 +1,7 @@
 import { formatList } from '../util/words.js';
 import { advice, muster } from './advice.js';
 import type { Problem } from './problem.js';
+import type { RegistryFacts } from './registry.js';
 import { CONTROL_PLANE_PARTS, type Part } from './rollout.js';
 
 /** A systemd unit. One that is `failing` has exited by itself, and one that is `stopped` was not started. */
@@ -28,6 +29,7 @@ export interface HostHealth {
   /** Those that hold the kubelet's, the runtime's and etcd's data. */
   readonly disks: readonly Disk[];
   readonly etcdQuotaBytes?: number;
+  readonly registry?: RegistryFacts;
 }
 
 export const LOG_NAMES = ['kubelet', 'runtime', ...CONTROL_PLANE_PARTS, 'kube-proxy', 'balancer'] as const;

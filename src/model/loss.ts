@@ -15,4 +15,6 @@ export interface Loss {
   readonly unmanaged: readonly string[];
   readonly unplaceable: Impact['unplaceable'];
   readonly localData: Impact['localData'];
+  /** In a cluster with a registry of its own: whether it goes down, and the images that no other host has. */
+  readonly registry?: { readonly stops: boolean; readonly lostImages: readonly string[] };
 }

@@ -1,6 +1,7 @@
 import type { InstalledAddon } from './addon.js';
 import type { Author } from './author.js';
 import type { DesiredCluster, Document } from './desired.js';
+import type { ClusterRegistry } from './registry.js';
 import type { SealosMount } from './sealos.js';
 import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
@@ -147,14 +148,6 @@ export interface InstalledImages {
   readonly sealos?: { readonly name: string; readonly references: readonly string[] };
 }
 
-interface Registry {
-  /** The host that runs it. */
-  readonly address: string;
-  readonly domain: string;
-  /** What the domain stands for on every host. */
-  readonly target: string;
-}
-
 export interface Restore {
   /** The hash of the snapshot. */
   readonly backup: string;
@@ -167,7 +160,7 @@ export interface RecordFields extends ClusterRollout {
   readonly images?: InstalledImages;
   /** What sealos's state said of its images. It holds commands, so it is not in the cluster copy. */
   readonly sealosMounts?: readonly SealosMount[];
-  readonly registry?: Registry;
+  readonly registry?: ClusterRegistry;
   /** The VIP that the masters have been given. */
   readonly apiVip?: ApiVip;
   /** In the order of their first installation. */

@@ -24,6 +24,8 @@ export type RolloutAction = Readonly<
   // The new programs come from the `rootfs` image, were `uploaded` as release files, or else from installCommand.
   | { kind: 'upgrade-control-plane'; version: string; isFirst: boolean; rootfs?: string; uploaded?: true }
   | { kind: 'upgrade-kubelet'; version: string; rootfs?: string; uploaded?: true }
+  // `version` is the one that the host stays at.
+  | { kind: 'cancel-upgrade'; version: string }
   | { kind: 'upload-config'; components: readonly Component[]; changes?: readonly SettingChange[] }
   | { kind: 'reconfigure'; components: readonly Component[]; changes?: readonly SettingChange[] }
   | {
@@ -41,6 +43,8 @@ export type RolloutAction = Readonly<
 export interface HostRollout {
   /** kubeadm has begun to upgrade its control plane, as the first master or a further one. */
   readonly upgrading?: 'first' | 'further';
+  /** The version that its API server had then. */
+  readonly upgradesFrom?: string;
   /** What may differ from the cluster's `documents`. */
   readonly outdated?: readonly Component[];
   /** What has been seen to work with the cluster's `pendingDocuments`. */

@@ -28,6 +28,8 @@ export interface StepTraits {
   readonly optionalOnWorker?: true;
   /** It changes nothing that a rollout's plan depends on, so the rollout may follow it in the same run. */
   readonly precedesRollout?: true;
+  /** It makes a kubelet start containers, so a cluster's own registry is started or moved before it. */
+  readonly startsContainers?: true;
 }
 
 const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
@@ -40,7 +42,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
 
   // Removing
   cordon: { machine: 'none' },
-  drain: { machine: 'recorded' },
+  drain: { machine: 'recorded', startsContainers: true },
   uncordon: { machine: 'none' },
   'cancel-removal': { machine: 'none' },
   'ssh-cleanup': { machine: 'recorded', membership: 'leaves' },
@@ -58,19 +60,22 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'etcd-defrag': { machine: 'none', api: 'restart' },
   'etcd-clear-alarm': { machine: 'recorded' },
   'etcd-member-remove': { machine: 'recorded', membership: 'leaves' },
-  'etcd-recover': { machine: 'recorded', api: 'stop', consent: 'cluster-name' },
-  'restore-upload': { machine: 'observed' },
+  'etcd-recover': { machine: 'recorded', api: 'stop', consent: 'cluster-name', startsContainers: true },
+  'restore-upload': { machine: 'observed', startsContainers: true },
   'stop-control-plane': { machine: 'recorded', api: 'stop', consent: 'cluster-name' },
-  'etcd-restore': { machine: 'observed', api: 'stop', consent: 'cluster-name' },
+  'etcd-restore': { machine: 'observed', api: 'stop', consent: 'cluster-name', startsContainers: true },
   reconcile: { machine: 'none' },
-  'restart-kubelet': { machine: 'recorded', optionalOnWorker: true },
+  'restart-kubelet': { machine: 'recorded', optionalOnWorker: true, startsContainers: true },
   'mark-master': { machine: 'recorded' },
   'end-restore': { machine: 'none' },
 
   // Cluster images
   upload: { machine: 'observed' },
   registry: { machine: 'observed' },
-  'point-registry': { machine: 'recorded' },
+  'start-registry': { machine: 'recorded', precedesRollout: true },
+  'point-registry': { machine: 'recorded', precedesRollout: true },
+  'copy-images': { machine: 'observed', precedesRollout: true },
+  'pull-images': { machine: 'recorded', startsContainers: true },
   install: { machine: 'observed' },
   'image-commands': { machine: 'recorded' },
   application: { machine: 'recorded' },
@@ -90,7 +95,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'remove-vip': { machine: 'recorded', precedesRollout: true },
 
   // Add-ons
-  'install-addon': { machine: 'recorded' },
+  'install-addon': { machine: 'recorded', startsContainers: true },
   'uninstall-addon': { machine: 'recorded', consent: 'uninstall' },
   'await-network': { machine: 'none' },
 
@@ -98,14 +103,15 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   hook: { machine: 'recorded' },
 
   // Repairs
-  'repair-host': { machine: 'recorded', optionalOnWorker: true },
+  'repair-host': { machine: 'recorded', optionalOnWorker: true, startsContainers: true },
 
   // Rollouts
-  'upgrade-control-plane': { machine: 'recorded', api: 'restart' },
-  'upgrade-kubelet': { machine: 'recorded', api: 'restart' },
+  'upgrade-control-plane': { machine: 'recorded', api: 'restart', startsContainers: true },
+  'upgrade-kubelet': { machine: 'recorded', api: 'restart', startsContainers: true },
+  'cancel-upgrade': { machine: 'recorded', precedesRollout: true },
   'upload-config': { machine: 'recorded' },
-  reconfigure: { machine: 'recorded', api: 'restart' },
-  'renew-certificates': { machine: 'recorded', api: 'restart' },
+  reconfigure: { machine: 'recorded', api: 'restart', startsContainers: true },
+  'renew-certificates': { machine: 'recorded', api: 'restart', startsContainers: true },
   'renew-kubelet': { machine: 'recorded' },
 
   // Failover

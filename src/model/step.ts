@@ -7,6 +7,7 @@ import type { Fence } from './observed.js';
 import type { PackagedCommand } from './packages.js';
 import type { Problem } from './problem.js';
 import type { ForceReason, NodeRole, Phase, Restore } from './record.js';
+import type { RegistryAction } from './registry.js';
 import type { Program } from './release.js';
 import type { RolloutAction } from './rollout.js';
 import type { VipAction } from './vip.js';
@@ -48,11 +49,10 @@ export type StepAction = Readonly<
   | { kind: 'dissolve' }
   | { kind: 'etcd-recover'; dead: readonly string[] }
   | { kind: 'power-off' }
-  | { kind: 'point-registry' }
   | { kind: 'point-endpoint' }
-  // `images` are the rootfs and patch images that a host gets, and `applications` those whose images a registry serves.
+  // `images` are the rootfs and patch images that a host gets.
   | { kind: 'upload'; images: readonly string[]; checks: boolean }
-  | { kind: 'registry'; images: readonly string[]; applications: readonly string[]; nodeAddress: string }
+  | RegistryAction
   | { kind: 'install'; images: readonly string[]; runsHooks: boolean }
   | { kind: 'image-commands'; images: readonly string[]; runs: readonly string[] }
   | { kind: 'application'; images: readonly string[]; reference: string }
@@ -102,6 +102,8 @@ export type Step = StepAction &
   StepTarget & {
     readonly id: number;
     readonly after: readonly number[];
+    /** Those of `after` that it only waits for: it runs even if they fail. */
+    readonly despite?: readonly number[];
     readonly detail: string;
     /** Further lines for the operator, such as each setting that changes. */
     readonly notes?: readonly string[];

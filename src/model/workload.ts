@@ -54,6 +54,7 @@ export interface Pod extends Named {
   readonly nodeSelector: Labels;
   readonly emptyDirs: readonly string[];
   readonly claims: readonly string[];
+  readonly images?: readonly string[];
   /** Why it does not run, in the scheduler's or the kubelet's words. */
   readonly waiting?: string;
 }

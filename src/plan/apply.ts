@@ -12,11 +12,14 @@ import { addMembershipSteps } from './membership/plan.js';
 import type { PlanInput } from './plan-input.js';
 import { sharedDocuments } from './rollout/config-diff.js';
 import { addRolloutSteps, mayRestoreApi, planLargerQuota } from './rollout/plan.js';
+import { takeBackUpgrade } from './rollout/take-back.js';
 import { listIneffectiveSettings } from './safety/fixed-settings.js';
 import { guardedPlan } from './safety/gate.js';
 import { installedApplications } from './software/image-steps.js';
+import { serveRegistry } from './software/needs-registry.js';
 import { listOtherVersions } from './software/release.js';
 import { diagnoseHosts } from './status/diagnose-host.js';
+import { findRegistryDown } from './status/registry.js';
 import { addVipSwitch } from './vip/switch.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
@@ -24,8 +27,10 @@ export function planApply(input: PlanInput): Plan {
   return planRestart(input) ?? planApiRepair(input) ?? planLargerQuota(input) ?? planChanges(input);
 }
 
-function planChanges(input: PlanInput): Plan {
-  return guardedPlan(input, { skips: [] }, (builder, inventory) => {
+function planChanges(given: PlanInput): Plan {
+  return guardedPlan(given, { skips: [] }, (builder, found) => {
+    const input = takeBackUpgrade(given, found, builder);
+    const inventory = input === given ? found : matchHosts(input);
     for (const warning of listIneffectiveSettings(input)) builder.warn(warning);
     for (const warning of listOtherVersions(input, inventory)) builder.warn(warning);
     const addons = new AddonSteps(input, inventory, builder);
@@ -54,19 +59,32 @@ function addRolloutOrWait(
   const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
   if (!first) return;
   const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
-  builder.blockCluster(first.host, { code: 'rollout-waits', message, next: advice`Then run: ${muster('apply')}` });
+  // The version that a host would join at may be one that can no longer be had.
+  const mayNeverJoin = input.images?.next && builder.steps.some(({ body }) => body.kind === 'join');
+  const otherwise = mayNeverJoin
+    ? '\nIf a host cannot join, take it out of the Clusterfile until the upgrade is done.'
+    : '';
+  const next = advice`Then run: ${muster('apply')}${otherwise}`;
+  builder.blockCluster(first.host, { code: 'rollout-waits', message, next });
 }
 
-/** The way back when the API is down because a master's kubelet or runtime was not started, or a manifest is gone. */
+/**
+ * The way back when the API is down because a master's kubelet or runtime was not started, a manifest is gone, or the
+ * cluster's registry is down.
+ */
 function planRestart(input: PlanInput): Plan | undefined {
   const { api, errorCause } = input.observed;
-  const masters =
-    api || errorCause ? [] : matchHosts(input).entries.filter(isWorking).filter(isMaster).filter(findRepair);
-  if (masters.length === 0) return undefined;
-  return guardedPlan(input, { skips: ['control-plane'] }, (builder) => {
+  if (api || errorCause) return undefined;
+  const { entries } = matchHosts(input);
+  const working = entries.filter(isWorking).filter(isMaster);
+  const masters = working.filter(findRepair);
+  const needsRegistry = working.length > 0 && findRegistryDown(entries, input).length > 0;
+  if (masters.length === 0 && !needsRegistry) return undefined;
+  return guardedPlan(input, { skips: ['control-plane'] }, (builder, inventory) => {
+    if (needsRegistry) serveRegistry(builder, input, inventory);
     for (const master of masters) repairServices(master, { builder });
     builder.warn(
-      advice`The API is down. This plan only repairs the masters. Run ${muster('apply')} again for any other change.`,
+      advice`The API is down. This plan only repairs ${masters.length > 0 ? 'the masters' : 'the registry'}. Run ${muster('apply')} again for any other change.`,
     );
   });
 }

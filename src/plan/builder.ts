@@ -23,6 +23,8 @@ export class PlanBuilder {
   private readonly sections: PendingStep[][] = [[]];
   private readonly blocked: Blocked[] = [];
   private readonly warnings = new Map<string, Text>();
+  private readonly followed = new Map<PendingStep, Dependencies>();
+  private readonly awaited = new Map<PendingStep, Dependencies>();
 
   private afterAll: Dependencies = [];
 
@@ -59,6 +61,27 @@ export class PlanBuilder {
     return step;
   }
 
+  /** What `addSteps` adds comes before all the steps so far, and follows none of them. */
+  addFirst(addSteps: () => void): void {
+    const { afterAll } = this;
+    const first: PendingStep[] = [];
+    this.sections.push(first);
+    this.afterAll = [];
+    addSteps();
+    this.sections.unshift(...this.sections.splice(this.sections.indexOf(first)));
+    this.afterAll = afterAll;
+  }
+
+  /** Makes a step that is in the plan follow these earlier ones too. */
+  follow(step: PendingStep, earlier: Dependencies): void {
+    this.followed.set(step, [this.followed.get(step), earlier]);
+  }
+
+  /** The same, but it only waits for them to end. */
+  followEvenIfFailed(step: PendingStep, earlier: Dependencies): void {
+    this.awaited.set(step, [this.awaited.get(step), earlier]);
+  }
+
   /** Keeps this place in the order for steps that are not known yet. */
   reserve(): PendingStep[] {
     const reserved: PendingStep[] = [];
@@ -84,9 +107,13 @@ export class PlanBuilder {
     const isVoid = this.input.request.kind === 'replace' && this.blocked.length > 0;
     const pending = isVoid ? [] : this.sections.flat();
     const ids = new Map(pending.map((step, index) => [step, index + 1]));
-    const steps = pending.map(({ body, after }, index): Step => {
-      const earlier = new Set(flatten(after).map((step) => ids.get(step) ?? 0));
-      return { id: index + 1, ...body, after: [...earlier].sort((a, b) => a - b) };
+    const idsOf = (after: Dependencies): number[] =>
+      [...new Set(flatten(after).map((step) => ids.get(step) ?? 0))].sort((a, b) => a - b);
+    const steps = pending.map((step, index): Step => {
+      const needed = idsOf([step.after, this.followed.get(step)]);
+      const despite = idsOf([this.awaited.get(step)]).filter((id) => !needed.includes(id));
+      const after = [...needed, ...despite].sort((a, b) => a - b);
+      return { id: index + 1, ...step.body, after, ...(despite.length > 0 && { despite }) };
     });
     const { record } = this.input;
     const warnings = isVoid ? [] : [...this.warnings.values()];

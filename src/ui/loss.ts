@@ -7,7 +7,7 @@ import type { Paint } from './terminal.js';
 const SHOWN = 10;
 
 export function renderLoss(loss: Loss, paint: Paint, width: number): string {
-  const { etcd, api, down, moving, unmanaged, unplaceable, localData } = loss;
+  const { etcd, api, down, moving, unmanaged, unplaceable, localData, registry } = loss;
   const line = (isFine: boolean, text: string): string =>
     wrapHanging(`${isFine ? paint.green('✓') : paint.red('✗')} `, text, width);
   const unlessAny = (items: readonly string[], fine: string, lead: string): string =>
@@ -41,5 +41,9 @@ export function renderLoss(loss: Loss, paint: Paint, width: number): string {
       'No local data is lost.',
       'Local data that is lost',
     ),
+    ...(registry?.stops
+      ? [line(false, 'The registry stops, and no container starts until an apply has moved it.')]
+      : []),
+    ...(registry ? [unlessAny(registry.lostImages, 'No image is lost.', 'Images that no other registry has')] : []),
   ].join('\n');
 }

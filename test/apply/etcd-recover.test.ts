@@ -4,13 +4,18 @@ import { SshError } from '../../src/model/shell.js';
 import { NoRoute } from '../../src/ssh/tunnel/master-failover.js';
 
 /** Runs the step up to its first change to the record, which is its point of no return. */
-function recoverWith(view) {
+function recoverWith(view, { tool = 'found', pull = { kind: 'present' } } = {}) {
   const store = { record: {}, change: vi.fn().mockRejectedValue(new Error('the recovery has begun')) };
   const context = {
     clients: { etcd: { observe: view } },
     session: { store },
-    connect: vi.fn(),
-    assertExpectedMachine: vi.fn(),
+    record: { registry: { domain: 'sealos.hub' } },
+    label: { name: 'm1' },
+    connect: async () => ({
+      etcd: { readImage: async () => 'etcd:3.6.4-0', findTool: async () => tool },
+      puller: { listStatic: async () => ['etcd:3.6.4-0'], pull: async () => pull },
+    }),
+    ...{ assertExpectedMachine: async () => ({}), awaitEarlierJob: vi.fn(), announce: vi.fn() },
   };
   return recoverEtcd({ host: '192.0.2.11', dead: ['192.0.2.12'] } as never, context as never);
 }
@@ -23,6 +28,13 @@ describe('the last look before a recovery', () => {
     ['is silent on a host that lets us in', failing(new NoRoute('etcd', [new Error('did not answer in time')]))],
   ])('goes on when etcd %s', async (_, view) => {
     await expect(recoverWith(view)).rejects.toThrow('the recovery has begun');
+  });
+
+  it.each([
+    ['no-restore-tool', { tool: 'none' }],
+    ['cannot-pull', { pull: { kind: 'missing' } }],
+  ])('stops with %s when it could not finish', async (code, host) => {
+    await expect(recoverWith(async () => ({ quorum: false }), host)).rejects.toMatchObject({ problem: { code } });
   });
 
   it('stops when the quorum is back', async () => {

@@ -18,6 +18,12 @@ describe('the executor', () => {
     expect(outcomes).toEqual(['failed', 'skipped', 'blocked', 'skipped', 'done', 'done']);
   });
 
+  it('runs a step despite the failure of one that it only waits for', async () => {
+    const run = async ({ id }) => void (id === 1 && (await Promise.reject(new Error('broken'))));
+    const steps = [step(1), step(2, 1), { ...step(3, 2), despite: [2] }, { ...step(4, 1, 2), despite: [2] }];
+    expect(await executeSteps(steps, { ...defaults, run })).toEqual(['failed', 'skipped', 'done', 'skipped']);
+  });
+
   describe('with masters that join in turn', () => {
     const on = (host, kind, id, ...after) => ({ ...step(id, ...after), host, kind, role: 'master' });
     const steps = [

@@ -13,8 +13,10 @@ import { powerOff } from './failover/power-off.js';
 import { releasePod } from './failover/release-pod.js';
 import { runHook } from './hook.js';
 import { installApplication } from './images/application.js';
+import { copyImages } from './images/copy.js';
 import { install, runImageCommands, upload } from './images/install.js';
-import { startRegistry } from './images/registry.js';
+import { pullImages } from './images/pull.js';
+import { fillRegistry, startRegistry } from './images/registry.js';
 import { updateBalancer } from './join/balancer.js';
 import { setApiAddress, setRegistryAddress } from './join/hosts-file.js';
 import { join } from './join/join.js';
@@ -27,6 +29,7 @@ import { liftFence, raiseFence } from './remove/fence.js';
 import { endCluster, forget } from './remove/forget.js';
 import { wipe } from './remove/wipe.js';
 import { repairHost } from './repair-host.js';
+import { cancelUpgrade } from './rollout/cancel-upgrade.js';
 import { reconfigure } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
 import { upgradeControlPlane, upgradeKubelet } from './rollout/upgrade.js';
@@ -97,7 +100,13 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'upload':
       return upload(step, context);
     case 'registry':
+      return fillRegistry(step, context);
+    case 'start-registry':
       return startRegistry(step, context);
+    case 'copy-images':
+      return copyImages(step, context);
+    case 'pull-images':
+      return pullImages(step, context);
     case 'install':
       return install(step, context);
     case 'image-commands':
@@ -134,6 +143,8 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return upgradeControlPlane(step, context);
     case 'upgrade-kubelet':
       return upgradeKubelet(step, context);
+    case 'cancel-upgrade':
+      return cancelUpgrade(step, context);
     case 'upload-config':
       return uploadConfig(step, context);
     case 'reconfigure':

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# Prints `key value` lines about what muster has set on a joined host, or depends on there. Follows facts.sh.
+# Prints `key value` lines about what muster has set on a joined host, or depends on there. Follows facts.sh
+# and registry.sh.
 print_health() {
   local path uptime folders=()
   read -r uptime _ < /proc/uptime
@@ -24,6 +25,7 @@ print_health() {
     { percent = $1 + 0; sub(/^ *[^ ]+ +/, "") }
     FNR > 1 && !seen[$0]++ { print "disk", percent, ($0 in mode ? mode[$0] : "rw"), $0 }' /proc/self/mounts -
   sed -n 's/.*--quota-backend-bytes=\([0-9]*\).*/etcd-quota \1/p' /etc/kubernetes/manifests/etcd.yaml 2> /dev/null
+  print_registry
 }
 
 [ -z "$with_health" ] || print_health

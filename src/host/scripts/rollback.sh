@@ -58,17 +58,16 @@ roll_back() {
   for part in "${PARTS[@]}"; do
     [[ $change = configuration && ${files[*]} != *"$MANIFESTS/$part.yaml"* ]] || parts+=("$part")
   done
-  [ "$change" != kubelet ] || set_kubelet_aside
+  [ "$change" != kubelet ] || set_aside kubelet
   for file in "${files[@]}"; do copy_file "$ROLLBACK/$change/files$file" "$file" || return; done
   restart_parts "${parts[@]}" && drop_copy
 }
 
-kubelet_path() { readlink -f "$(command -v kubelet)"; }
+path_of() { readlink -f "$(command -v "$1")"; }
+version_of() { if [ "$1" = kubeadm ]; then kubeadm version -o short; else kubelet --version | cut -d' ' -f2; fi; }
 
 # A package manager would not install the new version a second time, so the next attempt takes it from here.
-set_kubelet_aside() {
-  ! has_changed "$(kubelet_path)" || copy_file "$(kubelet_path)" "$ROLLBACK/kubelet-$(kubelet --version | cut -d' ' -f2)"
-}
+set_aside() { ! has_changed "$(path_of "$1")" || copy_file "$(path_of "$1")" "$ROLLBACK/$1-$(version_of "$1")"; }
 
 # First rolls back an uncommitted configuration, whose timer would otherwise fire in the middle of this change.
 begin_change() { lock_changes && change=configuration roll_back; }

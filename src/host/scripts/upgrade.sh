@@ -2,11 +2,9 @@
 # Jobs that change a joined host in place. Given: version, config, and for an upgrade install_command or the
 # folder with the new programs.
 
-version_of() { if [ "$1" = kubeadm ]; then kubeadm version -o short; else kubelet --version | cut -d' ' -f2; fi; }
-
 install_component() {
   [ "$(version_of "$1")" != "$version" ] || return 0
-  [ ! -e "$ROLLBACK/$1-$version" ] || mv -f "$ROLLBACK/$1-$version" "$(kubelet_path)" || return
+  [ ! -e "$ROLLBACK/$1-$version" ] || mv -f "$ROLLBACK/$1-$version" "$(path_of "$1")" || return
   if [ -n "$folder" ]; then
     local program
     for program in "$@"; do install "$folder/$program" "$(command -v "$program" || echo "/usr/bin/$program")" || return; done
@@ -18,18 +16,31 @@ install_component() {
   [ "$(version_of "$1")" = "$version" ] || fail "After the install, $1 is $(version_of "$1"), and not $version."
 }
 
-# Given also: is_first, flags.
-upgrade_control_plane() {
-  begin_change && install_component kubeadm || return
-  hand_over_vip
-  if [ -n "$is_first" ]; then kubeadm upgrade apply "$version" --yes "${flags[@]}"; else kubeadm upgrade node "${flags[@]}"; fi
+# Given also: through_shim, and flags unless there is a config.
+kubeadm_upgrade() {
+  [ -z "$through_shim" ] || lead_crictl_to_shim || return
+  if [ -n "$config" ]; then with_config kubeadm upgrade "$@"; else kubeadm upgrade "$@" "${flags[@]}"; fi
 }
 
-# Given also: is_worker, flags.
+# Given also: is_first.
+upgrade_control_plane() {
+  begin_change && save_files "$(path_of kubeadm)" && install_component kubeadm || return
+  hand_over_vip
+  if [ -n "$is_first" ]; then kubeadm_upgrade apply "$version" --yes; else kubeadm_upgrade node; fi && drop_copy
+}
+
+restore_kubeadm() {
+  local path
+  path=$(path_of kubeadm)
+  lock_changes && [ -e "$ROLLBACK/$change/files$path" ] || return 0
+  set_aside kubeadm && copy_file "$ROLLBACK/$change/files$path" "$path" && drop_copy
+}
+
+# Given also: is_worker.
 upgrade_kubelet() {
-  begin_change && save_files "$(kubelet_path)" "$KUBELET_CONFIG" /var/lib/kubelet/kubeadm-flags.env || return
+  begin_change && save_files "$(path_of kubelet)" "$KUBELET_CONFIG" /var/lib/kubelet/kubeadm-flags.env || return
   install_component kubeadm || return
-  [ -z "$is_worker" ] || kubeadm upgrade node "${flags[@]}" || return
+  [ -z "$is_worker" ] || kubeadm_upgrade node || return
   install_component kubelet kubectl && systemctl daemon-reload || return
   # A master's pods are restarted now. The new kubelet would do it seconds later, when the next master might be down
   # too.

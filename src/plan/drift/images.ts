@@ -2,14 +2,6 @@ import type { WorkingHost } from '../inventory/match-hosts.js';
 import type { Projection } from '../membership/projection.js';
 import { missingImages } from '../software/image-steps.js';
 
-/** A host that was out of reach when the registry moved still has the old address for it. */
-export function repairRegistryAddress(host: WorkingHost, { input, images }: Projection): void {
-  const { registry } = input.record;
-  const { resolves } = host.facts;
-  if (images.keepsRegistry && registry && resolves && resolves[registry.domain] !== registry.target)
-    images.pointAtRegistry(host);
-}
-
 /** A patch image that is new in the Clusterfile is run on the hosts that have joined. */
 export function addMissingPatches(host: WorkingHost, { input, images }: Projection): void {
   const missing = missingImages(host, input);

@@ -4,7 +4,7 @@ import { repairSetup } from '../setup/host.js';
 import { importNewImages } from '../software/bundle.js';
 import { repairApiAddress, repairBalancer } from './endpoint.js';
 import { repairServices } from './host.js';
-import { addMissingPatches, repairRegistryAddress } from './images.js';
+import { addMissingPatches } from './images.js';
 import { repairRegistries } from './registries.js';
 
 /** Compares one host that stays with what it should be, and adds the steps that repair it. */
@@ -13,7 +13,7 @@ export type DriftRule = (host: WorkingHost, projection: Projection) => void;
 /** To add a rule, write it in this folder and list it here. */
 const DRIFT_RULES = {
   /** Planned before any host joins or leaves. */
-  before: [repairSetup, repairServices, repairRegistryAddress, repairRegistries, importNewImages],
+  before: [repairSetup, repairServices, repairRegistries, importNewImages],
   /** Planned against the cluster that the joins and removals leave. */
   after: [repairBalancer, repairApiAddress, addMissingPatches],
 } satisfies Record<string, DriftRule[]>;

@@ -2,19 +2,21 @@ import type { BackupHeader } from '../../model/backup.js';
 import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ClusterRecord, type HostRecord, type Phase, type Restore, withChange } from '../../model/record.js';
-import type { Plan } from '../../model/step.js';
+import type { Plan, StepTarget } from '../../model/step.js';
 import { minorOf } from '../../model/version.js';
 import type { Dependencies, PlanBuilder } from '../builder.js';
 import { describeAccess } from '../inventory/explain.js';
-import { type Inventory, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
+import { type Inventory, isWorking, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import { HookSteps } from '../membership/hooks.js';
 import { addPreparationSteps } from '../membership/prepare.js';
+import type { Projection } from '../membership/projection.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { candidateOf } from '../preflight/preflight.js';
 import { API_GUARDS, FILE_GUARDS, guardedPlan } from '../safety/gate.js';
 import { checkExpiry } from '../safety/outage.js';
 import { FirewallSteps } from '../setup/firewalls.js';
 import { ImageSteps } from '../software/image-steps.js';
+import { type RegistryHost, RegistrySteps } from '../software/registry-steps.js';
 import { addReconcileSteps, addRejoinSteps } from './after-restore.js';
 
 /** Puts a backup on one master, and then the other masters are wiped and join that one. A second run resumes the first. */
@@ -65,20 +67,12 @@ function addRestoreSteps(
   const seedRecord = restoredSeed(record, { ...seed, nodeAddress }, seed.probe);
   const fates = Object.fromEntries(others.map((entry) => [entry.address, phaseAfterRestore(entry)]));
   let last: Dependencies = [];
-  let registry = record.registry;
   const wasRestored = record.restore?.backup === given.backup && record.restore.phase !== 'begun';
   if (!wasRestored || record.restore.seed !== seed.address || !seed.facts.hasEtcdData) {
     const isBlank = seed.facts.kubernetesFiles.length === 0;
     if (isBlank) last = new HookSteps(builder, input).beforeJoin('master', own, last);
-    if (images?.current.rootfs && !seed.facts.joinFacts?.kubeadm) {
-      const steps = new ImageSteps(builder, images.current);
-      last = [
-        steps.install(own, true, [
-          steps.fillRegistry(own, nodeAddress, 'fill and start it', { checks: true, after: last }),
-        ]),
-      ];
-      registry = { domain: '', ...registry, address: seed.address, target: nodeAddress };
-    }
+    if (images?.current.rootfs)
+      last = addImageSteps({ entry: seed, nodeAddress }, own, last, { input, inventory, builder });
     if (isBlank) {
       const join = { reason: own.reason, role: 'master', nodeAddress, version: header.version } as const;
       const firewalls = new FirewallSteps(builder, input, []);
@@ -104,12 +98,31 @@ function addRestoreSteps(
   }
 
   const restored = withChange(record, {
-    fields: { registry },
     put: [seedRecord, ...withPhasesAfterRestore(record, fates)],
   });
   builder.continueAfter(last);
   const reconciled = addReconcileSteps({ ...input, record: restored }, header, own, builder);
   addRejoinSteps(reconciled, seed.address, builder);
+}
+
+/** The other masters will be wiped, so the registry must be on the seed or on a worker. A bare seed gets the rootfs image. */
+function addImageSteps(
+  seed: RegistryHost,
+  target: StepTarget,
+  after: Dependencies,
+  { input, inventory, builder }: Pick<Projection, 'input' | 'inventory' | 'builder'>,
+): Dependencies {
+  const steps = new ImageSteps(builder, input.images?.current);
+  const isBare = !seed.entry.facts?.joinFacts?.kubeadm;
+  const upload = { checks: isBare, after };
+  const staying = inventory.entries
+    .filter(isWorking)
+    .filter((entry) => (entry === seed.entry ? !isBare : entry.role === 'node'));
+  const registry = new RegistrySteps(builder, input, staying, steps);
+  registry.serve({
+    joining: staying.some((entry) => entry === seed.entry) ? [] : [{ ...seed, prepare: () => upload }],
+  });
+  return isBare ? [steps.install(target, true, [steps.upload(target, upload), registry.serving])] : after;
 }
 
 /** The record of the master that gets the backup. It may be a machine that the record has never seen. */

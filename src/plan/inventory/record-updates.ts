@@ -7,6 +7,7 @@ import { isSameJson } from '../../util/equal.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkNotClone } from '../safety/clones.js';
 import { learnFolders } from '../safety/wipe-scope.js';
+import { learnRegistry } from '../software/registry-contents.js';
 import { isInOtherCluster, isRecordedMachine, ownMember } from './match-hosts.js';
 
 /**
@@ -24,7 +25,12 @@ export function recordUpdates(input: PlanInput): RecordChange {
   const { identity } = record;
   const version = input.observed.api?.version ?? identity?.version;
   const fields = identity && version && version !== identity.version ? { identity: { ...identity, version } } : {};
-  return { fields, put, drop: [...changes.keys()] };
+  const registry = learnRegistry(input);
+  return {
+    fields: { ...fields, ...(!isSameJson(registry, record.registry) && { registry }) },
+    put,
+    drop: [...changes.keys()],
+  };
 }
 
 /** A host that the Clusterfile lists by a new name or address is still one host, not one to remove and one to join. */

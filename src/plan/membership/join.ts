@@ -44,7 +44,7 @@ export class JoinSteps {
     const prepared = addPreparationSteps(change, target, this.projection, images.beforeJoin(entry, target, hooked));
     const step =
       join.role === 'master' ? this.addMaster(change, target, prepared) : this.addWorker(change, target, prepared);
-    hooks.afterJoin(join.role, target, [images.afterJoin(target, step)]);
+    hooks.afterJoin(join.role, target, [images.afterJoin(change, target, step)]);
     this.steps.push(step);
   }
 

@@ -10,6 +10,7 @@ import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
 import { ON_THE_HOST, Reconfiguration } from './reconfigure.js';
+import { checkOldRootfs } from './take-back.js';
 import { checkUpgrade } from './upgrade-checks.js';
 import { needsControlPlane, needsKubelet, Upgrade } from './upgrade.js';
 
@@ -36,7 +37,7 @@ export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder:
     target !== undefined && (needsControlPlane(entry, target) || needsKubelet(entry, target));
   const upgrades = target !== undefined && (images?.next !== undefined || staying.some(isBehind));
   const reconfiguration = new Reconfiguration(input);
-  const refusal = upgrades ? checkUpgrade(target, staying, input) : undefined;
+  const refusal = checkOldRootfs(input) ?? (upgrades ? checkUpgrade(target, staying, input) : undefined);
   if (refusal) return builder.blockCluster(master.address, refusal);
   const missingFiles = reconfiguration.checkFiles(staying);
   for (const each of missingFiles) builder.block(each.host, each);

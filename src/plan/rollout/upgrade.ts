@@ -6,6 +6,7 @@ import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { ImageSteps } from '../software/image-steps.js';
+import { hasRegistryRole, registryOn } from '../software/registry-contents.js';
 import { hasOurKubernetes } from '../software/release.js';
 import { planDrained, planRolling } from './rolling.js';
 
@@ -52,7 +53,9 @@ export class Upgrade {
     // The plan's first step of the upgrade says what asked for this version.
     const why = { notes: [this.whyThisVersion] };
 
-    let prepared: Dependencies = [after, this.fillRegistry(hosts)];
+    const filled = this.fillRegistries(hosts);
+    // kube-proxy gets its new image on every host as soon as the control plane has been upgraded.
+    let prepared: Dependencies = [after, filled, first && hosts.map((entry) => this.pull(entry, filled))];
     // Retries on one master must not push the snapshot from before the upgrade out of those that are kept.
     if (first && input.observed.etcd && first.recorded?.upgrading === undefined) {
       const detail = 'save an encrypted snapshot first';
@@ -120,11 +123,24 @@ export class Upgrade {
     return step;
   }
 
-  private fillRegistry(hosts: readonly MatchedHost[]): PendingStep | undefined {
-    const { record, images } = this.input;
-    const holder = hosts.find(({ address }) => address === record.registry?.address);
-    if (!images?.next || !holder?.recorded) return undefined;
-    return this.images.fillRegistry(this.stepTarget(holder), holder.recorded.nodeAddress, 'add the new images');
+  /** The one that serves, and each standby that has been set up. */
+  private fillRegistries(hosts: readonly MatchedHost[]): Dependencies {
+    const { record, images, desired } = this.input;
+    if (!images?.next) return [];
+    return hosts.map((entry) => {
+      const serves = entry.address === record.registry?.address;
+      const isStandby = hasRegistryRole(entry.address, desired) && registryOn(entry)?.state !== 'absent';
+      if (!entry.recorded || !(serves || isStandby)) return undefined;
+      const target = this.stepTarget(entry);
+      const filling = { nodeAddress: entry.recorded.nodeAddress, detail: 'add the new images' };
+      return this.images.fillRegistry(target, { ...filling, ...(!serves && { standby: true }) }, [this.upload(entry)]);
+    });
+  }
+
+  private pull(entry: MatchedHost, after: Dependencies): PendingStep | undefined {
+    if (this.source.kind !== 'image') return undefined;
+    const body = { kind: 'pull-images', version: this.version, ...this.stepTarget(entry) } as const;
+    return this.builder.add({ ...body, detail: 'before any host is changed' }, [after, this.upload(entry)]);
   }
 
   private stepTarget(entry: MatchedHost): StepTarget {

@@ -2,6 +2,7 @@ import type { Blocked, Plan } from '../../model/step.js';
 import { PlanBuilder } from '../builder.js';
 import { type Inventory, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
+import { putRegistryFirst } from '../software/needs-registry.js';
 import { checkNewVip } from '../vip/checks.js';
 import { checkNetwork, checkTeammateAddons } from './addon-guards.js';
 import {
@@ -73,6 +74,7 @@ export function guardedPlan(
     else builder.block(objection.host, objection);
   }
   if (objections.length === 0) addSteps(builder, inventory);
+  putRegistryFirst(builder, input, inventory);
   return withOutage(builder.finish(), input, inventory);
 }
 

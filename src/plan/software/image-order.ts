@@ -5,20 +5,15 @@ import { type MatchedHost, stepTarget, type WorkingHost } from '../inventory/mat
 import type { JoiningChange, MembershipChange } from '../membership/change.js';
 import { currentSoftware, type PlanInput } from '../plan-input.js';
 import { ImageSteps, installedApplications, missingImages, needsSoftware } from './image-steps.js';
-
-interface RegistryHost {
-  readonly entry: MatchedHost;
-  readonly nodeAddress: string;
-}
+import { RegistrySteps } from './registry-steps.js';
 
 /** Places the steps of cluster images among the joins and removals of a plan. Without images it adds none. */
 export class ImageOrder {
   private readonly steps: ImageSteps;
   private readonly newApplications: readonly string[];
   private readonly joined: readonly WorkingHost[];
-  private readonly pointed: PendingStep[] = [];
   private readonly commands: PendingStep[] = [];
-  private registry?: PendingStep;
+  private readonly registry: RegistrySteps;
 
   constructor(
     private readonly builder: PlanBuilder,
@@ -31,6 +26,7 @@ export class ImageOrder {
     this.steps = new ImageSteps(builder, input.images?.current);
     this.newApplications = listed.filter((reference) => !installed.includes(reference));
     this.joined = staying.filter(({ recorded }) => recorded.phase === 'joined');
+    this.registry = new RegistrySteps(builder, input, this.joined, this.steps);
     for (const gone of installed.filter((reference) => !listed.includes(reference))) {
       builder.warn(`${gone} has left spec.image, which uninstalls nothing.`);
     }
@@ -38,40 +34,29 @@ export class ImageOrder {
 
   /** What a live host's removal must follow: by then no other host needs the registry that it may have. */
   get registryHasMoved(): Dependencies {
-    return [this.registry, this.pointed];
-  }
-
-  /** The cluster has a registry, on a host that stays and answers. */
-  get keepsRegistry(): boolean {
-    return this.hasRootfs && this.registryHost !== undefined;
+    return [this.registry.serving, this.registry.pointed];
   }
 
   /**
-   * The registry moves to a master that stays when its host is leaving, or is down while a joining host needs it.
-   * `prepare` adds what must come first on a host that has not joined yet.
+   * For an apply, a join, and the removal of the registry's host. `prepare` adds what must come first on a host that
+   * has not joined yet.
    */
   placeRegistry(prepare: (joining: JoiningChange) => Dependencies): void {
-    if (!this.hasRootfs) return;
-    if (this.registryHost) {
-      if (this.hasNewImages)
-        this.fillRegistry(asRegistryHost(this.registryHost), 'has the registry', 'add the new images');
-      return;
-    }
-
-    const chosen = this.needsNewRegistry ? this.chooseRegistryHost() : undefined;
-    if (!chosen) return;
-    const former = this.input.record.registry?.address ?? chosen.entry.address;
-    const reason = former === chosen.entry.address ? 'gets the registry' : `takes the registry over from ${former}`;
-    const joining = this.changes.filter((change) => change.kind === 'join').find(({ entry }) => entry === chosen.entry);
-    this.fillRegistry(chosen, reason, 'fill and start it', joining && prepare(joining));
-    for (const entry of this.joined) this.pointAtRegistry(entry);
-  }
-
-  pointAtRegistry(entry: WorkingHost): void {
-    if (entry.address === this.registry?.body.host) return;
-    const detail = this.input.record.registry?.domain ?? '';
-    const target = stepTarget(entry, "needs the registry's address");
-    this.pointed.push(this.builder.add({ kind: 'point-registry', ...target, detail }, [this.registry]));
+    const { changes, hasNewImages, input } = this;
+    const appliesFile = input.request.kind === 'clusterfile';
+    const leaving = new Set(changes.filter(({ leave }) => leave).map(({ entry }) => entry.address));
+    const isNeeded =
+      appliesFile || changes.some(({ join }) => join) || leaving.has(input.record.registry?.address ?? '');
+    if (!this.hasRootfs || !isNeeded) return;
+    const joining = changes
+      .filter((change) => change.kind === 'join')
+      .map((change) => ({
+        entry: change.entry,
+        nodeAddress: change.join.nodeAddress,
+        prepare: () => ({ checks: needsSoftware(change.entry), after: prepare(change) }),
+      }));
+    this.registry.serve({ hasNewImages, joining, leaving });
+    if (appliesFile) this.registry.keepStandbys({ hasNewImages });
   }
 
   /** Returns what the join must follow. */
@@ -79,28 +64,29 @@ export class ImageOrder {
     if (this.steps.system.length === 0) return after;
     const runsHooks = this.hasRootfs && needsSoftware(entry);
     const upload = this.steps.upload(target, { checks: runsHooks, after });
-    return [this.hasRootfs ? this.steps.install(target, runsHooks, [upload, this.registry]) : upload];
+    return [this.hasRootfs ? this.steps.install(target, runsHooks, [upload, this.registry.serving]) : upload];
   }
 
   /** Returns the host's last step. */
-  afterJoin(target: StepTarget, join: PendingStep): PendingStep {
+  afterJoin({ entry, join: { nodeAddress } }: JoiningChange, target: StepTarget, join: PendingStep): PendingStep {
     if (this.steps.system.length === 0) return join;
     const commands = this.steps.runCommands(target, this.steps.system, [join]);
     this.commands.push(commands);
+    if (this.hasRootfs) this.registry.afterJoin(entry, nodeAddress, target, commands);
     return commands;
   }
 
   /** Runs the commands of these images on a host that has joined. */
   runOn(entry: WorkingHost, references: readonly string[]): void {
     const target = stepTarget(entry, `gets ${formatList(references)}`);
-    this.commands.push(this.steps.runCommands(target, references, [this.steps.upload(target), this.registry]));
+    this.commands.push(this.steps.runCommands(target, references, [this.steps.upload(target), this.registry.serving]));
   }
 
   /** One after another, in the Clusterfile's order, once every host has its images. */
   installApplications(joins: Dependencies, master: MatchedHost | undefined): void {
     if (this.input.request.kind !== 'clusterfile' || !master) return;
     const target = stepTarget({ ...master, role: 'master' }, 'installs the applications');
-    let last: Dependencies = [joins, this.commands, this.registry, this.pointed];
+    let last: Dependencies = [joins, this.commands, this.registryHasMoved];
     for (const reference of this.newApplications) {
       const body = { kind: 'application', images: this.steps.system, reference, ...target, detail: reference } as const;
       last = [this.builder.add(body, last)];
@@ -111,57 +97,9 @@ export class ImageOrder {
     return currentSoftware(this.input).kind === 'image';
   }
 
-  private get registryHost(): WorkingHost | undefined {
-    return this.joined.find(({ address }) => address === this.input.record.registry?.address);
-  }
-
   private get hasNewImages(): boolean {
     const { input } = this;
     if (this.newApplications.length > 0) return true;
     return input.request.kind === 'clusterfile' && this.joined.some((entry) => missingImages(entry, input).length > 0);
   }
-
-  private get needsNewRegistry(): boolean {
-    const { record, request } = this.input;
-    const address = record.registry?.address ?? '';
-    const isGone = record.identity !== undefined && record.hosts.get(address)?.phase !== 'joined';
-    return (
-      this.hasNewImages ||
-      this.changes.some(({ join, leave, entry }) => join ?? (leave && entry.address === address)) ||
-      (isGone && request.kind === 'clusterfile')
-    );
-  }
-
-  private fillRegistry(
-    { entry, nodeAddress }: RegistryHost,
-    reason: string,
-    detail: string,
-    after?: Dependencies,
-  ): void {
-    const isNew = !this.joined.some((each) => each === entry);
-    this.registry = this.steps.fillRegistry(stepTarget(entry, reason), nodeAddress, detail, {
-      checks: isNew && needsSoftware(entry),
-      after,
-    });
-  }
-
-  /** A host with the role `registry`, or else the first master. */
-  private chooseRegistryHost(): RegistryHost | undefined {
-    const named = new Set(
-      this.input.desired.hosts.filter(({ roles }) => roles.includes('registry')).map(({ address }) => address),
-    );
-    const joining = this.changes.filter((change) => change.kind === 'join');
-    const hosts = [
-      ...this.joined.map(asRegistryHost),
-      ...joining.map(({ entry, join }) => ({ entry, nodeAddress: join.nodeAddress })),
-    ];
-    return (
-      hosts.find(({ entry }) => named.has(entry.address)) ??
-      hosts.find(({ entry }) => (entry.wanted ?? entry).role === 'master')
-    );
-  }
-}
-
-function asRegistryHost(entry: WorkingHost): RegistryHost {
-  return { entry, nodeAddress: entry.recorded.nodeAddress };
 }

@@ -1,15 +1,17 @@
 import { systemImages } from '../../model/image.js';
 import type { InstalledImages } from '../../model/record.js';
-import type { StepTarget } from '../../model/step.js';
+import type { StepOf, StepTarget } from '../../model/step.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import type { MatchedHost, WorkingHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 
-interface UploadOptions {
+export interface UploadOptions {
   readonly checks?: boolean;
   readonly after?: Dependencies;
 }
+
+type Filling = Pick<StepOf<'registry'>, 'nodeAddress' | 'detail' | 'standby' | 'older'>;
 
 /** The steps that put cluster images on a host. Joins, upgrades and restores all use them. */
 export class ImageSteps {
@@ -32,10 +34,9 @@ export class ImageSteps {
     return step;
   }
 
-  fillRegistry(target: StepTarget, nodeAddress: string, detail: string, upload?: UploadOptions): PendingStep {
+  fillRegistry(target: StepTarget, filling: Filling, after: Dependencies): PendingStep {
     const applications = this.images?.applications ?? [];
-    const body = { kind: 'registry', images: this.system, applications, nodeAddress, ...target, detail } as const;
-    return this.builder.add(body, [this.upload(target, upload)]);
+    return this.builder.add({ kind: 'registry', images: this.system, applications, ...filling, ...target }, after);
   }
 
   install(target: StepTarget, runsHooks: boolean, after: Dependencies): PendingStep {

@@ -6,6 +6,7 @@ import { isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/
 import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { diagnoseHosts } from './diagnose-host.js';
+import { findRegistryDown } from './registry.js';
 import { findVipProblems, vipStatus } from './vip.js';
 import { healthWarnings } from './warnings.js';
 
@@ -28,6 +29,7 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
   // Without the API, a sick master is the cause and the guard's refusal its effect.
   const causes = input.observed.api ? [...status.problems, ...onHosts] : [...onHosts, ...status.problems];
   const problems = [
+    ...findRegistryDown(entries, input),
     ...causes,
     ...findUnjoined(entries, input),
     ...findAllCordoned(entries),

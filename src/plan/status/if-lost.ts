@@ -7,6 +7,7 @@ import { groupBy } from '../../util/group.js';
 import { isMaster, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { answersRequests } from '../safety/working-masters.js';
+import { listOnlyOn } from '../software/registry-contents.js';
 import { impactsOf } from '../workloads/drain-impact.js';
 
 /** It needs the workloads, and which API servers are ready. */
@@ -38,6 +39,7 @@ export function assessLoss(input: PlanInput, api: ObservedApi, addresses: readon
     (pod) => JSON.stringify(workloadOf(pod)),
   );
   const down = [...byOwner.values()].filter((own) => own.every(({ node = '' }) => names.has(node)));
+  const kept = entries.filter((entry) => !lost.includes(entry));
   return {
     cluster: record.name,
     hosts: lost.map(({ address, name }) => ({ address, name })),
@@ -48,6 +50,10 @@ export function assessLoss(input: PlanInput, api: ObservedApi, addresses: readon
     unmanaged: impacts.flatMap(({ unmanaged }) => unmanaged),
     unplaceable: impacts.flatMap(({ unplaceable }) => unplaceable),
     localData: impacts.flatMap(({ localData }) => localData),
+    registry: record.registry && {
+      stops: addresses.includes(record.registry.address),
+      lostImages: listOnlyOn(lost, kept, input),
+    },
   };
 }
 

@@ -6,6 +6,7 @@ import { formatBytes, formatList } from '../../util/words.js';
 import { type Inventory, isWorking, type MatchedHost, type WorkingHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { DISK_FULL_PERCENT } from './diagnose-host.js';
+import { registryWarnings } from './registry.js';
 
 const DISK_WARNING_PERCENT = 85;
 const QUOTA_WARNING_SHARE = 0.8;
@@ -15,6 +16,7 @@ export function healthWarnings(input: PlanInput, { entries }: Inventory): Text[]
   return [
     ...loginWarnings(input),
     ...quotaWarnings(input, entries),
+    ...registryWarnings(entries, input),
     ...entries.filter(isWorking).flatMap(diskWarnings),
   ];
 }

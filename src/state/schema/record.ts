@@ -102,6 +102,7 @@ export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
     addedBy: object<NonNullable<HostRecord['addedBy']>>(author).optional(),
     images: strings.optional(),
     upgrading: oneOf<NonNullable<HostRecord['upgrading']>>({ first: true, further: true }).optional(),
+    upgradesFrom: word.optional(),
     outdated: components.optional(),
     updated: components.optional(),
     hooksDue: z.literal(true).optional(),
@@ -127,7 +128,14 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
     }).optional(),
     sealosMounts: z.array(sealosMount).optional(),
     addons: installedAddons.optional(),
-    registry: object<Field<'registry'>>({ address: word, domain: word, target: word }).optional(),
+    registry: object<Field<'registry'>>({
+      address: word,
+      domain: word,
+      target: word,
+      supplied: strings.optional(),
+      latest: strings.optional(),
+      pushed: strings.optional(),
+    }).optional(),
     restore: object<Field<'restore'>>({
       backup: string,
       seed: word,

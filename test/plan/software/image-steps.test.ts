@@ -55,48 +55,6 @@ describe('workers with lvscare', () => {
   });
 });
 
-describe('the registry', () => {
-  const images = { rootfs: { reference: 'k8s:v1', version: 'v1.34.3' }, patches: [], applications: [] };
-  const registry = { address: addressOf('m1'), domain: 'sealos.hub', target: addressOf('m1') };
-  const member = (is = '', target = registry.target) => ({
-    is,
-    record: { images: ['k8s:v1'] },
-    facts: { resolves: { 'sealos.hub': target } },
-  });
-  const members = (hosts = {}) => ({
-    cluster: 'm1 m2 m3 w1',
-    hosts: { m1: member(), m2: member(), m3: member(), w1: member(), ...hosts },
-  });
-
-  it('stays on a host that is down while nothing needs it', () => {
-    expect(planOf(members({ m1: member('dead') }), { images, registry }).steps).toEqual([]);
-  });
-
-  it('leaves a host that is down for a join that needs it', () => {
-    const { follows } = planOf({ ...members({ m1: member('dead') }), file: 'm1 m2 m3 w1 w2' }, { images, registry });
-    expect(follows('install w2', 'registry m2')).toBe(true);
-  });
-
-  it('has moved, with every host behind it, before its live host is drained', () => {
-    const { follows } = planOf({ ...members(), file: 'm2 m3 w1' }, { images, registry });
-    for (const step of ['registry m2', 'point-registry m3', 'point-registry w1']) {
-      expect(follows('drain m1', step), step).toBe(true);
-    }
-  });
-
-  it('is shown to a host that missed its move', () => {
-    const { steps } = planOf(members({ w1: member('', addressOf('m9')) }), { images, registry });
-    expect(steps).toEqual(['point-registry w1']);
-  });
-
-  it('is filled before a new patch or application runs', () => {
-    const wanted = { ...images, patches: ['patch:v1'], applications: ['app:v1'] };
-    const { follows } = planOf(members(), { images, registry }, wanted);
-    expect(follows('image-commands w1', 'registry m1')).toBe(true);
-    expect(follows('application m1', 'image-commands w1')).toBe(true);
-  });
-});
-
 describe('an imported cluster', () => {
   it('keeps the master whose own address is the endpoint, and says what to do', () => {
     const { steps, blocked } = planOf({ cluster: 'm1 m2 m3', file: 'm2 m3', endpoint: `${addressOf('m1')}:6443` });

@@ -7,6 +7,7 @@ import type { HostRecord } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { slowEtcd } from '../../../plan/safety/unknown-state.js';
 import { confirmSoleMember } from '../../checks.js';
+import { requireStaticImages } from '../../images/require-images.js';
 import type { StepContext } from '../../step-context.js';
 import { requireRestoreTool } from './restore-tool.js';
 
@@ -17,6 +18,7 @@ export async function recoverEtcd({ host: from, dead }: StepOf<'etcd-recover'>, 
   // A new token gives new cluster and member IDs, so that an old member can never pass for a current one.
   const recovery = store.record.recovery ?? { from, dead, token: `recovery-${randomBytes(6).toString('hex')}` };
   await context.awaitEarlierJob(machine);
+  await requireStaticImages(context);
   await requireRestoreTool(machine, recovery.token, context);
   if (!store.record.recovery) {
     if (await hasQuorum(context)) {

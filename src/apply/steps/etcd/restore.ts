@@ -4,6 +4,7 @@ import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { StepOf } from '../../../model/step.js';
 import { restoredSeed, withPhasesAfterRestore } from '../../../plan/etcd/restore.js';
 import { confirmSoleMember } from '../../checks.js';
+import { requireControlPlaneImages, requireStaticImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { readFootprint } from '../join/footprint.js';
@@ -18,6 +19,8 @@ export async function uploadBackup(step: StepOf<'restore-upload'>, context: Step
   const probe = { facts: await context.assertExpectedMachine(machine), hostKey: machine.hostKey, login: machine.login };
   const seed = restoredSeed(record, { address, name, nodeAddress }, probe);
   const input = await kubeadmInputFor(seed, machine, await kubeadmDocuments(context), context);
+  await requireStaticImages(context);
+  await requireControlPlaneImages(input, context);
   await requireRestoreTool(machine, restore.token, context, input);
 
   context.announce('uploading the backup', BACKUP_UPLOAD_MS);

@@ -4,6 +4,7 @@ import type { Document } from '../../../model/desired.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { Pod } from '../../../model/workload.js';
 import { quoteLog } from '../../../plan/rollout/config-diff.js';
+import { requireImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { SETTLE_MS } from './health-gate.js';
@@ -14,6 +15,7 @@ const STARTS_MS = 80_000;
 /** kube-proxy reads its ConfigMap only when it starts, so the other hosts' pods keep their old configuration. */
 export async function reconfigureProxy(context: StepContext): Promise<void> {
   const { desired } = context.session;
+  await requireImages(context, async () => (await findPod(context))?.images ?? []);
   const begun = await recordBegun(['kube-proxy'], context);
   const { documents, pendingDocuments } = context.record;
   // A cluster that runs no kube-proxy is not given one.

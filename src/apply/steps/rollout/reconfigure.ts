@@ -8,6 +8,7 @@ import type { StepOf } from '../../../model/step.js';
 import { isRewritten } from '../../../plan/rollout/reconfigure.js';
 import { parseDuration } from '../../../util/duration.js';
 import { findStaleCertificate, requireHealthyEtcd, watchNode } from '../../checks.js';
+import { requireStaticImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { changeOrRollBack, SETTLE_MS } from './health-gate.js';
@@ -34,6 +35,7 @@ async function reconfigureHost(components: readonly Component[], context: StepCo
   const withControlPlane = components.includes('control-plane');
   const isBroken = before.some((status) => !status.serving && isRewritten(status, components));
   if (components.some(isOnMasters) && !isBroken) await requireHealthyEtcd(context);
+  if (components.some(isOnMasters)) await requireStaticImages(context);
 
   const input = forHost(await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context), facts);
   const limitMs = findLimit(input, components.some(isOnMasters));

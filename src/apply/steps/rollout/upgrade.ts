@@ -1,3 +1,4 @@
+import { type UpgradeOptions, upgradeOptions } from '../../../host/kubeadm/upgrade.js';
 import { UPGRADE_MS, type UpgradeSource } from '../../../host/upgrader.js';
 import { UPLOAD_FOLDER } from '../../../host/uploads.js';
 import { advice, muster } from '../../../model/advice.js';
@@ -7,26 +8,32 @@ import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
 import { findMasterFault, requireHealthyEtcd, RESTART_TIMEOUT_MS, watchNode } from '../../checks.js';
 import { dataFolderOf } from '../../images/host-images.js';
+import { requireStaticImages } from '../../images/require-images.js';
 import { whilePeersLive } from '../../peer-watch.js';
 import type { StepContext } from '../../step-context.js';
 import { awaitServing, changeOrRollBack, explain, type Fault, findCrash, requireServing } from './health-gate.js';
 
 type Upgrade = StepOf<'upgrade-control-plane' | 'upgrade-kubelet'>;
 
+const YEAR_MS = 365 * 86_400_000;
 const ALL_PARTS: readonly Part[] = ['kubelet', ...CONTROL_PLANE_PARTS];
 
 export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>, context: StepContext): Promise<void> {
-  const { store, desired } = context.session;
+  const { store } = context.session;
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
   await requireHealthyEtcd(context);
   if (!context.host.upgrading) await requireServing(context, ALL_PARTS);
+  // kubeadm's rollback starts the old containers again.
+  await requireStaticImages(context);
 
   // Its manifests show the new version before kubeadm has finished, so only the record can tell that it has not.
-  await context.update({ upgrading: step.isFirst ? 'first' : 'further', updated: undefined });
+  const { upgrading, upgradesFrom: recorded } = context.host;
+  const upgradesFrom = upgrading ? recorded : (await context.assertExpectedMachine(machine)).apiServer?.version;
+  await context.update({ upgrading: step.isFirst ? 'first' : 'further', upgradesFrom, updated: undefined });
   context.announce(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`, UPGRADE_MS);
   const upgrade = (): Promise<void> =>
-    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log);
+    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), optionsOf(context), step.isFirst, context.log);
   await quotingCrashes(context, () =>
     whilePeersLive(machine, context.host.etcdDataDir !== undefined, context, upgrade),
   );
@@ -39,7 +46,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
 
   const { identity, images } = store.record;
   const fields = { identity: identity && { ...identity, version: step.version }, images: withNewRootfs(images, step) };
-  await store.change({ fields, put: [{ ...context.host, upgrading: undefined }] });
+  await store.change({ fields, put: [{ ...context.host, upgrading: undefined, upgradesFrom: undefined }] });
 }
 
 function withNewRootfs(images: InstalledImages | undefined, { rootfs, version }: Upgrade): InstalledImages | undefined {
@@ -49,7 +56,7 @@ function withNewRootfs(images: InstalledImages | undefined, { rootfs, version }:
 }
 
 export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: StepContext): Promise<void> {
-  const { session, clients, log } = context;
+  const { clients, log } = context;
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
   const isWorker = context.host.role === 'node';
@@ -60,6 +67,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     await requireHealthyEtcd(context);
     await requireServing(context, ALL_PARTS);
   }
+  if (!isWorker) await requireStaticImages(context);
   if (context.host.updated) await context.update({ updated: undefined });
 
   await changeOrRollBack(context, {
@@ -67,7 +75,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     before,
     act: async () => {
       context.announce('upgrading the kubelet', UPGRADE_MS);
-      await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), session.desired.kubeadm, isWorker, log);
+      await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), optionsOf(context), isWorker, log);
       const checkNode = watchNode(context, step.version);
       return {
         parts: isWorker ? ['kubelet'] : ALL_PARTS,
@@ -104,11 +112,17 @@ async function failedUpgrade(fault: Fault, context: StepContext): Promise<Operat
   });
 }
 
+/** kubeadm would replace certificates that last for years with ones that last for one. */
+function optionsOf({ session, record, clients }: StepContext): UpgradeOptions {
+  const outlastsRenewal = (record.identity?.certificatesExpire ?? 0) > clients.clock.now() + YEAR_MS;
+  return { ...upgradeOptions(session.desired.kubeadm), ...(outlastsRenewal && { certificateRenewal: false }) };
+}
+
 function upgradeSourceOf(
   { version, rootfs, uploaded }: Upgrade,
   { session: { desired }, record }: StepContext,
 ): UpgradeSource {
-  if (rootfs !== undefined) return { kind: 'uploaded', version, folder: `${dataFolderOf(record)}/rootfs/bin` };
+  if (rootfs !== undefined) return { kind: 'image', version, folder: `${dataFolderOf(record)}/rootfs/bin` };
   if (uploaded) return { kind: 'uploaded', version, folder: UPLOAD_FOLDER };
   return { kind: 'prepared', version, installCommand: desired.settings.upgrade.installCommand };
 }

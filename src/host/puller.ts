@@ -1,0 +1,42 @@
+import type { Runner } from './exec/runner.js';
+import { script, type ScriptVariables } from './exec/script.js';
+
+export const PULL_MS = 900_000;
+
+export type PullResult = Readonly<
+  | { kind: 'present' }
+  // The host has an image shim, and no crictl to ask it with.
+  | { kind: 'unchecked' }
+  | { kind: 'missing'; image: string; error: string }
+>;
+
+/** Gets container images onto a host by way of its kubelet's image service. */
+export class Puller {
+  constructor(private readonly runner: Runner) {}
+
+  /** Those that its control plane or its balancer runs. */
+  listStatic(): Promise<string[]> {
+    return this.list('list_static_images');
+  }
+
+  /** Those that the program `kubeadm` would use with this configuration. */
+  listForKubeadm(config: string, kubeadm = 'kubeadm'): Promise<string[]> {
+    return this.list('list_kubeadm_images', { config, kubeadm });
+  }
+
+  /** Pulls only those that the kubelet would not find. */
+  async pull(images: readonly string[]): Promise<PullResult> {
+    const output = await this.runner.run('Pulling images', scriptOf('pull_images', { images }), { timeoutMs: PULL_MS });
+    const [, image, error = ''] = /^missing (\S+) ?(.*)/.exec(output) ?? [];
+    if (image !== undefined) return { kind: 'missing', image, error };
+    return { kind: output.startsWith('unchecked') ? 'unchecked' : 'present' };
+  }
+
+  private async list(call: string, values: ScriptVariables = {}): Promise<string[]> {
+    return (await this.runner.run('Listing the images', scriptOf(call, values))).split('\n').filter(Boolean);
+  }
+}
+
+function scriptOf(call: string, values: ScriptVariables): string {
+  return script(['control-plane', 'runtime', 'pull'], values, call);
+}
