@@ -29,7 +29,7 @@ export function rootfsConfig(kubernetes: string, pauseImage: string): Config {
       'defaultVIP=10.103.97.2',
       `sandboxImage=${pauseImage.replace(/^[^/]+\//, '')}`,
       'SEALOS_SYS_CRI_ENDPOINT=/run/containerd/containerd.sock',
-      'SEALOS_SYS_IMAGE_ENDPOINT=/run/containerd/containerd.sock',
+      'SEALOS_SYS_IMAGE_ENDPOINT=/var/run/image-cri-shim.sock',
     ],
   };
 }

@@ -25,6 +25,7 @@ export async function stagePrograms(folder: string, { rootfs, kubectl }: Build):
     for (const path of paths) await linkTo(path, join(folder, place, path.split('/').at(-1)!));
   }
   await linkTo('/usr/bin/docker-registry', join(folder, 'cri/registry'));
+  await linkTo(process.execPath, join(folder, 'cri/shim/node'));
 }
 
 /** Lays images out in `folder`/registry as Docker Distribution stores them, named without their source registry. */
