@@ -111,3 +111,10 @@ it.each([
   expect(warningsOf(text)).toEqual([expect.stringMatching(/^9:\d+: (?!.*abcdef).* is ignored/)]);
   expect(clusterOf(text)).toEqual(clusterOf(withGroups(MASTER)));
 });
+
+it('takes a key that was added below the blank one that sealos generates, and says so', () => {
+  const subnets = '100.64.0.0/10,fd00:100::/56';
+  const text = withDocument('KubeProxyConfiguration', 'clusterCIDR: ""', 'mode: ipvs', `clusterCIDR: "${subnets}"`);
+  expect(clusterOf(text).kubeadm.kubeProxy).toEqual({ clusterCIDR: subnets, mode: 'ipvs' });
+  expect(warningsOf(text).join()).toMatch(/Duplicate key "clusterCIDR": the blank one on line \d+ is ignored/);
+});

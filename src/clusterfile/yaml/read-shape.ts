@@ -85,7 +85,11 @@ function readMapping(
   for (const entry of tree.entries) {
     const first = seen.get(identify(entry.key));
     if (first === undefined) seen.set(identify(entry.key), entry);
-    else report.error(entry, `Duplicate key${quoteKey(entry)}: it is already on line ${report.lineOf(first)}.`);
+    else if (isBlank(first.value) && !isBlank(entry.value)) {
+      // `sealos gen` prints every key, and its guides add some of them again.
+      report.warn(entry, `Duplicate key${quoteKey(entry)}: the blank one on line ${report.lineOf(first)} is ignored.`);
+      seen.set(identify(entry.key), entry);
+    } else report.error(entry, `Duplicate key${quoteKey(entry)}: it is already on line ${report.lineOf(first)}.`);
   }
   return Object.fromEntries([...seen.values()].map(readEntry).filter(([, value]) => value !== undefined));
 }
