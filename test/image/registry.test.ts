@@ -1,5 +1,7 @@
-import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
@@ -123,8 +125,9 @@ it.each<[string, Fault]>([
 });
 
 it('speaks plain HTTP only on request, and through HTTP_PROXY', async () => {
-  const { files } = await serve(() => false);
-  await expect(files({ plainHttp: [] })).rejects.toThrow('does not speak TLS');
+  const { files, host } = await serve(() => false);
+  const problem = { code: 'image-tls', next: expect.stringContaining(`--plain-http ${host}`) };
+  await expect(files({ plainHttp: [] })).rejects.toMatchObject({ problem });
   vi.stubEnv('HTTP_PROXY', `http://me:pw@${await listen((_, response) => response.writeHead(407).end())}`);
   await expect(files()).rejects.toThrow('answered 407');
 });
@@ -136,4 +139,42 @@ it('shares a cache between stores, and then works offline', async () => {
   isDown = true;
   expect(await files()).toEqual(['big']);
   await expect(files({ refresh: true })).rejects.toMatchObject(failure('unavailable'));
+});
+
+it('takes the login that sealos has stored, for the longest part of the name', async () => {
+  const { files, host } = await serve(
+    ({ headers }, response) =>
+      headers.authorization !== `Basic ${btoa('me:pw')}` &&
+      response.writeHead(401, { 'www-authenticate': 'Basic realm="r"' }).end(),
+  );
+  const folder = newFolder();
+  const file = join(folder, 'containers/auth.json');
+  mkdirSync(join(folder, 'containers'));
+  vi.stubEnv('XDG_RUNTIME_DIR', folder);
+  const wrong = { [host]: { auth: btoa('me:other') } };
+  writeFileSync(file, JSON.stringify({ auths: wrong }));
+  await expect(files()).rejects.toThrow(`to the login in ${file}`);
+  writeFileSync(file, JSON.stringify({ auths: { ...wrong, [`${host}/app`]: { auth: btoa('me:pw') } } }));
+  expect(await files()).toEqual(['big']);
+});
+
+it('follows a redirect from TLS to plain HTTP for a blob, and not for a manifest', async () => {
+  const [key, certificate] = ['tls.key', 'tls.crt'].map((name) => join(newFolder(), name));
+  const request = 'req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1'.split(' ');
+  execFileSync('openssl', [...request, '-keyout', key, '-out', certificate], { stdio: 'ignore' });
+  const { host: storage } = await serve(() => false);
+  let redirected = /blobs/;
+  const server = createTlsServer({ key: readFileSync(key), cert: readFileSync(certificate) }, ({ url }, response) => {
+    const location = `http://${storage}${url}`;
+    if (redirected.test(url)) response.writeHead(307, { location }).end();
+    else void fetch(location).then(async (answer) => response.end(await answer.text()));
+  });
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => server.close().closeAllConnections());
+  const get = (options) => pull(newStore(options), `127.0.0.1:${(server.address() as AddressInfo).port}/app`);
+
+  await expect(get({})).rejects.toMatchObject({ problem: { next: expect.stringContaining('--registry-ca') } });
+  expect(pathsOf((await get({ caFile: certificate })).files)).toEqual(['big']);
+  redirected = /./;
+  await expect(get({ caFile: certificate })).rejects.toThrow('without TLS');
 });

@@ -1,47 +1,41 @@
-import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { codeOf, imageError, shown } from '../errors.js';
+import { imageError, shown } from '../errors.js';
 import { fieldsOf, type JsonObject, parseJson, textOf } from '../json.js';
-import { canonicalRegistry, DOCKER_HUB } from '../reference.js';
+import { canonicalRegistry, DOCKER_HUB, type RemoteName } from '../reference.js';
+import { authFiles, readAuthFile } from './auth-files.js';
 
 export type Credentials = Readonly<{ username: string; password: string } | { refreshToken: string }>;
+
+export type StoredLogin = Readonly<{ credentials: Credentials; file: string }>;
 
 const DOCKER_HUB_KEY = 'https://index.docker.io/v1/';
 
 /** A helper may wait for the operator to unlock a keychain. */
 const HELPER_TIMEOUT_MS = 60_000;
 
-/** The login that `docker login` stored for a registry, if any. */
-export async function findCredentials(registry: string): Promise<Credentials | undefined> {
-  const config = await readDockerConfig();
-  const helper = textOf(entryFor(registry, config.credHelpers)) ?? textOf(config.credsStore);
-  const fromHelper = helper === undefined ? undefined : await askHelper(helper, registry);
-  return fromHelper ?? readEntry(fieldsOf(entryFor(registry, config.auths)));
+/** The login that `docker login` or `sealos login` stored for a repository, if any, and the file that has it. */
+export async function findLogin({ registry, repository }: RemoteName): Promise<StoredLogin | undefined> {
+  // sealos can keep a login for a part of a registry. The longest part counts.
+  const scopes = repository
+    .split('/')
+    .map((_, index, all) => [registry, ...all.slice(0, all.length - index)].join('/'));
+  for (const file of authFiles()) {
+    const config = await readAuthFile(file);
+    const helper = textOf(entryFor(registry, config.credHelpers)) ?? textOf(config.credsStore);
+    const entry = [...scopes, registry].map((scope) => entryFor(scope, config.auths)).find(Boolean);
+    const credentials = (helper && (await askHelper(helper, registry))) || readEntry(fieldsOf(entry));
+    if (credentials) return { credentials, file: file.path };
+  }
+  return undefined;
 }
 
-async function readDockerConfig(): Promise<JsonObject> {
-  const path = join(process.env.DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json');
-  const unreadable = (why: string): Error =>
-    imageError(
-      'image-docker-config',
-      `Cannot read ${path}: ${why}.`,
-      'Mend it, or set DOCKER_CONFIG to another folder.',
-    );
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    if (codeOf(error) === 'ENOENT') return '';
-    throw unreadable(codeOf(error) ?? 'unknown error');
-  });
-  const config = parseJson(text.trim() || '{}');
-  if (config === undefined) throw unreadable('it is not JSON');
-  return fieldsOf(config);
-}
-
-/** Keys are hosts, or URLs as older versions of Docker wrote them. */
-function entryFor(registry: string, table: unknown): unknown {
-  const hostOf = (key: string): string =>
-    canonicalRegistry(key.replace(/^https?:\/\//, '').replace(/\/(v[12]\/?)?$/, ''));
-  return Object.entries(fieldsOf(table)).find(([key]) => hostOf(key) === registry)?.[1];
+/** Keys are hosts, perhaps with a path, or URLs as older versions of Docker wrote them. */
+function entryFor(scope: string, table: unknown): unknown {
+  const scopeOf = (key: string): string =>
+    key
+      .replace(/^https?:\/\//, '')
+      .replace(/\/(v[12]\/?)?$/, '')
+      .replace(/^[^/]+/, canonicalRegistry);
+  return Object.entries(fieldsOf(table)).find(([key]) => scopeOf(key) === scope)?.[1];
 }
 
 function readEntry(entry: JsonObject): Credentials | undefined {

@@ -13,6 +13,8 @@ export interface RegistryRequest {
   /** Goes to the origin of `url`, and to no other. So does `form`. */
   readonly authorization?: string;
   readonly form?: URLSearchParams;
+  /** The registry that is asked, if it is one. A blob needs no TLS, because its digest is checked. */
+  readonly registry?: { readonly host: string; readonly isBlob: boolean };
 }
 
 export interface RegistryResponse {
@@ -46,7 +48,8 @@ export async function send(request: RegistryRequest, options: RegistryOptions): 
 
     response.discard();
     const target = URL.canParse(location, url.href) ? new URL(location, url) : undefined;
-    if (target?.protocol !== 'https:' && target?.protocol !== url.protocol) throw refuse('to an address without TLS');
+    const allowed = ['https:', request.registry?.isBlob ? 'http:' : url.protocol];
+    if (!target || !allowed.includes(target.protocol)) throw refuse('to an address without TLS');
     url = target;
   }
   throw refuse('in a loop');
@@ -69,7 +72,7 @@ export async function readDocument(response: RegistryResponse): Promise<Buffer> 
 }
 
 async function exchange(
-  { url, headers, authorization, form }: RegistryRequest,
+  { url, headers, authorization, form, registry }: RegistryRequest,
   options: RegistryOptions,
 ): Promise<RegistryResponse> {
   const { stallTimeoutMs = 30_000 } = options;
@@ -86,7 +89,7 @@ async function exchange(
       .finally(() => clearTimeout(timer))
       .catch((error: unknown) => {
         abort.abort();
-        throw connectionError(route.name, error);
+        throw connectionError(route.name, error, url.protocol === 'https:' ? registry?.host : undefined);
       });
   };
 
@@ -117,16 +120,23 @@ async function exchange(
   return { url, status: message.statusCode ?? 0, headers: message.headers, body: body(), discard };
 }
 
-function connectionError(server: string, error: unknown): OperatorError {
+/** `registry` is the name under which --plain-http would apply to this connection. */
+function connectionError(server: string, error: unknown, registry: string | undefined): OperatorError {
   const code = codeOf(error) ?? '';
   const cause = shown(messageOf(error) || code);
   if (/CERT|SIGNATURE|ISSUER/.test(code)) {
-    const next = "Check the registry's name, and name its CA file in NODE_EXTRA_CA_CERTS.";
+    const next = "Check the server's name, and name its CA's file with --registry-ca, or in NODE_EXTRA_CA_CERTS.";
     return imageError('image-tls', `The certificate of ${server} is not trusted: ${cause}.`, next);
   }
   if (code === 'EPROTO' || code.startsWith('ERR_SSL')) {
-    return imageError('image-tls', `${server} does not speak TLS.`, 'If that is intended, allow plain HTTP for it.');
+    const next = registry ? `If that is intended, give: --plain-http ${registry}` : 'Check its URL and its port.';
+    return imageError('image-tls', `${server} does not speak TLS.`, next);
   }
-  const next = 'Check the network and HTTPS_PROXY, or use an archive of the image.';
+  // A registry without TLS, and without a port in its name, listens on 80 and not on 443.
+  const mayBePlain = registry !== undefined && code === 'ECONNREFUSED' && !/:\d+$/.test(registry);
+  const next = [
+    'Check the network and HTTPS_PROXY, or load an archive of the image with: muster load -i FILE',
+    ...(mayBePlain ? [`If the registry has no TLS, give: --plain-http ${registry}`] : []),
+  ].join('\n');
   return new TransientError(`The connection to ${server} failed: ${cause}.`, next);
 }

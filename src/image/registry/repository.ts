@@ -1,7 +1,7 @@
 import { imageError } from '../errors.js';
 import { canonicalRegistry, parseReference, type RemoteName } from '../reference.js';
 import { authorize } from './authorize.js';
-import { type Credentials, findCredentials } from './credentials.js';
+import { findLogin, type StoredLogin } from './credentials.js';
 import { type RegistryResponse, send } from './http.js';
 import type { RegistryOptions } from './options.js';
 
@@ -9,7 +9,7 @@ import type { RegistryOptions } from './options.js';
 export class Repository {
   readonly name: RemoteName;
   private readonly base: URL;
-  private credentials?: Promise<Credentials | undefined>;
+  private login?: Promise<StoredLogin | undefined>;
   private authorization?: string;
 
   constructor(
@@ -24,15 +24,16 @@ export class Repository {
   /** Resolves with a 200, or with a 206 or 416 in answer to a range. */
   async get(path: string, headers: Readonly<Record<string, string>>): Promise<RegistryResponse> {
     const url = new URL(path, this.base);
+    const registry = { host: this.name.registry, isBlob: path.startsWith('blobs/') };
     const ask = (): Promise<RegistryResponse> =>
-      send({ url, headers, authorization: this.authorization }, this.options);
+      send({ url, headers, authorization: this.authorization, registry }, this.options);
 
     let response = await ask();
     // A server that we were redirected to has no claim to the registry's login.
     if (response.status === 401 && response.url.origin === url.origin) {
       response.discard();
-      const credentials = await (this.credentials ??= findCredentials(this.name.registry));
-      const authorization = await authorize(response, this.name, credentials, this.options);
+      const login = await (this.login ??= findLogin(this.name));
+      const authorization = await authorize(response, this.name, login?.credentials, this.options);
       if (authorization !== undefined) {
         this.authorization = authorization;
         response = await ask();
@@ -54,8 +55,9 @@ export class Repository {
       );
     }
     if ((status === 401 || status === 403) && url.origin === this.base.origin) {
-      const who = (await this.credentials) === undefined ? 'without a login' : "to the login in Docker's config.json";
-      const next = `Check the image's name, and log in with: docker login ${registry}`;
+      const login = await this.login;
+      const who = login ? `to the login in ${login.file}` : 'without a login';
+      const next = `Check the image's name, and log in with sealos login, or: docker login ${registry}`;
       return imageError('image-denied', `${registry} refuses ${this.reference} ${who}.`, next);
     }
     const next = status === 407 ? 'Put the login in the proxy URL.' : 'Check that it is an OCI registry.';

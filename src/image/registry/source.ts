@@ -3,6 +3,7 @@ import { type FileHandle, open, rm } from 'node:fs/promises';
 import type { Cache } from '../cache.js';
 import { digestOf, digestOfFile, hexOf, isDigest } from '../digest.js';
 import { type Descriptor, MANIFEST_TYPES, parseManifest } from '../manifest.js';
+import { tagKey } from '../reference.js';
 import type { ImageSource } from '../source.js';
 import { readDocument } from './http.js';
 import type { RegistryOptions } from './options.js';
@@ -21,10 +22,10 @@ export class RegistrySource implements ImageSource {
   }
 
   async resolve(): Promise<string> {
-    const { registry, repository, version } = this.repository.name;
+    const { version } = this.repository.name;
     if (isDigest(version)) return version;
 
-    const tag = `${registry}/${repository}:${version}`;
+    const tag = tagKey(this.reference);
     const known = this.options.refresh ? undefined : await this.cache.recall(tag);
     if (isDigest(known)) return known;
     const digest = await this.downloadManifest(version);
