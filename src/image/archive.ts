@@ -4,7 +4,7 @@ import type { Cache } from './cache.js';
 import { isDigest } from './digest.js';
 import { codeOf, imageError, malformed, shown } from './errors.js';
 import { fieldsOf, itemsOf, parseJson, textOf, textsOf } from './json.js';
-import { type Descriptor, MAX_DOCUMENT_BYTES } from './manifest.js';
+import { type Descriptor, indexOf, MAX_DOCUMENT_BYTES, plainManifest } from './manifest.js';
 import type { ImageSource } from './source.js';
 import { spoolTar, type TarMember } from './unpack/spool-tar.js';
 
@@ -22,11 +22,11 @@ export class ArchiveSource implements ImageSource {
 
   async resolve(): Promise<string> {
     const known = await this.cache.recall((await this.identify()).name);
-    return isDigest(known) ? known : this.importOnce();
+    return isDigest(known) ? known : this.importAll();
   }
 
   async fetchManifest(digest: string): Promise<void> {
-    await this.importOnce();
+    await this.importAll();
     if (!this.cache.hasBlob(digest)) throw malformed(this.path, `${digest} is missing from the archive, or damaged`);
   }
 
@@ -49,7 +49,8 @@ export class ArchiveSource implements ImageSource {
     return { name: [resolve(this.path), file.ino, file.size, file.ctimeMs].join('\0'), size: file.size };
   }
 
-  private importOnce(): Promise<string> {
+  /** Reads the file, whatever the cache has of it. Returns the digest of its index. */
+  importAll(): Promise<string> {
     return (this.imported ??= this.cache.withScratch(async (spool) => {
       const { name, size } = await this.identify();
       const onBytes = (bytes: number): void => this.onProgress(bytes, size);
@@ -78,17 +79,9 @@ export class ArchiveSource implements ImageSource {
     return members.has('index.json') ? content : this.convertDockerManifest(content, members);
   }
 
-  /** A Docker archive names files where a manifest has digests. */
-  private convertDockerManifest(content: Buffer, members: Members): string {
-    const images = itemsOf(parseJson(content));
-    if (images.length > 1) {
-      throw imageError(
-        'image-ambiguous',
-        `${this.path} holds several images.`,
-        'Save each image to an archive of its own.',
-      );
-    }
-    const describe = (path: string, mediaType: string): Descriptor => {
+  /** A Docker archive names files where a manifest has digests. Returns an index of its images. */
+  private async convertDockerManifest(content: Buffer, members: Members): Promise<string> {
+    const describe = (path: string): Pick<Descriptor, 'digest' | 'size'> => {
       const found = members.get(posix.normalize(path));
       // `docker save` stores a repeated layer as a link to the first.
       const file = found?.type === 'symlink' ? members.get(posix.join(path, '..', found.linkTarget)) : found;
@@ -96,13 +89,16 @@ export class ArchiveSource implements ImageSource {
       if (file?.sha256 === undefined || file.sha256 !== promised) {
         throw malformed(this.path, `"${shown(path)}" is missing from the archive, or damaged`);
       }
-      return { mediaType, digest: `sha256:${file.sha256}`, size: file.size };
+      return { digest: `sha256:${file.sha256}`, size: file.size };
     };
-    const { Config, Layers } = fieldsOf(images[0]);
-    return JSON.stringify({
-      schemaVersion: 2,
-      config: describe(textOf(Config) ?? '', 'application/vnd.oci.image.config.v1+json'),
-      layers: textsOf(Layers).map((path) => describe(path, 'application/vnd.oci.image.layer.v1.tar')),
-    });
+    const entries: Descriptor[] = [];
+    for (const { Config, Layers, RepoTags } of itemsOf(parseJson(content)).map(fieldsOf)) {
+      const manifest = plainManifest(describe(textOf(Config) ?? ''), textsOf(Layers).map(describe));
+      const entry = { digest: await this.cache.writeBlob(manifest), size: manifest.length, mediaType: '' };
+      const names = textsOf(RepoTags);
+      entries.push(...(names.length > 0 ? names.map((name) => ({ ...entry, name })) : [entry]));
+    }
+    if (entries.length === 0) throw malformed(this.path, 'its manifest.json lists no image');
+    return indexOf(entries);
   }
 }

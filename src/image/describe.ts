@@ -1,9 +1,10 @@
 import type { ImageInfo, ImageType, Variables } from '../model/image.js';
+import { digestOf } from './digest.js';
 import { imageError, malformed, shown } from './errors.js';
 import { fieldsOf, type JsonObject, textOf, textsOf } from './json.js';
 import { architectureError, type Manifest, ociArchitecture } from './manifest.js';
 
-type Identity = Pick<ImageInfo, 'reference' | 'digest' | 'architecture'>;
+type Identity = Pick<ImageInfo, 'reference' | 'digest' | 'architecture' | 'names'>;
 
 const TYPES: readonly ImageType[] = ['rootfs', 'patch', 'application'];
 const FORMAT_VERSIONS = ['v1beta1', 'v1beta2'];
@@ -26,12 +27,15 @@ export function describeImage(identity: Identity, manifest: Manifest, configFile
   }
 
   const entrypoint = commandsOf(config.Entrypoint);
+  const [env, commands] = [envOf(config.Env), [...entrypoint, ...commandsOf(config.Cmd)]];
+  const diffIds = textsOf(fieldsOf(configFile.rootfs).diff_ids);
   return {
     ...identity,
+    contentDigest: digestOf(JSON.stringify([diffIds, Object.entries(labels).sort(), env, commands])),
     type,
     labels,
-    env: envOf(config.Env),
-    commands: [...entrypoint, ...commandsOf(config.Cmd)],
+    env,
+    commands,
     entrypoint,
     ...(type === 'rootfs' && { kubernetesVersion: rootfsVersion(labels, reference) }),
     size: manifest.layers.reduce((sum, layer) => sum + layer.size, 0),

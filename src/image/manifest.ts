@@ -8,7 +8,11 @@ export interface Descriptor {
   readonly mediaType: string;
   /** `linux/amd64`, in an index that says so. */
   readonly platform?: string;
+  /** The image's name, in the index of an archive. */
+  readonly name?: string;
 }
+
+type Blob = Pick<Descriptor, 'digest' | 'size'>;
 
 export type Manifest = Readonly<{ kind: 'image'; config: Descriptor; layers: readonly Descriptor[] }>;
 type Index = Readonly<{ kind: 'index'; manifests: readonly Descriptor[] }>;
@@ -22,6 +26,9 @@ export const MANIFEST_TYPES = [
 
 /** Manifests and configs are read into memory, so there is a limit to them. */
 export const MAX_DOCUMENT_BYTES = 8 * 1024 * 1024;
+
+const CONTAINERD_NAME = 'io.containerd.image.name';
+const OCI_NAME = 'org.opencontainers.image.ref.name';
 
 const UNAME_ARCHITECTURES: Readonly<Record<string, string>> = { x86_64: 'amd64', aarch64: 'arm64', armv7l: 'arm' };
 
@@ -42,6 +49,28 @@ export function parseManifest(content: Buffer, reference: string): Manifest | In
   return manifest;
 }
 
+/** The manifest of an image whose layers are plain tars. */
+export function plainManifest(config: Blob, layers: readonly Blob[]): string {
+  const describe = (type: string, { digest, size }: Blob): Descriptor => ({
+    mediaType: `application/vnd.oci.image.${type}`,
+    digest,
+    size,
+  });
+  return JSON.stringify({
+    schemaVersion: 2,
+    config: describe('config.v1+json', config),
+    layers: layers.map((layer) => describe('layer.v1.tar', layer)),
+  });
+}
+
+export function indexOf(entries: readonly Descriptor[]): string {
+  const manifests = entries.map(({ platform, name, ...blob }) => {
+    const [os, architecture] = platform?.split('/') ?? [];
+    return { ...blob, platform: os && { os, architecture }, annotations: { [CONTAINERD_NAME]: name } };
+  });
+  return JSON.stringify({ schemaVersion: 2, manifests });
+}
+
 /** muster unpacks only these kinds of layer. An image that it merely passes on to a runtime may have any. */
 export function checkLayers(manifest: Manifest, reference: string): void {
   for (const { mediaType } of manifest.layers) {
@@ -59,7 +88,7 @@ export function chooseManifest({ manifests }: Index, architecture: string, refer
     throw imageError(
       'image-ambiguous',
       `${reference} holds several images.`,
-      'Save each image to an archive of its own.',
+      `Load it, and name the image that you mean: muster load -i ${reference}`,
     );
   }
   if (unlabelled !== undefined) return unlabelled;
@@ -84,12 +113,15 @@ export function zstdError(reference: string): Error {
 }
 
 function parseDescriptor(value: unknown, reference: string): Descriptor {
-  const { digest, size, mediaType, platform } = fieldsOf(value);
+  const { digest, size, mediaType, platform, annotations } = fieldsOf(value);
   if (!isDigest(digest)) throw malformed(reference, 'its manifest has a digest that is not sha256');
   if (typeof size !== 'number' || !Number.isSafeInteger(size) || size < 0) {
     throw malformed(reference, `its manifest gives no size for ${digest}`);
   }
   const architecture = textOf(fieldsOf(platform).architecture);
   const os = textOf(fieldsOf(platform).os) ?? 'linux';
-  return { digest, size, mediaType: textOf(mediaType) ?? '', platform: architecture && `${os}/${architecture}` };
+  // OCI's annotation may hold only a tag.
+  const names = [CONTAINERD_NAME, OCI_NAME].flatMap((key) => textOf(fieldsOf(annotations)[key]) ?? []);
+  const name = names.find((each) => /[/:]/.test(each));
+  return { digest, size, mediaType: textOf(mediaType) ?? '', platform: architecture && `${os}/${architecture}`, name };
 }

@@ -58,3 +58,32 @@ export function fullImageName(reference: string): string {
   const { registry, repository, version } = parseReference(reference);
   return `${registry === DOCKER_HUB ? 'docker.io' : registry}/${repository}${isDigest(version) ? '@' : ':'}${version}`;
 }
+
+/** What the cache remembers a tag under. */
+export function tagKey(reference: string): string {
+  const { registry, repository, version } = parseReference(reference);
+  return `${registry}/${repository}:${version}`;
+}
+
+/** The full names that a reference may have on this machine. sealos puts `localhost/` before one that it has built. */
+export function localNames(reference: string): string[] {
+  const name = fullImageName(reference);
+  const namesNoRegistry = name.startsWith('docker.io/') && !/^[^/]*\.[^/]*\//.test(reference);
+  return namesNoRegistry ? [fullImageName(`localhost/${reference}`), name] : [name];
+}
+
+/** Whether two references are spellings of one name, as `labring/helm:v3` and `docker.io/labring/helm:v3` are. */
+export function isSameName(a: string, b: string): boolean {
+  if (a === b || archivePath(a) !== undefined || archivePath(b) !== undefined) return a === b;
+  try {
+    return localNames(a).some((name) => localNames(b).includes(name));
+  } catch {
+    return false;
+  }
+}
+
+/** As of an image and its copy in another registry. */
+export function isSameRepositoryTag(a: string, b: string): boolean {
+  const pathOf = (name: string): string => name.replace(/^([^/]*[.:][^/]*|localhost)\//, '');
+  return [a, b].every((name) => archivePath(name) === undefined) && pathOf(a) === pathOf(b);
+}

@@ -10,6 +10,10 @@ export interface ImageInfo {
   readonly reference: string;
   /** `sha256:…` of the manifest for this architecture. */
   readonly digest: string;
+  /** Of its files, labels, env and commands. Unlike `digest`, it is the same in every format and compression. */
+  readonly contentDigest: string;
+  /** What its archive calls it. */
+  readonly names?: readonly string[];
   /** In OCI's spelling: `amd64`, `arm64`. */
   readonly architecture: string;
   readonly type: ImageType;
@@ -70,4 +74,9 @@ export interface ImageChoice {
 /** The rootfs and patch images, in the order in which they are overlaid. */
 export function systemImages({ rootfs, patches }: InstalledImages): string[] {
   return [...(rootfs ? [rootfs.reference] : []), ...patches];
+}
+
+/** Every reference that the cluster has installed, now or before an upgrade. */
+export function knownImages(images: InstalledImages): string[] {
+  return [...systemImages(images), ...images.applications, ...(images.superseded ?? [])];
 }

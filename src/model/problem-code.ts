@@ -84,6 +84,7 @@ export const PROBLEM_CODES = [
   'image-reference',
   'image-registry',
   'image-registry-settings',
+  'image-store',
   'image-tls',
   'image-too-large',
   'image-unavailable',

@@ -15,7 +15,7 @@ import { joinedHosts } from '../plan/rollout/certificates.js';
 import { Reconfiguration } from '../plan/rollout/reconfigure.js';
 import { newImages } from '../plan/software/choose-images.js';
 import { findVipProber } from '../plan/vip/checks.js';
-import { inspectImages } from './images.js';
+import { inspectImages } from './inspect-images.js';
 import type { Session } from './session.js';
 
 export interface GatherOptions {
@@ -51,7 +51,7 @@ export async function gatherPlanInput(
   const bundle = request.kind === 'observe' ? undefined : await inspectBundle(desired);
   const input = buildPlanInput(
     { ...known, observed, bundle },
-    await inspectImages(newImages(known), session, observed),
+    await inspectImages(newImages(known), { ...known, observed }, session.images),
   );
   if (request.kind !== 'clusterfile') return input;
   const withVip = await withVipOccupant(input, session);

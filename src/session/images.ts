@@ -1,11 +1,5 @@
-import { expandedLabel, mergedLabels } from '../image/render/commands.js';
-import { imageEnv } from '../image/render/env.js';
 import type { ImageStore, ImageStoreOptions, UnpackedImage } from '../image/store.js';
-import type { DesiredCluster } from '../model/desired.js';
 import type { ImageInfo, ImageProgress } from '../model/image.js';
-import { isLoggedIn, type Observed } from '../model/observed.js';
-import type { InstalledImages } from '../model/record.js';
-import type { InspectedImages } from '../plan/software/choose-images.js';
 
 /** Loads the image store only for a cluster that has images, and inspects each image only once. */
 export class LazyImageStore {
@@ -26,6 +20,11 @@ export class LazyImageStore {
     );
   }
 
+  /** Undefined unless the image is on this machine, and can be read. It asks no registry. */
+  async inspectLocal(reference: string, architecture: string): Promise<ImageInfo | undefined> {
+    return (await this.open()).inspectLocal(reference, architecture).catch(() => undefined);
+  }
+
   async unpack(
     references: readonly string[],
     architecture: string,
@@ -40,34 +39,10 @@ export class LazyImageStore {
     }
   }
 
-  private open(): Promise<ImageStore> {
+  open(): Promise<ImageStore> {
     const onProgress = (progress: ImageProgress): void => this.listeners.forEach((listener) => listener(progress));
     return (this.store ??= import('../image/store.js').then(
       (loaded) => new loaded.ImageStore({ ...this.options, onProgress }),
     ));
   }
-}
-
-/** Reads the images' metadata from their registry, for the architecture of a host that has answered. */
-export async function inspectImages(
-  references: readonly string[],
-  { desired, images: store }: { readonly desired: DesiredCluster; readonly images: LazyImageStore },
-  observed: Observed,
-): Promise<InspectedImages | undefined> {
-  const architecture = [...observed.hosts.values()].find(isLoggedIn)?.facts.architecture;
-  if (references.length === 0 || architecture === undefined) return undefined;
-  const images = await store.inspect(references, architecture);
-  return { images, lvscare: lvscareOf(images, desired) };
-}
-
-function lvscareOf(
-  images: readonly ImageInfo[],
-  { env, commandEnv, controlPlaneEndpoint }: DesiredCluster,
-): InstalledImages['lvscare'] {
-  const system = images.filter(({ type }) => type !== 'application');
-  const variables = imageEnv(system, { flags: commandEnv, host: env });
-  const [image, vip] = (['image', 'vip'] as const).map((label) =>
-    expandedLabel(mergedLabels(system), label, variables),
-  );
-  return image === undefined || controlPlaneEndpoint !== undefined ? undefined : { image, vip: vip ?? '10.103.97.2' };
 }

@@ -28,6 +28,10 @@ export async function recordedClusters(home: Home): Promise<string[]> {
   return names.filter((name) => existsSync(join(home.path, name, STATE_FILE))).sort();
 }
 
+export function imageCacheOf(home: Home): string {
+  return join(home.path, '.images');
+}
+
 /** One cluster's folder in MUSTER_HOME. Modules that need zod are loaded late, so that Tab completion stays quick. */
 export class ClusterFolder {
   readonly path: string;
@@ -41,7 +45,7 @@ export class ClusterFolder {
     readonly name: string,
   ) {
     this.path = join(home.path, name);
-    this.imageCache = join(home.path, '.images');
+    this.imageCache = imageCacheOf(home);
     this.downloadCache = join(home.path, '.downloads');
   }
 

@@ -111,3 +111,18 @@ it('fills in commands and labels', async () => {
   const hooks = (['init', 'clean', 'init-cri'] as const).map((hook) => hookCommand({ init: 'a.sh $X' }, hook));
   expect(hooks).toEqual(['bash a.sh $X', 'bash clean.sh', undefined]);
 });
+
+it('renders a .tpl file too, with .Env and .Values, and leaves one that is for another program', async () => {
+  const image = await imageOf([
+    [
+      ['etc/a.conf.tpl', '{{ .x }} {{ .Env.x }} {{ .Values.y | default "none" }}'],
+      ['manifests/chart/_helpers.tpl', '{{ define "a" }}{{ end }}'],
+      ['scripts/other.tpl', '{{ unheardOf 1 }}'],
+    ],
+  ]);
+  const warnings: string[] = [];
+  const tree = await applicationTree(image, { configs: [], env: { x: '1' }, warn: (text) => warnings.push(text) });
+  expect(pathsOf(tree)).toEqual(['etc/a.conf', 'manifests/chart/_helpers.tpl', 'scripts/other.tpl']);
+  expect(textAt(tree, 'etc/a.conf')).toBe('1 1 none');
+  expect(warnings).toEqual([expect.stringContaining('scripts/other.tpl is not rendered')]);
+});

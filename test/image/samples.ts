@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, vi } from 'vitest';
@@ -13,7 +13,8 @@ afterAll(() => rmSync(root, { recursive: true, force: true }));
 afterEach(() => vi.unstubAllEnvs());
 beforeEach(() => {
   for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) vi.stubEnv(name, undefined);
-  vi.stubEnv('DOCKER_CONFIG', root);
+  for (const name of ['DOCKER_CONFIG', 'XDG_RUNTIME_DIR', 'XDG_CONFIG_HOME']) vi.stubEnv(name, root);
+  vi.stubEnv('REGISTRY_AUTH_FILE', undefined);
 });
 
 export const newFolder = () => mkdtempSync(join(root, 'f'));
@@ -42,4 +43,13 @@ export async function pull(store: ImageStore, reference: string): Promise<Unpack
 
 export async function imageOf(layers: readonly (Entry[] | Buffer)[], config: Config = {}): Promise<UnpackedImage> {
   return pull(newStore(), await archiveOf(await layoutOf(layers, config)));
+}
+
+/** An archive that says what its image is called, as one from `sealos save` does. */
+export async function namedArchive(layers: readonly (Entry[] | Buffer)[], name: string, config: Config = {}) {
+  const layout = await layoutOf(layers, config);
+  const index = JSON.parse(readFileSync(join(layout, 'index.json'), 'utf8'));
+  index.manifests[0].annotations = { 'org.opencontainers.image.ref.name': name };
+  writeFileSync(join(layout, 'index.json'), JSON.stringify(index));
+  return archiveOf(layout);
 }

@@ -27,6 +27,7 @@ import { certCommand } from './sealos/cert.js';
 import { deleteCommand } from './sealos/delete.js';
 import { execCommand } from './sealos/exec.js';
 import { genCommand } from './sealos/gen.js';
+import { loadCommand } from './sealos/load.js';
 import { runCommand } from './sealos/run.js';
 import { scpCommand } from './sealos/scp.js';
 import { statusCommand } from './status.js';
@@ -76,5 +77,6 @@ export const SEALOS_COMMANDS: readonly CommandDefinition[] = [
   deleteCommand,
   execCommand,
   scpCommand,
+  loadCommand,
   certCommand,
 ];

@@ -7,7 +7,7 @@ import type { Flag, Flags } from './flag.js';
 import { outputFlags } from './shared-flags.js';
 
 /** The commands with which sealos builds and manages images. */
-const IMAGE_COMMANDS = ['build', 'create', 'commit', 'merge', 'push', 'pull', 'save', 'load', 'tag', 'images', 'login'];
+const IMAGE_COMMANDS = ['build', 'create', 'commit', 'merge', 'push', 'pull', 'save', 'tag', 'images', 'login'];
 
 declare module 'commander' {
   interface Command {

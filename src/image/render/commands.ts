@@ -1,5 +1,7 @@
 import type { Hook, ImageInfo, Variables } from '../../model/image.js';
+import type { InstalledImages } from '../../model/record.js';
 
+const DEFAULT_VIP = '10.103.97.2';
 const OPTIONAL_HOOKS: readonly Hook[] = ['init-cri', 'clean-cri'];
 
 /** The last image to set a label wins. */
@@ -20,6 +22,12 @@ export function imageCommands(image: ImageInfo, env: Variables, override: readon
   const expand = (text: string, name?: string, closer?: string): string =>
     closer ? (lookUp(env, name ?? '') ?? text) : text.replaceAll('$$', '$');
   return commands.map((command) => command.replace(/\$\$|\$\(([^)]*)(\)?)/g, expand));
+}
+
+/** The workers' balancer, if the labels name one. */
+export function lvscareIn(labels: Variables, env: Variables): InstalledImages['lvscare'] {
+  const image = expandedLabel(labels, 'image', env);
+  return image === undefined ? undefined : { image, vip: expandedLabel(labels, 'vip', env) ?? DEFAULT_VIP };
 }
 
 /** The `vip` or `image` (lvscare) label with `$X`, `${X}` and `$(X)` filled in. Undefined if that leaves nothing. */

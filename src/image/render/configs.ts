@@ -2,6 +2,7 @@ import type { ImageConfig } from '../../model/desired.js';
 import { imageError, malformed, shown } from '../errors.js';
 import { fileInMemory, type FileTree } from '../file-tree.js';
 import { fieldsOf, textOf } from '../json.js';
+import { isSameName } from '../reference.js';
 import type { UnpackedImage } from '../store.js';
 import { VirtualFolder } from '../virtual-folder.js';
 import { mergeYaml } from './merge-yaml.js';
@@ -13,10 +14,11 @@ const EDITS = ['insert', 'append', 'merge'] as const;
 
 /** An image's files after its own Config documents, and then the operator's. */
 export async function configure(image: UnpackedImage, configs: readonly ImageConfig[]): Promise<FileTree> {
-  const { reference } = image.info;
+  const { reference, names = [] } = image.info;
   const folder = new VirtualFolder(image.files);
   for (const config of [...(await ownConfigs(folder, reference)), ...configs]) {
-    if (config.match && config.match !== reference) continue;
+    const { match } = config;
+    if (match && ![reference, ...names].some((name) => isSameName(match, name))) continue;
     const edited = edit(await readText(folder, config.path), config, reference);
     if (edited !== undefined) folder.put(fileInMemory(destinationOf(folder, config.path), edited, 0o644));
   }

@@ -1,6 +1,6 @@
 import type { ImageConfig } from '../../model/desired.js';
 import type { Variables } from '../../model/image.js';
-import { renderTemplate } from '../../template/render.js';
+import { renderTemplate, TemplateError } from '../../template/render.js';
 import { shown } from '../errors.js';
 import { fileInMemory, type FileTree, type TreeFile } from '../file-tree.js';
 import type { UnpackedImage } from '../store.js';
@@ -12,9 +12,11 @@ export interface RenderInputs {
   readonly configs: readonly ImageConfig[];
   /** The host's, from `imageEnv`. */
   readonly env: Variables;
+  readonly warn?: (text: string) => void;
 }
 
-const TEMPLATE = /^((?:etc|scripts|manifests)\/.*[^/])\.tmpl$/s;
+/** A `.tpl` whose name starts with `_` is part of a Helm chart. */
+const TEMPLATE = /^(?!.*\/_[^/]*\.tpl$)((?:etc|scripts|manifests)\/.*[^/])\.tm?pl$/s;
 const REGISTRY = 'registry/';
 
 /** sealos gives every file this mode, and so images are built without minding their own. */
@@ -41,19 +43,26 @@ export function registryTree(images: readonly UnpackedImage[]): FileTree {
   return new VirtualFolder(files).list();
 }
 
-async function render(images: readonly UnpackedImage[], { configs, env }: RenderInputs): Promise<FileTree> {
+async function render(images: readonly UnpackedImage[], { configs, env, warn }: RenderInputs): Promise<FileTree> {
   const configured = await Promise.all(images.map((image) => configure(withoutRegistry(image), configs)));
   const folder = new VirtualFolder(configured.flat());
 
+  const data = { ...env, Env: env, Values: {} };
   const templates: string[] = [];
   const rendered: TreeFile[] = [];
   for (const { path, type } of folder.list()) {
     const target = TEMPLATE.exec(path)?.[1];
     const source = target === undefined || type === 'directory' ? undefined : await readText(folder, path);
     if (target === undefined || source === undefined) continue;
-    templates.push(path);
-    // Sprig's `env` sees the host's variables, and none of the operator's own.
-    rendered.push(fileInMemory(target, renderTemplate(source, env, { name: shown(path), env }), MODE));
+    try {
+      // Sprig's `env` sees the host's variables, and none of the operator's own.
+      rendered.push(fileInMemory(target, renderTemplate(source, data, { name: shown(path), env }), MODE));
+      templates.push(path);
+    } catch (error) {
+      // Other programs use `.tpl` too, and sealos passes over such a failure.
+      if (!(error instanceof TemplateError) || !path.endsWith('.tpl')) throw error;
+      warn?.(`${shown(path)} is not rendered, and stays as it is: ${error.message}`);
+    }
   }
   for (const path of templates) folder.remove(path);
   for (const file of rendered) folder.put(file);

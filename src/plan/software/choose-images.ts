@@ -1,19 +1,22 @@
-import { type ImageChoice, type ImageInfo, systemImages } from '../../model/image.js';
+import { type ImageChoice, type ImageInfo, knownImages } from '../../model/image.js';
 import type { InstalledImages } from '../../model/record.js';
 import type { PlanInput } from '../plan-input.js';
+import type { Respellings } from './respell.js';
 
 type Known = Pick<PlanInput, 'desired' | 'record' | 'request'>;
 
-/** What a registry has said of the images that are new to the cluster. */
+/** What has been found out about the references that are new to the cluster. */
 export interface InspectedImages {
+  /** Without those in `respellings`. */
   readonly images: readonly ImageInfo[];
+  readonly respellings?: Respellings;
   readonly lvscare: InstalledImages['lvscare'];
 }
 
 /** Only a command that applies the file looks at new images. */
 export function newImages({ desired, record, request }: Known): string[] {
   const had = record.identity && record.images;
-  const known = new Set(had ? [...systemImages(had), ...had.applications, ...(had.superseded ?? [])] : []);
+  const known = new Set(had ? knownImages(had) : []);
   return request.kind !== 'clusterfile' ? [] : desired.images.filter((reference) => !known.has(reference));
 }
 
@@ -33,8 +36,10 @@ export function chooseImages(
 
   const newest = fresh.findLast(({ type }) => type === 'rootfs');
   const rootfs = newest && { reference: newest.reference, version: newest.kubernetesVersion ?? '' };
+  const digests = Object.fromEntries(fresh.map(({ reference, contentDigest }) => [reference, contentDigest]));
   const current: InstalledImages = {
     ...had,
+    ...(fresh.length > 0 && { digests: { ...had?.digests, ...digests } }),
     rootfs: had?.rootfs ?? rootfs,
     patches: listed('patch', had?.patches),
     applications: listed('application', had?.applications),

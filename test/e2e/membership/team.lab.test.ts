@@ -172,7 +172,7 @@ describeOnLab('two operators and one cluster', () => {
         'completion bash',
       ],
       ...[`add --nodes ${spare}`, `delete --nodes ${lab.address(21)}`, 'exec true', 'scp Clusterfile /root/copy'],
-      ...['run ./no-such-image.tar', `gen none:1 --masters ${spare} -o generated`],
+      ...['run ./no-such-image.tar', 'load -i no-such-image.tar', `gen none:1 --masters ${spare} -o generated`],
       ...[`init --masters ${spare} -o first`, 'bundle -o bundle', 'logs h21', 'support -o support.tgz'],
       ...['node rebuild h21', 'etcd defrag'],
     ];
