@@ -1,10 +1,11 @@
+import type { KubeadmDocuments } from '../model/desired.js';
 import type { Component, HostChange, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
 import { minorOf } from '../model/version.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
 import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
-import { upgradeConfigWithoutPulls, upgradeFlags, type UpgradeOptions } from './kubeadm/upgrade.js';
+import { upgradeConfigWithoutPulls, upgradeFlags } from './kubeadm/upgrade.js';
 import { probeParts } from './parts.js';
 
 /**
@@ -36,8 +37,8 @@ export class Upgrader {
   }
 
   /** The host keeps the old kubeadm until this has succeeded. */
-  upgradeControlPlane(source: UpgradeSource, options: UpgradeOptions, isFirst: boolean, log: Log): Promise<void> {
-    const values = { ...valuesOf(source, options), change: 'kubeadm', is_first: isFirst };
+  upgradeControlPlane(source: UpgradeSource, documents: KubeadmDocuments, isFirst: boolean, log: Log): Promise<void> {
+    const values = { ...valuesOf(source, documents), change: 'kubeadm', is_first: isFirst };
     return this.job('kubeadm upgrade', 'upgrade_control_plane', values, UPGRADE_MS, log);
   }
 
@@ -46,8 +47,8 @@ export class Upgrader {
   }
 
   /** The host keeps the old kubelet until the change `kubelet` is committed or rolled back. */
-  upgradeKubelet(source: UpgradeSource, options: UpgradeOptions, isWorker: boolean, log: Log): Promise<void> {
-    const values = { ...valuesOf(source, options), change: 'kubelet', is_worker: isWorker };
+  upgradeKubelet(source: UpgradeSource, documents: KubeadmDocuments, isWorker: boolean, log: Log): Promise<void> {
+    const values = { ...valuesOf(source, documents), change: 'kubelet', is_worker: isWorker };
     return this.job('Upgrading the kubelet', 'upgrade_kubelet', values, UPGRADE_MS, log);
   }
 
@@ -106,15 +107,15 @@ export class Upgrader {
   }
 }
 
-function valuesOf(source: UpgradeSource, options: UpgradeOptions): ScriptVariables {
+function valuesOf(source: UpgradeSource, documents: KubeadmDocuments): ScriptVariables {
   const { kind, version } = source;
   const readsConfig = minorOf(version) >= 31;
   return {
     version,
     folder: kind === 'prepared' ? '' : source.folder,
     install_command: kind === 'prepared' ? source.installCommand : '',
-    flags: upgradeFlags(options),
-    config: kind === 'image' && readsConfig ? upgradeConfigWithoutPulls(options) : '',
+    flags: upgradeFlags(documents),
+    config: kind === 'image' && readsConfig ? upgradeConfigWithoutPulls(documents) : '',
     through_shim: kind === 'image' && !readsConfig,
   };
 }

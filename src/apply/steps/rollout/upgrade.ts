@@ -1,4 +1,3 @@
-import { type UpgradeOptions, upgradeOptions } from '../../../host/kubeadm/upgrade.js';
 import { UPGRADE_MS, type UpgradeSource } from '../../../host/upgrader.js';
 import { UPLOAD_FOLDER } from '../../../host/uploads.js';
 import { advice, muster } from '../../../model/advice.js';
@@ -15,11 +14,10 @@ import { awaitServing, changeOrRollBack, explain, type Fault, findCrash, require
 
 type Upgrade = StepOf<'upgrade-control-plane' | 'upgrade-kubelet'>;
 
-const YEAR_MS = 365 * 86_400_000;
 const ALL_PARTS: readonly Part[] = ['kubelet', ...CONTROL_PLANE_PARTS];
 
 export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>, context: StepContext): Promise<void> {
-  const { store } = context.session;
+  const { store, desired } = context.session;
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
   await requireHealthyEtcd(context);
@@ -33,7 +31,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   await context.update({ upgrading: step.isFirst ? 'first' : 'further', upgradesFrom, updated: undefined });
   context.announce(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`, UPGRADE_MS);
   const upgrade = (): Promise<void> =>
-    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), optionsOf(context), step.isFirst, context.log);
+    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log);
   await quotingCrashes(context, () =>
     whilePeersLive(machine, context.host.etcdDataDir !== undefined, context, upgrade),
   );
@@ -56,7 +54,7 @@ function withNewRootfs(images: InstalledImages | undefined, { rootfs, version }:
 }
 
 export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: StepContext): Promise<void> {
-  const { clients, log } = context;
+  const { session, clients, log } = context;
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
   const isWorker = context.host.role === 'node';
@@ -75,7 +73,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     before,
     act: async () => {
       context.announce('upgrading the kubelet', UPGRADE_MS);
-      await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), optionsOf(context), isWorker, log);
+      await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), session.desired.kubeadm, isWorker, log);
       const checkNode = watchNode(context, step.version);
       return {
         parts: isWorker ? ['kubelet'] : ALL_PARTS,
@@ -110,12 +108,6 @@ async function failedUpgrade(fault: Fault, context: StepContext): Promise<Operat
     message: `After its upgrade, ${name} does not serve: ${await explain(fault, context)}\nA control plane is never downgraded. The upgrade stops here.`,
     next: advice`Correct the cause, and run: ${muster('apply')}`,
   });
-}
-
-/** kubeadm would replace certificates that last for years with ones that last for one. */
-function optionsOf({ session, record, clients }: StepContext): UpgradeOptions {
-  const outlastsRenewal = (record.identity?.certificatesExpire ?? 0) > clients.clock.now() + YEAR_MS;
-  return { ...upgradeOptions(session.desired.kubeadm), ...(outlastsRenewal && { certificateRenewal: false }) };
 }
 
 function upgradeSourceOf(
