@@ -52,6 +52,8 @@ it.each([
   ['add', 'Give --masters or --nodes'],
   ['delete --force', 'Give --masters or --nodes'],
   ['exec true', 'No cluster is on record'],
+  ['load', 'No archive is named'],
+  ['load -i missing.tar', 'missing.tar'],
   ['scp missing /opt', 'Cannot read missing'],
   ['import', 'Give --from'],
   ['import --sealos .', 'has no sealos Clusterfile'],
