@@ -2,19 +2,21 @@ import type { HostHealth, Service } from '../model/health.js';
 import { parseRegistry } from './registry.js';
 
 const SETTLE_SECONDS = 5;
+const SHIM_UNIT = 'image-cri-shim';
 
 /** Parses the lines of `health.sh`. `all` gives the values of each line with a key. */
 export function parseHealth(all: (key: string) => string[]): HostHealth | undefined {
   const [kubeletName] = all('kubelet-name');
   if (kubeletName === undefined) return undefined;
   const services = all('service').map(parseService);
-  const runtimes = services.filter(({ unit }) => unit !== 'kubelet');
+  const runtimes = services.filter(({ unit }) => unit !== 'kubelet' && unit !== SHIM_UNIT);
   return {
     kubelet: services.find(({ unit }) => unit === 'kubelet'),
     runtime:
       runtimes.find(({ state }) => state === 'running') ??
       runtimes.find(({ startsAtBoot }) => startsAtBoot) ??
       runtimes[0],
+    shim: services.find(({ unit }) => unit === SHIM_UNIT),
     kubeletName: kubeletName.toLowerCase(),
     missingFiles: all('missing'),
     disks: all('disk').map((line) => {

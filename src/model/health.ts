@@ -22,6 +22,8 @@ export interface HostHealth {
   readonly kubelet?: Service;
   /** Absent if the runtime's unit has none of the usual names. */
   readonly runtime?: Service;
+  /** The image shim that a rootfs image has put between the two. */
+  readonly shim?: Service;
   /** The name under which its kubelet would register, if it were started now. */
   readonly kubeletName: string;
   /** Of the files that a worker and a master need, those that it lacks. */

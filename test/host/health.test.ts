@@ -11,3 +11,12 @@ it.for([
   const lines = { 'kubelet-name': ['h11'], service: [`kubelet.service ${line}`] };
   expect(parseHealth((key) => lines[key] ?? []).kubelet.state).toBe(state);
 });
+
+it('does not take a running image shim for the runtime', () => {
+  const service = ['containerd.service inactive dead enabled 0 9', 'image-cri-shim.service active running enabled 0 9'];
+  const lines = { 'kubelet-name': ['h11'], service };
+  expect(parseHealth((key) => lines[key] ?? [])).toMatchObject({
+    runtime: { unit: 'containerd', state: 'stopped' },
+    shim: { state: 'running' },
+  });
+});

@@ -26,7 +26,7 @@ export async function requireImages(
   throw new Refusal({
     code: 'cannot-pull',
     message: `${name} cannot get ${result.image} from ${registry.domain} or from anywhere else, so this step has stopped nothing.\n${result.error}`,
-    next: advice`If the registry is down, ${muster('apply')} starts or moves it. If it lacks that image, push it there.`,
+    next: advice`If the registry or the image shim is down, run: ${muster('apply')}\nIf the registry lacks that image, push it there.`,
   });
 }
 

@@ -4,8 +4,9 @@
 print_health() {
   local path uptime folders=()
   read -r uptime _ < /proc/uptime
+  print_registry
   timeout 5 systemctl show --property Id,LoadState,ActiveState,SubState,UnitFileState,NRestarts,ExecMainStartTimestampMonotonic \
-    kubelet containerd crio cri-docker |
+    kubelet containerd crio cri-docker ${registry_rootfs:+image-cri-shim} |
     awk -v RS= -v FS='[=\n]' -v now="${uptime%.*}" '{ for (i = 1; i < NF; i += 2) v[$i] = $(i + 1) }
       v["LoadState"] == "loaded" { print "service", v["Id"], v["ActiveState"], v["SubState"], v["UnitFileState"],
         v["NRestarts"], now - int(v["ExecMainStartTimestampMonotonic"] / 1e6) }'
@@ -25,7 +26,6 @@ print_health() {
     { percent = $1 + 0; sub(/^ *[^ ]+ +/, "") }
     FNR > 1 && !seen[$0]++ { print "disk", percent, ($0 in mode ? mode[$0] : "rw"), $0 }' /proc/self/mounts -
   sed -n 's/.*--quota-backend-bytes=\([0-9]*\).*/etcd-quota \1/p' /etc/kubernetes/manifests/etcd.yaml 2> /dev/null
-  print_registry
 }
 
 [ -z "$with_health" ] || print_health

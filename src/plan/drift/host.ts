@@ -40,7 +40,7 @@ export function findRepair({
 }: Pick<WorkingHost, 'name' | 'recorded' | 'facts'>): HostRepair | undefined {
   // A host that lacks its keys is rebuilt, and one that a rollout has left halfway is that rollout's to finish.
   if (!health || lostFiles(recorded, health).length > 0 || recorded.upgrading) return undefined;
-  const services = [health.runtime, health.kubelet].flatMap((service) =>
+  const services = [health.runtime, health.shim, health.kubelet].flatMap((service) =>
     service && (service.state === 'stopped' || !service.startsAtBoot) ? service.unit : [],
   );
   const parts = recorded.role === 'master' ? CONTROL_PLANE_PARTS.slice(1) : [];

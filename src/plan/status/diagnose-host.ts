@@ -100,9 +100,9 @@ function checkCertificates(host: WorkingHost, { observed }: PlanInput): Sickness
 function checkDrift(host: WorkingHost): Sickness | undefined {
   const { name, facts } = host;
   const { services = [], manifests = [], pinsName } = findRepair(host) ?? {};
-  const { kubelet, runtime, kubeletName } = facts.health ?? {};
+  const { kubelet, runtime, shim, kubeletName } = facts.health ?? {};
   const next = advice`To repair it, run: ${muster('apply')}`;
-  const service = [runtime, kubelet].find((each) => each && services.includes(each.unit));
+  const service = [runtime, shim, kubelet].find((each) => each && services.includes(each.unit));
   if (service) {
     const how = service.state === 'stopped' ? 'is stopped' : 'is disabled, and would not start after a reboot';
     return {
@@ -121,11 +121,19 @@ function checkDrift(host: WorkingHost): Sickness | undefined {
 
 function checkServices(host: WorkingHost, input: PlanInput): Sickness | undefined {
   const { name, address, facts, node } = host;
-  const { kubelet, runtime } = facts.health ?? {};
+  const { kubelet, runtime, shim } = facts.health ?? {};
   if (runtime?.state === 'failing' || (node?.lacksRuntime && runtime?.state === 'running')) {
     const how = runtime.state === 'failing' ? 'keeps exiting' : 'does not answer the kubelet';
     const next = advice`Fix the cause there. For the whole log, run: ${muster('logs', address, '--part', 'runtime')}`;
     return { code: 'runtime-down', message: `On ${name}, ${runtime.unit} ${how}.`, next, log: 'runtime' };
+  }
+  if (shim?.state === 'failing') {
+    const next = advice`Fix the cause there. For its log, run: ${muster('exec', '--ips', address, `journalctl -n 20 -u ${shim.unit}`)}`;
+    return {
+      code: 'runtime-down',
+      message: `On ${name}, ${shim.unit} keeps exiting, so no container can start.`,
+      next,
+    };
   }
   if (kubelet?.state !== 'failing') return undefined;
   const message = `On ${name}, the kubelet keeps exiting.`;

@@ -24,11 +24,11 @@ describeOnLab('an upgrade by rootfs image, behind an image shim', () => {
   it('is taken back by the old file when it cannot finish, and a host joins in the same run', async () => {
     const { lab, operator } = scene;
     await Promise.all([11, 12, 21, 22].map((n) => lab.sh(n, makeBareScript)));
-    await operator.apply(await roster(FROM, [22]));
+    await operator.apply(await roster(FROM, []));
     // kubeadm checks the cluster with a Job.
     await lab.kubectl(11, '-n', 'kube-system', 'create', 'quota', 'no-jobs', '--hard=count/jobs.batch=0');
 
-    operator.write(await roster(TO, [22]));
+    operator.write(await roster(TO, []));
     expect(await operator.expectExit(1, 'apply', '--yes')).toContain('CreateJob');
     expect(await kubeadmOn(11)).toBe(`v${TO}`);
 

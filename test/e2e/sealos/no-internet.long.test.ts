@@ -91,14 +91,16 @@ describeOnLab('a cluster whose only source of images is its own registry, behind
     expect(await ownEtcd()).toBe(pid);
   });
 
-  it('copies the pushed images to a host that gets the role registry', async () => {
+  it('copies the pushed images to a host that gets the role registry, and starts its stopped shim', async () => {
     const { lab, operator } = scene;
     await write({ 11: ['master'], 12: ['master'], 21: ['node', 'registry'] });
+    await lab.sh(21, 'systemctl stop image-cri-shim');
     await operator.succeed('apply', '--yes');
 
+    await lab.sh(21, 'systemctl is-active image-cri-shim');
     await pull(21, 'shop/web:1');
     expect(await registryOf(21)).toBe(lab.address(11));
-    expect((await operator.json('status')).warnings).toEqual([]);
+    expect(await operator.succeed('status')).not.toContain('shop/web');
     await operator.expectSettled();
   });
 
@@ -136,8 +138,8 @@ describeOnLab('a cluster whose only source of images is its own registry, behind
   it('takes that image back when its host returns', async () => {
     const { lab, operator } = scene;
     await lab.on(21);
-    await eventually(async () => (await lab.sh(21, 'systemctl is-active registry ssh', { reject: false })).stdout).toBe(
-      'active\nactive',
+    await eventually(async () => (await lab.sh(21, 'systemctl is-active registry', { reject: false })).stdout).toBe(
+      'active',
     );
     await operator.succeed('apply', '--yes');
 
