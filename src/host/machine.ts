@@ -17,6 +17,7 @@ import { Certificates } from './certificates.js';
 import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
 import { exportLines, script } from './exec/script.js';
 import { parseFacts } from './facts.js';
+import { FileReader } from './file-reader.js';
 import { Helm } from './helm.js';
 import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
@@ -36,7 +37,16 @@ import { Vip } from './vip/vip.js';
 export const JOIN_MS = 900_000;
 export const WIPE_MS = 300_000;
 const INSPECT_MS = 20_000;
-const WIPE_SCRIPTS = ['undo', 'folders', 'wipe-files', 'wipe-kubeconfigs', 'wipe-network', 'wipe-software', 'wipe'];
+const WIPE_SCRIPTS = [
+  'undo',
+  'folders',
+  'wipe-files',
+  'wipe-kubeconfigs',
+  'wipe-network',
+  'wipe-sealos',
+  'wipe-software',
+  'wipe',
+];
 const KNOWN_COMMANDS = [...Object.keys(PACKAGES), 'containerd', 'ctr', 'crio', 'dockerd', 'runc', 'crictl', 'kubectl'];
 
 export interface WipeOptions {
@@ -52,6 +62,7 @@ export interface WipeOptions {
 export class Machine {
   readonly installer: Installer;
   readonly uploads: Uploads;
+  readonly reader: FileReader;
   readonly releases: ReleaseInstaller;
   readonly configurer: Configurer;
   readonly upgrader: Upgrader;
@@ -68,6 +79,7 @@ export class Machine {
     this.runner = new Runner(shell);
     this.installer = new Installer(this.runner);
     this.uploads = new Uploads(this.runner);
+    this.reader = new FileReader(this.runner);
     this.releases = new ReleaseInstaller(this.runner);
     this.configurer = new Configurer(this.runner);
     this.upgrader = new Upgrader(this.runner, shell);

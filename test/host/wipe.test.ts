@@ -54,6 +54,16 @@ describeInSandbox('a wipe', () => {
     expect(await files()).toEqual(OPERATORS_FILES);
   });
 
+  it("takes sealos's state of this cluster, and names that of any other", async () => {
+    const { write, join, wipe, files } = await start();
+    await join();
+    const stateOf = (folder, { pem }) => ({ [`${folder}/pki/ca.crt`]: pem, [`${folder}/Clusterfile`]: 'passwd: x' });
+    const other = stateOf('/root/.sealos/other', theirs);
+    await write({ ...stateOf('/root/.sealos/default', ours), ...stateOf('/home/ops/.sealos/prod', ours), ...other });
+    expect(await wipe()).toEqual(['/root/.sealos/other']);
+    expect(await files()).toEqual(Object.keys(other).sort());
+  });
+
   it('spares more than the record has room for', async () => {
     const { sh, takeInventory, join, wipe, files } = await start();
     await sh('mkdir -p /etc/kubernetes/pki; touch /etc/kubernetes/pki/user-{1..300}.key');

@@ -81,7 +81,7 @@ left=$(leftovers)
 [ -z "$left" ] || fail "Left on the host: ${left//$'\n'/; }"
 delete_subfolders
 
-[ -n "$keeps_software" ] || { uninstall_software && undo_setup; } || exit
+[ -n "$keeps_software" ] || { wipe_sealos_state && uninstall_software && undo_setup; } || exit
 for file in "${unknown[@]}"; do [ -z "$(find "$file" ! -type d -print -quit 2> /dev/null)" ] || printf 'Kept: %q\n' "$file"; done
 rm -rf "$JOIN_MARKER" "$INVENTORY" "$COPIED" "$HELM_FOLDER" "${JOIN_MARKER%/*}/rebuild"
 rmdir "${JOIN_MARKER%/*}" 2> /dev/null
