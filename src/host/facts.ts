@@ -65,6 +65,7 @@ export function parseFacts(
       firewalls: (['ufw', 'firewalld'] as const).filter((name) => all('firewall').includes(name)),
       bash: all('bash')[0] ?? '',
     },
+    hasImageShim: lines.has('image-shim'),
     health: parseHealth(all),
     lockedBy: parseHolder(all('lock')[0]),
     joinFacts: lines.has('cpus') ? { ...parseJoinFacts(all), hasImages: lines.has('images') } : undefined,

@@ -40,6 +40,7 @@ export interface HostFacts {
   /** What muster has set up there and is still intact, by the name and the value that a script gave to `mark`. */
   readonly marks?: Readonly<Record<string, string>>;
   readonly setup?: SetupFacts;
+  readonly hasImageShim?: boolean;
   /** Read for a plan or a status, and not by a step. */
   readonly health?: HostHealth;
   /** The run that holds the lock on this host. */

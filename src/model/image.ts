@@ -69,6 +69,8 @@ export interface ImageChoice {
   readonly current: InstalledImages;
   /** A rootfs image that is to take the place of the current one. */
   readonly next?: InstalledImages['rootfs'];
+  /** The rootfs image of a new cluster has an image shim. Later on, the members show that. */
+  readonly usesShim?: true;
 }
 
 /** The rootfs and patch images, in the order in which they are overlaid. */

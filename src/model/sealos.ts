@@ -7,3 +7,6 @@ export interface SealosMount {
   readonly entrypoint?: readonly string[];
   readonly cmd?: readonly string[];
 }
+
+/** sealos's images give this to the kubelet, whatever their env says. */
+export const IMAGE_SHIM_SOCKET = '/run/image-cri-shim.sock';

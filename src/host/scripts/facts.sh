@@ -97,6 +97,7 @@ done
 echo "bash ${BASH_VERSINFO[0]}.${BASH_VERSINFO[1]}"
 for name in "${sysctls[@]}"; do ! read -r value 2> /dev/null < "/proc/sys/${name//.//}" || echo "sysctl $name $value"; done
 ! has_swap || echo has-swap
+[ ! -S /run/image-cri-shim.sock ] || echo image-shim
 ! has NetworkManager || echo network-manager
 ! has ufw || ! grep -qsiE '^ENABLED="?yes' /etc/ufw/ufw.conf || echo 'firewall ufw'
 ! has firewall-cmd || ! systemctl is-active --quiet firewalld || echo 'firewall firewalld'

@@ -14,6 +14,7 @@ import { activeVip } from '../vip/active-vip.js';
 import { checkLink } from '../vip/checks.js';
 import { checkConflicts } from './conflicts.js';
 import { type Finding, isIgnored, type Subject } from './finding.js';
+import { checkImageFit } from './images.js';
 import { checkReachability } from './reachability.js';
 import { checkRuntime } from './runtime.js';
 import { checkSoftware } from './software.js';
@@ -104,6 +105,7 @@ export class Preflight {
       ...this.checkClock(candidate),
       ...(facts.joinFacts ? checkSoftware(entry, facts.joinFacts, this.input, this.version) : []),
       ...this.checkSystem(candidate, document),
+      ...checkImageFit(entry, facts, this.inventory.entries, this.input),
       ...occupied,
       ...this.checkVip(candidate),
     ].filter((finding: Finding) => !isIgnored(finding, document));

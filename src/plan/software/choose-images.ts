@@ -1,5 +1,6 @@
 import { type ImageChoice, type ImageInfo, knownImages } from '../../model/image.js';
 import type { InstalledImages } from '../../model/record.js';
+import { IMAGE_SHIM_SOCKET } from '../../model/sealos.js';
 import type { PlanInput } from '../plan-input.js';
 import type { Respellings } from './respell.js';
 
@@ -46,5 +47,6 @@ export function chooseImages(
     // Workers that already have another balancer keep it.
     lvscare: record.identity ? had?.lvscare : inspected?.lvscare,
   };
-  return { current, next: had?.rootfs && rootfs };
+  const usesShim = !had?.rootfs && newest?.env.SEALOS_SYS_IMAGE_ENDPOINT?.endsWith(IMAGE_SHIM_SOCKET);
+  return { current, next: had?.rootfs && rootfs, ...(usesShim && { usesShim }) };
 }
