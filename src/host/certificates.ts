@@ -2,10 +2,12 @@ import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
 import type { Certificate } from '../model/host-facts.js';
+import type { Part } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script } from './exec/script.js';
 import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
+import { lengthenCertificates } from './lengthen-certificates.js';
 
 const SCRIPTS = ['control-plane', 'rollback', 'certificates'];
 export const RENEW_MS = 900_000;
@@ -40,6 +42,25 @@ export class Certificates {
       RENEW_MS,
       log,
     );
+  }
+
+  /** Makes this master's certificates last until then. Returns the parts that restart in order to read theirs. */
+  async lengthen(expires: number): Promise<Part[]> {
+    const scripts = ['control-plane', 'certificate-files'];
+    const output = await this.runner.run('Reading the certificates', script(scripts, {}, 'print_certificate_files'));
+    const files = [...output.matchAll(/^(\S+) (\S+)$/gm)].map(([, path = '', data = '']): [string, string] => [
+      path,
+      Buffer.from(data, 'base64').toString(),
+    ]);
+    const changed = lengthenCertificates(Object.fromEntries(files), expires);
+    const paths = Object.keys(changed);
+    if (paths.length === 0) return [];
+    const parts = (['kube-controller-manager', 'kube-scheduler'] as const).filter((part) =>
+      paths.includes(`/etc/kubernetes/${part.replace('kube-', '')}.conf`),
+    );
+    const values = { paths, texts: Object.values(changed), parts: parts.join(' ') };
+    await this.runner.run('Writing the certificates', script(scripts, values, 'replace_certificate_files'));
+    return parts;
   }
 
   /** Signs a certificate for a Node's kubelet. It runs on the master that `input` describes. */

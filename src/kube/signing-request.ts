@@ -1,4 +1,5 @@
 import { generateKeyPairSync, sign } from 'node:crypto';
+import { BIT_STRING, der, INTEGER, SEQUENCE, SET, UTF8_STRING } from '../util/der.js';
 
 /** Whom a client certificate stands for. Kubernetes reads the name from its CN, and the groups from its O. */
 export interface Person {
@@ -6,7 +7,7 @@ export interface Person {
   readonly groups: readonly string[];
 }
 
-const [INTEGER, BIT_STRING, UTF8_STRING, SEQUENCE, SET, ATTRIBUTES] = [0x02, 0x03, 0x0c, 0x30, 0x31, 0xa0];
+const ATTRIBUTES = 0xa0;
 const COMMON_NAME = Buffer.from('0603550403', 'hex');
 const ORGANISATION = Buffer.from('060355040a', 'hex');
 const ECDSA_WITH_SHA256 = Buffer.from('06082a8648ce3d040302', 'hex');
@@ -27,12 +28,4 @@ export function createSigningRequest({ name, groups }: Person): { key: string; r
     key: privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
     request: `-----BEGIN CERTIFICATE REQUEST-----\n${lines}-----END CERTIFICATE REQUEST-----\n`,
   };
-}
-
-function der(tag: number, ...parts: readonly Buffer[]): Buffer {
-  const content = Buffer.concat(parts);
-  const digits: number[] = [];
-  for (let rest = content.length; rest > 0; rest >>= 8) digits.unshift(rest & 0xff);
-  const length = content.length < 0x80 ? [content.length] : [0x80 | digits.length, ...digits];
-  return Buffer.concat([Buffer.of(tag, ...length), content]);
 }

@@ -30,6 +30,7 @@ import { endCluster, forget } from './remove/forget.js';
 import { wipe } from './remove/wipe.js';
 import { repairHost } from './repair-host.js';
 import { cancelUpgrade } from './rollout/cancel-upgrade.js';
+import { keepingLifetime } from './rollout/keep-lifetime.js';
 import { reconfigure } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
 import { upgradeControlPlane, upgradeKubelet } from './rollout/upgrade.js';
@@ -45,7 +46,7 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
   switch (step.kind) {
     case 'init':
     case 'join':
-      return join(step, context);
+      return keepingLifetime(join(step, context), context);
     case 'undo-join':
       return undoJoin(context, step);
     case 'balancer':
@@ -140,7 +141,7 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'await-network':
       return awaitNetwork(step, context);
     case 'upgrade-control-plane':
-      return upgradeControlPlane(step, context);
+      return keepingLifetime(upgradeControlPlane(step, context), context);
     case 'upgrade-kubelet':
       return upgradeKubelet(step, context);
     case 'cancel-upgrade':
@@ -148,9 +149,9 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'upload-config':
       return uploadConfig(step, context);
     case 'reconfigure':
-      return reconfigure(step, context);
+      return keepingLifetime(reconfigure(step, context), context);
     case 'renew-certificates':
-      return renewCertificates(step, context);
+      return keepingLifetime(renewCertificates(step, context), context);
     case 'renew-kubelet':
       return renewKubelet(step, context);
     case 'restore-upload':
@@ -158,7 +159,7 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'stop-control-plane':
       return stopControlPlane(step, context);
     case 'etcd-restore':
-      return restoreEtcd(step, context);
+      return keepingLifetime(restoreEtcd(step, context), context);
     case 'reconcile':
       return reconcile(step, context);
     case 'restart-kubelet':
