@@ -14,6 +14,8 @@ export interface Commands {
   readonly folder: string;
   readonly env: Variables;
   readonly lines: readonly string[];
+  /** It comes first in their PATH. */
+  readonly programFolder?: string;
 }
 
 export interface Uninstall {
@@ -48,6 +50,12 @@ export class Installer {
       timeoutMs: UPLOAD_MS,
     });
     return new Set([...output.matchAll(/^\.\/(.*): OK$/gm)].map(([, path = '']) => path));
+  }
+
+  /** The version of the kubeadm in a root file system, if it has one. */
+  async readVersion(rootfs: string): Promise<string | undefined> {
+    const ask = '[ ! -x "$rootfs/bin/kubeadm" ] || "$rootfs/bin/kubeadm" version -o short';
+    return (await this.runner.run('Inspection', script([], { rootfs }, ask))).trim() || undefined;
   }
 
   /** Rendered files hold the registry's password, so `privateFolder`, which is above `folder`, is only root's. */
@@ -106,10 +114,11 @@ export function uninstallScript(
 }
 
 /** Runs each line in its own shell, and stops at the first that fails. */
-function toBash({ folder, env, lines }: Commands): string {
+function toBash({ folder, env, lines, programFolder }: Commands): string {
   return [
     `cd ${shellQuote(folder)} || exit`,
     ...exportLines(env),
+    ...(programFolder === undefined ? [] : [`PATH=${shellQuote(programFolder)}:$PATH`]),
     // Read from a pipe, a line stays out of the process list.
     ...lines.map((line) => `bash <(printf '%s\\n' ${shellQuote(line)}) || exit`),
   ].join('\n');

@@ -50,7 +50,12 @@ export class ArchiveSource implements ImageSource {
   }
 
   /** Reads the file, whatever the cache has of it. Returns the digest of its index. */
-  importAll(): Promise<string> {
+  async load(): Promise<string> {
+    await this.identify();
+    return this.importAll();
+  }
+
+  private importAll(): Promise<string> {
     return (this.imported ??= this.cache.withScratch(async (spool) => {
       const { name, size } = await this.identify();
       const onBytes = (bytes: number): void => this.onProgress(bytes, size);

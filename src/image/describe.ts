@@ -86,6 +86,6 @@ function envOf(entries: unknown): Variables {
 }
 
 /** A builder wraps the shell form in `/bin/sh -c`. */
-function commandsOf(words: unknown): string[] {
+export function commandsOf(words: unknown): string[] {
   return textsOf(words).filter((word) => !['/bin/sh', '-c', ''].includes(word));
 }

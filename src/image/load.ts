@@ -15,7 +15,7 @@ export interface LoadedImage {
 export async function loadArchive(path: string, name: string | undefined, cache: Cache): Promise<LoadedImage[]> {
   if (name !== undefined && isDigest(parseReference(name).version))
     throw imageError('image-reference', `${name} has a digest, which cannot be chosen.`, 'Give NAME:TAG.');
-  const root = await new ArchiveSource(path, cache, () => {}).importAll();
+  const root = await new ArchiveSource(path, cache, () => {}).load();
   const index = parseManifest((await cache.readBlob(root)) ?? Buffer.of(), path);
   const entries = index.kind === 'index' ? index.manifests : [];
   const unlabelled = new Set(entries.filter(({ platform }) => platform === undefined).map(({ digest }) => digest));

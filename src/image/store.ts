@@ -36,6 +36,8 @@ export interface UnpackedImage {
   /** The flattened layers, in the cache. Read it, and never change it. Modes are in `files`, not on disk. */
   readonly folder: string;
   readonly files: FileTree;
+  /** Its files come from a host, with their Configs applied and their templates rendered. */
+  readonly isRendered?: boolean;
 }
 
 type Resolved = Readonly<{ digest: string; manifest: Manifest; config: JsonObject; names: readonly string[] }>;

@@ -6,6 +6,8 @@ import { ENDPOINT_NAME, etcdDataDir } from '../model/kubeadm.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterIdentity, ClusterRecord } from '../model/record.js';
 import { formatEndpoint, parseEndpoint } from '../util/address.js';
+import { isSameJson } from '../util/equal.js';
+import { withoutDefaults } from './default-values.js';
 
 export interface ImportedConfig {
   readonly name: string;
@@ -55,6 +57,7 @@ export async function readConfiguration(
   const warnings = masters.includes(name)
     ? [`The endpoint is ${name}, one master's own address, so that master cannot be removed.`]
     : [];
+  const stored = texts.flatMap((text) => (text ? [parse(text) as Document] : []));
 
   return {
     name: cluster.clusterName && cluster.clusterName !== 'kubernetes' ? cluster.clusterName : 'default',
@@ -65,21 +68,19 @@ export async function readConfiguration(
       networking: cluster.networking,
     },
     etcdDataDir: etcdDataDir({ cluster }),
-    documents: texts.flatMap((text) => (text === undefined ? [] : [toDocument(text)])),
+    documents: stored
+      .map((document) => withoutDefaults(withoutDerived(document, cluster.networking)))
+      .filter((each) => each !== undefined),
     warnings,
   };
 }
 
-function toDocument(text: string): Document {
-  const { apiVersion, kind, ...fields } = withoutBlanks(parse(text)) as Document;
-  return { apiVersion, kind, ...fields };
-}
-
-/** The components store every field, and most are empty. */
-function withoutBlanks(value: unknown): unknown {
-  if (value === null || typeof value !== 'object' || Array.isArray(value)) return value;
-  const entries = Object.entries(value).map(([key, each]): [string, unknown] => [key, withoutBlanks(each)]);
-  return Object.fromEntries(
-    entries.filter(([, each]) => each !== null && each !== '0s' && JSON.stringify(each) !== '{}' && each !== ''),
-  );
+/** Leaves out what kubeadm derives from the cluster's networks, where it is just that. */
+function withoutDerived({ clusterDNS, clusterCIDR, ...rest }: Document, networking: Document = {}): Document {
+  const tenthAddress = /^(\d+\.\d+\.\d+)\.0\//.exec(String(networking.serviceSubnet))?.[1]?.concat('.10');
+  return {
+    ...rest,
+    ...(clusterDNS !== undefined && !isSameJson(clusterDNS, [tenthAddress]) && { clusterDNS }),
+    ...(clusterCIDR !== undefined && clusterCIDR !== networking.podSubnet && { clusterCIDR }),
+  };
 }

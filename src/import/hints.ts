@@ -2,8 +2,9 @@ import type { ClusterfileSpec } from '../clusterfile/edit/generate.js';
 import type { DesiredHost } from '../model/desired.js';
 import type { Login } from '../model/login.js';
 import { OperatorError } from '../model/problem.js';
-import type { HostRecord, RecordFields } from '../model/record.js';
+import type { HostRecord } from '../model/record.js';
 import { parseEndpoint } from '../util/address.js';
+import type { ImageClues, Installed } from './sealos-images.js';
 
 /** What the operator or sealos says about a cluster. Where the cluster disagrees, the cluster wins. */
 export interface ImportHints {
@@ -11,13 +12,12 @@ export interface ImportHints {
   /** Addresses to start from. */
   readonly masters: readonly string[];
   /** Hosts with logins of their own. */
-  readonly listed: readonly Pick<DesiredHost, 'address' | 'login' | 'role'>[];
+  readonly listed: readonly DesiredHost[];
   /** The login for all other hosts. */
   readonly login: Login;
-  readonly outline?: Pick<ClusterfileSpec, 'images' | 'env' | 'documents'>;
-  readonly warnings?: readonly string[];
+  readonly outline?: Pick<ClusterfileSpec, 'images' | 'env' | 'command' | 'documents'>;
   /** Adds what sealos has installed. */
-  readonly installed?: (hosts: readonly HostRecord[], version: string) => { fields: RecordFields; hosts: HostRecord[] };
+  readonly installed?: (hosts: readonly HostRecord[], clues: ImageClues) => Promise<Installed>;
 }
 
 /** From `[USER@]HOST[:PORT]`. */

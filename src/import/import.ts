@@ -7,12 +7,17 @@ import type { ClusterRecord, HostRecord, InstalledImages, RecordFields } from '.
 import type { ApiVip } from '../model/settings.js';
 import { minorOf, OLDEST_MINOR } from '../model/version.js';
 import type { Connections } from '../session/connections.js';
+import type { LazyImageStore } from '../session/images.js';
 import type { Cipher } from '../state/cipher.js';
 import { decodeClusterCopy } from '../state/cluster-copy-format.js';
 import { readConfiguration } from './cluster-config.js';
 import type { ImportHints } from './hints.js';
 import { HostProber } from './host-prober.js';
+import { imageClues } from './image-clues.js';
 import { type FoundHost, matchNode } from './match-node.js';
+import { outlineHosts } from './outline-hosts.js';
+
+const KUBEADM_LIFETIME_MS = 366 * 24 * 3600 * 1000;
 
 export interface ImportedCluster {
   readonly name: string;
@@ -25,7 +30,11 @@ export interface ImportedCluster {
 }
 
 /** Reads a running kubeadm cluster into a record and a Clusterfile. It writes to no host and no API. */
-export async function importCluster(connections: Connections, hints: ImportHints): Promise<ImportedCluster> {
+export async function importCluster(
+  connections: Connections,
+  hints: ImportHints,
+  store: LazyImageStore,
+): Promise<ImportedCluster> {
   const prober = new HostProber(connections, hints);
   const seed = await prober.findSeed();
   const { kube, etcd } = connections.clientsFor(seed.record);
@@ -45,7 +54,8 @@ export async function importCluster(connections: Connections, hints: ImportHints
   );
 
   const records = found.map(({ record }) => record);
-  const { fields, hosts } = hints.installed?.(records, version) ?? { fields: {}, hosts: records };
+  const installed = await hints.installed?.(records, imageClues(found, version, connections, store));
+  const { fields = {}, hosts = records, warnings = [] } = installed ?? {};
   const balancers = found.flatMap(({ balancer }) => balancer ?? []);
   const apiVip = found.find(({ vip }) => vip)?.vip;
   return {
@@ -54,16 +64,16 @@ export async function importCluster(connections: Connections, hints: ImportHints
       ...fields,
       images: withLvscare(fields.images, balancers),
       apiVip,
-      identity: { ...configuration.identity, version },
+      identity: { ...configuration.identity, version, certificatesExpire: findLongExpiry(found) },
     },
     hosts,
     outline: {
       images: [],
       ...hints.outline,
-      hosts: hosts.map(toHostEntry),
+      ...outlineHosts(hosts, hints),
       documents: [...settingsFor(balancers, apiVip), ...configuration.documents, ...(hints.outline?.documents ?? [])],
     },
-    warnings: [...importWarnings(hints, found, members), ...configuration.warnings, ...(hints.warnings ?? [])],
+    warnings: [...importWarnings(hints, found, members), ...configuration.warnings, ...warnings],
     sharedRecord: (cipher, ours) => shared.value && decodeClusterCopy(shared.value, cipher, ours),
   };
 }
@@ -74,10 +84,12 @@ function requireSupported(version: string): void {
   throw new OperatorError({ code: 'version', message: `The cluster is at ${version}.`, next });
 }
 
-/** A host's entry in the Clusterfile. Its login has no secrets. */
-function toHostEntry({ address, role, logins }: HostRecord): ClusterfileSpec['hosts'][number] {
-  const { user, port, keyPath, proxyJump } = logins[0] ?? {};
-  return { endpoint: address, role, login: { user, port, keyPath, proxyJump } };
+/** When the API servers' certificates expire, if that is later than a renewal by kubeadm would have it. */
+function findLongExpiry(found: readonly FoundHost[]): number | undefined {
+  const certificates = found.flatMap(({ facts }) => facts?.certificates ?? []);
+  const ends = certificates.filter(({ name }) => name.endsWith('/apiserver.crt')).map(({ expires }) => expires);
+  const latest = Math.max(...ends);
+  return latest > Date.now() + KUBEADM_LIFETIME_MS ? latest : undefined;
 }
 
 function withLvscare(images: InstalledImages | undefined, balancers: readonly Balancer[]): InstalledImages | undefined {

@@ -1,4 +1,5 @@
 import type { Balancer } from '../model/api-endpoint.js';
+import type { HostFacts } from '../model/host-facts.js';
 import { type ListedMember, type ObservedNode, peerAddresses } from '../model/observed.js';
 import type { HostRecord } from '../model/record.js';
 import type { ApiVip } from '../model/settings.js';
@@ -8,6 +9,7 @@ import { isHostOf, type ProbedHost } from './host-prober.js';
 
 export interface FoundHost {
   readonly record: HostRecord;
+  readonly facts?: HostFacts;
   readonly balancer?: Balancer;
   readonly vip?: ApiVip;
   /** Why we could not log in. The host's record then comes from its Node alone, and has no host key. */
@@ -43,6 +45,7 @@ export function matchNode(
       ...learnFolders({ etcdDataDir: member && etcdDataDir }, seen?.facts.folders),
       balancer: seen?.facts.balancer?.masters,
     },
+    facts: seen?.facts,
     balancer: seen?.facts.balancer,
     vip: vip && { address: vip.address, ...(vip.interface && { interface: vip.interface }) },
     loginFailure: seen ? undefined : (probe.failure ?? 'Another machine answers there.'),

@@ -35,10 +35,12 @@ export async function saveImport(
     // The cluster's copy has the tombstones, and the lineage that teammates' records share.
     const shared = found.sharedRecord(await folder.findCipher(), store.record);
     if (shared) await store.replace({ ...shared, name });
-    const fields = shared ? {} : { ...found.fields, documents: sharedDocuments(file.desired) };
+    const { sealosMounts } = found.fields;
+    const fields = shared ? { sealosMounts } : { ...found.fields, documents: sharedDocuments(file.desired) };
     const put = found.hosts.map((host) => ({
       ...host,
       ...shared?.hosts.get(host.address),
+      uninstall: host.uninstall,
       ...(host.hostKey !== '' && { logins: host.logins }),
     }));
     await store.change({ fields: { ...fields, clusterfile: file.path, applied: file.desired }, put });

@@ -1,13 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { parseAllDocuments } from 'yaml';
 import { parseClusterfile, readClusterfileText } from '../clusterfile/read/read.js';
-import type { DesiredCluster } from '../model/desired.js';
 import { OperatorError } from '../model/problem.js';
+import type { SealosMount } from '../model/sealos.js';
 import { formatList } from '../util/words.js';
 import type { ImportHints } from './hints.js';
-import { type SealosMount, withSealosImages } from './sealos-images.js';
+import { withSealosImages } from './sealos-images.js';
 
 interface SealosDocument {
   readonly kind?: string;
@@ -29,17 +28,18 @@ export async function readSealosState(folder: string): Promise<ImportHints> {
     masters: masters.map(({ address }) => address),
     listed: cluster.hosts,
     login: masters[0]?.login ?? {},
-    outline: { images: cluster.images, env: cluster.env, documents: documents.filter(({ kind }) => kind === 'Config') },
-    installed: (hosts, version) => withSealosImages(cluster, mounts, hosts, version),
-    warnings: lostVariables(cluster),
+    outline: {
+      images: cluster.images,
+      env: cluster.env,
+      command: cluster.command,
+      documents: documents.filter(({ kind }) => kind === 'Config'),
+    },
+    installed: (hosts, clues) => withSealosImages(cluster, mounts.map(withoutExtras), hosts, clues),
   };
 }
 
-function lostVariables({ hosts, env }: DesiredCluster): string[] {
-  const special = hosts.filter((host) => !isDeepStrictEqual(host.env, env)).map(({ address }) => address);
-  return special.length === 0
-    ? []
-    : [`A host group's env is not imported. Copy that of ${formatList(special)} to the Clusterfile.`];
+function withoutExtras({ imageName, type, env, labels, entrypoint, cmd }: SealosMount): SealosMount {
+  return { imageName, type, env, labels, entrypoint, cmd };
 }
 
 function findClusterfile(folder: string): string {

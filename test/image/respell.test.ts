@@ -1,13 +1,12 @@
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { stringify } from 'yaml';
 import { buildPlanInput } from '../../src/plan/build-input.js';
 import { newImages } from '../../src/plan/software/choose-images.js';
 import { LazyImageStore } from '../../src/session/images.js';
 import { inspectImages } from '../../src/session/inspect-images.js';
 import { addressOf } from '../plan/scenario-hosts.js';
-import { readScenario } from '../plan/scenario.js';
+import { scenarioOf } from '../plan/scenario.js';
 import { namedArchive, newFolder, newStore, rootfsLabels } from './samples.js';
 
 const [rootfs, application] = ['127.0.0.1:1/team/k8s:v1', '127.0.0.1:1/team/app:v1'];
@@ -17,10 +16,8 @@ const contentDigestOf = async (archive: string) => (await newStore().inspect(arc
 
 /** Plans a cluster that has `rootfs` and `application`, with a file that lists these. */
 async function planWith(listed: string[], digests?: Record<string, string>) {
-  const path = join(newFolder(), 'scenario.yaml');
   const host = { record: { images: [rootfs] }, facts: { architecture: 'amd64' } };
-  writeFileSync(path, stringify({ cluster: 'm1 w1', hosts: { m1: host, w1: host } }));
-  const { input, plan } = readScenario(path);
+  const { input, plan } = scenarioOf({ cluster: 'm1 w1', hosts: { m1: host, w1: host } });
   const images = {
     rootfs: { reference: rootfs, version: 'v1.34.3' },
     patches: [],

@@ -1,24 +1,20 @@
 import type { Commands, Uninstall } from '../../host/installer.js';
 import type { Machine } from '../../host/machine.js';
 import type { FileTree } from '../../image/file-tree.js';
+import { isSiteVariable } from '../../image/installed-rootfs.js';
 import { hookCommand, mergedLabels } from '../../image/render/commands.js';
 import { imageEnv } from '../../image/render/env.js';
 import type { UnpackedImage } from '../../image/store.js';
-import type { Hook, ImageProgress, Variables } from '../../model/image.js';
+import type { Hook, Variables } from '../../model/image.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { StepContext } from '../step-context.js';
 import { progressBar } from '../transfer.js';
-
-type Named = Pick<ClusterRecord, 'name' | 'images'>;
-
-/** Where sealos puts a cluster's images, and where their scripts expect to be. An import under a new name moves nothing. */
-export function dataFolderOf({ name, images }: Named): string {
-  return `/var/lib/sealos/data/${images?.sealos?.name ?? name}`;
-}
+import { dataFolderOf, type Named, rootfsFolderOf } from './folders.js';
+import { type FoundImages, unpackForHost, unpackForRegistry } from './unpack.js';
 
 export function hooksOf(labels: Variables, env: Variables, cluster: Named, ...hooks: Hook[]): Commands {
   const lines = hooks.flatMap((hook) => hookCommand(labels, hook) ?? []);
-  return { folder: `${dataFolderOf(cluster)}/rootfs/scripts`, env, lines };
+  return { folder: `${rootfsFolderOf(cluster)}/scripts`, env, lines };
 }
 
 export function uninstallOf(labels: Variables, env: Variables, cluster: Named): Uninstall {
@@ -34,44 +30,50 @@ export function uninstallOf(labels: Variables, env: Variables, cluster: Named): 
 export class HostImages {
   readonly env: Variables;
   readonly rootfs: string;
+  readonly images: readonly UnpackedImage[];
 
   private constructor(
     private readonly context: StepContext,
     readonly machine: Machine,
-    readonly images: readonly UnpackedImage[],
+    private readonly found: FoundImages,
     private readonly architecture: string,
   ) {
     const { desired } = context.session;
     const listed = desired.hosts.find(({ address }) => address === context.label.host);
     const roles = listed?.role === 'spare' ? ['node'] : (listed?.roles ?? [context.host.role]);
+    this.images = found.images;
+    const flags = { ...envFromSealos(found.images, context.record), ...desired.commandEnv };
     this.env = imageEnv(
-      images.map(({ info }) => info),
-      { flags: desired.commandEnv, host: listed?.env ?? desired.env, roles },
+      found.images.map(({ info }) => info),
+      { flags, host: listed?.env ?? desired.env, roles },
     );
-    this.rootfs = `${dataFolderOf(context.record)}/rootfs`;
+    this.rootfs = rootfsFolderOf(context.record);
   }
 
   static async open(references: readonly string[], context: StepContext): Promise<HostImages> {
     const machine = await context.connect();
     const { architecture = 'amd64' } = await machine.inspect(undefined, false);
-    return new HostImages(context, machine, await unpack(references, architecture, context), architecture);
+    return new HostImages(context, machine, await unpackForHost(references, architecture, context), architecture);
   }
 
   get labels(): Variables {
     return mergedLabels(this.images.map(({ info }) => info));
   }
 
-  unpackAlso(references: readonly string[]): Promise<UnpackedImage[]> {
-    return unpack(references, this.architecture, this.context);
+  /** The images whose containers are to be sent to a registry. */
+  unpackForRegistry(references: readonly string[]): Promise<UnpackedImage[]> {
+    return unpackForRegistry(references, this.architecture, this.context);
   }
 
   hooks(...hooks: Hook[]): Commands {
     return hooksOf(this.labels, this.env, this.context.record, ...hooks);
   }
 
-  async rootfsTree(): Promise<FileTree> {
+  /** Only the step that sends it needs the warnings. */
+  async rootfsTree(warn?: (text: string) => void): Promise<FileTree> {
     const { rootfsTree } = await import('../../image/render/trees.js');
-    return rootfsTree(this.images, { configs: this.context.session.desired.configs, env: this.env });
+    if (warn) this.found.member?.warnOfOtherEnv();
+    return rootfsTree(this.images, { configs: this.context.session.desired.configs, env: this.env, warn });
   }
 
   /** Sends only what the host lacks, which is also how an upload that was cut short resumes. */
@@ -79,6 +81,7 @@ export class HostImages {
     const { installer } = this.machine;
     const { tarOf } = await import('../../image/tar-stream.js');
     const present = await installer.findPresent(folder, tree);
+    await this.found.member?.download(tree.filter(({ path }) => !present.has(path)));
     const tar = tarOf(tree, ({ path }) => !present.has(path));
     const { context } = this;
     async function* counted(): AsyncIterable<Uint8Array> {
@@ -93,8 +96,12 @@ export class HostImages {
   }
 }
 
-function unpack(references: readonly string[], architecture: string, context: StepContext): Promise<UnpackedImage[]> {
-  const show = ({ phase, reference, doneBytes, totalBytes }: ImageProgress): void =>
-    context.progress(`${phase} ${progressBar(doneBytes, totalBytes)} ${reference}`);
-  return context.session.images.unpack(references, architecture, show);
+/** What was given as `sealos run --env` is in no Clusterfile. A later rootfs image inherits what describes the site. */
+function envFromSealos(images: readonly UnpackedImage[], { sealosMounts = [] }: ClusterRecord): Variables {
+  const entries = sealosMounts.flatMap(({ imageName, env = {} }) => {
+    const image = images.find(({ info }) => info.reference === imageName);
+    if (image?.isRendered) return [];
+    return Object.entries(env).filter(([name]) => image !== undefined || isSiteVariable(name));
+  });
+  return Object.fromEntries(entries);
 }

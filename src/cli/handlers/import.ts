@@ -12,7 +12,8 @@ import { formatText } from '../../model/advice.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import { OperatorError } from '../../model/problem.js';
 import { openConnections } from '../../session/connections.js';
-import { ClusterFolder } from '../../state/folder.js';
+import { LazyImageStore } from '../../session/images.js';
+import { ClusterFolder, imageCacheOf } from '../../state/folder.js';
 import { emptyRecord } from '../../state/store.js';
 import { pluralise } from '../../util/words.js';
 import type { Invocation } from '../command.js';
@@ -42,7 +43,8 @@ export async function runImport(invocation: Invocation<ImportOptions>): Promise<
       : await readSealosState(options.sealos);
 
   const connections = await openConnections(connectionOptions(options), new Map(), () => emptyRecord(''));
-  const found = await importCluster(connections, hints).finally(() => connections.close());
+  const store = new LazyImageStore({ cacheFolder: imageCacheOf(home) });
+  const found = await importCluster(connections, hints, store).finally(() => connections.close());
   const name = options.cluster ?? existing?.name ?? hints.name ?? found.name;
   const file = existing ? existingFile(path, existing, found, name) : newFile(path, found, name);
   await setAdviceFlags(invocation, { name, file: options.output ?? DEFAULT_FILE, recordedFile: path });

@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import type { Role } from '../../model/desired.js';
+import type { Variables } from '../../model/image.js';
 import type { Login } from '../../model/login.js';
 import type { SshFields } from '../read/cluster-shape.js';
 import { API_VERSIONS } from '../read/documents.js';
@@ -8,21 +9,30 @@ import { parseClusterfile } from '../read/read.js';
 import { ROLES } from '../read/roles.js';
 import { WRITING_STYLE } from '../yaml/splice.js';
 
+interface HostSpec {
+  readonly endpoint: string;
+  readonly role: Role;
+  readonly otherRoles?: readonly string[];
+  readonly login?: Login;
+  readonly env?: Variables;
+}
+
 export interface ClusterfileSpec {
   readonly name: string;
   readonly images: readonly string[];
-  readonly hosts: readonly { readonly endpoint: string; readonly role: Role; readonly login?: Login }[];
+  readonly hosts: readonly HostSpec[];
   /** Becomes `spec.ssh`. A host's own login overrides it field by field. */
   readonly login?: Login;
-  readonly env?: Readonly<Record<string, string>>;
+  readonly env?: Variables;
   readonly command?: readonly string[];
   /** Further documents, each with its apiVersion and kind. */
   readonly documents?: readonly object[];
 }
 
 interface Group {
-  readonly roles: readonly Role[];
+  readonly roles: readonly string[];
   readonly ips: string[];
+  readonly env?: readonly string[];
   readonly ssh?: SshFields;
 }
 
@@ -33,7 +43,7 @@ export function generateClusterfile(input: ClusterfileSpec): string {
   const spec = {
     image: unlessEmpty(images),
     command: unlessEmpty(command),
-    env: unlessEmpty(Object.entries(env).map((pair) => pair.join('='))),
+    env: toEnvList(env),
     ssh: unlessEmpty(ssh),
     hosts: groupHosts(hosts, ssh),
   };
@@ -43,17 +53,29 @@ export function generateClusterfile(input: ClusterfileSpec): string {
   return text;
 }
 
-/** One group for each role and login, masters first. A group says only what `spec.ssh` does not. */
+/** One group for each set of roles, login and env, masters first. A group says only what `spec.ssh` does not. */
 function groupHosts(hosts: ClusterfileSpec['hosts'], shared: SshFields): Group[] {
   const groups = new Map<string, Group>();
-  for (const { endpoint, role, login } of hosts.toSorted((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role))) {
+  for (const { endpoint, role, otherRoles = [], login, env = {} } of hosts.toSorted(
+    (a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role),
+  )) {
     const own = Object.entries(toSshFields(login)).filter(([key, value]) => shared[key as keyof SshFields] !== value);
-    const key = JSON.stringify([role, own]);
-    const group: Group = groups.get(key) ?? { roles: [role], ips: [], ssh: unlessEmpty(Object.fromEntries(own)) };
+    const roles = [role, ...otherRoles];
+    const key = JSON.stringify([roles, own, env]);
+    const group: Group = groups.get(key) ?? {
+      roles,
+      ips: [],
+      env: toEnvList(env),
+      ssh: unlessEmpty(Object.fromEntries(own)),
+    };
     group.ips.push(endpoint);
     groups.set(key, group);
   }
   return [...groups.values()];
+}
+
+function toEnvList(env: Variables): string[] | undefined {
+  return unlessEmpty(Object.entries(env).map((pair) => pair.join('=')));
 }
 
 function unlessEmpty<T extends object>(collection: T): T | undefined {

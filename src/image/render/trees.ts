@@ -44,7 +44,9 @@ export function registryTree(images: readonly UnpackedImage[]): FileTree {
 }
 
 async function render(images: readonly UnpackedImage[], { configs, env, warn }: RenderInputs): Promise<FileTree> {
-  const configured = await Promise.all(images.map((image) => configure(withoutRegistry(image), configs)));
+  const configured = await Promise.all(
+    images.map(async (image) => (image.isRendered ? image.files : configure(withoutRegistry(image), configs))),
+  );
   const folder = new VirtualFolder(configured.flat());
 
   const data = { ...env, Env: env, Values: {} };

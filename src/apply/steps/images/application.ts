@@ -1,5 +1,7 @@
 import type { StepOf } from '../../../model/step.js';
-import { dataFolderOf, HostImages, uninstallOf } from '../../images/host-images.js';
+import { answeringSealos } from '../../images/answer-sealos.js';
+import { dataFolderOf } from '../../images/folders.js';
+import { HostImages, uninstallOf } from '../../images/host-images.js';
 import type { StepContext } from '../../step-context.js';
 import { runCommandsOf } from './install.js';
 
@@ -17,9 +19,14 @@ export async function installApplication(
   if (images.length === 0)
     await hostImages.machine.installer.keepUninstall(uninstallOf({}, {}, store.record), { replaces: false });
   const folder = `${dataFolderOf(store.record)}/applications/${application.info.digest.slice(-8)}/workdir`;
-  await hostImages.send(await applicationTree(application, { configs: desired.configs, env: hostImages.env }), folder);
-  await runCommandsOf(application.info, hostImages, folder, context);
+  const inputs = { configs: desired.configs, env: hostImages.env, warn: (text: string) => context.warn(text) };
+  await hostImages.send(await applicationTree(application, inputs), folder);
+  await answeringSealos(hostImages.machine, context, (programFolder) =>
+    runCommandsOf(application.info, hostImages, folder, context, programFolder),
+  );
 
   const installed = store.record.images ?? { patches: [], applications: [] };
-  await store.change({ fields: { images: { ...installed, applications: [...installed.applications, reference] } } });
+  const applications = [...installed.applications, reference];
+  const digests = { ...installed.digests, [reference]: application.info.contentDigest };
+  await store.change({ fields: { images: { ...installed, applications, digests } } });
 }

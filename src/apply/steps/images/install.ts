@@ -19,7 +19,7 @@ export async function upload({ host, images, checks }: StepOf<'upload'>, context
       replaces: !isMember,
     });
   }
-  await hostImages.send(await hostImages.rootfsTree(), hostImages.rootfs);
+  await hostImages.send(await hostImages.rootfsTree((text) => context.warn(text)), hostImages.rootfs);
   if (!checks) return;
   context.announce("running the image's check hook", HOOK_MS);
   await installer.check(hostImages.hooks('check'), context.log);
@@ -50,12 +50,13 @@ export async function runImageCommands(
   }
 }
 
-/** `spec.command` takes the place of the first image's CMD. */
+/** `spec.command` takes the place of the first image's CMD. `programFolder` comes first in their PATH. */
 export async function runCommandsOf(
   image: ImageInfo,
   hostImages: HostImages,
   folder: string,
   context: StepContext,
+  programFolder?: string,
 ): Promise<void> {
   const { images, command } = context.session.desired;
   const lines = imageCommands(image, hostImages.env, image.reference === images[0] ? command : []);
@@ -63,7 +64,7 @@ export async function runCommandsOf(
   context.announce(`running the commands of ${image.reference}`, HOOK_MS);
   await hostImages.machine.installer.run(
     `A command of ${image.reference}`,
-    { folder, env: hostImages.env, lines },
+    { folder, env: hostImages.env, lines, programFolder },
     context.log,
   );
 }

@@ -1,6 +1,6 @@
 import { parse, stringify } from 'yaml';
 import type { StepOf } from '../../../model/step.js';
-import { dataFolderOf } from '../../images/host-images.js';
+import { rootfsFolderOf } from '../../images/folders.js';
 import { requireImages } from '../../images/require-images.js';
 import type { StepContext } from '../../step-context.js';
 
@@ -10,7 +10,7 @@ export function pullImages({ version }: StepOf<'pull-images'>, context: StepCont
   return requireImages(context, async ({ puller }) => {
     const stored = await clients.kube.configuration('kubeadm-config', 'ClusterConfiguration');
     const config = stringify({ ...(parse(stored ?? '') as object), kubernetesVersion: version }, { version: '1.1' });
-    const images = await puller.listForKubeadm(config, `${dataFolderOf(record)}/rootfs/bin/kubeadm`);
+    const images = await puller.listForKubeadm(config, `${rootfsFolderOf(record)}/bin/kubeadm`);
     return host.role === 'master' ? images : images.filter((image) => image.includes('/kube-proxy:'));
   });
 }

@@ -17,7 +17,7 @@ export async function fillRegistry(step: StepOf<'registry'>, context: StepContex
   const hostImages = await HostImages.open(step.images, context);
   const { machine, rootfs } = hostImages;
   const settings = await registrySettings(await hostImages.rootfsTree());
-  const current = [...hostImages.images, ...(await hostImages.unpackAlso(step.applications))];
+  const current = await hostImages.unpackForRegistry([...step.images, ...step.applications]);
   const tree = registryTree([...(await unpackOlder(step, hostImages, context)), ...current]);
   await hostImages.send(tree, `${rootfs}/registry`);
 
@@ -53,7 +53,7 @@ async function unpackOlder(
   context: StepContext,
 ): Promise<UnpackedImage[]> {
   try {
-    return await hostImages.unpackAlso(older === undefined ? [] : [older]);
+    return await hostImages.unpackForRegistry(older === undefined ? [] : [older]);
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
     context.warn(

@@ -6,7 +6,7 @@ import type { InstalledImages } from '../../../model/record.js';
 import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
 import { findMasterFault, requireHealthyEtcd, RESTART_TIMEOUT_MS, watchNode } from '../../checks.js';
-import { dataFolderOf } from '../../images/host-images.js';
+import { rootfsFolderOf } from '../../images/folders.js';
 import { requireStaticImages } from '../../images/require-images.js';
 import { whilePeersLive } from '../../peer-watch.js';
 import type { StepContext } from '../../step-context.js';
@@ -114,7 +114,7 @@ function upgradeSourceOf(
   { version, rootfs, uploaded }: Upgrade,
   { session: { desired }, record }: StepContext,
 ): UpgradeSource {
-  if (rootfs !== undefined) return { kind: 'image', version, folder: `${dataFolderOf(record)}/rootfs/bin` };
+  if (rootfs !== undefined) return { kind: 'image', version, folder: `${rootfsFolderOf(record)}/bin` };
   if (uploaded) return { kind: 'uploaded', version, folder: UPLOAD_FOLDER };
   return { kind: 'prepared', version, installCommand: desired.settings.upgrade.installCommand };
 }
