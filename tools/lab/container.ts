@@ -39,7 +39,8 @@ export function containerConfig(site: Site, n: number, rootfs: string, cgroups: 
       mount('/dev/mqueue', 'mqueue'),
       mount('/sys', 'sysfs', 'ro'),
       mount('/sys/fs/cgroup', 'cgroup', 'rw'),
-      mount('/run', 'tmpfs'),
+      // As on Debian and Ubuntu.
+      mount('/run', 'tmpfs', 'noexec'),
       mount('/tmp', 'tmpfs'),
       bind('/dev/kmsg', '/dev/null'),
       // containerd stacks overlays on these two, so they bypass the overlay that is the root.

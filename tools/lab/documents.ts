@@ -15,18 +15,23 @@ const forContainers = [
   },
 ];
 
+// An emulated master is so slow that it would lose its leases again and again. Two cores can run only one.
+const unelected = { extraArgs: [{ name: 'leader-elect', value: 'false' }] };
+
 /** What a cluster in the lab needs beyond kubeadm's defaults. Each document starts with `---`. */
 export function kubeadmDocuments(kubernetes: string, options: LabOptions = {}): string {
   const minor = Number(kubernetes.split('.')[1]);
   const apiVersion = `kubeadm.k8s.io/${minor >= 31 ? 'v1beta4' : 'v1beta3'}`;
   // Until 1.31 kubeadm's preflight needs crictl, which the hosts lack.
   const withoutPreflight = minor >= 31 ? [] : ['InitConfiguration', 'JoinConfiguration'];
+  const isEmulated = kindsOf(options).every((kind) => kind === 'vm');
+  const leaders = isEmulated && { controllerManager: unelected, scheduler: unelected };
   const networking = options.family === 'ipv6' ? ipv6Subnets : undefined;
 
   return [
     ...withoutPreflight.map((kind) => ({ apiVersion, kind, skipPhases: ['preflight'] })),
-    { apiVersion, kind: 'ClusterConfiguration', etcd: { local: { imageTag: etcdImageTag } }, networking },
-    ...(kindsOf(options).every((kind) => kind === 'vm') ? [] : forContainers),
+    { apiVersion, kind: 'ClusterConfiguration', etcd: { local: { imageTag: etcdImageTag } }, networking, ...leaders },
+    ...(isEmulated ? [] : forContainers),
   ]
     .map((document) => `---\n${stringify(document)}`)
     .join('');

@@ -2,6 +2,8 @@
 # Installs the release files that are in $UPLOADS. Needs undo.sh. Given: names and versions of the programs, and the texts
 # containerd_config, containerd_unit and kubelet_unit. For the sandbox image: kubernetes_version and image_repository.
 readonly BIN=/usr/local/bin
+# Not in /run, which has a tenth of the memory on Debian and Ubuntu.
+readonly UNPACKED=$UPLOADS/unpacked
 readonly UNITS=/etc/systemd/system
 
 # place PART SOURCE PATH. The copy is made in its own folder, so that SELinux labels it as a program.
@@ -10,26 +12,27 @@ place() {
   own_file "$1" "$3" && install -D -m 755 "$2" "$draft" && sync "$draft" && mv -f "$draft" "$3"
 }
 
-unpack() { mkdir "$work/$1" && tar --extract --gzip --no-same-owner --file "$UPLOADS/$1" --directory "$work/$1"; }
+unpack() { rm -rf "$UNPACKED" && mkdir "$UNPACKED" && tar --extract --gzip --no-same-owner --file "$UPLOADS/$1" --directory "$UNPACKED"; }
 
 install_program() {
   local file
   case $1 in
     containerd)
       unpack "$1" || return
-      for file in containerd containerd-shim-runc-v2 ctr; do place runtime "$work/$1/bin/$file" "$BIN/$file" || return; done
+      for file in containerd containerd-shim-runc-v2 ctr; do place runtime "$UNPACKED/bin/$file" "$BIN/$file" || return; done
       ;;
     runc) place runtime "$UPLOADS/$1" /usr/local/sbin/runc ;;
     cni-plugins)
       # A pod network adds its own plugins there.
       unpack "$1" && own_tree kubernetes /opt/cni/bin || return
-      for file in "$work/$1"/*; do
-        [ ! -x "$file" ] || [ -e "/opt/cni/bin/${file##*/}" ] || place kubernetes "$file" "/opt/cni/bin/${file##*/}" || return
-      done
+      # By their modes, since `test -x` is false for every file of a noexec mount.
+      while read -r file; do
+        [ -e "/opt/cni/bin/${file##*/}" ] || place kubernetes "$file" "/opt/cni/bin/${file##*/}" || return
+      done < <(find "$UNPACKED" -type f -perm -u+x)
       ;;
-    crictl) unpack "$1" && place kubernetes "$work/$1/crictl" "$BIN/crictl" ;;
+    crictl) unpack "$1" && place kubernetes "$UNPACKED/crictl" "$BIN/crictl" ;;
     *) place kubernetes "$UPLOADS/$1" "$BIN/$1" ;;
-  esac && rm -rf "${work:?}/$1"
+  esac && rm -rf "$UNPACKED"
 }
 
 # Its shims outlive it, and their mounts would keep its folders.

@@ -8,8 +8,13 @@ import { diskImage, swapImage } from './disk.js';
 export const consoleLog = (site: Site, n: number) => join(site.disk(n), 'console.log');
 const pidFile = (site: Site, n: number) => join(site.disk(n), 'qemu.pid');
 
-// Under emulation a disk can take longer to appear than systemd waits by default.
-const kernelArguments = 'root=/dev/vda ro console=ttyS0 net.ifnames=0 quiet systemd.default_device_timeout_sec=600';
+const kernelArguments = [
+  'root=/dev/vda ro console=ttyS0 net.ifnames=0 quiet',
+  // Under emulation a disk can take longer to appear than systemd waits by default.
+  'systemd.default_device_timeout_sec=600',
+  // An emulated CPU does not speculate, and pays dearly for each of these.
+  'mitigations=off init_on_alloc=0 no5lvl',
+].join(' ');
 
 /**
  * Starts QEMU in the operator's namespace, so that it ends with the lab. `reboot` on the host boots it again, and
@@ -18,7 +23,7 @@ const kernelArguments = 'root=/dev/vda ro console=ttyS0 net.ifnames=0 quiet syst
 export async function startQemu(site: Site, n: number, rootfs: string): Promise<void> {
   const options = [
     // kubeadm refuses a master with one CPU.
-    ...['-accel', 'tcg', '-machine', 'q35', '-cpu', 'max', '-smp', '2', '-m', '2560'],
+    ...['-accel', 'tcg,tb-size=2048', '-machine', 'q35', '-cpu', 'max', '-smp', '2', '-m', '2560'],
     ...['-nodefaults', '-display', 'none', '-daemonize', '-pidfile', pidFile(site, n)],
     ...['-serial', `file:${consoleLog(site, n)}`, '-device', 'virtio-rng-pci'],
     ...['-uuid', `00000000-0000-4000-8000-${String(n).padStart(12, '0')}`],

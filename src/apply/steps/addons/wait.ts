@@ -1,5 +1,6 @@
 import { COREDNS, type NotReady } from '../../../kube/readiness.js';
 import { DEFAULT_ADDON_TIMEOUT_MS, type InstalledAddon, type ObjectRef } from '../../../model/addon.js';
+import { NoRoute } from '../../../model/no-route.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
 import type { StepContext } from '../../step-context.js';
@@ -61,10 +62,19 @@ async function awaitReady(
   check: () => Promise<NotReady | undefined>,
 ): Promise<void> {
   let last = undefined as NotReady | undefined;
+  let silence = undefined as NoRoute | undefined;
   await context.poll(timeoutMs, async () => {
-    last = await check();
-    return last?.isFinal ? undefined : last?.why;
+    try {
+      [last, silence] = [await check(), undefined];
+      return last?.isFinal ? undefined : last?.why;
+    } catch (error) {
+      // The pods that are starting may keep a small master too busy to answer for a while.
+      if (!(error instanceof NoRoute && error.isTransient)) throw error;
+      silence = error;
+      return 'the API does not answer';
+    }
   });
+  if (silence) throw silence;
   if (!last) return;
   const { kind, namespace, name } = last.ref;
   const describe = ['kubectl describe', namespace && `-n ${namespace}`, kind.toLowerCase(), name]

@@ -34,6 +34,7 @@ export async function installRelease(step: StepOf<'install-release'>, context: S
     const { kubeadm, kubelet, criSocket, commands = [] } = (await machine.inspect(undefined, true)).joinFacts ?? {};
     const missing = [
       ...installed.filter((command) => !commands.includes(command)),
+      ...programs.flatMap(({ name }) => (name === 'cni-plugins' && !commands.includes(name) ? 'CNI plugins' : [])),
       ...Object.entries({ kubeadm, kubelet }).flatMap(([name, version]) => (version ? [] : `${name} that runs`)),
       ...(criSocket || ownCriSocket(context.session.desired.kubeadm) ? [] : ['running container runtime']),
     ];
