@@ -21,7 +21,7 @@ const lib = platform === 'win32' ? '' : 'lib';
 const installed = join(env.npm_config_global_prefix ?? '', lib, 'node_modules', env.npm_package_name);
 
 if (!isSecondNpm) {
-  run('tsc');
+  run('tsc && node scripts/link.js');
 } else if (existsSync(installed) && realpathSync(installed) === cwd()) {
   unlinkSync(installed);
   mkdirSync(installed);

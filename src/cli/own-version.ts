@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readPackageFile } from '../util/package-file.js';
 
 export function ownVersion(): string {
-  const text = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
-  return (JSON.parse(text) as { version: string }).version;
+  return (JSON.parse(readPackageFile('package.json')) as { version: string }).version;
 }

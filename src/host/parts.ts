@@ -1,6 +1,6 @@
 import { get as httpGet } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { connect } from 'node:tls';
+import { connect, createSecureContext } from 'node:tls';
 import { parse } from 'yaml';
 import type { Mount, Part, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
@@ -34,6 +34,9 @@ interface KubeletConfig {
 }
 
 const PROBE_MS = 5000;
+
+/** With no CAs, since loading the system's takes longer than all the probes. */
+const UNVERIFIED = createSecureContext({ ca: [] });
 
 /** Parses what `list_parts` printed, and runs the health check that each running part's own file defines. */
 export function probeParts(listing: string, shell: Shell): Promise<PartStatus[]> {
@@ -81,7 +84,9 @@ function listMounts({ spec }: Manifest): Mount[] {
 async function passes({ host, port, path, isSecure }: Probe, shell: Shell): Promise<boolean> {
   const tunnel = await shell.tunnel(host, port).catch(() => undefined);
   if (!tunnel) return false;
-  const socket: Duplex = isSecure ? connect({ socket: tunnel, rejectUnauthorized: false }) : tunnel;
+  const socket: Duplex = isSecure
+    ? connect({ socket: tunnel, secureContext: UNVERIFIED, rejectUnauthorized: false })
+    : tunnel;
   try {
     return await new Promise((resolve) => {
       const options = { host, port, path, createConnection: () => socket, signal: AbortSignal.timeout(PROBE_MS) };

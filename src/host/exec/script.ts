@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readPackageFile } from '../../util/package-file.js';
 import type { Variables } from '../../model/image.js';
 import { shellQuote } from '../../util/shell-quote.js';
 
@@ -30,9 +30,7 @@ function literal(value: NonNullable<ScriptVariables[string]>): string {
 }
 
 function source(name: string): string {
-  // The same path from src/host and from dist/host.
-  const text =
-    sources.get(name) ?? readFileSync(new URL(`../../../src/host/scripts/${name}.sh`, import.meta.url), 'utf8');
+  const text = sources.get(name) ?? readPackageFile(`src/host/scripts/${name}.sh`);
   sources.set(name, text);
   return text;
 }
