@@ -24,7 +24,7 @@ registry_listens() { (: < "/dev/tcp/127.0.0.1/$port") 2> /dev/null; }
 start_registry() {
   ! is_marked registry || ! registry_listens || return 0
   [ -L "$data" ] || [ ! -e "$data" ] || rmdir "$data" || fail "$data is in the way of the registry, and is not empty."
-  mkdir -p "${data%/*}" "$rootfs/registry/docker/registry/v2" && ln -sfn "$rootfs/registry" "$data" || return
+  mkdir -p "${data%/*}" "$rootfs/registry/docker/registry/v2/repositories" && ln -sfn "$rootfs/registry" "$data" || return
   put "$rootfs/etc/registry_htpasswd" "$htpasswd" && mark registry && hook "$init" || return
   within 60 registry_listens || fail "The registry does not listen on port $port."
 }

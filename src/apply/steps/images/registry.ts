@@ -32,7 +32,7 @@ export async function fillRegistry(step: StepOf<'registry'>, context: StepContex
 
   const { registry } = context.record;
   const supplied = [...new Set([...(registry?.supplied ?? []), ...sent])];
-  const filled = { ...place, ...registry, ...(!step.standby && place), supplied };
+  const filled = { ...place, ...registry, ...(!step.standby && place), ...(sent.length > 0 && { supplied }) };
   await record({ ...filled, latest: tagsIn(registryTree(current)) }, context);
 }
 
