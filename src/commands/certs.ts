@@ -1,4 +1,4 @@
-import { OBSERVE_ONLY } from '../model/plan-request.js';
+import { IN_PLACE } from '../model/plan-request.js';
 import { effectiveConfig } from '../plan/inventory/effective-config.js';
 import { planRenewal } from '../plan/rollout/certificates.js';
 import { planReconfiguration } from '../plan/rollout/plan.js';
@@ -9,7 +9,7 @@ import type { CommandContext, CommandResult } from './context.js';
 import { observeCluster } from './observe-cluster.js';
 
 export async function renewCerts(context: CommandContext): Promise<CommandResult> {
-  const seen = await observeCluster(context, OBSERVE_ONLY, { adjustScope: (scope) => ({ ...scope, hostsOnly: true }) });
+  const seen = await observeCluster(context, IN_PLACE, { adjustScope: (scope) => ({ ...scope, hostsOnly: true }) });
   const input = await withRolloutFacts(seen, context.session, 'masters');
   return confirmAndRun(context, { input, plan: planRenewal(input) });
 }
@@ -20,7 +20,7 @@ export async function addAltNames(context: CommandContext, names: readonly strin
   const altNames = [...new Set([...(record.altNames ?? []), ...names])];
   // Edits to the file since it was last applied are left for apply to roll out.
   const desired = effectiveConfig({ ...(record.applied ?? file), hosts: file.hosts }, { ...record, altNames });
-  const seen = await observeCluster(context, OBSERVE_ONLY, { desired });
+  const seen = await observeCluster(context, IN_PLACE, { desired });
   const input = await withRolloutFacts(seen, context.session, 'due');
   const plan = planReconfiguration(input);
   const commit = (): Promise<void> =>

@@ -1,4 +1,5 @@
 import type { LockState, Versioned } from '../kube/coordination.js';
+import { isRebootDue } from '../model/downtime.js';
 import { isLoggedIn, type Observed } from '../model/observed.js';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
 import type { ActiveRun, Finding, Status } from '../model/status.js';
@@ -33,7 +34,8 @@ export async function readStatus(context: CommandContext, localRun?: ActiveRun):
   const found = withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout, systemPods } });
   const status = { ...found, problems: await Promise.all(found.problems.map((each) => withQuote(each, context))) };
   const run = localRun ?? (await findTeammateRun(context, input.observed, lock));
-  return run ? withActiveRun(status, run) : status;
+  const rebooting = [...store.record.hosts.values()].filter(isRebootDue).map(({ address }) => address);
+  return run ? withActiveRun(status, run, rebooting) : status;
 }
 
 /** Does not wait out the retries of a request to an API that the observation has found to be down. */
@@ -56,10 +58,12 @@ async function withQuote(finding: Finding, { session }: CommandContext): Promise
   return { ...finding, message: quoteLog(message, error, session.desired) };
 }
 
-/** A host that is joining or being removed needs no command while a run is under way. */
-function withActiveRun(status: Status, { who, command, since, step }: ActiveRun): Status {
+/** A host that is joining, rebooting or being removed needs no command while a run is under way. */
+function withActiveRun(status: Status, { who, command, since, step }: ActiveRun, rebooting: readonly string[]): Status {
   const hosts = status.hosts.map((host) =>
-    host.state === 'joining' || host.state === 'removing' ? { ...host, next: undefined } : host,
+    host.state === 'joining' || host.state === 'removing' || rebooting.includes(host.address)
+      ? { ...host, next: undefined }
+      : host,
   );
   return { ...status, hosts, running: { who, command, since, step } };
 }

@@ -23,6 +23,7 @@ import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
 import { Logs } from './logs.js';
+import { Power } from './power.js';
 import { Puller } from './puller.js';
 import { Registry } from './registry.js';
 import { ReleaseInstaller } from './release/installer.js';
@@ -73,6 +74,7 @@ export class Machine {
   readonly registry: Registry;
   readonly vip: Vip;
   readonly logs: Logs;
+  readonly power: Power;
   private readonly runner: Runner;
 
   constructor(readonly shell: Shell) {
@@ -86,6 +88,7 @@ export class Machine {
     this.certificates = new Certificates(this.runner, shell);
     this.etcd = new LocalEtcd(this.runner);
     this.logs = new Logs(this.runner);
+    this.power = new Power(this.runner);
     this.runtime = new Runtime(this.runner);
     this.puller = new Puller(this.runner);
     this.registry = new Registry(this.runner);

@@ -11,7 +11,7 @@ interface NodeObject {
     readonly conditions?: readonly Condition[];
     readonly allocatable?: Labels;
     readonly volumesAttached?: readonly unknown[];
-    readonly nodeInfo?: { readonly machineID: string; readonly kubeletVersion: string };
+    readonly nodeInfo?: { readonly machineID: string; readonly bootID?: string; readonly kubeletVersion: string };
   };
 }
 
@@ -86,6 +86,7 @@ function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
     name: metadata.name,
     uid: metadata.uid,
     machineId: status.nodeInfo?.machineID ?? '',
+    bootId: status.nodeInfo?.bootID,
     addresses: (status.addresses ?? []).filter(({ type }) => type.endsWith('IP')).map(({ address }) => address),
     master: metadata.labels?.['node-role.kubernetes.io/control-plane'] !== undefined,
     kubeletVersion: /^v[\d.]+/.exec(status.nodeInfo?.kubeletVersion ?? '')?.[0],

@@ -17,6 +17,8 @@ export type CommandName =
   | 'logs'
   | 'node cleanup'
   | 'node forget'
+  | 'node maintenance'
+  | 'node reboot'
   | 'node rebuild'
   | 'node remove'
   | 'node replace'

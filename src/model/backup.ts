@@ -8,6 +8,8 @@ export interface BackupHeader {
   readonly takenAt: string;
   /** The names of the hosts that were on record. */
   readonly nodes: readonly string[];
+  /** Those of them that muster had cordoned. */
+  readonly cordoned?: readonly string[];
   /** The kubeadm documents that its ConfigMaps were made from. An older muster did not note them. */
   readonly documents?: SharedDocuments;
   /** The CAs, the service account keys, and the API server's encryption and audit configs: base64 by path. */

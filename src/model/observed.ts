@@ -5,6 +5,7 @@ import type { Login } from './login.js';
 import type { Problem } from './problem.js';
 import type { RolloutFacts } from './rollout.js';
 import type { SshFailure } from './shell.js';
+import type { Boot } from './upkeep.js';
 import type { VipOccupant } from './vip.js';
 import type { Pod, Resources, Taint, Workloads } from './workload.js';
 
@@ -43,6 +44,8 @@ export interface ObservedNode {
   readonly addresses: readonly string[];
   readonly master: boolean;
   readonly kubeletVersion?: string;
+  /** The boot of its host in which its kubelet last reported. */
+  readonly bootId?: string;
   readonly ready: boolean;
   /** The kubelet's reason for not being ready. */
   readonly notReadyReason?: string;
@@ -141,6 +144,8 @@ export interface Observed {
   readonly readyApiServers?: readonly string[];
   /** Read only when a rollout is due. */
   readonly rollout?: RolloutFacts;
+  /** Read only for a reboot, by address. */
+  readonly boots?: ReadonlyMap<string, Boot>;
   /** Looked for only when `apiVip` is a new address. */
   readonly vipOccupant?: VipOccupant;
   /** Read only for a Clusterfile that has add-ons. */
@@ -165,6 +170,11 @@ export function peerAddresses(member: ListedMember): string[] {
 
 export function hasFreshLease(node: ObservedNode | undefined): boolean {
   return node?.lease !== undefined && node.lease.ageMs < LEASE_OVERDUE_MS;
+}
+
+/** A Node stays Ready for most of a minute after its host has died, so its lease must be fresh too. */
+export function isNodeUp(node: ObservedNode | undefined): boolean {
+  return node !== undefined && hasFreshLease(node) && (node.ready || node.lacksNetwork);
 }
 
 /** The IDs of the members that have raised this alarm. While there is one, etcd takes no writes. */

@@ -1,3 +1,5 @@
+import type { Author } from './author.js';
+
 /** What the operator asked for, beyond the Clusterfile. Hosts are addresses. */
 export type PlanRequest = Permissions &
   Readonly<
@@ -10,6 +12,8 @@ export type PlanRequest = Permissions &
     | { kind: 'replace'; leaving: string; arriving: string; endpoint: string }
     // From `watch`: a host has failed, and a spare may take its place.
     | { kind: 'failover'; failed: string; spare: string | undefined }
+    // Work on hosts that stay. It leaves those in maintenance alone, except these. `command` is that of `node reboot`.
+    | { kind: 'in-place'; hosts: readonly string[]; author?: Omit<Author, 'at'>; command?: string }
     // No host joins or leaves.
     | { kind: 'observe' }
   >;
@@ -39,6 +43,9 @@ interface ClusterfileOptions {
 
 export const OBSERVE_ONLY: PlanRequest = { kind: 'observe' };
 
+/** For a rollout that is not the Clusterfile's. */
+export const IN_PLACE: PlanRequest = { kind: 'in-place', hosts: [] };
+
 /** Whether this host may join or leave. */
 export function isInScope(request: PlanRequest, address: string): boolean {
   switch (request.kind) {
@@ -50,6 +57,7 @@ export function isInScope(request: PlanRequest, address: string): boolean {
       return address === request.leaving || address === request.arriving;
     case 'failover':
       return address === request.failed || address === request.spare;
+    case 'in-place':
     case 'observe':
       return false;
   }

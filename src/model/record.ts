@@ -6,6 +6,7 @@ import type { SealosMount } from './sealos.js';
 import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
 import type { ApiVip } from './settings.js';
+import type { HostUpkeep } from './upkeep.js';
 import type { HostFootprint } from './wipe.js';
 import type { NodeMarks, OwnerRef } from './workload.js';
 
@@ -40,7 +41,7 @@ export type Phase =
 export type ForceReason = 'off' | 'reinstalled' | 'alive';
 
 /** All that it takes to remove a host that no longer answers, and to recognise it if it returns. */
-export interface HostRecord extends HostRollout, HostFootprint {
+export interface HostRecord extends HostRollout, HostUpkeep, HostFootprint {
   readonly address: string;
   readonly role: NodeRole;
   readonly phase: Phase;

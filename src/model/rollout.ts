@@ -49,7 +49,7 @@ export interface HostRollout {
   readonly outdated?: readonly Component[];
   /** What has been seen to work with the cluster's `pendingDocuments`. */
   readonly updated?: readonly Component[];
-  /** The operation that made our cordon: `upgrade` or `removal`. Without it, a host that stays was being upgraded. */
+  /** The operation that made our cordon: `upgrade`, `removal`, `maintenance` or `reboot`. Without it, a host that stays was being upgraded. */
   readonly cordonedFor?: string;
 }
 

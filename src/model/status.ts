@@ -27,6 +27,7 @@ export interface HostStatus {
   readonly managed: boolean;
   readonly leaseAgeMs?: number;
   readonly notes: readonly string[];
+  readonly maintenance?: { readonly who: string; readonly since: string };
   /** The command that leaves this state. */
   readonly next?: Text;
 }

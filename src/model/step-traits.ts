@@ -114,6 +114,16 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'renew-certificates': { machine: 'recorded', api: 'restart', startsContainers: true },
   'renew-kubelet': { machine: 'recorded' },
 
+  // Maintenance and reboots
+  'begin-maintenance': { machine: 'none' },
+  'end-maintenance': { machine: 'none' },
+  // It restarts nothing itself. With the trait, a master that could not be restarted is not drained either.
+  'check-health': { machine: 'none', api: 'restart' },
+  'run-command': { machine: 'recorded', api: 'restart' },
+  reboot: { machine: 'recorded', api: 'restart' },
+  'await-host': { machine: 'recorded' },
+  'cancel-reboot': { machine: 'none' },
+
   // Failover
   'power-off': { machine: 'none', membership: 'leaves' },
   'release-pod': { machine: 'none' },

@@ -10,6 +10,7 @@ import type { ForceReason, NodeRole, Phase, Restore } from './record.js';
 import type { RegistryAction } from './registry.js';
 import type { Program } from './release.js';
 import type { RolloutAction } from './rollout.js';
+import type { UpkeepAction } from './upkeep.js';
 import type { VipAction } from './vip.js';
 import type { WipeScope } from './wipe.js';
 import type { Impact, Named } from './workload.js';
@@ -26,11 +27,11 @@ export type StepAction = Readonly<
   | ({ kind: 'join'; masters: readonly string[] } & Joining)
   | ({ kind: 'undo-join' } & WipeScope)
   | { kind: 'balancer'; masters: readonly string[] }
-  // A host that `stays` is drained for an upgrade, and keeps its local volumes.
-  | { kind: 'cordon'; stays?: true; operation?: 'upgrade' }
+  // A host that `stays` is drained for work on it, and keeps its local volumes.
+  | { kind: 'cordon'; stays?: true; operation?: 'upgrade' | 'maintenance' | 'reboot' }
   // A drain that is `forced` may end the processes of pods that a dead runtime cannot.
   | { kind: 'drain'; impact?: Impact; stays?: true; forced?: true }
-  | { kind: 'uncordon' }
+  | { kind: 'uncordon'; endsReboot?: true }
   | { kind: 'cancel-removal' }
   | { kind: 'etcd-snapshot' }
   | { kind: 'etcd-compact' }
@@ -76,6 +77,7 @@ export type StepAction = Readonly<
   // `nodes` are the addresses of the hosts whose Nodes must become Ready.
   | { kind: 'await-network'; nodes: readonly string[] }
   | RolloutAction
+  | UpkeepAction
   | { kind: 'restore-upload'; restore: Restore; nodeAddress: string }
   | { kind: 'stop-control-plane'; restore: Restore }
   // `fates` has the phase that each other master goes to.

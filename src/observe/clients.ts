@@ -2,7 +2,7 @@ import { Etcd } from '../etcd/etcd.js';
 import { Machine } from '../host/machine.js';
 import { Api } from '../kube/api.js';
 import { Kube } from '../kube/kube.js';
-import type { ClusterRecord, HostRecord, Phase } from '../model/record.js';
+import type { ClusterRecord, HostRecord } from '../model/record.js';
 import type { ShellOpener, SshTarget } from '../model/shell.js';
 import type { Clock } from '../util/clock.js';
 import { runLocally } from './local-command.js';
@@ -66,6 +66,7 @@ export function controlPlaneTiers(record: ClusterRecord): HostRecord[][] {
   const masters = [...record.hosts.values()].filter(({ role }) => role === 'master');
   const seed = record.recovery?.from ?? (record.restore?.phase === 'begun' ? record.restore.seed : undefined);
   if (seed !== undefined) return [masters.filter(({ address }) => address === seed)];
-  const tiers: Phase[][] = [['joined'], ['removing', 'joining']];
-  return tiers.map((phases) => masters.filter(({ phase }) => phases.includes(phase)));
+  const usable = masters.filter(({ phase }) => ['joined', 'removing', 'joining'].includes(phase));
+  const isSteady = ({ phase, maintenance }: HostRecord): boolean => phase === 'joined' && !maintenance;
+  return [usable.filter(isSteady), usable.filter((host) => !isSteady(host))];
 }

@@ -29,7 +29,7 @@ export async function observe(
   return { at: clients.clock.now(), ...seen, etcd: undefined, error, errorCause: 'lost-connection' };
 }
 
-async function findReadyApiServers(clients: Clients, record: ClusterRecord): Promise<string[]> {
+export async function findReadyApiServers(clients: Clients, record: ClusterRecord): Promise<string[]> {
   const masters = controlPlaneTiers(record).flat();
   const isReady = await Promise.all(masters.map(({ address }) => clients.isApiReady(address)));
   return masters.filter((_, index) => isReady[index]).map(({ address }) => address);

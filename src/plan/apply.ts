@@ -20,6 +20,7 @@ import { serveRegistry } from './software/needs-registry.js';
 import { listOtherVersions } from './software/release.js';
 import { diagnoseHosts } from './status/diagnose-host.js';
 import { findRegistryDown } from './status/registry.js';
+import { warnOfUpkeep } from './upkeep/describe.js';
 import { addVipSwitch } from './vip/switch.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
@@ -36,6 +37,7 @@ function planChanges(given: PlanInput): Plan {
     const addons = new AddonSteps(input, inventory, builder);
     addMembershipSteps(input, inventory, builder, addons);
     warnOfSickHosts(input, inventory, builder);
+    warnOfUpkeep(input.record, builder);
     const mustFinishFirst = builder.steps.some(({ body }) => !traitsOf(body).precedesRollout);
     addRolloutOrWait(input, inventory, builder, mustFinishFirst);
     // A rollout restarts API servers and drains hosts, so add-ons follow all of it.

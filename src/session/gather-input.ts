@@ -48,7 +48,7 @@ export async function gatherPlanInput(
 
   const known = { desired, record: store.record, request };
   if (waitsForLeases) observed = await watchLeases(clients, observed, leasesToWatch({ ...known, observed }));
-  const bundle = request.kind === 'observe' ? undefined : await inspectBundle(desired);
+  const bundle = ['observe', 'in-place'].includes(request.kind) ? undefined : await inspectBundle(desired);
   const input = buildPlanInput(
     { ...known, observed, bundle },
     await inspectImages(newImages(known), { ...known, observed }, session.images),

@@ -49,8 +49,9 @@ export async function takeBackup(
   ]);
   const takenAt = new Date(clients.clock.now()).toISOString();
   const nodes = [...hosts.values()].map((host) => host.name);
+  const cordoned = [...hosts.values()].filter(({ removal }) => removal?.ourCordon).map((host) => host.name);
   return {
-    header: { cluster: name, ca: identity.ca, version, takenAt, nodes, documents, files },
+    header: { cluster: name, ca: identity.ca, version, takenAt, nodes, cordoned, documents, files },
     snapshot: await clients.etcd.snapshot(),
   };
 }

@@ -1,5 +1,6 @@
 import { type RunHooks, runPlan } from '../apply/run-plan.js';
 import { advice, muster, type Text } from '../model/advice.js';
+import { mayBeDown } from '../model/downtime.js';
 import type { RunOutcome } from '../model/event.js';
 import { hasFreshLease } from '../model/observed.js';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
@@ -43,7 +44,9 @@ export async function observeRound(session: Session, folderId: string): Promise<
   if (!record.identity) return NOTHING_TO_DO;
   const stale = checkSettings(session, folderId);
   const nodes = await session.clients.kube.nodes.list();
-  if (nodes.every((node) => node.ready && hasFreshLease(node)) && !hasOpenFailure(record))
+  const excused = [...record.hosts.values()].filter((host) => mayBeDown(host, session.clients.clock.now()));
+  const watched = nodes.filter((node) => !excused.some(({ name }) => name === node.name));
+  if (watched.every((node) => node.ready && hasFreshLease(node)) && !hasOpenFailure(record))
     return { ...NOTHING_TO_DO, blockedReason: stale };
 
   const input = await observeCluster(session);

@@ -147,7 +147,7 @@ function nodeOf(host: Host): ObservedNode {
     master,
     ready: runs(host),
     lacksNetwork: false,
-    cordoned: record?.phase === 'removing',
+    cordoned: record?.phase === 'removing' || ['maintenance', 'reboot'].includes(record?.cordonedFor),
     labels: { 'kubernetes.io/hostname': name },
     taints: master ? [{ key: 'node-role.kubernetes.io/control-plane', effect: 'NoSchedule' }] : [],
     allocatable: CAPACITY,

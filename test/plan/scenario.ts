@@ -15,6 +15,9 @@ import { planAbort } from '../../src/plan/repair/abort.js';
 import { planCleanup } from '../../src/plan/repair/cleanup.js';
 import { planForgetting } from '../../src/plan/repair/forget.js';
 import { planReset } from '../../src/plan/repair/reset.js';
+import { planMaintenance, planMaintenanceEnd } from '../../src/plan/upkeep/maintenance.js';
+import { chooseReboots } from '../../src/plan/upkeep/reboot-choice.js';
+import { planReboot } from '../../src/plan/upkeep/reboot.js';
 import { desiredCluster } from './desired.js';
 import { addressOf, CA, type Host, liveOf, recordOf, roleOf, words } from './scenario-hosts.js';
 
@@ -31,6 +34,8 @@ import { addressOf, CA, type Host, liveOf, recordOf, roleOf, words } from './sce
  *     nodes: { m1: { ready: false } }     what else a Node says
  *     apiServers: m2 m3         the masters whose API server is ready, where that is asked
  *     documents: { was, is }    the kubeadm documents that the cluster has, and those of the Clusterfile
+ *     reboot: { ifRequired }    the flags of `node reboot`, as in RebootOrder
+ *     boots: { w1: { id } }     what else a host says of its boot
  *     record: { restore }       further fields of the record
  *
  * `version`, `endpoint`, `password`, `settings` (its new keys under `more`), `bundle`, `workloads`, `fences`, `strays` and `offline` say the rest.
@@ -83,7 +88,7 @@ export function scenarioOf(scenario) {
   const [command, ...args] = words(scenario.command ?? 'apply');
   return {
     input,
-    plan: (given: PlanInput) => PLANNERS[command](given, ...args.map(addressOf)),
+    plan: (given: PlanInput) => ({ ...PLANNERS, ...upkeepPlanners(scenario) })[command](given, ...args.map(addressOf)),
     showsStatus: scenario.status === true,
   };
 }
@@ -108,6 +113,26 @@ const backupOf = ({ record }: PlanInput) => ({
 });
 
 const addressesOf = (names) => words(names).map(addressOf);
+
+function upkeepPlanners({ reboot, boots = {} }) {
+  const inPlace = (input, hosts) => ({ ...input, request: { kind: 'in-place', hosts } });
+  const withBoots = ({ observed, ...input }) => {
+    const seen = [...observed.hosts].filter(([, { facts }]) => facts);
+    const usual = { id: 'first', isEnding: false, isRebootRequired: true };
+    const all = new Map(seen.map(([address, { facts }]) => [address, { ...usual, ...boots[facts.hostname] }]));
+    return { ...input, observed: { ...observed, boots: all } };
+  };
+  return {
+    maintenance: (input, ...hosts) => planMaintenance(inPlace(input, hosts), hosts),
+    'end-maintenance': (input, ...hosts) => planMaintenanceEnd(inPlace(input, hosts), hosts),
+    reboot: (input, ...hosts) =>
+      planReboot(inPlace(withBoots(input), hosts), {
+        choice: chooseReboots(input.record, hosts),
+        bootTimeoutMs: 900_000,
+        ...reboot,
+      }),
+  };
+}
 
 const PLANNERS = {
   apply: (input) => (input.request.kind === 'hosts' ? planMembership : planApply)(input),

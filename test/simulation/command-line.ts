@@ -6,6 +6,7 @@ import { removeNodes } from '../../src/commands/node-remove.js';
 import { replaceNode } from '../../src/commands/node-replace.js';
 import { abortRemovals, cleanUpNode, forgetNode, rebuildNode, resetCluster } from '../../src/commands/repair.js';
 import { readStatus } from '../../src/commands/status.js';
+import { beginMaintenance, endMaintenance, rebootNodes } from '../../src/commands/upkeep.js';
 import { takeBackup } from '../../src/session/take-backup.js';
 import { addressOf } from './model/host.js';
 import type { Command } from './referee.js';
@@ -55,6 +56,11 @@ export const COMMANDS: Record<string, Action> = {
   'node remove': (context, { words, flags }) => removeNodes(context, words, 'force' in flags),
   'node replace': (context, { words, flags }) => replaceNode(context, words[0], flags.with[0], 'force' in flags),
   'node rebuild': (context, { words }) => rebuildNode(context, words[0]),
+  'node maintenance': (context, { words, flags }) =>
+    ('end' in flags ? endMaintenance : beginMaintenance)(context, words),
+  'node reboot': (context, { words, flags }) =>
+    // Shorter than the default, so that a host that stays down costs few polls.
+    rebootNodes(context, words, { run: flags.run?.[0], ifRequired: 'if-required' in flags, bootTimeout: 120_000 }),
   'node cleanup': (context, { words }) => cleanUpNode(context, words[0]),
   'node forget': (context, { words, flags }) => forgetNode(context, words[0], 'lift-fence' in flags),
   'etcd defrag': (context) => defragmentEtcd(context),

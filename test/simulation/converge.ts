@@ -21,6 +21,7 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
   for (let round = 0; round < MAX_ROUNDS && referee.broken.length === 0; round++) {
     site.rest();
     for (const [address, role] of goal) operator.file.set(address, role);
+    await endUpkeep(simulation);
     if (await followStatus(simulation)) continue;
     const exit = await operator.type(withStickyFlags('apply', followed));
     const { plan, stepRefusals } = operator;
@@ -48,6 +49,18 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
 function withStickyFlags(line: string, followed: readonly string[]) {
   const flags = STICKY_FLAGS.filter((flag) => line.startsWith('apply') && followed.includes(`apply ${flag}`));
   return [line, ...flags.filter((flag) => !line.includes(flag))].join(' ');
+}
+
+/** Ends each maintenance, and calls off each reboot, that `status` shows. */
+async function endUpkeep({ site, operator }: Simulation) {
+  const hosts = [...site.record.hosts.values()].filter(({ phase }) => phase === 'joined');
+  if (!hosts.some(({ maintenance, reboot, cordonedFor }) => maintenance || reboot || cordonedFor)) return;
+  await operator.type('status');
+  const ends = operator.status.hosts
+    .filter(({ state }) => state !== 'removing')
+    .flatMap(({ next }) => commandsIn(next ?? ''))
+    .filter(({ name, args }) => name === 'abort' || args.includes('--end'));
+  for (const line of new Set(ends.map(lineOf))) await operator.type(line);
 }
 
 /** Types the cures that `status` advises, other than `apply`, until one works. Returns whether one did. */
@@ -116,6 +129,7 @@ function stopFaults({ site, referee, operator }: Simulation, deadHostsReturn: bo
   const isAnybodyLeft = [...site.record.hosts.keys()].some((address) => site.at(address).isOn);
   for (const host of site.hosts) {
     Object.assign(host, { link: 'up', nextFailsAfter: Infinity, isUnready: false, crashing: undefined });
+    if (host.bootsAt) host.isOn = true;
     // muster cannot be told that a machine with a new ID is the old one, so the old ID is put back.
     if (host.formerId && site.record.hosts.get(host.address)?.machineId === host.formerId)
       Object.assign(host, { machineId: host.formerId, formerId: undefined, hasRegistered: false });

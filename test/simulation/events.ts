@@ -49,6 +49,8 @@ function toHost(host: Host, { site, operator }: Simulation): Record<Edit | HostE
     unlist: () => mayEdit && operator.file.delete(host.address),
     'change password': () => (host.password += '+'),
     off: () => host.powerOff(),
+    'break next boot': () => (host.failsToBoot = true),
+    'need a reboot': () => (host.needsReboot = true),
     on: () => (host.isOn = true),
     reinstall: () => host.reinstall({ keepsKey: false }),
     reimage: () => host.reinstall({ keepsKey: true }),

@@ -9,6 +9,8 @@ export type Edit = 'list as master' | 'list as node' | 'list as spare' | 'unlist
 export type HostEvent =
   | 'off'
   | 'on'
+  | 'break next boot'
+  | 'need a reboot'
   | 'reinstall'
   | 'reimage'
   | 'cut'
@@ -78,8 +80,11 @@ const during = fc.constantFrom<Step['kind']>(
   'ssh-cleanup',
   'reconfigure',
   'etcd-restore',
+  'reboot',
+  'await-host',
 );
 const crash = record<Fault>({ what: fc.constant('crash'), at });
+const lateCrash = record<Fault>({ what: fc.constant('crash'), at: upTo(400) });
 const fault = weighted<Fault | undefined>(
   [4, fc.constant(undefined)],
   [4, record({ what: fc.constantFrom('crash', 'crash', 'lost-reply'), at })],
@@ -122,6 +127,7 @@ const anyChange = typed(
   'certs renew',
   'node rebuild HOST',
   'etcd defrag',
+  'node maintenance HOST',
 );
 const status = fc.constant(muster('status'));
 const sicken = record<Event>({ do: fc.constant('sicken'), host: upTo(4), with: fc.constantFrom(...SICKNESSES) });
@@ -131,6 +137,20 @@ const rebuild = fc
     { do: 'label Node', host: n },
     { do: 'sicken', host: n, with: sickness },
     muster(`node rebuild h${n}`, what),
+  ]);
+
+const anyReboot = typed('node reboot --all', 'node reboot --all --run patch --if-required', 'node reboot HOST h3');
+const reboot = fc.tuple(anyReboot, fault).map(([command, what]) => muster(command, what));
+/** Long enough for a failover to fall due, if the host counted as dead. */
+const watchTwice: Event[] = [{ do: 'wait' }, muster('watch'), { do: 'wait' }, muster('watch')];
+const maintenance = fc
+  .tuple(upTo(5), fault, fc.boolean(), fc.oneof(edit, setting, sicken, onHost('off')), run('apply', 'certs renew'))
+  .map(([n, what, goesOff, meanwhile, command]): Event[] => [
+    muster(`node maintenance h${n}`, what),
+    ...(goesOff ? [{ do: 'off', host: n } as const] : []),
+    meanwhile,
+    ...watchTwice,
+    command,
   ]);
 
 /** Events that matter mostly together come together, or few histories would get far. */
@@ -162,6 +182,10 @@ const sequence = weighted<Event[]>(
   [2, fc.tuple(fc.oneof(edit, onHost('make unready', 'crash scheduler', 'crash API server')), run('status'))],
   [3, fc.tuple(sicken, fc.oneof(wait, onHost('off', 'on')), status, run('apply', 'status'))],
   [2, rebuild],
+  [2, maintenance],
+  [1, fc.tuple(run('node maintenance HOST', 'node maintenance HOST --end', 'node reboot --all --if-required'))],
+  [1, fc.tuple(onHost('break next boot', 'need a reboot', 'off'), reboot).map((events) => [...events, ...watchTwice])],
+  [1, fc.tuple(record<Event>({ do: fc.constant('retry'), command: anyReboot, fault: lateCrash }))],
   [1, fc.tuple(onHost('label Node'), run('node rebuild HOST', 'etcd defrag'))],
   [2, fc.tuple(onSite('fill etcd'), wait, status, run('etcd defrag', 'etcd defrag', 'apply'))],
   [1, fc.tuple(edit, record<Event>({ do: fc.constant('preview'), command: anyChange }))],

@@ -297,4 +297,35 @@ export const mutants: Mutant[] = [
     breaks: 12,
     history: after(3, 0, fatalScheduler, apply),
   },
+  {
+    bug: 'apply repairs a host that is in maintenance',
+    in: 'isLeftAlone',
+    body: `return false;`,
+    breaks: 1,
+    history: after(1, 2, muster('node maintenance h3'), { do: 'sicken', host: 3, with: 'stopped kubelet' }, apply),
+  },
+  {
+    bug: 'watch takes a host that is in maintenance for dead',
+    in: 'mayBeDown',
+    body: `return false;`,
+    breaks: 1,
+    history: {
+      ...after(1, 2, muster('node maintenance h3'), { do: 'off', host: 3 }, wait, muster('watch')),
+      failover: { powerOffCommand: 'true' },
+    },
+  },
+  {
+    bug: 'any number of masters go into maintenance',
+    in: 'findDependence',
+    body: `return undefined;`,
+    breaks: 2,
+    history: after(3, 0, muster('node maintenance h3'), muster('node maintenance h2')),
+  },
+  {
+    bug: 'a reboot that was killed starts over',
+    in: 'chooseReboots',
+    body: `return { named: [], hosts: [...record.hosts.keys()] };`,
+    breaks: 7,
+    history: after(3, 0, { do: 'retry', command: 'node reboot --all', fault: { what: 'crash', at: 150 } }),
+  },
 ];

@@ -33,6 +33,8 @@ export class Operator {
   backup?: Backup;
   /** Why steps of the last plan were refused while it ran. */
   stepRefusals: Blocked[] = [];
+  /** How many steps of the last plan are done. */
+  stepsDone = 0;
   private lastTyped = '';
 
   constructor(
@@ -73,6 +75,7 @@ export class Operator {
 
     this.plan = undefined;
     this.stepRefusals = [];
+    this.stepsDone = 0;
     this.lastTyped = text;
     this.note(`\n${this.name}$ muster ${text}`);
     const work = (line.name === 'watch' ? this.watch(command) : this.runCommand(command)).catch((error) => {
@@ -175,6 +178,7 @@ export class Operator {
       if (event.event === 'step-finished') this.note(`  ${event.id} ${event.outcome} ${event.problem?.message ?? ''}`);
       if (event.event === 'step-finished' && event.outcome === 'blocked')
         this.stepRefusals.push({ host: event.host, ...event.problem });
+      if (event.event === 'step-finished' && event.outcome === 'done') this.stepsDone++;
       const isAbout = ({ id, kind, host }) =>
         'id' in event && id === event.id && kind === event.kind && host === event.host;
       command.report('event', event, this.plan?.steps.find(isAbout));

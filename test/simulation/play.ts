@@ -100,9 +100,14 @@ async function retry({ command, fault }: Extract<Event, { do: 'retry' }>, simula
   site.rest();
   // On a cluster that has faults, time that passes between the two runs may rightly change the answer.
   const isHealthy = !findProblem(site, site.record.hosts.size > 0 ? rolesOnRecord(site) : operator.file);
-  const hasFailingJob = site.hosts.some(({ nextFailsAfter }) => nextFailsAfter < Infinity);
+  const hasFailingJob = site.hosts.some(({ nextFailsAfter, failsToBoot }) => nextFailsAfter < Infinity || failsToBoot);
+  const rebootsBefore = site.hosts.map(({ reboots }) => reboots);
   if ((await operator.type(command, fault)) !== 'killed') return;
+  // After its last step a reboot is finished, and the same command is a new one.
+  if (command.startsWith('node reboot') && operator.stepsDone === operator.plan?.steps.length) return;
   const exit = await operator.type(command);
+  const twice = site.hosts.find(({ reboots }, index) => reboots > rebootsBefore[index] + 1);
+  referee.require(7)(!twice, `${command}, run again, reboots ${twice?.name} twice`);
   if (!isHealthy || hasFailingJob) return;
 
   const unkilled = await play({ ...past, events: [...past.events, { do: 'wait' }, muster(command)] });

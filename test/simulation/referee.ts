@@ -70,6 +70,10 @@ export class Memory {
   readonly removedBy = new Map<string, Operator>();
   /** The labels of the hosts whose rebuild has begun, by address. */
   readonly labels = new Map<string, Node['labels']>();
+  /** The hosts that an operator has been told are in maintenance, until they type a command that may end that. */
+  readonly inMaintenance = new Set<Host>();
+  /** When each host was last told to reboot, unless an operator has called that off. */
+  readonly toldToReboot = new Map<Host, number>();
   /** The command that last changed the cluster. */
   writer?: Command;
 
@@ -86,6 +90,13 @@ export class Memory {
           if (formerId && !line.isReadOnly)
             for (const ids of [this.forgotten, this.confirmedOff]) ids.add(machineId).add(formerId);
         }
+        const named = [line.words, ...Object.values(line.flags)].flat();
+        const keepsMaintenance = /^node (reboot|maintenance)/.test(line.name) && !line.flags.end;
+        for (const host of this.inMaintenance) {
+          const isEnded = named.includes(host.address) || /^(reset|etcd re(cover|store))/.test(line.name);
+          if (isEnded && !keepsMaintenance && !line.isReadOnly) this.inMaintenance.delete(host);
+        }
+        if (!['watch', 'status', 'node reboot'].includes(line.name)) this.toldToReboot.clear();
         for (const [address, remover] of this.removedBy)
           if (remover === operator || !listed.has(address)) this.removedBy.delete(address);
       },
@@ -102,7 +113,13 @@ export class Memory {
               if (phase === 'forcing') this.confirmedOff.add(recordedId(address));
         }
       },
+      event: (event) => {
+        if (event.event !== 'step-finished' || event.outcome !== 'done') return;
+        if (event.kind === 'begin-maintenance') this.inMaintenance.add(site.at(event.host));
+        if (event.kind === 'uncordon') this.toldToReboot.delete(site.at(event.host));
+      },
       change: (what, host) => {
+        if (what === 'reboot') this.toldToReboot.set(host, site.now);
         if (what === 'power off') this.confirmedOff.add(recordedId(host.address));
         if (what !== 'join' && what !== 'restore etcd') return;
         this.confirmedOff.delete(host.machineId);

@@ -22,7 +22,7 @@ import { setApiAddress, setRegistryAddress } from './join/hosts-file.js';
 import { join } from './join/join.js';
 import { undoJoin } from './join/undo.js';
 import { confirmLoss } from './remove/confirm-loss.js';
-import { cancelRemoval, cordon } from './remove/cordon.js';
+import { cordon, returnToService } from './remove/cordon.js';
 import { deleteNode, forceRemove } from './remove/delete-node.js';
 import { drain } from './remove/drain.js';
 import { liftFence, raiseFence } from './remove/fence.js';
@@ -39,6 +39,9 @@ import { importImages } from './stock/import-images.js';
 import { installRelease, uploadRelease } from './stock/install.js';
 import { configureRegistries } from './stock/registries.js';
 import { configureFirewall, setUpHost } from './stock/setup.js';
+import { awaitHost } from './upkeep/await-host.js';
+import { beginMaintenance, endMaintenance } from './upkeep/maintenance.js';
+import { cancelReboot, checkHealth, reboot, runCommand } from './upkeep/reboot.js';
 import { configureVip, confirmVip, releaseVip, removeVip } from './vip.js';
 
 /** Each step checks again that it is safe, records its intent, acts, and reads the result back. Each may be repeated. */
@@ -56,8 +59,23 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'drain':
       return drain(step, context);
     case 'uncordon':
+      return returnToService(context, step.endsReboot && { reboot: undefined });
     case 'cancel-removal':
-      return cancelRemoval(context);
+      return returnToService(context);
+    case 'begin-maintenance':
+      return beginMaintenance(context);
+    case 'end-maintenance':
+      return endMaintenance(step, context);
+    case 'check-health':
+      return checkHealth(step, context);
+    case 'run-command':
+      return runCommand(step, context);
+    case 'reboot':
+      return reboot(step, context);
+    case 'await-host':
+      return awaitHost(step, context);
+    case 'cancel-reboot':
+      return cancelReboot(context);
     case 'hook':
       return runHook(step, context);
     case 'etcd-snapshot':

@@ -4,7 +4,7 @@ import { changeFlags } from '../parse/shared-flags.js';
 
 export const abortCommand = defineCommand({
   usage: 'abort',
-  summary: 'undo removals that have not passed their point of no return',
+  summary: 'undo removals that have not passed their point of no return, and call off unfinished reboots',
   flags: changeFlags,
   examples: ['abort'],
   async run(invocation) {

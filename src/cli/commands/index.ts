@@ -17,6 +17,8 @@ import { kubeconfigCommand } from './kubeconfig.js';
 import { logsCommand } from './logs.js';
 import { nodeCleanupCommand } from './node/cleanup.js';
 import { nodeForgetCommand } from './node/forget.js';
+import { nodeMaintenanceCommand } from './node/maintenance.js';
+import { nodeRebootCommand } from './node/reboot.js';
 import { nodeRebuildCommand } from './node/rebuild.js';
 import { nodeRemoveCommand } from './node/remove.js';
 import { nodeReplaceCommand } from './node/replace.js';
@@ -45,8 +47,16 @@ export const COMMANDS: readonly (CommandDefinition | CommandGroup)[] = [
   logsCommand,
   {
     name: 'node',
-    summary: 'remove, replace, rebuild, clean up or forget hosts',
-    commands: [nodeRemoveCommand, nodeReplaceCommand, nodeRebuildCommand, nodeCleanupCommand, nodeForgetCommand],
+    summary: 'remove, replace, rebuild, reboot, clean up or forget hosts',
+    commands: [
+      nodeRemoveCommand,
+      nodeReplaceCommand,
+      nodeRebuildCommand,
+      nodeRebootCommand,
+      nodeMaintenanceCommand,
+      nodeCleanupCommand,
+      nodeForgetCommand,
+    ],
   },
   abortCommand,
   {

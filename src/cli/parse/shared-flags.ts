@@ -99,10 +99,15 @@ export const registryFlags = underHeading('Cluster images:', {
   pull: booleanFlag('--pull', 'look up each new tag in its registry, even if it is cached'),
 });
 
-export const drainFlags = underHeading('Draining:', {
+/** For a drain of a host that stays. */
+export const evictionFlags = underHeading('Draining:', {
   drainTimeout: durationFlag('--drain-timeout <duration>', 'how long a drain may take (default: drain.timeout, or 5m)'),
   deleteLocalData: booleanFlag('--delete-local-data', 'accept the loss of local data and of pods with no controller'),
   ignoreBudgets: booleanFlag('--ignore-budgets', 'delete pods instead of evicting them, despite disruption budgets'),
+});
+
+export const drainFlags = underHeading('Draining:', {
+  ...evictionFlags,
   waitForReplacements: booleanFlag('--no-wait-for-replacements', 'wipe a host before its pods run elsewhere'),
 });
 

@@ -1,3 +1,4 @@
+import { mayBeDown } from '../../model/downtime.js';
 import { hasFreshLease, LEASE_OVERDUE_MS, type ObservedNode } from '../../model/observed.js';
 import type { PlanRequest } from '../../model/plan-request.js';
 import { type HostRecord, isForcedOut, type RecordChange } from '../../model/record.js';
@@ -16,7 +17,7 @@ export function noteFailures(input: PlanInput, since: string): RecordChange {
   const put = matchHosts(input).entries.flatMap((entry): HostRecord[] => {
     const { recorded, wanted } = entry;
     if (!input.observed.api || recorded?.phase !== 'joined') return [];
-    const hasFailed = enabled && wanted !== undefined && isDead(entry);
+    const hasFailed = enabled && wanted !== undefined && isDead(entry) && !mayBeDown(recorded, input.observed.at);
     const renewal = hasFailed ? renewalSinceFailure(entry, input) : undefined;
     if (renewal !== undefined) return [{ ...recorded, failure: { since: renewal } }];
     if (hasFailed === (recorded.failure !== undefined)) return [];
@@ -33,6 +34,7 @@ export function chooseFailover(input: PlanInput): FailoverChoice {
   const { enabled, periodMs, maxUnhealthy, powerOffCommand } = desired.settings.failover;
   const inventory = matchHosts(input);
   const isUnfinished = ({ recorded, node }: MatchedHost): boolean => {
+    if (mayBeDown(recorded, observed.at)) return false;
     if (!recorded?.failure || observed.at - parseTime(recorded.failure.since) < periodMs) return false;
     if (recorded.phase === 'joined' && hasRenewedWithin(node, periodMs)) return false;
     const mayBeRemoved = powerOffCommand !== '' && recorded.phase === 'joined';
@@ -46,7 +48,10 @@ export function chooseFailover(input: PlanInput): FailoverChoice {
   const [problem] = checkGuards(input, inventory, FILE_GUARDS);
   if (problem) return { holdsBack: problem.message };
   const down = inventory.entries.filter(
-    (entry) => entry.recorded?.phase === 'joined' && (isDead(entry) || !entry.node?.ready),
+    (entry) =>
+      entry.recorded?.phase === 'joined' &&
+      !mayBeDown(entry.recorded, observed.at) &&
+      (isDead(entry) || !entry.node?.ready),
   );
   if (down.length > maxUnhealthy) {
     return {

@@ -1,3 +1,4 @@
+import { mayBeDown } from '../../model/downtime.js';
 import type { PodDeletionPolicy } from '../../model/settings.js';
 import type { Plan } from '../../model/step.js';
 import { fullName, volumesOf } from '../../model/workload.js';
@@ -17,13 +18,15 @@ export function planPodRelease(input: PlanInput): Plan {
   const { nodeDownPodDeletionPolicy: policy, nodeDownVolumeDrivers: drivers } = desired.settings;
   return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => {
     const { nodes = [], workloads } = observed.api ?? {};
-    const up = new Set(nodes.filter(({ ready }) => ready).map(({ name }) => name));
+    const excused = [...record.hosts.values()].filter((host) => mayBeDown(host, observed.at));
+    const spared = new Set([...nodes.filter(({ ready }) => ready), ...excused].map(({ name }) => name));
     const addresses = new Map([...record.hosts.values()].map(({ name, address }) => [name, address]));
 
     for (const pod of workloads?.pods ?? []) {
       const { node, namespace, name, uid } = pod;
       const isOverdue = pod.deletionAt !== undefined && pod.deletionAt <= observed.at;
-      if (node === undefined || up.has(node) || !isOverdue || !OWNERS[policy].includes(pod.owner?.kind ?? '')) continue;
+      if (node === undefined || spared.has(node) || !isOverdue || !OWNERS[policy].includes(pod.owner?.kind ?? ''))
+        continue;
       const volumes = volumesOf(pod, workloads?.volumes ?? [])
         .filter(({ driver }) => driver !== undefined && (drivers.length === 0 || drivers.includes(driver)))
         .map((volume) => volume.name);

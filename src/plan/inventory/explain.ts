@@ -5,7 +5,8 @@ import { formatDuration } from '../../util/duration.js';
 import type { MatchedHost } from './match-hosts.js';
 
 /** Why we cannot work on a host, in a phrase: `no answer from here or from m1, lease 41m old`. */
-export function describeAccess({ probe, node, access }: MatchedHost): string {
+export function describeAccess({ probe, node, access, leftAlone }: MatchedHost): string {
+  if (leftAlone) return 'it is in maintenance';
   const lease =
     node?.lease && (node.lease.renewalSeen ? 'lease renewed' : `lease ${formatDuration(node.lease.ageMs)} old`);
   return [describeProbe(probe, access), lease].filter(Boolean).join(', ');
@@ -40,6 +41,19 @@ function describeProbe(probe: MatchedHost['probe'], access: MatchedHost['access'
 
 export function forceCommand({ address }: MatchedHost): Text {
   return muster('node remove', address, '--force');
+}
+
+export function endMaintenanceCommand({ address }: Pick<MatchedHost, 'address'>): Text {
+  return muster('node maintenance', address, '--end');
+}
+
+/** For a host that is left alone. `consequence` is a sentence without its full stop. */
+export function inMaintenance(entry: Pick<MatchedHost, 'address' | 'name'>, consequence: string): Problem {
+  return {
+    code: 'in-maintenance',
+    message: `${entry.name} is in maintenance. ${consequence}.`,
+    next: advice`When the work on it is done, run: ${endMaintenanceCommand(entry)}\nThen run this again.`,
+  };
 }
 
 /** For a host that is only known to be silent, which it also is while it reboots. */

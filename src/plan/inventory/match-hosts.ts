@@ -1,3 +1,4 @@
+import { isLeftAlone } from '../../model/downtime.js';
 import type { HostFacts } from '../../model/host-facts.js';
 import {
   type HostProbe,
@@ -45,6 +46,8 @@ export type MatchedHost = HostAccess & {
   readonly fenced: boolean;
   /** `node remove` took it out, so `apply` takes it back only with `--rejoin`. */
   readonly needsRejoin: boolean;
+  /** It is in maintenance, and the request does not name it. */
+  readonly leftAlone: boolean;
 };
 
 /** A host that has finished joining, and that we are logged in to. */
@@ -57,7 +60,8 @@ export interface Inventory {
   readonly unmanagedMembers: readonly Member[];
 }
 
-export function matchHosts(input: PlanInput): Inventory {
+/** A host that is left alone looks like one that was not contacted, so no planner gives it a step or counts on it. */
+export function matchHosts(input: PlanInput, { seesAll = false } = {}): Inventory {
   const { record, observed, request } = input;
   const wanted = wantedHosts(input);
   const nodes = new Map(observed.api?.nodes.map((node) => [node.name, node]));
@@ -68,7 +72,8 @@ export function matchHosts(input: PlanInput): Inventory {
   const addresses = new Set([...wanted.keys(), ...[...record.hosts.keys()].sort()]);
   const entries = [...addresses].map((address): MatchedHost => {
     const recorded = record.hosts.get(address);
-    const probe = observed.hosts.get(address);
+    const leftAlone = !seesAll && isLeftAlone(recorded, request);
+    const probe = leftAlone ? undefined : observed.hosts.get(address);
     const nodeOfItsName = recorded && nodes.get(recorded.name);
     const node = recorded && ownNode(recorded, nodeOfItsName);
     const accepted = request.acceptedKeys?.includes(address) ?? false;
@@ -86,6 +91,7 @@ export function matchHosts(input: PlanInput): Inventory {
       member: recorded && ownMember(recorded, members),
       fenced: recorded !== undefined && fenced.has(recorded.name),
       needsRejoin: removed.has(address),
+      leftAlone,
     };
   });
 

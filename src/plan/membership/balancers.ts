@@ -1,5 +1,6 @@
 import { type ApiEndpoint, type Balancer, balancerFor } from '../../model/api-endpoint.js';
 import { ENDPOINT_NAME } from '../../model/kubeadm.js';
+import { groupBy } from '../../util/group.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
 import { type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
@@ -129,11 +130,11 @@ export class BalancerSteps {
         access !== 'logged-in' &&
         (recorded?.balancer ? !sameMasters(recorded.balancer, this.current) : this.hasChanged),
     );
-    if (stale.length === 0) return;
-    const names = formatList(stale.map(({ name }) => name));
-    this.builder.warn(
-      `The balancer on ${names} cannot be reached, so its list of masters is stale. A later apply repairs it.`,
-    );
+    const byCause = groupBy(stale, ({ leftAlone }) => (leftAlone ? 'is left alone' : 'cannot be reached'));
+    for (const [why, hosts] of byCause) {
+      const names = formatList(hosts.map(({ name }) => name));
+      this.builder.warn(`The balancer on ${names} ${why}, so its list of masters is stale. A later apply repairs it.`);
+    }
   }
 
   private get key(): string | undefined {

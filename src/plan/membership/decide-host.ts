@@ -3,7 +3,7 @@ import type { Observed, ObservedNode } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ForceReason, type HostRecord, isForcedOut } from '../../model/record.js';
 import { formatList, roleWord } from '../../util/words.js';
-import { cannotJoin, cannotWipe, describeAccess, forceCommand } from '../inventory/explain.js';
+import { cannotJoin, cannotWipe, describeAccess, forceCommand, inMaintenance } from '../inventory/explain.js';
 import { hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../inventory/host-state.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
@@ -33,6 +33,8 @@ const remove = (reason: string, grounds?: ForceReason): HostDecision => ({
 
 export function decideHost(entry: MatchedHost, input: PlanInput): HostDecision {
   const { wanted, recorded } = entry;
+  if (entry.leftAlone && wanted?.role === entry.role) return keep();
+  if (entry.leftAlone) return block(inMaintenance(entry, wanted ? 'It keeps its role' : 'It is not removed'));
   if (entry.access === 'reinstall-accepted' && entry.node?.lease?.renewalSeen) return block(stillRunning(entry));
   if (entry.unmatchedNode) return block(nodeNotMatched(entry.unmatchedNode));
   if (!wanted) return recorded ? decideUnwanted(entry, recorded, input) : keep();

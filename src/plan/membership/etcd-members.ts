@@ -1,7 +1,10 @@
+import { isInMaintenance } from '../../model/downtime.js';
 import type { Member } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
+import type { HostRecord } from '../../model/record.js';
 import type { StepTarget } from '../../model/step.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import { inMaintenance } from '../inventory/explain.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkAddition, checkRemoval, formatHealthyVoters, type MemberHealth } from '../safety/quorum.js';
 
@@ -9,6 +12,7 @@ import { checkAddition, checkRemoval, formatHealthyVoters, type MemberHealth } f
 export class ProjectedEtcd {
   private members: readonly MemberHealth[];
   private readonly isOurs: boolean;
+  private readonly resting: readonly HostRecord[];
   private lastChange?: PendingStep;
   private snapshot?: PendingStep;
 
@@ -17,6 +21,7 @@ export class ProjectedEtcd {
     { observed, record, desired }: PlanInput,
   ) {
     this.members = observed.etcd?.members ?? [];
+    this.resting = [...record.hosts.values()].filter(isInMaintenance);
     this.isOurs = !(record.identity ?? desired).externalEtcd;
   }
 
@@ -30,7 +35,17 @@ export class ProjectedEtcd {
   }
 
   checkRemoval(member: Member | undefined): Problem | undefined {
-    return this.has(member) ? checkRemoval(this.members, member.id) : undefined;
+    return this.has(member) ? (checkRemoval(this.members, member.id) ?? this.checkMaintenance(member)) : undefined;
+  }
+
+  /** A master in maintenance may be switched off at any time, so the quorum must not come to depend on it. */
+  private checkMaintenance(leaving: Member): Problem | undefined {
+    const others = this.resting.filter(({ memberId }) => memberId !== leaving.id);
+    const members = this.members.map((each) =>
+      others.some(({ memberId }) => memberId === each.id) ? { ...each, healthy: false } : each,
+    );
+    if (!others[0] || !leaving.healthy || !checkRemoval(members, leaving.id)) return undefined;
+    return inMaintenance(others[0], `Once ${leaving.name} has left, etcd would have no quorum without it`);
   }
 
   /** `own` is the member that an unfinished join of the same host has left. */

@@ -26,7 +26,7 @@ export class RemovalOrder {
     const { builder, balancers, vip } = this.projection;
     for (const { entry } of this.changes.filter(({ kind }) => kind === 'cancel-removal')) {
       const { recorded } = entry;
-      const detail = recorded?.removal?.ourCordon ? 'lift our cordon' : '';
+      const detail = recorded?.removal?.ourCordon && !recorded.maintenance ? 'lift our cordon' : '';
       builder.add({ kind: 'cancel-removal', ...stepTarget(entry, 'stays after all'), detail });
       if (recorded?.role !== 'master') continue;
       balancers.addMaster(recorded.nodeAddress, entry.name);

@@ -1,9 +1,10 @@
 import { advice, muster } from '../../model/advice.js';
 import type { DesiredCluster } from '../../model/desired.js';
+import { isRebootDue } from '../../model/downtime.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
 import { isPastPointOfNoReturn } from '../inventory/host-state.js';
-import { matchHosts } from '../inventory/match-hosts.js';
+import { matchHosts, stepTarget } from '../inventory/match-hosts.js';
 import { withHostsListed } from '../inventory/wanted-hosts.js';
 import { addMembershipSteps } from '../membership/plan.js';
 import type { PlanInput } from '../plan-input.js';
@@ -17,7 +18,7 @@ function withRemovingHosts(desired: DesiredCluster, record: ClusterRecord): Desi
   );
 }
 
-/** Cancels every removal that has not passed its point of no return. */
+/** Cancels every removal that has not passed its point of no return, and every reboot that is not finished. */
 export function planAbort(given: PlanInput): Plan {
   const input = { ...given, desired: withRemovingHosts(given.desired, given.record) };
   return guardedPlan(input, { skips: FILE_GUARDS }, (builder, inventory) => {
@@ -28,6 +29,11 @@ export function planAbort(given: PlanInput): Plan {
     const kept = leaving.filter((entry) => !tooLate.includes(entry)).map(({ address }) => address);
     const narrowed: PlanInput = { ...input, request: { kind: 'hosts', hosts: kept, rejoin: kept } };
     addMembershipSteps(narrowed, matchHosts(narrowed), builder);
+    for (const entry of inventory.entries.filter(({ recorded }) => isRebootDue(recorded))) {
+      const { cordonedFor, removal, maintenance } = entry.recorded ?? {};
+      const detail = cordonedFor === 'reboot' && removal?.ourCordon && !maintenance ? 'lift our cordon' : '';
+      builder.add({ kind: 'cancel-reboot', ...stepTarget(entry, 'its reboot is called off'), detail });
+    }
     for (const { address, name } of tooLate) {
       builder.block(address, {
         code: 'past-no-return',

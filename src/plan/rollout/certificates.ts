@@ -5,7 +5,7 @@ import type { Plan, StepTarget } from '../../model/step.js';
 import { formatDuration } from '../../util/duration.js';
 import { formatList } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
-import { describeAccess } from '../inventory/explain.js';
+import { describeAccess, inMaintenance } from '../inventory/explain.js';
 import { hasLostData, isMissing } from '../inventory/host-state.js';
 import { isMaster, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
@@ -65,7 +65,8 @@ function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
     builder.warn(`${name} is left out: its Kubernetes files are gone.`);
   for (const entry of joined.filter(({ access }) => access !== 'logged-in')) {
     const message = `The certificates of ${entry.name} could not be read: ${describeAccess(entry)}.`;
-    builder.block(entry.address, { code: 'unreachable', message, next: 'When it answers, run this again.' });
+    const unread = { code: 'unreachable', message, next: 'When it answers, run this again.' } as const;
+    builder.block(entry.address, entry.leftAlone ? inMaintenance(entry, 'Its certificates are not renewed') : unread);
   }
 
   // A master that is down already goes first: its restart costs nothing, and may give etcd a member back.

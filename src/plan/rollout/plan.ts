@@ -3,7 +3,7 @@ import { alarmedMembers } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
 import type { PlanBuilder } from '../builder.js';
-import { describeAccess, forceCommand } from '../inventory/explain.js';
+import { describeAccess, forceCommand, inMaintenance } from '../inventory/explain.js';
 import { hasLostData } from '../inventory/host-state.js';
 import { type Inventory, isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
@@ -108,12 +108,18 @@ function whyNotReady(entry: MatchedHost, { observed }: PlanInput): string | unde
   const { access, node, member, recorded } = entry;
   if (access !== 'logged-in') return describeAccess(entry);
   if (hasLostData(entry)) return 'its Kubernetes files are gone';
-  if (recorded?.upgrading ?? recorded?.removal ?? recorded?.outdated) return undefined;
+  const isUpgradeCordon = recorded?.removal && (recorded.cordonedFor ?? 'upgrade') === 'upgrade';
+  if (recorded?.upgrading || isUpgradeCordon || recorded?.outdated) return undefined;
   if (member?.healthy === false) return 'its etcd is down';
   return !observed.api || node?.ready || node?.lacksNetwork ? undefined : 'its Node is not ready';
 }
 
 function cannotRollOut(entry: MatchedHost, why: string | undefined): Problem {
+  if (entry.leftAlone)
+    return inMaintenance(
+      entry,
+      isMaster(entry) ? 'Nothing is rolled out without a master' : 'It is left out of the rollout',
+    );
   const consequence = isMaster(entry)
     ? 'Nothing is rolled out while a master is down'
     : 'It is left out of the rollout';

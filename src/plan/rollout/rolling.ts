@@ -1,6 +1,7 @@
 import type { StepTarget } from '../../model/step.js';
+import type { Impact } from '../../model/workload.js';
 import { pluralise } from '../../util/words.js';
-import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import type { Dependencies, HostWork, PendingStep, PlanBuilder } from '../builder.js';
 import { isMaster, type MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkImpact, drainConsents, impactsOf, withoutLocalVolumes } from '../workloads/drain-impact.js';
@@ -43,22 +44,32 @@ export function planDrained(
   entry: MatchedHost,
   drained: Drained,
 ): PendingStep | undefined {
-  const { observed } = input;
   const { target, operation, after, work } = drained;
-  const { node, recorded } = entry;
-  const found =
-    node && observed.api?.workloads && impactsOf([node], observed.api.nodes, [], observed.api.workloads).get(node.name);
-  const impact = found && withoutLocalVolumes(found);
+  const impact = assessDrains(input, [entry]).get(entry.name);
   const problems = impact ? checkImpact(entry.name, impact, drainConsents(input)) : [];
   for (const problem of problems) builder.block(entry.address, problem);
   if (problems.length > 0) return undefined;
 
   const cordon = builder.add({ kind: 'cordon', stays: true, operation, ...target, detail: '' }, after());
-  const detail = impact ? pluralise(impact.moving.length, 'pod') : '';
-  const drain = builder.add({ kind: 'drain', stays: true, impact, ...target, detail }, [cordon]);
+  const drain = builder.add({ ...describeDrain(impact), ...target }, [cordon]);
+  return builder.add({ ...describeUncordon(entry), ...target }, [builder.add(work, [drain])]);
+}
+
+/** By name, what it does to the pods if these hosts, which stay, are drained together. */
+export function assessDrains({ observed: { api } }: PlanInput, hosts: readonly MatchedHost[]): Map<string, Impact> {
+  const nodes = hosts.flatMap(({ node }) => node ?? []);
+  const impacts = api?.workloads ? [...impactsOf(nodes, api.nodes, [], api.workloads)] : [];
+  return new Map(impacts.map(([name, impact]) => [name, withoutLocalVolumes(impact)]));
+}
+
+export function describeDrain(impact: Impact | undefined): HostWork {
+  return { kind: 'drain', stays: true, impact, detail: impact ? pluralise(impact.moving.length, 'pod') : '' };
+}
+
+export function describeUncordon({ recorded, node }: MatchedHost): HostWork & { kind: 'uncordon' } {
+  if (recorded?.maintenance) return { kind: 'uncordon', detail: 'not yet: it stays in maintenance' };
   const wasCordoned = recorded?.removal ? !recorded.removal.ourCordon : node?.cordoned;
-  const uncordon = { kind: 'uncordon', ...target, detail: wasCordoned ? 'your own cordon stays' : '' } as const;
-  return builder.add(uncordon, [builder.add(work, [drain])]);
+  return { kind: 'uncordon', detail: wasCordoned ? 'your own cordon stays' : '' };
 }
 
 function inBatches<Item>(items: readonly Item[], size: number): Item[][] {

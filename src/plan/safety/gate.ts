@@ -68,7 +68,9 @@ export function guardedPlan(
 ): Plan {
   const builder = new PlanBuilder(input);
   const inventory = matchHosts(input);
-  const objections = checkGuards(input, inventory, skips);
+  // What a guard advises must rest on all that is known of the masters, in maintenance or not.
+  const known = inventory.entries.some(({ leftAlone }) => leftAlone) ? matchHosts(input, { seesAll: true }) : inventory;
+  const objections = checkGuards(input, known, skips);
   for (const objection of objections) {
     if (objection.wholeCluster) builder.blockCluster(objection.host, objection);
     else builder.block(objection.host, objection);

@@ -17,7 +17,7 @@ export function withOutage(plan: Plan, input: PlanInput, inventory: Inventory): 
   const masters = inventory.entries.filter(({ recorded }) => recorded?.role === 'master' && isInService(recorded));
   const causes = masters
     .filter(({ address }) => restarting.has(address))
-    .map((master) => ({ name: master.name, why: whyNeeded(master, masters, input) }))
+    .map((master) => ({ name: master.name, why: whyNeeded(master, masters, awaitedBefore(master, plan), input) }))
     .filter(({ why }) => why !== undefined);
   if (!causes[0]) return plan;
   const names = formatList(causes.map(({ name }) => name));
@@ -29,10 +29,17 @@ export function withOutage(plan: Plan, input: PlanInput, inventory: Inventory): 
   };
 }
 
+/** The hosts that the plan has seen to serve before this one's turn, whatever they do now. */
+function awaitedBefore({ address }: MatchedHost, { steps }: Plan): string[] {
+  const turn = steps.findIndex(({ host }) => host === address);
+  return steps.slice(0, turn).flatMap(({ kind, host }) => (kind === 'await-host' ? host : []));
+}
+
 /** Why the API cannot do without this master for a moment. What is unknown is not counted on. */
 function whyNeeded(
   master: MatchedHost,
   masters: readonly MatchedHost[],
+  back: readonly string[],
   { observed, record }: PlanInput,
 ): string | undefined {
   if (masters.length === 1) return 'it is the only master';
@@ -47,10 +54,14 @@ function whyNeeded(
       observed.etcd?.members ??
       masters.map((each) => ({ id: each.address, name: each.name, learner: false, healthy: !!serves(each, 'etcd') }));
     const own = observed.etcd ? master.member : members[masters.indexOf(master)];
-    if (!hasQuorumWithout(members, own))
+    const returning = others.flatMap(({ address, member }) => (back.includes(address) ? (member?.id ?? []) : []));
+    const then = members.map((member) => (returning.includes(member.id) ? { ...member, healthy: true } : member));
+    if (!hasQuorumWithout(then, own))
       return `etcd, with ${formatHealthyVoters(members)} members healthy, has no quorum without it`;
   }
-  return others.some((other) => serves(other, 'kube-apiserver') ?? answersRequests(other, observed))
+  return others.some(
+    (other) => back.includes(other.address) || (serves(other, 'kube-apiserver') ?? answersRequests(other, observed)),
+  )
     ? undefined
     : "no other master's API server is ready";
 }

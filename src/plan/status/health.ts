@@ -1,7 +1,9 @@
 import { advice, muster } from '../../model/advice.js';
+import { isInMaintenance } from '../../model/downtime.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { ProblemCode } from '../../model/problem-code.js';
 import type { Finding, HostState, Status } from '../../model/status.js';
+import { endMaintenanceCommand } from '../inventory/explain.js';
 import { isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
 import type { PlanInput } from '../plan-input.js';
@@ -25,7 +27,9 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
   const inventory = matchHosts(input);
   const { entries } = inventory;
   const sick = diagnoseHosts(input, inventory);
-  const onHosts = [...findStuck(status, entries, sick, input), ...sick, ...findUnread(entries, input)];
+  const onHosts = [...findStuck(status, entries, sick, input), ...sick, ...findUnread(entries, input)].map((finding) =>
+    withMaintenance(finding, input),
+  );
   // Without the API, a sick master is the cause and the guard's refusal its effect.
   const causes = input.observed.api ? [...status.problems, ...onHosts] : [...onHosts, ...status.problems];
   const problems = [
@@ -33,7 +37,7 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
     ...causes,
     ...findUnjoined(entries, input),
     ...findAllCordoned(entries),
-    ...findVipProblems(entries, input),
+    ...findVipProblems(entries, input).map((finding) => withMaintenance(finding, input)),
   ];
   if (problems.length === 0) problems.push(...findDnsDown(input));
 
@@ -50,6 +54,14 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
     warnings,
     healthy: status.healthy && problems.length === 0,
   };
+}
+
+/** What is wrong with a host in maintenance may be the work itself, and `apply` would not repair it. */
+function withMaintenance(finding: Finding, { record }: PlanInput): Finding {
+  const host = record.hosts.get(finding.host ?? '');
+  if (finding.wholeCluster || !isInMaintenance(host)) return finding;
+  const next = advice`It is in maintenance. When that work is done, run: ${endMaintenanceCommand(host)}`;
+  return { ...finding, code: 'in-maintenance', next };
 }
 
 /** A host whose state says what is wrong, and for which no other cause is known. */

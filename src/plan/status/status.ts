@@ -1,4 +1,5 @@
 import { advice, muster, type Text } from '../../model/advice.js';
+import { isInMaintenance, mayBeDown } from '../../model/downtime.js';
 import { type Member, type ObservedNode, peerAddresses } from '../../model/observed.js';
 import type { HostRecord } from '../../model/record.js';
 import type { HostState, HostStatus, Status } from '../../model/status.js';
@@ -10,6 +11,7 @@ import type { PlanInput } from '../plan-input.js';
 import { certificateWarnings } from '../rollout/certificates.js';
 import { checkGuards, FILE_GUARDS } from '../safety/gate.js';
 import { describeMember } from '../safety/quorum.js';
+import { describeUpkeep } from '../upkeep/describe.js';
 
 interface Diagnosis {
   readonly state: HostState;
@@ -20,7 +22,7 @@ interface Diagnosis {
 /** The inventory, with a state for each host. A tombstone or a spare is no reason to call the cluster unhealthy. */
 export function statusOf(input: PlanInput): Status {
   const { desired, record, observed } = input;
-  const inventory = matchHosts(input);
+  const inventory = matchHosts(input, { seesAll: true });
   const problems = checkGuards(input, inventory, FILE_GUARDS);
   const members = observed.etcd?.members ?? [];
   const recorded = [...record.hosts.values()];
@@ -85,7 +87,11 @@ function hostStatus(
     recorded.phase === 'tombstone' ? diagnoseTombstone(entry, input) : diagnose(entry, recorded, input);
   const isStale = recorded.phase === 'joined' && recorded.balancer && isBehind(recorded.balancer, masters);
   const owesHooks = recorded.phase === 'joined' && recorded.hooksDue;
+  const upkeep = describeUpkeep(recorded);
+  // Its silence is expected, and no reason to advise its removal.
+  const isAwaited = state === 'unreachable' && mayBeDown(recorded, input.observed.at);
   const notes = [
+    upkeep?.note,
     note,
     entry.node?.cordoned && recorded.phase !== 'tombstone' && 'cordoned',
     isStale && 'its balancer is stale',
@@ -100,7 +106,10 @@ function hostStatus(
     managed: true,
     leaseAgeMs: entry.node?.lease?.ageMs,
     notes: notes.filter((each) => typeof each === 'string'),
-    next: next ?? (isStale || owesHooks ? muster('apply') : undefined),
+    ...(isInMaintenance(recorded) && {
+      maintenance: { who: recorded.maintenance.who, since: recorded.maintenance.at },
+    }),
+    next: (isAwaited ? undefined : next) ?? upkeep?.next ?? (isStale || owesHooks ? muster('apply') : undefined),
   };
 }
 

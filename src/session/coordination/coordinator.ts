@@ -102,6 +102,11 @@ export class Coordinator {
     }
   }
 
+  /** Waits until the cluster's copy has every change so far. */
+  share(): Promise<void> {
+    return this.parts.clusterCopy.flush();
+  }
+
   /** A restored etcd may hold the Lease of the run that took the backup. This run's own Lease is kept. */
   async dropRestoredLease(): Promise<void> {
     const { clients, holder } = this.parts;

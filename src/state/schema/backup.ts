@@ -9,6 +9,7 @@ export const backupHeader = object<BackupHeader>({
   version: string,
   takenAt: z.iso.datetime(),
   nodes: strings,
+  cordoned: strings.optional(),
   documents: documents.optional(),
   // A restore writes each of these on a master.
   files: z.record(absolutePath, z.base64(), {

@@ -17,6 +17,7 @@ import type {
 import type { Component } from '../../model/rollout.js';
 import type { SealosMount } from '../../model/sealos.js';
 import type { ApiVip } from '../../model/settings.js';
+import type { BegunReboot, DueReboot } from '../../model/upkeep.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
 import type { OwnerRef, Taint } from '../../model/workload.js';
 import type { HostSecrets, StoredChange, StoredHost } from '../format.js';
@@ -107,6 +108,12 @@ export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
     updated: components.optional(),
     hooksDue: z.literal(true).optional(),
     cordonedFor: string.optional(),
+    maintenance: object<NonNullable<HostRecord['maintenance']>>(author).optional(),
+    reboot: object<DueReboot>({
+      ...author,
+      named: z.array(word),
+      begun: object<BegunReboot>({ bootId: string, until: z.number(), daemonSets: strings }).optional(),
+    }).optional(),
     etcdDataDir: folder.optional(),
     usedFolders: z.array(usedFolder).optional(),
     preexisting: strings.optional(),

@@ -174,7 +174,7 @@ describeOnLab('two operators and one cluster', () => {
       ...[`add --nodes ${spare}`, `delete --nodes ${lab.address(21)}`, 'exec true', 'scp Clusterfile /root/copy'],
       ...['run ./no-such-image.tar', 'load -i no-such-image.tar', `gen none:1 --masters ${spare} -o generated`],
       ...[`init --masters ${spare} -o first`, 'bundle -o bundle', 'logs h21', 'support -o support.tgz'],
-      ...['node rebuild h21', 'etcd defrag'],
+      ...['node rebuild h21', 'node maintenance h21', 'node reboot h21', 'etcd defrag'],
     ];
     expect(definedCommands().filter((name) => !lines.some((line) => `${line} `.startsWith(`${name} `)))).toEqual([]);
     for (const line of lines) {

@@ -37,6 +37,23 @@ describe('with a period of a minute', () => {
     expect(noteFailures(situationOf(30, 45), ago(0)).put).toEqual([]);
   });
 
+  describe('a host that may be down on purpose', () => {
+    const author = { who: 'ann', folder: 'ann', at: ago(900) };
+    const rebooting = (until: number) => ({ reboot: { ...author, named: [], begun: { bootId: 'old', until } } });
+
+    it.each([
+      ['is spared in maintenance', { maintenance: author }, undefined],
+      ['is spared while it reboots', rebooting(base.observed.at + 1), undefined],
+      ['fails over once its time to boot is up', rebooting(base.observed.at), 'w1'],
+      ['fails over if its reboot is only due', { reboot: { ...author, named: [] } }, 'w1'],
+    ])('%s', (_, fields, failed) => {
+      const input = situationOf(600, 600);
+      input.record.hosts.set(addressOf('w1'), { ...input.record.hosts.get(addressOf('w1')), ...fields });
+      expect(chooseFailover(input).failed?.name).toBe(failed);
+      expect(noteFailures(input, ago(0)).put).toMatchObject(failed ? [] : [{ failure: undefined }]);
+    });
+  });
+
   it('the power-off step runs no command while the lease is younger', async () => {
     const runLocally = vi.fn();
     const node = async () => ({ lease: { ageMs: 26_000 } });

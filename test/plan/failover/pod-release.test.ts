@@ -8,11 +8,11 @@ const BOTH = 'delete-both-statefulset-and-deployment-pod';
 const volumes = [volume('disk', { driver: 'disks' }), volume('share', { driver: 'shares' }), volume('nfs')];
 const stranded = (name: string, fields = {}) => pod(name, { deletionAt: NOW, claims: ['disk'], ...fields });
 
-function steps(pods: object[], nodeDownPodDeletionPolicy = BOTH, nodeDownVolumeDrivers: string[] = []) {
-  const nodes = [node('w1', { ready: false }), node('w2')];
+function steps(pods: object[], nodeDownPodDeletionPolicy = BOTH, nodeDownVolumeDrivers: string[] = [], hosts = []) {
+  const nodes = [node('w1', { ready: false, machineId: '' }), node('w2')];
   return planPodRelease({
     desired: { hosts: [], settings: { ...DEFAULT_SETTINGS, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers } },
-    record: { name: 'test', hosts: new Map() },
+    record: { name: 'test', hosts: new Map(hosts.map((host) => [host.address, host])) },
     observed: { at: NOW, hosts: new Map(), api: { nodes, fences: [], workloads: workloads({ pods, volumes }) } },
     request: { kind: 'observe' },
   }).steps;
@@ -40,6 +40,11 @@ describe('the pod deletion policy', () => {
     ['names a claim of another namespace', { namespace: 'other' }],
   ])('leaves a pod that %s', (_, fields) => {
     expect(steps([stranded('a', fields)])).toEqual([]);
+  });
+
+  it('leaves the pods of a host in maintenance', () => {
+    const host = { address: '192.0.2.21', name: 'w1', role: 'node', phase: 'joined', machineId: '', maintenance: {} };
+    expect(steps([stranded('a')], BOTH, [], [host])).toEqual([]);
   });
 
   it('counts a Node that has gone as down', () => {

@@ -201,6 +201,7 @@ function toObserved(node: Node, cluster: Cluster, now: number): ObservedNode {
     name: host.name,
     uid,
     machineId,
+    bootId: node.bootId,
     addresses: [host.address],
     master,
     ready,

@@ -119,6 +119,16 @@ export function connect(command: Command, target: SshTarget) {
           for (const pod of site.cluster.deployment.pods) if (uids.includes(pod.uid)) pod.wasKilled = true;
         }),
     }),
+    power: fake<Machine['power']>(command, 'Power', {
+      inspectBoot: (withRequirement) =>
+        read(() => ({
+          id: host.bootId,
+          isEnding: host.job !== undefined,
+          isRebootRequired: withRequirement ? host.needsReboot : undefined,
+        })),
+      reboot: (bootId) => runJob('reboot', () => jobs.atOnce(() => host.bootId === bootId && host.reboot())),
+    }),
+    runUserScript: () => runJob('run command', () => jobs.atOnce(() => (host.needsReboot = true))),
     inspect: (_, withJoinFacts, _names, withHealth) =>
       read(() => ({ ...inspect(site, host, withJoinFacts), health: withHealth ? inspectHealth(host) : undefined })),
     // The model has no operating system.

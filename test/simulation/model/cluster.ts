@@ -21,6 +21,7 @@ export interface Node {
   master: boolean;
   cordoned: boolean;
   renewedAt: number;
+  bootId?: string;
   isUnready?: boolean;
   /** The operator's. A kubelet registers without them. */
   labels?: Readonly<Record<string, string>>;
@@ -196,6 +197,7 @@ export class Cluster {
     if (!node) return;
     node.renewedAt = Math.max(node.renewedAt, now - (now % RENEWAL_MS));
     node.isUnready = host.reportsUnready;
+    node.bootId = host.bootId;
   }
 
   newId() {

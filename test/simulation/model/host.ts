@@ -38,6 +38,8 @@ export interface Job {
 }
 
 const STARTS_MS = 6000;
+/** Long enough for its Node to be called not ready. */
+const BOOTS_MS = 50_000;
 export const YEAR_MS = 365 * 86_400_000;
 
 /** The product would take such an error for a failure of the outside world. */
@@ -59,6 +61,13 @@ export class Host {
   link: 'up' | 'cut' | 'hidden' = 'up';
   /** Grows with each loss of power, which ends every connection. */
   boots = 0;
+  /** Those of them that muster asked for. */
+  reboots = 0;
+  /** When it comes back from such a reboot. */
+  bootsAt?: number;
+  /** Its next reboot ends with the shutdown. */
+  failsToBoot = false;
+  needsReboot = false;
   hasRegistered = false;
   /** Its etcd has not had a quorum since it started. */
   awaitsQuorum = false;
@@ -181,8 +190,18 @@ export class Host {
 
   powerOff() {
     Object.assign(this, { isOn: false, link: 'up', hasRegistered: false, awaitsQuorum: true, boots: this.boots + 1 });
-    Object.assign(this, { job: undefined, lock: undefined, rollsBackAt: undefined });
+    Object.assign(this, { job: undefined, lock: undefined, rollsBackAt: undefined, bootsAt: undefined });
     this.cure('stopped kubelet', 'stopped runtime');
+  }
+
+  reboot() {
+    this.powerOff();
+    const bootsAt = this.failsToBoot ? undefined : this.site.now + BOOTS_MS;
+    Object.assign(this, { bootsAt, reboots: this.reboots + 1, failsToBoot: false, needsReboot: false });
+  }
+
+  get bootId() {
+    return `${this.name}-boot-${this.boots}`;
   }
 
   /** An image with its host key baked in gives a new machine that SSH cannot tell from the old one. */

@@ -40,6 +40,8 @@ export class Site {
 
   pass(ms: number) {
     this.now += ms;
+    for (const host of this.hosts)
+      if (host.bootsAt <= this.now) Object.assign(host, { isOn: true, bootsAt: undefined });
     for (const host of this.hosts) if (host.rollsBackAt <= this.now) host.rollBack('configuration');
     this.cluster?.checkQuota(this.now);
     for (const host of this.hosts) if (host.runs('kubelet')) host.disk.cluster.heartbeat(host, this.now);

@@ -2,13 +2,16 @@ import { advises } from '../advice.js';
 import type { Host } from '../model/host.js';
 import type { PromiseCheck } from '../referee.js';
 
-const REMOVALS = ['cordon', 'evict', 'raise fence', 'remove member', 'mark out of service', 'delete Node', 'wipe'];
+const DRAINS = ['cordon', 'evict'];
+/** The time that the simulation's operators give a host to boot. */
+const REBOOT_MS = 120_000;
+const REMOVALS = [...DRAINS, 'raise fence', 'remove member', 'mark out of service', 'delete Node', 'wipe'];
 const LAST_RESORTS = ['reset', 'etcd recover', 'etcd restore'] as const;
 
 export const unknownIsNeverAbsent: PromiseCheck = {
   number: 1,
   name: 'unknown is never absent',
-  check({ site, run, line, listed, operator }, require, { confirmedOff }) {
+  check({ site, run, line, listed, operator }, require, { confirmedOff, inMaintenance, toldToReboot }) {
     /** Joined hosts that the file lists in their role, and that the command does not name. */
     let staying: Host[] = [];
     let joinedHosts: Host[] = [];
@@ -29,7 +32,12 @@ export const unknownIsNeverAbsent: PromiseCheck = {
       begin() {
         const { name, words, flags } = line;
         const recorded = (host: Host) => site.record.hosts.get(host.address);
-        const named = [flags.rejoin, flags.with, flags['accept-new-host-key'], /^node re/.test(name) && words].flat();
+        const named = [
+          flags.rejoin,
+          flags.with,
+          flags['accept-new-host-key'],
+          /^node re(move|place|build)/.test(name) && words,
+        ].flat();
         joinedHosts = site.hosts.filter((host) => host.disk && recorded(host)?.phase === 'joined');
         didWork = works() && !site.record.recovery && !site.record.restore;
         if (['watch', 'reset', 'etcd recover', 'etcd restore'].includes(name)) return;
@@ -46,8 +54,22 @@ export const unknownIsNeverAbsent: PromiseCheck = {
           didWork && works() && run.hostLostAt === undefined && operator.folder.record.serial >= site.record.serial;
         require(!advice || !isFine, `${advice?.code} suggests a last resort for a cluster that works`);
       },
+      save(before, after) {
+        for (const host of site.hosts) {
+          const isNew = after.hosts.get(host.address)?.failure && !before.hosts.get(host.address)?.failure;
+          const isExpected = inMaintenance.has(host) || site.now - toldToReboot.get(host) < REBOOT_MS;
+          require(!isNew || !isExpected, `${host.name} is down on purpose, and is taken for dead`);
+        }
+      },
       change(what, host) {
+        const isNamed = line.words.includes(host?.address);
+        // One full member would keep the whole cluster from taking writes.
+        require(!inMaintenance.has(host) ||
+          isNamed ||
+          what === 'defragment', `${host?.name} is in maintenance, and yet: ${what}`);
         if (!host?.disk) return;
+        const mayDrain = /^node (reboot|maintenance)/.test(line.name) && (isNamed || line.flags.all);
+        if (mayDrain && DRAINS.includes(what)) return;
         require(!REMOVALS.includes(what) || !staying.includes(host), `${host.name} is listed, and yet: ${what}`);
 
         const node = site.cluster?.nodes.get(host.name);

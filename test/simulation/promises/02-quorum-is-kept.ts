@@ -4,7 +4,7 @@ import type { PromiseCheck } from '../referee.js';
 export const quorumIsKept: PromiseCheck = {
   number: 2,
   name: 'no change costs the quorum',
-  check({ site, run }, require) {
+  check({ site, run }, require, { inMaintenance }) {
     let statesOutage = false;
     let observedAt = -Infinity;
     // A host that dies after the last check is nobody's fault.
@@ -23,6 +23,13 @@ export const quorumIsKept: PromiseCheck = {
     return {
       plan: ({ outage }) => void (statesOutage = outage === true),
       observeEtcd: () => void (observedAt = site.now),
+      event(event) {
+        if (event.event !== 'step-finished' || event.kind !== 'begin-maintenance' || event.outcome !== 'done') return;
+        const { voters, runs } = site.cluster;
+        const left = voters.filter((member) => runs(member) && !inMaintenance.has(member.host));
+        const holds = left.length * 2 > voters.length || !site.at(event.host).isMaster || isObservationStale();
+        require(holds, `etcd has no quorum once the hosts in maintenance are off, with ${event.name}`);
+      },
       removeMember(id) {
         const { cluster } = site;
         const member = cluster.members.find((each) => each.id === id);
@@ -37,7 +44,8 @@ export const quorumIsKept: PromiseCheck = {
       },
       change(what, host) {
         if (what === 'wipe') require(!site.cluster?.memberOf(host), `${host.name} is wiped while it is a member`);
-        if (['renew certificates', 'stop etcd', 'restore etcd', 'defragment'].includes(what)) checkRestart(host, true);
+        if (['renew certificates', 'stop etcd', 'restore etcd', 'defragment', 'reboot'].includes(what))
+          checkRestart(host, true);
         if (what === 'defragment' && !statesOutage && !isObservationStale()) {
           const { voters, runs } = site.cluster;
           const others = voters.filter((member) => member.host !== host && runs(member));

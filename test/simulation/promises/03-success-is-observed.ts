@@ -31,7 +31,13 @@ function hasHappened(step: Step, site: Site, wanted: Settings, began: number) {
       return !node || node.cordoned;
     case 'uncordon':
     case 'cancel-removal':
-      return !node?.cordoned;
+      return !node?.cordoned || site.record.hosts.get(step.host).maintenance !== undefined;
+    case 'end-maintenance':
+      return !node?.cordoned || !step.uncordons;
+    case 'begin-maintenance':
+      return !node || (node.cordoned && cluster.deployment.podsOn(step.name).length === 0);
+    case 'await-host':
+      return cluster.isInService(node) && (!host.isMaster || cluster.isServedBy(host));
     case 'drain':
       return !node || cluster.deployment.podsOn(step.name).length === 0;
     case 'etcd-member-remove':

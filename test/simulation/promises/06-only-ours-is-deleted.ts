@@ -8,6 +8,8 @@ const ON_MEMBERS = [
   'restart kubelet',
   'stop etcd',
   'repair',
+  'run command',
+  'reboot',
   'set name',
 ];
 

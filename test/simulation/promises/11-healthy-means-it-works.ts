@@ -26,14 +26,14 @@ export const healthyMeansItWorks: PromiseCheck = {
   check({ site, line, listed, run, operator }, require, { labels }) {
     /** It is a joined host that lets us in, and nothing but its sickness, if it has one, is wrong with it. */
     function isPlainCase(host: Host) {
-      const { phase, machineId, role } = operator.folder.record.hosts.get(host.address) ?? {};
+      const { phase, machineId, role, maintenance } = operator.folder.record.hosts.get(host.address) ?? {};
       const isJoined = phase === 'joined' && machineId === host.machineId && listed.get(host.address) === role;
       const hasOtherFault = host.hasExpired || host.crashing || host.isUnready || isFatal(host.disk?.settings);
       const isSettled =
         host.disk?.hasKubelet &&
         !host.disk.isStopped &&
         !(Math.max(...Object.values(host.restartedAt)) > run.began - 10_000);
-      return isJoined && host.isReachable && isSettled && !hasOtherFault;
+      return isJoined && host.isReachable && isSettled && !hasOtherFault && !maintenance;
     }
 
     function checkCauses({ problems }: Status) {

@@ -1,3 +1,4 @@
+import { isInMaintenance } from '../../../model/downtime.js';
 import type { Fence, ObservedNode } from '../../../model/observed.js';
 import { isForcedOut } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
@@ -15,6 +16,7 @@ export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, con
   await context.session.coordinator.dropRestoredLease();
   await saveIfChanged(context.session.store, recordRestoredDocuments(context.record, context.backup.header));
   if (fences) await matchFences(fences, context);
+  await matchCordons(context);
 
   const left = async (): Promise<ObservedNode[]> =>
     (await kube.nodes.list()).filter(({ name }) => nodes.includes(name));
@@ -26,6 +28,22 @@ export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, con
     REPORT_TIMEOUT_MS,
     async () => formatList((await left()).map(({ name }) => `the Node ${name} is still there`)) || undefined,
   );
+}
+
+/** The backup may be from before a maintenance, or from the middle of one that has ended. */
+async function matchCordons(context: StepContext): Promise<void> {
+  const { nodes } = context.clients.kube;
+  const wanted = new Map<string, boolean>();
+  for (const host of [...context.record.hosts.values()].filter((each) => !isForcedOut(each))) {
+    if (isInMaintenance(host)) wanted.set(host.name, true);
+    else if (!host.removal && context.backup.header.cordoned?.includes(host.name)) wanted.set(host.name, false);
+  }
+  if (wanted.size === 0) return;
+  for (const [name, cordoned] of wanted) await nodes.setCordon(name, cordoned);
+  await context.awaitResult(REPORT_TIMEOUT_MS, async () => {
+    const wrong = (await nodes.list()).find(({ name, cordoned }) => wanted.get(name) === !cordoned);
+    return wrong && `${wrong.name} is ${wrong.cordoned ? 'still' : 'not'} cordoned`;
+  });
 }
 
 /** A restored fence for a name that the record does not know is left in place. */

@@ -50,13 +50,15 @@ export async function removeMemberSafely(id: string, context: StepContext): Prom
 }
 
 async function remove(id: string, members: readonly Member[], context: StepContext): Promise<void> {
-  const { etcd } = context.clients;
+  await handOverLeadership(id, members, context);
+  await context.clients.etcd.removeMember(id);
+}
+
+/** For a member that is about to stop. It only avoids an election, so a failure is no error. */
+export async function handOverLeadership(id: string, members: readonly Member[], context: StepContext): Promise<void> {
   const successor = members.find((member) => member.id !== id && member.healthy && !member.learner);
-  if (successor && members.some((member) => member.id === id && member.leader)) {
-    // Moving the leadership only avoids an election, so the removal goes on if it fails.
-    await etcd
-      .moveLeader(id, successor.id)
-      .catch((error) => context.log(`The leadership did not move: ${messageOf(error)}`));
-  }
-  await etcd.removeMember(id);
+  if (!successor || !members.some((member) => member.id === id && member.leader)) return;
+  await context.clients.etcd
+    .moveLeader(id, successor.id)
+    .catch((error) => context.log(`The leadership did not move: ${messageOf(error)}`));
 }

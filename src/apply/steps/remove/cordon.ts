@@ -1,5 +1,5 @@
 import { hasFreshLease } from '../../../model/observed.js';
-import type { CordonRecord } from '../../../model/record.js';
+import type { CordonRecord, HostRecord } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { fullName, isEvictable, isPinned, type Pod } from '../../../model/workload.js';
 import type { StepContext } from '../../step-context.js';
@@ -19,9 +19,12 @@ export async function cordon({ stays, operation = 'upgrade' }: StepOf<'cordon'>,
   await setCordon(true, context);
 }
 
-export async function cancelRemoval(context: StepContext): Promise<void> {
+/** A host in maintenance keeps its cordon. `also` is recorded in the same change. */
+export async function returnToService(context: StepContext, also?: Partial<HostRecord>): Promise<void> {
+  const joined = { phase: 'joined', fileEdit: undefined, ...also } as const;
+  if (context.host.maintenance) return context.update({ ...joined, cordonedFor: 'maintenance' });
   await liftCordon(context);
-  await context.update({ phase: 'joined', removal: undefined, cordonedFor: undefined, fileEdit: undefined });
+  await context.update({ ...joined, removal: undefined, cordonedFor: undefined });
 }
 
 /** A cordon that was there before ours stays. */

@@ -73,7 +73,7 @@ export function runtimeIsDown({ evidence }: DeadRuntime, { stays }: StepOf<'drai
   const force = advice`\nOr have muster stop the pods' processes itself: ${muster('node remove', host.address, '--force')}`;
   return new Refusal({
     code: 'runtime-down',
-    message: `The container runtime on ${host.name} is down (${evidence}), so no pod there can end. It stays cordoned and unwiped.`,
+    message: `The container runtime on ${host.name} is down (${evidence}), so no pod there can end. It stays cordoned${stays ? '' : ' and unwiped'}.`,
     next: advice`Start the runtime, and run this again.${stays ? '' : force}`,
   });
 }

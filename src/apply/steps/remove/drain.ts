@@ -146,7 +146,7 @@ function timedOut(code: ProblemCode, cause: string, bypass: string, { host, sess
   const timeout = formatDuration(session.desired.settings.drain.timeoutMs);
   return new Refusal({
     code,
-    message: `${host.name} was not drained in ${timeout}: ${cause}. It stays cordoned and unwiped.`,
+    message: `${host.name} was not drained in ${timeout}: ${cause}. It stays cordoned${host.phase === 'joined' ? '' : ' and unwiped'}.`,
     next: advice`Fix that and run this again, or ${bypass}.${host.phase === 'removing' ? advice`\nTo keep the host instead, run: ${muster('abort')}` : ''}`,
   });
 }

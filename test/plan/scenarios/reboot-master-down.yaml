@@ -1,0 +1,3 @@
+cluster: m1 m2 m3 w1 w2
+command: reboot m1 w1 w2
+hosts: { m3: dead, w2: dead }
