@@ -1,6 +1,7 @@
 import type { DesiredCluster } from '../model/desired.js';
 import type { RunHeader } from '../model/event.js';
 import { Refusal } from '../model/problem.js';
+import type { RecordFields } from '../model/record.js';
 import { sharedDocuments } from '../plan/rollout/config-diff.js';
 import type { ClusterFolder } from '../state/folder.js';
 import { emptyRecord } from '../state/store.js';
@@ -35,8 +36,9 @@ export async function saveImport(
     // The cluster's copy has the tombstones, and the lineage that teammates' records share.
     const shared = found.sharedRecord(await folder.findCipher(), store.record);
     if (shared) await store.replace({ ...shared, name });
-    const { sealosMounts } = found.fields;
-    const fields = shared ? { sealosMounts } : { ...found.fields, documents: sharedDocuments(file.desired) };
+    const fields = shared
+      ? lackingIn(shared, found.fields)
+      : { ...found.fields, documents: sharedDocuments(file.desired) };
     const put = found.hosts.map((host) => ({
       ...host,
       ...shared?.hosts.get(host.address),
@@ -48,4 +50,14 @@ export async function saveImport(
   } finally {
     await lock.release();
   }
+}
+
+/** The cluster's copy never has the mounts, and one that release 0.1.0 began has none of this. */
+function lackingIn({ images, identity }: RecordFields, found: RecordFields): RecordFields {
+  const certificatesExpire = identity?.certificatesExpire ?? found.identity?.certificatesExpire;
+  return {
+    sealosMounts: found.sealosMounts,
+    images: images && { ...images, sealos: images.sealos ?? found.images?.sealos },
+    identity: identity && { ...identity, certificatesExpire },
+  };
 }
