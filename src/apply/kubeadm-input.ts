@@ -1,6 +1,7 @@
 import type { KubeadmInput } from '../host/kubeadm/input.js';
 import type { Machine } from '../host/machine.js';
 import type { DesiredCluster, Document, KubeadmDocuments } from '../model/desired.js';
+import { withEncryption } from '../model/encryption.js';
 import { systemImages } from '../model/image.js';
 import { withSans } from '../model/kubeadm.js';
 import type { HostRecord } from '../model/record.js';
@@ -33,13 +34,15 @@ export async function kubeadmDocuments(
   context: StepContext,
   desired = context.session.desired,
 ): Promise<KubeadmDocuments> {
-  const { images, identity } = context.record;
+  const { images, identity, encryption } = context.record;
   const layered = images?.rootfs
     ? await layerOverImage(await HostImages.open(systemImages(images), context), desired, context)
     : desired.kubeadm;
-  const documents = identity?.networking
+  const networked = identity?.networking
     ? { ...layered, cluster: { ...layered.cluster, networking: identity.networking } }
     : layered;
+  // The record decides, since a Clusterfile that has dropped encryptSecrets must not take the key away too early.
+  const documents = encryption ? withEncryption(networked, true) : networked;
   const endpoint = context.apiEndpoint;
   if (endpoint.kind !== 'lvscare') return documents;
 

@@ -2,11 +2,13 @@ import pLimit from 'p-limit';
 import { redact } from '../host/exec/redact.js';
 import { adviceAsString } from '../model/advice.js';
 import type { PastRun } from '../model/event.js';
+import { secretLines } from '../model/files.js';
 import { LOG_NAMES, type LogName } from '../model/health.js';
 import { OperatorError } from '../model/problem.js';
 import type { HostRecord } from '../model/record.js';
 import { hideSecrets } from '../plan/rollout/config-diff.js';
 import type { Session } from '../session/session.js';
+import { hideValues } from '../util/hide-values.js';
 import type { CommandContext } from './context.js';
 import { readStatus } from './status.js';
 
@@ -41,7 +43,9 @@ export async function gatherSupportFiles(
   const known = Object.fromEntries(
     [...secrets].flatMap((secret, index) => (secret ? [[`${index} secret`, secret]] : [])),
   );
-  return new Map(files.map(([path, text]) => [path, hideSecrets(redact(text, known), session.desired.userKubeadm)]));
+  const { userKubeadm, settings } = session.desired;
+  const lines = secretLines(settings);
+  return new Map(files.map(([path, text]) => [path, hideValues(hideSecrets(redact(text, known), userKubeadm), lines)]));
 }
 
 async function readHost(

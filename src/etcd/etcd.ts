@@ -28,6 +28,8 @@ interface GatewayMember {
 type Gateway = TunnelledHttps & { readonly local: string };
 
 const CLIENT_FILES = ['ca.crt', 'healthcheck-client.crt', 'healthcheck-client.key'].map((file) => `pki/etcd/${file}`);
+const KEYS_PER_PAGE = 25;
+const PAGE_MS = 60_000;
 const WRITE_MS = 10_000;
 const STALL_MS = 10_000;
 export const DEFRAGMENT_MS = 300_000;
@@ -93,6 +95,20 @@ export class Etcd {
         https.stream({ ...request, url: `${https.local}/v3/maintenance/snapshot` }),
       ),
     );
+  }
+
+  /** The keys under a prefix that ends in `/`, whose values match. It reads a few at a time, since one may have 1.5 MB. */
+  async findKeys(prefix: string, matches: (value: string) => boolean): Promise<string[]> {
+    const found: string[] = [];
+    const end = btoa(prefix.replace(/\/$/, '0'));
+    for (let from: string | undefined = prefix; from !== undefined;) {
+      const request = { key: btoa(from), range_end: end, limit: KEYS_PER_PAGE };
+      const page = await this.withQuorum.through((https) => call(https, https.local, 'kv/range', request, PAGE_MS));
+      const { kvs = [], more } = page as { kvs?: { key: string; value?: string }[]; more?: boolean };
+      found.push(...kvs.filter(({ value = '' }) => matches(atob(value))).map(({ key }) => atob(key)));
+      from = more ? `${atob(kvs.at(-1)?.key ?? '')}\0` : undefined;
+    }
+    return found;
   }
 
   /** Drops the history before the current revision. Only a defragmentation then frees its space. */

@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
 import type { Balancer } from '../model/api-endpoint.js';
+import type { EncryptionFacts } from '../model/encryption.js';
 import type { HostFacts, JoinFacts } from '../model/host-facts.js';
 import { parseHolder } from '../model/lock-holder.js';
 import type { VipFacts } from '../model/vip.js';
 import type { FolderKind, UsedFolder } from '../model/wipe.js';
 import { groupBy } from '../util/group.js';
 import { describeCertificate } from './certificates.js';
+import { parseGroupKubelet, parsePlacedFile } from './files.js';
 import { parseHealth } from './health.js';
 
 type Lookup = (key: string) => string[];
@@ -66,6 +68,10 @@ export function parseFacts(
       bash: all('bash')[0] ?? '',
     },
     hasImageShim: lines.has('image-shim'),
+    files: lines.has('file') ? all('file').map(parsePlacedFile) : undefined,
+    unconfirmedRestarts: all('unconfirmed')[0]?.split(',').filter(Boolean),
+    groupKubelet: parseGroupKubelet(all('group-kubelet')[0]),
+    encryption: parseEncryption(all),
     health: parseHealth(all),
     lockedBy: parseHolder(all('lock')[0]),
     joinFacts: lines.has('cpus') ? { ...parseJoinFacts(all), hasImages: lines.has('images') } : undefined,
@@ -84,6 +90,13 @@ function parseBalancer(all: Lookup): Balancer | undefined {
   const [image, ...masters] = haproxy ?? lvscare;
   if (image === undefined) return undefined;
   return haproxy || vip === undefined ? { kind: 'haproxy', image, masters } : { kind: 'lvscare', image, masters, vip };
+}
+
+function parseEncryption(all: Lookup): EncryptionFacts | undefined {
+  const [flag] = all('encryption-flag').slice(-1);
+  const [mode, keyName] = all('encryption')[0]?.split(' ') ?? [];
+  const config = keyName === undefined ? undefined : { keyName, writes: mode === 'writes' };
+  return (flag ?? config) ? { flag, config } : undefined;
 }
 
 function parseVip(all: Lookup): VipFacts | undefined {

@@ -14,10 +14,12 @@ import type { SystemFacts } from '../model/system-facts.js';
 import type { UsedFolder, WipeScope } from '../model/wipe.js';
 import { balancerValues } from './balancer/balancer.js';
 import { Certificates } from './certificates.js';
+import { Encryption } from './encryption.js';
 import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
 import { exportLines, script } from './exec/script.js';
 import { parseFacts } from './facts.js';
 import { FileReader } from './file-reader.js';
+import { FILE_SCRIPTS, Files } from './files.js';
 import { Helm } from './helm.js';
 import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
@@ -39,7 +41,7 @@ export const JOIN_MS = 900_000;
 export const WIPE_MS = 300_000;
 const INSPECT_MS = 20_000;
 const WIPE_SCRIPTS = [
-  'undo',
+  ...FILE_SCRIPTS,
   'folders',
   'wipe-files',
   'wipe-kubeconfigs',
@@ -75,6 +77,8 @@ export class Machine {
   readonly vip: Vip;
   readonly logs: Logs;
   readonly power: Power;
+  readonly files: Files;
+  readonly encryption: Encryption;
   private readonly runner: Runner;
 
   constructor(readonly shell: Shell) {
@@ -93,6 +97,8 @@ export class Machine {
     this.puller = new Puller(this.runner);
     this.registry = new Registry(this.runner);
     this.vip = new Vip(this.runner);
+    this.files = new Files(this.runner);
+    this.encryption = new Encryption(this.runner);
   }
 
   get hostKey(): string {

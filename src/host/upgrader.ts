@@ -1,9 +1,10 @@
-import type { KubeadmDocuments } from '../model/desired.js';
+import type { Document, KubeadmDocuments } from '../model/desired.js';
 import type { Component, HostChange, PartStatus } from '../model/rollout.js';
 import type { Shell } from '../model/shell.js';
 import { minorOf } from '../model/version.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
+import { FILE_SCRIPTS, type FileOrder, fileValues, groupKubeletValues } from './files.js';
 import { type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { upgradeConfigWithoutPulls, upgradeFlags } from './kubeadm/upgrade.js';
 import { probeParts } from './parts.js';
@@ -15,6 +16,14 @@ import { probeParts } from './parts.js';
 export type UpgradeSource = { readonly version: string } & Readonly<
   { kind: 'prepared'; installCommand: string } | { kind: 'uploaded' | 'image'; folder: string }
 >;
+
+/** What else a new configuration writes, and its rollback puts back. What is absent stays as it is. */
+export interface HostExtras {
+  readonly files?: FileOrder;
+  readonly groupKubelet?: Document;
+  /** The text of the EncryptionConfiguration. An empty one deletes it. */
+  readonly encryption?: string;
+}
 
 export const UPGRADE_MS = 1_800_000;
 const RESTART_MS = 180_000;
@@ -53,8 +62,17 @@ export class Upgrader {
   }
 
   /** Needs no API. The host rolls the change `configuration` back by itself, unless it is committed in time. */
-  reconfigure(input: KubeadmInput, components: readonly Component[], undoAfterMs: number, log: Log): Promise<void> {
+  reconfigure(
+    input: KubeadmInput,
+    components: readonly Component[],
+    undoAfterMs: number,
+    log: Log,
+    { files, groupKubelet, encryption }: HostExtras = {},
+  ): Promise<void> {
     const values = {
+      ...(files && fileValues(files)),
+      ...(groupKubelet && groupKubeletValues(groupKubelet)),
+      encryption_config: encryption,
       change: 'configuration',
       config: phaseConfig(input),
       with_etcd: components.includes('etcd'),
@@ -98,12 +116,7 @@ export class Upgrader {
   }
 
   private job(what: string, call: string, values: ScriptVariables, timeoutMs: number, log: Log): Promise<void> {
-    return this.runner.job(
-      what,
-      script(['control-plane', 'rollback', 'pull', 'upgrade'], values, call),
-      timeoutMs,
-      log,
-    );
+    return this.runner.job(what, script([...FILE_SCRIPTS, 'pull', 'upgrade'], values, call), timeoutMs, log);
   }
 }
 

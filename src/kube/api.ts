@@ -86,8 +86,18 @@ export class Api {
   }
 
   /** Throws unless the status is a success or one of `tolerated`. */
-  async expect(method: string, path: string, body?: unknown, ...tolerated: number[]): Promise<HttpResponse> {
+  expect(method: string, path: string, body?: unknown, ...tolerated: number[]): Promise<HttpResponse> {
     const headers = method === 'PATCH' ? { 'content-type': 'application/merge-patch+json' } : undefined;
+    return this.expectWith(headers, method, path, body, ...tolerated);
+  }
+
+  async expectWith(
+    headers: HttpRequest['headers'],
+    method: string,
+    path: string,
+    body: unknown,
+    ...tolerated: number[]
+  ): Promise<HttpResponse> {
     const response = await this.send(method, path, body, headers);
     if (response.status >= 300 && !tolerated.includes(response.status)) throw apiError(method, path, response);
     return response;
@@ -109,16 +119,23 @@ export class Api {
     path: string,
     convert: (item: Item, now: number) => Result,
     query: Readonly<Record<string, string>> = {},
+    headers?: HttpRequest['headers'],
   ): Promise<Result[]> {
     const results: Result[] = [];
     let page = '';
     do {
       const search = new URLSearchParams({ ...query, limit: '500', continue: page });
-      const { status, body, date } = await this.expect('GET', `${path}?${search.toString()}`, undefined, 404);
+      const { status, body, date } = await this.expectWith(
+        headers,
+        'GET',
+        `${path}?${search.toString()}`,
+        undefined,
+        404,
+      );
       if (status === 404) break;
       // Kubernetes 1.30 leaves `items` out of an empty list of admission policies.
-      const { items = [], metadata } = body as { items?: Item[]; metadata: { continue?: string } };
-      results.push(...items.map((item) => convert(item, date)));
+      const { items, metadata } = body as { items?: Item[] | null; metadata: { continue?: string } };
+      results.push(...(items ?? []).map((item) => convert(item, date)));
       page = metadata.continue ?? '';
     } while (page !== '');
     return results;

@@ -8,6 +8,7 @@ import { Pods } from './pods.js';
 import { Readiness } from './readiness.js';
 import { Releases } from './releases.js';
 import { AnyObjects } from './resources.js';
+import { Secrets } from './secrets.js';
 import { Storage } from './storage.js';
 import { BootstrapTokens } from './tokens.js';
 
@@ -23,6 +24,7 @@ export class Kube {
   readonly readiness: Readiness;
   readonly releases: Releases;
   readonly people: People;
+  readonly secrets: Secrets;
 
   constructor(private readonly api: Api) {
     this.nodes = new Nodes(api);
@@ -35,6 +37,7 @@ export class Kube {
     this.readiness = new Readiness(api);
     this.releases = new Releases(api);
     this.people = new People(api);
+    this.secrets = new Secrets(api);
   }
 
   async version(): Promise<string> {

@@ -1,5 +1,6 @@
+import { mergeTaints, ownedMarks, withoutOwned } from '../model/group.js';
 import type { NodeLease, ObservedNode } from '../model/observed.js';
-import type { Labels, NodeMarks, Taint } from '../model/workload.js';
+import type { Labels, NodeMarks, OwnedMarks, Taint } from '../model/workload.js';
 import type { Api } from './api.js';
 import { type Condition, type Metadata, toResources } from './objects.js';
 
@@ -22,6 +23,9 @@ interface LeaseObject {
 
 const NODES = '/api/v1/nodes';
 export const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
+/** Annotations that list what a Node has from its group in the Clusterfile. */
+const OWNED_LABELS = 'muster/labels';
+const OWNED_TAINTS = 'muster/taints';
 const OUT_OF_SERVICE: Taint = { key: 'node.kubernetes.io/out-of-service', value: 'nodeshutdown', effect: 'NoExecute' };
 
 export class Nodes {
@@ -48,6 +52,21 @@ export class Nodes {
     const { resourceVersion } = node.metadata;
     const patch = { metadata: { resourceVersion, labels }, spec: { taints: [...(others ?? []), ...taints] } };
     return (await this.api.expect('PATCH', `${NODES}/${name}`, patch, 404, 409)).status < 300;
+  }
+
+  /** Sets these labels and taints, and takes off those that an earlier call set. If the Node changes meanwhile, it does nothing. */
+  async setMarks(name: string, wanted: NodeMarks): Promise<void> {
+    const node = await this.api.get<NodeObject>(`${NODES}/${name}`);
+    if (!node) return;
+    const [before, after] = [readOwned(node.metadata), ownedMarks(wanted)];
+    const metadata = {
+      resourceVersion: node.metadata.resourceVersion,
+      labels: { ...Object.fromEntries((before?.labels ?? []).map((key) => [key, null])), ...wanted.labels },
+      annotations: { [OWNED_LABELS]: after.labels.join() || null, [OWNED_TAINTS]: after.taints.join() || null },
+    };
+    const others = withoutOwned({ labels: {}, taints: node.spec.taints ?? [] }, before).taints;
+    const spec = { taints: mergeTaints(others, wanted.taints) };
+    await this.api.expect('PATCH', `${NODES}/${name}`, { metadata, spec }, 404, 409);
   }
 
   async setCordon(name: string, cordoned: boolean): Promise<void> {
@@ -99,9 +118,17 @@ function toNode({ metadata, spec, status }: NodeObject): ObservedNode {
     cordoned: spec.unschedulable === true,
     labels: metadata.labels ?? {},
     taints: spec.taints ?? [],
+    owned: readOwned(metadata),
     allocatable: toResources(status.allocatable),
     attachedVolumes: status.volumesAttached?.length ?? 0,
   };
+}
+
+function readOwned({ annotations = {} }: Metadata): OwnedMarks | undefined {
+  const [labels = [], taints = []] = [OWNED_LABELS, OWNED_TAINTS].map((key) =>
+    annotations[key]?.split(',').filter(Boolean),
+  );
+  return labels.length + taints.length > 0 ? { labels, taints } : undefined;
 }
 
 /** The age uses the server's time of the last write if there is one, because the kubelet's clock may be wrong. */

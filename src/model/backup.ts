@@ -1,3 +1,4 @@
+import type { EncryptionState } from './encryption.js';
 import type { SharedDocuments } from './rollout.js';
 
 /** What a backup says of itself. */
@@ -12,6 +13,7 @@ export interface BackupHeader {
   readonly cordoned?: readonly string[];
   /** The kubeadm documents that its ConfigMaps were made from. An older muster did not note them. */
   readonly documents?: SharedDocuments;
+  readonly encryption?: EncryptionState;
   /** The CAs, the service account keys, and the API server's encryption and audit configs: base64 by path. */
   readonly files: Readonly<Record<string, string>>;
 }

@@ -1,5 +1,6 @@
 import type { Login } from './login.js';
 import type { Settings } from './settings.js';
+import type { Labels, Taint } from './workload.js';
 
 /** Only a `master` or a `node` joins the cluster. A `spare` waits for a failover. */
 export type Role = 'master' | 'node' | 'registry' | 'spare';
@@ -13,6 +14,10 @@ export interface DesiredHost {
   readonly login: Login;
   /** `spec.env`, overridden by the group's `env`. */
   readonly env: Readonly<Record<string, string>>;
+  readonly labels?: Labels;
+  readonly taints?: readonly Taint[];
+  /** KubeletConfiguration keys, over the cluster's. */
+  readonly kubelet?: Document;
 }
 
 export type Document = Readonly<Record<string, unknown>>;

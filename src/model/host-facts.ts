@@ -1,4 +1,7 @@
 import type { Balancer } from './api-endpoint.js';
+import type { Document } from './desired.js';
+import type { EncryptionFacts } from './encryption.js';
+import type { PlacedFile } from './files.js';
 import type { HostHealth } from './health.js';
 import type { SetupFacts } from './host-setup.js';
 import type { LockHolder } from './lock-holder.js';
@@ -41,6 +44,13 @@ export interface HostFacts {
   readonly marks?: Readonly<Record<string, string>>;
   readonly setup?: SetupFacts;
   readonly hasImageShim?: boolean;
+  /** Those of the Clusterfile's `files` that it has been given. */
+  readonly files?: readonly PlacedFile[];
+  /** A change of files may still be rolled back by the host's timer. This is what that change restarts. */
+  readonly unconfirmedRestarts?: readonly string[];
+  /** The settings that its kubelet has from its group. */
+  readonly groupKubelet?: Document;
+  readonly encryption?: EncryptionFacts;
   /** Read for a plan or a status, and not by a step. */
   readonly health?: HostHealth;
   /** The run that holds the lock on this host. */

@@ -71,7 +71,7 @@ export function folderCheck(folder: string): string {
   return `DirAvailable-${folder.replaceAll('/', '-')}`;
 }
 
-interface Argument {
+export interface Argument {
   readonly name: string;
   readonly value: string;
 }

@@ -7,7 +7,7 @@ import type { RolloutFacts } from './rollout.js';
 import type { SshFailure } from './shell.js';
 import type { Boot } from './upkeep.js';
 import type { VipOccupant } from './vip.js';
-import type { Pod, Resources, Taint, Workloads } from './workload.js';
+import type { OwnedMarks, Pod, Resources, Taint, Workloads } from './workload.js';
 
 export interface ProbeSuccess {
   readonly facts: HostFacts;
@@ -58,6 +58,7 @@ export interface ObservedNode {
   readonly cordoned: boolean;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
+  readonly owned?: OwnedMarks;
   readonly allocatable: Resources;
   readonly attachedVolumes: number;
   readonly lease?: NodeLease;

@@ -46,6 +46,7 @@ export const PROBLEM_CODES = [
   'duplicate-address',
   'duplicate-machine-id',
   'duplicate-name',
+  'encryption-key',
   'endpoint-lost',
   'etcd-corrupt',
   'etcd-data',

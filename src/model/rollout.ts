@@ -1,4 +1,5 @@
 import type { KubeadmDocuments } from './desired.js';
+import type { EncryptionState } from './encryption.js';
 
 /** What a rollout restarts as one. `control-plane` is the API server, the controller manager and the scheduler. */
 export type Component = 'etcd' | 'control-plane' | 'kubelet' | 'kube-proxy';
@@ -19,6 +20,19 @@ export interface SettingChange {
   readonly to?: string;
 }
 
+/** It has neither content nor a digest, so that it can be in a plan. */
+export interface FileChange {
+  readonly path: string;
+  /** `restart` changes only what the host has noted that the file restarts. */
+  readonly change: 'add' | 'content' | 'permissions' | 'restart' | 'remove';
+}
+
+export interface FileWork {
+  readonly files: readonly FileChange[];
+  /** Parts, and systemd units. */
+  readonly restarts: readonly string[];
+}
+
 /** The steps that change a host in place. */
 export type RolloutAction = Readonly<
   // The new programs come from the `rootfs` image, were `uploaded` as release files, or else from installCommand.
@@ -27,7 +41,7 @@ export type RolloutAction = Readonly<
   // `version` is the one that the host stays at.
   | { kind: 'cancel-upgrade'; version: string }
   | { kind: 'upload-config'; components: readonly Component[]; changes?: readonly SettingChange[] }
-  | { kind: 'reconfigure'; components: readonly Component[]; changes?: readonly SettingChange[] }
+  | ({ kind: 'reconfigure'; components: readonly Component[]; changes?: readonly SettingChange[] } & Partial<FileWork>)
   | {
       kind: 'renew-certificates';
       /** After the last master, the cluster must work even if it did not before. */
@@ -59,6 +73,7 @@ export interface ClusterRollout {
   readonly documents?: SharedDocuments;
   /** The documents that hosts are being given. They become `documents` once the hosts work with them. */
   readonly pendingDocuments?: SharedDocuments;
+  readonly encryption?: EncryptionState;
   /** Added to the API servers' certificates by `cert --alt-names`. */
   readonly altNames?: readonly string[];
 }

@@ -106,6 +106,24 @@ const hook = z
 
 export type HookSettings = z.infer<typeof hook>;
 
+const file = z
+  .object({
+    path: z.string(),
+    /** In base64, as it was when the Clusterfile was read. It may hold secrets. */
+    content: z.string(),
+    sha256: z.string(),
+    roles: z.array(z.string()).readonly(),
+    mode: z.int(),
+    /** `USER` or `USER:GROUP`. */
+    owner: z.string(),
+    /** Parts and systemd units, sorted. */
+    restart: z.array(z.string()).readonly(),
+    secret: z.boolean(),
+  })
+  .readonly();
+
+export type FileSettings = z.infer<typeof file>;
+
 /**
  * The settings as the program uses and stores them. Their type, their defaults and the check of a stored record all
  * come from this schema. How they are written in a Clusterfile is in clusterfile/read/settings.ts.
@@ -155,6 +173,8 @@ export const settingsSchema = z
     network: network.optional(),
     addons: z.array(addon).readonly().optional(),
     hooks: z.array(hook).readonly().optional(),
+    files: z.array(file).readonly().optional(),
+    encryptSecrets: z.boolean().optional(),
   })
   .readonly();
 

@@ -1,3 +1,4 @@
+import { isControlPlanePart } from './files.js';
 import { isOnMasters } from './rollout.js';
 import type { Plan, Step, StepAction } from './step.js';
 
@@ -102,6 +103,15 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   // The operator's own scripts
   hook: { machine: 'recorded' },
 
+  // What a host has from its group
+  'mark-node': { machine: 'none', precedesRollout: true },
+  'place-files': { machine: 'recorded', optionalOnWorker: true, precedesRollout: true },
+
+  // Encryption of Secrets
+  'set-encryption': { machine: 'recorded', api: 'restart', startsContainers: true },
+  'store-encryption': { machine: 'recorded' },
+  'rewrite-secrets': { machine: 'recorded' },
+
   // Repairs
   'repair-host': { machine: 'recorded', optionalOnWorker: true, startsContainers: true },
 
@@ -134,7 +144,8 @@ export function traitsOf(step: StepAction): StepTraits {
   const traits = TRAITS[step.kind];
   if (step.kind === 'confirm-loss' && step.grounds !== 'off') return { ...traits, consent: undefined };
   if (step.kind === 'hook' && step.on === 'before-join') return { ...traits, machine: 'observed' };
-  if (step.kind === 'reconfigure' && !step.components.some(isOnMasters)) return { ...traits, api: undefined };
+  if (step.kind === 'reconfigure' && !step.components.some(isOnMasters) && !step.restarts?.some(isControlPlanePart))
+    return { ...traits, api: undefined };
   return traits;
 }
 

@@ -1,5 +1,6 @@
 import type { Text } from './advice.js';
 import type { BundledImage } from './bundle.js';
+import type { EncryptionAction } from './encryption.js';
 import type { HostRepair } from './health.js';
 import type { HookAction } from './hook.js';
 import type { FirewallRules, HostSetup } from './host-setup.js';
@@ -9,7 +10,7 @@ import type { Problem } from './problem.js';
 import type { ForceReason, NodeRole, Phase, Restore } from './record.js';
 import type { RegistryAction } from './registry.js';
 import type { Program } from './release.js';
-import type { RolloutAction } from './rollout.js';
+import type { FileChange, RolloutAction } from './rollout.js';
 import type { UpkeepAction } from './upkeep.js';
 import type { VipAction } from './vip.js';
 import type { WipeScope } from './wipe.js';
@@ -71,6 +72,9 @@ export type StepAction = Readonly<
   | { kind: 'import-images'; images: readonly BundledImage[] }
   | VipAction
   | HookAction
+  | { kind: 'mark-node' }
+  | { kind: 'place-files'; files: readonly FileChange[] }
+  | EncryptionAction
   // `addon` is a name. What it stands for is in the Clusterfile, since its values must stay out of a plan.
   | { kind: 'install-addon'; addon: string }
   | { kind: 'uninstall-addon'; addon: string }

@@ -15,6 +15,12 @@ export interface NodeMarks {
   readonly taints: readonly Taint[];
 }
 
+/** The labels, by key, and the taints, by `taintId`, that muster has put on a Node. Only these are ever taken off. */
+export interface OwnedMarks {
+  readonly labels: readonly string[];
+  readonly taints: readonly string[];
+}
+
 export interface Toleration extends Partial<Taint> {
   readonly operator?: string;
 }

@@ -17,10 +17,13 @@ export function nextLastApply(
 /** A digest of everything that `watch` takes from a Clusterfile. It is shared, so it leaves out the logins. */
 export function watchDigest({ hosts, settings }: DesiredCluster, lineage: string): string {
   const roles = hosts.map(({ address, role }) => `${address} ${role}`).sort();
-  const { failover, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers, hooks } = settings;
+  const { failover, nodeDownPodDeletionPolicy, nodeDownVolumeDrivers, hooks, files } = settings;
   const watched = [lineage, roles, Object.entries(failover).sort(), nodeDownPodDeletionPolicy, nodeDownVolumeDrivers];
-  // Without hooks, the digest is the one that earlier releases recorded.
+  const groups = hosts.flatMap(({ address, labels, taints, kubelet }) =>
+    (labels ?? taints ?? kubelet) ? JSON.stringify([address, labels, taints, kubelet]) : [],
+  );
+  // Without hooks, files and what groups give, the digest is the one that earlier releases recorded.
   return createHash('sha256')
-    .update(JSON.stringify([...watched, ...(hooks ?? [])]))
+    .update(JSON.stringify([...watched, ...(hooks ?? []), ...(files ?? []), ...groups.sort()]))
     .digest('hex');
 }

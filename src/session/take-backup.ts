@@ -32,7 +32,7 @@ export async function withBackup<Result>(
 /** etcd's snapshot, with the keys that make its content usable. */
 export async function takeBackup(
   clients: Clients,
-  { name, identity, hosts, documents }: ClusterRecord,
+  { name, identity, hosts, documents, encryption }: ClusterRecord,
 ): Promise<BackupSource> {
   if (!identity || identity.externalEtcd) {
     const message = identity ? "This cluster's etcd is external." : `${name} has not been created.`;
@@ -51,7 +51,7 @@ export async function takeBackup(
   const nodes = [...hosts.values()].map((host) => host.name);
   const cordoned = [...hosts.values()].filter(({ removal }) => removal?.ourCordon).map((host) => host.name);
   return {
-    header: { cluster: name, ca: identity.ca, version, takenAt, nodes, cordoned, documents, files },
+    header: { cluster: name, ca: identity.ca, version, takenAt, nodes, cordoned, documents, encryption, files },
     snapshot: await clients.etcd.snapshot(),
   };
 }

@@ -11,6 +11,7 @@ import { restoreEtcd, stopControlPlane, uploadBackup } from './etcd/restore.js';
 import { takeSnapshot } from './etcd/snapshot.js';
 import { powerOff } from './failover/power-off.js';
 import { releasePod } from './failover/release-pod.js';
+import { markNode, placeFiles } from './group.js';
 import { runHook } from './hook.js';
 import { installApplication } from './images/application.js';
 import { copyImages } from './images/copy.js';
@@ -30,6 +31,7 @@ import { endCluster, forget } from './remove/forget.js';
 import { wipe } from './remove/wipe.js';
 import { repairHost } from './repair-host.js';
 import { cancelUpgrade } from './rollout/cancel-upgrade.js';
+import { rewriteSecrets, setEncryption, storeEncryption } from './rollout/encryption.js';
 import { keepingLifetime } from './rollout/keep-lifetime.js';
 import { reconfigure } from './rollout/reconfigure.js';
 import { renewCertificates, renewKubelet } from './rollout/renew.js';
@@ -78,6 +80,16 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return cancelReboot(context);
     case 'hook':
       return runHook(step, context);
+    case 'mark-node':
+      return markNode(context);
+    case 'place-files':
+      return placeFiles(context);
+    case 'set-encryption':
+      return setEncryption(step, context);
+    case 'store-encryption':
+      return storeEncryption(step, context);
+    case 'rewrite-secrets':
+      return rewriteSecrets(step, context);
     case 'etcd-snapshot':
       return takeSnapshot(context);
     case 'etcd-compact':

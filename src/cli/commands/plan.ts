@@ -13,6 +13,10 @@ export const planCommand = defineCommand({
       ...listFlag('--if-lost <host...>', 'show what the death of these hosts would cost, instead'),
       conflicts: ['offline', 'out'],
     },
+    showFiles: {
+      ...booleanFlag('--show-files', 'also print the files that it writes, except secret ones'),
+      conflicts: 'ifLost',
+    },
     detailedExitcode: consentFlags.detailedExitcode,
     ...applyFlags,
     ...drainFlags,

@@ -1,6 +1,7 @@
 import type { CommandContext, LoadedCluster } from '../../commands/context.js';
 import { planOffline } from '../../commands/plan-offline.js';
 import type { Plan } from '../../model/step.js';
+import { listWrittenFiles, renderFiles } from '../../ui/files.js';
 import { renderLoss } from '../../ui/loss.js';
 import { renderPlan } from '../../ui/plan.js';
 import type { Invocation } from '../command.js';
@@ -12,6 +13,7 @@ import type { ApplyCommandOptions } from '../parse/shared-flags.js';
 type PlanOptions = ApplyCommandOptions & {
   readonly offline?: boolean;
   readonly out?: string;
+  readonly showFiles?: boolean;
   readonly ifLost?: readonly string[];
 };
 
@@ -31,7 +33,7 @@ async function showOnline(invocation: Invocation<PlanOptions>, target: ClusterRe
   const show = async (context: CommandContext): Promise<Exit> => {
     const { input, plan } = await planClusterfile(context, options);
     if (options.out !== undefined) await savePlan(options, context.cluster, input, plan, options.out);
-    return report(invocation, context.cluster, plan);
+    return report(invocation, { ...context.cluster, record: input.record }, plan);
   };
   return withReadOnlyCluster(invocation, show, { target });
 }
@@ -58,6 +60,9 @@ async function showOffline(invocation: Invocation<PlanOptions>, target: ClusterR
 }
 
 function report({ terminal, options }: Invocation<PlanOptions>, cluster: LoadedCluster, plan: Plan): Exit {
-  terminal.show({ ...plan, warnings: [...cluster.warnings, ...plan.warnings] }, renderPlan);
+  const files = options.showFiles ? listWrittenFiles(plan, cluster.desired, cluster.record) : undefined;
+  terminal.show({ ...plan, warnings: [...cluster.warnings, ...plan.warnings], files }, (shown, paint, width) =>
+    [renderPlan(shown, paint, width), ...renderFiles(shown.files ?? [], paint)].join('\n\n'),
+  );
   return dryRunExit(plan, options.detailedExitcode);
 }

@@ -40,10 +40,12 @@ export function withHostsAdded(
   return edited;
 }
 
-/** A new host must not inherit another's login, variables or second role. */
+/** A new host must not inherit another's login, variables, labels or second role. */
 function isPlainGroup({ tree, roles, entries }: GroupLayout, role: Role): boolean {
   const hasOnlyRole = ROLES.every((known) => roles.includes(known) === (known === role));
-  return hasOnlyRole && entries.length > 0 && !child(tree, 'ssh') && !child(tree, 'env');
+  return (
+    hasOnlyRole && entries.length > 0 && ['ssh', 'env', 'labels', 'taints', 'kubelet'].every((key) => !child(tree, key))
+  );
 }
 
 function extendGroup(text: string, group: GroupLayout, ips: readonly string[]): string {

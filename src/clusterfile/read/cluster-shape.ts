@@ -1,4 +1,5 @@
 import { anything, format, integer, list, located, type Read, record, text } from '../yaml/shape.js';
+import { groupFields } from './group.js';
 
 // The name becomes a folder under MUSTER_HOME.
 const clusterName = format(
@@ -67,7 +68,7 @@ const env = list(located(format('written as NAME=value', (entry) => entry)));
 const addressEntry = format('an address or a range. Put an IPv6 address with brackets in quotes', (entry) => entry);
 
 const group = record(
-  { ips: located(list(located(addressEntry))), roles: located(list(text)), env, ssh },
+  { ips: located(list(located(addressEntry))), roles: located(list(text)), env, ssh, ...groupFields },
   { unknownKeys: 'error', synonyms: { address: 'ips', addresses: 'ips', hosts: 'ips', iplist: 'ips' } },
 );
 

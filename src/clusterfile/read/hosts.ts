@@ -5,6 +5,7 @@ import { MAX_HOSTS, MAX_VARIABLES } from '../limits.js';
 import type { Located } from '../yaml/shape.js';
 import { child, isBlank, type Tree } from '../yaml/tree.js';
 import type { EnvEntries, GroupFields, SpecFields } from './cluster-shape.js';
+import { readGroup } from './group.js';
 import { layerLogins, readLogin } from './login.js';
 import { checkMasters, decideRole } from './roles.js';
 
@@ -43,6 +44,7 @@ export function readHosts(
     const role = decideRole(words, roles ?? group, report);
     const groupLogin = layerLogins(sharedLogin, readLogin(ssh, report));
     const env = ownEnv ? { ...sharedEnv, ...readEnv(ownEnv, report) } : sharedEnv;
+    const given = readGroup(group.value, report);
     const entries = readEntries(group, report);
     if (ips) layouts.push({ tree: group.tree, ips: ips.tree, roles: words, entries });
     if (role === undefined || (role === 'master' && entries.length < countWritten(ips?.tree))) areMastersKnown = false;
@@ -50,7 +52,8 @@ export function readHosts(
     for (const entry of entries) {
       const { port } = entry.value;
       const login = port === undefined ? groupLogin : { ...groupLogin, port };
-      for (const address of addressSet.add(entry)) if (role) hosts.push({ address, role, roles: words, login, env });
+      for (const address of addressSet.add(entry))
+        if (role) hosts.push({ address, role, roles: words, login, env, ...given });
     }
   }
   // If an entry could not be read, it may be the master that seems to be missing.

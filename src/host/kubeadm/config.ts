@@ -1,5 +1,7 @@
 import { stringify } from 'yaml';
 import type { Document, KubeadmDocuments } from '../../model/desired.js';
+import { formatTaint, mergeTaints } from '../../model/group.js';
+import type { Argument } from '../../model/kubeadm.js';
 import { minorOf } from '../../model/version.js';
 import type { Taint } from '../../model/workload.js';
 import { listIn, sectionOf } from './fields.js';
@@ -18,6 +20,8 @@ export interface KubeadmNode {
   readonly taints?: readonly [];
   /** Those that its Node had before a rebuild. They replace any others. */
   readonly keptTaints?: readonly Taint[];
+  /** Its group's, beside any others. */
+  readonly groupTaints?: readonly Taint[];
 }
 
 export interface NewCluster {
@@ -98,6 +102,7 @@ function nodeRegistration(document: Document, node: KubeadmNode): Document {
   const own = [
     { name: 'hostname-override', value: node.name },
     { name: 'node-ip', value: node.address },
+    ...taintArgument(registration, node),
   ];
   const args = listIn<Document>(registration, 'kubeletExtraArgs').filter(
     (arg) => !own.some(({ name }) => name === arg.name),
@@ -110,6 +115,15 @@ function nodeRegistration(document: Document, node: KubeadmNode): Document {
     criSocket: criSocket.startsWith('/') ? `unix://${criSocket}` : criSocket,
     kubeletExtraArgs: [...args, ...own],
   };
+}
+
+/** kubeadm taints a master only after it has registered, so the kubelet is told directly. That flag replaces kubeadm's. */
+function taintArgument(registration: Document, { groupTaints = [], keptTaints }: KubeadmNode): Argument[] {
+  if (groupTaints.length === 0) return [];
+  const name = 'register-with-taints';
+  const given = listIn<Argument>(registration, 'kubeletExtraArgs').findLast((arg) => arg.name === name);
+  const taints = mergeTaints(keptTaints ?? listIn<Taint>(registration, 'taints'), groupTaints).map(formatTaint);
+  return [{ name, value: [...new Set([...(given?.value.split(',') ?? []), ...taints])].filter(Boolean).join() }];
 }
 
 function localApiEndpoint(node: KubeadmNode): Document {

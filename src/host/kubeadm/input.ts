@@ -25,6 +25,7 @@ export interface KubeadmInput {
   /** The only host of a cluster must run its workloads too. */
   readonly alone?: boolean;
   readonly keptTaints?: readonly Taint[];
+  readonly groupTaints?: readonly Taint[];
 }
 
 /** What `join.sh` needs. */
@@ -69,7 +70,15 @@ function clusterOf(input: KubeadmInput): NewCluster {
   return { version: input.cluster.version, endpoint: endpointOf(input), certSANs: ['127.0.0.1', 'localhost'] };
 }
 
-function nodeOf({ host, cluster, criSocket, kubeadmVersion, alone, keptTaints }: KubeadmInput): KubeadmNode {
+function nodeOf({
+  host,
+  cluster,
+  criSocket,
+  kubeadmVersion,
+  alone,
+  keptTaints,
+  groupTaints,
+}: KubeadmInput): KubeadmNode {
   const node = {
     name: host.name,
     address: host.nodeAddress,
@@ -77,6 +86,7 @@ function nodeOf({ host, cluster, criSocket, kubeadmVersion, alone, keptTaints }:
     criSocket,
     kubeadmVersion,
     keptTaints,
+    groupTaints,
   };
   return alone ? { ...node, taints: [] } : node;
 }

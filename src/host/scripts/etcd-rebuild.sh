@@ -64,6 +64,21 @@ recover() {
   finish_rebuild
 }
 
+# The backup's Secrets need the backup's key, or none, whatever this master has had since. Its own stays for the old data.
+use_key_of_backup() {
+  local key=$STAGE/files$ENCRYPTION manifest=$STAGE/kube-apiserver.yaml flag=--encryption-provider-config
+  if [ -e "$ENCRYPTION" ] && [ "$(< "$ENCRYPTION")" != "$(cat "$key" 2> /dev/null)" ]; then
+    mv "$ENCRYPTION" "$ENCRYPTION.before-$token"
+  fi
+  [ ! -e "$key" ] || install -D -m 600 "$key" "$ENCRYPTION"
+  [ -e "$manifest" ] || return 0
+  if [ -e "$key" ]; then
+    sed -i -E -e "/$flag=/d" -e "s#^( *- )kube-apiserver\$#&\\n\\1$flag=$ENCRYPTION#" "$manifest"
+  else
+    sed -i "\\#$flag=$ENCRYPTION#d" "$manifest"
+  fi
+}
+
 # Rebuilds from $STAGE/snapshot.db and the backup's files in $STAGE/files. Given also: config, lineage, own_address.
 restore() {
   set -e
@@ -73,6 +88,7 @@ restore() {
 
   put "$JOIN_MARKER" "$lineage finished"
   (cd "$STAGE/files" && find . -type f | while read -r file; do [ -e "/$file" ] || install -D -m 600 "$file" "/$file"; done)
+  use_key_of_backup
   [ -z "$own_address" ] || point_endpoint "$own_address"
   if [ ! -e "$STAGE/kube-apiserver.yaml" ]; then
     with_config kubeadm init phase certs all

@@ -64,6 +64,7 @@ done
 [ ! -e /etc/kubernetes/manifests/kube-apiserver.yaml ] || awk '
   sub(/.*--advertise-address=/, "") { address = $1 }
   sub(/.*--secure-port=/, "") { port = $1 }
+  sub(/.*--encryption-provider-config=/, "") { print "encryption-flag", $1 }
   $1 == "image:" { sub(/@.*/, ""); sub(/.*:/, ""); version = $1 }
   END { print "api-server", address, port, version }' /etc/kubernetes/manifests/kube-apiserver.yaml
 for name in $names; do echo "resolves $name $(address_of "$name")"; done
@@ -93,6 +94,18 @@ for file in "$MARKS"/*; do
   sums=$(tail -n +2 "$file")
   [ -n "$sums" ] && ! sha256sum --check --status <<< "$sums" 2> /dev/null || echo "mark ${file##*/} $(head -n 1 "$file")"
 done
+
+[ ! -s "$FILES/list" ] || while read -r path restart; do
+  [[ -e $FILES/originals$path ]] && origin=replaced || origin=new
+  found=
+  [[ ! -f $path || -L $path ]] || found="$(sha256sum < "$path" | cut -d' ' -f1) $(stat -c '%a %U:%u %G:%g' "$path")"
+  echo "file $path ${restart:-,} $origin $found"
+done < "$FILES/list"
+for file in /var/lib/muster/rollback/configuration/restart[s]; do echo "unconfirmed ,$(tr '\n' , < "$file")"; done
+[ ! -s "$GROUP_KUBELET" ] || echo "group-kubelet $(< "$GROUP_KUBELET")"
+# Only the key's name, and whether it comes first.
+[ ! -s "$ENCRYPTION" ] || awk '$2 == "identity:" { mode = "reads" }
+  $2 == "secretbox:" && sub(/.*name: /, "") { sub(/,.*/, ""); print "encryption", (mode ? mode : "writes"), $0 }' "$ENCRYPTION"
 
 echo "bash ${BASH_VERSINFO[0]}.${BASH_VERSINFO[1]}"
 for name in "${sysctls[@]}"; do ! read -r value 2> /dev/null < "/proc/sys/${name//.//}" || echo "sysctl $name $value"; done

@@ -16,13 +16,53 @@ save_files() {
   done
 }
 
+# The same, for a file that may be new. The rollback then deletes it.
+save_or_note_absent() {
+  local file absent=$ROLLBACK/$change/absent
+  for file in "$@"; do
+    ! grep -qsxF -- "$file" "$absent" || continue
+    if [[ -e $file || -e $ROLLBACK/$change/files$file ]]; then save_files "$file"; else echo "$file" >> "$absent"; fi || return
+  done
+}
+
+# note_restarts NAME… adds to the parts and units that this change restarts, as its rollback will too.
+note_restarts() { printf '%s\n' "$@" >> "$ROLLBACK/$change/restarts"; }
+noted_restarts() { sort -u "$ROLLBACK/$change/restarts" 2> /dev/null; }
+
+units_among() {
+  local name
+  for name in "$@"; do [[ " kubelet ${PARTS[*]} " == *" $name "* ]] || echo "$name"; done | sort -u
+}
+
+# restart_units NAME… leaves the parts among them to restart_parts. With may_be_gone, one that has no file is stopped.
+restart_units() {
+  local unit
+  (($# == 0)) || systemctl daemon-reload || return
+  for unit in $(units_among "$@"); do
+    systemctl reset-failed "$unit" 2> /dev/null
+    if [[ -n ${may_be_gone-} && $(systemctl show --property LoadState "$unit") == *=not-found ]]; then
+      systemctl stop "$unit" 2> /dev/null || true
+    else
+      systemctl --quiet restart "$unit" || fail "$unit did not start. For its log, run there: journalctl --unit $unit"
+    fi
+  done
+}
+
+failed_units() {
+  local unit
+  for unit in $(units_among "$@"); do
+    ! systemctl show --property ActiveState,SubState,NRestarts "$unit" | grep -qE '=(failed|auto-restart|[1-9])' || echo "$unit"
+  done
+}
+
 # The temporary name starts with a dot, so the kubelet ignores it.
 copy_file() {
   local draft="${2%/*}/.${2##*/}.draft"
   cp --preserve=mode,ownership "$1" "$draft" && sync "$draft" && mv -f "$draft" "$2"
 }
 
-has_changed() { [ "$(sha256sum < "$ROLLBACK/$change/files$1")" != "$(sha256sum 2> /dev/null < "$1")" ]; }
+describe_file() { sha256sum < "$1" && stat -Lc '%a %u %g' "$1"; } 2> /dev/null
+has_changed() { [ "$(describe_file "$ROLLBACK/$change/files$1")" != "$(describe_file "$1")" ]; }
 
 # Rolls back after that many seconds, in case muster has been killed or has lost this host by then.
 schedule_rollback() {
@@ -45,21 +85,29 @@ commit() {
 }
 
 roll_back() {
-  local file part files=() parts=()
+  local file part unit files=() added=() parts=() restarts
   [ -d "$ROLLBACK/$change" ] || return 0
   # A host that has been reset since must stay so.
   [ -e /etc/kubernetes/kubelet.conf ] || { drop_copy; return; }
   while IFS= read -r -d '' file; do
     ! has_changed "$file" || files+=("$file")
   done < <(find "$ROLLBACK/$change/files" -type f ! -name '.*.draft' -printf '/%P\0')
+  [ ! -e "$ROLLBACK/$change/absent" ] || while read -r file; do
+    [ ! -e "$file" ] || added+=("$file")
+  done < "$ROLLBACK/$change/absent"
   # If no file was replaced, nothing needs a restart.
-  ((${#files[@]} > 0)) || { systemctl start kubelet && drop_copy; return; }
+  ((${#files[@]} + ${#added[@]} > 0)) || { systemctl start kubelet && drop_copy; return; }
 
+  mapfile -t restarts < <(noted_restarts)
   for part in "${PARTS[@]}"; do
-    [[ $change = configuration && ${files[*]} != *"$MANIFESTS/$part.yaml"* ]] || parts+=("$part")
+    [[ $change = configuration && ${files[*]} != *"$MANIFESTS/$part.yaml"* && " ${restarts[*]} " != *" $part "* ]] || parts+=("$part")
   done
   [ "$change" != kubelet ] || set_aside kubelet
   for file in "${files[@]}"; do copy_file "$ROLLBACK/$change/files$file" "$file" || return; done
+  rm -f -- "${added[@]}" || return
+  ((${#restarts[@]} == 0)) || systemctl daemon-reload
+  # A unit that was broken before must not keep the rest from coming back.
+  for unit in $(units_among "${restarts[@]}"); do (may_be_gone=yes restart_units "$unit") || true; done
   restart_parts "${parts[@]}" && drop_copy
 }
 

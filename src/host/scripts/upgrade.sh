@@ -60,14 +60,20 @@ write_etcd_manifest() {
     chmod 600 "$work/etcd.yaml" && copy_file "$work/etcd.yaml" "$MANIFESTS/etcd.yaml"
 }
 
-# Needs no API. Given also: with_etcd, with_control_plane, with_kubelet, undo_seconds.
+# Needs no API. Given also: with_etcd, with_control_plane, with_kubelet, undo_seconds, and group_kubelet, encryption_config
+# and the values of update_files where those change.
 reconfigure() {
-  local part parts=() files=() pki=/etc/kubernetes/pki
+  local part parts=() files=() noted pki=/etc/kubernetes/pki
   local -A manifests
   [ -z "$with_control_plane" ] || files+=("$MANIFESTS"/kube-{apiserver,controller-manager,scheduler}.yaml "$pki"/apiserver.{crt,key})
   [ -z "$with_etcd" ] || files+=("$MANIFESTS/etcd.yaml")
   [ -z "$with_kubelet" ] || files+=("$KUBELET_CONFIG")
-  lock_changes && save_files "${files[@]}" && schedule_rollback "$undo_seconds" || return
+  lock_changes && (umask 077 && mkdir -p "$ROLLBACK/$change/files") || return
+  save_files "${files[@]}" && schedule_rollback "$undo_seconds" || return
+
+  [ -z "${with_files-}" ] || { note_restarts "${restarts[@]}" && update_files; } || return
+  [ ! -v group_kubelet ] || write_or_delete "$GROUP_KUBELET" "$group_kubelet" || return
+  [ ! -v encryption_config ] || { note_restarts kube-apiserver && write_or_delete "$ENCRYPTION" "$encryption_config"; } || return
 
   if [ -n "$with_kubelet" ]; then
     # A real run of this phase would also replace the flags that the kubelet got when it joined.
@@ -85,5 +91,10 @@ reconfigure() {
       [ "$(< "$MANIFESTS/$part.yaml")" = "${manifests[$part]}" ] && is_running "$part" || parts+=("$part")
     done
   fi
+  # These include what an earlier, unconfirmed run may not have got to.
+  mapfile -t noted < <(noted_restarts | grep .)
+  restart_units "${noted[@]}" || return
+  for part in "${PARTS[@]}"; do [[ " ${noted[*]} " != *" $part "* ]] || parts+=("$part"); done
+  [[ " ${noted[*]} " != *" kubelet "* ]] || with_kubelet=yes
   [ -z "$with_kubelet${parts[*]}" ] || restart_parts "${parts[@]}"
 }

@@ -68,6 +68,8 @@ for index in "${!shared_paths[@]}"; do
   done
 done
 
+take_all_files_away
+rm -f "$ENCRYPTION" "$ENCRYPTION".before-*
 rescue_admin_conf
 our_kubeconfigs | xargs -r0 rm -f --
 # A volume may need the pod network in order to unmount.
@@ -83,6 +85,6 @@ delete_subfolders
 
 [ -n "$keeps_software" ] || { wipe_sealos_state && uninstall_software && undo_setup; } || exit
 for file in "${unknown[@]}"; do [ -z "$(find "$file" ! -type d -print -quit 2> /dev/null)" ] || printf 'Kept: %q\n' "$file"; done
-rm -rf "$JOIN_MARKER" "$INVENTORY" "$COPIED" "$HELM_FOLDER" "${JOIN_MARKER%/*}/rebuild"
+rm -rf "$JOIN_MARKER" "$INVENTORY" "$COPIED" "$HELM_FOLDER" "$GROUP_KUBELET" "${JOIN_MARKER%/*}"/{rebuild,patches}
 rmdir "${JOIN_MARKER%/*}" 2> /dev/null
 exit 0

@@ -3,8 +3,10 @@ import type { Projection } from '../membership/projection.js';
 import { repairSetup } from '../setup/host.js';
 import { importNewImages } from '../software/bundle.js';
 import { repairApiAddress, repairBalancer } from './endpoint.js';
+import { repairFiles } from './files.js';
 import { repairServices } from './host.js';
 import { addMissingPatches } from './images.js';
+import { repairMarks } from './marks.js';
 import { repairRegistries } from './registries.js';
 
 /** Compares one host that stays with what it should be, and adds the steps that repair it. */
@@ -13,7 +15,7 @@ export type DriftRule = (host: WorkingHost, projection: Projection) => void;
 /** To add a rule, write it in this folder and list it here. */
 const DRIFT_RULES = {
   /** Planned before any host joins or leaves. */
-  before: [repairSetup, repairServices, repairRegistries, importNewImages],
+  before: [repairSetup, repairServices, repairRegistries, repairFiles, repairMarks, importNewImages],
   /** Planned against the cluster that the joins and removals leave. */
   after: [repairBalancer, repairApiAddress, addMissingPatches],
 } satisfies Record<string, DriftRule[]>;

@@ -1,4 +1,6 @@
+import { advice, muster } from '../../model/advice.js';
 import type { BackupHeader } from '../../model/backup.js';
+import { encryptionOfBackup } from '../../model/encryption.js';
 import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ClusterRecord, type HostRecord, type Phase, type Restore, withChange } from '../../model/record.js';
@@ -97,7 +99,16 @@ function addRestoreSteps(
     builder.warn(`The API stops for a few minutes, and all that was written after ${header.takenAt} is lost.`);
   }
 
+  const encryption = encryptionOfBackup(header);
+  if (encryption !== (input.desired.settings.encryptSecrets ? 'complete' : undefined)) {
+    const secrets = { complete: 'encrypted', partial: 'partly encrypted', none: 'not encrypted' }[encryption ?? 'none'];
+    builder.warn(
+      advice`The backup's Secrets are ${secrets}, and are restored so. To follow the Clusterfile again, afterwards run: ${muster('apply')}`,
+    );
+  }
+
   const restored = withChange(record, {
+    fields: { encryption },
     put: [seedRecord, ...withPhasesAfterRestore(record, fates)],
   });
   builder.continueAfter(last);

@@ -3,6 +3,7 @@ import type { DesiredCluster } from '../../model/desired.js';
 import type { HostFacts } from '../../model/host-facts.js';
 import type { HostProbe, Member, Observed, ObservedNode } from '../../model/observed.js';
 import { type ClusterRecord, type HostRecord, isForcedOut, isInService } from '../../model/record.js';
+import { assumeGroupFacts, assumeMarks } from './assume-applied.js';
 
 const NOT_CONTACTED: HostProbe = {
   failure: 'unreachable',
@@ -17,6 +18,7 @@ export function assumeObserved(
   dead: readonly string[],
   at: number,
 ): Observed {
+  const { applied = desired } = record;
   const hosts = new Map<string, HostProbe>();
   for (const { address, login } of desired.hosts)
     hosts.set(address, { hostKey: '', login, facts: blankFacts(address) });
@@ -25,12 +27,13 @@ export function assumeObserved(
       host.address,
       isForcedOut(host) || dead.includes(host.address)
         ? NOT_CONTACTED
-        : assumeProbe(host, apiEndpointOf(desired, record)),
+        : assumeProbe(host, apiEndpointOf(desired, record), assumeGroupFacts(host, applied, record)),
     );
   if (!record.identity) return { at, hosts, assumed: true };
 
   const joined = [...record.hosts.values()].filter(isInService);
-  const api = { version: record.identity.version, nodes: joined.map(assumeNode), fences: [] };
+  const nodes = joined.map((host) => ({ ...assumeNode(host), ...assumeMarks(host, applied) }));
+  const api = { version: record.identity.version, nodes, fences: [] };
   const etcd = record.identity.externalEtcd
     ? undefined
     : { quorum: true, members: joined.flatMap((host) => assumeMember(host, !dead.includes(host.address))) };
@@ -48,9 +51,10 @@ function blankFacts(address: string): HostFacts {
   };
 }
 
-function assumeProbe(host: HostRecord, endpoint: ApiEndpoint): HostProbe {
+function assumeProbe(host: HostRecord, endpoint: ApiEndpoint, ofGroup: Partial<HostFacts>): HostProbe {
   const facts = {
     ...blankFacts(host.nodeAddress),
+    ...ofGroup,
     hostname: host.name,
     machineId: host.machineId,
     ca: host.ca,

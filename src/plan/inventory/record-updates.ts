@@ -1,8 +1,10 @@
 import type { DesiredHost } from '../../model/desired.js';
+import { ENCRYPTION_FLAG, modeOf } from '../../model/encryption.js';
 import { hooksFor } from '../../model/hook.js';
+import { apiServerArgument } from '../../model/kubeadm.js';
 import type { Login } from '../../model/login.js';
 import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
-import type { HostRecord, RecordChange } from '../../model/record.js';
+import { type HostRecord, isInService, type RecordChange, type RecordFields } from '../../model/record.js';
 import { isSameJson } from '../../util/equal.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkNotClone } from '../safety/clones.js';
@@ -27,10 +29,21 @@ export function recordUpdates(input: PlanInput): RecordChange {
   const fields = identity && version && version !== identity.version ? { identity: { ...identity, version } } : {};
   const registry = learnRegistry(input);
   return {
-    fields: { ...fields, ...(!isSameJson(registry, record.registry) && { registry }) },
+    fields: { ...fields, ...(!isSameJson(registry, record.registry) && { registry }), ...learnEncryption(input) },
     put,
     drop: [...changes.keys()],
   };
+}
+
+/** A record that is older than the encryption would have the next rollout take the API servers' key away. */
+function learnEncryption({ desired, record, observed }: PlanInput): RecordFields {
+  if (record.encryption || !record.identity || record.restore) return {};
+  if (apiServerArgument(desired.kubeadm, ENCRYPTION_FLAG) !== undefined) return {};
+  const encrypts = [...record.hosts.values()].filter(isInService).some((host) => {
+    const probe = observed.hosts.get(host.address);
+    return isLoggedIn(probe) && probe.facts.ca === host.ca && modeOf(probe.facts.encryption) === 'writes';
+  });
+  return encrypts ? { encryption: 'partial' } : {};
 }
 
 /** A host that the Clusterfile lists by a new name or address is still one host, not one to remove and one to join. */

@@ -1,7 +1,9 @@
+import { filesFor } from '../../model/files.js';
+import { formatTaint, groupOf } from '../../model/group.js';
 import type { HostFacts } from '../../model/host-facts.js';
 import type { Problem } from '../../model/problem.js';
 import type { ClusterRecord } from '../../model/record.js';
-import type { Joining, StepTarget } from '../../model/step.js';
+import type { Joining, Step, StepTarget } from '../../model/step.js';
 import { sortBy } from '../../util/group.js';
 import type { Dependencies, PendingStep } from '../builder.js';
 import { stepTarget } from '../inventory/match-hosts.js';
@@ -62,7 +64,7 @@ export class JoinSteps {
   private addWorker(change: JoiningChange, target: StepTarget, after: Dependencies): PendingStep {
     const { builder, balancers } = this.projection;
     const action = { kind: 'join', masters: balancers.current, ...joinFields(change) } as const;
-    const step = builder.add({ ...action, ...target, detail: describeAddress(change) }, [
+    const step = builder.add({ ...action, ...target, detail: describeAddress(change), ...this.describeGroup(change) }, [
       this.undo(change, target, after),
       this.init,
     ]);
@@ -80,7 +82,7 @@ export class JoinSteps {
     const step = etcd.join(entry.name, entry.member, (healthChange, lastChange) => {
       const summary = isFirst ? `Kubernetes ${join.version}`.trim() : healthChange;
       const detail = [summary, describeAddress(change)].filter(Boolean).join(', ');
-      const body = { ...action, ...joinFields(change), ...target, detail };
+      const body = { ...action, ...joinFields(change), ...target, detail, ...this.describeGroup(change) };
       return builder.add(body, this.undo(change, target, [after, lastChange]));
     });
     if (isFirst) this.init = step;
@@ -89,6 +91,21 @@ export class JoinSteps {
     vip.addMaster(entry, join.nodeAddress, step);
     workingMasters.add(entry.address);
     return step;
+  }
+
+  private describeGroup(change: JoiningChange): Pick<Step, 'notes'> {
+    const { desired, record } = this.projection.input;
+    const group = groupOf(desired, { address: change.entry.address, ...joinFields(change) });
+    const lines = [
+      ['labels:', Object.entries(group.labels).map(([key, value]) => `${key}=${value}`)],
+      ['taints:', group.taints.map(formatTaint)],
+      ["its group's kubelet settings:", Object.keys(group.kubelet)],
+      ['files:', filesFor(desired.settings, group).map(({ path }) => path)],
+    ] as const;
+    const notes = lines.flatMap(([name, items]) => (items.length > 0 ? `${name} ${items.join(', ')}` : []));
+    const isEncrypted = record.identity ? record.encryption : desired.settings.encryptSecrets;
+    if (isEncrypted && change.join.role === 'master') notes.push('gets the key that encrypts Secrets');
+    return notes.length > 0 ? { notes } : {};
   }
 
   /** Wipes what an interrupted join has left. Returns what the new join must follow. */

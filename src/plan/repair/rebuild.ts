@@ -1,4 +1,5 @@
 import { advice, muster } from '../../model/advice.js';
+import { withoutOwned } from '../../model/group.js';
 import type { Problem } from '../../model/problem.js';
 import type { RecordFields } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
@@ -28,8 +29,10 @@ export function recordRebuild(input: PlanInput, address: string): RecordFields {
   const entry = matchHosts(input).entries.find((each) => each.address === address);
   if (!entry?.node || (entry.recorded?.phase !== 'joined' && rebuilds.some((each) => each.address === address)))
     return {};
-  const { name, labels } = entry.node;
-  const taints = entry.node.taints
+  const { name, owned } = entry.node;
+  // What it has from its group comes from the Clusterfile again.
+  const { labels, taints: found } = withoutOwned(entry.node, owned);
+  const taints = found
     .filter(({ key }) => !MANAGED_TAINT.test(key))
     .map(({ key, value, effect }) => ({ key, value, effect }));
   return { rebuilds: [...rebuilds.filter((each) => each.address !== address), { address, name, labels, taints }] };

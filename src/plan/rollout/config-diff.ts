@@ -1,5 +1,7 @@
 import type { DesiredCluster, Document } from '../../model/desired.js';
+import { secretLines } from '../../model/files.js';
 import { type Component, isOnMasters, type SettingChange, type SharedDocuments } from '../../model/rollout.js';
+import { hideValues } from '../../util/hide-values.js';
 import { isFileFlag } from './named-files.js';
 
 const DOCUMENTS: Readonly<Record<Component, keyof SharedDocuments>> = {
@@ -48,10 +50,10 @@ export function isSameDocument(a: Document, b: Document): boolean {
 }
 
 /** The symptom, with a program's own error under it. */
-export function quoteLog(symptom: string, error: string, { userKubeadm }: DesiredCluster): string {
+export function quoteLog(symptom: string, error: string, { userKubeadm, settings }: DesiredCluster): string {
   const sentence = symptom.replace(/\.$/, '');
   const text = error === '' ? `${sentence}.` : `${sentence}. Its log says:\n${error.replace(/^/gm, '  ')}`;
-  return hideSecrets(text, userKubeadm);
+  return hideValues(hideSecrets(text, userKubeadm), secretLines(settings));
 }
 
 /** For a program's error, which often repeats the value that it did not like. */

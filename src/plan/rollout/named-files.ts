@@ -1,4 +1,3 @@
-import { advice, muster } from '../../model/advice.js';
 import type { Document } from '../../model/desired.js';
 import type { Problem } from '../../model/problem.js';
 import type { HostRolloutFacts, Mount, Part, PartStatus, SharedDocuments } from '../../model/rollout.js';
@@ -46,6 +45,15 @@ export function listNewFiles(
   return listFiles(after).filter((file) => !known.has(JSON.stringify(file)));
 }
 
+/** The key of a setting that needs this file of the host. A path that no volume covers is taken as it is. */
+export function findSettingOf(hostPath: string, documents: SharedDocuments): string | undefined {
+  const root = [{ name: '', hostPath: '/', mountPath: '/' }];
+  const inPods = Object.entries(SECTIONS).flatMap(([part, name]) =>
+    listPodFiles(part as Part, name, sectionOf(documents, name), root),
+  );
+  return [...inPods, ...listKubeletFiles(documents.kubelet)].find((file) => file.hostPath === hostPath)?.key;
+}
+
 /** With `hasPatches`, kubeadm may add volumes that no document shows. */
 export function checkFiles(
   host: string,
@@ -65,7 +73,7 @@ export function checkFiles(
     return {
       code: 'missing-file',
       message: `${key} needs ${hostPath}, which ${host} does not have, so ${part} would not start.`,
-      next: advice`Correct the path, or copy the file to each host that lacks it with: ${muster('scp')}`,
+      next: 'Correct the path, or list the file under files in Settings.',
     };
   });
 }

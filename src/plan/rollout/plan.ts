@@ -2,13 +2,14 @@ import { advice, muster } from '../../model/advice.js';
 import { alarmedMembers } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
-import type { PlanBuilder } from '../builder.js';
+import type { Dependencies, PlanBuilder } from '../builder.js';
 import { describeAccess, forceCommand, inMaintenance } from '../inventory/explain.js';
 import { hasLostData } from '../inventory/host-state.js';
 import { type Inventory, isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
 import { hasExpired } from '../safety/outage.js';
+import { EncryptionChange } from './encryption.js';
 import { ON_THE_HOST, Reconfiguration } from './reconfigure.js';
 import { checkOldRootfs } from './take-back.js';
 import { checkUpgrade } from './upgrade-checks.js';
@@ -43,8 +44,9 @@ export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder:
   for (const each of missingFiles) builder.block(each.host, each);
   if (missingFiles.length > 0) return;
 
-  const touches = (entry: MatchedHost): boolean => isBehind(entry) || reconfiguration.dueOn(entry.recorded).length > 0;
-  if (!upgrades && !reconfiguration.uploads && !staying.some(touches)) return;
+  const touches = (entry: MatchedHost): boolean => isBehind(entry) || reconfiguration.touches(entry);
+  const encryption = new EncryptionChange(input, inventory);
+  if (!upgrades && !reconfiguration.uploads && !encryption.isDue && !staying.some(touches)) return;
   const whyLeftOut = (entry: MatchedHost): string | undefined =>
     reconfiguration.isBroken(entry) ? undefined : whyNotReady(entry, input);
   const ready = staying.filter((entry) => whyLeftOut(entry) === undefined);
@@ -52,19 +54,21 @@ export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder:
   for (const entry of leftOut) builder.block(entry.address, cannotRollOut(entry, whyLeftOut(entry)));
   if (leftOut.some(isMaster)) {
     // What a rollout has broken is repaired all the same.
-    const broken = ready.filter((entry) => entry.recorded?.outdated && reconfiguration.isBroken(entry));
+    const broken = ready.filter(
+      (entry) => (entry.recorded?.outdated ?? entry.facts?.unconfirmedRestarts) && reconfiguration.isBroken(entry),
+    );
     reconfiguration.planRestarts(builder, broken, ON_THE_HOST, []);
     return;
   }
 
   const upgrade = upgrades ? new Upgrade(builder, input, target) : undefined;
   // A new flag may need the new version. But kubeadm upgrades only hosts that work, and from the stored configuration.
-  if (ready.some(({ recorded }) => recorded?.outdated)) {
-    const reconfigured = reconfiguration.plan(builder, ready, []);
-    upgrade?.plan(ready, reconfigured);
-  } else {
-    reconfiguration.plan(builder, ready, upgrade?.plan(ready, []) ?? []);
-  }
+  const upgradeAfter = (steps: Dependencies): Dependencies => upgrade?.plan(ready, steps) ?? steps;
+  const rolledOut = ready.some(({ recorded, facts }) => recorded?.outdated ?? facts?.unconfirmedRestarts)
+    ? upgradeAfter(reconfiguration.plan(builder, ready, []))
+    : reconfiguration.plan(builder, ready, upgradeAfter([]));
+  const rewritten = ready.filter((entry) => upgrades || reconfiguration.dueOn(entry).includes('control-plane'));
+  if (encryption.isDue) encryption.plan(builder, ready, rewritten, rolledOut);
 }
 
 /**
@@ -81,7 +85,10 @@ export function mayRestoreApi(input: PlanInput, inventory: Inventory): boolean {
       observed.rollout?.get(entry.address)?.parts.flatMap(({ part, serving }) => (serving ? [] : part)) ?? [];
     return (
       !hasExpired(entry, observed.at) &&
-      (down.includes('kubelet') || !down.includes('etcd') || reconfiguration.dueOn(entry.recorded).includes('etcd'))
+      (down.includes('kubelet') ||
+        !down.includes('etcd') ||
+        reconfiguration.dueOn(entry).includes('etcd') ||
+        reconfiguration.filesOn(entry)?.restarts.includes('etcd'))
     );
   });
 }
@@ -89,7 +96,7 @@ export function mayRestoreApi(input: PlanInput, inventory: Inventory): boolean {
 /** A full etcd takes no write, but a larger quota needs none. Returns no plan unless that is what the Clusterfile asks. */
 export function planLargerQuota(input: PlanInput): Plan | undefined {
   const reconfiguration = new Reconfiguration(input);
-  const due = listStaying(matchHosts(input)).filter(({ recorded }) => reconfiguration.dueOn(recorded).includes('etcd'));
+  const due = listStaying(matchHosts(input)).filter((entry) => reconfiguration.dueOn(entry).includes('etcd'));
   if (alarmedMembers(input.observed.etcd, 'NOSPACE').length === 0 || due.length === 0) return undefined;
   return guardedPlan(input, { skips: ['etcd-full'] }, (builder) => {
     reconfiguration.planRestarts(builder, due.filter(isWorking), ['etcd'], []);

@@ -1,6 +1,12 @@
 import { patchesDir } from '../../model/kubeadm.js';
 import type { HostRecord } from '../../model/record.js';
-import { type Component, isOnMasters, type PartStatus, type SettingChange } from '../../model/rollout.js';
+import {
+  type Component,
+  type FileWork,
+  isOnMasters,
+  type PartStatus,
+  type SettingChange,
+} from '../../model/rollout.js';
 import type { Blocked, StepTarget } from '../../model/step.js';
 import { sortBy } from '../../util/group.js';
 import { formatList } from '../../util/words.js';
@@ -9,6 +15,8 @@ import { hasLostData } from '../inventory/host-state.js';
 import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { changedComponents, COMPONENTS, describeChange, listChanges, sharedDocuments } from './config-diff.js';
+import { checkRemovedFiles, describeFiles, findFileWork } from './files.js';
+import { listGroupChanges, needsGroupKubelet } from './group.js';
 import { checkFiles, listNewFiles } from './named-files.js';
 import { planRolling } from './rolling.js';
 
@@ -37,20 +45,37 @@ export class Reconfiguration {
     return this.changed.length > 0 || this.input.record.pendingDocuments !== undefined;
   }
 
-  dueOn(host: HostRecord | undefined): Component[] {
-    return host ? listDue(this.resumes ? host : { ...host, updated: [] }, this.changed) : [];
+  dueOn(entry: MatchedHost): Component[] {
+    const { recorded: host } = entry;
+    const due = host ? listDue(this.resumes ? host : { ...host, updated: [] }, this.changed) : [];
+    return needsGroupKubelet(entry, this.input)
+      ? COMPONENTS.filter((component) => component === 'kubelet' || due.includes(component))
+      : due;
+  }
+
+  /** A host's files change together with its configuration, since either may need the other. */
+  filesOn(entry: MatchedHost): FileWork | undefined {
+    const work = findFileWork(entry, this.input);
+    if (!work || work.restarts.length > 0 || entry.facts?.unconfirmedRestarts) return work;
+    return this.dueOn(entry).some((component) => ON_THE_HOST.includes(component)) ? work : undefined;
+  }
+
+  touches(entry: MatchedHost): boolean {
+    return this.dueOn(entry).length > 0 || this.filesOn(entry) !== undefined;
   }
 
   /** A part that is down, and whose configuration is about to be replaced. Restarting it costs nothing. */
   isBroken(entry: MatchedHost): boolean {
-    const due = this.dueOn(entry.recorded);
+    const due = this.dueOn(entry);
+    const restarts = this.filesOn(entry)?.restarts;
     const parts = this.input.observed.rollout?.get(entry.address)?.parts ?? [];
-    return !hasLostData(entry) && parts.some((status) => !status.serving && isRewritten(status, due));
+    return !hasLostData(entry) && parts.some((status) => !status.serving && isRewritten(status, due, restarts));
   }
 
   /** The hosts whose parts the plan must know of: those that are due, and with them every master. */
   listConcerned(staying: readonly MatchedHost[]): MatchedHost[] {
-    const isDue = ({ recorded }: MatchedHost): boolean => this.dueOn(recorded).some((each) => each !== 'kube-proxy');
+    const isDue = (entry: MatchedHost): boolean =>
+      this.dueOn(entry).some((each) => each !== 'kube-proxy') || this.filesOn(entry) !== undefined;
     return staying.some(isDue) ? staying.filter((entry) => isDue(entry) || isMaster(entry)) : [];
   }
 
@@ -60,15 +85,26 @@ export class Reconfiguration {
     return listNewFiles(record.documents, sharedDocuments(desired), parts).flatMap(({ hostPath }) => hostPath ?? []);
   }
 
-  /** The files that the new documents name, and that a part would not find. */
+  /** The files that the new documents name, or that leave the Clusterfile, and that a part would not find. */
   checkFiles(staying: readonly MatchedHost[]): Blocked[] {
     const { desired, record, observed } = this.input;
     const hasPatches = patchesDir(desired.kubeadm) !== undefined;
-    return staying.flatMap(({ address, name }) => {
+    return staying.flatMap((entry) => {
+      const { address, name } = entry;
+      const work = this.filesOn(entry);
+      const removal = work && checkRemovedFiles(entry, work, this.input);
+      if (removal) return { host: address, ...removal };
       const facts = observed.rollout?.get(address);
       if (!facts || !record.documents) return [];
+      const written = work?.files.filter(({ change }) => change !== 'remove') ?? [];
+      const missing = facts.missing.filter(
+        (each) => !written.some(({ path }) => `${path}/`.startsWith(each.replace(/\/?$/, '/'))),
+      );
       const files = listNewFiles(record.documents, sharedDocuments(desired), facts.parts);
-      return checkFiles(name, files, facts, hasPatches).map((problem) => ({ host: address, ...problem }));
+      return checkFiles(name, files, { ...facts, missing }, hasPatches).map((problem) => ({
+        host: address,
+        ...problem,
+      }));
     });
   }
 
@@ -108,14 +144,23 @@ export class Reconfiguration {
     among: readonly Component[],
     after: Dependencies,
   ): PendingStep | undefined {
-    const components = this.dueOn(entry.recorded).filter((component) => among.includes(component));
-    if (components.length === 0) return undefined;
+    const components = this.dueOn(entry).filter((component) => among.includes(component));
+    // They go with the pass that writes all that is on the host.
+    const work = among.includes('kubelet') ? this.filesOn(entry) : undefined;
+    if (components.length === 0 && !work) return undefined;
     // Each change is listed once, at the first host that gets it.
-    const changes = this.changesOf(components.filter((component) => !this.shown.has(component)));
+    const changes = [
+      ...this.changesOf(components.filter((component) => !this.shown.has(component))),
+      ...(components.includes('kubelet') ? listGroupChanges(entry, this.input) : []),
+    ];
     for (const component of components) this.shown.add(component);
-    const listing = changes.length > 0 && { changes, notes: changes.map(describeChange) };
-    const detail = `restart ${formatList(components)}`;
-    return builder.add({ kind: 'reconfigure', components, ...this.stepTarget(entry), detail, ...listing }, after);
+    const notes = [...changes.map(describeChange), ...describeFiles(work?.files ?? [], entry.facts)];
+    const listing = { ...(changes.length > 0 && { changes }), ...(notes.length > 0 && { notes }) };
+    const isCovered = (name: string): boolean => components.includes('control-plane') && name.startsWith('kube-');
+    const restarted = new Set([...components, ...(work?.restarts.filter((name) => !isCovered(name)) ?? [])]);
+    const detail = restarted.size > 0 ? `restart ${formatList([...restarted])}` : 'confirm its files';
+    const body = { kind: 'reconfigure', components, ...work, detail, ...listing } as const;
+    return builder.add({ ...body, ...this.stepTarget(entry) }, after);
   }
 
   private addUpload(builder: PlanBuilder, master: MatchedHost, after: Dependencies): PendingStep {
@@ -139,7 +184,9 @@ export class Reconfiguration {
   }
 
   private stepTarget(entry: MatchedHost): StepTarget {
-    return stepTarget(entry, this.changed.length > 0 ? 'its configuration changes' : 'gets the stored configuration');
+    if (this.changed.length > 0 || needsGroupKubelet(entry, this.input))
+      return stepTarget(entry, 'its configuration changes');
+    return stepTarget(entry, this.filesOn(entry) ? 'its files change' : 'gets the stored configuration');
   }
 }
 
@@ -151,6 +198,10 @@ export function listDue({ role, outdated = [], updated = [] }: HostRecord, chang
   });
 }
 
-export function isRewritten({ part }: PartStatus, components: readonly Component[]): boolean {
-  return components.includes(part === 'kubelet' || part === 'etcd' ? part : 'control-plane');
+export function isRewritten(
+  { part }: PartStatus,
+  components: readonly Component[],
+  restarts: readonly string[] = [],
+): boolean {
+  return restarts.includes(part) || components.includes(part === 'kubelet' || part === 'etcd' ? part : 'control-plane');
 }

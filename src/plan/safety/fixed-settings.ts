@@ -1,11 +1,13 @@
+import { advice, muster } from '../../model/advice.js';
 import type { DesiredCluster } from '../../model/desired.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { SettingChange } from '../../model/rollout.js';
 import type { Blocked } from '../../model/step.js';
 import { parseEndpoint } from '../../util/address.js';
-import type { Inventory } from '../inventory/match-hosts.js';
+import type { Inventory, MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { describeChange, isSameDocument, listChanges, sharedDocuments } from '../rollout/config-diff.js';
+import { listGroupChanges } from '../rollout/group.js';
 
 const DEFAULT_API_PORT = 6443;
 const ROLLED_OUT = ['apiServer', 'controllerManager', 'scheduler', 'certificateValidityPeriod'];
@@ -28,14 +30,15 @@ const FIXED_IN_KUBELET: Readonly<Record<string, string>> = {
 };
 
 /** A Clusterfile that changes what a running cluster cannot change is refused, rather than applied in part. */
-export function checkFixedSettings({ desired, record }: PlanInput, { entries }: Inventory): Blocked[] {
+export function checkFixedSettings(input: PlanInput, { entries }: Inventory): Blocked[] {
+  const { desired, record } = input;
   const master = entries.find(({ recorded }) => recorded?.role === 'master' && recorded.phase === 'joined');
   if (!record.identity || !master) return [];
   const changes = [
     ...(record.documents ? listChanges(record.documents, sharedDocuments(desired)) : []),
     ...listAddressMismatches(desired, record).filter((change) => isEdit(change, desired, record)),
   ];
-  return changes.flatMap((change) => {
+  const refused = changes.flatMap((change): Blocked | [] => {
     const why = whyFixed(change);
     if (why === undefined) return [];
     return {
@@ -43,6 +46,22 @@ export function checkFixedSettings({ desired, record }: PlanInput, { entries }: 
       code: 'fixed-setting',
       message: `${describeChange(change)}. That cannot change in a running cluster: ${why}.`,
       next: 'Put it back. Until then nothing in the file is applied.',
+    };
+  });
+  return [...refused, ...entries.flatMap((entry) => checkGroupKubelet(entry, input))];
+}
+
+function checkGroupKubelet(entry: MatchedHost, input: PlanInput): Blocked[] {
+  const { address, name, recorded } = entry;
+  if (recorded?.phase !== 'joined' || input.request.rejoin?.includes(address)) return [];
+  return listGroupChanges(entry, input).flatMap((change) => {
+    const why = whyFixed(change);
+    if (why === undefined) return [];
+    return {
+      host: address,
+      code: 'fixed-setting',
+      message: `${describeChange(change)}. That cannot change on ${name} while it runs: ${why}.`,
+      next: advice`Put it back, or give the host the new setting with: ${muster('node rebuild', name)}\nUntil then nothing in the file is applied.`,
     };
   });
 }

@@ -2,6 +2,7 @@ import type { Blocked, Plan } from '../../model/step.js';
 import { PlanBuilder } from '../builder.js';
 import { type Inventory, matchHosts } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
+import { checkEncryption } from '../rollout/encryption.js';
 import { putRegistryFirst } from '../software/needs-registry.js';
 import { checkNewVip } from '../vip/checks.js';
 import { checkNetwork, checkTeammateAddons } from './addon-guards.js';
@@ -30,6 +31,7 @@ const GUARDS = {
   'teammate-hosts': checkTeammateHosts,
   'mass-removal': checkMassRemoval,
   'fixed-settings': checkFixedSettings,
+  encryption: checkEncryption,
   'software-source': checkSoftwareSource,
   'api-vip': checkNewVip,
   network: checkNetwork,
@@ -54,6 +56,7 @@ export const FILE_GUARDS: readonly GuardName[] = [
   'teammate-hosts',
   'mass-removal',
   'fixed-settings',
+  'encryption',
   'software-source',
   'api-vip',
   'network',

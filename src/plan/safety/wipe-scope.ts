@@ -83,6 +83,7 @@ export function planWipe({
     ['empties', scope.folders],
     ["takes only Kubernetes's own files from", scope.sharedFolders.map(({ path }) => path)],
     ['deletes what muster copied there:', scope.files],
+    ["takes away the Clusterfile's files:", facts?.files?.map(({ path }) => path) ?? []],
     ['keeps what was there before it joined:', [...scope.spared, ...more]],
   ] as const;
   return { ...scope, notes: lines.flatMap(([verb, paths]) => (paths.length > 0 ? `${verb} ${paths.join(', ')}` : [])) };

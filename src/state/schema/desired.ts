@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { DesiredCluster, DesiredHost, ImageConfig, KubeadmDocuments, Role } from '../../model/desired.js';
 import type { Login, SecretReference } from '../../model/login.js';
 import { settingsSchema } from '../../model/settings.js';
+import type { Taint } from '../../model/workload.js';
 import { document, object, oneOf, type SchemaFields, string, stringByKey, strings } from './check.js';
 
 const reference = object<SecretReference>({
@@ -35,12 +36,17 @@ const kubeadm = object<KubeadmDocuments>({
   kubeProxy: document,
 });
 
+export const taints = z.array(object<Taint>({ key: string, value: string.optional(), effect: string }));
+
 const host = object<DesiredHost>({
   address: string,
   role: oneOf<Role>({ master: true, node: true, registry: true, spare: true }),
   roles: strings,
   login,
   env: stringByKey,
+  labels: stringByKey.optional(),
+  taints: taints.optional(),
+  kubelet: document.optional(),
 });
 
 const config = object<ImageConfig>({

@@ -19,11 +19,11 @@ import type { SealosMount } from '../../model/sealos.js';
 import type { ApiVip } from '../../model/settings.js';
 import type { BegunReboot, DueReboot } from '../../model/upkeep.js';
 import type { FolderKind, UsedFolder } from '../../model/wipe.js';
-import type { OwnerRef, Taint } from '../../model/workload.js';
+import type { OwnerRef } from '../../model/workload.js';
 import type { HostSecrets, StoredChange, StoredHost } from '../format.js';
 import { installedAddons } from './addons.js';
 import { document, object, oneOf, type SchemaFields, string, stringByKey, strings } from './check.js';
-import { desiredCluster, login } from './desired.js';
+import { desiredCluster, login, taints } from './desired.js';
 
 /** The checks for values that become arguments and paths on a host. */
 export interface Formats {
@@ -40,6 +40,8 @@ type Field<Key extends keyof RecordFields> = NonNullable<RecordFields[Key]>;
 const author = { who: string, folder: string, at: string };
 const components = z.array(oneOf<Component>({ etcd: true, 'control-plane': true, kubelet: true, 'kube-proxy': true }));
 export const documents = object<Field<'documents'>>({ cluster: document, kubelet: document, kubeProxy: document });
+
+export const encryption = oneOf<Field<'encryption'>>({ partial: true, complete: true });
 
 export const revision = object<Revision>({
   ...author,
@@ -170,7 +172,7 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
           address: word,
           name: word,
           labels: stringByKey,
-          taints: z.array(object<Taint>({ key: string, value: string.optional(), effect: string })),
+          taints,
         }),
       )
       .optional(),
@@ -178,6 +180,7 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
     recovery: object<Field<'recovery'>>({ from: word, dead: z.array(word), token: word }).optional(),
     documents: documents.optional(),
     pendingDocuments: documents.optional(),
+    encryption: encryption.optional(),
     altNames: strings.optional(),
     apiVip: object<ApiVip>({ address: word, interface: word.optional() }).optional(),
   };

@@ -7,6 +7,7 @@ import { saveIfChanged } from '../../../session/record-store.js';
 import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
+import { markNewNode } from '../group.js';
 import { liftFence, raiseFence } from '../remove/fence.js';
 
 const REPORT_TIMEOUT_MS = 180_000;
@@ -73,6 +74,7 @@ export async function markMaster(context: StepContext): Promise<void> {
   await context.awaitResult(REPORT_TIMEOUT_MS, async () =>
     (await context.node())?.master ? undefined : 'its Node is not marked as a master',
   );
+  await markNewNode(context);
   await session.store.change({ fields: { restore: record.restore && { ...record.restore, phase: 'reconciled' } } });
 }
 

@@ -1,4 +1,5 @@
 import { BACKUP_UPLOAD_MS, REBUILD_MS } from '../../../host/local-etcd.js';
+import { encryptionOfBackup } from '../../../model/encryption.js';
 import { hooksDueAfterJoin } from '../../../model/hook.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import type { StepOf } from '../../../model/step.js';
@@ -7,6 +8,7 @@ import { confirmSoleMember } from '../../checks.js';
 import { requireControlPlaneImages, requireStaticImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
+import { prepareForGroup, withKubeletPatch } from '../group.js';
 import { readFootprint } from '../join/footprint.js';
 import { requireRestoreTool } from './restore-tool.js';
 
@@ -41,11 +43,10 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
   const { restore, fates, host: address, name, nodeAddress } = step;
   const machine = await context.connect();
   const facts = await context.assertExpectedMachine(machine);
-  const documents = await kubeadmDocuments(context);
   const dataDir = etcdDataDir(desired.kubeadm);
   // On a blank machine the restore is also its join, unless an earlier attempt has already written our files.
   const isJoin = facts.kubernetesFiles.length === 0 && store.record.hosts.get(address)?.machineId !== facts.machineId;
-  const folders = [...(facts.folders ?? []), ...kubeletFolders(documents, 'init')];
+  const folders = [...(facts.folders ?? []), ...kubeletFolders(await kubeadmDocuments(context), 'init')];
   const seed = {
     etcdDataDir: dataDir,
     ...restoredSeed(
@@ -56,8 +57,16 @@ export async function restoreEtcd(step: StepOf<'etcd-restore'>, context: StepCon
     ...(facts.kubernetesFiles.length === 0 && hooksDueAfterJoin(desired.settings, 'master')),
     ...(isJoin && (await readFootprint(machine, folders, dataDir))),
   };
-  await store.change({ fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined }, put: [seed] });
+  const encryption = encryptionOfBackup(context.backup.header);
+  await store.change({
+    fields: { restore: { ...restore, phase: 'begun' }, recovery: undefined, encryption },
+    put: [seed],
+  });
 
+  const shared = await kubeadmDocuments(context);
+  const documents = await (facts.kubernetesFiles.length === 0
+    ? prepareForGroup(machine, shared, context)
+    : withKubeletPatch(machine, shared, facts.groupKubelet));
   context.announce('restoring etcd', REBUILD_MS);
   const input = await kubeadmInputFor(seed, machine, documents, context);
   await machine.etcd.restore(input, restore.token, context.log);

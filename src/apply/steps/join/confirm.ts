@@ -7,6 +7,7 @@ import { ownMember } from '../../../plan/inventory/match-hosts.js';
 import { learnFolders } from '../../../plan/safety/wipe-scope.js';
 import { saveIfChanged } from '../../../session/record-store.js';
 import type { StepContext } from '../../step-context.js';
+import { markNewNode } from '../group.js';
 import { liftCordon } from '../remove/cordon.js';
 
 const READY_MS = 180_000;
@@ -43,6 +44,7 @@ export async function confirmJoin(machine: Machine, context: StepContext): Promi
     });
   }
   await restoreMarks(context);
+  await markNewNode(context);
   // A removal may have been started and cancelled since the join was interrupted.
   if (context.host.removal) await liftCordon(context);
   // The folders that the host reports replace those from the Clusterfile. A worker with a balancer keeps both, because

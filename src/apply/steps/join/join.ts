@@ -4,6 +4,7 @@ import { JOIN_MS, type Machine } from '../../../host/machine.js';
 import { FILE_FLAGS } from '../../../host/server-files.js';
 import { advice, muster } from '../../../model/advice.js';
 import { balancerFor } from '../../../model/api-endpoint.js';
+import { groupOf } from '../../../model/group.js';
 import type { HostFacts } from '../../../model/host-facts.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
 import { OperatorError, type Problem, Refusal } from '../../../model/problem.js';
@@ -12,10 +13,14 @@ import type { StepOf } from '../../../model/step.js';
 import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
 import { sharedDocuments } from '../../../plan/rollout/config-diff.js';
 import { checkAddition } from '../../../plan/safety/quorum.js';
+import { saveIfChanged } from '../../../session/record-store.js';
 import { sortBy } from '../../../util/group.js';
+import { mergeMappings } from '../../../util/mapping.js';
 import { kubeadmDocuments } from '../../kubeadm-input.js';
 import { whilePeersLive } from '../../peer-watch.js';
 import type { StepContext } from '../../step-context.js';
+import { prepareForGroup } from '../group.js';
+import { giveEncryptionKey } from '../rollout/encryption.js';
 import { explain } from '../rollout/health-gate.js';
 import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './confirm.js';
@@ -69,6 +74,9 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     balancer,
     standsInFor: step.standsInFor,
   } as const;
+  const group = groupOf(desired, host);
+  const encryption = desired.settings.encryptSecrets ? 'complete' : undefined;
+  if (step.kind === 'init') await saveIfChanged(store, { fields: { encryption } });
   const input: KubeadmInput = {
     lineage,
     cluster,
@@ -78,6 +86,7 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     criSocket: facts.joinFacts?.criSocket ?? '',
     balancer: balancer && balancerFor(context.apiEndpoint, balancer),
     keptTaints: context.record.rebuilds?.find(({ address }) => address === step.host)?.taints,
+    groupTaints: group.taints,
     alone: desired.hosts.filter(({ role }) => role === 'master' || role === 'node').length === 1,
   };
   const credentials = identity && (await context.issuer.for(input));
@@ -88,10 +97,14 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   const fields = step.kind === 'init' ? { documents: sharedDocuments(desired) } : {};
   await store.change({ fields, put: [{ ...host, ...(await readFootprint(machine, folders, host.etcdDataDir)) }] });
   context.session.targets.pins.delete(step.host);
-  if (identity && step.role === 'master') await copyServerFiles(machine, context);
-  context.announce(`kubeadm ${step.kind}`, JOIN_MS);
   try {
-    const join = (): Promise<void> => machine.join({ ...input, credentials, via }, context.log);
+    const prepared = await prepareForGroup(machine, input.documents, context);
+    if (step.role === 'master') await giveEncryptionKey(machine, context);
+    if (identity && step.role === 'master') await copyServerFiles(machine, context);
+    // The kubelet that starts a worker's balancer leaves state for the real one. An init would store these for all.
+    const documents = identity ? { ...prepared, kubelet: mergeMappings(prepared.kubelet, group.kubelet) } : prepared;
+    context.announce(`kubeadm ${step.kind}`, JOIN_MS);
+    const join = (): Promise<void> => machine.join({ ...input, documents, credentials, via }, context.log);
     await (identity ? whilePeersLive(machine, hasMember, context, join) : join());
   } catch (error) {
     // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.

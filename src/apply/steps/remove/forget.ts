@@ -28,6 +28,7 @@ export function endCluster({ record, session }: StepContext): Promise<void> {
     images: undefined,
     addons: undefined,
     altNames: undefined,
+    encryption: undefined,
     apiVip: undefined,
   };
   return session.store.change({ fields, put });

@@ -20,6 +20,8 @@ export interface Gate {
   readonly parts: readonly Part[];
   /** When they must have begun to serve, by `clients.clock`. */
   readonly deadline: number;
+  /** Names a systemd unit that was restarted with the parts, and has failed. */
+  readonly findFailedUnit?: () => Promise<string | undefined>;
   /** What else is pending once they serve. */
   readonly also?: () => Promise<string | undefined>;
 }
@@ -43,6 +45,8 @@ export async function awaitServing(context: StepContext, gate: Gate, settleMs = 
       const statuses = all.filter(({ part }) => gate.parts.includes(part));
       const crashing = findCrashing(statuses);
       if (crashing) return { part: crashing, symptom: `${crashing} keeps exiting` };
+      const unit = await gate.findFailedUnit?.();
+      if (unit) return { symptom: `${unit} has failed. For its log, run there: journalctl --unit ${unit}` };
       // Blames the first part that is down, in dependency order: the kubelet, then `gate.parts`.
       const down = ['kubelet', ...gate.parts].flatMap((name) =>
         statuses.filter(({ part, serving }) => part === name && !serving),

@@ -10,6 +10,7 @@ import { rootfsFolderOf } from '../../images/folders.js';
 import { requireStaticImages } from '../../images/require-images.js';
 import { whilePeersLive } from '../../peer-watch.js';
 import type { StepContext } from '../../step-context.js';
+import { withKubeletPatch } from '../group.js';
 import { awaitServing, changeOrRollBack, explain, type Fault, findCrash, requireServing } from './health-gate.js';
 
 type Upgrade = StepOf<'upgrade-control-plane' | 'upgrade-kubelet'>;
@@ -27,11 +28,13 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
 
   // Its manifests show the new version before kubeadm has finished, so only the record can tell that it has not.
   const { upgrading, upgradesFrom: recorded } = context.host;
-  const upgradesFrom = upgrading ? recorded : (await context.assertExpectedMachine(machine)).apiServer?.version;
+  const { apiServer, groupKubelet } = await context.assertExpectedMachine(machine);
+  const documents = await withKubeletPatch(machine, desired.kubeadm, groupKubelet);
+  const upgradesFrom = upgrading ? recorded : apiServer?.version;
   await context.update({ upgrading: step.isFirst ? 'first' : 'further', upgradesFrom, updated: undefined });
   context.announce(`kubeadm upgrade ${step.isFirst ? 'apply' : 'node'}`, UPGRADE_MS);
   const upgrade = (): Promise<void> =>
-    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), desired.kubeadm, step.isFirst, context.log);
+    machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), documents, step.isFirst, context.log);
   await quotingCrashes(context, () =>
     whilePeersLive(machine, context.host.etcdDataDir !== undefined, context, upgrade),
   );
@@ -67,13 +70,15 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
   }
   if (!isWorker) await requireStaticImages(context);
   if (context.host.updated) await context.update({ updated: undefined });
+  const { groupKubelet } = await context.assertExpectedMachine(machine);
+  const documents = await withKubeletPatch(machine, session.desired.kubeadm, groupKubelet);
 
   await changeOrRollBack(context, {
     change: 'kubelet',
     before,
     act: async () => {
       context.announce('upgrading the kubelet', UPGRADE_MS);
-      await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), session.desired.kubeadm, isWorker, log);
+      await machine.upgrader.upgradeKubelet(upgradeSourceOf(step, context), documents, isWorker, log);
       const checkNode = watchNode(context, step.version);
       return {
         parts: isWorker ? ['kubelet'] : ALL_PARTS,
