@@ -30,7 +30,10 @@ export async function callService(lab: Lab, { master, from, to }: Hosts): Promis
     ),
   ];
 
-  await lab.sh(master, 'kubectl create -f -', { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
+  // To validate, kubectl downloads the API's schema, which takes an emulated master longer than kubectl waits.
+  await lab.sh(master, 'kubectl create --validate=false -f -', {
+    input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+  });
   const client = `pod/${name}-client`;
   try {
     await lab.kubectl(master, 'wait', '--for=jsonpath={.status.phase}=Succeeded', '--timeout=5m', client);
