@@ -25,12 +25,14 @@ interface GatewayMember {
 }
 
 /** The way to every member through one master. `local` is the URL of that master's own. */
-type Gateway = TunnelledHttps & { readonly local: string };
+type Gateway = TunnelledHttps & { readonly local: string; readonly readMs: number };
 
 const CLIENT_FILES = ['ca.crt', 'healthcheck-client.crt', 'healthcheck-client.key'].map((file) => `pki/etcd/${file}`);
 const KEYS_PER_PAGE = 25;
 const PAGE_MS = 60_000;
 const WRITE_MS = 10_000;
+/** A read may take this many times as long as the master took to print a few files, up to a limit. */
+const [SLOW_HOST_FACTOR, SLOW_HOST_MS] = [5, 30_000];
 const STALL_MS = 10_000;
 export const DEFRAGMENT_MS = 300_000;
 /** An election takes a second or two, and looks like a lost quorum while it lasts. */
@@ -145,9 +147,11 @@ export class Etcd {
   }
 
   private async open(shell: Shell, master: Master, check: Etcd['read']): Promise<Gateway> {
+    const asked = this.clock.now();
     const [ca = '', cert = '', key = ''] = await readCredentials(shell, master, CLIENT_FILES);
     const local = `https://${formatEndpoint(loopbackFor(master.nodeAddress), 2379)}`;
-    const https = Object.assign(new TunnelledHttps(shell, { ca, cert, key }), { local });
+    const readMs = Math.max(this.readMs, Math.min(SLOW_HOST_FACTOR * (this.clock.now() - asked), SLOW_HOST_MS));
+    const https = Object.assign(new TunnelledHttps(shell, { ca, cert, key }), { local, readMs });
     await check(https, https.local);
     return https;
   }
@@ -199,15 +203,15 @@ export class Etcd {
   }
 
   private async list(https: Gateway): Promise<readonly GatewayMember[]> {
-    return ((await call(https, https.local, 'cluster/member/list', {}, this.readMs)) as { members: GatewayMember[] })
+    return ((await call(https, https.local, 'cluster/member/list', {}, https.readMs)) as { members: GatewayMember[] })
       .members;
   }
 
   private readonly status = (https: Gateway, url: string): Promise<Status> =>
-    call(https, url, 'maintenance/status', {}, this.readMs) as Promise<Status>;
+    call(https, url, 'maintenance/status', {}, https.readMs) as Promise<Status>;
 
   private readonly read = (https: Gateway, url: string): Promise<unknown> =>
-    call(https, url, 'kv/range', { key: btoa('health') }, this.readMs);
+    call(https, url, 'kv/range', { key: btoa('health') }, https.readMs);
 }
 
 interface Status {

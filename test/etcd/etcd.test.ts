@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { Etcd } from '../../src/etcd/etcd.js';
 import { isConnectionFailure } from '../../src/model/no-route.js';
@@ -48,6 +49,16 @@ describe('a view of etcd', () => {
     const view = await (await etcdOf(states.split(' ') as State[])).etcd.observe();
     expect(view.quorum ? 'quorum' : view.slow ? 'slow' : 'lost').toBe(verdict);
     expect(healthOf(view)).toBe(health);
+  });
+
+  it('waits longer for a master that is slow in everything', async () => {
+    const member = { ID: '1', name: 'm1', clientURLs: ['https://127.0.0.1:2379'] };
+    const answer = { members: [member], header: { member_id: '1' }, version: '3.5.16', leader: '1' };
+    const master = new LoopbackMaster({ 2379: await serve(() => sleep(100, [200, answer])) });
+    const clock = hastyClock(1);
+    const run = master.run.bind(master);
+    master.run = (script) => clock.sleep(2000).then(() => run(script));
+    expect(healthOf(await new Etcd(master.shells, master.masters, clock, 10).observe())).toBe('healthy');
   });
 
   it('blames no member when the connection is lost while they are asked', async () => {
