@@ -129,3 +129,14 @@ describe('joinConfig', () => {
     ]);
   });
 });
+
+it("has a kubelet register with its group's taints, beside those of the user's document", () => {
+  const theirs = { key: 'theirs', effect: 'NoExecute' };
+  const documents = { ...none, join: { nodeRegistration: { taints: [theirs] } } };
+  const groupTaints = [{ key: 'gpu', value: 'true', effect: 'NoSchedule' }];
+  const [{ nodeRegistration }] = read(joinConfig(documents, { ...node('v1.34.3'), groupTaints }, credentials));
+  expect(nodeRegistration.kubeletExtraArgs).toContainEqual({
+    name: 'register-with-taints',
+    value: 'theirs:NoExecute,gpu=true:NoSchedule',
+  });
+});

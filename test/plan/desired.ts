@@ -13,6 +13,7 @@ export interface Listing {
   address: string;
   role: Role;
   password: string;
+  group?: object;
 }
 
 /** What a Clusterfile with these hosts asks for. All that is not given comes from the real reader. */
@@ -24,12 +25,13 @@ export function desiredCluster(
   return {
     ...defaults,
     ...fields,
-    hosts: listings.map(({ address, role, password }) => ({
+    hosts: listings.map(({ address, role, password, group }) => ({
       ...defaults.hosts[0],
       address,
       role,
       roles: [role],
       login: { password },
+      ...group,
     })),
     settings: {
       ...settings,

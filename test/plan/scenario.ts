@@ -36,6 +36,7 @@ import { addressOf, CA, type Host, liveOf, recordOf, roleOf, words } from './sce
  *     documents: { was, is }    the kubeadm documents that the cluster has, and those of the Clusterfile
  *     reboot: { ifRequired }    the flags of `node reboot`, as in RebootOrder
  *     boots: { w1: { id } }     what else a host says of its boot
+ *     groups: { w1: { labels } }          what else a host's group in the Clusterfile has
  *     record: { restore }       further fields of the record
  *
  * `version`, `endpoint`, `password`, `settings` (its new keys under `more`), `bundle`, `workloads`, `fences`, `strays` and `offline` say the rest.
@@ -58,6 +59,7 @@ export function scenarioOf(scenario) {
     address: addressOf(name),
     role: (role ?? roleOf(name)) as Role,
     password,
+    group: scenario.groups?.[name],
   }));
   const blank = { cluster: {}, kubelet: {}, kubeProxy: {} };
   const documents = scenario.documents && { userKubeadm: { init: {}, join: {}, ...blank, ...scenario.documents.is } };

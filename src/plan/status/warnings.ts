@@ -1,4 +1,5 @@
 import { advice, muster, type Text } from '../../model/advice.js';
+import { ENCRYPTION_CONFIG } from '../../model/encryption.js';
 import { DEFAULT_ETCD_QUOTA_BYTES } from '../../model/health.js';
 import { alarmedMembers, isLoggedIn } from '../../model/observed.js';
 import { sortBy } from '../../util/group.js';
@@ -18,6 +19,7 @@ export function healthWarnings(input: PlanInput, { entries }: Inventory): Text[]
     ...quotaWarnings(input, entries),
     ...registryWarnings(entries, input),
     ...entries.filter(isWorking).flatMap(diskWarnings),
+    ...entries.filter(isWorking).flatMap(lostFileWarnings),
   ];
 }
 
@@ -52,4 +54,16 @@ function diskWarnings({ name, facts }: WorkingHost): string[] {
   return (facts.health?.disks ?? [])
     .filter(({ usedPercent }) => usedPercent >= DISK_WARNING_PERCENT && usedPercent < DISK_FULL_PERCENT)
     .map(({ mountPoint, usedPercent }) => `On ${name}, ${mountPoint} is ${usedPercent}% full.`);
+}
+
+/** A program that has read such a file runs on until its next start. */
+function lostFileWarnings({ name, facts: { files = [], encryption } }: WorkingHost): Text[] {
+  const hasLostKey = encryption?.flag === ENCRYPTION_CONFIG && !encryption.config;
+  const lost = [
+    ...(hasLostKey ? [ENCRYPTION_CONFIG] : []),
+    ...files.filter(({ found }) => !found).map(({ path }) => path),
+  ];
+  return lost.length > 0
+    ? [advice`${name} has lost ${formatList(lost)}. Before anything there restarts, run: ${muster('apply')}`]
+    : [];
 }
