@@ -5,6 +5,9 @@
 import { readFileSync } from 'node:fs';
 import { buildSync } from 'esbuild';
 
+/** Packages of many modules, which every command needs. */
+const LINKED = ['chalk', 'commander', 'semver', 'yaml', 'zod'];
+
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 buildSync({
@@ -15,6 +18,7 @@ buildSync({
   splitting: true,
   format: 'esm',
   platform: 'node',
-  // zod is a hundred modules too, and every command needs it.
-  external: Object.keys(dependencies).filter((name) => name !== 'zod'),
+  external: Object.keys(dependencies).filter((name) => !LINKED.includes(name)),
+  // For the CommonJS packages among them.
+  banner: { js: "import { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);" },
 });

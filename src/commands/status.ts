@@ -2,6 +2,7 @@ import type { LockState, Versioned } from '../kube/coordination.js';
 import { isRebootDue } from '../model/downtime.js';
 import { isLoggedIn, type Observed } from '../model/observed.js';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
+import type { HostRecord } from '../model/record.js';
 import type { ActiveRun, Finding, Status } from '../model/status.js';
 import { observeRollout } from '../observe/rollout.js';
 import type { PlanInput } from '../plan/plan-input.js';
@@ -13,29 +14,42 @@ import { observeCluster } from './observe-cluster.js';
 
 /** Twice the time between the renewals of the cluster's Lease. */
 const RENEWAL_WAIT_MS = 4000;
+/** A kubelet renews its lease every 10 s. What a later one last said of its pods may be out of date. */
+const KUBELET_REPORTS_MS = 12_000;
 
 /** `localRun` is the holder of this state folder's lock. */
 export async function readStatus(context: CommandContext, localRun?: ActiveRun): Promise<Status> {
-  const { clients, targets, store } = context.session;
-  const masters = [...store.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
+  const { clients, store } = context.session;
   const observing = observeCluster(context, OBSERVE_ONLY);
-  // In parallel, so that checking the control plane makes a status no slower.
-  const [input, systemPods, lock, rollout] = await Promise.all([
+  const ask = async <Result>(request: () => Promise<Result>): Promise<Result | undefined> =>
+    store.record.identity && ifApiAnswers(request(), observing);
+  const [input, systemPods, lock, steady] = await Promise.all([
     observing,
-    store.record.identity && ifApiAnswers(clients.kube.pods.listSystem(), observing),
-    store.record.identity && ifApiAnswers(clients.kube.coordination.readLock(), observing),
-    observeRollout(
-      clients,
-      targets,
-      masters.map(({ address }) => address),
-      () => [],
-    ),
+    ask(() => clients.kube.pods.listSystem()),
+    ask(() => clients.kube.coordination.readLock()),
+    ask(() => clients.kube.controlPlane.listSteadyMasters()),
   ]);
-  const found = withHealthProblems(statusOf(input), { ...input, observed: { ...input.observed, rollout, systemPods } });
+  const found = await diagnose({ ...input, observed: { ...input.observed, systemPods } }, steady ?? [], context);
   const status = { ...found, problems: await Promise.all(found.problems.map((each) => withQuote(each, context))) };
   const run = localRun ?? (await findTeammateRun(context, input.observed, lock));
   const rebooting = [...store.record.hosts.values()].filter(isRebootDue).map(({ address }) => address);
   return run ? withActiveRun(status, run, rebooting) : status;
+}
+
+/** Probing each part of each master costs as much as all the rest, so it is left out while nothing casts any doubt. */
+async function diagnose(input: PlanInput, steady: readonly string[], { session }: CommandContext): Promise<Status> {
+  const masters = [...input.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
+  const isVouchedFor = ({ name }: HostRecord): boolean => {
+    const lease = input.observed.api?.nodes.find((node) => node.name === name)?.lease;
+    return steady.includes(name) && lease !== undefined && lease.ageMs < KUBELET_REPORTS_MS;
+  };
+  const status = statusOf(input);
+  const unprobed = withHealthProblems(status, input);
+  if (unprobed.healthy && masters.every(isVouchedFor)) return unprobed;
+
+  const addresses = masters.map(({ address }) => address).filter((each) => isLoggedIn(input.observed.hosts.get(each)));
+  const rollout = await observeRollout(session.clients, session.targets, addresses, () => []);
+  return withHealthProblems(status, { ...input, observed: { ...input.observed, rollout } });
 }
 
 /** Does not wait out the retries of a request to an API that the observation has found to be down. */

@@ -1,5 +1,6 @@
 import type { Named } from '../model/workload.js';
 import type { Api, ApiAccess } from './api.js';
+import { ControlPlane } from './control-plane.js';
 import { Coordination } from './coordination.js';
 import { Fences } from './fences.js';
 import { Nodes } from './nodes.js';
@@ -16,6 +17,7 @@ import { BootstrapTokens } from './tokens.js';
 export class Kube {
   readonly nodes: Nodes;
   readonly pods: Pods;
+  readonly controlPlane: ControlPlane;
   readonly storage: Storage;
   readonly fences: Fences;
   readonly tokens: BootstrapTokens;
@@ -29,6 +31,7 @@ export class Kube {
   constructor(private readonly api: Api) {
     this.nodes = new Nodes(api);
     this.pods = new Pods(api);
+    this.controlPlane = new ControlPlane(api);
     this.storage = new Storage(api);
     this.fences = new Fences(api);
     this.tokens = new BootstrapTokens(api);

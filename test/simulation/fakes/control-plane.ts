@@ -127,6 +127,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
       readLock: () => readShared('lock'),
       writeLock: (state, version) => writeShared('lock', state, version),
     }),
+    controlPlane: fake<Kube['controlPlane']>(command, 'ControlPlane', { listSteadyMasters: none }),
     pods: fakePods(command, api),
     storage: fake<Kube['storage']>(command, 'Storage', { volumes: none, attachments: none }),
   });
