@@ -6,7 +6,7 @@ import { sweep } from './registry.js';
 import { families } from './site.js';
 
 const usage = `usage: npm run lab -- build | on N… | off N… | reboot N… | reinstall N… | scrap N… | cut N | heal N
-                      | renumber N TO | sh N CMD | run CMD… | key | settings | down | sweep`;
+                      | power-cycle N… | renumber N TO | sh N CMD | run CMD… | key | settings | down | sweep`;
 
 const name = process.env.MUSTER_LAB_NAME || 'default';
 const kubernetes = process.env.MUSTER_LAB_KUBERNETES || undefined;
@@ -37,6 +37,9 @@ async function perform(verb: string, args: string[]): Promise<number | void> {
     case 'reinstall':
     case 'scrap':
       return existingLab()[verb](...hostNumbers(args));
+    case 'power-cycle':
+      await existingLab().off(...hostNumbers(args));
+      return existingLab().on(...hostNumbers(args));
     case 'cut':
     case 'heal':
       for (const n of hostNumbers(args)) await existingLab()[verb](n);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { namespacesDirectory } from './network.js';
+import { rebootPipe } from './self-reboot.js';
 import { Site } from './site.js';
 
 export type CgroupVersion = 1 | 2;
@@ -43,6 +44,7 @@ export function containerConfig(site: Site, n: number, rootfs: string, cgroups: 
       mount('/run', 'tmpfs', 'noexec'),
       mount('/tmp', 'tmpfs'),
       bind('/dev/kmsg', '/dev/null'),
+      bind(rebootPipe, site.rebootPipe),
       // containerd stacks overlays on these two, so they bypass the overlay that is the root.
       bind('/var', join(site.disk(n), 'var')),
       bind('/opt/lab/layers', join(rootfs, 'opt/lab/layers'), 'ro'),

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { containerConfig, machineCgroupVersion } from './container.js';
 import type { Installation } from './host.js';
+import { installRebootUnits } from './self-reboot.js';
 import { Site } from './site.js';
 
 /** Disks live in memory, where etcd's and containerd's fsyncs cost nothing. */
@@ -24,7 +25,7 @@ export function hasDisk(site: Site, n: number): boolean {
 /** A container's fresh disk. */
 export async function installDisk(site: Site, n: number, installation: Installation): Promise<void> {
   const { rootfs } = installation;
-  await mountFreshRoot(site, n, installation);
+  await installRebootUnits(await mountFreshRoot(site, n, installation), n);
   await execa`cp --archive ${join(rootfs, 'var')} ${join(site.disk(n), 'var')}`;
   const config = containerConfig(site, n, rootfs, machineCgroupVersion());
   await writeFile(join(site.disk(n), 'config.json'), JSON.stringify(config));

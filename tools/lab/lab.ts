@@ -8,6 +8,7 @@ import { addressOf, createNetwork, inNamespace, renumber, setHidden, setLinks } 
 import { kindOf, type LabOptions } from './options.js';
 import { startReaper } from './reaper.js';
 import { type LabRecord, readRecord, register, sweep, thisProcess } from './registry.js';
+import { startRebootListener } from './self-reboot.js';
 import { Site } from './site.js';
 import { type Snapshot, snapshotScript, toSnapshot } from './snapshot.js';
 import { Mirror } from './stock/mirror.js';
@@ -77,6 +78,7 @@ export class Lab {
       await createDiskSpace(site);
       await createNetwork(site);
       await generateKey(site.key);
+      await startRebootListener(site);
       if (record.stock) await lab.mirror.start();
     } catch (error) {
       await tearDown(site);

@@ -38,6 +38,10 @@ export class Site {
     return join(this.directory, 'disks');
   }
 
+  get rebootPipe(): string {
+    return join(this.directory, 'reboots');
+  }
+
   get runcState(): string {
     return join(this.directory, 'runc');
   }
