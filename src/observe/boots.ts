@@ -1,9 +1,9 @@
-import { SshError } from '../model/shell.js';
+import { OperatorError } from '../model/problem.js';
 import type { Boot } from '../model/upkeep.js';
 import type { Clients } from './clients.js';
 import type { SshTargets } from './ssh-targets.js';
 
-/** A host that has just become unreachable is left out as unknown. */
+/** A host that goes down meanwhile may drop the connection or end the command, and is left out as unknown. */
 export async function observeBoots(
   clients: Clients,
   targets: SshTargets,
@@ -14,7 +14,7 @@ export async function observeBoots(
     try {
       return [[address, await (await clients.connect(targets.of(address))).power.inspectBoot(withRequirement)]];
     } catch (error) {
-      if (error instanceof SshError) return [];
+      if (error instanceof OperatorError) return [];
       throw error;
     }
   };

@@ -29,7 +29,7 @@ function adviseOn(missing: readonly HostRecord[]): Text {
   const resting = missing.find(isInMaintenance);
   if (resting) return advice`First finish the work on ${resting.name}, and run: ${endMaintenanceCommand(resting)}`;
   if (missing.length > 0) return advice`First repair the other masters. See: ${muster('status')}`;
-  return advice`Take fewer masters at a time, or add masters. ${muster('node reboot', 'HOST')} can restart one with a stated outage.`;
+  return advice`Add masters, or take fewer at a time. To restart one despite the outage, run: ${muster('node reboot', 'HOST')}`;
 }
 
 /** What the cluster has on this host alone. */

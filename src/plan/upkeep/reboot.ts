@@ -126,6 +126,20 @@ class Reboots {
     );
   }
 
+  /** The hosts that an earlier run has left halfway go first, and so take pods again. */
+  private get afterEarlierRun(): PlanInput {
+    const { observed } = this.input;
+    const begun = this.inventory.entries.filter(
+      (entry) => isBegun(entry) && this.order.choice.hosts.includes(entry.address) && !entry.recorded?.maintenance,
+    );
+    const nodes = observed.api?.nodes.map((node) => {
+      const removal = begun.find((entry) => entry.node === node)?.recorded?.removal;
+      const taints = node.taints.filter(({ key }) => !key.startsWith('node.kubernetes.io/'));
+      return removal?.ourCordon ? { ...node, ready: true, cordoned: false, taints } : node;
+    });
+    return { ...this.input, observed: { ...observed, api: observed.api && nodes && { ...observed.api, nodes } } };
+  }
+
   private takeDown(entry: MatchedHost): HostWork[] {
     const { bootTimeoutMs, runTimeoutMs, ifRequired } = this.order;
     // A reboot that was recorded follows a command that has run, and was found to be required.
@@ -135,7 +149,7 @@ class Reboots {
     return [
       { kind: 'check-health', down: this.down.map(({ address }) => address), detail: '' },
       { kind: 'cordon', stays: true, operation: 'reboot', detail: '' },
-      describeDrain(assessDrains(this.input, [entry]).get(entry.name)),
+      describeDrain(assessDrains(this.afterEarlierRun, [entry]).get(entry.name)),
       ...(runTimeoutMs === undefined || isPrepared ? [] : [describeCommand(runTimeoutMs)]),
       {
         kind: 'reboot',
