@@ -101,7 +101,9 @@ export class Memory {
           if (remover === operator || !listed.has(address)) this.removedBy.delete(address);
       },
       consent: ({ steps }) => {
-        for (const address of line.flags.rejoin ?? []) this.removedBy.delete(address);
+        // To rebuild a host is to ask for it by name, as --rejoin does.
+        const wanted = line.name === 'node rebuild' ? line.words : line.flags.rejoin;
+        for (const address of wanted ?? []) this.removedBy.delete(address);
         for (const step of steps) {
           // A removal was from the cluster that now ends, and says nothing about the next one.
           if (step.kind === 'dissolve') this.removedBy.clear();
