@@ -57,6 +57,10 @@ export async function importCluster(
   const installed = await hints.installed?.(records, imageClues(found, version, connections, store));
   const { fields = {}, hosts = records, warnings = [] } = installed ?? {};
   const balancers = found.flatMap(({ balancer }) => balancer ?? []);
+  // With a rootfs image, that sets the version.
+  const documents = configuration.documents.map((each) =>
+    fields.images ? { ...each, kubernetesVersion: undefined } : each,
+  );
   const apiVip = found.find(({ vip }) => vip)?.vip;
   return {
     name: configuration.name,
@@ -71,7 +75,7 @@ export async function importCluster(
       images: [],
       ...hints.outline,
       ...outlineHosts(hosts, hints),
-      documents: [...settingsFor(balancers, apiVip), ...configuration.documents, ...(hints.outline?.documents ?? [])],
+      documents: [...settingsFor(balancers, apiVip), ...documents, ...(hints.outline?.documents ?? [])],
     },
     warnings: [...importWarnings(hints, found, members), ...configuration.warnings, ...warnings],
     sharedRecord: (cipher, ours) => shared.value && decodeClusterCopy(shared.value, cipher, ours),
