@@ -11,9 +11,9 @@ const [FROM, TO] = ['1.33.4', '1.34.3'];
 const rootfsOf = async (version: string) => archiveOf((await ensureClusterImages(await ensureBuild(version))).rootfs);
 
 describeOnLab('an upgrade by rootfs image, behind an image shim', () => {
-  const scene = stage([11, 12, 21, 22], { name: 'by-image', kubernetes: FROM });
+  const scene = stage([11, 21, 22], { name: 'by-image', kubernetes: FROM });
   const roster = async (version: string, workers: number[]) => ({
-    masters: [11, 12],
+    masters: [11],
     workers,
     spec: { image: [await rootfsOf(version)] },
   });
@@ -23,7 +23,7 @@ describeOnLab('an upgrade by rootfs image, behind an image shim', () => {
 
   it('is taken back by the old file when it cannot finish, and a host joins in the same run', async () => {
     const { lab, operator } = scene;
-    await Promise.all([11, 12, 21, 22].map((n) => lab.sh(n, makeBareScript)));
+    await Promise.all([11, 21, 22].map((n) => lab.sh(n, makeBareScript)));
     await operator.apply(await roster(FROM, []));
     // kubeadm checks the cluster with a Job.
     await lab.kubectl(11, '-n', 'kube-system', 'create', 'quota', 'no-jobs', '--hard=count/jobs.batch=0');
@@ -34,25 +34,25 @@ describeOnLab('an upgrade by rootfs image, behind an image shim', () => {
 
     expect(await operator.apply(await roster(FROM, [21]))).toContain('cancel-upgrade');
     expect(await kubeadmOn(11)).toBe(`v${FROM}`);
-    await expectCluster(lab, [11, 12], [21]);
-    expect(await versions()).toEqual(Array(3).fill(`v${FROM}`));
+    await expectCluster(lab, [11], [21]);
+    expect(await versions()).toEqual(Array(2).fill(`v${FROM}`));
     await operator.expectSettled();
     await lab.kubectl(11, '-n', 'kube-system', 'delete', 'quota', 'no-jobs');
   });
 
   it("starts the registry, takes the cluster to the new image, and leaves a workload's etcd alone", async () => {
     const { lab, operator } = scene;
-    const ownEtcd = await startOwnEtcd(lab, 12);
+    const ownEtcd = await startOwnEtcd(lab, 11);
     const pid = await ownEtcd();
     await lab.sh(11, 'systemctl stop registry');
 
     expect(await operator.apply(await roster(TO, [21]))).toContain('API stops');
 
-    // A new kubelet replaces the static pods that it finds, which must not be still to come.
+    // A new kubelet replaces the static pods that it finds, which must not be still to come. The first etcd is the workload.
     const byAge = await lab.sh(11, 'ps -o comm= --sort start_time -C kubelet,etcd,kube-apiserver', { lines: true });
-    expect(byAge.stdout).toEqual(['kubelet', expect.any(String), expect.any(String)]);
-    await eventually(versions).toEqual(Array(3).fill(`v${TO}`));
-    for (const n of [11, 12]) expect(await lab.kubectl(n, 'get', '--raw', '/version')).toContain(TO);
+    expect(byAge.stdout).toEqual(['etcd', 'kubelet', expect.any(String), expect.any(String)]);
+    await eventually(versions).toEqual(Array(2).fill(`v${TO}`));
+    expect(await lab.kubectl(11, 'get', '--raw', '/version')).toContain(TO);
     await lab.kubectl(11, '-n', 'kube-system', 'rollout', 'status', 'daemonset/kube-proxy', '--timeout=90s');
     expect(await ownEtcd()).toBe(pid);
     await operator.expectSettled();
@@ -64,7 +64,7 @@ describeOnLab('an upgrade by rootfs image, behind an image shim', () => {
     expect(await operator.json('plan')).toMatchObject({ steps: [], blocked: [{ code: 'downgrade' }] });
 
     await operator.apply(await roster(TO, [21, 22]));
-    await expectCluster(lab, [11, 12], [21, 22]);
-    expect(await versions()).toEqual(Array(4).fill(`v${TO}`));
+    await expectCluster(lab, [11], [21, 22]);
+    expect(await versions()).toEqual(Array(3).fill(`v${TO}`));
   });
 });

@@ -5,7 +5,8 @@ import { createServer } from 'node:http2';
 import { buffer } from 'node:stream/consumers';
 import { call, frame, IMAGE_SERVICE, imageOf, isFound, requestFor, unframe, withImage } from './cri.mjs';
 
-const REGISTRY_TIMEOUT_MS = 3000;
+// The registry checks a bcrypt hash for each request, which takes seconds on a busy machine.
+const REGISTRY_TIMEOUT_MS = 20_000;
 const UNIMPLEMENTED = '12';
 const MANIFEST_TYPES =
   'application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json';
