@@ -1,3 +1,4 @@
+import { overDefaults } from '../clusterfile/kubeadm/merge.js';
 import type { KubeadmInput } from '../host/kubeadm/input.js';
 import type { Machine } from '../host/machine.js';
 import type { DesiredCluster, Document, KubeadmDocuments } from '../model/desired.js';
@@ -25,6 +26,14 @@ export async function kubeadmInputFor(
     kubeadmVersion: joinFacts?.kubeadm ?? record.identity.version,
     criSocket: joinFacts?.criSocket ?? 'unix:///run/containerd/containerd.sock',
   };
+}
+
+/** The same from the documents that the cluster has, since an edit in the Clusterfile must go through a rollout. */
+export async function storedInputFor(machine: Machine, context: StepContext): Promise<KubeadmInput> {
+  const { desired } = context.session;
+  const userKubeadm = { ...desired.userKubeadm, ...context.record.documents };
+  const documents = await kubeadmDocuments(context, { ...desired, userKubeadm, kubeadm: overDefaults(userKubeadm) });
+  return kubeadmInputFor(context.host, machine, documents, context);
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { LockState, Versioned } from '../kube/coordination.js';
 import { isRebootDue } from '../model/downtime.js';
-import { isLoggedIn, type Observed } from '../model/observed.js';
+import { isLoggedIn, type Observed, type ObserveScope } from '../model/observed.js';
 import { OBSERVE_ONLY } from '../model/plan-request.js';
 import type { HostRecord } from '../model/record.js';
 import type { ActiveRun, Finding, Status } from '../model/status.js';
@@ -20,7 +20,7 @@ const KUBELET_REPORTS_MS = 12_000;
 /** `localRun` is the holder of this state folder's lock. */
 export async function readStatus(context: CommandContext, localRun?: ActiveRun): Promise<Status> {
   const { clients, store } = context.session;
-  const observing = observeCluster(context, OBSERVE_ONLY);
+  const observing = observeCluster(context, OBSERVE_ONLY, { adjustScope: (scope) => withNewAddresses(scope, context) });
   const ask = async <Result>(request: () => Promise<Result>): Promise<Result | undefined> =>
     store.record.identity && ifApiAnswers(request(), observing);
   const [input, systemPods, lock, steady] = await Promise.all([
@@ -50,6 +50,15 @@ async function diagnose(input: PlanInput, steady: readonly string[], { session }
   const addresses = masters.map(({ address }) => address).filter((each) => isLoggedIn(input.observed.hosts.get(each)));
   const rollout = await observeRollout(session.clients, session.targets, addresses, () => []);
   return withHealthProblems(status, { ...input, observed: { ...input.observed, rollout } });
+}
+
+/** A recorded host that the Clusterfile no longer lists may have moved to one of the addresses that are new in it. */
+function withNewAddresses(scope: ObserveScope, { session: { desired, store } }: CommandContext): ObserveScope {
+  const listed = desired.hosts.map(({ address }) => address);
+  const isAnyUnlisted = [...store.record.hosts.values()].some(
+    ({ address, phase }) => phase === 'joined' && !listed.includes(address),
+  );
+  return isAnyUnlisted ? { ...scope, addresses: [...new Set([...scope.addresses, ...listed])] } : scope;
 }
 
 /** Does not wait out the retries of a request to an API that the observation has found to be down. */

@@ -83,6 +83,12 @@ export class Etcd {
     );
   }
 
+  async updateMember(id: string, peerURLs: readonly string[]): Promise<void> {
+    await this.withQuorum.through((https) =>
+      call(https, https.local, 'cluster/member/update', { ID: toDecimal(id), peerURLs }, WRITE_MS),
+    );
+  }
+
   async moveLeader(from: string, to: string): Promise<void> {
     await this.withQuorum.through(async (https) => {
       const url = await this.clientUrl(https, from);

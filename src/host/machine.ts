@@ -25,6 +25,7 @@ import { Installer } from './installer.js';
 import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
 import { Logs } from './logs.js';
+import { Mover } from './mover.js';
 import { Power } from './power.js';
 import { Puller } from './puller.js';
 import { Registry } from './registry.js';
@@ -75,6 +76,7 @@ export class Machine {
   readonly puller: Puller;
   readonly registry: Registry;
   readonly vip: Vip;
+  readonly mover: Mover;
   readonly logs: Logs;
   readonly power: Power;
   readonly files: Files;
@@ -97,6 +99,7 @@ export class Machine {
     this.puller = new Puller(this.runner);
     this.registry = new Registry(this.runner);
     this.vip = new Vip(this.runner);
+    this.mover = new Mover(this.runner);
     this.files = new Files(this.runner);
     this.encryption = new Encryption(this.runner);
   }

@@ -23,6 +23,7 @@ interface PodObject {
   readonly metadata: Metadata;
   readonly spec: {
     readonly nodeName?: string;
+    readonly hostNetwork?: boolean;
     readonly terminationGracePeriodSeconds?: number;
     readonly nodeSelector?: Labels;
     readonly tolerations?: readonly Toleration[];
@@ -170,6 +171,7 @@ function toPod({ metadata, spec, status }: PodObject): Pod {
     labels: metadata.labels ?? {},
     ready: condition('Ready')?.status === 'True',
     finished: status.phase === 'Succeeded' || status.phase === 'Failed',
+    hostNetwork: spec.hostNetwork,
     deletionAt: metadata.deletionTimestamp === undefined ? undefined : Date.parse(metadata.deletionTimestamp),
     graceSeconds: spec.terminationGracePeriodSeconds,
     finalizers: metadata.finalizers ?? [],

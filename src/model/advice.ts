@@ -18,6 +18,7 @@ export type CommandName =
   | 'node cleanup'
   | 'node forget'
   | 'node maintenance'
+  | 'node move'
   | 'node reboot'
   | 'node rebuild'
   | 'node remove'

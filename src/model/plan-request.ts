@@ -7,7 +7,8 @@ export type PlanRequest = Permissions &
     | ({ kind: 'clusterfile' } & ClusterfileOptions)
     // A command that names its own hosts. No other host joins or leaves.
     // With `rebuild`, they are wiped and join again, however healthy they look.
-    | { kind: 'hosts'; hosts: readonly string[]; rebuild?: true }
+    // With `move`, the operator says that a recorded host is at that address now.
+    | { kind: 'hosts'; hosts: readonly string[]; rebuild?: true; move?: true }
     // Either both hosts change, or neither. `endpoint` is the new host as the operator wrote it.
     | { kind: 'replace'; leaving: string; arriving: string; endpoint: string }
     // From `watch`: a host has failed, and a spare may take its place.

@@ -51,6 +51,8 @@ export interface HostRecord extends HostRollout, HostUpkeep, HostFootprint {
   /** The name of its Node, which stays when the hostname changes. */
   readonly name: string;
   readonly nodeAddress: string;
+  /** Its former node addresses, until the cluster has followed it to this one. */
+  readonly movedFrom?: readonly string[];
   /** The CA of the cluster that it joined. It is kept for each host, because a tombstone can outlive the cluster. */
   readonly ca?: string;
   /** That cluster's own name for its API, kept for the same reason. */

@@ -70,6 +70,13 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'mark-master': { machine: 'recorded' },
   'end-restore': { machine: 'none' },
 
+  // Hosts with a new address
+  'copy-etcd-data': { machine: 'recorded', api: 'stop' },
+  'move-host': { machine: 'recorded', api: 'restart' },
+  'etcd-detour': { machine: 'recorded', api: 'stop' },
+  'etcd-member-update': { machine: 'recorded' },
+  'finish-move': { machine: 'recorded' },
+
   // Cluster images
   upload: { machine: 'observed' },
   registry: { machine: 'observed' },
@@ -146,6 +153,7 @@ export function traitsOf(step: StepAction): StepTraits {
   if (step.kind === 'hook' && step.on === 'before-join') return { ...traits, machine: 'observed' };
   if (step.kind === 'reconfigure' && !step.components.some(isOnMasters) && !step.restarts?.some(isControlPlanePart))
     return { ...traits, api: undefined };
+  if (step.kind === 'move-host' && step.withoutApi) return { ...traits, api: 'stop' };
   return traits;
 }
 

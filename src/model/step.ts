@@ -4,6 +4,7 @@ import type { EncryptionAction } from './encryption.js';
 import type { HostRepair } from './health.js';
 import type { HookAction } from './hook.js';
 import type { FirewallRules, HostSetup } from './host-setup.js';
+import type { MoveAction } from './move.js';
 import type { Fence } from './observed.js';
 import type { PackagedCommand } from './packages.js';
 import type { Problem } from './problem.js';
@@ -71,6 +72,7 @@ export type StepAction = Readonly<
   | { kind: 'configure-firewall'; rules: FirewallRules }
   | { kind: 'import-images'; images: readonly BundledImage[] }
   | VipAction
+  | MoveAction
   | HookAction
   | { kind: 'mark-node' }
   | { kind: 'place-files'; files: readonly FileChange[] }
@@ -113,7 +115,7 @@ export type Step = StepAction &
     readonly detail: string;
     /** Further lines for the operator, such as each setting that changes. */
     readonly notes?: readonly string[];
-    /** Once this step has begun, the removal cannot be cancelled. */
+    /** Once this step has begun, the work cannot be cancelled. */
     readonly pointOfNoReturn?: true;
   };
 

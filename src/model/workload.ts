@@ -51,6 +51,7 @@ export interface Pod extends Named {
   readonly labels: Labels;
   readonly ready: boolean;
   readonly finished: boolean;
+  readonly hostNetwork?: boolean;
   /** When a terminating pod's grace period ends. */
   readonly deletionAt?: number;
   readonly graceSeconds?: number;

@@ -9,6 +9,8 @@ import { findRepair, repairServices } from './drift/host.js';
 import { type Inventory, isMaster, isWorking, matchHosts } from './inventory/match-hosts.js';
 import { removedButStillListed } from './inventory/removed-hosts.js';
 import { addMembershipSteps } from './membership/plan.js';
+import { lostAddressWarnings } from './move/moving-hosts.js';
+import { planMoves } from './move/plan.js';
 import type { PlanInput } from './plan-input.js';
 import { sharedDocuments } from './rollout/config-diff.js';
 import { addRolloutSteps, mayRestoreApi, planLargerQuota } from './rollout/plan.js';
@@ -25,7 +27,7 @@ import { addVipSwitch } from './vip/switch.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
 export function planApply(input: PlanInput): Plan {
-  return planRestart(input) ?? planApiRepair(input) ?? planLargerQuota(input) ?? planChanges(input);
+  return planMoves(input) ?? planRestart(input) ?? planApiRepair(input) ?? planLargerQuota(input) ?? planChanges(input);
 }
 
 function planChanges(given: PlanInput): Plan {
@@ -34,6 +36,7 @@ function planChanges(given: PlanInput): Plan {
     const inventory = input === given ? found : matchHosts(input);
     for (const warning of listIneffectiveSettings(input)) builder.warn(warning);
     for (const warning of listOtherVersions(input, inventory)) builder.warn(warning);
+    for (const warning of lostAddressWarnings(inventory)) builder.warn(warning);
     const addons = new AddonSteps(input, inventory, builder);
     addMembershipSteps(input, inventory, builder, addons);
     warnOfSickHosts(input, inventory, builder);

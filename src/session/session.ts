@@ -9,11 +9,12 @@ import type { Clients } from '../observe/clients.js';
 import type { SshTargets } from '../observe/ssh-targets.js';
 import { decodeClusterCopy } from '../state/cluster-copy-format.js';
 import type { ClusterFolder } from '../state/folder.js';
+import { compareCopies } from '../state/lineage.js';
 import { once } from '../util/once.js';
 import { type ConnectionOptions, openConnections } from './connections.js';
 import { ClusterCopy, type Trust } from './coordination/cluster-copy.js';
 import { Coordinator } from './coordination/coordinator.js';
-import { findClusterCopy } from './coordination/discover.js';
+import { findClusterCopy, findMovedCopy } from './coordination/discover.js';
 import { LazyImageStore } from './images.js';
 import { SessionRecordStore } from './record-store.js';
 import { withBackup } from './take-backup.js';
@@ -102,6 +103,9 @@ export async function openSession(
       record().identity || record().hosts.size > 0 ? undefined : await findClusterCopy(connections, desired, record());
     const theirs = shared && decodeClusterCopy(shared, cipher, record());
     if (theirs?.name === desired.name) await store.replaceWith(theirs);
+    const moved = record().identity && !theirs ? await findMovedCopy(connections, desired, record()) : undefined;
+    const later = moved && decodeClusterCopy(moved, cipher, record());
+    if (later && compareCopies(record(), later) === 'older') await store.replaceWith(later);
     await coordinator.acquire();
   } catch (error) {
     await close();

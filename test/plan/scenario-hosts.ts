@@ -12,6 +12,8 @@ const CONDITIONS = [
   'reset',
   // It answers over SSH, but its etcd does not run.
   'etcd-down',
+  // It answers at its `newAddressOf`: instead of at its own, or as well.
+  ...['moved', 'cloned'],
 ];
 
 export interface Host {
@@ -29,6 +31,7 @@ const CAPACITY = { cpu: 4000, memory: 2 ** 33, pods: 110 };
 export const words = (text = '') => text.split(' ').filter(Boolean);
 export const roleOf = (name: string) => ({ m: 'master', w: 'node', s: 'spare' })[name[0]];
 export const addressOf = (name: string) => `192.0.2.${{ m: 10, w: 20, s: 30 }[name[0]] + Number(name.slice(1))}`;
+export const newAddressOf = (name: string) => addressOf(name).replace('192.0.2', '198.51.100');
 const memberIdOf = (name: string) => `387fd5a774f648${addressOf(name).slice(-2)}`;
 const peerUrlsOf = (name: string) => [`https://${addressOf(name)}:2380`];
 
@@ -63,6 +66,11 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
     at: Date.UTC(2030, 0),
     hosts: new Map(hosts.map((host) => [addressOf(host.name), sightingOf(host, recorded(host), peerProbe, version)])),
   };
+  for (const host of hosts.filter(({ is }) => is.includes('moved') || is.includes('cloned'))) {
+    const address = newAddressOf(host.name);
+    const there = { ...host, is: [], facts: { addresses: [address], ...host.facts } };
+    seen.hosts.set(address, sightingOf(there, recorded(host), peerProbe, version));
+  }
   if (!record.identity) return seen;
 
   const inside: Host[] = [
@@ -87,13 +95,14 @@ export function liveOf(hosts: Host[], record: ClusterRecord, { version, workload
   return { ...seen, etcd, api };
 }
 
-const runs = ({ is }: Host) => !['dead', 'reinstalled', 'reset', 'etcd-down'].some((word) => is.includes(word));
+const runs = ({ is }: Host) =>
+  !['dead', 'moved', 'reinstalled', 'reset', 'etcd-down'].some((word) => is.includes(word));
 
 function sightingOf(host: Host, recorded: HostRecord | undefined, peerProbe: string, version: string): HostProbe {
   const { name, is } = host;
   const address = addressOf(name);
   const failing = (failure, message) => ({ failure, problem: { code: failure, message, next: 'Check the host.' } });
-  if (is.includes('dead') || is.includes('hidden')) {
+  if (is.includes('dead') || is.includes('hidden') || is.includes('moved')) {
     const silence = failing('unreachable', `${address} did not answer in 3s.`);
     return recorded && peerProbe
       ? { ...silence, peerProbe: { name: peerProbe, reached: is.includes('hidden') } }

@@ -19,7 +19,7 @@ import { planMaintenance, planMaintenanceEnd } from '../../src/plan/upkeep/maint
 import { chooseReboots } from '../../src/plan/upkeep/reboot-choice.js';
 import { planReboot } from '../../src/plan/upkeep/reboot.js';
 import { desiredCluster } from './desired.js';
-import { addressOf, CA, type Host, liveOf, recordOf, roleOf, words } from './scenario-hosts.js';
+import { addressOf, CA, type Host, liveOf, newAddressOf, recordOf, roleOf, words } from './scenario-hosts.js';
 
 /**
  * A scenario file. A host is a name whose letter is its role: m1 is a master, w1 a worker and s1 a spare.
@@ -56,7 +56,9 @@ export function scenarioOf(scenario) {
   });
 
   const listings = listed.map(([name, role]) => ({
-    address: addressOf(name),
+    address: /moved|cloned/.test(hosts.find((host) => host.name === name).is.join())
+      ? newAddressOf(name)
+      : addressOf(name),
     role: (role ?? roleOf(name)) as Role,
     password,
     group: scenario.groups?.[name],

@@ -60,7 +60,7 @@ function dangersIn({ steps }: Plan, { observed, record }: PlanInput) {
     steps.filter(({ id }) => step.after.includes(id)).flatMap((s) => [s, ...before(s)]);
   const changesEtcd = (step: Step) =>
     ['etcd-member-remove', 'etcd-recover', 'etcd-restore'].includes(step.kind) ||
-    (step.kind !== 'hook' && 'role' in step && step.role === 'master');
+    ('nodeAddress' in step && 'role' in step && step.role === 'master');
   const hostOf = (id: string) => [...record.hosts.values()].find(({ memberId }) => memberId === id)?.address;
 
   const membersAfter = (done: Step[]) => {

@@ -22,6 +22,8 @@ import { updateBalancer } from './join/balancer.js';
 import { setApiAddress, setRegistryAddress } from './join/hosts-file.js';
 import { join } from './join/join.js';
 import { undoJoin } from './join/undo.js';
+import { copyEtcdData, openDetours, updateMember } from './move/etcd.js';
+import { finishMove, moveHost } from './move/host.js';
 import { confirmLoss } from './remove/confirm-loss.js';
 import { cordon, returnToService } from './remove/cordon.js';
 import { deleteNode, forceRemove } from './remove/delete-node.js';
@@ -120,6 +122,16 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return endCluster(context);
     case 'etcd-recover':
       return recoverEtcd(step, context);
+    case 'copy-etcd-data':
+      return copyEtcdData(context);
+    case 'move-host':
+      return moveHost(context);
+    case 'etcd-detour':
+      return openDetours(step, context);
+    case 'etcd-member-update':
+      return updateMember(step, context);
+    case 'finish-move':
+      return finishMove(context);
     case 'power-off':
       return powerOff(context);
     case 'release-pod':

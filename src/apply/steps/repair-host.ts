@@ -1,4 +1,3 @@
-import { overDefaults } from '../../clusterfile/kubeadm/merge.js';
 import { phaseConfig } from '../../host/kubeadm/input.js';
 import type { Machine } from '../../host/machine.js';
 import { advice, muster } from '../../model/advice.js';
@@ -6,7 +5,7 @@ import { OperatorError } from '../../model/problem.js';
 import type { Part } from '../../model/rollout.js';
 import type { StepOf } from '../../model/step.js';
 import { findRepair } from '../../plan/drift/host.js';
-import { kubeadmDocuments, kubeadmInputFor } from '../kubeadm-input.js';
+import { storedInputFor } from '../kubeadm-input.js';
 import type { StepContext } from '../step-context.js';
 import { awaitServing, explain, RECOVERY_TIMEOUT_MS } from './rollout/health-gate.js';
 import { forHost } from './rollout/reconfigure.js';
@@ -40,11 +39,6 @@ export async function repairHost(step: StepOf<'repair-host'>, context: StepConte
   });
 }
 
-/** From the documents that the cluster has, since an edit in the Clusterfile must go through a rollout. */
 async function storedConfig(machine: Machine, context: StepContext): Promise<string> {
-  const { desired } = context.session;
-  const userKubeadm = { ...desired.userKubeadm, ...context.record.documents };
-  const documents = await kubeadmDocuments(context, { ...desired, userKubeadm, kubeadm: overDefaults(userKubeadm) });
-  const input = await kubeadmInputFor(context.host, machine, documents, context);
-  return phaseConfig(forHost(input, await context.assertExpectedMachine(machine)));
+  return phaseConfig(forHost(await storedInputFor(machine, context), await context.assertExpectedMachine(machine)));
 }

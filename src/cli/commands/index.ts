@@ -18,6 +18,7 @@ import { logsCommand } from './logs.js';
 import { nodeCleanupCommand } from './node/cleanup.js';
 import { nodeForgetCommand } from './node/forget.js';
 import { nodeMaintenanceCommand } from './node/maintenance.js';
+import { nodeMoveCommand } from './node/move.js';
 import { nodeRebootCommand } from './node/reboot.js';
 import { nodeRebuildCommand } from './node/rebuild.js';
 import { nodeRemoveCommand } from './node/remove.js';
@@ -47,13 +48,14 @@ export const COMMANDS: readonly (CommandDefinition | CommandGroup)[] = [
   logsCommand,
   {
     name: 'node',
-    summary: 'remove, replace, rebuild, reboot, clean up or forget hosts',
+    summary: 'remove, replace, rebuild, reboot, move, clean up or forget hosts',
     commands: [
       nodeRemoveCommand,
       nodeReplaceCommand,
       nodeRebuildCommand,
       nodeRebootCommand,
       nodeMaintenanceCommand,
+      nodeMoveCommand,
       nodeCleanupCommand,
       nodeForgetCommand,
     ],

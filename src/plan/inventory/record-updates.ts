@@ -6,6 +6,7 @@ import type { Login } from '../../model/login.js';
 import { isLoggedIn, type ProbeSuccess } from '../../model/observed.js';
 import { type HostRecord, isInService, type RecordChange, type RecordFields } from '../../model/record.js';
 import { isSameJson } from '../../util/equal.js';
+import { findMoves, followMoves } from '../move/find-moves.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkNotClone } from '../safety/clones.js';
 import { learnFolders } from '../safety/wipe-scope.js';
@@ -20,18 +21,20 @@ export function recordUpdates(input: PlanInput): RecordChange {
   const { desired, record } = input;
   const listed = new Map(desired.hosts.map((host) => [host.address, host]));
   const changes = findAddressChanges(input, listed);
+  const moves = findMoves(input);
   const put = [...record.hosts.values()].flatMap((host) => {
-    const fresh = refreshHost({ ...host, address: changes.get(host.address) ?? host.address }, listed, input);
+    const found = moves.get(host.address) ?? { ...host, address: changes.get(host.address) ?? host.address };
+    const fresh = refreshHost(found, listed, input);
     return isSameJson(fresh, host) ? [] : [fresh];
   });
   const { identity } = record;
   const version = input.observed.api?.version ?? identity?.version;
   const fields = identity && version && version !== identity.version ? { identity: { ...identity, version } } : {};
-  const registry = learnRegistry(input);
+  const registry = followMoves(learnRegistry(input), moves);
   return {
     fields: { ...fields, ...(!isSameJson(registry, record.registry) && { registry }), ...learnEncryption(input) },
     put,
-    drop: [...changes.keys()],
+    drop: [...changes.keys(), ...moves.keys()],
   };
 }
 

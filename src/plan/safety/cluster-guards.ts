@@ -118,7 +118,7 @@ function nobodyAnswers({ observed }: PlanInput): boolean {
 const NOBODY_ANSWERS: Problem = {
   code: 'no-host-answers',
   message: 'No host answers at all. That is more likely our own network than the death of every machine.',
-  next: "Check this machine's connection, VPN and firewall, and run this again.",
+  next: "Check this machine's connection, VPN and firewall, and run this again. If the hosts have new addresses, list those in the Clusterfile.",
 };
 
 const UNFINISHED_RESTORE: Problem = {

@@ -1,6 +1,7 @@
 import type { Blocked, Plan } from '../../model/step.js';
 import { PlanBuilder } from '../builder.js';
 import { type Inventory, matchHosts } from '../inventory/match-hosts.js';
+import { checkMoves } from '../move/find-moves.js';
 import type { PlanInput } from '../plan-input.js';
 import { checkEncryption } from '../rollout/encryption.js';
 import { putRegistryFirst } from '../software/needs-registry.js';
@@ -24,6 +25,7 @@ type Guard = (input: PlanInput, inventory: Inventory) => Blocked[];
 const GUARDS = {
   'unfinished-recovery': checkUnfinishedRecovery,
   'unfinished-restore': checkUnfinishedRestore,
+  'doubtful-move': checkMoves,
   'own-connection': checkOwnConnection,
   'etcd-corrupt': checkEtcdCorrupt,
   'control-plane': checkControlPlane,
@@ -87,7 +89,7 @@ export function checkGuards(input: PlanInput, inventory: Inventory, skips: reado
   for (const name of Object.keys(GUARDS) as GuardName[]) {
     const objections = skips.includes(name) ? [] : GUARDS[name](input, inventory);
     if (objections.length === 0) continue;
-    const isAboutHosts = name === 'teammate-hosts' || name === 'mass-removal';
+    const isAboutHosts = name === 'doubtful-move' || name === 'teammate-hosts' || name === 'mass-removal';
     return isAboutHosts ? objections : objections.map((objection) => ({ ...objection, wholeCluster: true }));
   }
   return [];

@@ -6,6 +6,7 @@ import type { Finding, HostState, Status } from '../../model/status.js';
 import { endMaintenanceCommand } from '../inventory/explain.js';
 import { isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
+import { findMoved, lostAddressWarnings } from '../move/moving-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 import { diagnoseHosts } from './diagnose-host.js';
 import { findRegistryDown } from './registry.js';
@@ -33,6 +34,7 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
   // Without the API, a sick master is the cause and the guard's refusal its effect.
   const causes = input.observed.api ? [...status.problems, ...onHosts] : [...onHosts, ...status.problems];
   const problems = [
+    ...findMoved(input, inventory),
     ...findRegistryDown(entries, input),
     ...causes,
     ...findUnjoined(entries, input),
@@ -45,7 +47,7 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
     const isSick = sick.some((each) => each.host === host.address) && host.state === 'ready';
     return isSick ? { ...host, notes: [...host.notes, 'see below'] } : host;
   });
-  const warnings = [...status.warnings, ...healthWarnings(input, inventory)];
+  const warnings = [...status.warnings, ...lostAddressWarnings(inventory), ...healthWarnings(input, inventory)];
   return {
     ...status,
     apiVip: vipStatus(entries, input),

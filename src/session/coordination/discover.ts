@@ -36,6 +36,31 @@ export async function findClusterCopy(
   }
 }
 
+/**
+ * A teammate may have moved every master since our record was written, which then knows no way to the cluster's copy.
+ * This asks the listed masters that have a recorded master's key and already serve at their new address.
+ */
+export async function findMovedCopy(
+  connections: Connections,
+  desired: DesiredCluster,
+  record: ClusterRecord,
+): Promise<ClusterCopyData | undefined> {
+  const { clients, targets } = connections;
+  const listed = desired.hosts.filter(({ role }) => role === 'master').map(({ address }) => address);
+  if (listed.some((address) => record.hosts.has(address))) return undefined;
+  const ask = async (address: string): Promise<ClusterCopyData | undefined> => {
+    const machine = await clients.connect(targets.of(address));
+    const { hostKey, login } = machine;
+    const facts = await machine.inspect(desired.kubeadm, false);
+    const isOurs = [...record.hosts.values()].some((host) => host.hostKey === hostKey && host.ca === facts.ca);
+    const serves = isOurs && facts.addresses.includes(facts.apiServer?.address ?? '');
+    const provisional = serves ? provisionalRecord(record, address, { facts, hostKey, login }) : undefined;
+    if (!provisional) throw new Error(`${address} is not a master that has moved`);
+    return (await connections.clientsFor(provisional).kube.coordination.readState()).value;
+  };
+  return Promise.any(listed.map(ask)).catch(() => undefined);
+}
+
 function unreadRecord(failures: readonly string[]): Refusal {
   return new Refusal({
     code: 'unrecorded-cluster',

@@ -93,6 +93,7 @@ export function hostShape({ word, folder }: Formats): SchemaFields<PublicHost> {
     machineId: string,
     name: word,
     nodeAddress: word,
+    movedFrom: z.array(word).optional(),
     ca: string.optional(),
     endpointName: word.optional(),
     memberId: word.optional(),

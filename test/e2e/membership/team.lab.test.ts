@@ -175,6 +175,7 @@ describeOnLab('two operators and one cluster', () => {
       ...['run ./no-such-image.tar', 'load -i no-such-image.tar', `gen none:1 --masters ${spare} -o generated`],
       ...[`init --masters ${spare} -o first`, 'bundle -o bundle', 'logs h21', 'support -o support.tgz'],
       ...['node rebuild h21', 'node maintenance h21', 'node reboot h21', 'etcd defrag'],
+      `node move h22 --to ${spare}`,
     ];
     expect(definedCommands().filter((name) => !lines.some((line) => `${line} `.startsWith(`${name} `)))).toEqual([]);
     for (const line of lines) {

@@ -1,0 +1,2 @@
+cluster: m1 m2 m3 w1
+hosts: { m1: moved, m2: moved, m3: moved, w1: moved }

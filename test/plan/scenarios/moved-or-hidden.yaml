@@ -1,0 +1,2 @@
+cluster: m1 w1 w2
+hosts: { w1: moved hidden }
