@@ -15,6 +15,7 @@ import type { UsedFolder, WipeScope } from '../model/wipe.js';
 import { balancerValues } from './balancer/balancer.js';
 import { Certificates } from './certificates.js';
 import { Encryption } from './encryption.js';
+import { EndpointClient } from './endpoint-client.js';
 import { COMMAND_MS, type Log, Runner } from './exec/runner.js';
 import { exportLines, script } from './exec/script.js';
 import { parseFacts } from './facts.js';
@@ -77,6 +78,7 @@ export class Machine {
   readonly registry: Registry;
   readonly vip: Vip;
   readonly mover: Mover;
+  readonly endpoint: EndpointClient;
   readonly logs: Logs;
   readonly power: Power;
   readonly files: Files;
@@ -100,6 +102,7 @@ export class Machine {
     this.registry = new Registry(this.runner);
     this.vip = new Vip(this.runner);
     this.mover = new Mover(this.runner);
+    this.endpoint = new EndpointClient(this.runner, shell);
     this.files = new Files(this.runner);
     this.encryption = new Encryption(this.runner);
   }

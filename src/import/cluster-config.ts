@@ -55,7 +55,9 @@ export async function readConfiguration(
   const isOurs = name === ENDPOINT_NAME || (port === apiPort && masters.includes(target));
   const endpointFields = isOurs ? { endpointName: name === ENDPOINT_NAME ? undefined : name } : { endpoint };
   const warnings = masters.includes(name)
-    ? [`The endpoint is ${name}, one master's own address, so that master cannot be removed.`]
+    ? [
+        `The endpoint is ${name}, one master's own address, so that master cannot be removed until the endpoint has changed.`,
+      ]
     : [];
   const stored = texts.flatMap((text) => (text ? [parse(text) as Document] : []));
 

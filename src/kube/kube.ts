@@ -11,6 +11,7 @@ import { Releases } from './releases.js';
 import { AnyObjects } from './resources.js';
 import { Secrets } from './secrets.js';
 import { Storage } from './storage.js';
+import { StoredEndpoint } from './stored-endpoint.js';
 import { BootstrapTokens } from './tokens.js';
 
 /** The API calls that muster makes, grouped by resource. */
@@ -20,6 +21,7 @@ export class Kube {
   readonly controlPlane: ControlPlane;
   readonly storage: Storage;
   readonly fences: Fences;
+  readonly endpoint: StoredEndpoint;
   readonly tokens: BootstrapTokens;
   readonly coordination: Coordination;
   readonly resources: AnyObjects;
@@ -34,6 +36,7 @@ export class Kube {
     this.controlPlane = new ControlPlane(api);
     this.storage = new Storage(api);
     this.fences = new Fences(api);
+    this.endpoint = new StoredEndpoint(api);
     this.tokens = new BootstrapTokens(api);
     this.coordination = new Coordination(api);
     this.resources = new AnyObjects(api);

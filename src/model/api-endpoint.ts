@@ -1,5 +1,7 @@
+import { formatEndpoint } from '../util/address.js';
 import type { DesiredCluster } from './desired.js';
-import type { RecordFields } from './record.js';
+import { ENDPOINT_NAME } from './kubeadm.js';
+import type { ClusterIdentity, RecordFields } from './record.js';
 
 /** The program that runs on each worker and spreads its API requests over the masters. */
 export type BalancerProgram = Readonly<
@@ -15,11 +17,22 @@ export type ApiEndpoint = { readonly kind: 'external'; readonly address: string 
 
 /** The record decides for a cluster that exists, and the Clusterfile for a new one. */
 export function apiEndpointOf(
-  { controlPlaneEndpoint, settings }: DesiredCluster,
+  desired: DesiredCluster,
   { identity, images }: Pick<RecordFields, 'identity' | 'images'>,
 ): ApiEndpoint {
-  const address = identity ? identity.endpoint : controlPlaneEndpoint;
-  if (address !== undefined) return { kind: 'external', address };
+  const address = identity ? identity.endpoint : desired.controlPlaneEndpoint;
+  return address === undefined ? balancerProgramOf(desired, { images }) : { kind: 'external', address };
+}
+
+/** The `host:port` that the hosts' kubeconfigs name. */
+export function endpointOf(cluster: Pick<ClusterIdentity, 'endpoint' | 'endpointName' | 'apiPort'>): string {
+  return cluster.endpoint ?? formatEndpoint(cluster.endpointName ?? ENDPOINT_NAME, cluster.apiPort);
+}
+
+export function balancerProgramOf(
+  { settings }: DesiredCluster,
+  { images }: Pick<RecordFields, 'images'>,
+): BalancerProgram {
   if (images?.lvscare && !settings.balancerImageIsChosen) return { kind: 'lvscare', ...images.lvscare };
   return { kind: 'haproxy', image: settings.balancerImage };
 }

@@ -49,6 +49,7 @@ export const PROBLEM_CODES = [
   'duplicate-machine-id',
   'duplicate-name',
   'encryption-key',
+  'endpoint-first',
   'endpoint-lost',
   'etcd-corrupt',
   'etcd-data',

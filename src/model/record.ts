@@ -2,6 +2,7 @@ import type { InstalledAddon } from './addon.js';
 import type { Author } from './author.js';
 import type { DesiredCluster, Document } from './desired.js';
 import type { ClusterRegistry } from './registry.js';
+import type { EndpointChange } from './endpoint-change.js';
 import type { SealosMount } from './sealos.js';
 import type { Login } from './login.js';
 import type { ClusterRollout, HostRollout } from './rollout.js';
@@ -106,7 +107,7 @@ export interface Failure {
   readonly poweredOff?: boolean;
 }
 
-/** What is fixed when a cluster is created. */
+/** What a cluster gets when it is created. No other edit to the Clusterfile changes it than an upgrade or a new endpoint. */
 export interface ClusterIdentity {
   /** SHA-256 of the CA certificate. etcd's cluster ID would not do: it repeats when addresses do. */
   readonly ca: string;
@@ -170,6 +171,7 @@ export interface RecordFields extends ClusterRollout {
   readonly addons?: readonly InstalledAddon[];
   readonly restore?: Restore & { readonly phase: 'begun' | 'restored' | 'reconciled' };
   readonly identity?: ClusterIdentity;
+  readonly endpointChange?: EndpointChange;
   /** The absolute path of the Clusterfile last applied, and what it said. */
   readonly clusterfile?: string;
   readonly applied?: DesiredCluster;

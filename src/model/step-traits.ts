@@ -77,6 +77,14 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'etcd-member-update': { machine: 'recorded' },
   'finish-move': { machine: 'recorded' },
 
+  // A new endpoint
+  'certify-endpoint': { machine: 'recorded' },
+  'check-endpoint': { machine: 'recorded' },
+  'store-endpoint': { machine: 'none' },
+  'switch-endpoint': { machine: 'recorded' },
+  'retire-endpoint': { machine: 'recorded' },
+  'finish-endpoint': { machine: 'none' },
+
   // Cluster images
   upload: { machine: 'observed' },
   registry: { machine: 'observed' },

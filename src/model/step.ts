@@ -1,6 +1,7 @@
 import type { Text } from './advice.js';
 import type { BundledImage } from './bundle.js';
 import type { EncryptionAction } from './encryption.js';
+import type { EndpointAction } from './endpoint-change.js';
 import type { HostRepair } from './health.js';
 import type { HookAction } from './hook.js';
 import type { FirewallRules, HostSetup } from './host-setup.js';
@@ -73,6 +74,7 @@ export type StepAction = Readonly<
   | { kind: 'import-images'; images: readonly BundledImage[] }
   | VipAction
   | MoveAction
+  | EndpointAction
   | HookAction
   | { kind: 'mark-node' }
   | { kind: 'place-files'; files: readonly FileChange[] }

@@ -6,6 +6,8 @@ import { formatList } from '../util/words.js';
 import { AddonSteps } from './addons/steps.js';
 import type { PlanBuilder } from './builder.js';
 import { findRepair, repairServices } from './drift/host.js';
+import { planEndpointChange } from './endpoint/plan.js';
+import { changesEndpoint } from './endpoint/wanted-endpoint.js';
 import { type Inventory, isMaster, isWorking, matchHosts } from './inventory/match-hosts.js';
 import { removedButStillListed } from './inventory/removed-hosts.js';
 import { addMembershipSteps } from './membership/plan.js';
@@ -27,7 +29,14 @@ import { addVipSwitch } from './vip/switch.js';
 
 /** All that a Clusterfile asks for. Hosts join and leave first. A rollout waits for an apply that has no such steps. */
 export function planApply(input: PlanInput): Plan {
-  return planMoves(input) ?? planRestart(input) ?? planApiRepair(input) ?? planLargerQuota(input) ?? planChanges(input);
+  return (
+    planMoves(input) ??
+    planRestart(input) ??
+    planApiRepair(input) ??
+    planLargerQuota(input) ??
+    planEndpointChange(input) ??
+    planChanges(input)
+  );
 }
 
 function planChanges(given: PlanInput): Plan {
@@ -140,6 +149,8 @@ export function fieldsAfterApply(input: PlanInput): RecordFields {
   const { record, images, desired } = input;
   const applications = installedApplications(input).filter((each) => images?.current.applications.includes(each));
   return {
+    // Once this file is the one last applied, nothing else would show that its endpoint was edited.
+    endpointChange: record.endpointChange ?? (changesEndpoint(input) ? { names: [] } : undefined),
     withdrawn: removedButStillListed(input),
     images: images && { ...images.current, applications },
     // Only `kubeadm init` and a rollout change the documents.

@@ -24,7 +24,13 @@ interface Layout {
 }
 
 /** These name a host too, because every step does. */
-const WHOLE_CLUSTER: readonly Step['kind'][] = ['dissolve', 'etcd-compact', 'etcd-clear-alarm'];
+const WHOLE_CLUSTER: readonly Step['kind'][] = [
+  'dissolve',
+  'etcd-compact',
+  'etcd-clear-alarm',
+  'store-endpoint',
+  'finish-endpoint',
+];
 
 /** A plan reads from top to bottom, in the order of its numbers. */
 export function renderPlan(plan: Plan, paint: Paint, width: number): string {

@@ -36,7 +36,8 @@ import { addressOf, CA, type Host, liveOf, newAddressOf, recordOf, roleOf, words
  *     documents: { was, is }    the kubeadm documents that the cluster has, and those of the Clusterfile
  *     reboot: { ifRequired }    the flags of `node reboot`, as in RebootOrder
  *     boots: { w1: { id } }     what else a host says of its boot
- *     groups: { w1: { labels } }          what else a host's group in the Clusterfile has
+ *     groups: { w1: { labels } }  what else a host's group in the Clusterfile has
+ *     newEndpoint: null         the Clusterfile's, where that is no longer the cluster's `endpoint`
  *     record: { restore }       further fields of the record
  *
  * `version`, `endpoint`, `password`, `settings` (its new keys under `more`), `bundle`, `workloads`, `fences`, `strays` and `offline` say the rest.
@@ -47,6 +48,7 @@ export function readScenario(path: string) {
 
 export function scenarioOf(scenario) {
   const { version = 'v1.34.3', endpoint, password = 'recorded', settings } = scenario;
+  const fileEndpoint = 'newEndpoint' in scenario ? (scenario.newEndpoint ?? undefined) : endpoint;
   const members = words(scenario.cluster);
   const listed = words(scenario.file ?? scenario.cluster).map((word) => word.split(':'));
   const hosts = [...new Set([...members, ...listed.map(([name]) => name)])].map((name): Host => {
@@ -65,12 +67,13 @@ export function scenarioOf(scenario) {
   }));
   const blank = { cluster: {}, kubelet: {}, kubeProxy: {} };
   const documents = scenario.documents && { userKubeadm: { init: {}, join: {}, ...blank, ...scenario.documents.is } };
-  const desired = desiredCluster(listings, { ...settings, ...documents, controlPlaneEndpoint: endpoint });
+  const desired = desiredCluster(listings, { ...settings, ...documents, controlPlaneEndpoint: fileEndpoint });
   const record: ClusterRecord = {
     name: 'prod',
     lineage: 'ours',
     serial: 1,
     documents: documents && { ...blank, ...scenario.documents.was },
+    applied: 'newEndpoint' in scenario ? { ...desired, controlPlaneEndpoint: endpoint } : undefined,
     ...scenario.record,
     identity: members.length > 0 ? { ca: CA, version, endpoint, apiPort: 6443, externalEtcd: false } : undefined,
     hosts: new Map(

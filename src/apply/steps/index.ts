@@ -22,6 +22,14 @@ import { updateBalancer } from './join/balancer.js';
 import { setApiAddress, setRegistryAddress } from './join/hosts-file.js';
 import { join } from './join/join.js';
 import { undoJoin } from './join/undo.js';
+import {
+  certifyEndpoint,
+  checkEndpoint,
+  finishEndpoint,
+  retireEndpoint,
+  storeEndpoint,
+  switchEndpoint,
+} from './move/endpoint.js';
 import { copyEtcdData, openDetours, updateMember } from './move/etcd.js';
 import { finishMove, moveHost } from './move/host.js';
 import { confirmLoss } from './remove/confirm-loss.js';
@@ -132,6 +140,18 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return updateMember(step, context);
     case 'finish-move':
       return finishMove(context);
+    case 'certify-endpoint':
+      return certifyEndpoint(step, context);
+    case 'check-endpoint':
+      return checkEndpoint(step, context);
+    case 'store-endpoint':
+      return storeEndpoint(step, context);
+    case 'switch-endpoint':
+      return switchEndpoint(context);
+    case 'retire-endpoint':
+      return retireEndpoint(step, context);
+    case 'finish-endpoint':
+      return finishEndpoint(context);
     case 'power-off':
       return powerOff(context);
     case 'release-pod':

@@ -1,9 +1,8 @@
-import type { Balancer } from '../../model/api-endpoint.js';
+import { type Balancer, endpointOf } from '../../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../../model/desired.js';
-import { ENDPOINT_NAME, etcdDataDir, folderCheck, ignoredChecks, kubeletDir } from '../../model/kubeadm.js';
+import { etcdDataDir, folderCheck, ignoredChecks, kubeletDir } from '../../model/kubeadm.js';
 import type { ClusterIdentity, HostRecord } from '../../model/record.js';
 import type { Taint } from '../../model/workload.js';
-import { formatEndpoint } from '../../util/address.js';
 import { balancerValues } from '../balancer/balancer.js';
 import { bootKubeletConfig, bootKubeletFlags } from '../balancer/boot-kubelet.js';
 import type { ScriptVariables } from '../exec/script.js';
@@ -34,7 +33,7 @@ export function joinValues(input: KubeadmInput): ScriptVariables {
   return {
     verb: credentials ? 'join' : 'init',
     config: credentials
-      ? joinConfig(documents, nodeOf(input), { ...credentials, endpoint: endpointOf(input) })
+      ? joinConfig(documents, nodeOf(input), { ...credentials, endpoint: endpointOf(input.cluster) })
       : initConfig(documents, nodeOf(input), clusterOf(input)),
     lineage: input.lineage,
     master: host.role === 'master',
@@ -62,12 +61,8 @@ export function endpointValues({ cluster, host, documents, criSocket, via, balan
   };
 }
 
-function endpointOf({ cluster }: KubeadmInput): string {
-  return cluster.endpoint ?? formatEndpoint(cluster.endpointName ?? ENDPOINT_NAME, cluster.apiPort);
-}
-
 function clusterOf(input: KubeadmInput): NewCluster {
-  return { version: input.cluster.version, endpoint: endpointOf(input), certSANs: ['127.0.0.1', 'localhost'] };
+  return { version: input.cluster.version, endpoint: endpointOf(input.cluster), certSANs: ['127.0.0.1', 'localhost'] };
 }
 
 function nodeOf({

@@ -5,9 +5,9 @@ import type { Problem } from '../../model/problem.js';
 import type { ForceReason } from '../../model/record.js';
 import type { StepAction, StepTarget } from '../../model/step.js';
 import { canFence } from '../../model/version.js';
-import { parseEndpoint } from '../../util/address.js';
 import { pluralise } from '../../util/words.js';
 import type { Dependencies, PendingStep, PlanBuilder } from '../builder.js';
+import { isEndpoint } from '../endpoint/wanted-endpoint.js';
 import { hasNothingToWipe, isPastPointOfNoReturn, nothingToWipe } from '../inventory/host-state.js';
 import { isMaster, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import { checkBash } from '../preflight/system.js';
@@ -45,12 +45,12 @@ export class RemovalSteps {
     if (workingMasters.isLast(address)) {
       return etcd.checkRemoval(member) ?? lastMaster(name);
     }
-    const endpoint = parseEndpoint(input.record.identity?.endpoint ?? '')?.address ?? '';
-    if (workingMasters.has(address) && [address, recorded.nodeAddress, name].includes(endpoint)) {
+    const endpoint = input.record.identity?.endpoint;
+    if (workingMasters.has(address) && isEndpoint(recorded, endpoint)) {
       return {
         code: 'is-endpoint',
         message: `${name} is the cluster's endpoint, ${endpoint}: without it, no other host reaches the API.`,
-        next: 'First move controlPlaneEndpoint, in kubeadm-config, cluster-info and every kubeconfig, to an address that outlives it.',
+        next: advice`In the Clusterfile, take ${name} out, and delete controlPlaneEndpoint or set it to an address that outlives ${name}. Then run: ${muster('apply')}`,
       };
     }
     return etcd.checkRemoval(member);

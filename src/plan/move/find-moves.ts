@@ -4,7 +4,8 @@ import type { Problem } from '../../model/problem.js';
 import { type HostRecord, isInService } from '../../model/record.js';
 import type { ClusterRegistry } from '../../model/registry.js';
 import type { Blocked } from '../../model/step.js';
-import { inSubnet, parseEndpoint } from '../../util/address.js';
+import { inSubnet } from '../../util/address.js';
+import { hostOf } from '../endpoint/wanted-endpoint.js';
 import type { Inventory } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 
@@ -112,9 +113,11 @@ function checkClaim(claim: Claim, all: readonly Claim[], input: PlanInput): Prob
     };
   }
 
-  if (parseEndpoint(record.identity?.endpoint ?? '')?.address === host.nodeAddress) {
-    const message = `${host.name} has lost ${host.nodeAddress}, which is the cluster's endpoint.`;
-    return { code: 'is-endpoint', message, next: 'Give it that address back.' };
+  if (hostOf(desired.controlPlaneEndpoint) === host.nodeAddress) {
+    const message = `${host.name} has lost ${host.nodeAddress}, which the Clusterfile still has as controlPlaneEndpoint.`;
+    const next =
+      "Set that to the new address, or delete it to use muster's balancers. Then run the same command again.";
+    return { code: 'is-endpoint', message, next };
   }
 
   const nodeAddress = newNodeAddress(claim, input);

@@ -4,6 +4,8 @@ import { isInService } from '../../model/record.js';
 import { isSameVip } from '../../model/vip.js';
 import { formatList, roleWord } from '../../util/words.js';
 import type { Dependencies, HostWork, PendingStep, PlanBuilder } from '../builder.js';
+import { addEndpointSteps } from '../endpoint/endpoint-steps.js';
+import { isEndpointGone } from '../endpoint/wanted-endpoint.js';
 import { describeAccess } from '../inventory/explain.js';
 import { isMissing } from '../inventory/host-state.js';
 import {
@@ -59,11 +61,17 @@ export class MoveSteps {
       this.updateVip(masters);
     }
 
+    // No Node can report through an endpoint that is gone.
+    if (this.changesEndpoint && !addEndpointSteps(builder, this.input, this.inventory)) return;
     builder.continueAfter(builder.steps);
     for (const entry of this.moving) {
       const detail = "wait for its Node, and restart its DaemonSets' pods that use the host's network";
       this.step(entry, { kind: 'finish-move', detail });
     }
+  }
+
+  private get changesEndpoint(): boolean {
+    return isEndpointGone(this.input) || this.input.record.endpointChange?.behind !== undefined;
   }
 
   private get lacksMasters(): boolean {
@@ -164,7 +172,8 @@ export class MoveSteps {
 
     const { endpoint } = input.record.identity ?? {};
     const addresses = masters.flatMap(({ recorded }) => recorded?.nodeAddress ?? []);
-    if (endpoint) builder.warn(`muster does not manage ${endpoint}. Make it lead to ${formatList(addresses, 7)}.`);
+    if (endpoint && !this.changesEndpoint)
+      builder.warn(`muster does not manage ${endpoint}. Make it lead to ${formatList(addresses, 7)}.`);
   }
 
   /** A VIP that the Clusterfile changes, as it must on another subnet, is the next apply's work. */

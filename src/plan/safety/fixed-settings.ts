@@ -17,7 +17,6 @@ const ETCD_IDENTITY =
 
 const FIXED_IN_CLUSTER: Readonly<Record<string, string>> = {
   networking: 'every pod and Service has its address from it',
-  controlPlaneEndpoint: 'it is in every kubeconfig and certificate',
   localAPIEndpoint: 'it is in every kubeconfig and balancer',
   etcd: 'of etcd, only local.extraArgs and local.extraEnvs can be rolled out',
 };
@@ -36,7 +35,9 @@ export function checkFixedSettings(input: PlanInput, { entries }: Inventory): Bl
   if (!record.identity || !master) return [];
   const changes = [
     ...(record.documents ? listChanges(record.documents, sharedDocuments(desired)) : []),
-    ...listAddressMismatches(desired, record).filter((change) => isEdit(change, desired, record)),
+    ...listAddressMismatches(desired, record).filter(
+      (change) => change.key !== 'controlPlaneEndpoint' && isEdit(change, desired, record),
+    ),
   ];
   const refused = changes.flatMap((change): Blocked | [] => {
     const why = whyFixed(change);

@@ -3,6 +3,7 @@ import { isInMaintenance } from '../../model/downtime.js';
 import { isLoggedIn } from '../../model/observed.js';
 import type { ProblemCode } from '../../model/problem-code.js';
 import type { Finding, HostState, Status } from '../../model/status.js';
+import { findEndpointChange } from '../endpoint/wanted-endpoint.js';
 import { endMaintenanceCommand } from '../inventory/explain.js';
 import { isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { removedButStillListed, stillListed } from '../inventory/removed-hosts.js';
@@ -37,6 +38,7 @@ export function withHealthProblems(status: Status, input: PlanInput): Status {
     ...findMoved(input, inventory),
     ...findRegistryDown(entries, input),
     ...causes,
+    ...findEndpointChange(input),
     ...findUnjoined(entries, input),
     ...findAllCordoned(entries),
     ...findVipProblems(entries, input).map((finding) => withMaintenance(finding, input)),

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request, type RequestOptions } from 'node:https';
+import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { connect, createSecureContext, type SecureContext } from 'node:tls';
@@ -94,8 +95,10 @@ export class TunnelledHttps extends Agent {
   override createConnection(options: RequestOptions, done: (error: Error | null, socket: Duplex) => void): undefined {
     const host = options.host ?? '';
     const server = `${host} ${options.port}`;
+    // A load balancer may choose its backends by the name.
+    const servername = isIP(host) ? undefined : host;
     const secure = (socket: Duplex): Duplex =>
-      connect({ socket, host, secureContext: this.context, session: this.sessions.get(server) }).on(
+      connect({ socket, host, servername, secureContext: this.context, session: this.sessions.get(server) }).on(
         'session',
         (session) => this.sessions.set(server, session),
       );

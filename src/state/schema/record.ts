@@ -162,6 +162,7 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
       apiPort: z.int(),
       externalEtcd: z.boolean(),
     }).optional(),
+    endpointChange: object<Field<'endpointChange'>>({ names: z.array(word), behind: strings.optional() }).optional(),
     clusterfile: string.optional(),
     applied: desiredCluster.optional(),
     lastApply: object<Field<'lastApply'>>({ ...author, digest: string }).optional(),

@@ -131,7 +131,7 @@ describe('the plan of a new configuration', () => {
     expect(found).toMatchObject({ steps: [], blocked: [{ code }, { code }, { code }] });
   });
 
-  it.each([{ controlPlaneEndpoint: 'api.example.test:6443' }, { apiPort: 8443 }])('refuses the edit %j', (desired) => {
+  it.each([{ apiPort: 8443 }])('refuses the edit %j', (desired) => {
     expect(plan({ file: TTL, desired })).toMatchObject({ steps: [], blocked: [{ code: 'fixed-setting' }] });
   });
 

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { formatText } from '../../../src/model/advice.js';
 import { stringify } from 'yaml';
 import { apiEndpointOf } from '../../../src/model/api-endpoint.js';
 import type { ClusterRecord } from '../../../src/model/record.js';
@@ -59,7 +60,8 @@ describe('an imported cluster', () => {
   it('keeps the master whose own address is the endpoint, and says what to do', () => {
     const { steps, blocked } = planOf({ cluster: 'm1 m2 m3', file: 'm2 m3', endpoint: `${addressOf('m1')}:6443` });
     expect(steps).toEqual([]);
-    expect(blocked).toMatchObject([{ host: addressOf('m1'), next: expect.stringContaining('controlPlaneEndpoint') }]);
+    expect(blocked).toMatchObject([{ host: addressOf('m1'), code: 'is-endpoint' }]);
+    expect(formatText(blocked[0].next)).toContain('controlPlaneEndpoint');
   });
 
   it('loses a master and no member of an external etcd', () => {

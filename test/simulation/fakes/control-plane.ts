@@ -86,6 +86,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
         const [cluster, kubelet] = toDocuments(settings);
         return { 'kubeadm-config': cluster || '{}', 'kubelet-config': kubelet || '{}' }[name];
       }),
+    endpoint: fake<Kube['endpoint']>(command, 'StoredEndpoint', { isPublished: () => api.read(() => true) }),
     reroute() {},
     nodes: fake<Kube['nodes']>(command, 'Nodes', {
       list: (name?: string) =>

@@ -1,3 +1,4 @@
+import { endpointOf } from '../../../model/api-endpoint.js';
 import { isInMaintenance } from '../../../model/downtime.js';
 import type { Fence, ObservedNode } from '../../../model/observed.js';
 import { isForcedOut } from '../../../model/record.js';
@@ -16,6 +17,9 @@ export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, con
   const { kube } = context.clients;
   await context.session.coordinator.dropRestoredLease();
   await saveIfChanged(context.session.store, recordRestoredDocuments(context.record, context.backup.header));
+  // The backup may be from before a change of the endpoint.
+  const endpoint = context.record.identity && endpointOf(context.record.identity);
+  if (endpoint && !(await kube.endpoint.isPublished(endpoint))) await kube.endpoint.set(endpoint);
   if (fences) await matchFences(fences, context);
   await matchCordons(context);
 

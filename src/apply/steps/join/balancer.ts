@@ -1,11 +1,10 @@
-import { balancerFor } from '../../../model/api-endpoint.js';
+import { balancerProgramOf } from '../../../model/api-endpoint.js';
 import { requireImages } from '../../images/require-images.js';
 import type { StepContext } from '../../step-context.js';
 
 export async function updateBalancer(masters: readonly string[], context: StepContext): Promise<void> {
   const { apiPort } = context.session.desired;
-  const balancer = balancerFor(context.apiEndpoint, masters);
-  if (!balancer) throw new Error('A cluster with an external endpoint has no balancers.');
+  const balancer = { ...balancerProgramOf(context.session.desired, context.record), masters };
   // lvscare takes up a new list only in a new pod.
   if (balancer.kind === 'lvscare') await requireImages(context, () => [balancer.image]);
   const machine = await context.connect();
