@@ -1,14 +1,13 @@
 import { etcdVersionOf } from '../model/etcd-release.js';
 import type { HostRecord } from '../model/record.js';
 import { formatEndpoint } from '../util/address.js';
+import { splitPem } from '../util/pem.js';
 import { bootKubeletConfig, bootKubeletFlags } from './balancer/boot-kubelet.js';
 import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
-import { endpointValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
+import { type FileContents, parseContents } from './file-contents.js';
+import { endpointValues, type KubeadmInput, markValues, phaseConfig } from './kubeadm/input.js';
 import { serverFilesIn } from './server-files.js';
-
-/** From each path to its content in base64. */
-type Files = Readonly<Record<string, string>>;
 
 /** An `old` one can restore, but cannot raise the revision. */
 export type RestoreTool = 'found' | 'old' | 'none';
@@ -33,11 +32,16 @@ const AUTHORITIES = [
 export class LocalEtcd {
   constructor(private readonly runner: Runner) {}
 
-  async readBackupFiles(): Promise<Files> {
-    return { ...(await this.readFiles(AUTHORITIES)), ...(await this.readServerFiles()) };
+  /** During a rotation a file holds two CAs. With `signersOnly`, the one whose key is not in the backup is left out. */
+  async readBackupFiles(signersOnly: boolean): Promise<FileContents> {
+    const authorities = Object.entries(await this.readFiles(AUTHORITIES)).map(([path, content]): [string, string] => [
+      path,
+      signersOnly ? btoa(splitPem(atob(content))[0] ?? '') : content,
+    ]);
+    return { ...Object.fromEntries(authorities), ...(await this.readServerFiles()) };
   }
 
-  async readServerFiles(): Promise<Files> {
+  async readServerFiles(): Promise<FileContents> {
     const manifest = await this.runner.run("Reading the API server's manifest", `cat ${API_MANIFEST}`);
     return this.readFiles(serverFilesIn(manifest));
   }
@@ -82,7 +86,7 @@ export class LocalEtcd {
     );
   }
 
-  async receive(token: string, files: Files, snapshot: AsyncIterable<Uint8Array>): Promise<void> {
+  async receive(token: string, files: FileContents, snapshot: AsyncIterable<Uint8Array>): Promise<void> {
     const values = { token, etcd_dir: '', ...listed(files) };
     await this.runner.run('Uploading the backup', script([...SCRIPTS, 'backup-files'], values, 'receive_backup'), {
       stdin: snapshot,
@@ -96,7 +100,7 @@ export class LocalEtcd {
       own_address: '',
       ...endpointValues(input),
       config: phaseConfig(input),
-      lineage: input.lineage,
+      ...markValues(input),
     };
     await this.runner.job('Restoring etcd', script(SCRIPTS, values, 'restore'), REBUILD_MS, log);
   }
@@ -117,11 +121,8 @@ export class LocalEtcd {
     return (await this.runner.run(what, toolScript('describe_tool', {}))).trim() as RestoreTool;
   }
 
-  private async readFiles(paths: readonly string[]): Promise<Files> {
-    const output = await this.runner.run('Reading the PKI', script(['backup-files'], { paths }, 'read_files'));
-    return Object.fromEntries(
-      [...output.matchAll(/^(\S*) (.+)$/gm)].map(([, content = '', path = '']) => [path, content]),
-    );
+  private async readFiles(paths: readonly string[]): Promise<FileContents> {
+    return parseContents(await this.runner.run('Reading the PKI', script(['backup-files'], { paths }, 'read_files')));
   }
 }
 
@@ -129,7 +130,7 @@ function toolScript(call: string, values: ScriptVariables): string {
   return script([...SCRIPTS, 'balancer', 'etcd-tool'], { token: '', etcd_dir: '', ...values }, call);
 }
 
-function listed(files: Files): ScriptVariables {
+function listed(files: FileContents): ScriptVariables {
   return { paths: Object.keys(files), contents: Object.values(files) };
 }
 

@@ -12,6 +12,7 @@ import type { ClusterIdentity, HostRecord } from '../model/record.js';
 import type { Shell } from '../model/shell.js';
 import type { SystemFacts } from '../model/system-facts.js';
 import type { UsedFolder, WipeScope } from '../model/wipe.js';
+import { Authorities } from './authorities.js';
 import { balancerValues } from './balancer/balancer.js';
 import { Certificates } from './certificates.js';
 import { Encryption } from './encryption.js';
@@ -113,6 +114,10 @@ export class Machine {
 
   helm(version: string): Helm {
     return new Helm(this.runner, this.uploads, version);
+  }
+
+  authorities(cluster: ClusterIdentity): Authorities {
+    return new Authorities(this.runner, cluster);
   }
 
   get login(): Login {
@@ -239,7 +244,7 @@ export class Machine {
       phases: manifests.map((part) => part.replace('kube-', '')),
       config,
     };
-    await this.runner.job('Repairing', script(['repair'], values), 2 * COMMAND_MS, log);
+    await this.runner.job('Repairing', script(['signer', 'repair'], values), 2 * COMMAND_MS, log);
   }
 
   runUserScript(what: string, text: string, env: Variables, timeoutMs: number, log: Log): Promise<void> {

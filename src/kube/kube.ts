@@ -13,6 +13,7 @@ import { Secrets } from './secrets.js';
 import { Storage } from './storage.js';
 import { StoredEndpoint } from './stored-endpoint.js';
 import { BootstrapTokens } from './tokens.js';
+import { Trust } from './trust.js';
 
 /** The API calls that muster makes, grouped by resource. */
 export class Kube {
@@ -29,6 +30,7 @@ export class Kube {
   readonly releases: Releases;
   readonly people: People;
   readonly secrets: Secrets;
+  readonly trust: Trust;
 
   constructor(private readonly api: Api) {
     this.nodes = new Nodes(api);
@@ -44,6 +46,7 @@ export class Kube {
     this.releases = new Releases(api);
     this.people = new People(api);
     this.secrets = new Secrets(api);
+    this.trust = new Trust(api);
   }
 
   async version(): Promise<string> {

@@ -24,6 +24,7 @@ interface PodObject {
   readonly spec: {
     readonly nodeName?: string;
     readonly hostNetwork?: boolean;
+    readonly priorityClassName?: string;
     readonly terminationGracePeriodSeconds?: number;
     readonly nodeSelector?: Labels;
     readonly tolerations?: readonly Toleration[];
@@ -34,6 +35,7 @@ interface PodObject {
       readonly name: string;
       readonly emptyDir?: object;
       readonly ephemeral?: object;
+      readonly projected?: { readonly sources?: readonly { readonly configMap?: { readonly name: string } }[] };
       readonly persistentVolumeClaim?: { readonly claimName: string };
     }[];
   };
@@ -81,6 +83,11 @@ export class Pods {
     return this.api.list('/api/v1/namespaces/kube-system/pods', toPod, {
       labelSelector: 'k8s-app in (kube-dns,kube-proxy)',
     });
+  }
+
+  async listOwnedBy(owner: OwnerRef): Promise<Pod[]> {
+    const pods = await this.api.list(`/api/v1/namespaces/${owner.namespace}/pods`, toPod);
+    return pods.filter((pod) => isOwnedBy(pod, owner));
   }
 
   budgets(): Promise<DisruptionBudget[]> {
@@ -183,6 +190,11 @@ function toPod({ metadata, spec, status }: PodObject): Pod {
     claims: volumes.flatMap(
       ({ name, ephemeral, persistentVolumeClaim }) =>
         persistentVolumeClaim?.claimName ?? (ephemeral ? `${metadata.name}-${name}` : []),
+    ),
+    createdAt: metadata.creationTimestamp === undefined ? undefined : Date.parse(metadata.creationTimestamp),
+    priorityClass: spec.priorityClassName,
+    mountsRootCa: volumes.some(({ projected }) =>
+      projected?.sources?.some(({ configMap }) => configMap?.name === 'kube-root-ca.crt'),
     ),
     waiting:
       schedulerReason(condition('PodScheduled')) ?? stalled?.state?.waiting?.reason ?? condition('Ready')?.message,

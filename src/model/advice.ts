@@ -6,6 +6,7 @@ export type CommandName =
   | 'apply'
   | 'bundle'
   | 'certs renew'
+  | 'certs rotate-ca'
   | 'etcd defrag'
   | 'etcd recover'
   | 'etcd remove-member'

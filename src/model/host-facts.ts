@@ -23,8 +23,13 @@ export interface HostFacts {
   readonly vip?: VipFacts;
   /** How far its clock is ahead of ours, at the least. */
   readonly clockAheadMs: number;
-  /** Fingerprint of the cluster CA on its disk. */
+  /** Fingerprint of the cluster CA on its disk, or of the cluster's first where that has been replaced. */
   readonly ca?: string;
+  readonly caHistory?: readonly string[];
+  /** Its `stageNote` from the latest rotation of the CAs. */
+  readonly caStage?: string;
+  /** It is a master without the CA's key. */
+  readonly lacksCaKey?: boolean;
   /** Files that show that it is, or was, a member of some cluster. */
   readonly kubernetesFiles: readonly string[];
   readonly hasEtcdData: boolean;

@@ -1,5 +1,6 @@
 import type { InstalledAddon } from './addon.js';
 import type { Author } from './author.js';
+import type { CaRotation } from './ca-rotation.js';
 import type { DesiredCluster, Document } from './desired.js';
 import type { ClusterRegistry } from './registry.js';
 import type { EndpointChange } from './endpoint-change.js';
@@ -109,8 +110,10 @@ export interface Failure {
 
 /** What a cluster gets when it is created. No other edit to the Clusterfile changes it than an upgrade or a new endpoint. */
 export interface ClusterIdentity {
-  /** SHA-256 of the CA certificate. etcd's cluster ID would not do: it repeats when addresses do. */
+  /** SHA-256 of its first CA's certificate. etcd's cluster ID would not do: it repeats when addresses do. */
   readonly ca: string;
+  /** Once its CA has been replaced: each that it has had, oldest first. The hosts keep this list too. */
+  readonly caHistory?: readonly string[];
   readonly version: string;
   /** The user's own `host:port`. Without one, workers have balancers. */
   readonly endpoint?: string;
@@ -172,6 +175,7 @@ export interface RecordFields extends ClusterRollout {
   readonly restore?: Restore & { readonly phase: 'begun' | 'restored' | 'reconciled' };
   readonly identity?: ClusterIdentity;
   readonly endpointChange?: EndpointChange;
+  readonly caRotation?: CaRotation;
   /** The absolute path of the Clusterfile last applied, and what it said. */
   readonly clusterfile?: string;
   readonly applied?: DesiredCluster;

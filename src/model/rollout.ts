@@ -102,7 +102,7 @@ export interface PartStatus {
 }
 
 /** What a host keeps a copy of until the change has been seen to work. */
-export type HostChange = 'configuration' | 'kubelet' | 'certificates';
+export type HostChange = 'configuration' | 'kubelet' | 'certificates' | 'authorities';
 
 export interface HostRolloutFacts {
   /** The kubelet, and each part of the control plane that the host has a manifest for. */

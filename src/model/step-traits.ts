@@ -149,6 +149,17 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   'await-host': { machine: 'recorded' },
   'cancel-reboot': { machine: 'none' },
 
+  // Replacing the CAs
+  'create-ca': { machine: 'recorded' },
+  'trust-ca': { machine: 'recorded', api: 'restart', startsContainers: true },
+  'publish-ca': { machine: 'none' },
+  'sign-with-ca': { machine: 'recorded', api: 'restart', startsContainers: true },
+  'reissue-kubelet': { machine: 'recorded' },
+  'restart-pods': { machine: 'none' },
+  'serve-with-ca': { machine: 'recorded', api: 'restart', startsContainers: true },
+  'drop-ca': { machine: 'recorded', api: 'restart', startsContainers: true, consent: 'cluster-name' },
+  'end-rotation': { machine: 'none' },
+
   // Failover
   'power-off': { machine: 'none', membership: 'leaves' },
   'release-pod': { machine: 'none' },

@@ -1,5 +1,6 @@
 import type { Text } from './advice.js';
 import type { BundledImage } from './bundle.js';
+import type { CaRotationAction } from './ca-rotation.js';
 import type { EncryptionAction } from './encryption.js';
 import type { EndpointAction } from './endpoint-change.js';
 import type { HostRepair } from './health.js';
@@ -86,6 +87,7 @@ export type StepAction = Readonly<
   | { kind: 'await-network'; nodes: readonly string[] }
   | RolloutAction
   | UpkeepAction
+  | CaRotationAction
   | { kind: 'restore-upload'; restore: Restore; nodeAddress: string }
   | { kind: 'stop-control-plane'; restore: Restore }
   // `fates` has the phase that each other master goes to.
@@ -117,7 +119,7 @@ export type Step = StepAction &
     readonly detail: string;
     /** Further lines for the operator, such as each setting that changes. */
     readonly notes?: readonly string[];
-    /** Once this step has begun, the work cannot be cancelled. */
+    /** Once this step has begun, the operation cannot be cancelled. */
     readonly pointOfNoReturn?: true;
   };
 

@@ -62,6 +62,10 @@ export interface Pod extends Named {
   readonly emptyDirs: readonly string[];
   readonly claims: readonly string[];
   readonly images?: readonly string[];
+  readonly createdAt?: number;
+  readonly priorityClass?: string;
+  /** It has a volume with the cluster's CA, as each pod has that is given a token. */
+  readonly mountsRootCa?: boolean;
   /** Why it does not run, in the scheduler's or the kubelet's words. */
   readonly waiting?: string;
 }

@@ -32,7 +32,7 @@ export async function withBackup<Result>(
 /** etcd's snapshot, with the keys that make its content usable. */
 export async function takeBackup(
   clients: Clients,
-  { name, identity, hosts, documents, encryption }: ClusterRecord,
+  { name, identity, hosts, caRotation, documents, encryption }: ClusterRecord,
 ): Promise<BackupSource> {
   if (!identity || identity.externalEtcd) {
     const message = identity ? "This cluster's etcd is external." : `${name} has not been created.`;
@@ -44,7 +44,7 @@ export async function takeBackup(
   }
   const { master } = await clients.kube.access();
   const [files, version] = await Promise.all([
-    (await clients.connect(master)).etcd.readBackupFiles(),
+    (await clients.connect(master)).etcd.readBackupFiles(caRotation !== undefined),
     clients.kube.version(),
   ]);
   const takenAt = new Date(clients.clock.now()).toISOString();

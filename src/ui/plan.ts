@@ -1,3 +1,4 @@
+import { HOST_STAGES } from '../model/ca-rotation.js';
 import { traitsOf } from '../model/step-traits.js';
 import type { Plan, Step, StepOf } from '../model/step.js';
 import type { Impact } from '../model/workload.js';
@@ -10,13 +11,14 @@ import type { Paint } from './terminal.js';
 
 type Sign = '+' | '-' | '±' | '~';
 
-/** One line of a plan: a step, or the steps that give many workers' balancers the same masters. */
+/** One line of a plan: a step, or the steps that do the same to many hosts. */
 type Row = [Step, ...Step[]];
 
 /** The rows under one heading: a host's, or only balancers. */
 type Section = [Row, ...Row[]];
 
 interface Layout {
+  readonly cluster: string;
   readonly paint: Paint;
   readonly width: number;
   readonly idWidth: number;
@@ -30,6 +32,10 @@ const WHOLE_CLUSTER: readonly Step['kind'][] = [
   'etcd-clear-alarm',
   'store-endpoint',
   'finish-endpoint',
+  'create-ca',
+  'publish-ca',
+  'restart-pods',
+  'end-rotation',
 ];
 
 /** A plan reads from top to bottom, in the order of its numbers. */
@@ -38,7 +44,7 @@ export function renderPlan(plan: Plan, paint: Paint, width: number): string {
   const changes = [
     // The file is edited before the first step.
     ...(plan.fileEdit ? [wrapHanging(`${paint.cyan('~ the Clusterfile')}  `, plan.fileEdit, width)] : []),
-    ...renderSteps(plan.steps, paint, width),
+    ...renderSteps(plan, paint, width),
   ];
   return [
     paint.bold(`cluster ${plan.cluster}`) + ` · ${plan.summary}`,
@@ -50,9 +56,10 @@ export function renderPlan(plan: Plan, paint: Paint, width: number): string {
     .join('\n\n');
 }
 
-function renderSteps(steps: readonly Step[], paint: Paint, width: number): string[] {
+function renderSteps({ cluster, steps }: Plan, paint: Paint, width: number): string[] {
   const rows = splitIntoRows(withDirectDependencies(steps));
   const layout = {
+    cluster,
     paint,
     width,
     idWidth: widest(rows.map(formatIds)),
@@ -84,10 +91,15 @@ function splitIntoRows(steps: readonly Step[]): Row[] {
   const rows: Row[] = [];
   for (const step of steps) {
     const row = rows.at(-1);
-    if (row && isBalancer(row[0]) && isBalancer(step) && isSameJson(row[0].masters, step.masters)) row.push(step);
+    if (row && isSameWork(row[0], step)) row.push(step);
     else rows.push([step]);
   }
   return rows;
+}
+
+function isSameWork(first: Step, step: Step): boolean {
+  if (isBalancer(first) && isBalancer(step)) return isSameJson(first.masters, step.masters);
+  return isStage(step) && first.kind === step.kind;
 }
 
 /** Balancers that change in the middle of a host's steps, as when a master is removed, stay under that host. */
@@ -107,14 +119,15 @@ function splitIntoSections(rows: readonly Row[]): Section[] {
 }
 
 /** `onHost` is all of the host's steps, in this section and in any other. */
-function renderHeading(section: Section, onHost: readonly Step[], { paint, width }: Layout): string {
+function renderHeading(section: Section, onHost: readonly Step[], { cluster, paint, width }: Layout): string {
   const [[first]] = section;
   const sign = signOf(onHost);
   const colour = { '+': paint.green, '-': paint.red, '±': paint.yellow, '~': paint.cyan }[sign];
-  const address = first.name === first.host || WHOLE_CLUSTER.includes(first.kind) ? '' : `  ${first.host}`;
+  const name = subjectOf(first) === '' ? cluster : first.name;
+  const address = name === first.host || subjectOf(first) === '' ? '' : `  ${first.host}`;
   const reasons = new Set(section.flatMap(([step]) => (isBalancer(step) ? [] : step.reason)));
   for (const { id, reason } of onHost) if (id < first.id) reasons.delete(reason);
-  return wrapHanging(`${colour(`${sign} ${first.name}`)}${address}  `, [...reasons].join('; ') || 'continued', width);
+  return wrapHanging(`${colour(`${sign} ${name}`)}${address}  `, [...reasons].join('; ') || 'continued', width);
 }
 
 function renderRows(section: Section, { paint, width, idWidth, kindWidth }: Layout): string[] {
@@ -125,7 +138,7 @@ function renderRows(section: Section, { paint, width, idWidth, kindWidth }: Layo
     const others = step.after.filter((id) => !implied.has(id) && row.every(({ after }) => after.includes(id)));
     for (const id of others) implied.add(id);
     const details = [
-      isBalancer(step) ? `on ${formatList(row.map(({ name }) => name))}: ${step.detail}` : step.detail,
+      isBalancer(step) || isStage(step) ? `on ${formatList(row.map(({ name }) => name))}: ${step.detail}` : step.detail,
       others.length > 0 ? `after ${formatList(others.map(String), 3)}` : '',
       step.pointOfNoReturn ? paint.yellow('point of no return') : '',
     ];
@@ -139,7 +152,12 @@ function renderRows(section: Section, { paint, width, idWidth, kindWidth }: Layo
 }
 
 function subjectOf(step: Step): string {
-  return WHOLE_CLUSTER.includes(step.kind) ? '' : step.host;
+  return WHOLE_CLUSTER.includes(step.kind) || isStage(step) ? '' : step.host;
+}
+
+/** Every host takes each stage of a CA rotation, so its plan is read by stage and not by host. */
+function isStage({ kind }: Step): boolean {
+  return HOST_STAGES.some((stage) => stage === kind);
 }
 
 function isBalancer(step: Step): step is StepOf<'balancer'> {

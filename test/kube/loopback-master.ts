@@ -50,7 +50,7 @@ export class LoopbackMaster {
   async run(script: string) {
     if (this.isCut) throw sshError('disconnected', 'Lost the connection to m1');
     const files = script.includes('admin.conf') ? [kubeconfig] : [cert, cert, key];
-    return { code: 0, stdout: [cert, ...files].join('\0'), stderr: '' };
+    return { code: 0, stdout: [cert, ...files, ''].join('\0'), stderr: '' };
   }
 
   async tunnel(_host: string, port: number) {

@@ -5,6 +5,7 @@ import type { Observed } from '../../src/model/observed.js';
 import type { ClusterRecord } from '../../src/model/record.js';
 import { planApply } from '../../src/plan/apply.js';
 import { buildOfflineInput, buildPlanInput } from '../../src/plan/build-input.js';
+import { planCaRotation } from '../../src/plan/ca-rotation/plan.js';
 import { planRecovery } from '../../src/plan/etcd/recover.js';
 import { findUnmanaged, planMemberRemoval } from '../../src/plan/etcd/remove-member.js';
 import { planRestore } from '../../src/plan/etcd/restore.js';
@@ -141,8 +142,18 @@ function upkeepPlanners({ reboot, boots = {} }) {
   };
 }
 
+const rotateCa = (request) => (input: PlanInput) =>
+  planCaRotation(input, request, {
+    staleWorkloads: input.record.caRotation?.publishedAt ? [] : ['kube-system/kube-proxy'],
+    stalePods: ['shop/operator-0'],
+    tokenSecrets: ['ci/deployer-token'],
+  });
+
 const PLANNERS = {
   apply: (input) => (input.request.kind === 'hosts' ? planMembership : planApply)(input),
+  'rotate-ca': rotateCa('begin'),
+  'finish-rotation': rotateCa('finish'),
+  'undo-rotation': rotateCa('undo'),
   abort: planAbort,
   reset: planReset,
   cleanup: planCleanup,

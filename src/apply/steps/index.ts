@@ -3,6 +3,9 @@ import type { StepContext } from '../step-context.js';
 import { installAddon } from './addons/install.js';
 import { uninstallAddon } from './addons/uninstall.js';
 import { awaitNetwork } from './addons/wait.js';
+import { createAuthorities, endRotation, publishAuthorities } from './ca-rotation/cluster.js';
+import { changeAuthorities, reissueKubelet } from './ca-rotation/hosts.js';
+import { restartSystemPods } from './ca-rotation/restart-pods.js';
 import { endRestore, markMaster, reconcile, restartKubelet } from './etcd/after-restore.js';
 import { clearAlarm, compactEtcd, defragmentMember } from './etcd/defrag.js';
 import { removeMember } from './etcd/member-remove.js';
@@ -216,6 +219,22 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
       return keepingLifetime(renewCertificates(step, context), context);
     case 'renew-kubelet':
       return renewKubelet(step, context);
+    case 'create-ca':
+      return createAuthorities(context);
+    case 'trust-ca':
+    case 'sign-with-ca':
+    case 'serve-with-ca':
+      return changeAuthorities(step.kind, context);
+    case 'drop-ca':
+      return keepingLifetime(changeAuthorities(step.kind, context), context);
+    case 'publish-ca':
+      return publishAuthorities(context);
+    case 'reissue-kubelet':
+      return reissueKubelet(context);
+    case 'restart-pods':
+      return restartSystemPods(context);
+    case 'end-rotation':
+      return endRotation(context);
     case 'restore-upload':
       return uploadBackup(step, context);
     case 'stop-control-plane':

@@ -4,6 +4,7 @@ import { applyCommand } from './apply.js';
 import { bundleCommand } from './bundle.js';
 import { certsCheckCommand } from './certs/check.js';
 import { certsRenewCommand } from './certs/renew.js';
+import { certsRotateCaCommand } from './certs/rotate-ca.js';
 import { completionCommand } from './completion.js';
 import { etcdBackupCommand } from './etcd/backup.js';
 import { etcdDefragCommand } from './etcd/defrag.js';
@@ -68,8 +69,8 @@ export const COMMANDS: readonly (CommandDefinition | CommandGroup)[] = [
   },
   {
     name: 'certs',
-    summary: 'check or renew the certificates',
-    commands: [certsCheckCommand, certsRenewCommand],
+    summary: 'check or renew the certificates, or replace the CAs',
+    commands: [certsCheckCommand, certsRenewCommand, certsRotateCaCommand],
   },
   bundleCommand,
   importCommand,

@@ -35,13 +35,18 @@ export function joinValues(input: KubeadmInput): ScriptVariables {
     config: credentials
       ? joinConfig(documents, nodeOf(input), { ...credentials, endpoint: endpointOf(input.cluster) })
       : initConfig(documents, nodeOf(input), clusterOf(input)),
-    lineage: input.lineage,
+    ...markValues(input),
     master: host.role === 'master',
     etcd_dir: etcdDataDir(documents),
     etcd_check: folderCheck(etcdDataDir(documents)),
     ignores_all: ignoredChecks(credentials ? documents.join : documents.init).includes('all'),
     ...endpointValues(input),
   };
+}
+
+/** What shows afterwards that the host is in this cluster. */
+export function markValues({ lineage, cluster }: KubeadmInput): ScriptVariables {
+  return { lineage, ca_history: cluster.caHistory?.join(' ') };
 }
 
 /** The configuration for kubeadm's phases on a joined host. Without one they would ask the API or the internet. */

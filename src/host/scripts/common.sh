@@ -18,6 +18,10 @@ readonly UPLOADS=/var/lib/muster/uploads
 readonly VIP=/etc/muster/vip
 readonly HELM_FOLDER=/var/lib/muster/helm
 readonly VIP_CHECKED=/run/muster-vip/checked
+readonly PKI=/etc/kubernetes/pki
+readonly CA_FOLDER=$PKI/muster
+readonly CA_HISTORY=$CA_FOLDER/history
+readonly CA_STAGE=$CA_FOLDER/stage
 readonly LOCK=/run/muster.lock
 readonly LVSCARE_MANIFEST=/etc/kubernetes/manifests/kube-sealos-lvscare.yaml
 readonly JOB_UNIT=muster-job.service
@@ -45,6 +49,18 @@ within() {
 to_der() { sed -n '/-----END CERTIFICATE/q; /-----BEGIN CERTIFICATE/,${/-----/!p}' | tr -d '\r' | base64 -d; }
 
 fingerprint() { to_der | sha256sum | cut -d' ' -f1; }
+
+is_in_history() { [[ -s $CA_HISTORY && " $(< "$CA_HISTORY") " == *" $1 "* ]]; }
+
+# A cluster is known by its first CA for life. Prints that one's fingerprint, for the CA on standard input.
+first_ca() {
+  local ca
+  ca=$(fingerprint)
+  if is_in_history "$ca"; then cut -d' ' -f1 "$CA_HISTORY"; else echo "$ca"; fi
+}
+
+# Given: ca_history, in a cluster whose CA has been replaced.
+write_ca_history() { [ -z "${ca_history-}" ] || put "$CA_HISTORY" "$ca_history"; }
 
 # pids_with FILE GREP_ARGUMENT… lists the processes whose /proc/PID/FILE matches.
 pids_with() {

@@ -87,6 +87,7 @@ restore() {
   rm -rf "$etcd_dir/member"
 
   put "$JOIN_MARKER" "$lineage finished"
+  write_ca_history
   (cd "$STAGE/files" && find . -type f | while read -r file; do [ -e "/$file" ] || install -D -m 600 "$file" "/$file"; done)
   use_key_of_backup
   [ -z "$own_address" ] || point_endpoint "$own_address"

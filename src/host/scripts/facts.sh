@@ -14,7 +14,10 @@ if [ -s "$VIP/setting" ]; then
   echo "vip $state $(< "$VIP/setting")"
 fi
 
-[ ! -s /etc/kubernetes/pki/ca.crt ] || echo "ca $(fingerprint < /etc/kubernetes/pki/ca.crt)"
+[ ! -s "$PKI/ca.crt" ] || echo "ca $(first_ca < "$PKI/ca.crt")"
+[ ! -s "$CA_HISTORY" ] || echo "ca-history $(< "$CA_HISTORY")"
+[ ! -s "$CA_STAGE" ] || echo "ca-stage $(< "$CA_STAGE")"
+[[ ! -e $PKI/apiserver.crt || -e $PKI/ca.key ]] || echo lacks-ca-key
 for file in /etc/kubernetes/{kubelet.conf,admin.conf,pki/ca.crt,manifests/{kube-apiserver,etcd}.yaml}; do
   [ ! -e "$file" ] || echo "kubernetes-file $file"
 done

@@ -24,7 +24,7 @@ declare -A OWN_NAMES=(
   [state]='.*'
 )
 OWN_NAMES[kubeadm]+='|manifests/(etcd|kube-(apiserver|controller-manager|scheduler|sealos-lvscare)|muster-balancer)\.yaml'
-OWN_NAMES[kubeadm]+='|pki/(ca|apiserver(-etcd-client|-kubelet-client)?|front-proxy-(ca|client))\.(crt|key)|pki/sa\.(key|pub)'
+OWN_NAMES[kubeadm]+='|pki/(ca|apiserver(-etcd-client|-kubelet-client)?|front-proxy-(ca|client))\.(crt|key)|pki/sa\.(key|pub)|pki/muster'
 OWN_NAMES[kubeadm]+='|pki/etcd/(ca|server|peer|healthcheck-client)\.(crt|key)'
 OWN_NAMES[kubelet]+='|(cpu|memory|dra|pod_status)_manager_state|(allocated|actuated)_pods_state|graceful_node_shutdown_state'
 OWN_NAMES[kubelet]+='|image_manager|kubeadm-flags\.env'

@@ -4,6 +4,7 @@
 set -e
 [ ! -e /etc/kubernetes/kubelet.conf ] || fail 'The host has joined a cluster since it was checked.'
 put "$JOIN_MARKER" "$lineage started"
+write_ca_history
 systemctl --quiet enable kubelet
 
 [ -z "${via_address-}" ] || point_endpoint "$via_address"

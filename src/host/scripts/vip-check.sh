@@ -1,7 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # keepalived runs this each second, and a master may hold the VIP only while it passes. Given: server, the VIP with the
 # API's port, and node, this master's name.
-readonly PKI=/etc/kubernetes/pki
 readonly MEMBERSHIP=/run/muster-vip/membership
 
 # ask PATH [CURL_OPTION…]. It logs in, because anonymous requests may be turned off.

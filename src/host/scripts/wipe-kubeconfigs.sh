@@ -13,9 +13,9 @@ serves_only_this_cluster() {
   (($(awk '$1 == "cluster:" && NF > 1 { print $2 }' "$1" | sort -u | wc -l) <= 1)) || return
   read -r key value < <(tr -d "\"',\\r" < "$1" | grep -aE '^[[:space:]]*certificate-authority(-data)?:') || return
   if [ "$key" = certificate-authority-data: ]; then
-    [ "$(base64 -d <<< "$value" 2> /dev/null | fingerprint)" = "$ca" ]
+    [ "$(base64 -d <<< "$value" 2> /dev/null | first_ca)" = "$ca" ]
   else
-    [[ $value == /* && -f $value ]] && [ "$(fingerprint < "$value")" = "$ca" ]
+    [[ $value == /* && -f $value ]] && [ "$(first_ca < "$value")" = "$ca" ]
   fi
 }
 

@@ -8,7 +8,7 @@ for clone in "${clones[@]}"; do
   [ "${own_name,,}" != "$clone" ] || fail "This is not the recorded machine, but its clone $clone."
 done
 if [ -s /etc/kubernetes/pki/ca.crt ]; then
-  own_ca=$(fingerprint < /etc/kubernetes/pki/ca.crt)
+  own_ca=$(first_ca < /etc/kubernetes/pki/ca.crt)
   [ "${ca:=$own_ca}" = "$own_ca" ] || fail 'This machine now belongs to another cluster.'
 fi
 check_scope

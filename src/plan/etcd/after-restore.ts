@@ -8,6 +8,7 @@ import type { StepTarget } from '../../model/step.js';
 import { canFence } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
 import type { PlanBuilder } from '../builder.js';
+import { addPodRestart } from '../ca-rotation/restore.js';
 import { describeAccess } from '../inventory/explain.js';
 import { matchHosts } from '../inventory/match-hosts.js';
 import { addMembershipSteps } from '../membership/plan.js';
@@ -98,7 +99,7 @@ export function recordRestoredDocuments(record: ClusterRecord, header: BackupHea
 }
 
 /** The other masters join the restored one as any master does, and those that are dead leave as any does. */
-export function addRejoinSteps(input: PlanInput, seed: string, builder: PlanBuilder): void {
+export function addRejoinSteps(input: PlanInput, seed: string, header: BackupHeader, builder: PlanBuilder): void {
   const { record, desired, request } = input;
   const masters = [...record.hosts.values(), ...desired.hosts].filter(({ role }) => role === 'master');
   const phaseOf = (address: string): Phase | undefined => record.hosts.get(address)?.phase;
@@ -119,5 +120,6 @@ export function addRejoinSteps(input: PlanInput, seed: string, builder: PlanBuil
   if (!builder.steps.some(({ body }) => body.kind === 'configure-vip'))
     new VipSteps(builder, rest, matchHosts(rest), record.apiVip).update([]);
   const target = { host: seed, name: record.hosts.get(seed)?.name ?? seed, reason: 'master, has the backup' };
+  addPodRestart(record, header, target, builder);
   builder.add({ kind: 'end-restore', ...target, detail: 'record that it is finished' }, builder.steps.slice(earlier));
 }

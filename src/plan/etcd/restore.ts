@@ -7,6 +7,7 @@ import { type ClusterRecord, type HostRecord, type Phase, type Restore, withChan
 import type { Plan, StepTarget } from '../../model/step.js';
 import { minorOf } from '../../model/version.js';
 import type { Dependencies, PlanBuilder } from '../builder.js';
+import { checkBlankSeed } from '../ca-rotation/restore.js';
 import { describeAccess } from '../inventory/explain.js';
 import { type Inventory, isWorking, type MatchedHost, stepTarget } from '../inventory/match-hosts.js';
 import { HookSteps } from '../membership/hooks.js';
@@ -25,7 +26,9 @@ import { addReconcileSteps, addRejoinSteps } from './after-restore.js';
 export function planRestore(input: PlanInput, header: BackupHeader, given: Omit<Restore, 'seed'>): Plan {
   const { restore } = input.record;
   if (restore?.backup === given.backup && restore.phase === 'reconciled')
-    return guardedPlan(input, { skips: FILE_GUARDS }, (builder) => addRejoinSteps(input, restore.seed, builder));
+    return guardedPlan(input, { skips: FILE_GUARDS }, (builder) =>
+      addRejoinSteps(input, restore.seed, header, builder),
+    );
   const skips = [...FILE_GUARDS, 'unfinished-recovery', 'unfinished-restore', ...API_GUARDS] as const;
   return guardedPlan(input, { skips }, (builder, inventory) =>
     addRestoreSteps(input, inventory, builder, header, given),
@@ -113,7 +116,7 @@ function addRestoreSteps(
   });
   builder.continueAfter(last);
   const reconciled = addReconcileSteps({ ...input, record: restored }, header, own, builder);
-  addRejoinSteps(reconciled, seed.address, builder);
+  addRejoinSteps(reconciled, seed.address, header, builder);
 }
 
 /** The other masters will be wiped, so the registry must be on the seed or on a worker. A bare seed gets the rootfs image. */
@@ -191,6 +194,8 @@ function checkBackup({ record }: PlanInput, header: BackupHeader): Problem | und
 
 function checkSeed({ name, facts }: MatchedHost, header: BackupHeader, input: PlanInput): Problem | undefined {
   const { record } = input;
+  const formerCa = facts?.ca === undefined ? checkBlankSeed(name, record, header) : undefined;
+  if (formerCa) return formerCa;
   const source = currentSoftware(input);
   const brought = source.kind === 'prepared' ? undefined : source.version;
   const version = facts?.apiServer?.version ?? facts?.joinFacts?.kubeadm ?? brought;

@@ -1,3 +1,4 @@
+import { unfinishedRotation } from '../../model/ca-rotation.js';
 import { isInScope } from '../../model/plan-request.js';
 import type { Problem } from '../../model/problem.js';
 import { isInService } from '../../model/record.js';
@@ -66,6 +67,8 @@ function checkJoins(
     const { entry, joinReason: reason } = each;
     const candidate = candidates.get(entry);
     if (!candidate || !entry.wanted) return [];
+    const rotation = entry.wanted.role === 'master' ? input.record.caRotation : undefined;
+    if (!passes(builder, entry, rotation ? [unfinishedRotation(rotation, 'No master joins')] : [])) return [];
     // With no record, the host's cluster may well be this one. Preflight's advice to reset it would destroy that.
     const isUnrecorded = creationProblem?.code === 'unrecorded-cluster' && candidate.facts.kubernetesFiles.length > 0;
     if (

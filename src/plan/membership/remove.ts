@@ -144,6 +144,10 @@ export class RemovalSteps {
     if (grounds === 'reinstalled') return this.forget();
 
     builder.warn(advice`${name} stays unwiped${describeFence(grounds, version)} run: ${muster('node cleanup', name)}`);
+    if (recorded?.role === 'master')
+      builder.warn(
+        advice`A master that stays unwiped keeps the CA keys. If its disk may be in other hands, run: ${muster('certs rotate-ca')}`,
+      );
   }
 
   private forget(): void {

@@ -1,4 +1,5 @@
 import { advice, muster, type Text } from '../../model/advice.js';
+import { unfinishedRotation } from '../../model/ca-rotation.js';
 import type { Certificate } from '../../model/host-facts.js';
 import { isInService } from '../../model/record.js';
 import type { Plan, StepTarget } from '../../model/step.js';
@@ -34,14 +35,13 @@ export function certificateWarnings(input: PlanInput): Text[] {
   const due = joinedHosts(input).flatMap(({ name, facts }) =>
     (facts?.certificates ?? [])
       .filter(({ expires }) => expires - at < WARN_MS)
-      .map(({ expires }) => ({ name, expires })),
+      .map(({ expires, isCa }) => ({ name, expires, isCa })),
   );
   if (due.length === 0) return [];
   const first = due.reduce((soonest, { expires }) => Math.min(soonest, expires), Infinity);
   const hosts = formatList([...new Set(due.map(({ name }) => name))]);
-  return [
-    advice`Certificates are due on ${hosts}. The first ${describeExpiry(first, at)}. Run: ${muster('certs renew')}`,
-  ];
+  const cure = muster(due.some(({ isCa }) => isCa) ? 'certs rotate-ca' : 'certs renew');
+  return [advice`Certificates are due on ${hosts}. The first ${describeExpiry(first, at)}. Run: ${cure}`];
 }
 
 /** One master at a time. It needs no API, and leaves every CA as it is. */
@@ -50,7 +50,11 @@ export function planRenewal(input: PlanInput): Plan {
   const anyExpired = joinedHosts(input).some((entry) => hasExpired(entry, input.observed.at));
   const unfinished = anyExpired ? (['unfinished-recovery', 'unfinished-restore'] as const) : [];
   const skips = [...FILE_GUARDS, ...API_GUARDS, ...unfinished] as const;
-  return guardedPlan(input, { skips }, (builder) => addRenewalSteps(input, builder));
+  const rotation = anyExpired ? undefined : input.record.caRotation;
+  return guardedPlan(input, { skips }, (builder, { entries }) => {
+    if (!rotation) return addRenewalSteps(input, builder);
+    builder.blockCluster(entries.find(isMaster)?.address ?? '', unfinishedRotation(rotation, 'Nothing is renewed'));
+  });
 }
 
 function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
@@ -77,7 +81,7 @@ function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
   const expiredCa = authorities.find(({ expires }) => expires < observed.at);
   const [signer] = masters;
   if (signer && expiredCa) {
-    const message = `The CA ${expiredCa.name} has expired, and muster never replaces a CA.`;
+    const message = `The CA ${expiredCa.name} has expired, and muster replaces a CA only in a cluster that works.`;
     builder.blockCluster(signer.address, {
       code: 'ca-expired',
       message,
@@ -122,6 +126,8 @@ function addRenewalSteps(input: PlanInput, builder: PlanBuilder): void {
   for (const entry of reachable.filter((each) => !isMaster(each))) renewKubelet(entry, []);
 
   for (const { name, expires } of authorities.filter((each) => each.expires - observed.at < 365 * 86_400_000)) {
-    builder.warn(`The CA ${name} ${describeExpiry(expires, observed.at)}, and is not renewed.`);
+    builder.warn(
+      advice`The CA ${name} ${describeExpiry(expires, observed.at)}. To replace it, run: ${muster('certs rotate-ca')}`,
+    );
   }
 }

@@ -1,4 +1,5 @@
 import { advice, muster } from '../../model/advice.js';
+import { unfinishedRotation } from '../../model/ca-rotation.js';
 import { alarmedMembers } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
@@ -47,6 +48,8 @@ export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder:
   const touches = (entry: MatchedHost): boolean => isBehind(entry) || reconfiguration.touches(entry);
   const encryption = new EncryptionChange(input, inventory);
   if (!upgrades && !reconfiguration.uploads && !encryption.isDue && !staying.some(touches)) return;
+  const { caRotation } = input.record;
+  if (caRotation) return builder.blockCluster(master.address, unfinishedRotation(caRotation, 'Nothing is rolled out'));
   const whyLeftOut = (entry: MatchedHost): string | undefined =>
     reconfiguration.isBroken(entry) ? undefined : whyNotReady(entry, input);
   const ready = staying.filter((entry) => whyLeftOut(entry) === undefined);
@@ -111,7 +114,7 @@ function listStaying({ entries }: Inventory): MatchedHost[] {
 }
 
 /** A host that a rollout has left halfway is expected not to be ready. */
-function whyNotReady(entry: MatchedHost, { observed }: PlanInput): string | undefined {
+export function whyNotReady(entry: MatchedHost, { observed }: PlanInput): string | undefined {
   const { access, node, member, recorded } = entry;
   if (access !== 'logged-in') return describeAccess(entry);
   if (hasLostData(entry)) return 'its Kubernetes files are gone';

@@ -3,6 +3,7 @@ import { isInMaintenance, mayBeDown } from '../../model/downtime.js';
 import { type Member, type ObservedNode, peerAddresses } from '../../model/observed.js';
 import type { HostRecord } from '../../model/record.js';
 import type { HostState, HostStatus, Status } from '../../model/status.js';
+import { rotationWarnings } from '../ca-rotation/consequences.js';
 import { acceptCommand, describeAccess, forceCommand, forceIfGone } from '../inventory/explain.js';
 import { hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../inventory/host-state.js';
 import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
@@ -73,7 +74,7 @@ export function statusOf(input: PlanInput): Status {
     hosts,
     failures: recorded.flatMap(({ address, failure }) => (failure ? [{ host: address, since: failure.since }] : [])),
     problems,
-    warnings: certificateWarnings(input),
+    warnings: [...certificateWarnings(input), ...rotationWarnings(input)],
   };
 }
 

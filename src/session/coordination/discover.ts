@@ -78,7 +78,7 @@ export function provisionalRecord(
   address: string,
   { facts, hostKey, login }: ProbeSuccess,
 ): ClusterRecord | undefined {
-  const { ca, apiServer, hostname: name, machineId } = facts;
+  const { ca, caHistory, apiServer, hostname: name, machineId } = facts;
   if (ca === undefined || !apiServer) return undefined;
   const host: HostRecord = {
     address,
@@ -91,6 +91,6 @@ export function provisionalRecord(
     nodeAddress: apiServer.address,
     ca,
   };
-  const identity = { ca, version: apiServer.version, apiPort: apiServer.port, externalEtcd: false };
+  const identity = { ca, caHistory, version: apiServer.version, apiPort: apiServer.port, externalEtcd: false };
   return { ...empty, identity, hosts: new Map([[address, host]]) };
 }

@@ -1,7 +1,7 @@
-import { X509Certificate } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NoRoute } from '../../model/no-route.js';
 import type { Shell, ShellOpener, SshTarget } from '../../model/shell.js';
+import { fingerprintOf } from '../../util/pem.js';
 import { shellQuote } from '../../util/shell-quote.js';
 
 export { NoRoute };
@@ -83,12 +83,14 @@ export class MasterFailover<Route> {
 /** Reads files under /etc/kubernetes, from a master that has the CA that it should. */
 export async function readCredentials(shell: Shell, master: Master, files: readonly string[]): Promise<string[]> {
   const paths = ['pki/ca.crt', ...files].map((file) => shellQuote(`/etc/kubernetes/${file}`));
-  const print = `for file in ${paths.join(' ')}; do cat "$file" || exit; printf '\\0'; done`;
+  const print = `for file in ${paths.join(' ')}; do cat "$file" || exit; printf '\\0'; done
+    cat /etc/kubernetes/pki/muster/history 2> /dev/null || true`;
   const { code, stdout, stderr } = await shell.run(print, { timeoutMs: 20_000 });
   if (code !== 0) throw new Error(`${master.address}: ${stderr.trim()}`);
   const [ca = '', ...contents] = stdout.split('\0');
-  const fingerprint = new X509Certificate(ca).fingerprint256.replaceAll(':', '').toLowerCase();
-  if (master.ca !== undefined && fingerprint !== master.ca)
+  const history = contents.pop()?.split(' ') ?? [];
+  const firstCa = history.includes(fingerprintOf(ca)) ? history[0] : fingerprintOf(ca);
+  if (master.ca !== undefined && firstCa !== master.ca)
     throw new Error(`${master.address} has the CA of another cluster`);
   return contents;
 }

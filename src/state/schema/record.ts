@@ -154,6 +154,7 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
     }).optional(),
     identity: object<ClusterIdentity>({
       ca: string,
+      caHistory: z.array(word).optional(),
       version: word,
       endpoint: word.optional(),
       endpointName: word.optional(),
@@ -163,6 +164,13 @@ export function recordShape({ word }: Formats): SchemaFields<RecordFields> {
       externalEtcd: z.boolean(),
     }).optional(),
     endpointChange: object<Field<'endpointChange'>>({ names: z.array(word), behind: strings.optional() }).optional(),
+    caRotation: object<Field<'caRotation'>>({
+      from: word,
+      to: word,
+      phase: oneOf<Field<'caRotation'>['phase']>({ trusting: true, issuing: true, dropping: true }),
+      publishedAt: z.number().optional(),
+      isUndo: z.literal(true).optional(),
+    }).optional(),
     clusterfile: string.optional(),
     applied: desiredCluster.optional(),
     lastApply: object<Field<'lastApply'>>({ ...author, digest: string }).optional(),

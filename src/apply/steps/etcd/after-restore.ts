@@ -8,6 +8,7 @@ import { saveIfChanged } from '../../../session/record-store.js';
 import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
+import { alignTrust } from '../ca-rotation/cluster.js';
 import { markNewNode } from '../group.js';
 import { liftFence, raiseFence } from '../remove/fence.js';
 
@@ -20,6 +21,7 @@ export async function reconcile({ fences, nodes = [] }: StepOf<'reconcile'>, con
   // The backup may be from before a change of the endpoint.
   const endpoint = context.record.identity && endpointOf(context.record.identity);
   if (endpoint && !(await kube.endpoint.isPublished(endpoint))) await kube.endpoint.set(endpoint);
+  if (context.record.identity?.caHistory) await alignTrust(context);
   if (fences) await matchFences(fences, context);
   await matchCordons(context);
 

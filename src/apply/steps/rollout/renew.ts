@@ -1,4 +1,5 @@
 import { RENEW_MS } from '../../../host/certificates.js';
+import type { Machine } from '../../../host/machine.js';
 import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
@@ -61,22 +62,22 @@ export async function renewCertificates(
 }
 
 /** A kubelet renews its own credentials, but only while they still work. */
-export async function renewKubelet({ signer, name }: StepOf<'renew-kubelet'>, context: StepContext): Promise<void> {
-  const { record, clients, session } = context;
+export async function renewKubelet({ signer }: StepOf<'renew-kubelet'>, context: StepContext): Promise<void> {
   const machine = await context.connect();
-  const master = await context.connect(signer);
-  const input = await kubeadmInputFor(
-    record.hosts.get(signer) ?? context.host,
-    master,
-    session.desired.kubeadm,
-    context,
-  );
-  await machine.certificates.installForKubelet(await master.certificates.issueForKubelet(input, name));
+  await replaceKubeletCredentials(machine, signer, context);
   await context.awaitResult(0, async () => {
     const { certificates = [] } = await context.assertExpectedMachine(machine);
     const expired = certificates.find(
-      (each) => KUBELET_CREDENTIALS.test(each.name) && each.expires < clients.clock.now(),
+      (each) => KUBELET_CREDENTIALS.test(each.name) && each.expires < context.clients.clock.now(),
     );
     return expired && `${expired.name} is still expired`;
   });
+}
+
+/** `signer` is the address of the master whose CA signs them. */
+export async function replaceKubeletCredentials(machine: Machine, signer: string, context: StepContext): Promise<void> {
+  const { record, session, host } = context;
+  const master = await context.connect(signer);
+  const input = await kubeadmInputFor(record.hosts.get(signer) ?? host, master, session.desired.kubeadm, context);
+  await machine.certificates.installForKubelet(await master.certificates.issueForKubelet(input, host.name));
 }
