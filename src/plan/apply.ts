@@ -6,7 +6,7 @@ import { formatList } from '../util/words.js';
 import { AddonSteps } from './addons/steps.js';
 import type { PlanBuilder } from './builder.js';
 import { findRepair, repairServices } from './drift/host.js';
-import { planEndpointChange } from './endpoint/plan.js';
+import { holdEndpointChange, planEndpointChange } from './endpoint/plan.js';
 import { changesEndpoint } from './endpoint/wanted-endpoint.js';
 import { type Inventory, isMaster, isWorking, matchHosts } from './inventory/match-hosts.js';
 import { removedButStillListed } from './inventory/removed-hosts.js';
@@ -50,6 +50,7 @@ function planChanges(given: PlanInput): Plan {
     addMembershipSteps(input, inventory, builder, addons);
     warnOfSickHosts(input, inventory, builder);
     warnOfUpkeep(input.record, builder);
+    holdEndpointChange(input, builder);
     const mustFinishFirst = builder.steps.some(({ body }) => !traitsOf(body).precedesRollout);
     addRolloutOrWait(input, inventory, builder, mustFinishFirst);
     // A rollout restarts API servers and drains hosts, so add-ons follow all of it.

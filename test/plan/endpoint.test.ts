@@ -33,6 +33,13 @@ describe('a change of the endpoint', () => {
     expect(stepsOf({ ...input, record })).toEqual(stepsOf(input));
   });
 
+  it('waits for a rotation of the CAs, while workers still join', () => {
+    const record = { caRotation: { from: 'a', to: 'b', phase: 'issuing' } };
+    const input = inputOf({ endpoint: 'old.example.com:6443', newEndpoint: null, file: 'm1 w1 w2', record });
+    expect(stepsOf(input)).toEqual(['join w2']);
+    expect(planApply(input).blocked).toMatchObject([{ code: 'rotation-unfinished' }]);
+  });
+
   it('goes on with the hosts that are behind', () => {
     const input = inputOf({ endpoint: 'new.example.com:6443', record: { endpointChange: { names, behind: ['w1'] } } });
     expect(stepsOf(input)).toEqual([

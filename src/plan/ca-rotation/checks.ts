@@ -1,7 +1,7 @@
 import { advice, muster } from '../../model/advice.js';
 import { unfinishedRotation } from '../../model/ca-rotation.js';
 import type { Problem } from '../../model/problem.js';
-import { isInService } from '../../model/record.js';
+import { type HostRecord, isInService } from '../../model/record.js';
 import type { Blocked } from '../../model/step.js';
 import { forceCommand } from '../inventory/explain.js';
 import { type Inventory, isMaster, type MatchedHost } from '../inventory/match-hosts.js';
@@ -11,7 +11,7 @@ import { whyNotReady } from '../rollout/plan.js';
 export type RotationRequest = 'begin' | 'finish' | 'undo';
 
 export function checkRequest({ record }: PlanInput, request: RotationRequest): Problem | undefined {
-  const { identity, caRotation, pendingDocuments, hosts, name } = record;
+  const { identity, caRotation, pendingDocuments, endpointChange, hosts, name } = record;
   if (!identity)
     return { code: 'no-cluster', message: `${name} has not been created.`, next: advice`Run: ${muster('apply')}` };
   if (caRotation?.isUndo)
@@ -25,9 +25,10 @@ export function checkRequest({ record }: PlanInput, request: RotationRequest): P
     const next = advice`To begin one, run: ${muster('certs rotate-ca')}`;
     return { code: 'no-rotation', message: 'No rotation of the CAs is under way.', next };
   }
-  if (!pendingDocuments && ![...hosts.values()].some(({ upgrading, outdated }) => upgrading ?? outdated))
-    return undefined;
-  const message = 'A rollout is unfinished, and could not go on while the CAs are being replaced.';
+  const isHalfway = ({ upgrading, outdated, movedFrom }: HostRecord): boolean =>
+    Boolean(upgrading ?? outdated ?? movedFrom);
+  if (!pendingDocuments && !endpointChange && ![...hosts.values()].some(isHalfway)) return undefined;
+  const message = 'A rollout or a move is unfinished, and could not go on while the CAs are being replaced.';
   return { code: 'unfinished', message, next: advice`First run: ${muster('apply')}` };
 }
 

@@ -1,6 +1,8 @@
 import { advice, muster } from '../../model/advice.js';
+import { unfinishedRotation } from '../../model/ca-rotation.js';
 import { isForcedOut } from '../../model/record.js';
 import type { Plan } from '../../model/step.js';
+import type { PlanBuilder } from '../builder.js';
 import type { PlanInput } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
 import { addEndpointSteps } from './endpoint-steps.js';
@@ -8,7 +10,7 @@ import { changesEndpoint } from './wanted-endpoint.js';
 
 /** For `apply`, which does nothing else while the endpoint changes. Without such a change there is no plan. */
 export function planEndpointChange(input: PlanInput): Plan | undefined {
-  if (!changesEndpoint(input)) return undefined;
+  if (!changesEndpoint(input) || input.record.caRotation) return undefined;
   return guardedPlan(input, { skips: [] }, (builder, inventory) => {
     if (!addEndpointSteps(builder, input, inventory)) return;
 
@@ -19,4 +21,12 @@ export function planEndpointChange(input: PlanInput): Plan | undefined {
     }
     builder.warn(advice`This plan only changes the endpoint. Run ${muster('apply')} again for any other change.`);
   });
+}
+
+/** The change waits for a rotation of the CAs, which keeps the API servers' old certificates until its end. */
+export function holdEndpointChange(input: PlanInput, builder: PlanBuilder): void {
+  const { caRotation, hosts } = input.record;
+  const [host = ''] = hosts.keys();
+  if (caRotation && changesEndpoint(input))
+    builder.blockCluster(host, unfinishedRotation(caRotation, 'The endpoint does not change'));
 }

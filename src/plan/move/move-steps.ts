@@ -48,6 +48,10 @@ export class MoveSteps {
   add(): void {
     const { builder } = this;
     builder.continueAfter(this.saveEtcd());
+    if (this.movingMasters.length > 0 && this.input.record.caRotation?.phase === 'issuing')
+      builder.warn(
+        'A master that moves gets its API certificate from the new CA, so clients that know only the old one fail there.',
+      );
     if (this.lacksMasters) return this.prepareMasters();
 
     this.updateFirewalls();
