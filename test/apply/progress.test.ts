@@ -13,7 +13,7 @@ function joining(readyAfterSeconds: number) {
   const events = [];
   const context = new StepContext(
     {
-      session: { clients: { clock }, store, desired: { settings: {} } },
+      session: { clients: { clock }, store, desired: { hosts: [], settings: {} } },
       report: (event) => events.push(event),
     } as never,
     { id: 1, kind: 'join', host: '192.0.2.21', name: 'w1' } as never,
