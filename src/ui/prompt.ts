@@ -3,6 +3,13 @@ import { Writable } from 'node:stream';
 import { wrapHanging } from './layout.js';
 import type { Terminal } from './terminal.js';
 
+let promptedMs = 0;
+
+/** For how long the operator has waited for this process. At a prompt it was the other way round. */
+export function timeWaited(): number {
+  return Math.round(performance.now() - promptedMs);
+}
+
 /** Questions go to standard error, which keeps standard output for the plan and for JSON. Ctrl-C and Ctrl-D say no. */
 export async function ask(terminal: Terminal, question: string): Promise<string> {
   return (await askUnlessCancelled(terminal, question)) ?? '';
@@ -28,7 +35,13 @@ export async function askSecret(terminal: Terminal, question: string): Promise<s
 
 async function answerFrom(lines: Interface, prompt: string): Promise<string | undefined> {
   const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
-  return Promise.race([lines.question(prompt).catch(() => undefined), closed]).finally(() => lines.close());
+  const asked = performance.now();
+  try {
+    return await Promise.race([lines.question(prompt).catch(() => undefined), closed]);
+  } finally {
+    promptedMs += performance.now() - asked;
+    lines.close();
+  }
 }
 
 export async function confirm(terminal: Terminal, question: string): Promise<boolean> {

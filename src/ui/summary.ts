@@ -15,7 +15,7 @@ export interface FailedStep extends StepLabel {
 
 interface Summary {
   readonly outcome: RunOutcome;
-  readonly durationMs: number;
+  readonly waitedMs: number;
   /** What the plan left out, repeated because the plan has scrolled away. */
   readonly blocked: readonly Blocked[];
   readonly failures: readonly FailedStep[];
@@ -36,12 +36,8 @@ const RETRYABLE: readonly (ProblemCode | undefined)[] = [
   'download-failed',
 ];
 
-export function renderSummary(
-  { outcome, durationMs, blocked, failures }: Summary,
-  paint: Paint,
-  width: number,
-): string {
-  const took = formatDuration(durationMs);
+export function renderSummary({ outcome, waitedMs, blocked, failures }: Summary, paint: Paint, width: number): string {
+  const took = formatDuration(waitedMs);
   const where = `at ${failures.length === 1 ? 'step' : 'steps'} ${formatList(failures.map(formatStepLabel), 3)}`;
   const next = failures.every(({ problem }) => RETRYABLE.includes(problem?.code))
     ? 'Once the cause is fixed, the same command finishes the job.'

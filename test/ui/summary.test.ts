@@ -7,7 +7,7 @@ function summarise(outcome, ...codes) {
     ...({ id: index + 1, kind: 'join', host: '', name: `w${index + 1}` } as const),
     problem: { code, message: '', next: '' },
   }));
-  return renderSummary({ outcome, durationMs: 3000, blocked: [], failures }, PLAIN, Infinity).trim();
+  return renderSummary({ outcome, waitedMs: 3000, blocked: [], failures }, PLAIN, Infinity).trim();
 }
 
 it('names the step that failed', () => {

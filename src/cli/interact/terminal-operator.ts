@@ -7,6 +7,7 @@ import type { Plan } from '../../model/step.js';
 import type { ClusterFolder } from '../../state/folder.js';
 import { renderPlan } from '../../ui/plan.js';
 import { Progress } from '../../ui/progress.js';
+import { timeWaited } from '../../ui/prompt.js';
 import { type FailedStep, renderSummary } from '../../ui/summary.js';
 import type { Invocation } from '../command.js';
 import { EXIT } from '../exit.js';
@@ -51,7 +52,13 @@ async function supervise(invocation: Invocation, folder: ClusterFolder, plan: Pl
   const outcome = await (plan.steps.length > 0
     ? runJournalled(invocation, folder, run, onEvent)
     : run({ stopping: new AbortController().signal, emit: () => Promise.resolve() }));
-  const summary = { event: 'finished', outcome, durationMs: Date.now() - began, blocked: plan.blocked } as const;
+  const summary = {
+    event: 'finished',
+    outcome,
+    durationMs: Date.now() - began,
+    waitedMs: timeWaited(),
+    blocked: plan.blocked,
+  } as const;
   if (terminal.json || plan.steps.length > 0)
     terminal.show(summary, (safe, paint, width) =>
       renderSummary({ ...safe, failures: terminal.prepare(failures) }, paint, width),
