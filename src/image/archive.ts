@@ -1,8 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
+import { codeOf } from '../util/error-code.js';
 import type { Cache } from './cache.js';
 import { isDigest } from './digest.js';
-import { codeOf, imageError, malformed, shown } from './errors.js';
+import { imageError, malformed, shown } from './errors.js';
 import { fieldsOf, itemsOf, parseJson, textOf, textsOf } from './json.js';
 import { type Descriptor, indexOf, MAX_DOCUMENT_BYTES, plainManifest } from './manifest.js';
 import type { ImageSource } from './source.js';

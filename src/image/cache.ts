@@ -4,8 +4,8 @@ import { mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { codeOf, ignoreMissing } from '../util/error-code.js';
 import { digestOf, hexOf, sha256 } from './digest.js';
-import { codeOf, ignoreMissing } from './errors.js';
 
 const THIS_MACHINE = sha256(hostname()).slice(0, 8);
 

@@ -2,6 +2,7 @@ import { mkdir, open, readFile, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { OperatorError, type Problem } from '../model/problem.js';
+import { ignoreMissing } from '../util/error-code.js';
 
 export const PRIVATE_FILE = 0o600;
 
@@ -62,17 +63,8 @@ export async function syncFolder(path: string): Promise<void> {
   await folder.sync().finally(() => folder.close());
 }
 
-export async function unlessMissing<Result>(attempt: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await attempt;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw error;
-  }
-}
-
 export function readIfPresent(path: string): Promise<string | undefined> {
-  return unlessMissing(readFile(path, 'utf8')).catch(cannotAccess('read', path));
+  return readFile(path, 'utf8').catch(ignoreMissing).catch(cannotAccess('read', path));
 }
 
 /** Drops a last line that has no newline: a crash cut it off, so its write was never reported as done. */

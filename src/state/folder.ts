@@ -7,9 +7,10 @@ import type { PastRun, RunHeader } from '../model/event.js';
 import { OperatorError } from '../model/problem.js';
 import type { ClusterRecord, Revision } from '../model/record.js';
 import type { ActiveRun } from '../model/status.js';
+import { ignoreMissing } from '../util/error-code.js';
 import type { BackupSource } from './backup.js';
 import { type Cipher, loadCipher } from './cipher.js';
-import { cannotAccess, completeLines, readIfPresent, unlessMissing, writeDurably } from './files.js';
+import { cannotAccess, completeLines, readIfPresent, writeDurably } from './files.js';
 import { Journal } from './journal.js';
 import type { Lock } from './lock.js';
 import { FileStore, STATE_FILE } from './store.js';
@@ -24,7 +25,7 @@ export function homeFrom(env: NodeJS.ProcessEnv): Home {
 }
 
 export async function recordedClusters(home: Home): Promise<string[]> {
-  const names = (await unlessMissing(readdir(home.path)).catch(cannotAccess('read', home.path))) ?? [];
+  const names = (await readdir(home.path).catch(ignoreMissing).catch(cannotAccess('read', home.path))) ?? [];
   return names.filter((name) => existsSync(join(home.path, name, STATE_FILE))).sort();
 }
 

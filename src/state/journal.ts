@@ -2,7 +2,8 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { adviceAsString } from '../model/advice.js';
 import type { PastRun, PastStep, RunEvent, RunHeader, RunOutcome } from '../model/event.js';
-import { completeLines, LineLog, unlessMissing } from './files.js';
+import { ignoreMissing } from '../util/error-code.js';
+import { completeLines, LineLog } from './files.js';
 import { FORMAT, newerFormat } from './format.js';
 import { journalLine } from './schema/journal.js';
 
@@ -57,7 +58,7 @@ export async function readRuns(folder: string, most: number): Promise<PastRun[]>
 }
 
 async function listRuns(folder: string): Promise<string[]> {
-  return ((await unlessMissing(readdir(folder))) ?? []).filter((file) => file.endsWith('.jsonl')).sort();
+  return ((await readdir(folder).catch(ignoreMissing)) ?? []).filter((file) => file.endsWith('.jsonl')).sort();
 }
 
 /** A damaged line is skipped, because the journal is only for display. */

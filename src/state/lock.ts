@@ -8,7 +8,8 @@ import { z } from 'zod';
 import type { RunHeader } from '../model/event.js';
 import { heldBy } from '../model/lock-holder.js';
 import type { ActiveRun } from '../model/status.js';
-import { makePrivateFolder, PRIVATE_FILE, readIfPresent, unlessMissing } from './files.js';
+import { ignoreMissing } from '../util/error-code.js';
+import { makePrivateFolder, PRIVATE_FILE, readIfPresent } from './files.js';
 import { isRunning } from './temp-file.js';
 
 export interface Lock {
@@ -76,7 +77,7 @@ export async function acquireLock(folder: string, header: RunHeader, preemptible
 
 /** The run that holds the lock, for a command that takes none. It writes nothing. */
 export async function readLockHolder(folder: string): Promise<ActiveRun | undefined> {
-  for (const file of (await unlessMissing(readdir(folder))) ?? []) {
+  for (const file of (await readdir(folder).catch(ignoreMissing)) ?? []) {
     const path = join(folder, file);
     const lockFile = file.endsWith('.json') ? parseLockFile(await readIfPresent(path)) : 'missing';
     if (typeof lockFile !== 'string' && (await isLive(lockFile, path))) return lockFile;
@@ -138,7 +139,7 @@ async function isLive(lockFile: LockFile, path: string): Promise<boolean> {
   if (lockFile.machine === hostname() && lockFile.started !== undefined)
     return processStartTime(lockFile.pid) === lockFile.started;
   if (lockFile.machine === hostname() && !isRunning(lockFile.pid)) return false;
-  const heartbeat = (await unlessMissing(stat(path)))?.mtimeMs ?? Date.now();
+  const heartbeat = (await stat(path).catch(ignoreMissing))?.mtimeMs ?? Date.now();
   return Date.now() - heartbeat < EXPIRY_MS;
 }
 

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { codeOf, imageError } from '../errors.js';
+import { codeOf } from '../../util/error-code.js';
+import { imageError } from '../errors.js';
 import { fieldsOf, type JsonObject, parseJson } from '../json.js';
 
 interface AuthFile {

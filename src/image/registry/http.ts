@@ -1,7 +1,8 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { messageOf, type OperatorError } from '../../model/problem.js';
-import { codeOf, imageError, shown } from '../errors.js';
+import { codeOf } from '../../util/error-code.js';
+import { imageError, shown } from '../errors.js';
 import { MAX_DOCUMENT_BYTES } from '../manifest.js';
 import type { RegistryOptions } from './options.js';
 import { TransientError } from './retry.js';
