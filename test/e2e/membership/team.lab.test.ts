@@ -167,6 +167,7 @@ describeOnLab('two operators and one cluster', () => {
       ...[
         'certs check',
         'certs renew',
+        'certs rotate-ca',
         'cert --alt-names api.invalid',
         `import --from ${lab.address(11)}`,
         'completion bash',
