@@ -18,13 +18,15 @@ describeOnLab('the life of a cluster', () => {
     expect(await balancerOf(lab, 22)).toEqual([11, 12, 13]);
     const secrets = (await get(lab, 11, '-n', 'kube-system', 'secrets')).items.map(({ metadata }) => metadata.name);
     expect(secrets.filter((name) => /^(bootstrap-token|kubeadm-certs)/.test(name))).toEqual([]);
-    expect(await operator.succeed('apply')).toContain('Nothing to do.');
-    expect(await operator.json('status')).toMatchObject({
+    // The last master's kube-proxy and controllers may still be starting.
+    await eventually(() => operator.json('status')).toMatchObject({
       cluster: 'lab',
       healthy: true,
       etcd: { quorum: true },
       failures: [],
+      problems: [],
     });
+    expect(await operator.succeed('apply')).toContain('Nothing to do.');
   });
 
   it('gives a kubeconfig that works from here', async () => {

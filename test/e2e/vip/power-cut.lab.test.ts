@@ -24,7 +24,10 @@ describeOnLab('apiVip', () => {
     const { lab, operator } = scene;
     await operator.apply(withVip(100));
     holder = await expectVip(operator, lab.address(100), MASTERS);
-    expect(await operator.json('status')).toMatchObject({ apiVip: { holders: [`h${holder}`] }, problems: [] });
+    await eventually(() => operator.json('status')).toMatchObject({
+      apiVip: { holders: [`h${holder}`] },
+      problems: [],
+    });
     await operator.expectSettled();
   });
 
