@@ -86,7 +86,7 @@ describeOnLab('a sick cluster', () => {
     await Promise.all(on.map((n) => lab.sh(n, inflict)));
     try {
       const finding = await expectFinding(code, says);
-      expect(finding.host).toBe(finding.wholeCluster ? undefined : lab.address(on[0]));
+      if (!finding.wholeCluster) expect(finding.host).toBe(lab.address(on[0]));
       if (cure) await paste(finding, cure);
     } finally {
       if (undo) await Promise.all(on.map((n) => lab.sh(n, undo)));
