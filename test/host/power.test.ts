@@ -17,11 +17,7 @@ describeInSandbox('whether a reboot is required', () => {
     const { machine, sh, write } = await startSandbox();
     await write(files);
     await sh('chmod +x /opt/bin/*');
-    expect(await machine.power.inspectBoot(true)).toEqual({
-      id: expect.any(String),
-      isEnding: false,
-      isRebootRequired,
-    });
+    expect((await machine.power.inspectBoot(true)).isRebootRequired).toBe(isRebootRequired);
   });
 });
 
@@ -36,6 +32,17 @@ describeInSandbox('a reboot', () => {
     await sandbox.sh(': > /run/calls');
     return { ...sandbox, id };
   };
+
+  it.each([
+    ['running', false],
+    ['degraded', false],
+    ['stopping', true],
+    ['offline', true],
+    ['', true],
+  ])('knows from the state "%s" whether it is under way', async (state, isEnding) => {
+    const { machine } = await withSystemctl(`echo ${state}; exit 1`);
+    expect(await machine.power.inspectBoot()).toMatchObject({ isEnding });
+  });
 
   it('ends only the boot that it was meant for', async () => {
     const { machine, sh, id } = await withSystemctl('');

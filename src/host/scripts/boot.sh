@@ -4,7 +4,12 @@ readonly BOOT_ID=/proc/sys/kernel/random/boot_id
 # Prints the boot's ID, and whether the boot is ending.
 print_boot() {
   cat "$BOOT_ID" || return
-  if job_has_ended && [ "$(systemctl is-system-running 2> /dev/null)" != stopping ]; then echo up; else echo ending; fi
+  if job_has_ended && is_staying_up; then echo up; else echo ending; fi
+}
+
+# Late in a shutdown systemd no longer says "stopping", or anything, while a login may still work.
+is_staying_up() {
+  [[ $(systemctl is-system-running 2> /dev/null) =~ ^(initializing|starting|running|degraded|maintenance)$ ]]
 }
 
 # Prints yes, no, or nothing if the distribution has no way to say.
