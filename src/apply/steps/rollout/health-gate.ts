@@ -46,7 +46,7 @@ export async function awaitServing(context: StepContext, gate: Gate, settleMs = 
       const crashing = findCrashing(statuses);
       if (crashing) return { part: crashing, symptom: `${crashing} keeps exiting` };
       const unit = await gate.findFailedUnit?.();
-      if (unit) return { symptom: `${unit} has failed. For its log, run there: journalctl --unit ${unit}` };
+      if (unit) return { symptom: `${unit} has failed (journalctl --unit ${unit} there says why)` };
       // Blames the first part that is down, in dependency order: the kubelet, then `gate.parts`.
       const down = ['kubelet', ...gate.parts].flatMap((name) =>
         statuses.filter(({ part, serving }) => part === name && !serving),
