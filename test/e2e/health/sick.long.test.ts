@@ -126,10 +126,10 @@ describeOnLab('a sick cluster', () => {
       expect((await lab.sh(n, 'pgrep -ax etcd')).stdout).toContain(`--quota-backend-bytes=${QUOTA}`);
     expect((await joinedAs()).stdout).toBe(before);
 
-    await fillEtcd(lab, 52);
+    await fillEtcd(lab, 0.82 * QUOTA);
     expect((await check()).warnings).toContainEqual(expect.stringMatching(/at [89]\d% of its quota of 64 MiB/));
     await expectBackupPastFrozenMember();
-    await fillEtcd(lab, 40);
+    await fillEtcd(lab);
     const finding = await expectFinding('etcd-full', /NOSPACE/);
     expect(await operator.expectExit(3, 'node', 'remove', 'h21', '--yes')).toContain('muster etcd defrag');
     await paste(finding, 'etcd defrag');

@@ -208,10 +208,11 @@ export const sicknesses: Sickness[] = [
   },
 ];
 
-/** Writes values of 1 MB until etcd refuses them, and deletes them again, which frees nothing by itself. */
-export async function fillEtcd(lab: Lab, megabytes: number) {
-  await lab.sh(
-    11,
-    `for n in $(seq ${megabytes}); do head -c 1000000 /dev/zero | tr '\\0' x | ${ETCDCTL} put filler || break; done; ${ETCDCTL} del filler`,
-  );
+/** Writes until etcd's file has that size or etcd refuses, and deletes the key again, which frees nothing by itself. */
+export async function fillEtcd(lab: Lab, bytes = Infinity) {
+  const size = async () => JSON.parse(await lab.etcdctl(11, 'endpoint', 'status', '-w', 'json'))[0].Status.dbSize;
+  // etcd commits to its file every 100 ms.
+  const write = `head -c 1000000 /dev/zero | tr '\\0' x | ${ETCDCTL} put filler && sleep 0.1`;
+  while ((await size()) < bytes) if ((await lab.sh(11, write, { reject: false })).failed) break;
+  await lab.etcdctl(11, 'del', 'filler');
 }
