@@ -4,7 +4,10 @@ import { stringify } from 'yaml';
 import { Operator } from '../../tools/lab/operator.js';
 
 /** Writes `.sealos` in the operator's folder, in the shape that sealos leaves it after a run. */
-export function writeSealosState({ lab, folder }: Operator, { masters, workers, mounts }) {
+export function writeSealosState(
+  { lab, folder }: Operator,
+  { masters, workers, mounts = undefined, image = mounts.map(({ imageName }) => imageName) },
+) {
   const group = (role) => (n) => ({
     ips: [`${lab.address(n)}:22`],
     roles: [role, 'amd64'],
@@ -15,7 +18,7 @@ export function writeSealosState({ lab, folder }: Operator, { masters, workers, 
     kind: 'Cluster',
     metadata: { name: 'lab', creationTimestamp: '2024-01-01T00:00:00Z' },
     spec: {
-      image: mounts.map(({ imageName }) => imageName),
+      image,
       hosts: [...masters.map(group('master')), ...workers.map(group('node'))],
     },
     status: { phase: 'ClusterSuccess', mounts },
