@@ -56,13 +56,17 @@ export class MasterFailover<Route> {
 
   private async choose(): Promise<Choice<Route>> {
     const causes: unknown[] = [];
-    for (const tier of this.masters()) {
+    const tiers = this.masters();
+    for (const tier of tiers) {
       try {
         return await this.chooseAmong(tier);
       } catch (error) {
         causes.push(...((error as AggregateError).errors as unknown[]));
       }
     }
+    // A teammate's newer record may have brought other masters meanwhile.
+    const asked = new Set(tiers.flat().map(({ address }) => address));
+    if (this.masters().some((tier) => tier.some(({ address }) => !asked.has(address)))) return this.choose();
     throw new NoRoute(this.what, causes);
   }
 
