@@ -23,7 +23,7 @@ describeOnLab('shutting out a master that was removed by force', () => {
     const signed = `${Buffer.from('{"alg":"RS256"}').toString('base64url')}.${claims}`;
     const token = `${signed}.${createSign('sha256').update(signed).sign(key, 'base64url')}`;
     const kubectl = `kubectl --server https://${lab.address(11)}:6443 --insecure-skip-tls-verify auth whoami`;
-    const etcd = `curl -sk --max-time 5 --cert peer.crt --key peer.key https://${lab.address(11)}`;
+    const etcd = `curl -sk --http1.1 --max-time 5 --cert peer.crt --key peer.key https://${lab.address(11)}`;
     return {
       admin: /kubernetes-admin/.test(await sh(14, kubectl)),
       token: /system:serviceaccount:default/.test(await sh(14, `KUBECONFIG=/dev/null ${kubectl} --token ${token}`)),
