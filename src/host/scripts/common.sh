@@ -35,6 +35,13 @@ fail() {
 
 has() { command -v "$1" > /dev/null; }
 
+# file_matches FILE PATTERN is grep without a process, of which an inspection starts as few as it can.
+file_matches() {
+  local text=
+  read -r -d '' text 2> /dev/null < "$1"
+  [[ $text =~ $2 ]]
+}
+
 # within SECONDS COMMAND… repeats the command until it succeeds.
 within() {
   local deadline=$((SECONDS + $1))
@@ -46,7 +53,7 @@ within() {
 }
 
 # The first certificate on standard input.
-to_der() { sed -n '/-----END CERTIFICATE/q; /-----BEGIN CERTIFICATE/,${/-----/!p}' | tr -d '\r' | base64 -d; }
+to_der() { sed -n '/-----END CERTIFICATE/q; /-----BEGIN CERTIFICATE/,${/-----/!p}' | base64 -di; }
 
 fingerprint() { to_der | sha256sum | cut -d' ' -f1; }
 
@@ -65,7 +72,7 @@ write_ca_history() { [ -z "${ca_history-}" ] || put "$CA_HISTORY" "$ca_history";
 # pids_with FILE GREP_ARGUMENT… lists the processes whose /proc/PID/FILE matches.
 pids_with() {
   local file
-  for file in $(cd /proc && grep -ls "${@:2}" [0-9]*/"$1"); do echo "${file%%/*}"; done
+  for file in $(cd /proc && exec grep -ls "${@:2}" [0-9]*/"$1"); do echo "${file%%/*}"; done
 }
 
 # The host's own kubelets, without those of a cluster that runs in containers on it.
@@ -104,11 +111,20 @@ read_kubelet_flags() {
   done < <(kubelet_arguments)
 }
 
+# Sets key and value from the line of kubelet.conf that names or holds the kubelet's certificate.
+read_kubelet_certificate() {
+  [ -r /etc/kubernetes/kubelet.conf ] || return
+  while read -r key value || [ -n "$key" ]; do
+    [[ $key != client-certificate: && $key != client-certificate-data: ]] || return 0
+  done < /etc/kubernetes/kubelet.conf
+  return 1
+}
+
 # The Node that the kubelet's certificate is for. In DER, the byte before a name is its length.
 node_name() {
   local LC_ALL=C key value subject before length
-  read -r key value < <(grep -sE '^ *client-certificate(-data)?:' /etc/kubernetes/kubelet.conf) || return 0
-  subject=$(if [ "$key" = client-certificate: ]; then cat "$value"; else base64 -d <<< "$value"; fi 2> /dev/null | to_der | tr -d '\0')
+  read_kubelet_certificate || return 0
+  subject=$(if [ "$key" = client-certificate: ]; then to_der < "$value"; else base64 -d <<< "$value" | to_der; fi 2> /dev/null | tr -d '\0')
   [[ $subject == *system:node:* ]] || return 0
   before=${subject%%system:node:*} subject=${subject#*system:node:}
   printf -v length %d "'${before: -1}"
@@ -153,8 +169,12 @@ cri_socket() {
 # etcd_folder_entry FOLDER prints one name that is in it. A disk of its own has a lost+found, which does not count.
 etcd_folder_entry() { [ ! -d "$1" ] || find "$1/" -mindepth 1 -maxdepth 1 ! -name lost+found -printf '%f\n' -quit; }
 
-swap_is_on() { grep -qs '^/' /proc/swaps; }
-has_swap() { swap_is_on || awk '$1 !~ /^#/ && $3 == "swap" && $4 !~ /noauto/ { found = 1 } END { exit !found }' /etc/fstab 2> /dev/null; }
+swap_is_on() { file_matches /proc/swaps $'\n/'; }
+
+has_swap() {
+  swap_is_on && return
+  file_matches /etc/fstab swap && awk '$1 !~ /^#/ && $3 == "swap" && $4 !~ /noauto/ { found = 1 } END { exit !found }' /etc/fstab
+}
 
 address_of() { awk -v name="$1" '{ sub("#.*", ""); for (i = 2; i <= NF; i++) if (tolower($i) == name) { print $1; exit } }' /etc/hosts; }
 

@@ -27,7 +27,7 @@ read_kubelet_flags
 cert_dir=${kubelet_flags[cert-dir]:-/var/lib/kubelet/pki}
 echo "folder kubelet ${kubelet_flags[root-dir]:-/var/lib/kubelet}"
 echo "folder kubelet-pki $cert_dir"
-[ ! -f "${kubelet_flags[config]-}" ] ||
+! file_matches "${kubelet_flags[config]-}" podLogsDir ||
   awk 'sub(/^podLogsDir: */, "") { gsub(/["\047]/, ""); print "folder pod-logs", $0 }' "${kubelet_flags[config]}"
 
 # etcd's flags name paths inside its pod, which its volumes map to the host. A rebuild sets the manifest aside.
@@ -89,7 +89,7 @@ echo "lock $(lock_holder)"
 # A balancer that has lost its manifest, or a master from its configuration, counts as absent.
 if [ -s "$BALANCER/running" ] && [ -s /etc/kubernetes/manifests/muster-balancer.yaml ]; then
   read -r image masters < "$BALANCER/running"
-  for master in $masters; do grep -qsE "^ *server .* \[?$master]?:" "$BALANCER/haproxy.cfg" || image=; done
+  for master in $masters; do file_matches "$BALANCER/haproxy.cfg" $'\n'" *server [^ ]+ \[?$master]?:" || image=; done
   [ -z "$image" ] || echo "balancer $image $masters"
 fi
 

@@ -2,7 +2,7 @@
 # Prints `key value` lines about what muster has set on a joined host, or depends on there. Follows facts.sh
 # and registry.sh.
 print_health() {
-  local path uptime folders=()
+  local path uptime key value= folders=()
   read -r uptime _ < /proc/uptime
   print_registry
   timeout 5 systemctl show --property Id,LoadState,ActiveState,SubState,UnitFileState,NRestarts,ExecMainStartTimestampMonotonic \
@@ -12,9 +12,9 @@ print_health() {
         v["NRestarts"], now - int(v["ExecMainStartTimestampMonotonic"] / 1e6) }'
   echo "kubelet-name ${kubelet_flags[hostname-override]:-$(< /proc/sys/kernel/hostname)}"
 
+  read_kubelet_certificate && [ "$key" = client-certificate: ] || value=
   for path in "${kubelet_flags[kubeconfig]:-/etc/kubernetes/kubelet.conf}" "${kubelet_flags[config]:-/var/lib/kubelet/config.yaml}" \
-    $(awk '$1 == "client-certificate:" { print $2 }' /etc/kubernetes/kubelet.conf 2> /dev/null) \
-    /etc/kubernetes/{pki/ca.crt,admin.conf,manifests/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml}; do
+    $value /etc/kubernetes/{pki/ca.crt,admin.conf,manifests/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml}; do
     [ -s "$path" ] || echo "missing $path"
   done
 
@@ -25,7 +25,7 @@ print_health() {
     FILENAME != "-" { gsub(/\\040/, " ", $2); mode[$2] = substr($4, 1, 2); next }
     { percent = $1 + 0; sub(/^ *[^ ]+ +/, "") }
     FNR > 1 && !seen[$0]++ { print "disk", percent, ($0 in mode ? mode[$0] : "rw"), $0 }' /proc/self/mounts -
-  sed -n 's/.*--quota-backend-bytes=\([0-9]*\).*/etcd-quota \1/p' /etc/kubernetes/manifests/etcd.yaml 2> /dev/null
+  ! file_matches /etc/kubernetes/manifests/etcd.yaml '.*--quota-backend-bytes=([0-9]+)' || echo "etcd-quota ${BASH_REMATCH[1]}"
 }
 
 [ -z "$with_health" ] || print_health
