@@ -16,6 +16,8 @@ buildSync({
   bundle: true,
   // What a command imports when it runs is still loaded only then.
   splitting: true,
+  // Less text to parse. Names stay, for stack traces.
+  minifyWhitespace: true,
   format: 'esm',
   platform: 'node',
   external: Object.keys(dependencies).filter((name) => !LINKED.includes(name)),
