@@ -38,8 +38,10 @@ export async function gatherPlanInput(
   const observeFor = (request: PlanRequest): Promise<Observed> =>
     observe(clients, store.record, targets, adjustScope(observeScopeFor({ desired, record: store.record, request })));
 
+  const { record: before } = store;
   let observed = await observeFor(asked);
   await session.coordinator.check(observed);
+  if (store.record !== before) observed = await observeFor(asked);
   const trusted = await acceptKeys(session, asked, observed, options);
   const request = { ...asked, acceptedKeys: [...new Set([...(asked.acceptedKeys ?? []), ...trusted])] };
   if (trusted.length > 0) observed = await observeFor(request);

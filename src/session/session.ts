@@ -47,6 +47,8 @@ export interface OpenSessionOptions {
   /** The run that holds the state folder's lock. Without one, the session is read-only. */
   readonly writer?: Writer;
   readonly trust?: Trust;
+  /** The cluster's copy of the record is read while the cluster is observed, not before. For a read-only session. */
+  readonly syncsMeanwhile?: boolean;
   readonly registries?: RegistryOptions;
   readonly note: (text: string) => void;
   /** How the hosts are reached. The default is SSH. */
@@ -64,7 +66,7 @@ export interface Writer extends RunHeader {
 export async function openSession(
   folder: ClusterFolder,
   known: { readonly desired: DesiredCluster; readonly record: ClusterRecord },
-  { connection, writer, trust, registries, note, connect = openConnections }: OpenSessionOptions,
+  { connection, writer, trust, syncsMeanwhile, registries, note, connect = openConnections }: OpenSessionOptions,
 ): Promise<OpenSession> {
   const { desired } = known;
   const { store, holder } = await openRecordStore(folder, known.record, writer);
@@ -106,7 +108,8 @@ export async function openSession(
     const moved = record().identity && !theirs ? await findMovedCopy(connections, desired, record()) : undefined;
     const later = moved && decodeClusterCopy(moved, cipher, record());
     if (later && compareCopies(record(), later) === 'older') await store.replaceWith(later);
-    await coordinator.acquire();
+    if (syncsMeanwhile && !writer) coordinator.acquireMeanwhile();
+    else await coordinator.acquire();
   } catch (error) {
     await close();
     throw error;

@@ -1,4 +1,6 @@
 import { defineCommand } from '../command.js';
+import type { Exit } from '../exit.js';
+import type { OpenCluster } from '../open/open-cluster.js';
 import { withReadOnlyCluster } from '../open/with-cluster.js';
 import { booleanFlag } from '../parse/flag.js';
 import { observeFlags } from '../parse/shared-flags.js';
@@ -14,10 +16,11 @@ export const statusCommand = defineCommand({
       import('../../commands/status.js'),
       import('../../ui/status.js'),
     ]);
-    return withReadOnlyCluster(invocation, async (context) => {
+    const show = async (context: OpenCluster): Promise<Exit> => {
       const status = await readStatus(context, await context.folder.readLockHolder());
       invocation.terminal.show(status, renderStatus);
       return invocation.options.check && !status.healthy ? 'blocked' : 'done';
-    });
+    };
+    return withReadOnlyCluster(invocation, show, { syncsMeanwhile: true });
   },
 });

@@ -7,7 +7,7 @@ import type { CommandContext } from '../../commands/context.js';
 import { problemOf } from '../../model/problem.js';
 import { withChange } from '../../model/record.js';
 import type { ConnectionOptions } from '../../session/connections.js';
-import { openSession } from '../../session/session.js';
+import { openSession, type OpenSessionOptions } from '../../session/session.js';
 import type { ClusterFolder } from '../../state/folder.js';
 import type { Invocation } from '../command.js';
 import type { Exit } from '../exit.js';
@@ -25,7 +25,7 @@ export interface OpenCluster extends CommandContext {
   readonly folder: ClusterFolder;
 }
 
-export interface OpenOptions {
+export interface OpenOptions extends Pick<OpenSessionOptions, 'syncsMeanwhile'> {
   /** The default is the cluster on record that the flags name. */
   readonly target?: ClusterRef;
   /** The ID of the saved plan that is to run. */
@@ -56,7 +56,12 @@ export async function withOpenCluster(
 
 async function openOnce(
   invocation: Invocation<ChangeOptions>,
-  { target, savedPlan, mayChange }: OpenOptions & { readonly target: ClusterRef; readonly mayChange: boolean },
+  {
+    target,
+    savedPlan,
+    syncsMeanwhile,
+    mayChange,
+  }: OpenOptions & { readonly target: ClusterRef; readonly mayChange: boolean },
   work: Work,
 ): Promise<Exit> {
   const { folder } = target;
@@ -75,6 +80,7 @@ async function openOnce(
         connection: connectionOptions(options),
         writer: lock && { ...header, plan: savedPlan, onStep: (step) => lock.setStep(step) },
         trust: options.trustState,
+        syncsMeanwhile,
         registries: { plainHttp: options.plainHttp, caFile: options.registryCa, refresh: options.pull },
         note: (text) => terminal.warn(text),
       },

@@ -36,6 +36,7 @@ export class Coordinator {
   private hostLocks?: HostLocks;
   private hasLease = false;
   private hasSynced = false;
+  private acquiring?: Promise<void>;
 
   constructor(private readonly parts: CoordinatorParts) {
     const { clients, holder, store, clusterCopy } = parts;
@@ -62,10 +63,17 @@ export class Coordinator {
     });
   }
 
+  /** For a read-only run that can start on the local record. `check` waits for this. */
+  acquireMeanwhile(): void {
+    this.acquiring = this.acquire();
+    this.acquiring.catch(() => undefined);
+  }
+
   /**
    * Runs after observing the cluster, which may have found a lock on the hosts, or an API that `acquire` did not reach.
    */
   async check(observed: Observed): Promise<void> {
+    await this.acquiring;
     const { holder } = this.parts;
     const holders = [...observed.hosts.values()].flatMap((each) =>
       isLoggedIn(each) ? (each.facts.lockedBy ?? []) : [],
