@@ -2,7 +2,7 @@
 # Prints `key value` lines about what muster has set on a joined host, or depends on there. Follows facts.sh
 # and registry.sh.
 print_health() {
-  local path uptime key value= folders=()
+  local path uptime key value folders=()
   read -r uptime _ < /proc/uptime
   print_registry
   timeout 5 systemctl show --property Id,LoadState,ActiveState,SubState,UnitFileState,NRestarts,ExecMainStartTimestampMonotonic \
