@@ -41,7 +41,7 @@ import { addressOf, CA, type Host, liveOf, newAddressOf, recordOf, roleOf, words
  *     newEndpoint: null         the Clusterfile's, where that is no longer the cluster's `endpoint`
  *     record: { restore }       further fields of the record
  *
- * `version`, `endpoint`, `password`, `settings` (its new keys under `more`), `bundle`, `workloads`, `fences`, `strays` and `offline` say the rest.
+ * `version`, `endpoint`, `password`, `settings` (its new keys under `more`), `bundle`, `workloads`, `fences`, `strays`, `caHistory` and `offline` say the rest.
  */
 export function readScenario(path: string) {
   return scenarioOf(parse(readFileSync(path, 'utf8')));
@@ -76,7 +76,10 @@ export function scenarioOf(scenario) {
     documents: documents && { ...blank, ...scenario.documents.was },
     applied: 'newEndpoint' in scenario ? { ...desired, controlPlaneEndpoint: endpoint } : undefined,
     ...scenario.record,
-    identity: members.length > 0 ? { ca: CA, version, endpoint, apiPort: 6443, externalEtcd: false } : undefined,
+    identity:
+      members.length > 0
+        ? { ca: CA, caHistory: scenario.caHistory, version, endpoint, apiPort: 6443, externalEtcd: false }
+        : undefined,
     hosts: new Map(
       hosts.filter(({ isMember }) => isMember).map((host) => [addressOf(host.name), recordOf(host, hosts, endpoint)]),
     ),

@@ -1,7 +1,7 @@
 import { advice, muster } from '../../model/advice.js';
 import { unfinishedRotation } from '../../model/ca-rotation.js';
 import type { Problem } from '../../model/problem.js';
-import { type HostRecord, isInService } from '../../model/record.js';
+import { type ClusterRecord, type HostRecord, isInService } from '../../model/record.js';
 import type { Blocked } from '../../model/step.js';
 import { forceCommand } from '../inventory/explain.js';
 import { type Inventory, isMaster, type MatchedHost } from '../inventory/match-hosts.js';
@@ -20,7 +20,7 @@ export function checkRequest({ record }: PlanInput, request: RotationRequest): P
     const next = advice`Run: ${muster('certs rotate-ca', '--finish')}`;
     return { code: 'past-no-return', message: 'A host has already dropped the old CAs.', next };
   }
-  if (caRotation) return undefined;
+  if (caRotation || isFinishRepeated(record, request)) return undefined;
   if (request !== 'begin') {
     const next = advice`To begin one, run: ${muster('certs rotate-ca')}`;
     return { code: 'no-rotation', message: 'No rotation of the CAs is under way.', next };
@@ -30,6 +30,11 @@ export function checkRequest({ record }: PlanInput, request: RotationRequest): P
   if (!pendingDocuments && !endpointChange && ![...hosts.values()].some(isHalfway)) return undefined;
   const message = 'A rollout or a move is unfinished, and could not go on while the CAs are being replaced.';
   return { code: 'unfinished', message, next: advice`First run: ${muster('apply')}` };
+}
+
+/** `--finish` may have been killed between the end of the rotation and its last snapshot. */
+export function isFinishRepeated({ identity, caRotation }: ClusterRecord, request: RotationRequest): boolean {
+  return request === 'finish' && !caRotation && (identity?.caHistory?.length ?? 0) > 1;
 }
 
 /** A master that cannot take part stops the whole rotation. A worker holds up only its last phase. */

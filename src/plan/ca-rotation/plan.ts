@@ -6,7 +6,7 @@ import { type Inventory, isMaster, isWorking, type WorkingHost } from '../invent
 import type { PlanInput } from '../plan-input.js';
 import { planRolling } from '../rollout/rolling.js';
 import { FILE_GUARDS, guardedPlan } from '../safety/gate.js';
-import { checkHosts, checkRequest, type RotationRequest } from './checks.js';
+import { checkHosts, checkRequest, isFinishRepeated, type RotationRequest } from './checks.js';
 import { describeConsequences } from './consequences.js';
 
 const DETAILS: Readonly<Record<HostStage, (age: string, otherAge: string) => string>> = {
@@ -28,6 +28,10 @@ export function planCaRotation(input: PlanInput, request: RotationRequest, depen
   return guardedPlan(input, { skips: FILE_GUARDS }, (builder, inventory) => {
     const refusal = checkRequest(input, request);
     if (refusal) return builder.blockCluster(inventory.entries.find(isMaster)?.address ?? '', refusal);
+    if (isFinishRepeated(input.record, request)) {
+      new RotationSteps(builder, input, inventory, undefined).addSnapshot();
+      return builder.warn('No rotation is under way. The CAs that the last one replaced have been dropped already.');
+    }
     const blocked = checkHosts(input, inventory, request);
     for (const each of blocked) builder.block(each.host, each);
     if (inventory.entries.some((entry) => isMaster(entry) && builder.blockedHosts.includes(entry.address))) return;
@@ -87,6 +91,10 @@ class RotationSteps {
     this.addSnapshot();
   }
 
+  addSnapshot(): void {
+    if (!this.input.record.identity?.externalEtcd) this.addForCluster({ kind: 'etcd-snapshot', detail: '' });
+  }
+
   private addStage(stage: HostStage, hosts: readonly WorkingHost[]): void {
     const { rotation } = this;
     const due = hosts.filter(({ facts }) => !rotation || !hasPassed(facts.caStage, rotation, stage));
@@ -103,10 +111,6 @@ class RotationSteps {
   private markNoReturn(stage: HostStage): true | undefined {
     if (stage !== 'drop-ca' || this.hasMarkedNoReturn || this.rotation?.phase === 'dropping') return undefined;
     return (this.hasMarkedNoReturn = true);
-  }
-
-  private addSnapshot(): void {
-    if (!this.input.record.identity?.externalEtcd) this.addForCluster({ kind: 'etcd-snapshot', detail: '' });
   }
 
   private addForCluster(work: HostWork): void {

@@ -1,0 +1,2 @@
+cluster: m1 w1
+command: finish-rotation
