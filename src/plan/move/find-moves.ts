@@ -55,7 +55,7 @@ export function checkMoves(input: PlanInput, inventory: Inventory): Blocked[] {
 export function addressTaken(name: string, address: string, owner: string): Problem {
   return {
     code: 'address-taken',
-    message: `${name} is at ${address}, which is on record for ${owner}.`,
+    message: `${name} cannot have ${address}, which is on record for ${owner}.`,
     next: advice`If ${owner} has moved to a free address, first run: ${muster('node move', owner, '--to', 'ADDRESS')}\nOtherwise give ${name} an address that no host has on record.`,
   };
 }
