@@ -112,11 +112,11 @@ describeOnLab('a host that is not what it seems', () => {
 
   it('is not called broken when our own packets are dropped in the middle of a look', async () => {
     const { lab } = scene;
-    // A frozen etcd keeps the look open after the master has been inspected, which runs `date`.
+    // A frozen etcd keeps the look open after the master has been inspected, which runs `df`.
     await lab.sh(
       MASTER,
-      `printf '#!/bin/sh\\ntouch /run/inspected\\nexec /usr/bin/date "$@"\\n' > /usr/local/bin/date
-       chmod +x /usr/local/bin/date
+      `printf '#!/bin/sh\\ntouch /run/inspected\\nexec /usr/bin/df "$@"\\n' > /usr/local/bin/df
+       chmod +x /usr/local/bin/df
        kill -STOP $(pidof etcd)`,
     );
     const status = muster(0, 'status');
