@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Prints `key value` lines, and changes nothing. Given: names, sysctls, commands, with_join_facts, and etcd_dir for a host with no etcd yet.
-printf 'now %(%s)T\n' -1
+echo "now $(date +%s)"
 echo "architecture $HOSTTYPE"
 echo "hostname $(< /proc/sys/kernel/hostname)"
 [ ! -r /etc/machine-id ] || echo "machine-id $(< /etc/machine-id)"
