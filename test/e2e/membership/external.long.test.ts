@@ -33,7 +33,11 @@ describeOnLab("a cluster with the user's own etcd and endpoint", () => {
     expect(
       (await lab.sh(21, 'ls /etc/kubernetes/manifests; grep apiserver /etc/hosts', { reject: false })).stdout,
     ).toBe('');
-    expect(await operator.json('status')).toMatchObject({ healthy: true, etcd: { quorum: true, members: [] } });
+    await eventually(() => operator.json('status'), 30).toMatchObject({
+      healthy: true,
+      problems: [],
+      etcd: { quorum: true, members: [] },
+    });
   });
 
   it('is imported, with nothing to do afterwards', async () => {
