@@ -14,16 +14,15 @@ export async function kubeadmInputFor(
   host: HostRecord,
   machine: Machine,
   documents: KubeadmDocuments,
-  { record }: StepContext,
+  { record, identity }: StepContext,
 ): Promise<KubeadmInput> {
-  if (!record.identity) throw new Error('There is no cluster.');
   const { joinFacts } = await machine.inspect(documents, true);
   return {
     lineage: record.lineage,
-    cluster: record.identity,
+    cluster: identity,
     host,
     documents,
-    kubeadmVersion: joinFacts?.kubeadm ?? record.identity.version,
+    kubeadmVersion: joinFacts?.kubeadm ?? identity.version,
     criSocket: joinFacts?.criSocket ?? 'unix:///run/containerd/containerd.sock',
   };
 }

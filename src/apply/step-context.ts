@@ -6,7 +6,7 @@ import type { HostFacts } from '../model/host-facts.js';
 import { isLoggedIn, type Observed, type ObservedNode } from '../model/observed.js';
 import type { PlanRequest } from '../model/plan-request.js';
 import { OperatorError, Refusal } from '../model/problem.js';
-import type { ClusterRecord, HostRecord } from '../model/record.js';
+import type { ClusterIdentity, ClusterRecord, HostRecord } from '../model/record.js';
 import { type StepTraits, traitsOf } from '../model/step-traits.js';
 import type { Step } from '../model/step.js';
 import type { Clients } from '../observe/clients.js';
@@ -54,6 +54,12 @@ export class StepContext {
 
   get record(): ClusterRecord {
     return this.session.store.record;
+  }
+
+  get identity(): ClusterIdentity {
+    const { identity } = this.record;
+    if (!identity) throw new Error('There is no cluster.');
+    return identity;
   }
 
   get apiEndpoint(): ApiEndpoint {

@@ -2,14 +2,14 @@ import { fingerprintOf, splitPem } from '../../../util/pem.js';
 import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
-import { authoritiesOn, identityOf, readTrusted, recordRotation, rotationOf } from './rotation.js';
+import { authoritiesOn, readTrusted, recordRotation, rotationOf } from './rotation.js';
 
 /** Long enough for another controller manager to take the lead. */
 const CONTROLLER_MS = 180_000;
 
 /** Until this is recorded nothing trusts the new set, so one that a killed run has left does no harm. */
 export async function createAuthorities(context: StepContext): Promise<void> {
-  const identity = identityOf(context);
+  const { identity } = context;
   const machine = await context.connect();
   const input = await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context);
   const authorities = authoritiesOn(machine, context);
@@ -29,7 +29,7 @@ export async function publishAuthorities(context: StepContext): Promise<void> {
 export async function endRotation(context: StepContext): Promise<void> {
   const { from, isUndo } = rotationOf(context);
   await alignTrust(context);
-  const identity = identityOf(context);
+  const { identity } = context;
   // The last CA of the history is the one in use.
   const caHistory = identity.caHistory?.filter((each) => !isUndo || each !== from);
   await context.session.store.change({ fields: { identity: { ...identity, caHistory }, caRotation: undefined } });
@@ -41,7 +41,7 @@ export async function alignTrust(context: StepContext): Promise<void> {
   const trusted = await readTrusted(context);
   await publish(trusted, context);
   const current = splitPem(trusted).map(fingerprintOf);
-  const former = (identityOf(context).caHistory ?? []).filter((each) => !current.includes(each));
+  const former = (context.identity.caHistory ?? []).filter((each) => !current.includes(each));
 
   await context.awaitResult(CONTROLLER_MS, async () => {
     const accepted = await trust.readClientCas();

@@ -1,7 +1,6 @@
 import type { Authorities } from '../../../host/authorities.js';
 import type { Machine } from '../../../host/machine.js';
 import type { CaRotation } from '../../../model/ca-rotation.js';
-import type { ClusterIdentity } from '../../../model/record.js';
 import { saveIfChanged } from '../../../session/record-store.js';
 import type { StepContext } from '../../step-context.js';
 
@@ -10,17 +9,12 @@ export function rotationOf({ record: { caRotation }, label }: StepContext): CaRo
   return caRotation;
 }
 
-export function identityOf({ record: { identity } }: StepContext): ClusterIdentity {
-  if (!identity) throw new Error('There is no cluster.');
-  return identity;
-}
-
 export function recordRotation(change: Partial<CaRotation>, context: StepContext): Promise<void> {
   return saveIfChanged(context.session.store, { fields: { caRotation: { ...rotationOf(context), ...change } } });
 }
 
 export function authoritiesOn(machine: Machine, context: StepContext): Authorities {
-  return machine.authorities(identityOf(context));
+  return machine.authorities(context.identity);
 }
 
 /** The CAs that the masters trust now. */

@@ -5,7 +5,7 @@ import { endpointOf } from '../../../model/api-endpoint.js';
 import type { EndpointChange } from '../../../model/endpoint-change.js';
 import { ENDPOINT_NAME } from '../../../model/kubeadm.js';
 import { messageOf, Refusal } from '../../../model/problem.js';
-import { type ClusterIdentity, isInService } from '../../../model/record.js';
+import { isInService } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { saveIfChanged } from '../../../session/record-store.js';
 import { formatList } from '../../../util/words.js';
@@ -13,14 +13,12 @@ import { findStaleCertificate, watchNode } from '../../checks.js';
 import { storedInputFor } from '../../kubeadm-input.js';
 import { restartPods } from '../../restart-pods.js';
 import type { StepContext } from '../../step-context.js';
-import { changeOrRollBack, SETTLE_MS } from '../rollout/health-gate.js';
+import { changeOrRollBack, undoDelayFor } from '../rollout/health-gate.js';
 
 /** An API server that misses the change of its certificate's file reads it again within a minute. */
 const SERVED_MS = 90_000;
 const ANSWERS_MS = 30_000;
 const REPORTS_MS = 85_000;
-/** Delays the host's own rollback timer, so that muster can commit or roll back first. */
-const TIMER_MARGIN_MS = 15_000;
 
 export async function certifyEndpoint({ names }: StepOf<'certify-endpoint'>, context: StepContext): Promise<void> {
   const machine = await context.connect();
@@ -45,7 +43,7 @@ export async function checkEndpoint({ endpoint }: StepOf<'check-endpoint'>, cont
 
 export async function storeEndpoint({ endpoint }: StepOf<'store-endpoint'>, context: StepContext): Promise<void> {
   const { record, session, clients } = context;
-  const identity = { ...identityOf(context), endpoint };
+  const identity = { ...context.identity, endpoint };
   if (endpoint !== record.identity?.endpoint) {
     const behind = [...record.hosts.values()].filter(isInService).map(({ name }) => name);
     await session.store.change({
@@ -67,8 +65,8 @@ export async function switchEndpoint(context: StepContext): Promise<void> {
     before,
     act: async () => {
       const deadline = context.clients.clock.now() + REPORTS_MS;
-      const undoAfterMs = REPORTS_MS + SETTLE_MS + TIMER_MARGIN_MS;
-      await machine.endpoint.switchTo(identityOf(context), context.host, undoAfterMs, context.log);
+      const undoAfterMs = undoDelayFor(REPORTS_MS);
+      await machine.endpoint.switchTo(context.identity, context.host, undoAfterMs, context.log);
       const parts = before.flatMap(({ part, serving }) => (serving || part === 'kubelet' ? part : []));
       return { parts, deadline, also: watchNode(context) };
     },
@@ -89,7 +87,7 @@ export async function retireEndpoint(
   const machine = await context.connect();
   if (context.host.role === 'master') await certify(machine, kept, context);
   if (!removesOwn) return;
-  const identity = identityOf(context);
+  const { identity } = context;
   await machine.endpoint.removeOwn(identity, context.log);
   await context.awaitResult(0, async () => {
     const name = identity.endpointName ?? ENDPOINT_NAME;
@@ -100,7 +98,7 @@ export async function retireEndpoint(
 }
 
 export function finishEndpoint(context: StepContext): Promise<void> {
-  const old = identityOf(context);
+  const old = context.identity;
   const identity = old.endpoint === undefined ? old : { ...old, endpointName: undefined };
   return context.session.store.change({ fields: { identity, endpointChange: undefined } });
 }
@@ -116,9 +114,4 @@ function updateChange(change: Partial<EndpointChange>, { record, session }: Step
   return saveIfChanged(session.store, {
     fields: { endpointChange: { names: [], ...record.endpointChange, ...change } },
   });
-}
-
-function identityOf({ record: { identity } }: StepContext): ClusterIdentity {
-  if (!identity) throw new Error('There is no cluster.');
-  return identity;
 }

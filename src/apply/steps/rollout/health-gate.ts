@@ -9,6 +9,8 @@ import type { StepContext } from '../../step-context.js';
 
 /** How long a part must serve, with no restart, before the next host is touched. */
 export const SETTLE_MS = 10_000;
+/** Delays the host's own rollback timer, so that muster can commit or roll back first. */
+const TIMER_MARGIN_MS = 15_000;
 /** A single exit can be harmless, as when a leader loses its lease. */
 const CRASHES = 2;
 /** How long to wait for a part that was already down before the step. */
@@ -30,6 +32,11 @@ export interface Fault {
   readonly symptom: string;
   /** The part whose log may give the cause. */
   readonly part?: Part;
+}
+
+/** When a host is to roll back by itself, if its gate has this time limit. */
+export function undoDelayFor(limitMs: number): number {
+  return limitMs + SETTLE_MS + TIMER_MARGIN_MS;
 }
 
 /** Waits until the parts have served for the settling time. It ends early when one of them keeps exiting. */

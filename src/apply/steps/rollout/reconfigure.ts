@@ -17,14 +17,12 @@ import { requireStaticImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
 import { confirmFiles, orderFiles, withKubeletPatch } from '../group.js';
-import { changeOrRollBack, SETTLE_MS } from './health-gate.js';
+import { changeOrRollBack, undoDelayFor } from './health-gate.js';
 import { recordBegun, recordRolledBack, recordUpdated } from './pending-documents.js';
 import { reconfigureProxy } from './reconfigure-proxy.js';
 
 /** Including the settling time and the rollback, a change that never serves is undone within two minutes. */
 const SERVE_TIMEOUT_MS = 85_000;
-/** Delays the host's own rollback timer, so that muster can commit or roll back first. */
-const TIMER_MARGIN_MS = 15_000;
 
 interface HostReconfiguration extends Partial<FileWork> {
   readonly components: readonly Component[];
@@ -62,7 +60,7 @@ export async function reconfigureHost(wanted: HostReconfiguration, context: Step
     before,
     act: async () => {
       const deadline = context.clients.clock.now() + limitMs;
-      const undoAfterMs = limitMs + SETTLE_MS + TIMER_MARGIN_MS;
+      const undoAfterMs = undoDelayFor(limitMs);
       await machine.upgrader.reconfigure(input, components, undoAfterMs, context.log, extras);
       if (extras.files) await confirmFiles(machine, context);
       const checkNode = [...components, ...restarts].includes('kubelet') ? watchNode(context) : undefined;
