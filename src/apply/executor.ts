@@ -4,6 +4,7 @@ import type { Outcome, RunEvent, StepLabel } from '../model/event.js';
 import { problemOf, Refusal } from '../model/problem.js';
 import type { Step } from '../model/step.js';
 import type { Clock } from '../util/clock.js';
+import { Turn } from './turn.js';
 
 export interface Execution {
   readonly clock: Clock;
@@ -12,7 +13,7 @@ export interface Execution {
   readonly stopping: AbortSignal;
   /** Resolves when the event is in the journal. */
   readonly emit: (event: RunEvent) => Promise<void>;
-  readonly run: (step: Step) => Promise<void>;
+  readonly run: (step: Step, turn: Turn) => Promise<void>;
   /** Whether this failure only skips the step, so that the steps that depend on it still run. */
   readonly maySkip?: (step: Step, error: unknown) => boolean;
 }
@@ -23,24 +24,17 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
   const limit = pLimit(execution.parallel);
   const outcomes = new Map<number, Promise<Outcome>>();
   const passed = new Set<number>();
-  /** The steps that did not happen only because a hook of their own host failed. */
-  const stoppedByHook = new Map<number, Step>();
-  const obstaclesOf = (step: Step): number[] =>
-    step.after.filter(
-      (id) => !passed.has(id) && !step.despite?.includes(id) && !takesTurns(step, stoppedByHook.get(id)),
-    );
+  const turns = new Map<number, Turn>();
 
-  async function attempt(step: Step): Promise<Outcome> {
+  async function attempt(step: Step, turn: Turn): Promise<Outcome> {
+    turn.joinQueue();
     const began = clock.now();
     let outcome: Outcome = 'skipped';
     let problem;
-    const obstacles = obstaclesOf(step);
-    if (obstacles.length > 0) {
-      if (obstacles.every((id) => stoppedByHook.get(id)?.host === step.host)) stoppedByHook.set(step.id, step);
-    } else if (!stopping.aborted) {
+    if (step.after.every((id) => passed.has(id) || step.despite?.includes(id)) && !stopping.aborted) {
       await emit({ event: 'step-started', ...stepLabel(step) });
       try {
-        await run(step);
+        await run(step, turn);
         outcome = 'done';
         passed.add(step.id);
       } catch (error) {
@@ -50,7 +44,6 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
           problem = { ...problem, next: advice`When ${step.name} is back, run: ${muster('apply')}` };
         } else {
           outcome = error instanceof Refusal ? 'blocked' : 'failed';
-          if (step.kind === 'hook') stoppedByHook.set(step.id, step);
         }
       }
     }
@@ -59,16 +52,15 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
   }
 
   for (const step of steps) {
-    const earlier = Promise.all(step.after.flatMap((id) => outcomes.get(id) ?? []));
-    const outcome = earlier.then(() => limit(attempt, step));
+    const before = turns.get(step.turnAfter ?? 0);
+    const turn = new Turn(before);
+    // A step that waits for its turn must not hold the place in which the one before it would run.
+    const earlier = Promise.all([before?.isQueued, ...step.after.map((id) => outcomes.get(id))]);
+    const outcome = earlier.then(() => limit(attempt, step, turn)).finally(() => turn.pass());
+    turns.set(step.id, turn);
     outcomes.set(step.id, outcome);
   }
   return Promise.all(outcomes.values());
-}
-
-/** Masters join one at a time, but none needs the one before it. */
-function takesTurns(step: Step, earlier: Step | undefined): boolean {
-  return [step, earlier].every((each) => each?.kind === 'join' && each.role === 'master');
 }
 
 export function stepLabel({ id, kind, host, name }: Step): StepLabel {

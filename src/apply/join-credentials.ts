@@ -5,15 +5,22 @@ import { OperatorError } from '../model/problem.js';
 import type { Session } from '../session/session.js';
 import { pollUntilDone } from '../util/clock.js';
 
-/** The controller manager signs the token. A new one takes about 20 s to become leader after the old one dies. */
+/**
+ * A signed token shows that a controller manager is at work, without which no kubelet gets its certificate. A new one
+ * takes about 20 s to become leader after the old one dies.
+ */
 const SIGNING_MS = 120_000;
 
 /** The join token and the uploaded certificates of one run: made when first needed, and deleted at its end. */
 export class JoinCredentialIssuer {
   private token?: Promise<JoinCredentials>;
   private certificateKey?: Promise<string>;
+  /** Its kubeadm init has just seen the controller manager healthy, though that signs nothing for some seconds yet. */
+  private readonly isNewCluster: boolean;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: Session) {
+    this.isNewCluster = session.store.record.identity === undefined;
+  }
 
   async for(input: KubeadmInput): Promise<JoinCredentials> {
     const [credentials, certificateKey] = await Promise.all([
@@ -36,6 +43,7 @@ export class JoinCredentialIssuer {
     const { store, clients } = this.session;
     await store.change({ fields: { issued: store.record.issued ?? 'tokens' } });
     const credentials = await clients.kube.tokens.create();
+    if (this.isNewCluster) return credentials;
     const isUnsigned = await pollUntilDone(
       clients.clock,
       SIGNING_MS,

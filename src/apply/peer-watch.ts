@@ -1,8 +1,10 @@
 import type { Machine } from '../host/machine.js';
 import { advice, muster } from '../model/advice.js';
+import type { ListedMember } from '../model/observed.js';
 import { OperatorError } from '../model/problem.js';
 import { type HostRecord, isInService } from '../model/record.js';
 import type { PartStatus } from '../model/rollout.js';
+import { ownMember } from '../plan/inventory/match-hosts.js';
 import { formatList } from '../util/words.js';
 import type { StepContext } from './step-context.js';
 
@@ -12,13 +14,15 @@ const PATIENCE_MS = 15_000;
 
 /**
  * Runs a job on the step's host, and stops it if what it needs of other hosts is lost: with `needsEtcd` every other
- * member of etcd, and otherwise the API. kubeadm would wait for them in silence, for many minutes.
+ * member of etcd, and otherwise the API. kubeadm would wait for them in silence, for many minutes. `members` also
+ * names the masters that are voters already, though their own joins have not ended.
  */
 export async function whilePeersLive(
   machine: Machine,
   needsEtcd: boolean,
   context: StepContext,
   job: () => Promise<void>,
+  members: readonly ListedMember[] = [],
 ): Promise<void> {
   const ended = new AbortController();
   let loss: string | undefined;
@@ -27,7 +31,7 @@ export async function whilePeersLive(
     for (let faultSince: number | undefined; ;) {
       await clock.sleep(PAUSE_MS);
       const lookedAt = clock.now();
-      const found = ended.signal.aborted ? undefined : await findLoss(needsEtcd, context);
+      const found = ended.signal.aborted ? undefined : await findLoss(needsEtcd, members, context);
       if (ended.signal.aborted) return;
       faultSince = found === undefined ? undefined : (faultSince ?? lookedAt);
       if (faultSince === undefined || lookedAt - faultSince < PATIENCE_MS) continue;
@@ -52,10 +56,13 @@ export async function whilePeersLive(
 /** Each master is asked about itself. A look through etcd would blame the wrong one while this host's own member restarts. */
 async function findLoss(
   needsEtcd: boolean,
+  members: readonly ListedMember[],
   { clients, session, record, label }: StepContext,
 ): Promise<string | undefined> {
+  const isPeer = (host: HostRecord): boolean =>
+    isInService(host) || (host.phase === 'joining' && ownMember(host, members) !== undefined);
   const peers = [...record.hosts.values()].filter(
-    (host) => host.role === 'master' && isInService(host) && host.address !== label.host,
+    (host) => host.role === 'master' && isPeer(host) && host.address !== label.host,
   );
   const inspect = async ({ address }: HostRecord): Promise<PartStatus | undefined> => {
     const parts = await (await clients.connect(session.targets.of(address))).upgrader.inspectParts();

@@ -13,6 +13,7 @@ import { executeSteps } from './executor.js';
 import { JoinCredentialIssuer } from './join-credentials.js';
 import { StepContext } from './step-context.js';
 import { runStep } from './steps/index.js';
+import type { Turn } from './turn.js';
 
 export interface RunHooks {
   readonly stopping: AbortSignal;
@@ -38,9 +39,9 @@ export async function runPlan(
   // An error here can be dropped: the next start or end of a step is awaited, and fails on the same journal.
   const report = (event: RunEvent): void => void hooks.emit(event).catch(() => undefined);
   const shared = { session, request: input.request, observed: input.observed.hosts, issuer, backup, report };
-  const run = (step: Step): Promise<void> =>
+  const run = (step: Step, turn: Turn): Promise<void> =>
     session.coordinator.runLocked(step, async () => {
-      const context = new StepContext(shared, step);
+      const context = new StepContext(shared, step, turn);
       await enforceTraits(step, plan, consents, context);
       await runStep(step, context);
     });

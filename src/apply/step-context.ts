@@ -18,6 +18,7 @@ import type { Backup } from '../state/backup.js';
 import { pollUntilDone } from '../util/clock.js';
 import { stepLabel } from './executor.js';
 import type { JoinCredentialIssuer } from './join-credentials.js';
+import type { Turn } from './turn.js';
 
 /** What the steps of one run share. */
 export interface PlanRun {
@@ -42,6 +43,7 @@ export class StepContext {
   constructor(
     private readonly run: PlanRun,
     step: Step,
+    readonly turn: Turn,
   ) {
     ({ session: this.session, request: this.request, issuer: this.issuer } = run);
     this.label = stepLabel(step);

@@ -24,7 +24,7 @@ import { FileReader } from './file-reader.js';
 import { FILE_SCRIPTS, Files } from './files.js';
 import { Helm } from './helm.js';
 import { Installer } from './installer.js';
-import { joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
+import { type JoinPart, joinValues, type KubeadmInput, phaseConfig } from './kubeadm/input.js';
 import { LocalEtcd } from './local-etcd.js';
 import { Logs } from './logs.js';
 import { Mover } from './mover.js';
@@ -198,9 +198,9 @@ export class Machine {
     await this.runner.run("Copying the API server's files", copy);
   }
 
-  async join(input: KubeadmInput, log: Log): Promise<void> {
+  async join(input: KubeadmInput, log: Log, part: JoinPart = 'whole'): Promise<void> {
     const what = `kubeadm ${input.credentials ? 'join' : 'init'}`;
-    await this.runner.job(what, script(['undo', 'keep-names', 'balancer', 'join'], joinValues(input)), JOIN_MS, log);
+    await this.runner.job(what, script(['undo', 'keep-names', 'balancer', 'join'], joinValues(input, part)), JOIN_MS, log);
   }
 
   async uploadCertificates(input: KubeadmInput, key: string): Promise<void> {

@@ -32,6 +32,14 @@ export class Puller {
     return { kind: output.startsWith('unchecked') ? 'unchecked' : 'present' };
   }
 
+  /** Has kubeadm pull those of the control plane that the host lacks. Returns its complaint about the first that failed. */
+  async pullForKubeadm(config: string): Promise<string | undefined> {
+    // The phase's other checks are for the join to make.
+    const pull = 'with_config kubeadm init phase preflight --ignore-preflight-errors all 2>&1';
+    const output = await this.runner.run('Pulling images', script([], { config }, pull), { timeoutMs: PULL_MS });
+    return /\[WARNING ImagePull\]: (.*)/.exec(output)?.[1];
+  }
+
   private async list(call: string, values: ScriptVariables = {}): Promise<string[]> {
     return (await this.runner.run('Listing the images', scriptOf(call, values))).split('\n').filter(Boolean);
   }

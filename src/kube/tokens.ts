@@ -1,4 +1,4 @@
-import { createHash, randomInt, X509Certificate } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import type { Labels } from '../model/workload.js';
 import type { Api } from './api.js';
 import type { Metadata } from './objects.js';
@@ -17,7 +17,7 @@ const LIFETIME_MS = 2 * 3_600_000;
 export class BootstrapTokens {
   constructor(private readonly api: Api) {}
 
-  async create(): Promise<{ token: string; caCertHash: string }> {
+  async create(): Promise<{ token: string; ca: string }> {
     const [id, secret] = [randomText(6), randomText(16)];
     const { date } = await this.api.expect('GET', '/version');
     const stringData = {
@@ -36,14 +36,10 @@ export class BootstrapTokens {
       409,
     );
 
-    const publicKey = new X509Certificate((await this.api.access()).ca).publicKey.export({
-      type: 'spki',
-      format: 'der',
-    });
-    return { token: `${id}.${secret}`, caCertHash: `sha256:${createHash('sha256').update(publicKey).digest('hex')}` };
+    return { token: `${id}.${secret}`, ca: (await this.api.access()).ca };
   }
 
-  /** A host can use the token once the controller manager has signed the cluster-info ConfigMap with it. */
+  /** Whether the controller manager has signed the cluster-info ConfigMap with it. */
   async isSigned(token: string): Promise<boolean> {
     const info = await this.api.get<SecretObject>('/api/v1/namespaces/kube-public/configmaps/cluster-info');
     return info?.data?.[`jws-kubeconfig-${token.split('.')[0]}`] !== undefined;

@@ -61,9 +61,13 @@ export function kubeletArgument(document: Document | undefined, flag: string): s
 
 /** The names, in lower case, of the preflight checks that kubeadm is told to pass over. `all` stands for every one. */
 export function ignoredChecks(document: Document): string[] {
-  const listAt = (...path: string[]): readonly string[] => (valueAt(document, path) ?? []) as readonly string[];
-  const names = listAt('nodeRegistration', 'ignorePreflightErrors').map((name) => name.toLowerCase());
-  return names.includes('all') || listAt('skipPhases').includes('preflight') ? ['all'] : names;
+  const given = (valueAt(document, ['nodeRegistration', 'ignorePreflightErrors']) ?? []) as readonly string[];
+  const names = given.map((name) => name.toLowerCase());
+  return names.includes('all') || skippedPhases(document).includes('preflight') ? ['all'] : names;
+}
+
+export function skippedPhases(document: Document): readonly string[] {
+  return (valueAt(document, ['skipPhases']) ?? []) as readonly string[];
 }
 
 /** The name of kubeadm's check that a folder is empty. */

@@ -37,6 +37,7 @@ const TRAITS: Readonly<Record<Step['kind'], StepTraits>> = {
   // Joining
   init: { machine: 'observed', api: 'before', membership: 'joins' },
   join: { machine: 'observed', membership: 'joins' },
+  'pre-pull': { machine: 'observed' },
   'undo-join': { machine: 'recorded', membership: 'leaves' },
   balancer: { machine: 'recorded', optionalOnWorker: true },
   'point-endpoint': { machine: 'recorded' },

@@ -29,6 +29,7 @@ export type StepAction = Readonly<
   | ({ kind: 'init'; version: string } & Joining)
   // `masters` are node addresses, for a worker's balancer.
   | ({ kind: 'join'; masters: readonly string[] } & Joining)
+  | ({ kind: 'pre-pull'; version: string } & Joining)
   | ({ kind: 'undo-join' } & WipeScope)
   | { kind: 'balancer'; masters: readonly string[] }
   // A host that `stays` is drained for work on it, and keeps its local volumes.
@@ -116,6 +117,8 @@ export type Step = StepAction &
     readonly after: readonly number[];
     /** Those of `after` that it only waits for: it runs even if they fail. */
     readonly despite?: readonly number[];
+    /** It runs beside that step, except for one part, which waits until that step has done its own or has ended. */
+    readonly turnAfter?: number;
     readonly detail: string;
     /** Further lines for the operator, such as each setting that changes. */
     readonly notes?: readonly string[];

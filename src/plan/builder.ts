@@ -25,6 +25,7 @@ export class PlanBuilder {
   private readonly warnings = new Map<string, Text>();
   private readonly followed = new Map<PendingStep, Dependencies>();
   private readonly awaited = new Map<PendingStep, Dependencies>();
+  private readonly turns = new Map<PendingStep, PendingStep>();
 
   private afterAll: Dependencies = [];
 
@@ -82,6 +83,11 @@ export class PlanBuilder {
     this.awaited.set(step, [this.awaited.get(step), earlier]);
   }
 
+  /** See `Step.turnAfter`. */
+  takeTurnAfter(step: PendingStep, earlier: PendingStep): void {
+    this.turns.set(step, earlier);
+  }
+
   /** Keeps this place in the order for steps that are not known yet. */
   reserve(): PendingStep[] {
     const reserved: PendingStep[] = [];
@@ -113,7 +119,8 @@ export class PlanBuilder {
       const needed = idsOf([step.after, this.followed.get(step)]);
       const despite = idsOf([this.awaited.get(step)]).filter((id) => !needed.includes(id));
       const after = [...needed, ...despite].sort((a, b) => a - b);
-      return { id: index + 1, ...step.body, after, ...(despite.length > 0 && { despite }) };
+      const [turnAfter] = idsOf([this.turns.get(step)]);
+      return { id: index + 1, ...step.body, after, ...(despite.length > 0 && { despite }), ...(turnAfter && { turnAfter }) };
     });
     const { record } = this.input;
     const warnings = isVoid ? [] : [...this.warnings.values()];

@@ -24,32 +24,44 @@ describe('the executor', () => {
     expect(await executeSteps(steps, { ...defaults, run })).toEqual(['failed', 'skipped', 'done', 'skipped']);
   });
 
-  describe('with masters that join in turn', () => {
-    const on = (host, kind, id, ...after) => ({ ...step(id, ...after), host, kind, role: 'master' });
-    const steps = [
-      ...[on('m1', 'hook', 1), on('m1', 'init', 2, 1)],
-      ...[on('m2', 'hook', 3), on('m2', 'install', 4, 3), on('m2', 'join', 5, 2, 4)],
-      ...[on('m3', 'hook', 6), on('m3', 'join', 7, 5, 6)],
-      ...[on('m4', 'join', 8, 7), on('old', 'cordon', 9, 5, 7, 8)],
-    ];
+  describe('with steps that take turns', () => {
+    const steps = [step(1), step(2, 1), { ...step(3), turnAfter: 2 }, { ...step(4), turnAfter: 3 }, step(5, 2, 3, 4)];
+    const pause = () => new Promise(setImmediate);
+
+    async function play({ parallel = 8, failing = 0 }) {
+      const log = [];
+      const run = async ({ id }, turn) => {
+        log.push(`start ${id}`);
+        await pause();
+        if (id === failing) throw new Error('broken');
+        await turn.comes;
+        log.push(`enter ${id}`);
+        await pause();
+        log.push(`leave ${id}`);
+        turn.pass();
+        for (let rest = 0; rest < 5; rest++) await pause();
+        log.push(`end ${id}`);
+      };
+      const outcomes = await executeSteps(steps, { ...defaults, parallel, run });
+      return { log, outcomes, turns: log.filter((line) => /^(enter|leave) [234]/.test(line)).join() };
+    }
+
+    it('runs them side by side, and their turns one at a time', async () => {
+      const { log, turns } = await play({});
+      expect(turns).toBe('enter 2,leave 2,enter 3,leave 3,enter 4,leave 4');
+      expect(log.indexOf('start 4')).toBeLessThan(log.indexOf('leave 2'));
+      expect(log.indexOf('enter 3')).toBeLessThan(log.indexOf('end 2'));
+    });
+
+    it('does not let one that waits take the only place', async () => {
+      expect((await play({ parallel: 1 })).outcomes).toEqual(Array(5).fill('done'));
+    });
 
     it.each([
-      [[3], [1, 2, 6, 7, 8]],
-      [
-        [3, 6],
-        [1, 2, 8],
-      ],
-      [[1], [3, 4, 6]],
-      [
-        [2, 3],
-        [1, 6],
-      ],
-      [[4], [1, 2, 3, 6]],
-      [[5], [1, 2, 3, 4, 6]],
-    ])('lets only a failed hook give up its turn: if %j fail, %j are done', async (failing, done) => {
-      const run = async ({ id }) => void (failing.includes(id) && (await Promise.reject(new Error('broken'))));
-      const outcomes = await executeSteps(steps, { ...defaults, run });
-      expect(steps.filter((_, index) => outcomes[index] === 'done').map(({ id }) => id)).toEqual(done);
+      [1, 'enter 3,leave 3,enter 4,leave 4', ['failed', 'skipped', 'done', 'done', 'skipped']],
+      [3, 'enter 2,leave 2,enter 4,leave 4', ['done', 'done', 'failed', 'done', 'skipped']],
+    ])('keeps the order of the others when step %i fails', async (failing, turns, outcomes) => {
+      expect(await play({ failing })).toMatchObject({ turns, outcomes });
     });
   });
 

@@ -6,7 +6,7 @@ import type { KubeadmDocuments } from '../../src/model/desired.js';
 const none: KubeadmDocuments = { init: {}, cluster: {}, join: {}, kubelet: {}, kubeProxy: {} };
 const token = 'abcdef.0123456789abcdef';
 const cluster = { version: 'v1.34.3', endpoint: 'api.example:6443', certSANs: ['a', 'b'] };
-const credentials = { endpoint: '192.0.2.1:6443', token, caCertHash: 'sha256:00' };
+const credentials = { token, ca: 'PEM' };
 
 function node(kubeadmVersion: string): KubeadmNode {
   return { name: 'm2', address: '192.0.2.2', apiPort: 7443, criSocket: 'unix:///found.sock', kubeadmVersion };
@@ -105,11 +105,11 @@ describe('initConfig', () => {
 });
 
 describe('joinConfig', () => {
-  const bootstrapToken = { apiServerEndpoint: '192.0.2.1:6443', token, caCertHashes: ['sha256:00'] };
+  const discovery = { file: { kubeConfigPath: '/run/muster-discovery.conf' }, tlsBootstrapToken: token };
 
   it('joins a worker', () => {
     const [join] = read(joinConfig(tuned, node('v1.34.3'), credentials));
-    expect(join).toMatchObject({ discovery: { bootstrapToken }, timeouts: { discovery: '7m' } });
+    expect(join).toMatchObject({ discovery, timeouts: { discovery: '7m' } });
     expect(join).not.toHaveProperty('controlPlane');
   });
 
@@ -118,7 +118,7 @@ describe('joinConfig', () => {
       {
         apiVersion: 'kubeadm.k8s.io/v1beta3',
         kind: 'JoinConfiguration',
-        discovery: { bootstrapToken, timeout: '7m' },
+        discovery: { ...discovery, timeout: '7m' },
         controlPlane: { certificateKey: '1234', localAPIEndpoint: { advertiseAddress: '192.0.2.2', bindPort: 7443 } },
         nodeRegistration: {
           name: 'm2',

@@ -24,6 +24,7 @@ import { fillRegistry, startRegistry } from './images/registry.js';
 import { updateBalancer } from './join/balancer.js';
 import { setApiAddress, setRegistryAddress } from './join/hosts-file.js';
 import { join } from './join/join.js';
+import { prePull } from './join/pre-pull.js';
 import { undoJoin } from './join/undo.js';
 import {
   certifyEndpoint,
@@ -65,6 +66,8 @@ export function runStep(step: Step, context: StepContext): Promise<void> {
     case 'init':
     case 'join':
       return keepingLifetime(join(step, context), context);
+    case 'pre-pull':
+      return prePull(step, context);
     case 'undo-join':
       return undoJoin(context, step);
     case 'balancer':

@@ -36,16 +36,14 @@ export interface NewCluster {
 /** What a host needs to authenticate its join. */
 export interface JoinCredentials {
   readonly token: string;
-  /** `sha256:…` */
-  readonly caCertHash: string;
+  /** The cluster's CA, in PEM. */
+  readonly ca: string;
   /** The key of the uploaded certificates. It makes this a control-plane join. */
   readonly certificateKey?: string;
 }
 
-interface Discovery extends JoinCredentials {
-  /** `host:port` of an API server to discover the cluster from. */
-  readonly endpoint: string;
-}
+/** Where `join.sh` puts the `discoveryConfig`. */
+export const DISCOVERY_FILE = '/run/muster-discovery.conf';
 
 const FIRST_MINOR_WITH_V1BETA4 = 31;
 const FIRST_MINOR_WITH_LEARNERS_BY_DEFAULT = 29;
@@ -69,16 +67,21 @@ export function initConfig(documents: KubeadmDocuments, node: KubeadmNode, clust
 }
 
 /** The file for `kubeadm join --config`. */
-export function joinConfig(documents: KubeadmDocuments, node: KubeadmNode, discovery: Discovery): string {
-  const { endpoint, token, caCertHash, certificateKey } = discovery;
+export function joinConfig(documents: KubeadmDocuments, node: KubeadmNode, { token, certificateKey }: JoinCredentials): string {
   const join = {
     ...documents.join,
-    discovery: { bootstrapToken: { apiServerEndpoint: endpoint, token, caCertHashes: [caCertHash] } },
+    discovery: { file: { kubeConfigPath: DISCOVERY_FILE }, tlsBootstrapToken: token },
     controlPlane:
       certificateKey === undefined ? undefined : { localAPIEndpoint: localApiEndpoint(node), certificateKey },
     nodeRegistration: nodeRegistration(documents.join, node),
   };
   return toYaml([kubeadmDocument('JoinConfiguration', node, usesV1beta4(node) ? join : joinToV1beta3(join))]);
+}
+
+/** Tells a joining host where the cluster is, and its CA. Discovery by token would have to wait for a signature. */
+export function discoveryConfig(endpoint: string, ca: string): string {
+  const cluster = { server: `https://${endpoint}`, 'certificate-authority-data': btoa(ca) };
+  return toYaml([{ apiVersion: 'v1', kind: 'Config', clusters: [{ name: '', cluster }] }]);
 }
 
 function clusterConfiguration(document: Document, node: KubeadmNode, cluster: NewCluster): Document {

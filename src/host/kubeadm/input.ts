@@ -1,12 +1,13 @@
 import { type Balancer, endpointOf } from '../../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../../model/desired.js';
-import { etcdDataDir, folderCheck, ignoredChecks, kubeletDir } from '../../model/kubeadm.js';
+import { etcdDataDir, folderCheck, ignoredChecks, kubeletDir, skippedPhases } from '../../model/kubeadm.js';
 import type { ClusterIdentity, HostRecord } from '../../model/record.js';
 import type { Taint } from '../../model/workload.js';
 import { balancerValues } from '../balancer/balancer.js';
 import { bootKubeletConfig, bootKubeletFlags } from '../balancer/boot-kubelet.js';
 import type { ScriptVariables } from '../exec/script.js';
-import { initConfig, joinConfig, type JoinCredentials, type KubeadmNode, type NewCluster } from './config.js';
+import { DISCOVERY_FILE, discoveryConfig, initConfig, joinConfig, type JoinCredentials, type KubeadmNode, type NewCluster } from './config.js';
+import { sectionOf } from './fields.js';
 
 /** Everything that kubeadm needs on one host. Without credentials, the host creates the cluster. */
 export interface KubeadmInput {
@@ -27,14 +28,31 @@ export interface KubeadmInput {
   readonly groupTaints?: readonly Taint[];
 }
 
+/** What kubeadm's documents are made from. The host need not be on record. */
+type ConfigInput = Omit<KubeadmInput, 'lineage' | 'host'> & { readonly host: Pick<HostRecord, 'name' | 'nodeAddress'> };
+
+/** A master that must wait for its turn at etcd runs kubeadm's join in two parts. */
+export type JoinPart = 'whole' | 'before-etcd' | 'from-etcd';
+
+/** These phases of a master's join change nothing outside its host. */
+const LOCAL_PHASES = ['preflight', 'control-plane-prepare'];
+
 /** What `join.sh` needs. */
-export function joinValues(input: KubeadmInput): ScriptVariables {
+export function joinValues(input: KubeadmInput, part: JoinPart = 'whole'): ScriptVariables {
   const { host, credentials, documents } = input;
+  const skipped = skippedPhases(documents.join);
+  // A phase that is run by name ignores skipPhases, so one that the user skips even in part is left to the second part.
+  const early = LOCAL_PHASES.filter((phase) => !skipped.some((each) => each.startsWith(phase)));
+  const join = part === 'from-etcd' ? { ...documents.join, skipPhases: [...skipped, ...early] } : documents.join;
   return {
     verb: credentials ? 'join' : 'init',
+    part,
+    early_phases: early,
     config: credentials
-      ? joinConfig(documents, nodeOf(input), { ...credentials, endpoint: endpointOf(input.cluster) })
+      ? joinConfig({ ...documents, join }, nodeOf(input), credentials)
       : initConfig(documents, nodeOf(input), clusterOf(input)),
+    discovery_file: DISCOVERY_FILE,
+    discovery: credentials && discoveryConfig(endpointOf(input.cluster), credentials.ca),
     ...markValues(input),
     master: host.role === 'master',
     etcd_dir: etcdDataDir(documents),
@@ -50,8 +68,15 @@ export function markValues({ lineage, cluster }: KubeadmInput): ScriptVariables 
 }
 
 /** The configuration for kubeadm's phases on a joined host. Without one they would ask the API or the internet. */
-export function phaseConfig(input: KubeadmInput, certificateKey?: string): string {
+export function phaseConfig(input: ConfigInput, certificateKey?: string): string {
   return initConfig(input.documents, nodeOf(input), { ...clusterOf(input), certificateKey });
+}
+
+/** Has kubeadm init's preflight phase pull the images that a master's join would, by the join's own settings. */
+export function prePullConfig(input: ConfigInput): string {
+  const { documents } = input;
+  const nodeRegistration = { ...sectionOf(documents.join, 'nodeRegistration'), ignorePreflightErrors: undefined };
+  return phaseConfig({ ...input, documents: { ...documents, init: { nodeRegistration } } });
 }
 
 export function endpointValues({ cluster, host, documents, criSocket, via, balancer }: KubeadmInput): ScriptVariables {
@@ -66,7 +91,7 @@ export function endpointValues({ cluster, host, documents, criSocket, via, balan
   };
 }
 
-function clusterOf(input: KubeadmInput): NewCluster {
+function clusterOf(input: ConfigInput): NewCluster {
   return { version: input.cluster.version, endpoint: endpointOf(input.cluster), certSANs: ['127.0.0.1', 'localhost'] };
 }
 
@@ -78,7 +103,7 @@ function nodeOf({
   alone,
   keptTaints,
   groupTaints,
-}: KubeadmInput): KubeadmNode {
+}: ConfigInput): KubeadmNode {
   const node = {
     name: host.name,
     address: host.nodeAddress,

@@ -14,6 +14,8 @@ export class ProjectedEtcd {
   private readonly isOurs: boolean;
   private readonly resting: readonly HostRecord[];
   private lastChange?: PendingStep;
+  /** The joins since `lastChange`. They run side by side, and take turns only at etcd. */
+  private joins: PendingStep[] = [];
   private snapshot?: PendingStep;
 
   constructor(
@@ -27,7 +29,7 @@ export class ProjectedEtcd {
 
   /** What the next change must follow. */
   get settled(): Dependencies {
-    return [this.lastChange];
+    return this.joins.length > 0 ? [...this.joins] : [this.lastChange];
   }
 
   has(member: Member | undefined): member is Member {
@@ -63,23 +65,39 @@ export class ProjectedEtcd {
   ): PendingStep {
     if (!member.learner) {
       const detail = 'save an encrypted snapshot first';
-      this.snapshot ??= this.builder.add({ kind: 'etcd-snapshot', ...target, detail }, [after, this.lastChange]);
+      this.snapshot ??= this.builder.add({ kind: 'etcd-snapshot', ...target, detail }, [after, this.settled]);
     }
     const change = this.change(this.members.filter(({ id }) => id !== member.id));
     const detail = `${member.id}, ${member.learner ? 'a learner' : change}`;
     const body = { kind: 'etcd-member-remove', memberId: member.id, ...target, detail, pointOfNoReturn } as const;
-    return (this.lastChange = this.builder.add(body, [after, fence, this.snapshot, this.lastChange]));
+    return this.standAlone(this.builder.add(body, [after, fence, this.snapshot, this.settled]));
   }
 
-  /** `add` makes the step. It gets a phrase such as `healthy 1/1 → 2/2`, and what the step must follow. */
+  /**
+   * `add` makes the step. It gets a phrase such as `healthy 1/1 → 2/2`, and what the step must follow. A join that is
+   * `alone` runs beside no other.
+   */
   join(
     name: string,
     own: Member | undefined,
+    alone: boolean,
     add: (healthChange: string | undefined, after: Dependencies) => PendingStep,
   ): PendingStep {
     const others = this.members.filter(({ id }) => id !== own?.id);
     const member = { id: `planned ${name}`, name, learner: false, healthy: true };
-    return (this.lastChange = add(this.isOurs ? this.change([...others, member]) : undefined, [this.lastChange]));
+    const healthChange = this.isOurs ? this.change([...others, member]) : undefined;
+    if (alone) return this.standAlone(add(healthChange, this.settled));
+
+    const earlier = this.joins.at(-1);
+    const step = add(earlier && healthChange ? `${healthChange} after ${earlier.body.name}` : healthChange, [this.lastChange]);
+    if (earlier && this.isOurs) this.builder.takeTurnAfter(step, earlier);
+    this.joins.push(step);
+    return step;
+  }
+
+  private standAlone(step: PendingStep): PendingStep {
+    this.joins = [];
+    return (this.lastChange = step);
   }
 
   private change(members: readonly MemberHealth[]): string {

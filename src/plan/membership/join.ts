@@ -1,19 +1,21 @@
 import { filesFor } from '../../model/files.js';
 import { formatTaint, groupOf } from '../../model/group.js';
 import type { HostFacts } from '../../model/host-facts.js';
+import { skippedPhases } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { Joining, Step, StepTarget } from '../../model/step.js';
 import { sortBy } from '../../util/group.js';
 import type { Dependencies, PendingStep } from '../builder.js';
 import { stepTarget } from '../inventory/match-hosts.js';
+import { currentSoftware } from '../plan-input.js';
 import { NO_MASTER } from '../safety/cluster-guards.js';
 import { planWipe } from '../safety/wipe-scope.js';
 import type { JoiningChange, MembershipChange } from './change.js';
 import { addPreparationSteps } from './prepare.js';
 import type { Projection } from './projection.js';
 
-/** Adds joins: masters one at a time, and workers side by side. */
+/** Adds joins: side by side, with the masters taking turns at etcd. */
 export class JoinSteps {
   readonly steps: PendingStep[] = [];
   private init?: PendingStep;
@@ -79,11 +81,14 @@ export class JoinSteps {
     const action = isFirst
       ? ({ kind: 'init', version: join.version } as const)
       : ({ kind: 'join', masters: [] } as const);
-    const step = etcd.join(entry.name, entry.member, (healthChange, lastChange) => {
+    const pulled = this.prePull(change, target, after);
+    // Undoing an earlier join may remove its member, which takes no turn.
+    const alone = isFirst || entry.recorded?.phase === 'joining';
+    const step = etcd.join(entry.name, entry.member, alone, (healthChange, lastChange) => {
       const summary = isFirst ? `Kubernetes ${join.version}`.trim() : healthChange;
       const detail = [summary, describeAddress(change)].filter(Boolean).join(', ');
       const body = { ...action, ...joinFields(change), ...target, detail, ...this.describeGroup(change) };
-      return builder.add(body, this.undo(change, target, [after, lastChange]));
+      return builder.add(body, this.undo(change, target, [pulled, lastChange]));
     });
     if (isFirst) this.init = step;
     this.hasMaster = true;
@@ -91,6 +96,17 @@ export class JoinSteps {
     vip.addMaster(entry, join.nodeAddress, step);
     workingMasters.add(entry.address);
     return step;
+  }
+
+  /** The other masters of a new cluster have nothing else to do while the first one starts. */
+  private prePull(change: JoiningChange, target: StepTarget, after: Dependencies): Dependencies {
+    const { builder, input } = this.projection;
+    const first = this.init?.body;
+    const { kubeadm, settings } = input.desired;
+    const hasOwnImages = currentSoftware(input).kind === 'image' || settings.install?.bundle !== undefined;
+    if (first?.kind !== 'init' || hasOwnImages || skippedPhases(kubeadm.join).includes('preflight')) return after;
+    const detail = `get the control plane's images while ${first.name} starts`;
+    return [builder.add({ kind: 'pre-pull', version: first.version, ...joinFields(change), ...target, detail }, after)];
   }
 
   private describeGroup(change: JoiningChange): Pick<Step, 'notes'> {
@@ -120,8 +136,9 @@ export class JoinSteps {
 
 /** Masters go before workers. One that is half joined goes first, since etcd has room for one learner. */
 function turnToJoin({ entry, join }: JoiningChange): number {
-  if (join.role === 'node') return 2;
-  return entry.recorded?.phase === 'joining' ? 0 : 1;
+  if (join.role === 'node') return 3;
+  if (entry.recorded?.phase !== 'joining') return 2;
+  return entry.member ? 0 : 1;
 }
 
 function joinFields({ entry, join }: JoiningChange): Joining {

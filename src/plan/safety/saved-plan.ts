@@ -51,10 +51,10 @@ export function whyStale(
     return hasBegun && step.kind !== 'confirm-loss' ? step.host : `${step.kind} ${step.host}`;
   };
   const [agreed, needed] = [new Set(saved.plan.steps.map(keyOf)), new Set(fresh.steps.map(keyOf))];
-  // A saved plan of format 1 may have the undoing of a join inside that join's step.
-  const extra = fresh.steps.find(
-    (step) => !agreed.has(keyOf(step)) && !(step.kind === 'undo-join' && agreed.has(`join ${step.host}`)),
-  );
+  // A saved plan of format 1 may have these inside the join's step.
+  const isPartOfJoin = ({ kind, host }: Step): boolean =>
+    (kind === 'undo-join' || kind === 'pre-pull') && agreed.has(`join ${host}`);
+  const extra = fresh.steps.find((step) => !agreed.has(keyOf(step)) && !isPartOfJoin(step));
   if (extra)
     return `it has no step ${extra.kind} for ${'addon' in extra ? extra.addon : extra.name}, which is needed now`;
   const grown = fresh.steps.find((step) => saved.plan.steps.some((agreed) => wipesMore(step, agreed)));

@@ -118,7 +118,7 @@ export function fakeControlPlane(command: Command, findCluster: () => Cluster, m
       denies: (name: string) => api.read(({ fences }) => fences.has(name)),
     }),
     tokens: fake<Kube['tokens']>(command, 'BootstrapTokens', {
-      create: () => api.write('create token', undefined, () => ({ token: 'token', caCertHash: 'hash' })),
+      create: () => api.write('create token', undefined, () => ({ token: 'token', ca: 'ca' })),
       isSigned: () => api.read(() => true),
       revoke: () => api.write('revoke tokens', undefined, () => {}),
     }),

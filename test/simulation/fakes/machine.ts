@@ -112,6 +112,7 @@ export function connect(command: Command, target: SshTarget) {
     logs: fake<Machine['logs']>(command, 'Logs', {
       readError: (part: Part) => read(() => (host.keepsExiting(part) ? `${part}: invalid argument` : '')),
     }),
+    puller: fake<Machine['puller']>(command, 'Puller', { pullForKubeadm: () => read(() => undefined) }),
     runtime: fake<Machine['runtime']>(command, 'Runtime', {
       findDeadSocket: () => read(() => (host.hasStopped('runtime') ? CRI_SOCKET : undefined)),
       stopPods: (uids) =>
@@ -147,7 +148,7 @@ export function connect(command: Command, target: SshTarget) {
     stopJob: () => change('stop job', () => void (host.job = undefined)),
     uploadCertificates: () => read(() => command.report('change', 'upload certificates')),
     takeInventory: () => change('take inventory', () => (host.inventory = [...host.ownFiles])),
-    join: (order) => runJob('join', () => (order.credentials ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order)),
+    join: (order, _log, part) => runJob('join', () => (order.credentials ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order, part)),
     wipe: (_, { scope }) =>
       runJob('wipe', () => (command.report('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
     updateBalancer: (balancer) =>

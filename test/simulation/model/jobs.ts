@@ -1,4 +1,4 @@
-import type { KubeadmInput } from '../../../src/host/kubeadm/input.js';
+import type { JoinPart, KubeadmInput } from '../../../src/host/kubeadm/input.js';
 import { CONTROL_PLANE_PARTS } from '../../../src/model/rollout.js';
 import type { WipeScope } from '../../../src/model/wipe.js';
 import { Host } from './host.js';
@@ -18,7 +18,23 @@ export function* kubeadmInit(site: Site, host: Host, { lineage, documents }: Kub
   yield* startKubelet(site, host);
 }
 
-export function* kubeadmJoin(site: Site, host: Host, { lineage, balancer, via }: KubeadmInput) {
+export function* kubeadmJoin(site: Site, host: Host, input: KubeadmInput, part: JoinPart = 'whole') {
+  if (part !== 'from-etcd') yield* prepareJoin(site, host, input);
+  if (part === 'before-etcd') return;
+  const { disk } = host;
+  if (!input.balancer) {
+    yield;
+    const member = disk.cluster.addLearner(host);
+    yield;
+    disk.memberId = member.id;
+    member.name = host.name;
+    yield;
+    disk.cluster.promote(member);
+  }
+  yield* startKubelet(site, host);
+}
+
+function* prepareJoin(site: Site, host: Host, { lineage, balancer, via }: KubeadmInput) {
   const { cluster } = site;
   const disk = claim(host, lineage);
   disk.balancer = balancer;
@@ -27,17 +43,7 @@ export function* kubeadmJoin(site: Site, host: Host, { lineage, balancer, via }:
   if (!host.isConnected || !masters.some((address) => cluster.isServedBy(site.at(address))))
     throw new Error('the API does not answer');
   Object.assign(disk, { cluster, settings: cluster.settings });
-  if (!balancer) {
-    disk.certificate = host.newCertificate();
-    yield;
-    const member = cluster.addLearner(host);
-    yield;
-    disk.memberId = member.id;
-    member.name = host.name;
-    yield;
-    cluster.promote(member);
-  }
-  yield* startKubelet(site, host);
+  if (!balancer) disk.certificate = host.newCertificate();
 }
 
 /** The operator's files that a wipe of this scope deletes. */

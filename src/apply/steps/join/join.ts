@@ -1,5 +1,5 @@
 import { listIn, sectionOf } from '../../../host/kubeadm/fields.js';
-import type { KubeadmInput } from '../../../host/kubeadm/input.js';
+import type { JoinPart, KubeadmInput } from '../../../host/kubeadm/input.js';
 import { JOIN_MS, type Machine } from '../../../host/machine.js';
 import { FILE_FLAGS } from '../../../host/server-files.js';
 import { advice, muster } from '../../../model/advice.js';
@@ -7,12 +7,12 @@ import { balancerFor } from '../../../model/api-endpoint.js';
 import { groupOf } from '../../../model/group.js';
 import type { HostFacts } from '../../../model/host-facts.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
-import { OperatorError, type Problem, Refusal } from '../../../model/problem.js';
+import type { ProblemCode } from '../../../model/problem-code.js';
+import { OperatorError, Refusal } from '../../../model/problem.js';
 import type { ClusterIdentity } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
 import { sharedDocuments } from '../../../plan/rollout/config-diff.js';
-import { checkAddition } from '../../../plan/safety/quorum.js';
 import { saveIfChanged } from '../../../session/record-store.js';
 import { sortBy } from '../../../util/group.js';
 import { mergeMappings } from '../../../util/mapping.js';
@@ -26,11 +26,12 @@ import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './confirm.js';
 import { readFootprint } from './footprint.js';
 import { setApiAddress } from './hosts-file.js';
+import { joinMaster, joinMasterInTurn, requireEtcdCanGrow } from './master.js';
 import { rollBackAfter } from './undo.js';
 
 type Join = StepOf<'init' | 'join'>;
 
-const ETCD_TIMEOUT_MS = 20_000;
+const SEEN_FAILURES: readonly ProblemCode[] = ['command-failed', 'peer-lost', 'etcd-unhealthy'];
 
 export async function join(step: Join, context: StepContext): Promise<void> {
   const machine = await context.connect();
@@ -53,9 +54,10 @@ async function refreshEndpoint(step: Join, context: StepContext): Promise<void> 
 async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {
   const { desired, store } = context.session;
   const { identity, lineage } = context.record;
-  const cluster = identity ?? newCluster(step, context);
+  const cluster = identity ?? newCluster(versionToCreate(step), context);
   const hasMember = step.role === 'master' && !cluster.externalEtcd;
-  if (hasMember && identity) await requireEtcdCanGrow(step, context);
+  const isFirstInTurn = hasMember && identity && step.turnAfter === undefined;
+  const members = isFirstInTurn ? await requireEtcdCanGrow(context) : undefined;
 
   const facts = await machine.inspect(desired.kubeadm, true);
   if (facts.kubernetesFiles[0] !== undefined) throw noLongerBlank(step.name, facts.kubernetesFiles[0]);
@@ -103,12 +105,17 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
     if (identity && step.role === 'master') await copyServerFiles(machine, context);
     // The kubelet that starts a worker's balancer leaves state for the real one. An init would store these for all.
     const documents = identity ? { ...prepared, kubelet: mergeMappings(prepared.kubelet, group.kubelet) } : prepared;
-    context.announce(`kubeadm ${step.kind}`, JOIN_MS);
-    const join = (): Promise<void> => machine.join({ ...input, documents, credentials, via }, context.log);
-    await (identity ? whilePeersLive(machine, hasMember, context, join) : join());
+    const run = (part: JoinPart): Promise<void> => {
+      context.announce(`kubeadm ${step.kind}`, JOIN_MS);
+      return machine.join({ ...input, documents, credentials, via }, context.log, part);
+    };
+    if (!identity) await run('whole');
+    else if (step.role === 'node') await whilePeersLive(machine, false, context, () => run('whole'));
+    else if (step.turnAfter === undefined) await joinMaster(machine, members, context, () => run('whole'));
+    else await joinMasterInTurn(machine, context, run);
   } catch (error) {
     // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.
-    const hasFailed = error instanceof OperatorError && ['command-failed', 'peer-lost'].includes(error.problem.code);
+    const hasFailed = error instanceof OperatorError && SEEN_FAILURES.includes(error.problem.code);
     throw hasFailed ? await rollBackAfter(await withRootCause(error, machine, context), context) : error;
   }
 }
@@ -137,25 +144,20 @@ export function noLongerBlank(name: string, file: string): Refusal {
   return new Refusal({ code: 'other-cluster', message, next: advice`See what it has become with: ${muster('plan')}` });
 }
 
-async function requireEtcdCanGrow({ name }: Join, context: StepContext): Promise<void> {
-  let problem: Problem | undefined;
-  await context.poll(ETCD_TIMEOUT_MS, async () => {
-    problem = checkAddition((await context.clients.etcd.observe()).members, name);
-    return problem && 'waiting for every etcd member to be healthy';
-  });
-  if (problem) throw new Refusal(problem);
+function versionToCreate(step: Join): string {
+  if (step.kind !== 'init') throw new Error('There is no cluster to join.');
+  return step.version;
 }
 
-function newCluster(step: Join, { session: { desired } }: StepContext): Omit<ClusterIdentity, 'ca'> {
-  if (step.kind !== 'init') throw new Error('There is no cluster to join.');
+export function newCluster(version: string, { session: { desired } }: StepContext): Omit<ClusterIdentity, 'ca'> {
   const { controlPlaneEndpoint: endpoint, apiPort, externalEtcd } = desired;
-  return { version: step.version, endpoint, apiPort, externalEtcd };
+  return { version, endpoint, apiPort, externalEtcd };
 }
 
 async function recordClusterIdentity(step: Join, { ca }: HostFacts, context: StepContext): Promise<void> {
   if (ca === undefined) throw new Error(`kubeadm init has left no CA on ${step.name}.`);
   // kubeadm init creates a token of its own, which must be revoked too.
-  const fields = { identity: { ca, ...newCluster(step, context) }, issued: 'tokens' } as const;
+  const fields = { identity: { ca, ...newCluster(versionToCreate(step), context) }, issued: 'tokens' } as const;
   await context.session.store.change({ fields, put: [{ ...context.host, ca }] });
 }
 
