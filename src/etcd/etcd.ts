@@ -3,14 +3,9 @@ import { majorityOf } from '../model/majority.js';
 import type { ListedMember, Member, MemberStore, ObservedEtcd } from '../model/observed.js';
 import { messageOf, OperatorError } from '../model/problem.js';
 import type { Shell, ShellOpener } from '../model/shell.js';
+import { readCredentials } from '../ssh/tunnel/credentials.js';
 import { HttpTimeout, TunnelledHttps } from '../ssh/tunnel/https.js';
-import {
-  isPermanentNoRoute,
-  type Master,
-  MasterFailover,
-  type Masters,
-  readCredentials,
-} from '../ssh/tunnel/master-failover.js';
+import { isPermanentNoRoute, type Master, MasterFailover, type Masters } from '../ssh/tunnel/master-failover.js';
 import { formatEndpoint, loopbackFor } from '../util/address.js';
 import { type Clock, retryUntilDeadline } from '../util/clock.js';
 import { decodeSnapshot } from './snapshot.js';
@@ -27,7 +22,8 @@ interface GatewayMember {
 /** The way to every member through one master. `local` is the URL of that master's own. */
 type Gateway = TunnelledHttps & { readonly local: string; readonly readMs: number };
 
-const CLIENT_FILES = ['ca.crt', 'healthcheck-client.crt', 'healthcheck-client.key'].map((file) => `pki/etcd/${file}`);
+const CLIENT_FILES = ['pki/etcd/ca.crt', 'pki/etcd/healthcheck-client.crt', 'pki/etcd/healthcheck-client.key'] as const;
+const CLIENT_PORT = 2379;
 const KEYS_PER_PAGE = 25;
 const PAGE_MS = 60_000;
 const WRITE_MS = 10_000;
@@ -42,10 +38,13 @@ const ELECTION_MS = 6000;
 export class Etcd {
   private readonly withQuorum: MasterFailover<Gateway>;
   private readonly anyMember: MasterFailover<Gateway>;
+  /** Where the members probably are, for the first observation to ask them while it lists them. */
+  private expected: readonly string[] = [];
+  private hasOpened = false;
 
   constructor(
     shells: ShellOpener,
-    masters: Masters,
+    private readonly masters: Masters,
     private readonly clock: Clock,
     private readonly readMs: number,
   ) {
@@ -145,6 +144,7 @@ export class Etcd {
 
   /** A failure is left for the first request to find. */
   preconnect(): void {
+    this.expected = this.masters().flatMap((tier) => tier.map(({ nodeAddress }) => nodeAddress));
     this.withQuorum.through(() => Promise.resolve()).catch(() => undefined);
   }
 
@@ -154,25 +154,42 @@ export class Etcd {
 
   private async open(shell: Shell, master: Master, check: Etcd['read']): Promise<Gateway> {
     const asked = this.clock.now();
-    const [ca = '', cert = '', key = ''] = await readCredentials(shell, master, CLIENT_FILES);
-    const local = `https://${formatEndpoint(loopbackFor(master.nodeAddress), 2379)}`;
+    const identity = readCredentials(shell, master, CLIENT_FILES).then(([ca = '', cert = '', key = '']) => ({
+      ca,
+      cert,
+      key,
+    }));
+    const agent = new TunnelledHttps(shell, identity);
+    const loopback = loopbackFor(master.nodeAddress);
+    if (!this.hasOpened && this.expected.length > 0) {
+      // As many as `probeMembers` uses at once.
+      agent.preconnect(loopback, CLIENT_PORT, 3);
+      for (const address of this.expected) agent.preconnect(address, CLIENT_PORT, 2);
+    }
+    this.hasOpened = true;
+    await identity;
     const readMs = Math.max(this.readMs, Math.min(SLOW_HOST_FACTOR * (this.clock.now() - asked), SLOW_HOST_MS));
-    const https = Object.assign(new TunnelledHttps(shell, { ca, cert, key }), { local, readMs });
+    const https = Object.assign(agent, { local: urlOf(loopback), readMs });
     await check(https, https.local);
     return https;
   }
 
   private async probeMembers(https: Gateway, needsQuorum: boolean, unprobed?: string): Promise<ObservedEtcd> {
+    const early = new Map(this.expected.map(urlOf).map((url) => [url, this.ask(https, url)]));
+    this.expected = [];
     const [listed, local] = await Promise.all([
       this.list(https),
       this.status(https, https.local),
       needsQuorum && this.read(https, https.local),
     ]);
-    const probes = listed.map(async (member): Promise<Member> => ({
-      ...toMember(member),
-      leader: local.leader === member.ID,
-      ...(await this.probe(https, member, toHex(member.ID) === unprobed ? [] : (member.clientURLs ?? []))),
-    }));
+    const probes = listed.map(async (member): Promise<Member> => {
+      const urls = toHex(member.ID) === unprobed ? [] : (member.clientURLs ?? []);
+      const health = await judge(
+        member,
+        urls.map((url) => early.get(url) ?? this.ask(https, url)),
+      );
+      return { ...toMember(member), leader: local.leader === member.ID, ...health };
+    });
     const members = (await Promise.all(probes)).sort((a, b) => a.name.localeCompare(b.name));
     const voters = members.filter(({ learner, id }) => !learner && id !== unprobed);
     if (voters.every(({ healthy }) => healthy) && voters.length > 0) return { quorum: true, members };
@@ -182,24 +199,11 @@ export class Etcd {
     return decideQuorum(members, { hasRead: needsQuorum, hasLeader: leader !== undefined, unprobed });
   }
 
-  private async probe(https: Gateway, { ID, isLearner }: GatewayMember, urls: readonly string[]): Promise<Health> {
-    const [status, read] = await Promise.allSettled([
-      Promise.any(urls.map((url) => this.status(https, url))),
-      Promise.any(urls.map((url) => this.read(https, url))),
-    ]);
-    if (status.status === 'rejected') return { answers: false, healthy: false, ...(wasSlow(status) && UNKNOWN) };
-    // A different etcd may be listening at the member's old address.
-    if (status.value.header.member_id !== ID) return { answers: false, healthy: false };
-    const { version, leader } = status.value;
-    // A member that is cut off from the others knows of no leader.
-    const isSlow = read.status === 'rejected' && wasSlow(read) && leader !== undefined && !isLearner;
-    return {
-      version,
-      store: toStore(status.value),
-      answers: true,
-      healthy: read.status === 'fulfilled',
-      ...(isSlow && UNKNOWN),
-    };
+  private ask(https: Gateway, url: string): Answers {
+    const answers = { status: this.status(https, url), read: this.read(https, url) };
+    // Nobody waits for them if no member turns out to be there.
+    void Promise.allSettled([answers.status, answers.read]);
+    return answers;
   }
 
   private async clientUrl(https: Gateway, id: string): Promise<string> {
@@ -232,9 +236,35 @@ interface Status {
   readonly errors?: readonly string[];
 }
 
+interface Answers {
+  readonly status: Promise<Status>;
+  readonly read: Promise<unknown>;
+}
+
 type Health = Pick<Member, 'version' | 'store' | 'answers' | 'healthy' | 'unknown'>;
 
 const UNKNOWN = { unknown: true } as const;
+
+/** From the answers at each of the member's URLs. */
+async function judge({ ID, isLearner }: GatewayMember, answers: readonly Answers[]): Promise<Health> {
+  const [status, read] = await Promise.allSettled([
+    Promise.any(answers.map(({ status }) => status)),
+    Promise.any(answers.map(({ read }) => read)),
+  ]);
+  if (status.status === 'rejected') return { answers: false, healthy: false, ...(wasSlow(status) && UNKNOWN) };
+  // A different etcd may be listening at the member's old address.
+  if (status.value.header.member_id !== ID) return { answers: false, healthy: false };
+  const { version, leader } = status.value;
+  // A member that is cut off from the others knows of no leader.
+  const isSlow = read.status === 'rejected' && wasSlow(read) && leader !== undefined && !isLearner;
+  return {
+    version,
+    store: toStore(status.value),
+    answers: true,
+    healthy: read.status === 'fulfilled',
+    ...(isSlow && UNKNOWN),
+  };
+}
 
 /**
  * Whether a probe connected and then timed out. With a long `--connect-timeout`, etcd's own time limit ends it first.
@@ -277,6 +307,10 @@ async function call(https: Gateway, base: string, path: string, body: object, ti
     message,
     next: advice`See the state of etcd with: ${muster('status')}`,
   });
+}
+
+function urlOf(address: string): string {
+  return `https://${formatEndpoint(address, CLIENT_PORT)}`;
 }
 
 function toMember({ ID, name = '', peerURLs = [], isLearner = false }: GatewayMember): ListedMember {

@@ -200,7 +200,12 @@ export class Machine {
 
   async join(input: KubeadmInput, log: Log, part: JoinPart = 'whole'): Promise<void> {
     const what = `kubeadm ${input.credentials ? 'join' : 'init'}`;
-    await this.runner.job(what, script(['undo', 'keep-names', 'balancer', 'join'], joinValues(input, part)), JOIN_MS, log);
+    await this.runner.job(
+      what,
+      script(['undo', 'keep-names', 'balancer', 'join'], joinValues(input, part)),
+      JOIN_MS,
+      log,
+    );
   }
 
   async uploadCertificates(input: KubeadmInput, key: string): Promise<void> {

@@ -2,14 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ETCD_FULL, etcdCorrupt } from '../model/health.js';
 import { OperatorError, type Problem } from '../model/problem.js';
 import type { Shell, ShellOpener } from '../model/shell.js';
-import { type HttpRequest, type HttpResponse, TunnelledHttps } from '../ssh/tunnel/https.js';
+import { readCredentials } from '../ssh/tunnel/credentials.js';
+import { type HttpRequest, type HttpResponse, MAX_CONNECTIONS, TunnelledHttps } from '../ssh/tunnel/https.js';
 import {
   isPermanentNoRoute,
   type Master,
   MasterFailover,
   type Masters,
   NoRoute,
-  readCredentials,
 } from '../ssh/tunnel/master-failover.js';
 import { formatEndpoint } from '../util/address.js';
 import { type Clock, retryUntilDeadline } from '../util/clock.js';
@@ -40,6 +40,7 @@ const RETRY_MS = 20_000;
 /** Sends requests to the Kubernetes API. Each must be safe to repeat, because it is retried if its master fails. */
 export class Api {
   private readonly failover: MasterFailover<Route>;
+  private expectedRequests = 1;
 
   constructor(
     shells: ShellOpener,
@@ -50,6 +51,12 @@ export class Api {
     this.failover = new MasterFailover('the Kubernetes API', shells, masters, (shell, master) =>
       this.open(shell, master),
     );
+  }
+
+  /** Opens a route, with connections for a batch of requests. A failure is left for the first of them to find. */
+  preconnect(): void {
+    this.expectedRequests = MAX_CONNECTIONS;
+    this.failover.through(() => Promise.resolve()).catch(() => undefined);
   }
 
   access(): Promise<ApiAccess> {
@@ -147,9 +154,17 @@ export class Api {
   }
 
   private async open(shell: Shell, master: Master): Promise<Route> {
-    const [kubeconfig = ''] = await readCredentials(shell, master, ['admin.conf']);
-    const identity = tlsIdentityFrom(kubeconfig);
-    const https = new TunnelledHttps(shell, identity);
+    const reading = readCredentials(shell, master, ['admin.conf']).then(([kubeconfig = '']) => ({
+      kubeconfig,
+      identity: tlsIdentityFrom(kubeconfig),
+    }));
+    const https = new TunnelledHttps(
+      shell,
+      reading.then(({ identity }) => identity),
+    );
+    https.preconnect(master.nodeAddress, this.port(), this.expectedRequests);
+    this.expectedRequests = 1;
+    const { kubeconfig, identity } = await reading;
     const base = `https://${formatEndpoint(master.nodeAddress, this.port())}`;
     const requireReady = async (through: TunnelledHttps): Promise<void> => {
       const { status } = await through.send({ method: 'GET', url: `${base}/readyz`, timeoutMs: READY_MS });

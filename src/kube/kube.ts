@@ -71,6 +71,10 @@ export class Kube {
     return status === 200 && typeof body === 'string' ? body : '';
   }
 
+  preconnect(): void {
+    this.api.preconnect();
+  }
+
   access(): Promise<ApiAccess> {
     return this.api.access();
   }

@@ -37,8 +37,8 @@ export interface Shell {
   readonly tunnelsAreScarce?: boolean;
   /** Runs a bash script, which no process list shows. A non-zero exit is a result; no exit at all is an SshError. */
   run(script: string, options: RunOptions): Promise<RunResult>;
-  /** A TCP connection made from the host. */
-  tunnel(host: string, port: number): Promise<Duplex>;
+  /** A TCP connection made from the host. One that `isSpare` is refused where tunnels are scarce. */
+  tunnel(host: string, port: number, isSpare?: boolean): Promise<Duplex>;
   close(): void;
 }
 

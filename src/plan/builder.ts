@@ -120,7 +120,13 @@ export class PlanBuilder {
       const despite = idsOf([this.awaited.get(step)]).filter((id) => !needed.includes(id));
       const after = [...needed, ...despite].sort((a, b) => a - b);
       const [turnAfter] = idsOf([this.turns.get(step)]);
-      return { id: index + 1, ...step.body, after, ...(despite.length > 0 && { despite }), ...(turnAfter && { turnAfter }) };
+      return {
+        id: index + 1,
+        ...step.body,
+        after,
+        ...(despite.length > 0 && { despite }),
+        ...(turnAfter && { turnAfter }),
+      };
     });
     const { record } = this.input;
     const warnings = isVoid ? [] : [...this.warnings.values()];

@@ -22,7 +22,7 @@ export interface Connections {
   readonly targets: SshTargets;
   readonly clients: Clients;
   clientsFor(record: ClusterRecord): Clients;
-  /** Starts logging in to every recorded host, and to etcd, so that a dead one's timeout runs while we do other things. */
+  /** Starts logging in to every recorded host, the API and etcd, so that a dead one's timeout runs while we do other things. */
   preconnect(): void;
   /** Ends every wait and connection, and allows no more. */
   readonly abandon: () => void;
@@ -72,6 +72,7 @@ export async function openConnections(
     preconnect: () => {
       const addresses = [...record().hosts.keys()].slice(0, MAX_PRECONNECTED);
       for (const address of addresses) shells.open(targets.of(address)).catch(() => undefined);
+      if (record().identity) clients.kube.preconnect();
       if (record().identity?.externalEtcd === false) clients.etcd.preconnect();
     },
     abandon: () => {

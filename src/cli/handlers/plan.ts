@@ -35,7 +35,9 @@ async function showOnline(invocation: Invocation<PlanOptions>, target: ClusterRe
     if (options.out !== undefined) await savePlan(options, context.cluster, input, plan, options.out);
     return report(invocation, { ...context.cluster, record: input.record }, plan);
   };
-  return withReadOnlyCluster(invocation, show, { target });
+  // A name in a flag must be looked up in the newest record.
+  const namesHosts = [options.forceRemove, options.rejoin, options.acceptNewHostKey].some((hosts) => hosts?.length);
+  return withReadOnlyCluster(invocation, show, { target, syncsMeanwhile: !namesHosts });
 }
 
 async function showLoss(

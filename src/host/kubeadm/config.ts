@@ -67,7 +67,11 @@ export function initConfig(documents: KubeadmDocuments, node: KubeadmNode, clust
 }
 
 /** The file for `kubeadm join --config`. */
-export function joinConfig(documents: KubeadmDocuments, node: KubeadmNode, { token, certificateKey }: JoinCredentials): string {
+export function joinConfig(
+  documents: KubeadmDocuments,
+  node: KubeadmNode,
+  { token, certificateKey }: JoinCredentials,
+): string {
   const join = {
     ...documents.join,
     discovery: { file: { kubeConfigPath: DISCOVERY_FILE }, tlsBootstrapToken: token },

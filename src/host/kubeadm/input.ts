@@ -6,7 +6,15 @@ import type { Taint } from '../../model/workload.js';
 import { balancerValues } from '../balancer/balancer.js';
 import { bootKubeletConfig, bootKubeletFlags } from '../balancer/boot-kubelet.js';
 import type { ScriptVariables } from '../exec/script.js';
-import { DISCOVERY_FILE, discoveryConfig, initConfig, joinConfig, type JoinCredentials, type KubeadmNode, type NewCluster } from './config.js';
+import {
+  DISCOVERY_FILE,
+  discoveryConfig,
+  initConfig,
+  joinConfig,
+  type JoinCredentials,
+  type KubeadmNode,
+  type NewCluster,
+} from './config.js';
 import { sectionOf } from './fields.js';
 
 /** Everything that kubeadm needs on one host. Without credentials, the host creates the cluster. */

@@ -74,15 +74,16 @@ export class RemoteShell implements Shell {
     );
   }
 
-  tunnel(host: string, port: number): Promise<Duplex> {
+  tunnel(host: string, port: number, isSpare = false): Promise<Duplex> {
     const name = hostAndPort(host, port);
     return this.timed(`Connecting to ${name}`, this.connection.deadlines.channelMs, async (failed) => {
       const forwarded = await this.connection.forward(host, port, failed);
+      this.tunnelsAreScarce ||= forwarded === 'prohibited';
+      if (isSpare && forwarded === 'prohibited') throw sshError('tunnel-refused', `${this.address} forwards nothing`);
       const channel =
         forwarded === 'prohibited' ? await relayThroughBash(await this.takeSession(failed), host, port) : forwarded;
       if (channel instanceof Error)
         throw sshError('tunnel-refused', `${this.address} cannot connect to ${name}: ${errorTail(channel.message)}`);
-      this.tunnelsAreScarce ||= forwarded === 'prohibited';
       return asStream(channel, this.lost);
     });
   }

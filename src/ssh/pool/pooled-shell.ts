@@ -33,8 +33,8 @@ export class PooledShell implements Shell {
     return this.use((shell) => shell.run(script, options)).finally(holdInput(options));
   }
 
-  tunnel(host: string, port: number): Promise<Duplex> {
-    return this.use(async (shell) => (await shell.tunnel(host, port)).once('close', this.census.hold(shell)));
+  tunnel(host: string, port: number, isSpare?: boolean): Promise<Duplex> {
+    return this.use(async (shell) => (await shell.tunnel(host, port, isSpare)).once('close', this.census.hold(shell)));
   }
 
   close(): void {

@@ -42,18 +42,40 @@ export class HttpTimeout extends Error {
   }
 }
 
+export const MAX_CONNECTIONS = 10;
+/** Well before a server would close a connection on which nothing has been asked. */
+const SPARE_MS = 5000;
+
 /** HTTPS with a client certificate, over connections that a host makes for us. */
 export class TunnelledHttps extends Agent {
-  private readonly context: SecureContext;
+  private readonly context: Promise<SecureContext>;
+  /** By server: connections that were opened before any request needed them. */
+  private readonly spares = new Map<string, Set<Promise<Duplex>>>();
   /** By server. Resuming one spares both ends the certificates. */
   private readonly sessions = new Map<string, Buffer>();
 
   constructor(
     private readonly shell: Shell,
-    identity: TlsIdentity,
+    identity: TlsIdentity | Promise<TlsIdentity>,
   ) {
-    super({ keepAlive: true, maxSockets: 8 });
-    this.context = createSecureContext(identity);
+    super({ keepAlive: true, maxSockets: MAX_CONNECTIONS });
+    this.context = Promise.resolve(identity).then(createSecureContext);
+    this.context.catch(() => undefined);
+  }
+
+  /** Opens connections for requests that are about to come, even while the identity is still on its way. */
+  preconnect(host: string, port: number, count: number): void {
+    const spares = new Set<Promise<Duplex>>();
+    this.spares.set(`${host} ${port}`, spares);
+    while (spares.size < count) {
+      const spare = this.open(host, port, true);
+      const drop = (): boolean => spares.delete(spare);
+      spares.add(spare);
+      spare.then((socket) => {
+        socket.on('error', drop).on('close', drop);
+        setTimeout(() => drop() && socket.destroy(), SPARE_MS).unref();
+      }, drop);
+    }
   }
 
   async send(exchange: HttpRequest): Promise<HttpResponse> {
@@ -93,18 +115,32 @@ export class TunnelledHttps extends Agent {
   }
 
   override createConnection(options: RequestOptions, done: (error: Error | null, socket: Duplex) => void): undefined {
-    const host = options.host ?? '';
-    const server = `${host} ${options.port}`;
+    this.take(options.host ?? '', Number(options.port)).then(
+      (socket) => done(null, socket),
+      (error: Error) => done(error, undefined as never),
+    );
+  }
+
+  private take(host: string, port: number): Promise<Duplex> {
+    const spares = this.spares.get(`${host} ${port}`);
+    const [spare] = spares ?? [];
+    if (!spare) return this.open(host, port);
+    spares?.delete(spare);
+    return spare.catch((error: Error) => (this.shell.tunnelsAreScarce ? this.open(host, port) : Promise.reject(error)));
+  }
+
+  private async open(host: string, port: number, isSpare = false): Promise<Duplex> {
+    const socket = await this.shell.tunnel(host, port, isSpare);
+    const secureContext = await this.context.catch((error: unknown) => {
+      socket.destroy();
+      throw error;
+    });
+    const server = `${host} ${port}`;
     // A load balancer may choose its backends by the name.
     const servername = isIP(host) ? undefined : host;
-    const secure = (socket: Duplex): Duplex =>
-      connect({ socket, host, servername, secureContext: this.context, session: this.sessions.get(server) }).on(
-        'session',
-        (session) => this.sessions.set(server, session),
-      );
-    this.shell.tunnel(host, Number(options.port)).then(
-      (socket) => done(null, secure(socket)),
-      (error: Error) => done(error, undefined as never),
+    return connect({ socket, host, servername, secureContext, session: this.sessions.get(server) }).on(
+      'session',
+      (session) => this.sessions.set(server, session),
     );
   }
 }

@@ -1,8 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NoRoute } from '../../model/no-route.js';
 import type { Shell, ShellOpener, SshTarget } from '../../model/shell.js';
-import { fingerprintOf } from '../../util/pem.js';
-import { shellQuote } from '../../util/shell-quote.js';
 
 export { NoRoute };
 
@@ -82,21 +80,6 @@ export class MasterFailover<Route> {
     };
     return Promise.any(tier.map(attempt));
   }
-}
-
-/** Reads files under /etc/kubernetes, from a master that has the CA that it should. */
-export async function readCredentials(shell: Shell, master: Master, files: readonly string[]): Promise<string[]> {
-  const paths = ['pki/ca.crt', ...files].map((file) => shellQuote(`/etc/kubernetes/${file}`));
-  const print = `for file in ${paths.join(' ')}; do cat "$file" || exit; printf '\\0'; done
-    cat /etc/kubernetes/pki/muster/history 2> /dev/null || true`;
-  const { code, stdout, stderr } = await shell.run(print, { timeoutMs: 20_000 });
-  if (code !== 0) throw new Error(`${master.address}: ${stderr.trim()}`);
-  const [ca = '', ...contents] = stdout.split('\0');
-  const history = contents.pop()?.split(' ') ?? [];
-  const firstCa = history.includes(fingerprintOf(ca)) ? history[0] : fingerprintOf(ca);
-  if (master.ca !== undefined && firstCa !== master.ca)
-    throw new Error(`${master.address} has the CA of another cluster`);
-  return contents;
 }
 
 export function isPermanentNoRoute(error: unknown): boolean {

@@ -148,7 +148,8 @@ export function connect(command: Command, target: SshTarget) {
     stopJob: () => change('stop job', () => void (host.job = undefined)),
     uploadCertificates: () => read(() => command.report('change', 'upload certificates')),
     takeInventory: () => change('take inventory', () => (host.inventory = [...host.ownFiles])),
-    join: (order, _log, part) => runJob('join', () => (order.credentials ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order, part)),
+    join: (order, _log, part) =>
+      runJob('join', () => (order.credentials ? jobs.kubeadmJoin : jobs.kubeadmInit)(site, host, order, part)),
     wipe: (_, { scope }) =>
       runJob('wipe', () => (command.report('wipe', host, scope), jobs.wipe(host, scope))).then(() => []),
     updateBalancer: (balancer) =>

@@ -49,7 +49,12 @@ export async function joinMaster(
   await whilePeersLive(machine, hasMember, context, job, members).finally(() => ended.abort());
 }
 
-async function accompany(machine: Machine, hasMember: boolean, ended: AbortSignal, context: StepContext): Promise<void> {
+async function accompany(
+  machine: Machine,
+  hasMember: boolean,
+  ended: AbortSignal,
+  context: StepContext,
+): Promise<void> {
   const { clients, host } = context;
   const until = async (isSo: () => Promise<boolean>): Promise<void> => {
     do {
