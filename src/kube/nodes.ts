@@ -33,11 +33,7 @@ export class Nodes {
 
   /** All Nodes, or the one with this name, each with its kubelet's lease. */
   async list(name?: string): Promise<ObservedNode[]> {
-    const query: Labels = name === undefined ? {} : { fieldSelector: `metadata.name=${name}` };
-    const [nodes, leases] = await Promise.all([
-      this.api.list(NODES, toNode, query),
-      this.api.list(LEASES, toLease, query),
-    ]);
+    const [nodes, leases] = await Promise.all([this.read(NODES, name, toNode), this.read(LEASES, name, toLease)]);
     const leaseOf = new Map(leases);
     return nodes.map((node) => ({ ...node, lease: leaseOf.get(node.name) }));
   }
@@ -91,6 +87,17 @@ export class Nodes {
 
   async delete(node: ObservedNode): Promise<void> {
     await this.api.delete(`${NODES}/${node.name}`, { uid: node.uid });
+  }
+
+  /** One object is read by its name. A list that follows a write waits up to 100 ms for the server's cache. */
+  private async read<Item, Result>(
+    path: string,
+    name: string | undefined,
+    convert: (item: Item, now: number) => Result,
+  ): Promise<Result[]> {
+    if (name === undefined) return this.api.list(path, convert);
+    const { status, body, date } = await this.api.expect('GET', `${path}/${name}`, undefined, 404);
+    return status === 404 ? [] : [convert(body as Item, date)];
   }
 }
 

@@ -11,6 +11,9 @@ interface PeerReport {
   readonly reached: ReadonlySet<string>;
 }
 
+/** A peer starts later than we do, and is nearer. With this share of the connect timeout, both end at about the same time. */
+const PEER_SHARE = 0.8;
+
 export async function probeHosts(
   clients: Clients,
   record: ClusterRecord,
@@ -92,6 +95,6 @@ async function probeFromPeer(
   );
   const addresses = unreachable().map(({ nodeAddress }) => nodeAddress);
   const machine = await clients.connect(targets.of(peer.address));
-  const reached = addresses.length === 0 ? [] : await machine.probe(addresses, clients.connectTimeoutMs);
+  const reached = addresses.length === 0 ? [] : await machine.probe(addresses, PEER_SHARE * clients.connectTimeoutMs);
   return { name: peer.name, reached: new Set(reached) };
 }

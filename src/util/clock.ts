@@ -10,11 +10,12 @@ export async function pollUntilDone<Pending>(
   timeoutMs: number,
   pending: () => Promise<Pending | undefined>,
 ): Promise<Pending | undefined> {
-  const deadline = clock.now() + timeoutMs;
-  for (let pause = 100; ; pause = Math.min(pause * 1.5, 1000)) {
+  const began = clock.now();
+  for (;;) {
     const answer = await pending();
-    if (answer === undefined || clock.now() >= deadline) return answer;
-    await clock.sleep(pause);
+    if (answer === undefined || clock.now() - began >= timeoutMs) return answer;
+    // A pause adds at most a tenth to the time waited so far.
+    await clock.sleep(Math.min(Math.max((clock.now() - began) / 10, 50), 1000));
   }
 }
 
