@@ -8,6 +8,7 @@ import type { GatheredInput } from '../plan/build-input.js';
 import { saveIfChanged } from '../session/record-store.js';
 import type { Session } from '../session/session.js';
 import type { Backup } from '../state/backup.js';
+import { Courier } from './courier.js';
 import { enforceTraits } from './enforce-traits.js';
 import { executeSteps } from './executor.js';
 import { JoinCredentialIssuer } from './join-credentials.js';
@@ -38,7 +39,15 @@ export async function runPlan(
   const issuer = new JoinCredentialIssuer(session);
   // An error here can be dropped: the next start or end of a step is awaited, and fails on the same journal.
   const report = (event: RunEvent): void => void hooks.emit(event).catch(() => undefined);
-  const shared = { session, request: input.request, observed: input.observed.hosts, issuer, backup, report };
+  const shared = {
+    session,
+    request: input.request,
+    observed: input.observed.hosts,
+    issuer,
+    courier: new Courier(),
+    backup,
+    report,
+  };
   const run = (step: Step, turn: Turn): Promise<void> =>
     session.coordinator.runLocked(step, async () => {
       const context = new StepContext(shared, step, turn);

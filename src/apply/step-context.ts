@@ -16,6 +16,7 @@ import { checkNotClone } from '../plan/safety/clones.js';
 import type { Session } from '../session/session.js';
 import type { Backup } from '../state/backup.js';
 import { pollUntilDone } from '../util/clock.js';
+import type { Courier } from './courier.js';
 import { stepLabel } from './executor.js';
 import type { JoinCredentialIssuer } from './join-credentials.js';
 import type { Turn } from './turn.js';
@@ -27,6 +28,7 @@ export interface PlanRun {
   /** The hosts as the plan saw them. */
   readonly observed: Observed['hosts'];
   readonly issuer: JoinCredentialIssuer;
+  readonly courier: Courier;
   readonly backup?: Backup;
   readonly report: (event: RunEvent) => void;
 }
@@ -52,6 +54,10 @@ export class StepContext {
 
   get clients(): Clients {
     return this.session.clients;
+  }
+
+  get courier(): Courier {
+    return this.run.courier;
   }
 
   get record(): ClusterRecord {

@@ -1,5 +1,6 @@
 import type { LocalFile } from '../download/local-file.js';
 import type { Machine } from '../host/machine.js';
+import { UPLOAD_FOLDER } from '../host/uploads.js';
 import { chunksOf } from '../image/digest.js';
 import type { RemoteFile } from '../model/release.js';
 import type { StepContext } from './step-context.js';
@@ -17,16 +18,34 @@ export async function uploadFiles(
 ): Promise<void> {
   const present = await machine.uploads.list();
   const missing = [...files].filter(([name, { sha256 }]) => present.get(name) !== sha256);
-  const total = missing.reduce((sum, [, { bytes }]) => sum + bytes, 0);
+  const upload = async (except: ReadonlySet<string>, onProgress: () => void): Promise<void> => {
+    const sending = missing.filter(([name]) => !except.has(name));
+    const count = uploadCounter(
+      sending.reduce((sum, [, { bytes }]) => sum + bytes, 0),
+      onProgress,
+      context,
+    );
+    for (const [name, { path, sha256, bytes }] of sending)
+      await machine.uploads.put(name, sha256, { bytes, content: count(chunksOf(path)) });
+  };
+  const relayed = missing.map(([path, { bytes, sha256 }]) => ({ path, size: bytes, mode: 0o644, sha256 }));
+  await context.courier.deliver({ machine, folder: UPLOAD_FOLDER, files: relayed, isTemporary: true, upload }, context);
+}
+
+/** Returns a filter for streams that together have `total` bytes, which shows how much of that has been read. */
+export function uploadCounter(
+  total: number,
+  onProgress: () => void,
+  context: StepContext,
+): (chunks: AsyncIterable<Uint8Array>) => AsyncIterable<Uint8Array> {
   let sent = 0;
-  async function* read(path: string): AsyncIterable<Uint8Array> {
-    for await (const chunk of chunksOf(path)) {
+  return async function* (chunks) {
+    for await (const chunk of chunks) {
       context.progress(`upload ${progressBar((sent += chunk.length), total)}`);
+      onProgress();
       yield chunk;
     }
-  }
-  for (const [name, { path, sha256, bytes }] of missing)
-    await machine.uploads.put(name, sha256, { bytes, content: read(path) });
+  };
 }
 
 /** Moves in steps of 5%, because every change of the text is written to the journal. */

@@ -36,13 +36,18 @@ export interface RegistrySetup {
 export const HOOK_MS = 900_000;
 const UPLOAD_MS = 3_600_000;
 
+/** sha256sum would escape a name with a line break or a backslash. */
+export function hasCheckableSum<File extends ImageFile>(file: File): file is File & { readonly sha256: string } {
+  return file.sha256 !== undefined && !/[\n\\]/.test(file.path);
+}
+
 /** Puts cluster images on a host, and runs their scripts. */
 export class Installer {
   constructor(private readonly runner: Runner) {}
 
   /** The paths of the files that are already in the folder with the right checksum. */
   async findPresent(folder: string, files: readonly ImageFile[]): Promise<Set<string>> {
-    const plain = files.filter(({ sha256, path }) => sha256 !== undefined && !/[\n\\]/.test(path));
+    const plain = files.filter(hasCheckableSum);
     const stdin = plain.map(({ sha256, path }) => `${sha256}  ./${path}\n`).join('');
     const check = 'cd "$folder" 2> /dev/null || exit 0; sha256sum --check 2> /dev/null; exit 0';
     const output = await this.runner.run('Comparing files', script([], { folder }, check), {

@@ -31,6 +31,7 @@ import { Mover } from './mover.js';
 import { Power } from './power.js';
 import { Puller } from './puller.js';
 import { Registry } from './registry.js';
+import { Relay } from './relay.js';
 import { ReleaseInstaller } from './release/installer.js';
 import { Runtime } from './runtime.js';
 import { Configurer } from './setup/configurer.js';
@@ -68,6 +69,7 @@ export interface WipeOptions {
 export class Machine {
   readonly installer: Installer;
   readonly uploads: Uploads;
+  readonly relay: Relay;
   readonly reader: FileReader;
   readonly releases: ReleaseInstaller;
   readonly configurer: Configurer;
@@ -90,6 +92,7 @@ export class Machine {
     this.runner = new Runner(shell);
     this.installer = new Installer(this.runner);
     this.uploads = new Uploads(this.runner);
+    this.relay = new Relay(this.runner);
     this.reader = new FileReader(this.runner);
     this.releases = new ReleaseInstaller(this.runner);
     this.configurer = new Configurer(this.runner);

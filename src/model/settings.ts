@@ -175,6 +175,7 @@ export const settingsSchema = z
     hooks: z.array(hook).readonly().optional(),
     files: z.array(file).readonly().optional(),
     encryptSecrets: z.boolean().optional(),
+    relayFiles: z.boolean().optional(),
   })
   .readonly();
 

@@ -4,13 +4,26 @@ import { labProblem } from '../lab/lab.js';
 import { fleet } from './fleet.js';
 import { lifecycle } from './lifecycle.js';
 import type { Suite } from './measure.js';
+import { delay, narrow } from './network.js';
 import { observing } from './observing.js';
 import { offline, startup } from './offline.js';
 import { record } from './record.js';
 import { Scoreboard } from './scoreboard.js';
+import { stock } from './stock.js';
 import { upload } from './upload.js';
 
-const suites: Record<string, Suite> = { lifecycle, fleet, startup, offline, observing, record, upload };
+const suites: Record<string, Suite> = {
+  lifecycle,
+  stock,
+  fleet,
+  delay,
+  narrow,
+  startup,
+  offline,
+  observing,
+  record,
+  upload,
+};
 
 const program = new Command('npm run bench --')
   .description('Measures muster and its floor in the same run. docs/performance.md has the method.')

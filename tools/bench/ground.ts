@@ -1,12 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lab } from '../lab/lab.js';
-import { Operator } from '../lab/operator.js';
+import { Operator, type Roster } from '../lab/operator.js';
+import type { LabOptions } from '../lab/options.js';
 
 export const CONNECT_TIMEOUT_SECONDS = 3;
 
 /** A lab of these hosts and its operator, for as long as the work takes. */
-export async function onLab<Result>(hosts: number[], work: (lab: Lab, operator: Operator) => Promise<Result>) {
-  const lab = await Lab.start({ name: 'bench' });
+export async function onLab<Result>(
+  hosts: number[],
+  work: (lab: Lab, operator: Operator) => Promise<Result>,
+  options?: LabOptions,
+) {
+  const lab = await Lab.start({ ...options, name: 'bench' });
   const operator = new Operator(lab);
   try {
     await lab.on(...hosts);
@@ -18,9 +23,14 @@ export async function onLab<Result>(hosts: number[], work: (lab: Lab, operator: 
 }
 
 /** With the key that the floor's ssh uses. */
-export function writeRoster(operator: Operator, masters: number[], workers: number[], spec?: object): void {
+export function writeRoster(
+  operator: Operator,
+  masters: number[],
+  workers: number[],
+  rest?: Pick<Roster, 'spec' | 'settings'>,
+): void {
   const withKey = (n: number) => ({ n, ssh: { pk: operator.lab.keyPath } });
-  operator.write({ masters: masters.map(withKey), workers: workers.map(withKey), spec });
+  operator.write({ masters: masters.map(withKey), workers: workers.map(withKey), ...rest });
 }
 
 /** Waits until pods have stopped starting, which would take the cores from whatever is timed next. */

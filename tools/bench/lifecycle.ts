@@ -9,7 +9,10 @@ import * as byHand from './by-hand.js';
 const MASTERS = [11, 12, 13];
 const WORKERS = [21, 22];
 
-type Way = Record<'create' | 'removeLive' | 'rejoin' | 'forceWorker' | 'forceMaster', () => Promise<unknown>>;
+type Way = Record<
+  'create' | 'removeLive' | 'rejoin' | 'forceWorker' | 'replace' | 'forceMaster',
+  () => Promise<unknown>
+>;
 
 /** One story, told on two fresh labs in each round: by muster, and by hand. */
 export const lifecycle: Suite = {
@@ -22,12 +25,18 @@ export const lifecycle: Suite = {
         () => story(withMuster),
         () => story(bare),
       );
-      board.add({ work: 'Create 3 masters and 2 workers', goal: 1.15, unit: 's' }, ours.create, floor.create);
+      board.add({ work: 'Create 3 masters and 2 workers', goal: 0.7, unit: 's' }, ours.create, floor.create);
       board.add({ work: 'Remove a live worker', goal: 1.5, unit: 's' }, ours.live, floor.live);
       for (const role of ['worker', 'master'] as const) {
-        const work = `Force-remove a dead ${role}, less one connect timeout`;
-        board.add({ work, goal: 6, unit: 's' }, ours[role] - CONNECT_TIMEOUT_SECONDS, floor[role]);
+        const work = `Force-remove a dead ${role}`;
+        board.add({ work: `${work}, in connect timeouts`, goal: 1.3, unit: 's' }, ours[role], CONNECT_TIMEOUT_SECONDS);
+        board.add(
+          { work: `${work}, less one connect timeout`, goal: 6, unit: 's' },
+          ours[role] - CONNECT_TIMEOUT_SECONDS,
+          floor[role],
+        );
       }
+      board.add({ work: 'Replace a dead master', goal: 1, unit: 's' }, ours.replace, floor.replace);
     }
   },
 };
@@ -49,15 +58,20 @@ function story(choose: (lab: Lab, operator: Operator) => Way) {
     await lab.kubectl(11, 'rollout', 'status', 'statefulset/db', '--timeout=120s');
     await lab.reinstall(22);
     await way.rejoin();
+    await lab.on(14);
     await lab.off(21, 13);
     await sleep(60_000);
     const worker = await timed(way.forceWorker, [...MASTERS, 22]);
     await sleep(3000);
-    return { create: created, live, worker, master: await timed(way.forceMaster, [11, 12, 22]) };
+    const replace = await timed(way.replace, [11, 12, 14, 22]);
+
+    await lab.off(14);
+    await sleep(60_000);
+    return { create: created, live, worker, replace, master: await timed(way.forceMaster, [11, 12, 22]) };
   });
 }
 
-function withMuster(_: Lab, operator: Operator): Way {
+function withMuster(lab: Lab, operator: Operator): Way {
   const apply = () => {
     writeRoster(operator, MASTERS, WORKERS);
     return operator.succeed('apply', '--yes');
@@ -68,7 +82,8 @@ function withMuster(_: Lab, operator: Operator): Way {
     removeLive: () => remove('h22'),
     rejoin: apply,
     forceWorker: () => remove('h21', '--force'),
-    forceMaster: () => remove('h13', '--force'),
+    replace: () => operator.succeed('node', 'replace', 'h13', '--with', lab.address(14), '--force', '--yes'),
+    forceMaster: () => remove('h14', '--force'),
   };
 }
 
@@ -78,6 +93,7 @@ function bare(lab: Lab): Way {
     removeLive: () => byHand.removeLiveWorker(lab, 22),
     rejoin: () => byHand.joinWorker(lab, 22),
     forceWorker: () => byHand.removeDeadWorker(lab, 21, 'db-0'),
-    forceMaster: () => byHand.removeDeadMaster(lab, 13),
+    replace: () => byHand.replaceDeadMaster(lab, 13, 14),
+    forceMaster: () => byHand.removeDeadMaster(lab, 14),
   };
 }

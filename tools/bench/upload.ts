@@ -1,14 +1,12 @@
-import { randomBytes } from 'node:crypto';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { archiveOf, packLayer, writeLayout } from '../lab/images/layout.js';
 import { Operator } from '../lab/operator.js';
 import { sshOptions } from './by-hand.js';
 import { onLab, settle, writeRoster } from './ground.js';
 import { gaugeIn, inTurn, MEMORY_LIMIT_MB, range, seconds, type Suite } from './measure.js';
+import { buildPatchImage, requireAndDelete, TARGET } from './patch-image.js';
 
 const HOSTS = [11, 21, 22, 23, 24];
-const TARGET = '/var/lib/sealos/data/lab/rootfs';
 /** Shaped like a rootfs image: a few programs, and many small files. */
 const FILE_SIZES = [...Array(9).fill(50e6), ...Array(500).fill(100e3)];
 
@@ -19,16 +17,14 @@ export const upload: Suite = {
   run: (board, rounds) =>
     onLab(HOSTS, async (lab, operator) => {
       const files = join(operator.folder, 'files');
-      const archive = await buildImage(files);
+      const archive = await buildPatchImage(files, FILE_SIZES);
       writeRoster(operator, HOSTS.slice(0, 1), HOSTS.slice(1));
       await operator.succeed('apply', '--yes');
       await settle(lab);
 
       const checked = (send: () => Promise<number>) => async () => {
         const taken = await send();
-        const total = `cat ${TARGET}/* | wc -c; rm -r ${TARGET}`;
-        for (const n of HOSTS)
-          if ((await lab.sh(n, total)).stdout !== '500000000') throw new Error(`h${n} lacks files.`);
+        await requireAndDelete(lab, HOSTS, 500e6);
         return taken;
       };
       const pipe = `tar -c -C "$0" . | ssh "$@" 'mkdir -p ${TARGET} && tar -x -C ${TARGET}'`;
@@ -43,7 +39,7 @@ export const upload: Suite = {
         // Under a new name it is a new patch, though the cache knows its content.
         const reference = join(operator.folder, `patch-${round}.tar`);
         symlinkSync(archive, reference);
-        writeRoster(operator, HOSTS.slice(0, 1), HOSTS.slice(1), { image: [reference] });
+        writeRoster(operator, HOSTS.slice(0, 1), HOSTS.slice(1), { spec: { image: [reference] } });
         return timeUploads(operator);
       };
       const work = 'Upload 500 MB to 5 hosts';
@@ -66,14 +62,6 @@ export const upload: Suite = {
       }
     }),
 };
-
-async function buildImage(folder: string): Promise<string> {
-  mkdirSync(folder);
-  FILE_SIZES.forEach((size, index) => writeFileSync(join(folder, `file-${index}`), randomBytes(size)));
-  const layer = await packLayer(folder, `${folder}.layer`);
-  await writeLayout(`${folder}.layout`, { Labels: { 'sealos.io.type': 'patch' } }, [layer]);
-  return archiveOf(`${folder}.layout`);
-}
 
 /** From the start of the first upload step to the end of the last. */
 async function timeUploads(operator: Operator): Promise<number> {

@@ -1,4 +1,4 @@
-import type { Commands, Uninstall } from '../../host/installer.js';
+import { type Commands, hasCheckableSum, type Uninstall } from '../../host/installer.js';
 import type { Machine } from '../../host/machine.js';
 import type { FileTree } from '../../image/file-tree.js';
 import { isSiteVariable } from '../../image/installed-rootfs.js';
@@ -8,7 +8,7 @@ import type { UnpackedImage } from '../../image/store.js';
 import type { Hook, Variables } from '../../model/image.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { StepContext } from '../step-context.js';
-import { progressBar } from '../transfer.js';
+import { uploadCounter } from '../transfer.js';
 import { dataFolderOf, type Named, rootfsFolderOf } from './folders.js';
 import { type FoundImages, unpackForHost, unpackForRegistry } from './unpack.js';
 
@@ -78,21 +78,18 @@ export class HostImages {
 
   /** Sends only what the host lacks, which is also how an upload that was cut short resumes. */
   async send(tree: FileTree, folder: string): Promise<void> {
-    const { installer } = this.machine;
+    const { machine, context } = this;
     const { tarOf } = await import('../../image/tar-stream.js');
-    const present = await installer.findPresent(folder, tree);
-    await this.found.member?.download(tree.filter(({ path }) => !present.has(path)));
-    const tar = tarOf(tree, ({ path }) => !present.has(path));
-    const { context } = this;
-    async function* counted(): AsyncIterable<Uint8Array> {
-      let sent = 0;
-      for await (const chunk of tar.open() as AsyncIterable<Buffer>) {
-        context.progress(`upload ${progressBar((sent += chunk.length), tar.bytes)}`);
-        yield chunk;
-      }
-    }
-    await installer.unpack(folder, dataFolderOf(context.record), { bytes: tar.bytes, content: counted() });
-    context.log(`Sent ${tar.bytes} bytes to ${folder}, which had ${present.size} of its files.`);
+    const present = await machine.installer.findPresent(folder, tree);
+    const missing = tree.filter(({ path }) => !present.has(path));
+    await this.found.member?.download(missing);
+    const upload = async (except: ReadonlySet<string>, onProgress: () => void): Promise<void> => {
+      const tar = tarOf(tree, ({ path }) => !present.has(path) && !except.has(path));
+      const content = uploadCounter(tar.bytes, onProgress, context)(tar.open());
+      await machine.installer.unpack(folder, dataFolderOf(context.record), { bytes: tar.bytes, content });
+      context.log(`Sent ${tar.bytes} bytes to ${folder}, which had ${present.size} of its files.`);
+    };
+    await context.courier.deliver({ machine, folder, files: missing.filter(hasCheckableSum), upload }, context);
   }
 }
 

@@ -48,6 +48,7 @@ export const settingsShape = record(
     hooks: hooksShape,
     files: filesShape,
     encryptSecrets: located(boolean),
+    relayFiles: boolean,
   },
   strict,
 );

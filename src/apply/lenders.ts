@@ -1,0 +1,81 @@
+import type { Clock } from '../util/clock.js';
+
+/** More would only share the lender's link, and finish later. */
+const LOANS_AT_ONCE = 4;
+/** A host whose files do not move for this long is no longer waited for. */
+export const STALL_MS = 15_000;
+const PAUSE_MS = 50;
+
+/** One host's getting of the files. */
+export interface Transfer<Host> {
+  /** Without one, the files come from this machine. */
+  readonly lender?: Host;
+  /** Has the other hosts wait this much longer for it. */
+  extend(ms: number): void;
+  end(): void;
+}
+
+/** The hosts that have one set of files. The first host gets them from this machine, and the others wait to borrow. */
+export class Lenders<Host> {
+  /** From each host to how many borrow from it now. */
+  private readonly loans = new Map<Host, number>();
+  private readonly leaving = new Set<Host>();
+  private readonly underWay = new Set<{ until: number }>();
+  private waiting = 0;
+  private hasGivenUp = false;
+
+  constructor(private readonly clock: Clock) {}
+
+  /** Waits for a lender for as long as one can be expected. */
+  async begin(onWait: () => void): Promise<Transfer<Host>> {
+    this.waiting++;
+    while (!this.freeLender && this.isOneExpected) {
+      onWait();
+      await this.clock.sleep(PAUSE_MS);
+    }
+    this.waiting--;
+
+    const lender = this.freeLender;
+    const transfer = { until: this.clock.now() + STALL_MS };
+    this.underWay.add(transfer);
+    this.count(lender, 1);
+    return {
+      lender,
+      extend: (ms) => (transfer.until = this.clock.now() + ms),
+      end: () => {
+        this.underWay.delete(transfer);
+        this.count(lender, -1);
+      },
+    };
+  }
+
+  add(host: Host): void {
+    this.loans.set(host, 0);
+  }
+
+  /** For a host that is about to delete the files. It first serves those that are waiting now, as far as it can. */
+  async withdraw(host: Host): Promise<void> {
+    while (this.waiting > 0 && this.freeLender) await this.clock.sleep(PAUSE_MS);
+    this.leaving.add(host);
+    while (this.loans.get(host) && this.isOneExpected) await this.clock.sleep(PAUSE_MS);
+  }
+
+  /** What stopped one loan, such as a firewall, would probably stop the others too. */
+  giveUp(): void {
+    this.hasGivenUp = true;
+  }
+
+  private get freeLender(): Host | undefined {
+    if (this.hasGivenUp) return undefined;
+    const free = [...this.loans].filter(([host, loans]) => loans < LOANS_AT_ONCE && !this.leaving.has(host));
+    return free.sort(([, a], [, b]) => a - b)[0]?.[0];
+  }
+
+  private get isOneExpected(): boolean {
+    return !this.hasGivenUp && [...this.underWay].some(({ until }) => until > this.clock.now());
+  }
+
+  private count(lender: Host | undefined, change: number): void {
+    if (lender) this.loans.set(lender, (this.loans.get(lender) ?? 0) + change);
+  }
+}

@@ -1,0 +1,45 @@
+import { Lab, podNetworkManifest } from '../lab/lab.js';
+import { Operator } from '../lab/operator.js';
+import * as byHand from './by-hand.js';
+import { onLab, requireNodes, writeRoster } from './ground.js';
+import { inTurn, seconds, type Suite } from './measure.js';
+
+const MASTERS = [11, 12, 13];
+const WORKERS = [21, 22];
+const ALL = [...MASTERS, ...WORKERS];
+
+/** From hosts that have nothing, and an empty download cache, to Nodes that are Ready on a pod network. */
+export const stock: Suite = {
+  rounds: 3,
+  needsLab: true,
+  async run(board, rounds) {
+    for (let round = 0; round < rounds; round++) {
+      const pair = await inTurn(
+        round,
+        () => timeCreation(withMuster),
+        () => timeCreation(bare),
+      );
+      board.add({ work: 'Create 3 masters and 2 workers from stock hosts', goal: 0.8, unit: 's' }, ...pair);
+    }
+  },
+};
+
+function timeCreation(create: (lab: Lab, operator: Operator) => Promise<unknown>): Promise<number> {
+  const work = async (lab: Lab, operator: Operator) => {
+    const taken = await seconds(() => create(lab, operator));
+    await requireNodes(lab, ALL);
+    return taken;
+  };
+  return onLab(ALL, work, { hosts: 'stock' });
+}
+
+function withMuster(lab: Lab, operator: Operator): Promise<unknown> {
+  const addons = [{ name: 'network', manifest: podNetworkManifest }];
+  writeRoster(operator, MASTERS, WORKERS, { settings: { ...lab.mirror.settings(), addons } });
+  return operator.succeed('apply', '--yes');
+}
+
+async function bare(lab: Lab): Promise<void> {
+  await Promise.all(ALL.map((n) => byHand.install(lab, n)));
+  await byHand.create(lab, MASTERS, WORKERS, podNetworkManifest);
+}
