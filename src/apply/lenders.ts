@@ -1,3 +1,4 @@
+import type { Machine } from '../host/machine.js';
 import type { Clock } from '../util/clock.js';
 
 /** More would only share the lender's link, and finish later. */
@@ -6,20 +7,29 @@ const LOANS_AT_ONCE = 4;
 export const STALL_MS = 15_000;
 const PAUSE_MS = 50;
 
+/** A host that has the files. */
+export interface Lender {
+  readonly name: string;
+  readonly address: string;
+  readonly machine: Machine;
+  /** From each path to its sum. */
+  readonly sums: ReadonlyMap<string, string>;
+}
+
 /** One host's getting of the files. */
-export interface Transfer<Host> {
+export interface Transfer {
   /** Without one, the files come from this machine. */
-  readonly lender?: Host;
+  readonly lender?: Lender;
   /** Has the other hosts wait this much longer for it. */
   extend(ms: number): void;
   end(): void;
 }
 
 /** The hosts that have one set of files. The first host gets them from this machine, and the others wait to borrow. */
-export class Lenders<Host> {
+export class Lenders {
   /** From each host to how many borrow from it now. */
-  private readonly loans = new Map<Host, number>();
-  private readonly leaving = new Set<Host>();
+  private readonly loans = new Map<Lender, number>();
+  private readonly leaving = new Set<Lender>();
   private readonly underWay = new Set<{ until: number }>();
   private waiting = 0;
   private hasGivenUp = false;
@@ -27,7 +37,7 @@ export class Lenders<Host> {
   constructor(private readonly clock: Clock) {}
 
   /** Waits for a lender for as long as one can be expected. */
-  async begin(onWait: () => void): Promise<Transfer<Host>> {
+  async begin(onWait: () => void): Promise<Transfer> {
     this.waiting++;
     while (!this.freeLender && this.isOneExpected) {
       onWait();
@@ -49,12 +59,12 @@ export class Lenders<Host> {
     };
   }
 
-  add(host: Host): void {
+  add(host: Lender): void {
     this.loans.set(host, 0);
   }
 
   /** For a host that is about to delete the files. It first serves those that are waiting now, as far as it can. */
-  async withdraw(host: Host): Promise<void> {
+  async withdraw(host: Lender): Promise<void> {
     while (this.waiting > 0 && this.freeLender) await this.clock.sleep(PAUSE_MS);
     this.leaving.add(host);
     while (this.loans.get(host) && this.isOneExpected) await this.clock.sleep(PAUSE_MS);
@@ -65,7 +75,7 @@ export class Lenders<Host> {
     this.hasGivenUp = true;
   }
 
-  private get freeLender(): Host | undefined {
+  private get freeLender(): Lender | undefined {
     if (this.hasGivenUp) return undefined;
     const free = [...this.loans].filter(([host, loans]) => loans < LOANS_AT_ONCE && !this.leaving.has(host));
     return free.sort(([, a], [, b]) => a - b)[0]?.[0];
@@ -75,7 +85,7 @@ export class Lenders<Host> {
     return !this.hasGivenUp && [...this.underWay].some(({ until }) => until > this.clock.now());
   }
 
-  private count(lender: Host | undefined, change: number): void {
+  private count(lender: Lender | undefined, change: number): void {
     if (lender) this.loans.set(lender, (this.loans.get(lender) ?? 0) + change);
   }
 }

@@ -8,10 +8,10 @@ import type { GatheredInput } from '../plan/build-input.js';
 import { saveIfChanged } from '../session/record-store.js';
 import type { Session } from '../session/session.js';
 import type { Backup } from '../state/backup.js';
-import { Courier } from './courier.js';
 import { enforceTraits } from './enforce-traits.js';
 import { executeSteps } from './executor.js';
 import { JoinCredentialIssuer } from './join-credentials.js';
+import type { Lenders } from './lenders.js';
 import { StepContext } from './step-context.js';
 import { runStep } from './steps/index.js';
 import type { Turn } from './turn.js';
@@ -44,7 +44,7 @@ export async function runPlan(
     request: input.request,
     observed: input.observed.hosts,
     issuer,
-    courier: new Courier(),
+    lenders: new Map<string, Lenders>(),
     backup,
     report,
   };

@@ -16,9 +16,9 @@ import { checkNotClone } from '../plan/safety/clones.js';
 import type { Session } from '../session/session.js';
 import type { Backup } from '../state/backup.js';
 import { pollUntilDone } from '../util/clock.js';
-import type { Courier } from './courier.js';
 import { stepLabel } from './executor.js';
 import type { JoinCredentialIssuer } from './join-credentials.js';
+import type { Lenders } from './lenders.js';
 import type { Turn } from './turn.js';
 
 /** What the steps of one run share. */
@@ -28,7 +28,8 @@ export interface PlanRun {
   /** The hosts as the plan saw them. */
   readonly observed: Observed['hosts'];
   readonly issuer: JoinCredentialIssuer;
-  readonly courier: Courier;
+  /** For each set of files that the run uploads. */
+  readonly lenders: Map<string, Lenders>;
   readonly backup?: Backup;
   readonly report: (event: RunEvent) => void;
 }
@@ -56,8 +57,8 @@ export class StepContext {
     return this.session.clients;
   }
 
-  get courier(): Courier {
-    return this.run.courier;
+  get lenders(): PlanRun['lenders'] {
+    return this.run.lenders;
   }
 
   get record(): ClusterRecord {

@@ -3,6 +3,7 @@ import type { Machine } from '../host/machine.js';
 import { UPLOAD_FOLDER } from '../host/uploads.js';
 import { chunksOf } from '../image/digest.js';
 import type { RemoteFile } from '../model/release.js';
+import { deliver } from './deliver.js';
 import type { StepContext } from './step-context.js';
 
 export async function download(remote: RemoteFile, name: string, context: StepContext): Promise<LocalFile> {
@@ -29,7 +30,7 @@ export async function uploadFiles(
       await machine.uploads.put(name, sha256, { bytes, content: count(chunksOf(path)) });
   };
   const relayed = missing.map(([path, { bytes, sha256 }]) => ({ path, size: bytes, mode: 0o644, sha256 }));
-  await context.courier.deliver({ machine, folder: UPLOAD_FOLDER, files: relayed, isTemporary: true, upload }, context);
+  await deliver({ machine, folder: UPLOAD_FOLDER, files: relayed, isTemporary: true, upload }, context);
 }
 
 /** Returns a filter for streams that together have `total` bytes, which shows how much of that has been read. */

@@ -1,4 +1,4 @@
-import { describeObject, type ObjectRef } from '../model/addon.js';
+import { configuresNetwork, describeObject, type ObjectRef } from '../model/addon.js';
 import { sortBy } from '../util/group.js';
 import type { Api } from './api.js';
 import type { Condition, Metadata } from './objects.js';
@@ -73,13 +73,10 @@ export class Readiness {
     return coredns?.spec.replicas ? (coredns.status.availableReplicas ?? 0) > 0 : undefined;
   }
 
-  /** A pod network tells the runtime about itself by a file in /etc/cni. */
   async configuresNetwork(ref: ObjectRef): Promise<boolean> {
     const daemonSet =
       ref.apiVersion === 'apps/v1' && ref.kind === 'DaemonSet' ? await this.read<Workload>(ref) : undefined;
-    return (
-      daemonSet?.spec.template?.spec.volumes?.some(({ hostPath }) => hostPath?.path.startsWith('/etc/cni')) ?? false
-    );
+    return configuresNetwork({ ...ref, spec: daemonSet?.spec });
   }
 
   private async checkPod(ref: ObjectRef): Promise<NotReady | undefined> {

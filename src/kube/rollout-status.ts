@@ -43,7 +43,6 @@ export interface Workload {
     readonly paused?: boolean;
     readonly suspend?: boolean;
     readonly updateStrategy?: { readonly type?: string; readonly rollingUpdate?: { readonly partition?: number } };
-    readonly template?: { readonly spec: { readonly volumes?: readonly { hostPath?: { path: string } }[] } };
   };
   readonly status: Partial<Record<Count, number>> & { readonly conditions?: readonly Condition[] };
 }

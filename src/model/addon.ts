@@ -59,6 +59,8 @@ export interface AddonFacts {
   readonly problem?: Problem;
   /** The objects that have left its manifest. */
   readonly dropped?: readonly ObjectRef[];
+  /** Known only for a manifest, before the cluster exists. */
+  readonly bringsNetwork?: boolean;
 }
 
 export interface ObservedAddons {
@@ -85,6 +87,13 @@ export function isCurrent(addon: Addon, installed: InstalledAddon | undefined, l
 export function refOf({ apiVersion, kind, metadata }: KubeObject, defaultNamespace: string): ObjectRef {
   const namespace = holdsObjects({ kind }) ? undefined : metadata.namespace || defaultNamespace;
   return { apiVersion, kind, name: metadata.name, namespace };
+}
+
+/** A pod network tells the runtime about itself by a file in /etc/cni. */
+export function configuresNetwork({ kind, spec }: { readonly kind?: string; readonly spec?: unknown }): boolean {
+  const { template } = (spec ?? {}) as { template?: { spec?: { volumes?: unknown } } };
+  // A manifest has not been validated yet, so its volumes may have any shape.
+  return kind === 'DaemonSet' && JSON.stringify(template?.spec?.volumes ?? []).includes('"path":"/etc/cni');
 }
 
 /** The same for every version of one object. */

@@ -82,7 +82,8 @@ export type StepAction = Readonly<
   | { kind: 'place-files'; files: readonly FileChange[] }
   | EncryptionAction
   // `addon` is a name. What it stands for is in the Clusterfile, since its values must stay out of a plan.
-  | { kind: 'install-addon'; addon: string }
+  // One that is installed `asNetwork` leaves the wait for its pods to `await-network`.
+  | { kind: 'install-addon'; addon: string; asNetwork?: true }
   | { kind: 'uninstall-addon'; addon: string }
   // `nodes` are the addresses of the hosts whose Nodes must become Ready.
   | { kind: 'await-network'; nodes: readonly string[] }

@@ -1,6 +1,13 @@
 import { renderManifest } from '../addon/manifest.js';
 import type { Fetch } from '../addon/source.js';
-import { type Addon, type AddonFacts, isCurrent, type ObservedAddons, refOf } from '../model/addon.js';
+import {
+  type Addon,
+  type AddonFacts,
+  configuresNetwork,
+  isCurrent,
+  type ObservedAddons,
+  refOf,
+} from '../model/addon.js';
 import { wantedAddons } from '../model/network.js';
 import { OperatorError } from '../model/problem.js';
 import {
@@ -48,8 +55,9 @@ async function inspectAddon(addon: Addon, { record, observed }: PlanInput, sessi
     return { drift, problem: release && !release.isOurs ? foreignRelease(release) : undefined };
   }
   const fetch: Fetch = async (remote) => (await session.downloads()).fetch(remote);
-  const refs = (await renderManifest(addon, fetch)).map((object) => refOf(object, addon.namespace));
-  if (!observed.api) return {};
+  const objects = await renderManifest(addon, fetch);
+  if (!observed.api) return { bringsNetwork: objects.some(configuresNetwork) };
+  const refs = objects.map((object) => refOf(object, addon.namespace));
 
   const [live, before] = await Promise.all([findLive(kube, refs), findLive(kube, installed?.objects ?? [])]);
   // Another add-on of ours may give the object up earlier in this run. The step checks again.

@@ -49,8 +49,9 @@ export class LoopbackMaster {
 
   async run(script: string) {
     if (this.isCut) throw sshError('disconnected', 'Lost the connection to m1');
-    const files = script.includes('admin.conf') ? [kubeconfig] : [cert, cert, key];
-    return { code: 0, stdout: [cert, ...files, ''].join('\0'), stderr: '' };
+    const files = /for file in (.*?);/.exec(script)[1].split(' ');
+    const contentOf = (file: string) => ({ crt: cert, key, conf: kubeconfig })[file.split('.')[1]] ?? '';
+    return { code: 0, stdout: files.flatMap((file) => [contentOf(file), '0']).join('\0'), stderr: '' };
   }
 
   async tunnel(_host: string, port: number) {

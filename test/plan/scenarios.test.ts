@@ -60,7 +60,9 @@ function dangersIn({ steps }: Plan, { observed, record }: PlanInput) {
     steps.filter(({ id }) => step.after.includes(id)).flatMap((s) => [s, ...before(s)]);
   const changesEtcd = (step: Step) =>
     ['etcd-member-remove', 'etcd-recover', 'etcd-restore'].includes(step.kind) ||
-    ('nodeAddress' in step && 'role' in step && step.role === 'master');
+    ((step.kind === 'init' || step.kind === 'join') && step.role === 'master');
+  const turnsBefore = (step: Step): Step[] =>
+    steps.filter(({ id }) => id === step.turnAfter).flatMap((s) => [s, ...turnsBefore(s)]);
   const hostOf = (id: string) => [...record.hosts.values()].find(({ memberId }) => memberId === id)?.address;
 
   const membersAfter = (done: Step[]) => {
@@ -80,7 +82,8 @@ function dangersIn({ steps }: Plan, { observed, record }: PlanInput) {
     const earlier = before(step);
     const members = membersAfter([...earlier, step]);
     const voters = members.filter(({ learner }) => !learner);
-    const rivals = steps.filter((other) => other.id < step.id && changesEtcd(other) && !earlier.includes(other));
+    const inOrder = [...earlier, ...turnsBefore(step)];
+    const rivals = steps.filter((other) => other.id < step.id && changesEtcd(other) && !inOrder.includes(other));
     return [
       changesEtcd(step) && rivals.length > 0 && `${step.id} may run beside ${rivals[0].id}`,
       changesEtcd(step) &&

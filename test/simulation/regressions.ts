@@ -31,6 +31,11 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [muster('apply', { what: 'reimage', at: 37, host: 1 })],
   },
+  'a master whose join never reached etcd does not hide that the cluster is lost': {
+    masters: 2,
+    workers: 0,
+    events: [muster('apply', { what: 'crash', at: 39 }), { do: 'reset by hand', host: 1 }, { do: 'unlist', host: 1 }],
+  },
   'a survivor whose join ended before it had a Node gets one': {
     masters: 1,
     workers: 2,

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { Lab, podNetworkManifest } from '../lab/lab.js';
 import { Operator } from '../lab/operator.js';
 import * as byHand from './by-hand.js';
@@ -14,12 +15,11 @@ export const stock: Suite = {
   needsLab: true,
   async run(board, rounds) {
     for (let round = 0; round < rounds; round++) {
-      const pair = await inTurn(
-        round,
-        () => timeCreation(withMuster),
-        () => timeCreation(bare),
-      );
-      board.add({ work: 'Create 3 masters and 2 workers from stock hosts', goal: 0.8, unit: 's' }, ...pair);
+      const floors = async () => [await timeCreation(bare(1)), await timeCreation(bare(ALL.length))];
+      const [[ours], [inOrder, atOnce]] = await inTurn(round, async () => [await timeCreation(withMuster)], floors);
+      const work = 'Create 3 masters and 2 workers from stock hosts';
+      board.add({ work, goal: 0.8, unit: 's' }, ours, inOrder);
+      board.add({ work: `${work}, which the floor installs at once`, goal: 1.25, unit: 's' }, ours, atOnce);
     }
   },
 };
@@ -39,7 +39,9 @@ function withMuster(lab: Lab, operator: Operator): Promise<unknown> {
   return operator.succeed('apply', '--yes');
 }
 
-async function bare(lab: Lab): Promise<void> {
-  await Promise.all(ALL.map((n) => byHand.install(lab, n)));
-  await byHand.create(lab, MASTERS, WORKERS, podNetworkManifest);
+function bare(installsAtOnce: number) {
+  return async (lab: Lab) => {
+    await pLimit(installsAtOnce).map(ALL, (n) => byHand.install(lab, n));
+    await byHand.create(lab, MASTERS, WORKERS, podNetworkManifest);
+  };
 }

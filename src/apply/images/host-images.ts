@@ -7,6 +7,7 @@ import { imageEnv } from '../../image/render/env.js';
 import type { UnpackedImage } from '../../image/store.js';
 import type { Hook, Variables } from '../../model/image.js';
 import type { ClusterRecord } from '../../model/record.js';
+import { deliver } from '../deliver.js';
 import type { StepContext } from '../step-context.js';
 import { uploadCounter } from '../transfer.js';
 import { dataFolderOf, type Named, rootfsFolderOf } from './folders.js';
@@ -89,7 +90,7 @@ export class HostImages {
       await machine.installer.unpack(folder, dataFolderOf(context.record), { bytes: tar.bytes, content });
       context.log(`Sent ${tar.bytes} bytes to ${folder}, which had ${present.size} of its files.`);
     };
-    await context.courier.deliver({ machine, folder, files: missing.filter(hasCheckableSum), upload }, context);
+    await deliver({ machine, folder, files: missing.filter(hasCheckableSum), upload }, context);
   }
 }
 

@@ -50,9 +50,9 @@ function continues(addon: Addon, { name, kind, namespace }: InstalledAddon): boo
 function planInstall(
   addon: Addon,
   installed: InstalledAddon | undefined,
-  { record, observed }: PlanInput,
+  { desired, record, observed }: PlanInput,
 ): AddonChange | undefined {
-  const { drift, problem, dropped = [] }: AddonFacts = observed.addons?.byName.get(addon.name) ?? {};
+  const { drift, problem, dropped = [], bringsNetwork }: AddonFacts = observed.addons?.byName.get(addon.name) ?? {};
   if (isCurrent(addon, installed, record.lineage) && drift === undefined && !problem) return undefined;
 
   const { name, kind, source, namespace, network } = addon;
@@ -62,9 +62,17 @@ function planInstall(
   if (installed) verb = installed.digest === addonDigest(addon, record.lineage) ? 'finish installing' : 'upgrade';
   const detail = `${drift ? 'repair' : verb} ${name}: ${what}${place}`;
   const notes = [...(drift ? [drift] : []), ...describeDeletions(installed ? dropped : [])];
+  // With other add-ons, it may be only a part of the network, or what they need first.
+  const asNetwork = !network && !record.identity && bringsNetwork === true && wantedAddons(desired).length === 1;
   return {
-    work: { kind: 'install-addon', addon: name, detail, ...(notes.length > 0 && { notes }) },
-    isNetwork: network !== undefined,
+    work: {
+      kind: 'install-addon',
+      addon: name,
+      ...(asNetwork && { asNetwork }),
+      detail,
+      ...(notes.length > 0 && { notes }),
+    },
+    isNetwork: network !== undefined || asNetwork,
     problem,
   };
 }

@@ -89,9 +89,10 @@ export class ProjectedEtcd {
     if (alone) return this.standAlone(add(healthChange, this.settled));
 
     const earlier = this.joins.at(-1);
-    const step = add(earlier && healthChange ? `${healthChange} after ${earlier.body.name}` : healthChange, [
-      this.lastChange,
-    ]);
+    const step = add(
+      earlier && healthChange ? `joins etcd after ${earlier.body.name}, ${healthChange}` : healthChange,
+      [this.lastChange],
+    );
     if (earlier && this.isOurs) this.builder.takeTurnAfter(step, earlier);
     this.joins.push(step);
     return step;

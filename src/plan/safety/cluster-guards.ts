@@ -93,6 +93,8 @@ function adviseOn(masters: readonly MatchedHost[], { entries }: Inventory): Text
 function isLost({ access, facts, recorded }: MatchedHost): boolean {
   // One that is being wiped has left etcd.
   if (recorded?.phase === 'wiping') return true;
+  // Its join ended before it had a member.
+  if (recorded?.phase === 'joining' && recorded.etcdDataDir !== undefined && facts?.hasEtcdData === false) return true;
   return access === 'logged-in' ? facts?.kubernetesFiles.length === 0 : access !== 'no-login';
 }
 

@@ -24,6 +24,7 @@ export async function installAddon(step: StepOf<'install-addon'>, context: StepC
   if (!addon) throw new Error(`The Clusterfile has no add-on ${step.addon}.`);
   const { kube } = context.clients;
   const { name, kind, namespace, network, timeoutMs } = addon;
+  const isNetwork = network !== undefined || step.asNetwork === true;
   const before = recordedAddon(name, context);
 
   const objects = withNamespace(
@@ -57,14 +58,14 @@ export async function installAddon(step: StepOf<'install-addon'>, context: StepC
   const applied = await findLive(kube, refs);
   const workloads = release?.objects ?? refs;
   // The old objects may be what serves until the new ones are ready.
-  if (!network) await awaitWorkloads(entry, workloads, context);
+  if (!isNetwork) await awaitWorkloads(entry, workloads, context);
   await deleteObjects(await findOutdated(entry, applied, context), entry, context);
 
   const configures = await Promise.all(workloads.map((ref) => kube.readiness.configuresNetwork(ref)));
   await saveAddon(
     {
       ...entry,
-      phase: network ? 'applied' : 'ready',
+      phase: isNetwork ? 'applied' : 'ready',
       objects: applied.filter((each) => ownerOf(each) === name).map(({ ref }) => ref),
       revision: release?.revision,
       bringsNetwork: configures.includes(true) || undefined,
