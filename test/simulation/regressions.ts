@@ -36,6 +36,11 @@ export const regressions: Record<string, History> = {
     workers: 0,
     events: [muster('apply', { what: 'crash', at: 39 }), { do: 'reset by hand', host: 1 }, { do: 'unlist', host: 1 }],
   },
+  'a join that was cut short is finished although its kubelet has been stopped since': {
+    masters: 3,
+    workers: 0,
+    events: [muster('apply', { what: 'crash', at: 48 }), wait, { do: 'sicken', host: 2, with: 'stopped kubelet' }],
+  },
   'a survivor whose join ended before it had a Node gets one': {
     masters: 1,
     workers: 2,

@@ -2,8 +2,8 @@ import type { HostHealth, HostRepair } from '../../model/health.js';
 import type { HostRecord } from '../../model/record.js';
 import { CONTROL_PLANE_PARTS } from '../../model/rollout.js';
 import { formatList } from '../../util/words.js';
-import type { PendingStep } from '../builder.js';
-import { stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
+import type { HostWork, PendingStep } from '../builder.js';
+import { type MatchedHost, stepTarget, type WorkingHost } from '../inventory/match-hosts.js';
 import type { LeavingChange } from '../membership/change.js';
 import { needsDrain } from '../membership/check-changes.js';
 import type { Projection } from '../membership/projection.js';
@@ -31,6 +31,14 @@ export function startRuntimeForDrain(change: LeavingChange, { builder, input }: 
   const repair = { services: [runtime.unit], pinsName: false, manifests: [] };
   const detail = `start ${runtime.unit}, so that its pods can end`;
   return builder.add({ kind: 'repair-host', ...repair, ...stepTarget(change.entry, change.leave.reason), detail });
+}
+
+/** For a host whose kubeadm has finished in an earlier run. Its Node would otherwise never be Ready. */
+export function startServicesForJoin({ recorded, facts, name }: MatchedHost): HostWork | undefined {
+  const { services = [] } = (recorded && facts && findRepair({ name, recorded, facts })) ?? {};
+  if (services.length === 0) return undefined;
+  const detail = `enable and start ${formatList(services)}`;
+  return { kind: 'repair-host', services, pinsName: false, manifests: [], detail };
 }
 
 export function findRepair({

@@ -7,6 +7,7 @@ import type { ClusterRecord } from '../../model/record.js';
 import type { Joining, Step, StepTarget } from '../../model/step.js';
 import { sortBy } from '../../util/group.js';
 import type { Dependencies, PendingStep } from '../builder.js';
+import { startServicesForJoin } from '../drift/host.js';
 import { stepTarget } from '../inventory/match-hosts.js';
 import { currentSoftware } from '../plan-input.js';
 import { NO_MASTER } from '../safety/cluster-guards.js';
@@ -44,7 +45,9 @@ export class JoinSteps {
     if (refusal) return builder.block(entry.address, refusal);
 
     const target = stepTarget({ ...entry, role: join.role }, join.reason);
-    const hooked = this.hasRunKubeadm(change) ? after : hooks.beforeJoin(join.role, target, after);
+    const hooked = this.hasRunKubeadm(change)
+      ? this.restart(change, target, after)
+      : hooks.beforeJoin(join.role, target, after);
     const prepared = addPreparationSteps(change, target, this.projection, images.beforeJoin(entry, target, hooked));
     const step =
       join.role === 'master' ? this.addMaster(change, target, prepared) : this.addWorker(change, target, prepared);
@@ -61,6 +64,11 @@ export class JoinSteps {
     const { record } = this.projection.input;
     if (leave || recorded?.phase !== 'joining' || !facts) return false;
     return hasFinishedKubeadm(facts, record) && (node !== undefined || !record.identity);
+  }
+
+  private restart({ entry }: JoiningChange, target: StepTarget, after: Dependencies): Dependencies {
+    const repair = startServicesForJoin(entry);
+    return repair ? [this.projection.builder.add({ ...repair, ...target }, after)] : after;
   }
 
   private addWorker(change: JoiningChange, target: StepTarget, after: Dependencies): PendingStep {
