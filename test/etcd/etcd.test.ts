@@ -51,6 +51,25 @@ describe('a view of etcd', () => {
     expect(healthOf(view)).toBe(health);
   });
 
+  it('asks the recorded masters while it lists the members, the first time only', async () => {
+    const member = { ID: '1', name: 'm1', clientURLs: ['https://127.0.0.1:2379'] };
+    const answer = { members: [member], header: { member_id: '1' }, version: '3.5.16', leader: '1' };
+    let paths = [];
+    const slowToList = async ({ path }): Promise<[number, unknown]> => {
+      if (path.endsWith('list')) await sleep(300);
+      paths.push(path);
+      return [200, answer];
+    };
+    const master = new LoopbackMaster({ 2379: await serve(slowToList) });
+    const etcd = new Etcd(master.shells, master.masters, hastyClock(), 5000);
+    etcd.preconnect();
+    for (const listsLast of [true, false]) {
+      paths = [];
+      expect(healthOf(await etcd.observe())).toBe('healthy');
+      expect(paths.at(-1).endsWith('list')).toBe(listsLast);
+    }
+  });
+
   it('waits longer for a master that is slow in everything', async () => {
     const member = { ID: '1', name: 'm1', clientURLs: ['https://127.0.0.1:2379'] };
     const answer = { members: [member], header: { member_id: '1' }, version: '3.5.16', leader: '1' };

@@ -96,8 +96,29 @@ it('serves two busy HTTPS clients and commands with MaxSessions 2 and no forward
   const exchange = { method: 'GET', url: `https://${LOOPBACK}:${await listen(server)}/`, ...PATIENTLY };
   const identity = { ca: String(pem), cert: String(pem), key: String(pem) };
   const clients = [new TunnelledHttps(shell, identity), new TunnelledHttps(shell, identity)];
+  for (const client of clients) client.preconnect(LOOPBACK, Number(new URL(exchange.url).port), 10);
   const requests = clients.flatMap((client) => Array.from({ length: 10 }, () => client.send(exchange)));
   const [during, ...responses] = await Promise.all([shell.run('echo ran', PATIENTLY), ...requests]);
   expect(responses.map(({ body }) => body)).toEqual(Array(20).fill('ok'));
   expect([during.stdout, (await shell.run('echo ran', PATIENTLY)).stdout]).toEqual(['ran\n', 'ran\n']);
+});
+
+it('opens connections while the identity is on its way, and sends the requests through those', async () => {
+  const shell = await open({ port: (await machine.startSshd()).port, password: PASSWORD });
+  const server = createHttpsServer({ key: pem, cert: pem }, (_, reply) => reply.end('ok'));
+  const port = await listen(server);
+  let connections = 0;
+  const identity = new Promise<void>((resolve) => server.on('connection', () => ++connections === 3 && resolve()));
+  const client = new TunnelledHttps(
+    shell,
+    identity.then(() => ({ ca: String(pem), cert: String(pem), key: String(pem) })),
+  );
+  client.preconnect(LOOPBACK, port, 3);
+  await identity;
+
+  const requests = [1, 2, 3].map(() =>
+    client.send({ method: 'GET', url: `https://${LOOPBACK}:${port}/`, ...PATIENTLY }),
+  );
+  expect((await Promise.all(requests)).map(({ body }) => body)).toEqual(['ok', 'ok', 'ok']);
+  expect(connections).toBe(3);
 });

@@ -1,8 +1,9 @@
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { callService, differences, Lab, podNetworkManifest } from '../../../tools/lab/lab.js';
 import { Operator } from '../../../tools/lab/operator.js';
+import { overSlowLink } from '../../../tools/lab/slow-link.js';
 import { describeOnLab } from '../support/describe-on-lab.js';
 
 const GREETING = 'not-for-any-log';
@@ -11,6 +12,7 @@ describeOnLab('stock hosts', () => {
   let lab: Lab;
   let operator: Operator;
   let found;
+  let uploadedBytes: number;
   const cluster = (...addons) => ({
     masters: [11],
     workers: [21],
@@ -38,7 +40,10 @@ describeOnLab('stock hosts', () => {
 
   it('become a cluster with a working network and a running chart in one apply', async () => {
     const chart = greeter({ repo: lab.mirror.chartRepository, chart: 'greeter', version: '1.0.0' });
-    const output = await operator.apply(cluster(chart), '--verbose');
+    const { result: output, bytes } = await overSlowLink(operator, [11, 21], { roundTripMs: 10 }, () =>
+      operator.apply(cluster(chart), '--verbose'),
+    );
+    uploadedBytes = bytes;
 
     expect(await get('nodes', '-o', 'jsonpath={..conditions[?(@.type=="Ready")].status}')).toBe('True True');
     expect(await get('-n', 'kube-system', 'deployment/coredns', '-o', 'jsonpath={.status.readyReplicas}')).toBe('2');
@@ -51,6 +56,15 @@ describeOnLab('stock hosts', () => {
   it('share one download of each file', async () => {
     const kubelets = (await lab.mirror.requests()).filter(({ path }) => path.endsWith('/kubelet'));
     expect(kubelets.map(({ from }) => from)).toEqual([lab.address(1)]);
+  });
+
+  it('share one upload of them', async () => {
+    const requested = (await lab.mirror.requests()).map(({ path }) => path).filter((path) => path.includes('amd64'));
+    const files = [...new Set(requested)].filter((path) => !path.includes('helm'));
+    const oneCopy = files.reduce((sum, path) => sum + statSync(lab.mirror.pathOf(path)).size, 0);
+    // The master also gets Helm.
+    expect(uploadedBytes / oneCopy).toBeGreaterThan(1);
+    expect(uploadedBytes / oneCopy).toBeLessThan(1.5);
   });
 
   it("give a teammate an empty plan, with no download and without the chart's values", async () => {

@@ -34,6 +34,17 @@ function planOf({ was = {}, is = was, entry = {}, facts = {}, ...scenario }) {
 }
 
 describe('a plan with add-ons', () => {
+  it.each([
+    ['the only add-on, and a pod network', ['cni'], true, ['init m1']],
+    ['the only add-on, and no pod network', ['cni'], false, ['init m1', 'join w1']],
+    ['a pod network, and one of several', ['cni', 'other'], true, ['init m1', 'join w1']],
+  ])('starts beside the joins only as the whole network: %s', (_, names, bringsNetwork, follows) => {
+    const addons = names.map((name) => chart(name, { kind: 'manifest' }));
+    const { steps, after } = planOf({ cluster: '', file: 'm1 w1', is: { addons }, facts: { cni: { bringsNetwork } } });
+    expect(after('install-addon cni')).toEqual(follows);
+    expect(steps.at(-1)).toBe('await-network m1');
+  });
+
   it('applies the network after the first master alone, and the rest once it works', () => {
     const { all, steps, after } = planOf({
       cluster: '',
