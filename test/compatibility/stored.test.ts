@@ -5,12 +5,13 @@ import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { readClusterfile } from '../../src/clusterfile/read/read.js';
 import { assumeObserved } from '../../src/plan/inventory/assume-offline.js';
-import { whyStale } from '../../src/plan/safety/saved-plan.js';
+import { fingerprintOf, whyStale } from '../../src/plan/safety/saved-plan.js';
 import { readBackup } from '../../src/state/backup.js';
 import { decodeClusterCopy } from '../../src/state/cluster-copy-format.js';
 import { ClusterFolder } from '../../src/state/folder.js';
 import { readSavedPlan } from '../../src/state/saved-plan.js';
 import { emptyRecord } from '../../src/state/store.js';
+import { scenarioOf } from '../plan/scenario.js';
 import { scratch } from '../state/fixtures.js';
 import { FIXTURES, SNAPSHOT, STATE_KEY } from './release.js';
 
@@ -92,6 +93,16 @@ describe.each(['shrink', 'shrink-bom'])('the saved plan %s of 0.1.0', (name) => 
     appendFileSync(join(cwd, `${name}.yaml`), '# edited\n');
     expect(await apply()).toContain('or a value for it, has changed');
   });
+});
+
+it('runs a saved plan of 0.1.0 that creates several masters, and has no step pre-pull', () => {
+  const { input, plan } = scenarioOf({ file: 'm1 m2 m3' });
+  const fresh = plan(input);
+  const steps = fresh.steps.filter(({ kind }) => kind !== 'pre-pull');
+  expect(steps).not.toEqual(fresh.steps);
+  expect(
+    whyStale({ id: '1', premises: fingerprintOf(input), plan: { ...fresh, steps } }, input, fresh),
+  ).toBeUndefined();
 });
 
 it.each(['plain', 'sealed'])('opens a %s backup of 0.1.0', async (name) => {
