@@ -111,8 +111,8 @@ export class JoinSteps {
     const { builder, input } = this.projection;
     const first = this.init?.body;
     const { kubeadm, settings } = input.desired;
-    const hasOwnImages = currentSoftware(input).kind === 'image' || settings.install?.bundle !== undefined;
-    if (first?.kind !== 'init' || hasOwnImages || skippedPhases(kubeadm.join).includes('preflight')) return after;
+    const kubeadmPulls = settings.install?.bundle === undefined && !skippedPhases(kubeadm.join).includes('preflight');
+    if (first?.kind !== 'init' || !(kubeadmPulls || currentSoftware(input).kind === 'image')) return after;
     const detail = `get the control plane's images while ${first.name} starts`;
     return [builder.add({ kind: 'pre-pull', version: first.version, ...joinFields(change), ...target, detail }, after)];
   }
@@ -142,11 +142,12 @@ export class JoinSteps {
   }
 }
 
-/** Masters go before workers. One that is half joined goes first, since etcd has room for one learner. */
+/** Masters go before workers. Those that are half joined go first, and first of all a learner, which stops any other. */
 function turnToJoin({ entry, join }: JoiningChange): number {
-  if (join.role === 'node') return 3;
-  if (entry.recorded?.phase !== 'joining') return 2;
-  return entry.member ? 0 : 1;
+  if (join.role === 'node') return 4;
+  if (entry.recorded?.phase !== 'joining') return 3;
+  if (!entry.member) return 2;
+  return entry.member.learner ? 0 : 1;
 }
 
 function joinFields({ entry, join }: JoiningChange): Joining {

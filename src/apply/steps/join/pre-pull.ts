@@ -1,4 +1,5 @@
 import { prePullConfig } from '../../../host/kubeadm/input.js';
+import type { Machine } from '../../../host/machine.js';
 import { PULL_MS } from '../../../host/puller.js';
 import type { StepOf } from '../../../model/step.js';
 import { kubeadmDocuments } from '../../kubeadm-input.js';
@@ -16,6 +17,14 @@ export async function prePull(step: StepOf<'pre-pull'>, context: StepContext): P
     criSocket: joinFacts?.criSocket ?? '',
   });
   context.announce('pulling images', PULL_MS);
-  const failure = await machine.puller.pullForKubeadm(config);
-  if (failure) context.warn(`${step.name} lacks an image, which its join will try to get again: ${failure}`);
+  const failure = await (context.record.images?.rootfs
+    ? pullAsKubelet(machine, config)
+    : machine.puller.pullForKubeadm(config));
+  if (failure) context.warn(`${step.name} lacks an image, which it will try to get again as it joins: ${failure}`);
+}
+
+/** kubeadm would bypass a rootfs image's shim. */
+async function pullAsKubelet({ puller }: Machine, config: string): Promise<string | undefined> {
+  const result = await puller.pull(await puller.listForKubeadm(config));
+  return result.kind === 'missing' ? `${result.image}: ${result.error}` : undefined;
 }
