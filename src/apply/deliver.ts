@@ -9,6 +9,8 @@ import type { StepContext } from './step-context.js';
 const LEAST_BYTES = 8e6;
 /** Other hosts wait for a loan for as long as it would take at this speed, which is 20 Mbit/s. */
 const SLOW_BYTES_PER_MS = 2500;
+/** A gigabit. */
+const FAST_BYTES_PER_MS = 125_000;
 
 /** Files that a host lacks. */
 export interface Delivery {
@@ -25,6 +27,7 @@ export interface Delivery {
 /** Gets files to a host. What several hosts of a run need crosses the operator's link once, and they pass it on. */
 export async function deliver(delivery: Delivery, context: StepContext): Promise<void> {
   const { machine, folder, upload } = delivery;
+  const { clock } = context.clients;
   // A file that a hook has edited on the lender spoils those after it, and is probably a small one.
   const files = sortBy(delivery.files, ({ size }) => -size);
   const [largest] = files;
@@ -33,7 +36,7 @@ export async function deliver(delivery: Delivery, context: StepContext): Promise
 
   // Hosts differ in their architecture, and in small files that are rendered for each.
   const content = `${folder} ${largest.sha256}`;
-  const lenders = context.lenders.get(content) ?? new Lenders(context.clients.clock);
+  const lenders = context.lenders.get(content) ?? new Lenders(clock);
   context.lenders.set(content, lenders);
   const { name, host } = context.label;
   const address = context.record.hosts.get(host)?.nodeAddress ?? machine.shell.localAddress ?? host;
@@ -44,7 +47,9 @@ export async function deliver(delivery: Delivery, context: StepContext): Promise
     const { lender } = transfer;
     const lent = files.filter(({ path, sha256 }) => lender?.sums.get(path) === sha256);
     const onProgress = (): void => transfer.extend(STALL_MS);
+    const began = clock.now();
     await upload(new Set(lent.map(({ path }) => path)), onProgress);
+    if (lenders.isEmpty && bytesOf(files) > FAST_BYTES_PER_MS * (clock.now() - began)) lenders.addThisMachine();
     if (lender) {
       transfer.extend(STALL_MS + bytesOf(lent) / SLOW_BYTES_PER_MS);
       const arrived = await borrow(lender, { ...delivery, files: lent }, context);

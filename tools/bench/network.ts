@@ -1,9 +1,8 @@
-import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { overSlowLink } from '../lab/slow-link.js';
 import { onLab, settle, writeRoster } from './ground.js';
 import { inTurn, range, seconds, type Suite } from './measure.js';
-import { buildPatchImage, requireAndDelete } from './patch-image.js';
+import { buildPatchImages, requireAndDelete } from './patch-image.js';
 
 const ROUND_TRIP_MS = 100;
 const FILE_SIZES = [...Array(9).fill(10e6), ...Array(100).fill(100e3)];
@@ -40,14 +39,12 @@ export const narrow: Suite = {
   run(board, rounds) {
     const hosts = [11, ...range(21, 19)];
     return onLab(hosts, async (lab, operator) => {
-      const archive = await buildPatchImage(join(operator.folder, 'files'), FILE_SIZES);
+      const nextImage = await buildPatchImages(join(operator.folder, 'files'), FILE_SIZES);
       writeRoster(operator, hosts.slice(0, 1), hosts.slice(1));
       await operator.succeed('apply', '--yes');
       await settle(lab);
-      for (const round of range(0, rounds)) {
-        const reference = join(operator.folder, `patch-${round}.tar`);
-        symlinkSync(archive, reference);
-        writeRoster(operator, hosts.slice(0, 1), hosts.slice(1), { spec: { image: [reference] } });
+      for (let round = 0; round < rounds; round++) {
+        writeRoster(operator, hosts.slice(0, 1), hosts.slice(1), { spec: { image: [await nextImage()] } });
         const apply = () => seconds(() => operator.succeed('apply', '--yes'));
         const { result, bytes } = await overSlowLink(operator, hosts, { megabits: 100 }, apply);
         await requireAndDelete(lab, hosts, BYTES);

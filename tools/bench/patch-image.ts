@@ -7,13 +7,17 @@ import { Lab } from '../lab/lab.js';
 /** Where a host has the image's files. */
 export const TARGET = '/var/lib/sealos/data/lab/rootfs';
 
-/** Fills the folder with random files of these sizes. Returns the path of an image that has them. */
-export async function buildPatchImage(folder: string, sizes: number[]): Promise<string> {
+/** Fills the folder with random files of these sizes. Each call of the result gives the path of another image that has them. */
+export async function buildPatchImages(folder: string, sizes: number[]): Promise<() => Promise<string>> {
   mkdirSync(folder);
   sizes.forEach((size, index) => writeFileSync(join(folder, `file-${index}`), randomBytes(size)));
   const layer = await packLayer(folder, `${folder}.layer`);
-  await writeLayout(`${folder}.layout`, { Labels: { 'sealos.io.type': 'patch' } }, [layer]);
-  return archiveOf(`${folder}.layout`);
+  let count = 0;
+  return async () => {
+    const layout = `${folder}-${++count}`;
+    await writeLayout(layout, { Labels: { 'sealos.io.type': 'patch', edition: String(count) } }, [layer]);
+    return archiveOf(layout);
+  };
 }
 
 /** An upload counts only if every host has all of it. They then lose their copies, for the next one. */

@@ -41,7 +41,8 @@ function withMuster(lab: Lab, operator: Operator): Promise<unknown> {
 
 function bare(installsAtOnce: number) {
   return async (lab: Lab) => {
-    await pLimit(installsAtOnce).map(ALL, (n) => byHand.install(lab, n));
+    const limit = pLimit(installsAtOnce);
+    await Promise.all(ALL.map((n) => limit(byHand.install, lab, n)));
     await byHand.create(lab, MASTERS, WORKERS, podNetworkManifest);
   };
 }

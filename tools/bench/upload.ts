@@ -1,10 +1,11 @@
-import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { ImageStore } from '../../src/image/store.js';
+import { imageCacheOf } from '../../src/state/folder.js';
 import { Operator } from '../lab/operator.js';
 import { sshOptions } from './by-hand.js';
 import { onLab, settle, writeRoster } from './ground.js';
 import { gaugeIn, inTurn, MEMORY_LIMIT_MB, range, seconds, type Suite } from './measure.js';
-import { buildPatchImage, requireAndDelete, TARGET } from './patch-image.js';
+import { buildPatchImages, requireAndDelete, TARGET } from './patch-image.js';
 
 const HOSTS = [11, 21, 22, 23, 24];
 /** Shaped like a rootfs image: a few programs, and many small files. */
@@ -17,7 +18,7 @@ export const upload: Suite = {
   run: (board, rounds) =>
     onLab(HOSTS, async (lab, operator) => {
       const files = join(operator.folder, 'files');
-      const archive = await buildPatchImage(files, FILE_SIZES);
+      const nextImage = await buildPatchImages(files, FILE_SIZES);
       writeRoster(operator, HOSTS.slice(0, 1), HOSTS.slice(1));
       await operator.succeed('apply', '--yes');
       await settle(lab);
@@ -35,10 +36,10 @@ export const upload: Suite = {
 
       const gauge = gaugeIn(operator.folder);
       Object.assign(operator.env, gauge.env);
-      const ours = (round: number) => {
-        // Under a new name it is a new patch, though the cache knows its content.
-        const reference = join(operator.folder, `patch-${round}.tar`);
-        symlinkSync(archive, reference);
+      const cache = new ImageStore({ cacheFolder: imageCacheOf({ path: operator.home }) });
+      const ours = async (isCached: boolean) => {
+        const reference = await nextImage();
+        if (isCached) await cache.unpack(await cache.inspect(reference, 'amd64'));
         writeRoster(operator, HOSTS.slice(0, 1), HOSTS.slice(1), { spec: { image: [reference] } });
         return timeUploads(operator);
       };
@@ -47,14 +48,14 @@ export const upload: Suite = {
         board.add({ work: `${work}: memory`, goal: 1, unit: 'MB' }, gauge.read().megabytes, MEMORY_LIMIT_MB);
 
       // The first run also unpacks the image into the cache, so only its memory counts.
-      await checked(() => ours(rounds))();
+      await checked(() => ours(false))();
       addMemory();
       for (const round of range(0, rounds)) {
         board.add(
           { work, goal: 1.5, unit: 's' },
           ...(await inTurn(
             round,
-            checked(() => ours(round)),
+            checked(() => ours(true)),
             checked(floor),
           )),
         );

@@ -40,7 +40,7 @@ describeOnLab('stock hosts', () => {
 
   it('become a cluster with a working network and a running chart in one apply', async () => {
     const chart = greeter({ repo: lab.mirror.chartRepository, chart: 'greeter', version: '1.0.0' });
-    const { result: output, bytes } = await overSlowLink(operator, [11, 21], { roundTripMs: 10 }, () =>
+    const { result: output, bytes } = await overSlowLink(operator, [11, 21], { roundTripMs: 10, megabits: 500 }, () =>
       operator.apply(cluster(chart), '--verbose'),
     );
     uploadedBytes = bytes;
