@@ -13,7 +13,7 @@ import { liftCordon } from '../remove/cordon.js';
 const READY_MS = 180_000;
 /** A healthy kubelet reports errors while it starts, such as "failed to initialize CSINode". They are shown after this. */
 const STARTUP_MS = 30_000;
-const RESTART_AFTER_MS = 200;
+const RESTART_AFTER_MS = { master: 200, node: 3000 };
 
 export const NO_NETWORK_WARNING =
   'Nodes stay NotReady until a pod network is installed. Add "network: flannel" to Settings, or install your own.';
@@ -79,15 +79,16 @@ async function restoreMarks(context: StepContext): Promise<void> {
 }
 
 /**
- * A new master's kubelet asks for its Node before its API server is up. After a few tries it backs off for up to 20 s,
- * which would delay every later master too. So the returned function restarts the kubelet, once.
+ * A new master's kubelet asks for its Node before its API server is up. After a few tries it backs off for up to 20 s.
+ * So does a worker's, while a new cluster approves no certificate yet. The returned function restarts the kubelet, once.
  */
 function createBackoffCheck(context: StepContext): (notReadyReason: string | undefined) => Promise<void> {
   const { clock } = context.clients;
   let due: number | undefined;
   return async (notReadyReason) => {
-    if (context.host.role !== 'master' || !notReadyReason?.includes('CSINode')) return;
-    if (clock.now() < (due ??= clock.now() + RESTART_AFTER_MS)) return;
+    const { role } = context.host;
+    if (!(role === 'master' || context.issuer.isNewCluster) || !notReadyReason?.includes('CSINode')) return;
+    if (clock.now() < (due ??= clock.now() + RESTART_AFTER_MS[role])) return;
     due = Infinity;
     await (await context.connect()).upgrader.restartKubelet();
   };
