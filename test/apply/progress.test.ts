@@ -5,7 +5,7 @@ import { confirmJoin } from '../../src/apply/steps/join/confirm.js';
 const CSI_ERROR = 'failed to initialize CSINode: nodes "w1" not found';
 
 /** The join of a worker whose Node becomes ready after that many seconds, on a clock that starts at midnight. */
-function joining(readyAfterSeconds: number) {
+function joining(readyAfterSeconds: number, isNewCluster = false) {
   let now = Date.parse('2026-01-01T00:00:00Z');
   const readyAt = now + readyAfterSeconds * 1000;
   const clock = { now: () => now, sleep: async (ms) => void (now += ms) };
@@ -14,6 +14,7 @@ function joining(readyAfterSeconds: number) {
   const context = new StepContext(
     {
       session: { clients: { clock }, store, desired: { hosts: [], settings: {} } },
+      issuer: { isNewCluster },
       report: (event) => events.push(event),
     } as never,
     { id: 1, kind: 'join', host: '192.0.2.21', name: 'w1' } as never,
@@ -34,6 +35,18 @@ describe('the progress of a join', () => {
     const { context, shown } = joining(Infinity);
     await expect(confirmJoin(undefined, context)).rejects.toThrow(CSI_ERROR);
     expect(shown()[1]).toEqual([`its Node is not ready: ${CSI_ERROR}`, '2026-01-01T00:03:00.000Z']);
+  });
+
+  it.each([
+    [2, true, 0],
+    [20, true, 1],
+    [20, false, 0],
+  ])('that takes %i s (new cluster: %s) restarts the kubelet %i times', async (seconds, isNewCluster, expected) => {
+    const { context } = joining(seconds, isNewCluster);
+    let restarts = 0;
+    context.connect = async () => ({ upgrader: { restartKubelet: async () => restarts++ } }) as never;
+    await confirmJoin(undefined, context);
+    expect(restarts).toBe(expected);
   });
 
   it('mentions an earlier job only if there is one', async () => {
