@@ -454,4 +454,26 @@ export const regressions: Record<string, History> = {
       { do: 'sicken', host: 3, with: 'lost API name' },
     ],
   },
+  'a change of configuration waits for a renewal that was cut short': {
+    masters: 3,
+    workers: 0,
+    events: [
+      apply,
+      { do: 'set', part: 'kube-apiserver', value: 1 },
+      { do: 'wait a year' },
+      muster('certs renew', { what: 'crash', at: 26 }),
+    ],
+  },
+  'status names a full etcd during an unfinished restore': {
+    masters: 3,
+    workers: 0,
+    events: [
+      apply,
+      muster('etcd backup'),
+      muster('etcd restore', { what: 'crash', at: 21 }),
+      { do: 'fill etcd' },
+      { do: 'wait' },
+      muster('status'),
+    ],
+  },
 };

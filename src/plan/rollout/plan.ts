@@ -9,7 +9,7 @@ import { hasLostData } from '../inventory/host-state.js';
 import { type Inventory, isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
-import { hasExpired } from '../safety/outage.js';
+import { checkExpiry, hasExpired } from '../safety/outage.js';
 import { EncryptionChange } from './encryption.js';
 import { ON_THE_HOST, Reconfiguration } from './reconfigure.js';
 import { checkOldRootfs } from './take-back.js';
@@ -50,6 +50,12 @@ export function addRolloutSteps(input: PlanInput, inventory: Inventory, builder:
   if (!upgrades && !reconfiguration.uploads && !encryption.isDue && !staying.some(touches)) return;
   const { caRotation } = input.record;
   if (caRotation) return builder.blockCluster(master.address, unfinishedRotation(caRotation, 'Nothing is rolled out'));
+  // No configuration brings back a master that is down for its certificates.
+  const down = staying.filter(
+    (entry) => isMaster(entry) && reconfiguration.isBroken(entry) && !entry.recorded?.outdated,
+  );
+  const [expiry] = down.flatMap((entry) => checkExpiry(entry, observed.at) ?? []);
+  if (expiry) return builder.blockCluster(master.address, expiry);
   const whyLeftOut = (entry: MatchedHost): string | undefined =>
     reconfiguration.isBroken(entry) ? undefined : whyNotReady(entry, input);
   const ready = staying.filter((entry) => whyLeftOut(entry) === undefined);

@@ -10,6 +10,7 @@ import { type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { sameMasters } from '../membership/balancers.js';
 import type { PlanInput } from '../plan-input.js';
 import { certificateWarnings } from '../rollout/certificates.js';
+import { checkEtcdFull } from '../safety/cluster-guards.js';
 import { checkGuards, FILE_GUARDS } from '../safety/gate.js';
 import { describeMember } from '../safety/quorum.js';
 import { describeUpkeep } from '../upkeep/describe.js';
@@ -24,7 +25,11 @@ interface Diagnosis {
 export function statusOf(input: PlanInput): Status {
   const { desired, record, observed } = input;
   const inventory = matchHosts(input, { seesAll: true });
-  const problems = checkGuards(input, inventory, FILE_GUARDS);
+  const objections = checkGuards(input, inventory, FILE_GUARDS);
+  // The guards stop at the first that objects, and a full etcd may be what holds up the work that it names.
+  const isUnfinished = objections.some(({ code }) => code === 'restore-unfinished' || code === 'recovery-unfinished');
+  const full = isUnfinished ? checkEtcdFull(input, inventory) : [];
+  const problems = [...objections, ...full.map((problem) => ({ ...problem, wholeCluster: true as const }))];
   const members = observed.etcd?.members ?? [];
   const recorded = [...record.hosts.values()];
   const masters = recorded.filter(({ role }) => role === 'master');
