@@ -2,8 +2,6 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { execa } from 'execa';
-import { Header, list, Pax } from 'tar';
 import type { Addon, KubeObject } from '../model/addon.js';
 import type { RemoteFile } from '../model/release.js';
 import type { Settings } from '../model/settings.js';
@@ -29,6 +27,7 @@ export function helmFile(version: string, platform: string): RemoteFile {
 
 /** The program itself. It is unpacked here, because a host may have no tar. */
 export async function readHelm(version: string, platform: string, fetch: Fetch): Promise<Buffer> {
+  const { list } = await import('tar');
   const remote = helmFile(version, platform);
   const chunks: Buffer[] = [];
   const { path: file } = await fetch(remote);
@@ -49,6 +48,7 @@ export async function renderChart(
   fetch: Fetch,
   versions: { readonly helm: string; readonly kubernetes: string },
 ): Promise<KubeObject[]> {
+  const { execa } = await import('execa');
   const { name, namespace, values = {} } = addon;
   const platform = `${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
   const folder = await mkdtemp(join(tmpdir(), 'muster-helm-'));
@@ -75,7 +75,8 @@ export async function renderChart(
 }
 
 /** Helm ignores the name of the archive's top folder. */
-function pack(files: LocalFiles): Buffer {
+async function pack(files: LocalFiles): Promise<Buffer> {
+  const { Header, Pax } = await import('tar');
   const blocks = [...files].flatMap(([name, content]) => {
     const path = `chart/${name}`;
     const header = Buffer.alloc(TAR_BLOCK);

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { parseDocument } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LocalFile } from '../download/local-file.js';
 import type { Addon } from '../model/addon.js';
 import { messageOf } from '../model/problem.js';

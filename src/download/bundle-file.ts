@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { Header } from 'tar';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CHUNK_BYTES } from '../image/digest.js';
 import { fileInMemory, type TreeFile } from '../image/file-tree.js';
 import { MAX_DOCUMENT_BYTES } from '../image/manifest.js';

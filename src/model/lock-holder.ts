@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from './problem.js';
 
 /** A run that holds the cluster's lock. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const POD_DELETION_POLICIES = [
   'do-nothing',

@@ -4,7 +4,7 @@ import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RunHeader } from '../model/event.js';
 import { heldBy } from '../model/lock-holder.js';
 import type { ActiveRun } from '../model/status.js';

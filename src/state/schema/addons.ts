@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { InstalledAddon, ObjectRef } from '../../model/addon.js';
 import type { Author } from '../../model/author.js';
 import { NETWORK_NAMES } from '../../model/settings.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { BackupHeader } from '../../model/backup.js';
 import { absolutePath, object, string, strings } from './check.js';
 import { documents, encryption } from './record.js';

@@ -1,4 +1,5 @@
-import { z } from 'zod';
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 
 /**
  * A schema for every field of a model type. A field that is added to the type does not compile until it has one here,
@@ -45,7 +46,7 @@ export function check<Model>(
 ): Model {
   const [issue] = schema.safeParse(value).error?.issues ?? [];
   if (!issue) return value as Model;
-  const field = z.core.toDotPath([...within, ...issue.path]) || 'its content';
+  const field = toDotPath([...within, ...issue.path]) || 'its content';
   throw fail(`${field} is not valid (${issue.message.replace(/^Invalid \w+: /, '')})`);
 }
 

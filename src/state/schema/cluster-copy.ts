@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Login } from '../../model/login.js';
 import type { ClusterRecord } from '../../model/record.js';
 import { absolutePath, object, string } from './check.js';

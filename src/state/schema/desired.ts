@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { DesiredCluster, DesiredHost, ImageConfig, KubeadmDocuments, Role } from '../../model/desired.js';
 import type { Login, SecretReference } from '../../model/login.js';
 import { settingsSchema } from '../../model/settings.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Outcome, RunOutcome } from '../../model/event.js';
 import type { Problem } from '../../model/problem.js';
 import type { Step } from '../../model/step.js';

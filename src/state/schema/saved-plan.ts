@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PlanFingerprint } from '../../model/plan-fingerprint.js';
 import type { Plan, Step } from '../../model/step.js';
 import { object, string, stringByKey, strings } from './check.js';

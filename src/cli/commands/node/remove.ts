@@ -7,9 +7,12 @@ export const nodeRemoveCommand = defineCommand({
   summary: 'remove hosts from the cluster and from the Clusterfile',
   flags: { force: forceFlag, ...changeFlags, ...drainFlags },
   examples: ['node remove w2', 'node remove 192.0.2.13 --force'],
-  async run(invocation) {
+  run(invocation) {
     const { args, options } = invocation;
-    const { removeNodes } = await import('../../../commands/node-remove.js');
-    return changeCluster(invocation, (context) => removeNodes(context, args, options.force));
+    return changeCluster(invocation, async (context) => {
+      // Loaded while a dead host's connect timeout runs, and not before.
+      const { removeNodes } = await import('../../../commands/node-remove.js');
+      return removeNodes(context, args, options.force);
+    });
   },
 });

@@ -13,9 +13,12 @@ export const nodeReplaceCommand = defineCommand({
     ...drainFlags,
   },
   examples: ['node replace m3 --with 192.0.2.14 --force'],
-  async run(invocation) {
+  run(invocation) {
     const { args, options } = invocation;
-    const { replaceNode } = await import('../../../commands/node-replace.js');
-    return changeCluster(invocation, (context) => replaceNode(context, args[0], options.with, options.force));
+    return changeCluster(invocation, async (context) => {
+      // Loaded while a dead host's connect timeout runs, and not before.
+      const { replaceNode } = await import('../../../commands/node-replace.js');
+      return replaceNode(context, args[0], options.with, options.force);
+    });
   },
 });
