@@ -44,11 +44,12 @@ file_matches() {
 
 # within SECONDS COMMAND… repeats the command until it succeeds.
 within() {
-  local deadline=$((SECONDS + $1))
+  local deadline=$((SECONDS + $1)) pause=0.02
   shift
   until "$@"; do
     ((SECONDS < deadline)) || return 1
-    sleep 0.1
+    sleep "$pause"
+    pause=0.1
   done
 }
 

@@ -66,5 +66,7 @@ undo_part() { rm -f "$MARKS/$1" && undo_entries "$1.*"; }
 undo_all() {
   rm -rf "$MARKS" "$NAMES" "$UPLOADS"
   [ -d "$UNDO" ] || return 0
-  undo_entries '*' "${1-}" && rm -rf "$UNDO" && systemctl daemon-reload
+  local entries=("$UNDO"/[0-9]*) folders=("$UNDO"/[0-9]*.folder.*)
+  undo_entries '*' "${1-}" && rm -rf "$UNDO" || return
+  ((${#entries[@]} == ${#folders[@]})) || systemctl daemon-reload
 }

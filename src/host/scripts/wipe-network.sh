@@ -17,16 +17,19 @@ our_chains() {
 
 # Prefers the -legacy and -nft tools, because plain iptables is then only an alias of one of them.
 packet_filters() {
-  local family tool
+  local family tool found
   for family in iptables ip6tables; do
-    for tool in "$family"-{legacy,nft}; do ! has "$tool-save" || echo "$tool"; done | grep . ||
-      ! has "$family-save" || echo "$family"
+    found=
+    for tool in "$family"-{legacy,nft}; do ! has "$tool-save" || found+=$tool$'\n'; done
+    [ -n "$found" ] || ! has "$family-save" || found=$family$'\n'
+    printf %s "$found"
   done
 }
 
 # Turns iptables-save's output into the edits that take our rules out, so that no other rule is ever rewritten.
 rule_deletions() {
-  "$1-save" 2> /dev/null | awk -v ours="^($(our_chains))" '
+  [[ $1 == *$'\n'[:-]* ]] || return 0
+  awk -v ours="^($(our_chains))" '
     /^\*/ { table = $0; deletions = flushes = removals = "" }
     /^:/ && substr($1, 2) ~ ours {
       flushes = flushes "-F " substr($1, 2) "\n"; removals = removals "-X " substr($1, 2) "\n"
@@ -36,7 +39,14 @@ rule_deletions() {
       for (i = 3; i < NF; i++) if (($i == "-j" || $i == "-g") && $(i + 1) ~ ours) mine = 1
       if (mine) deletions = deletions "-D" substr($0, 3) "\n"
     }
-    /^COMMIT/ && deletions flushes != "" { printf "%s\n%s%s%sCOMMIT\n", table, deletions, flushes, removals }'
+    /^COMMIT/ && deletions flushes != "" { printf "%s\n%s%s%sCOMMIT\n", table, deletions, flushes, removals }' <<< "$1"
+}
+
+# delete_rules TOOL RULES
+delete_rules() {
+  local edits
+  edits=$(rule_deletions "$2")
+  [ -z "$edits" ] || "$1-restore" --wait --noflush <<< "$edits"
 }
 
 our_nft_tables() { ! has nft || nft list tables 2> /dev/null | grep -E ' (kube-proxy|calico|flannel-ipv[46])$'; }
@@ -65,24 +75,23 @@ wipe_calico_routes() {
 
 # The kubelet's cgroups outlive its pods. systemd has them as slices, and the cgroupfs driver as plain folders.
 wipe_cgroups() {
-  local folder
   systemctl stop 'kubepods*.slice' 2> /dev/null
-  for folder in /sys/fs/cgroup/{,*/}kubepod[s]{,.slice}; do find "$folder" -depth -type d -delete 2> /dev/null; done
+  local folders=(/sys/fs/cgroup/{,*/}kubepod[s]{,.slice})
+  ((${#folders[@]} == 0)) || find "${folders[@]}" -depth -type d -delete 2> /dev/null
 }
 
 wipe_network() {
-  local tool edits name rules
-  rules=$(for tool in $(packet_filters); do "$tool-save" 2> /dev/null; done)
+  local tool name rules
+  local -A saved=()
+  wipe_cgroups &
+  for tool in $(packet_filters); do saved[$tool]=$("$tool-save" 2> /dev/null); done
+  rules=${saved[*]-}
   wipe_ipvs
-  wipe_cgroups
   [[ $rules != *:cali-* ]] || wipe_calico_routes
   ! grep -qE -e '--match-set (KUBE-|cali[46]0)' <<< "$rules" || has ipset ||
     echo "Kept: the cluster's ipsets (until a reboot, since there is no ipset)"
   ! compgen -G '/sys/fs/bpf/tc/globals/cilium_*' > /dev/null || echo "Kept: Cilium's BPF programs (until a reboot)"
-  for tool in $(packet_filters); do
-    edits=$(rule_deletions "$tool")
-    [ -z "$edits" ] || "$tool-restore" --wait --noflush <<< "$edits" &
-  done
+  for tool in "${!saved[@]}"; do delete_rules "$tool" "${saved[$tool]}" & done
   wait
   our_nft_tables | while read -r _ family name; do nft delete table "$family" "$name"; done
 
@@ -100,5 +109,5 @@ network_leftovers() {
   local tool
   our_interfaces | sed 's/^/interface /'
   our_nft_tables | sed 's/^/nft /'
-  for tool in $(packet_filters); do [ -z "$(rule_deletions "$tool")" ] || echo "$tool rules"; done
+  for tool in $(packet_filters); do [ -z "$(rule_deletions "$("$tool-save" 2> /dev/null)")" ] || echo "$tool rules"; done
 }

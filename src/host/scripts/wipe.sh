@@ -19,6 +19,7 @@ kubernetes_pids() {
   kubelet_pids
 }
 is_open() { [ -n "$(find /proc/[0-9]*/fd -maxdepth 1 -lname "$(realpath -- "$1")" -print -quit 2> /dev/null)" ]; }
+kill_kubernetes() { kubernetes_pids | xargs -r kill -KILL 2> /dev/null; }
 nothing_runs() { [ -z "$(kubernetes_pids)" ]; }
 
 # Only kubeadm can ask the runtime to remove the pods. It would also delete through mounts, so it runs in a mount
@@ -27,6 +28,8 @@ remove_pods() {
   local socket
   socket=$(cri_socket)
   [ -n "$socket" ] && has kubeadm || return 0
+  # containerd would kill them too, but one pod after another.
+  [[ $socket != */containerd.sock ]] || kill_kubernetes
   timeout 120 unshare --mount bash -c "$(declare -f mounts_under unmount_under unmount)"'
     for folder in /var/lib/{kubelet,etcd,dockershim} /etc/kubernetes /var/run/kubernetes; do
       [ -d "$folder" ] || continue
@@ -53,12 +56,16 @@ lvscare_vip=$(grep -sA1 -e --vs "$LVSCARE_MANIFEST" | grep -oE '[0-9.]+:[0-9]+')
 undo_part vip
 # An interrupted rollout would otherwise restore its copies.
 rm -rf "${JOIN_MARKER%/*}/rollback"
-systemctl stop muster-rollback.timer "$BOOT_UNIT" kubelet 2> /dev/null
-# In the background, because it makes systemd reload, which takes half as long as the reset.
-systemctl --quiet disable kubelet 2> /dev/null &
+systemctl stop muster-rollback.timer "$BOOT_UNIT" kubelet 2> /dev/null &
+systemctl --quiet --no-reload disable kubelet 2> /dev/null &
+# kubeadm too waits for the kubelet to stop.
 remove_pods
-kubernetes_pids | xargs -r kill -KILL 2> /dev/null
+wait
+nothing_runs || kill_kubernetes
 within 20 nothing_runs
+undo_part names
+# A reload takes as long as the rest of the wipe.
+systemctl daemon-reload &
 
 # The cluster's etcd has just been stopped, so data that is still open belongs to another etcd and must not be deleted.
 for index in "${!shared_paths[@]}"; do
