@@ -9,8 +9,6 @@ import type { StepContext } from './step-context.js';
 const LEAST_BYTES = 8e6;
 /** Other hosts wait for a loan for as long as it would take at this speed, which is 20 Mbit/s. */
 const SLOW_BYTES_PER_MS = 2500;
-/** A gigabit. */
-const FAST_BYTES_PER_MS = 125_000;
 
 /** Files that a host lacks. */
 export interface Delivery {
@@ -47,9 +45,7 @@ export async function deliver(delivery: Delivery, context: StepContext): Promise
     const { lender } = transfer;
     const lent = files.filter(({ path, sha256 }) => lender?.sums.get(path) === sha256);
     const onProgress = (): void => transfer.extend(STALL_MS);
-    const began = clock.now();
     await upload(new Set(lent.map(({ path }) => path)), onProgress);
-    if (lenders.isEmpty && bytesOf(files) > FAST_BYTES_PER_MS * (clock.now() - began)) lenders.addThisMachine();
     if (lender) {
       transfer.extend(STALL_MS + bytesOf(lent) / SLOW_BYTES_PER_MS);
       const arrived = await borrow(lender, { ...delivery, files: lent }, context);

@@ -16,7 +16,7 @@ export class JoinCredentialIssuer {
   private token?: Promise<JoinCredentials>;
   private certificateKey?: Promise<string>;
   /** Its kubeadm init has just seen the controller manager healthy, though that signs nothing for some seconds yet. */
-  readonly isNewCluster: boolean;
+  private readonly isNewCluster: boolean;
 
   constructor(private readonly session: Session) {
     this.isNewCluster = session.store.record.identity === undefined;

@@ -1,5 +1,6 @@
 import type { Machine } from '../host/machine.js';
 import type { Clock } from '../util/clock.js';
+import { sortBy } from '../util/group.js';
 
 /** More would only share the lender's link, and finish later. */
 const LOANS_AT_ONCE = 4;
@@ -32,8 +33,6 @@ export class Lenders {
   private readonly leaving = new Set<Lender>();
   private readonly underWay = new Set<{ until: number }>();
   private waiting = 0;
-  /** How many more uploads this machine may begin while a lender can be expected. */
-  private ownPlaces = 0;
   private hasGivenUp = false;
 
   constructor(private readonly clock: Clock) {}
@@ -41,15 +40,14 @@ export class Lenders {
   /** Waits for a lender for as long as one can be expected. */
   async begin(onWait: () => void): Promise<Transfer> {
     this.waiting++;
-    while (this.ownPlaces === 0 && !this.freeLender && this.isOneExpected) {
+    // No await may come between the last look and the taking of a place.
+    while (!this.freeLender && this.isOneExpected) {
       onWait();
       await this.clock.sleep(PAUSE_MS);
     }
     this.waiting--;
 
-    const hasOwnPlace = this.ownPlaces > 0;
-    if (hasOwnPlace) this.ownPlaces--;
-    const lender = hasOwnPlace ? undefined : this.freeLender;
+    const lender = this.freeLender;
     const transfer = { until: this.clock.now() + STALL_MS };
     this.underWay.add(transfer);
     this.count(lender, 1);
@@ -59,22 +57,12 @@ export class Lenders {
       end: () => {
         this.underWay.delete(transfer);
         this.count(lender, -1);
-        if (hasOwnPlace) this.ownPlaces++;
       },
     };
   }
 
   add(host: Lender): void {
     this.loans.set(host, 0);
-  }
-
-  /** This machine has proved as quick as a host, and an upload costs the hosts less work than a loan. */
-  addThisMachine(): void {
-    this.ownPlaces = LOANS_AT_ONCE;
-  }
-
-  get isEmpty(): boolean {
-    return this.loans.size === 0;
   }
 
   /** For a host that is about to delete the files. It first serves those that are waiting now, as far as it can. */
@@ -92,7 +80,7 @@ export class Lenders {
   private get freeLender(): Lender | undefined {
     if (this.hasGivenUp) return undefined;
     const free = [...this.loans].filter(([host, loans]) => loans < LOANS_AT_ONCE && !this.leaving.has(host));
-    return free.sort(([, a], [, b]) => a - b)[0]?.[0];
+    return sortBy(free, ([, loans]) => loans)[0]?.[0];
   }
 
   private get isOneExpected(): boolean {

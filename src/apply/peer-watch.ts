@@ -8,21 +8,23 @@ import { ownMember } from '../plan/inventory/match-hosts.js';
 import { formatList } from '../util/words.js';
 import type { StepContext } from './step-context.js';
 
-const PAUSE_MS = 2000;
+/** Each look runs a script on every master, for every host that is joining. */
+const PAUSE_MS = 5000;
 /** A shorter fault may be an election, or a member that is busy. */
 const PATIENCE_MS = 15_000;
 
 /**
- * Runs a job on the step's host, and stops it if what it needs of other hosts is lost: with `needsEtcd` every other
- * member of etcd, and otherwise the API. kubeadm would wait for them in silence, for many minutes. `members` also
- * names the masters that are voters already, though their own joins have not ended.
+ * What a job needs of other hosts: any API server, or every other member of etcd. Listed members count too, though
+ * their own joins have not ended.
  */
+export type Need = 'api' | { readonly etcd: readonly ListedMember[] };
+
+/** Runs a job on the step's host, and stops it if what it needs is lost. kubeadm would wait in silence, for many minutes. */
 export async function whilePeersLive(
   machine: Machine,
-  needsEtcd: boolean,
+  need: Need,
   context: StepContext,
   job: () => Promise<void>,
-  members: readonly ListedMember[] = [],
 ): Promise<void> {
   const ended = new AbortController();
   let loss: string | undefined;
@@ -31,7 +33,7 @@ export async function whilePeersLive(
     for (let faultSince: number | undefined; ;) {
       await clock.sleep(PAUSE_MS);
       const lookedAt = clock.now();
-      const found = ended.signal.aborted ? undefined : await findLoss(needsEtcd, members, context);
+      const found = ended.signal.aborted ? undefined : await findLoss(need, context);
       if (ended.signal.aborted) return;
       faultSince = found === undefined ? undefined : (faultSince ?? lookedAt);
       if (faultSince === undefined || lookedAt - faultSince < PATIENCE_MS) continue;
@@ -54,13 +56,10 @@ export async function whilePeersLive(
 }
 
 /** Each master is asked about itself. A look through etcd would blame the wrong one while this host's own member restarts. */
-async function findLoss(
-  needsEtcd: boolean,
-  members: readonly ListedMember[],
-  { clients, session, record, label }: StepContext,
-): Promise<string | undefined> {
+async function findLoss(need: Need, { clients, session, record, label }: StepContext): Promise<string | undefined> {
+  const needsEtcd = need !== 'api';
   const isPeer = (host: HostRecord): boolean =>
-    isInService(host) || (host.phase === 'joining' && ownMember(host, members) !== undefined);
+    isInService(host) || (needsEtcd && host.phase === 'joining' && ownMember(host, need.etcd) !== undefined);
   const peers = [...record.hosts.values()].filter(
     (host) => host.role === 'master' && isPeer(host) && host.address !== label.host,
   );

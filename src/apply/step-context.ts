@@ -34,7 +34,19 @@ export interface PlanRun {
   readonly report: (event: RunEvent) => void;
 }
 
-/** Everything that a step may use. A step logs in only through `connect`, so it never changes the wrong machine. */
+interface InspectOptions {
+  readonly address?: string;
+  /** First waits for a job that an interrupted run left running. */
+  readonly whenIdle?: boolean;
+  readonly withJoinFacts?: boolean;
+}
+
+export interface InspectedMachine {
+  readonly machine: Machine;
+  readonly facts: HostFacts;
+}
+
+/** Everything that a step may use. A step logs in only through this, so it never changes the wrong machine. */
 export class StepContext {
   readonly session: Session;
   readonly request: PlanRequest;
@@ -45,7 +57,7 @@ export class StepContext {
 
   constructor(
     private readonly run: PlanRun,
-    step: Step,
+    private readonly step: Step,
     readonly turn: Turn,
   ) {
     ({ session: this.session, request: this.request, issuer: this.issuer } = run);
@@ -92,15 +104,24 @@ export class StepContext {
 
   /** Logs in to the step's host, or to another recorded one, and refuses unless it is still the expected machine. */
   async connect(address = this.label.host): Promise<Machine> {
+    return (await this.inspect({ address })).machine;
+  }
+
+  /** The same, for a step that also needs the host's facts. */
+  async inspect({
+    address = this.label.host,
+    whenIdle,
+    withJoinFacts,
+  }: InspectOptions = {}): Promise<InspectedMachine> {
     if (this.traits.machine === 'none') throw new Error(`The step ${this.label.kind} may not log in to a host.`);
     const machine = await this.clients.connect(this.session.targets.of(address));
-    await this.assertExpectedMachine(machine, address);
-    return machine;
+    if (whenIdle) await this.awaitEarlierJob(machine);
+    return { machine, facts: await this.assertExpectedMachine(machine, address, withJoinFacts) };
   }
 
   /** Reads the host's facts again, and refuses unless it is still the expected machine. */
-  async assertExpectedMachine(machine: Machine, address = this.label.host): Promise<HostFacts> {
-    const facts = await machine.inspect(this.session.desired.kubeadm, false);
+  async assertExpectedMachine(machine: Machine, address = this.label.host, withJoinFacts = false): Promise<HostFacts> {
+    const facts = await machine.inspect(this.session.desired.kubeadm, withJoinFacts);
     const host = this.record.hosts.get(address);
     if (!this.isExpectedMachine(address, machine.hostKey, facts)) {
       throw new Refusal({
@@ -142,6 +163,12 @@ export class StepContext {
       message,
       next: advice`Check ${muster('status')}, and run the same command again.`,
     });
+  }
+
+  /** See `Step.turnAfter`. */
+  async awaitTurn(purpose: string): Promise<void> {
+    if (this.step.turnAfter !== undefined) this.progress(`waiting for its turn ${purpose}`);
+    await this.turn.comes;
   }
 
   /** Waits for a job that an interrupted run left running on the host, if there is one. */

@@ -1,7 +1,7 @@
 import type { ImageFile, Variables } from '../model/image.js';
 import { shellQuote } from '../util/shell-quote.js';
 import { secretsIn } from './exec/redact.js';
-import type { Log, Runner } from './exec/runner.js';
+import { type Log, type Runner, UPLOAD_MS } from './exec/runner.js';
 import { exportLines, script, type ScriptVariables } from './exec/script.js';
 
 export interface Archive {
@@ -34,7 +34,6 @@ export interface RegistrySetup {
 }
 
 export const HOOK_MS = 900_000;
-const UPLOAD_MS = 3_600_000;
 
 /** sha256sum would escape a name with a line break or a backslash. */
 export function hasCheckableSum<File extends ImageFile>(file: File): file is File & { readonly sha256: string } {

@@ -3,7 +3,7 @@ import type { HostRecord } from '../model/record.js';
 import { formatEndpoint } from '../util/address.js';
 import { splitPem } from '../util/pem.js';
 import { bootKubeletConfig, bootKubeletFlags } from './balancer/boot-kubelet.js';
-import type { Log, Runner } from './exec/runner.js';
+import { type Log, type Runner, UPLOAD_MS } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
 import { type FileContents, parseContents } from './file-contents.js';
 import { endpointValues, type KubeadmInput, markValues, phaseConfig } from './kubeadm/input.js';
@@ -15,7 +15,6 @@ export type RestoreTool = 'found' | 'old' | 'none';
 const SCRIPTS = ['control-plane', 'etcd-rebuild'];
 export const FIND_TOOL_MS = 480_000;
 export const REBUILD_MS = 900_000;
-export const BACKUP_UPLOAD_MS = 3_600_000;
 const API_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
 const AUTHORITIES = [
   'ca.crt',
@@ -90,7 +89,7 @@ export class LocalEtcd {
     const values = { token, etcd_dir: '', ...listed(files) };
     await this.runner.run('Uploading the backup', script([...SCRIPTS, 'backup-files'], values, 'receive_backup'), {
       stdin: snapshot,
-      timeoutMs: BACKUP_UPLOAD_MS,
+      timeoutMs: UPLOAD_MS,
     });
   }
 

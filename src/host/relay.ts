@@ -1,5 +1,5 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import type { Runner } from './exec/runner.js';
+import { type Runner, UPLOAD_MS } from './exec/runner.js';
 import { script } from './exec/script.js';
 
 export interface RelayedFile {
@@ -18,7 +18,6 @@ export interface Loan {
   readonly address: string;
 }
 
-const RELAY_MS = 3_600_000;
 /** The default range of NodePorts, which a cluster's firewalls are the most likely to leave open. */
 const PORTS = [30_000, 32_768] as const;
 
@@ -36,7 +35,7 @@ export class Relay {
       sums: files.map(({ sha256 }) => sha256),
       seconds: Math.ceil(connectTimeoutMs / 1000),
     };
-    const options = { timeoutMs: RELAY_MS };
+    const options = { timeoutMs: UPLOAD_MS };
     const borrowing = this.runner.run('Getting files', script(['relay'], { ...both, ...own }, 'borrow'), options);
 
     // The lender listens until its input ends, as it also does if this process dies.

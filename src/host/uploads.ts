@@ -1,11 +1,9 @@
-import type { Runner } from './exec/runner.js';
+import { type Runner, UPLOAD_MS } from './exec/runner.js';
 import { script } from './exec/script.js';
 import type { Archive } from './installer.js';
 
 /** Where uploaded files wait until they are installed. It is `UPLOADS` in `common.sh`. */
 export const UPLOAD_FOLDER = '/var/lib/muster/uploads';
-
-const UPLOAD_MS = 3_600_000;
 
 export class Uploads {
   constructor(private readonly runner: Runner) {}

@@ -39,6 +39,11 @@ export class Storage {
     return node === undefined ? all : all.filter((attachment) => attachment.node === node);
   }
 
+  /** A kubelet creates it once its volume plugins have started. */
+  async hasCsiNode(node: string): Promise<boolean> {
+    return (await this.api.get(`/apis/storage.k8s.io/v1/csinodes/${node}`)) !== undefined;
+  }
+
   /** Requests the detach. The attachment stays until its driver has detached the volume and removed its finalizer. */
   async detach(attachment: Attachment): Promise<void> {
     await this.api.delete(`${ATTACHMENTS}/${attachment.name}`, { uid: attachment.uid });

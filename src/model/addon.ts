@@ -91,9 +91,11 @@ export function refOf({ apiVersion, kind, metadata }: KubeObject, defaultNamespa
 
 /** A pod network tells the runtime about itself by a file in /etc/cni. */
 export function configuresNetwork({ kind, spec }: { readonly kind?: string; readonly spec?: unknown }): boolean {
-  const { template } = (spec ?? {}) as { template?: { spec?: { volumes?: unknown } } };
   // A manifest has not been validated yet, so its volumes may have any shape.
-  return kind === 'DaemonSet' && JSON.stringify(template?.spec?.volumes ?? []).includes('"path":"/etc/cni');
+  const { volumes } = (spec as { template?: { spec?: { volumes?: unknown } } } | undefined)?.template?.spec ?? {};
+  const isCniFolder = (volume?: { hostPath?: { path?: unknown } }): boolean =>
+    String(volume?.hostPath?.path).startsWith('/etc/cni');
+  return kind === 'DaemonSet' && Array.isArray(volumes) && volumes.some(isCniFolder);
 }
 
 /** The same for every version of one object. */

@@ -11,7 +11,10 @@ interface PeerReport {
   readonly reached: ReadonlySet<string>;
 }
 
-/** A peer starts later than we do, and is nearer. With this share of the connect timeout, both end at about the same time. */
+/**
+ * A peer starts later than we do, and is nearer. With this share of the connect timeout both end at about the same time,
+ * and of the default 3 s it sends the same SYNs, which come a whole number of seconds apart.
+ */
 const PEER_SHARE = 0.8;
 
 export async function probeHosts(

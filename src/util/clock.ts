@@ -9,13 +9,14 @@ export async function pollUntilDone<Pending>(
   clock: Clock,
   timeoutMs: number,
   pending: () => Promise<Pending | undefined>,
+  leastPauseMs = 50,
 ): Promise<Pending | undefined> {
   const began = clock.now();
   for (;;) {
     const answer = await pending();
     if (answer === undefined || clock.now() - began >= timeoutMs) return answer;
     // A pause adds at most a tenth to the time waited so far.
-    await clock.sleep(Math.min(Math.max((clock.now() - began) / 10, 50), 1000));
+    await clock.sleep(Math.min(Math.max((clock.now() - began) / 10, leastPauseMs), 1000));
   }
 }
 

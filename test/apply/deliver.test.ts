@@ -29,7 +29,6 @@ function startRun({ isTemporary = false, size = 1e7, settings = {}, blocks = fal
     }
     async function upload(except: Set<string>) {
       await (uploading[name]?.() ?? ticks(5));
-      if (!except.has('large')) now += 1000;
       for (const { path } of files.filter(({ path }) => !except.has(path))) {
         own.add(path);
         if (path === 'large') sent.push(name);
@@ -70,12 +69,6 @@ describe('files that many hosts need', () => {
     await deliverToAll(hosts(3));
     await deliverToAll(['late']);
     expect(sent).toEqual(expected);
-  });
-
-  it('are sent to four more hosts at a time over a link that is as fast as theirs', async () => {
-    const { deliverToAll, sent, loans } = startRun({ size: 1e9 });
-    await deliverToAll(hosts(9));
-    expect([sent.length, loans.length]).toEqual([5, 4]);
   });
 
   it.each([

@@ -5,7 +5,7 @@ import { confirmJoin } from '../../src/apply/steps/join/confirm.js';
 const CSI_ERROR = 'failed to initialize CSINode: nodes "w1" not found';
 
 /** The join of a worker whose Node becomes ready after that many seconds, on a clock that starts at midnight. */
-function joining(readyAfterSeconds: number, isNewCluster = false) {
+function joining(readyAfterSeconds: number, hasCsiNode = true) {
   let now = Date.parse('2026-01-01T00:00:00Z');
   const readyAt = now + readyAfterSeconds * 1000;
   const clock = { now: () => now, sleep: async (ms) => void (now += ms) };
@@ -13,8 +13,11 @@ function joining(readyAfterSeconds: number, isNewCluster = false) {
   const events = [];
   const context = new StepContext(
     {
-      session: { clients: { clock }, store, desired: { hosts: [], settings: {} } },
-      issuer: { isNewCluster },
+      session: {
+        clients: { clock, kube: { storage: { hasCsiNode: async () => hasCsiNode } } },
+        store,
+        desired: { hosts: [], settings: {} },
+      },
       report: (event) => events.push(event),
     } as never,
     { id: 1, kind: 'join', host: '192.0.2.21', name: 'w1' } as never,
@@ -38,14 +41,13 @@ describe('the progress of a join', () => {
   });
 
   it.each([
-    [2, true, 0],
-    [20, true, 1],
-    [20, false, 0],
-  ])('that takes %i s (new cluster: %s) restarts the kubelet %i times', async (seconds, isNewCluster, expected) => {
-    const { context } = joining(seconds, isNewCluster);
+    [1, false, 0],
+    [20, false, 1],
+    [20, true, 0],
+  ])('that takes %i s (has a CSINode: %s) restarts the kubelet %i times', async (seconds, hasCsiNode, expected) => {
+    const { context } = joining(seconds, hasCsiNode);
     let restarts = 0;
-    context.connect = async () => ({ upgrader: { restartKubelet: async () => restarts++ } }) as never;
-    await confirmJoin(undefined, context);
+    await confirmJoin({ upgrader: { restartKubelet: async () => restarts++ } } as never, context);
     expect(restarts).toBe(expected);
   });
 

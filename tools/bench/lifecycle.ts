@@ -51,6 +51,7 @@ function story(choose: (lab: Lab, operator: Operator) => Way) {
     };
 
     const created = await timed(way.create, [...MASTERS, ...WORKERS]);
+    await moveDnsOff(lab, 22);
     await settle(lab);
     const live = await timed(way.removeLive, [...MASTERS, 21]);
 
@@ -69,6 +70,13 @@ function story(choose: (lab: Lab, operator: Operator) => Way) {
     await sleep(60_000);
     return { create: created, live, worker, replace, master: await timed(way.forceMaster, [11, 12, 22]) };
   });
+}
+
+/** CoreDNS takes 5 s to stop, and where it starts is chance. */
+async function moveDnsOff(lab: Lab, n: number): Promise<void> {
+  await lab.kubectl(11, 'drain', `h${n}`, '--pod-selector=k8s-app=kube-dns');
+  await lab.kubectl(11, 'rollout', 'status', 'deployment/coredns', '--namespace=kube-system', '--timeout=180s');
+  await lab.kubectl(11, 'uncordon', `h${n}`);
 }
 
 function withMuster(lab: Lab, operator: Operator): Way {

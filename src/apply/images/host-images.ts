@@ -52,8 +52,8 @@ export class HostImages {
   }
 
   static async open(references: readonly string[], context: StepContext): Promise<HostImages> {
-    const machine = await context.connect();
-    const { architecture = 'amd64' } = await machine.inspect(undefined, false);
+    const { machine, facts } = await context.inspect();
+    const { architecture = 'amd64' } = facts;
     return new HostImages(context, machine, await unpackForHost(references, architecture, context), architecture);
   }
 

@@ -36,8 +36,8 @@ export async function markNewNode(context: StepContext): Promise<void> {
 }
 
 export async function placeFiles(context: StepContext): Promise<void> {
-  const machine = await context.connect();
-  await machine.files.place(orderFiles(await context.assertExpectedMachine(machine), [], context), context.log);
+  const { machine, facts } = await context.inspect();
+  await machine.files.place(orderFiles(facts, [], context), context.log);
   await confirmFiles(machine, context);
 }
 

@@ -7,6 +7,7 @@ import { script } from './script.js';
 export type Log = (output: string) => void;
 
 export const COMMAND_MS = 60_000;
+export const UPLOAD_MS = 3_600_000;
 
 interface ScriptOptions extends Partial<RunOptions> {
   readonly log?: Log;

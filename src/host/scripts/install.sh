@@ -6,19 +6,19 @@ readonly BIN=/usr/local/bin
 readonly UNPACKED=$UPLOADS/unpacked
 readonly UNITS=/etc/systemd/system
 
-# place PART SOURCE PATH. The copy is made in its own folder, so that SELinux labels it as a program.
+# place PART SOURCE PATH moves a file. With -Z, SELinux labels it as a program.
 place() {
   local draft=${3%/*}/.${3##*/}.draft
-  own_file "$1" "$3" && install -D -m 755 "$2" "$draft" && sync "$draft" && mv -f "$draft" "$3"
+  own_file "$1" "$3" && mkdir -p "${3%/*}" && chmod 755 "$2" && mv -fZ "$2" "$draft" && sync "$draft" && mv -f "$draft" "$3"
 }
 
-unpack() { rm -rf "$UNPACKED" && mkdir "$UNPACKED" && tar --extract --gzip --no-same-owner --file "$UPLOADS/$1" --directory "$UNPACKED"; }
+unpack() { rm -rf "$UNPACKED" && mkdir "$UNPACKED" && tar --extract --gzip --no-same-owner --file "$UPLOADS/$1" --directory "$UNPACKED" "${@:2}"; }
 
 install_program() {
   local file
   case $1 in
     containerd)
-      unpack "$1" || return
+      unpack "$1" --exclude containerd-stress || return
       for file in containerd containerd-shim-runc-v2 ctr; do place runtime "$UNPACKED/bin/$file" "$BIN/$file" || return; done
       ;;
     runc) place runtime "$UPLOADS/$1" /usr/local/sbin/runc ;;
@@ -55,7 +55,7 @@ start_containerd() {
   write_file runtime /etc/containerd/config.toml "${containerd_config//@SANDBOX@/$sandbox}" &&
     write_file runtime "$UNITS/containerd.service" "$containerd_unit" &&
     on_undo runtime service "$(declare -f stop_containerd) && stop_containerd" &&
-    systemctl daemon-reload && systemctl --quiet enable containerd || return
+    systemctl --quiet --no-reload enable containerd && systemctl daemon-reload || return
   systemctl restart containerd || fail "containerd did not start: $(journalctl --no-pager -qo cat -n 5 -u containerd)"
 }
 
@@ -78,10 +78,10 @@ install_release() {
   done
   hash -r
   if [[ " ${names[*]} " == *' kubelet '* ]]; then
-    write_file kubernetes "$UNITS/kubelet.service" "$kubelet_unit" && systemctl daemon-reload || return
+    write_file kubernetes "$UNITS/kubelet.service" "$kubelet_unit" || return
     on_undo kubernetes service 'systemctl --quiet disable --now kubelet; systemctl reset-failed kubelet 2> /dev/null; true' || return
   fi
-  [[ " ${names[*]} " != *' containerd '* ]] || start_containerd || return
+  if [[ " ${names[*]} " == *' containerd '* ]]; then start_containerd; else systemctl daemon-reload; fi || return
   for index in "${!names[@]}"; do
     mark "${names[index]}" "${versions[index]}" && rm -f "$UPLOADS/${names[index]}" || return
   done

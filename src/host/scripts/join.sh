@@ -8,7 +8,8 @@ prepare_host() {
   local policy
   put "$JOIN_MARKER" "$lineage started"
   write_ca_history
-  systemctl --quiet enable kubelet
+  # kubeadm has systemd reload, which also makes it read the drop-in of keep_names.
+  systemctl --quiet --no-reload enable kubelet
 
   [ -z "${via_address-}" ] || point_endpoint "$via_address"
   if [ -n "${vip-}" ]; then
@@ -16,7 +17,6 @@ prepare_host() {
   elif [ -n "${balancer_manifest-}" ]; then
     boot_balancer || exit
   fi
-  # kubeadm makes systemd read the drop-in.
   keep_names
 
   # The kubeadm documents that sealos writes name an audit policy, which its images carry.

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # Passes files from one host to another, with no login between them. Both ends are given: folder, paths, address, port
 # and key, which serves for this one transfer.
-cipher=(openssl enc -aes-256-ctr -md sha256 -bufsize 65536 -pass env:key)
+# By itself openssl moves 4 KB at a time, which makes a socket cost five times the CPU time.
+cipher=(stdbuf -i256K -o256K openssl enc -aes-256-ctr -md sha256 -bufsize 262144 -pass env:key)
 export key
 has openssl || fail 'It has no openssl.'
 

@@ -28,16 +28,17 @@ export function startRuntimeForDrain(change: LeavingChange, { builder, input }: 
   const { runtime } = change.entry.facts?.health ?? {};
   const isDrained = input.request.kind === 'clusterfile' && needsDrain(change) && change.leave.grounds === undefined;
   if (!isDrained || runtime?.state !== 'stopped') return undefined;
-  const repair = { services: [runtime.unit], pinsName: false, manifests: [] };
-  const detail = `start ${runtime.unit}, so that its pods can end`;
-  return builder.add({ kind: 'repair-host', ...repair, ...stepTarget(change.entry, change.leave.reason), detail });
+  const start = startServices([runtime.unit], `start ${runtime.unit}, so that its pods can end`);
+  return builder.add({ ...start, ...stepTarget(change.entry, change.leave.reason) });
 }
 
 /** For a host whose kubeadm has finished in an earlier run. Its Node would otherwise never be Ready. */
 export function startServicesForJoin({ recorded, facts, name }: MatchedHost): HostWork | undefined {
   const { services = [] } = (recorded && facts && findRepair({ name, recorded, facts })) ?? {};
-  if (services.length === 0) return undefined;
-  const detail = `enable and start ${formatList(services)}`;
+  return services.length > 0 ? startServices(services, `enable and start ${formatList(services)}`) : undefined;
+}
+
+function startServices(services: readonly string[], detail: string): HostWork {
   return { kind: 'repair-host', services, pinsName: false, manifests: [], detail };
 }
 

@@ -56,12 +56,13 @@ export class ProjectedEtcd {
     return checkAddition(others, name);
   }
 
+  /** The snapshot follows only `after`. The removal also waits for the steps that have `prepared` the cluster for it. */
   remove(
     member: Member,
     target: StepTarget,
     after: Dependencies,
     pointOfNoReturn?: true,
-    fence?: PendingStep,
+    prepared?: Dependencies,
   ): PendingStep {
     if (!member.learner) {
       const detail = 'save an encrypted snapshot first';
@@ -70,7 +71,7 @@ export class ProjectedEtcd {
     const change = this.change(this.members.filter(({ id }) => id !== member.id));
     const detail = `${member.id}, ${member.learner ? 'a learner' : change}`;
     const body = { kind: 'etcd-member-remove', memberId: member.id, ...target, detail, pointOfNoReturn } as const;
-    return this.standAlone(this.builder.add(body, [after, fence, this.snapshot, this.settled]));
+    return this.standAlone(this.builder.add(body, [after, prepared, this.snapshot, this.settled]));
   }
 
   /**

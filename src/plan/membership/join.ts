@@ -16,6 +16,8 @@ import type { JoiningChange, MembershipChange } from './change.js';
 import { addPreparationSteps } from './prepare.js';
 import type { Projection } from './projection.js';
 
+const INSTALLS: readonly Step['kind'][] = ['install-release', 'install'];
+
 /** Adds joins: side by side, with the masters taking turns at etcd. */
 export class JoinSteps {
   readonly steps: PendingStep[] = [];
@@ -33,8 +35,9 @@ export class JoinSteps {
   addAll(changes: readonly MembershipChange[], rejoin: ReadonlyMap<JoiningChange, Dependencies>): void {
     const { balancers, etcd } = this.projection;
     const joining = [...changes.filter((change) => change.kind === 'join'), ...rejoin.keys()];
-    for (const change of sortBy(joining, turnToJoin)) this.add(change, rejoin.get(change) ?? []);
+    for (const change of sortBy(joining, joinRank)) this.add(change, rejoin.get(change) ?? []);
     if (this.hasMaster) balancers.update(etcd.settled);
+    this.installFirstMasterFirst();
   }
 
   add(change: JoiningChange, after: Dependencies): void {
@@ -53,6 +56,17 @@ export class JoinSteps {
       join.role === 'master' ? this.addMaster(change, target, prepared) : this.addWorker(change, target, prepared);
     hooks.afterJoin(join.role, target, [images.afterJoin(change, target, step)]);
     this.steps.push(step);
+  }
+
+  /** Every other host waits for the first master's kubeadm, and has that time to install. Virtual machines may share a disk and CPUs. */
+  private installFirstMasterFirst(): void {
+    const { builder } = this.projection;
+    const firsts = new Map<string, PendingStep>();
+    for (const step of builder.steps.filter(({ body }) => INSTALLS.includes(body.kind))) {
+      const first = firsts.get(step.body.kind);
+      if (first) builder.takeTurnAfter(step, first);
+      else if (step.body.host === this.init?.body.host) firsts.set(step.body.kind, step);
+    }
   }
 
   private get clusterExists(): boolean {
@@ -114,7 +128,12 @@ export class JoinSteps {
     const kubeadmPulls = settings.install?.bundle === undefined && !skippedPhases(kubeadm.join).includes('preflight');
     if (first?.kind !== 'init' || !(kubeadmPulls || currentSoftware(input).kind === 'image')) return after;
     const detail = `get the control plane's images while ${first.name} starts`;
-    return [builder.add({ kind: 'pre-pull', version: first.version, ...joinFields(change), ...target, detail }, after)];
+    return [
+      builder.add(
+        { kind: 'pre-pull', version: first.version, nodeAddress: change.join.nodeAddress, ...target, detail },
+        after,
+      ),
+    ];
   }
 
   private describeGroup(change: JoiningChange): Pick<Step, 'notes'> {
@@ -143,7 +162,7 @@ export class JoinSteps {
 }
 
 /** Masters go before workers. Those that are half joined go first, and first of all a learner, which stops any other. */
-function turnToJoin({ entry, join }: JoiningChange): number {
+function joinRank({ entry, join }: JoiningChange): number {
   if (join.role === 'node') return 4;
   if (entry.recorded?.phase !== 'joining') return 3;
   if (!entry.member) return 2;

@@ -62,7 +62,7 @@ export class RemovalOrder {
     const firstRejoin = joins.steps.length;
 
     let lastMaster: Dependencies = [];
-    for (const change of sortBy(live, turnToLeave)) {
+    for (const change of sortBy(live, leaveRank)) {
       // A drain follows the cordons, which already follow the first joins and the registry.
       const after = needsDrain(change) ? joins.steps.slice(firstRejoin) : [...joins.steps, images.registryHasMoved];
       const removed = this.unlessRefused(change)?.plan([after, isMaster(change.entry) ? lastMaster : []], cordons);
@@ -91,7 +91,7 @@ function hasHealthyMember({ entry: { member } }: MembershipChange): boolean {
 }
 
 /** Hosts that come back as masters go first, and masters that leave for good go last, so that one is always there. */
-function turnToLeave({ entry, join }: LeavingChange): number {
+function leaveRank({ entry, join }: LeavingChange): number {
   if (join) return join.role === 'master' ? 0 : 1;
   return entry.role === 'node' ? 2 : 3;
 }

@@ -77,19 +77,21 @@ export class RemovalSteps {
     return this.last;
   }
 
-  /** The balancers and the snapshot do not wait for the `fence`, which takes a second to act. The member's removal does. */
+  /** The `fence`, the balancers and the snapshot run side by side. The member's removal follows them all. */
   leaveControlPlane(fence?: PendingStep): void {
     const { etcd, balancers, vip, workingMasters } = this.projection;
     const { recorded, member, address } = this.entry;
     this.runFirstHooks();
     if (recorded?.role !== 'master') return;
     workingMasters.delete(address);
+    const before = this.last;
     this.last = [this.last, vip.removeMaster(this.entry, this.change.leave.grounds !== undefined, this.last)];
     if (recorded.phase !== 'tombstone') {
       balancers.removeMaster(recorded.nodeAddress);
       this.last = [this.last, balancers.update([this.last, etcd.settled])];
     }
-    if (etcd.has(member)) this.last = [etcd.remove(member, this.target, this.last, this.markNoReturn(), fence)];
+    if (etcd.has(member))
+      this.last = [etcd.remove(member, this.target, before, this.markNoReturn(), [this.last, fence])];
   }
 
   /** They follow the cordon, because the cordons of all hosts form one chain, which a failed hook would break. */

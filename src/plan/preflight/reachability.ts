@@ -7,14 +7,16 @@ import type { Finding, Subject } from './finding.js';
 
 const ETCD_PORTS = [2379, 2380];
 
-/** Each `host:port` that a joining host of this role is to try. */
+/** Each `host:port` that a joining host of this role is to try. A master that is being forced out would only cost a timeout. */
 export function endpointsToTry(
-  { desired, record }: Pick<PlanInput, 'desired' | 'record'>,
+  { desired, record, request }: Omit<PlanInput, 'observed'>,
   role: string | undefined,
 ): string[] {
   const { apiPort, externalEtcd } = record.identity ?? desired;
   const masters = record.identity
-    ? [...record.hosts.values()].filter((host) => host.role === 'master' && host.phase === 'joined')
+    ? [...record.hosts.values()].filter(
+        ({ role, phase, address }) => role === 'master' && phase === 'joined' && !request.force?.includes(address),
+      )
     : desired.hosts.filter((host) => host.role === 'master').map(({ address }) => ({ nodeAddress: address }));
   const ports = [apiPort, ...(role === 'master' && !externalEtcd ? ETCD_PORTS : [])];
   const direct = masters

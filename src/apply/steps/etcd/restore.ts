@@ -1,4 +1,5 @@
-import { BACKUP_UPLOAD_MS, REBUILD_MS } from '../../../host/local-etcd.js';
+import { UPLOAD_MS } from '../../../host/exec/runner.js';
+import { REBUILD_MS } from '../../../host/local-etcd.js';
 import { encryptionOfBackup } from '../../../model/encryption.js';
 import { hooksDueAfterJoin } from '../../../model/hook.js';
 import { etcdDataDir, kubeletFolders } from '../../../model/kubeadm.js';
@@ -16,16 +17,15 @@ import { requireRestoreTool } from './restore-tool.js';
 export async function uploadBackup(step: StepOf<'restore-upload'>, context: StepContext): Promise<void> {
   const { backup, record } = context;
   const { restore, host: address, name, nodeAddress } = step;
-  const machine = await context.connect();
-  await context.awaitEarlierJob(machine);
-  const probe = { facts: await context.assertExpectedMachine(machine), hostKey: machine.hostKey, login: machine.login };
+  const { machine, facts } = await context.inspect({ whenIdle: true });
+  const probe = { facts, hostKey: machine.hostKey, login: machine.login };
   const seed = restoredSeed(record, { address, name, nodeAddress }, probe);
   const input = await kubeadmInputFor(seed, machine, await kubeadmDocuments(context), context);
   await requireStaticImages(context);
   await requireControlPlaneImages(input, context);
   await requireRestoreTool(machine, restore.token, context, input);
 
-  context.announce('uploading the backup', BACKUP_UPLOAD_MS);
+  context.announce('uploading the backup', UPLOAD_MS);
   await machine.etcd.receive(restore.token, backup.header.files, backup.snapshot());
   context.announce('trying the restore in a folder of its own', REBUILD_MS);
   await machine.etcd.tryRestore(restore.token, context.log);

@@ -29,6 +29,7 @@ export async function install(step: StepOf<'install'>, context: StepContext): Pr
   await setRegistryAddress(step, context);
   if (!step.runsHooks) return;
   const hostImages = await HostImages.open(step.images, context);
+  await context.awaitTurn('to install');
   context.announce("running the image's init hooks", HOOK_MS);
   await hostImages.machine.installer.install(hostImages.hooks('init-cri', 'init'), context.log);
   await context.awaitResult(RUNTIME_STARTS_MS, async () => {

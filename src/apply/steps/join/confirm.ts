@@ -9,27 +9,30 @@ import { saveIfChanged } from '../../../session/record-store.js';
 import type { StepContext } from '../../step-context.js';
 import { markNewNode } from '../group.js';
 import { liftCordon } from '../remove/cordon.js';
+import { KubeletBackoff } from './kubelet-backoff.js';
 
 const READY_MS = 180_000;
 /** A healthy kubelet reports errors while it starts, such as "failed to initialize CSINode". They are shown after this. */
 const STARTUP_MS = 30_000;
-const RESTART_AFTER_MS = { master: 200, node: 3000 };
 
 export const NO_NETWORK_WARNING =
   'Nodes stay NotReady until a pod network is installed. Add "network: flannel" to Settings, or install your own.';
 
 /** Waits until the Node is Ready (or lacks only a pod network) and, on a master, its etcd member is a healthy voter. */
-export async function confirmJoin(machine: Machine, context: StepContext): Promise<void> {
+export async function confirmJoin(
+  machine: Machine,
+  context: StepContext,
+  backoff = new KubeletBackoff(machine, context),
+): Promise<void> {
   let lacksNetwork = false;
   const { clock } = context.clients;
   const startupEnds = clock.now() + STARTUP_MS;
-  const restartIfBackingOff = createBackoffCheck(context);
   await context.awaitResult(READY_MS, async () => {
     const node = await context.node();
     lacksNetwork = node?.lacksNetwork ?? false;
     if (node?.ready || lacksNetwork) return undefined;
     if (!node) return 'it has no Node yet';
-    await restartIfBackingOff(node.notReadyReason);
+    await backoff.cutShort(node);
     return clock.now() < startupEnds ? 'its Node is not ready yet' : `its Node is not ready: ${node.notReadyReason}`;
   });
   // With add-ons, a later step waits for the network or gives this warning.
@@ -76,20 +79,4 @@ async function restoreMarks(context: StepContext): Promise<void> {
       kept.taints.every(({ key }) => taints.some((taint) => taint.key === key));
     return hasAll ? undefined : 'its Node lacks some of its old labels and taints';
   });
-}
-
-/**
- * A new master's kubelet asks for its Node before its API server is up. After a few tries it backs off for up to 20 s.
- * So does a worker's, while a new cluster approves no certificate yet. The returned function restarts the kubelet, once.
- */
-function createBackoffCheck(context: StepContext): (notReadyReason: string | undefined) => Promise<void> {
-  const { clock } = context.clients;
-  let due: number | undefined;
-  return async (notReadyReason) => {
-    const { role } = context.host;
-    if (!(role === 'master' || context.issuer.isNewCluster) || !notReadyReason?.includes('CSINode')) return;
-    if (clock.now() < (due ??= clock.now() + RESTART_AFTER_MS[role])) return;
-    due = Infinity;
-    await (await context.connect()).upgrader.restartKubelet();
-  };
 }

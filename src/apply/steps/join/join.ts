@@ -18,7 +18,7 @@ import { sortBy } from '../../../util/group.js';
 import { mergeMappings } from '../../../util/mapping.js';
 import { kubeadmDocuments } from '../../kubeadm-input.js';
 import { whilePeersLive } from '../../peer-watch.js';
-import type { StepContext } from '../../step-context.js';
+import type { InspectedMachine, StepContext } from '../../step-context.js';
 import { prepareForGroup } from '../group.js';
 import { giveEncryptionKey } from '../rollout/encryption.js';
 import { explain } from '../rollout/health-gate.js';
@@ -26,7 +26,8 @@ import { updateBalancer } from './balancer.js';
 import { confirmJoin } from './confirm.js';
 import { readFootprint } from './footprint.js';
 import { setApiAddress } from './hosts-file.js';
-import { joinMaster, joinMasterInTurn, requireEtcdCanGrow } from './master.js';
+import { KubeletBackoff } from './kubelet-backoff.js';
+import { joinMaster, requireEtcdCanGrow } from './master.js';
 import { rollBackAfter } from './undo.js';
 
 type Join = StepOf<'init' | 'join'>;
@@ -34,15 +35,16 @@ type Join = StepOf<'init' | 'join'>;
 const SEEN_FAILURES: readonly ProblemCode[] = ['command-failed', 'peer-lost', 'etcd-unhealthy'];
 
 export async function join(step: Join, context: StepContext): Promise<void> {
-  const machine = await context.connect();
+  const { machine, facts } = await context.inspect({ withJoinFacts: true });
+  const backoff = new KubeletBackoff(machine, context);
   const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
-  const isFinished = wasBegun && hasFinishedKubeadm(await context.assertExpectedMachine(machine), context.record);
+  const isFinished = wasBegun && hasFinishedKubeadm(facts, context.record);
   // The job may still be running just after it has written its "finished" marker.
-  await (isFinished ? context.awaitEarlierJob(machine) : runKubeadm(step, machine, context));
+  await (isFinished ? context.awaitEarlierJob(machine) : runKubeadm(step, { machine, facts }, backoff, context));
 
   if (step.kind === 'init') await recordClusterIdentity(step, await context.assertExpectedMachine(machine), context);
   if (isFinished) await refreshEndpoint(step, context);
-  await confirmJoin(machine, context);
+  await confirmJoin(machine, context, backoff);
 }
 
 /** Since an earlier run's kubeadm, the masters may have changed, or a boot may have rewritten /etc/hosts. */
@@ -51,7 +53,12 @@ async function refreshEndpoint(step: Join, context: StepContext): Promise<void> 
   else if (step.role === 'master' && context.apiEndpoint.kind !== 'external') await setApiAddress(context);
 }
 
-async function runKubeadm(step: Join, machine: Machine, context: StepContext): Promise<void> {
+async function runKubeadm(
+  step: Join,
+  { machine, facts }: InspectedMachine,
+  backoff: KubeletBackoff,
+  context: StepContext,
+): Promise<void> {
   const { desired, store } = context.session;
   const { identity, lineage } = context.record;
   const cluster = identity ?? newCluster(versionToCreate(step), context);
@@ -59,7 +66,6 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
   const isFirstInTurn = hasMember && identity && step.turnAfter === undefined;
   const members = isFirstInTurn ? await requireEtcdCanGrow(context) : undefined;
 
-  const facts = await machine.inspect(desired.kubeadm, true);
   if (facts.kubernetesFiles[0] !== undefined) throw noLongerBlank(step.name, facts.kubernetesFiles[0]);
   const balancer = step.kind === 'join' && step.masters.length > 0 ? step.masters : undefined;
   const host = {
@@ -110,9 +116,8 @@ async function runKubeadm(step: Join, machine: Machine, context: StepContext): P
       return machine.join({ ...input, documents, credentials, via }, context.log, part);
     };
     if (!identity) await run('whole');
-    else if (step.role === 'node') await whilePeersLive(machine, false, context, () => run('whole'));
-    else if (step.turnAfter === undefined) await joinMaster(machine, members, context, () => run('whole'));
-    else await joinMasterInTurn(machine, context, run);
+    else if (step.role === 'node') await whilePeersLive(machine, 'api', context, () => run('whole'));
+    else await joinMaster({ machine, backoff, run }, members, context);
   } catch (error) {
     // After a lost connection kubeadm may yet succeed, so only a failure that we saw is undone.
     const hasFailed = error instanceof OperatorError && SEEN_FAILURES.includes(error.problem.code);

@@ -1,14 +1,22 @@
 import type { JoinPart } from '../../../host/kubeadm/input.js';
-import type { Machine } from '../../../host/machine.js';
+import { JOIN_MS, type Machine } from '../../../host/machine.js';
 import type { Member } from '../../../model/observed.js';
 import { type Problem, Refusal } from '../../../model/problem.js';
 import { ownMember } from '../../../plan/inventory/match-hosts.js';
 import { checkAddition } from '../../../plan/safety/quorum.js';
+import { pollUntilDone } from '../../../util/clock.js';
 import { whilePeersLive } from '../../peer-watch.js';
 import type { StepContext } from '../../step-context.js';
+import type { KubeletBackoff } from './kubelet-backoff.js';
 
 const ETCD_TIMEOUT_MS = 20_000;
-const PAUSE_MS = 300;
+const PAUSE_MS = 200;
+
+interface MasterJoin {
+  readonly machine: Machine;
+  readonly backoff: KubeletBackoff;
+  readonly run: (part: JoinPart) => Promise<void>;
+}
 
 /** Returns etcd's members. */
 export async function requireEtcdCanGrow(context: StepContext): Promise<readonly Member[]> {
@@ -23,49 +31,43 @@ export async function requireEtcdCanGrow(context: StepContext): Promise<readonly
   return members;
 }
 
-/** etcd takes one new member at a time. All that comes before that is done while other masters have their turn. */
-export async function joinMasterInTurn(
-  machine: Machine,
-  context: StepContext,
-  run: (part: JoinPart) => Promise<void>,
-): Promise<void> {
-  await whilePeersLive(machine, false, context, () => run('before-etcd'));
-  context.progress('waiting for its turn to join etcd');
-  await context.turn.comes;
-  await joinMaster(machine, await requireEtcdCanGrow(context), context, () => run('from-etcd'));
-}
-
-/** Runs the job that adds a master to etcd's `members`, which are undefined for an external etcd. */
+/** Runs a master's kubeadm. With `members`, etcd is ready for it now. Without, it waits for its turn, or needs none. */
 export async function joinMaster(
-  machine: Machine,
+  { machine, backoff, run }: MasterJoin,
   members: readonly Member[] | undefined,
   context: StepContext,
-  job: () => Promise<void>,
 ): Promise<void> {
+  const waitsForTurn = context.host.etcdDataDir !== undefined && !members;
+  if (waitsForTurn) {
+    // etcd takes one new member at a time. All that comes before that is done while other masters have their turn.
+    await whilePeersLive(machine, 'api', context, () => run('before-etcd'));
+    await context.awaitTurn('to join etcd');
+  }
+  const peers = waitsForTurn ? await requireEtcdCanGrow(context) : members;
   const ended = new AbortController();
-  const hasMember = members !== undefined;
   // It only saves time, so the job does not depend on it.
-  accompany(machine, hasMember, ended.signal, context).catch(() => undefined);
-  await whilePeersLive(machine, hasMember, context, job, members).finally(() => ended.abort());
+  accompany(backoff, ended.signal, context).catch(() => undefined);
+  const job = (): Promise<void> => run(waitsForTurn ? 'from-etcd' : 'whole');
+  await whilePeersLive(machine, peers ? { etcd: peers } : 'api', context, job).finally(() => ended.abort());
 }
 
-async function accompany(
-  machine: Machine,
-  hasMember: boolean,
-  ended: AbortSignal,
-  context: StepContext,
-): Promise<void> {
+/** Passes the turn on as soon as the new member votes, which is long before kubeadm ends. */
+async function accompany(backoff: KubeletBackoff, ended: AbortSignal, context: StepContext): Promise<void> {
   const { clients, host } = context;
-  const until = async (isSo: () => Promise<boolean>): Promise<void> => {
-    do {
-      await clients.clock.sleep(PAUSE_MS);
-      ended.throwIfAborted();
-    } while (!(await isSo().catch(() => false)));
-  };
-  if (hasMember) await until(async () => ownMember(host, await clients.etcd.members())?.learner === false);
+  const until = (isSo: () => Promise<boolean>): Promise<unknown> =>
+    pollUntilDone(
+      clients.clock,
+      JOIN_MS,
+      async () => (ended.aborted || (await isSo().catch(() => false)) ? undefined : 'not yet'),
+      PAUSE_MS,
+    );
+  if (host.etcdDataDir !== undefined)
+    await until(async () => ownMember(host, await clients.etcd.members())?.learner === false);
   context.turn.pass();
 
-  // From 1.33 the kubelet talks only to its own API server. It has backed off for up to 7 s by the time that serves.
-  await until(() => clients.isApiReady(host.address));
-  if (!(await context.node()) && !ended.aborted) await machine.upgrader.restartKubelet();
+  await until(async () => {
+    const node = await context.node();
+    if (!node && !ended.aborted) await backoff.cutShort(node);
+    return node !== undefined;
+  });
 }

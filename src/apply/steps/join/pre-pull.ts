@@ -7,8 +7,8 @@ import type { StepContext } from '../../step-context.js';
 import { newCluster } from './join.js';
 
 export async function prePull(step: StepOf<'pre-pull'>, context: StepContext): Promise<void> {
-  const machine = await context.connect();
-  const { joinFacts } = await machine.inspect(context.session.desired.kubeadm, true);
+  const { machine, facts } = await context.inspect({ withJoinFacts: true });
+  const { joinFacts } = facts;
   const config = prePullConfig({
     cluster: newCluster(step.version, context),
     host: step,

@@ -1,4 +1,4 @@
-import { messageOf, OperatorError } from '../../../model/problem.js';
+import { messageOf, OperatorError, Refusal } from '../../../model/problem.js';
 import { isInService } from '../../../model/record.js';
 import type { WipeScope } from '../../../model/wipe.js';
 import { ownMember } from '../../../plan/inventory/match-hosts.js';
@@ -12,10 +12,8 @@ const REGISTER_TIMEOUT_MS = 30_000;
 
 /** An interrupted run's kubeadm may still be running. Waits for it, and undoes the join only if it did not finish. */
 export async function undoJoin(context: StepContext, planned?: WipeScope): Promise<void> {
-  const machine = await context.connect();
-  await context.awaitEarlierJob(machine);
-  if (!hasFinishedKubeadm(await context.assertExpectedMachine(machine), context.record))
-    return rollBack(context, true, planned);
+  const { machine, facts } = await context.inspect({ whenIdle: true });
+  if (!hasFinishedKubeadm(facts, context.record)) return rollBack(context, true, planned);
   if (!context.record.identity || (await awaitNode(context))) return;
 
   // Somebody has deleted its Node. The only master cannot be undone, but its kubelet registers again when it starts.
@@ -55,5 +53,7 @@ export async function rollBackAfter(failure: OperatorError, context: StepContext
   } catch (error) {
     outcome = `The join could not be undone yet: ${messageOf(error)}`;
   }
-  return new OperatorError({ ...failure.problem, code: 'join-failed', message: `${failure.message}\n${outcome}` });
+  const problem = { ...failure.problem, message: `${failure.message}\n${outcome}` };
+  // A master that etcd cannot take is refused alike before its join and at its turn.
+  return failure instanceof Refusal ? new Refusal(problem) : new OperatorError({ ...problem, code: 'join-failed' });
 }

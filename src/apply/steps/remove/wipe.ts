@@ -14,12 +14,11 @@ import type { StepContext } from '../../step-context.js';
  * Deletes what was `planned`. The undo of a failed join has no plan, and takes its scope from the record and the host.
  */
 export async function wipe(context: StepContext, planned: WipeScope = {}, keepsSoftware = false): Promise<void> {
-  const machine = await context.connect();
   // An earlier wipe may finish. An earlier join is stopped, since it is no longer wanted and may be stuck.
-  await (context.host.phase === 'joining' ? machine.stopJob() : context.awaitEarlierJob(machine));
+  if (context.host.phase === 'joining') await (await context.connect()).stopJob();
+  const { machine, facts } = await context.inspect({ whenIdle: true });
   await assertSafeToWipe(context);
 
-  const facts = await context.assertExpectedMachine(machine);
   const current = chooseWipeScope(context.host, facts);
   const { folders = current.folders, sharedFolders = current.sharedFolders, files = current.files } = planned;
   const scope = { folders, sharedFolders, files, spared: planned.spared ?? current.spared };

@@ -109,7 +109,7 @@ async function findKey(context: StepContext): Promise<EncryptionKey> {
 async function requireModes(modes: readonly EncryptionMode[], context: StepContext): Promise<void> {
   const keyNames = new Set<string | undefined>();
   for (const { address, name } of listMasters(context)) {
-    const facts = await context.assertExpectedMachine(await context.connect(address), address);
+    const { facts } = await context.inspect({ address });
     if (!modes.includes(modeOf(facts.encryption)) || facts.unconfirmedRestarts)
       throw notYet(`${name} has not finished the step before it`);
     keyNames.add(facts.encryption?.config?.keyName);

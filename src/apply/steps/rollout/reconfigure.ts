@@ -40,9 +40,7 @@ export async function reconfigure(step: StepOf<'reconfigure'>, context: StepCont
 /** Neither the change nor its rollback needs the API. */
 export async function reconfigureHost(wanted: HostReconfiguration, context: StepContext): Promise<void> {
   const { components, restarts = [] } = wanted;
-  const machine = await context.connect();
-  await context.awaitEarlierJob(machine);
-  const facts = await context.assertExpectedMachine(machine);
+  const { machine, facts } = await context.inspect({ whenIdle: true });
   const before = await machine.upgrader.inspectParts();
   const withControlPlane = components.includes('control-plane');
   const restartsPods = components.some(isOnMasters) || restarts.some(isControlPlanePart);

@@ -36,7 +36,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   const upgrade = (): Promise<void> =>
     machine.upgrader.upgradeControlPlane(upgradeSourceOf(step, context), documents, step.isFirst, context.log);
   await quotingCrashes(context, () =>
-    whilePeersLive(machine, context.host.etcdDataDir !== undefined, context, upgrade),
+    whilePeersLive(machine, context.host.etcdDataDir === undefined ? 'api' : { etcd: [] }, context, upgrade),
   );
   const fault = await awaitServing(context, {
     parts: ALL_PARTS,

@@ -16,9 +16,7 @@ import { noLongerBlank } from '../join/join.js';
 const RUNTIME_STARTS_MS = 30_000;
 
 export async function installRelease(step: StepOf<'install-release'>, context: StepContext): Promise<void> {
-  const machine = await context.connect();
-  await context.awaitEarlierJob(machine);
-  const facts = await machine.inspect(context.session.desired.kubeadm, true);
+  const { machine, facts } = await context.inspect({ whenIdle: true, withJoinFacts: true });
   const programs = step.programs.filter(({ name, version }) => facts.marks?.[name] !== version);
   const packages = step.packages.filter((command) => !facts.joinFacts?.commands?.includes(command));
   // A file that cannot be had is found before the host is changed.
@@ -27,6 +25,7 @@ export async function installRelease(step: StepOf<'install-release'>, context: S
   await recordAsJoining(step, machine, facts, context);
   const installed = await installPackages(packages, step.version, machine, context);
   await uploadFiles(files, machine, context);
+  await context.awaitTurn('to install');
   context.announce('install', INSTALL_MS);
   await machine.releases.install(programs, step.version, context.session.desired.kubeadm, context.log);
 
@@ -43,8 +42,7 @@ export async function installRelease(step: StepOf<'install-release'>, context: S
 }
 
 export async function uploadRelease({ programs }: StepOf<'upload-release'>, context: StepContext): Promise<void> {
-  const machine = await context.connect();
-  const facts = await context.assertExpectedMachine(machine);
+  const { machine, facts } = await context.inspect();
   await uploadFiles(await downloadPrograms(programs, facts, context), machine, context);
 }
 

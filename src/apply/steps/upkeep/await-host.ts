@@ -87,7 +87,7 @@ async function findMasterFault(context: StepContext): Promise<string | undefined
   if (host.etcdDataDir !== undefined && !ownMember(host, (await clients.etcd.observe()).members)?.healthy)
     return 'its etcd member is not healthy';
   if (!record.apiVip) return undefined;
-  const { vip } = await context.assertExpectedMachine(await context.connect());
+  const { vip } = (await context.inspect()).facts;
   return vip && !vip.isRunning ? 'keepalived does not run' : undefined;
 }
 
