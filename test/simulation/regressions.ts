@@ -464,13 +464,13 @@ export const regressions: Record<string, History> = {
       muster('certs renew', { what: 'crash', at: 26 }),
     ],
   },
-  'status names a full etcd during an unfinished restore': {
+  'a full etcd is named, and can be cleared, during an unfinished restore': {
     masters: 3,
     workers: 0,
     events: [
       apply,
       muster('etcd backup'),
-      muster('etcd restore', { what: 'crash', at: 21 }),
+      muster('etcd restore', { what: 'crash', at: 41 }),
       { do: 'fill etcd' },
       { do: 'wait' },
       muster('status'),

@@ -11,11 +11,14 @@ import { describeMember } from '../safety/quorum.js';
 export function planDefrag(input: PlanInput): Plan {
   // An API server that restarts while etcd is full never gets ready, and this needs only etcd.
   const withoutApi = input.observed.etcd?.quorum ? (['control-plane'] as const) : [];
+  // A restore cannot finish on a full etcd.
+  const isFull = alarmedMembers(input.observed.etcd, 'NOSPACE').length > 0;
+  const unfinished = isFull ? (['unfinished-restore', 'unfinished-recovery'] as const) : [];
   return guardedPlan(
     input,
-    { skips: [...FILE_GUARDS, 'etcd-full', ...withoutApi] },
+    { skips: [...FILE_GUARDS, 'etcd-full', ...withoutApi, ...unfinished] },
     (builder, { entries, unmanagedMembers }) => {
-      const { record, observed } = input;
+      const { record } = input;
       const masters = entries.flatMap((entry) => (entry.member ? [{ entry, member: entry.member }] : []));
       const [first] = masters;
       if (!first) {
@@ -46,7 +49,7 @@ export function planDefrag(input: PlanInput): Plan {
         const detail = member.store ? `${formatBytes(member.store.bytes)} now` : '';
         last = builder.add({ kind: 'etcd-defrag', memberId: member.id, ...target, detail }, [last]);
       }
-      if (alarmedMembers(observed.etcd, 'NOSPACE').length > 0)
+      if (isFull)
         builder.add({ kind: 'etcd-clear-alarm', ...whole, detail: 'NOSPACE, once every member is under its quota' }, [
           last,
         ]);
