@@ -27,7 +27,13 @@ export async function removeNodes(
 
   const addresses = [...new Set(named)];
   const request: PlanRequest = { kind: 'hosts', hosts: addresses, force: force ? addresses : [] };
-  const input = await observeCluster(context, request, { desired: withoutAddresses(cluster.desired, addresses) });
+  // A host's health counts here only when the balancers change, or the registry may have to.
+  const withoutHealth =
+    !cluster.record.images && addresses.every((address) => cluster.record.hosts.get(address)?.role === 'node');
+  const input = await observeCluster(context, request, {
+    desired: withoutAddresses(cluster.desired, addresses),
+    adjustScope: (scope) => ({ ...scope, withoutHealth }),
+  });
   const plan = planMembership(input);
   const leaving = isRefused(plan)
     ? []

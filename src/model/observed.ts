@@ -126,6 +126,8 @@ export interface ObserveScope {
   /** For each of those, the `host:port` endpoints that it tries for preflight. */
   readonly endpoints?: ReadonlyMap<string, readonly string[]>;
   readonly workloads: boolean;
+  /** Leaves out the hosts' services, disks and registries. */
+  readonly withoutHealth?: boolean;
   /** Asks each master's own API server whether it is ready. */
   readonly apiServers?: boolean;
   /** For work that must not wait for an API that may be down. */

@@ -67,7 +67,7 @@ async function probeHost(
     onLogin();
     const endpoints = scope.endpoints?.get(address);
     const [facts, system] = await Promise.all([
-      machine.inspect(scope.documents, scope.joining.has(address), scope.names, true),
+      machine.inspect(scope.documents, scope.joining.has(address), scope.names, !scope.withoutHealth),
       endpoints && machine.inspectSystem(scope.documents, endpoints, clients.connectTimeoutMs),
     ]);
     return { facts: { ...facts, system }, hostKey: machine.hostKey, login: machine.login };

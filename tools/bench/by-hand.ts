@@ -86,9 +86,14 @@ ${await joinCommand(lab)}`;
   await awaitReady(lab, workers);
 }
 
-export async function removeLiveWorker(lab: Lab, n: number): Promise<void> {
+/** What kubeadm reset leaves to the operator. */
+export const CLEAN_UP = `systemctl -q disable kubelet; rm -rf /etc/cni/net.d/* /etc/kubernetes/* /var/log/{pods,containers}/*
+for tool in iptables ip6tables; do $tool-save | grep -v KUBE- | $tool-restore; done
+hosts=$(grep -v ${ENDPOINT} /etc/hosts) && echo "$hosts" > /etc/hosts`;
+
+export async function removeLiveWorker(lab: Lab, n: number, cleanUp = ''): Promise<void> {
   await ssh(lab, 11, `kubectl drain h${n} --ignore-daemonsets --delete-emptydir-data`);
-  await ssh(lab, n, 'kubeadm reset --force');
+  await ssh(lab, n, `kubeadm reset --force || exit; ${cleanUp}`);
   await ssh(lab, 11, `kubectl delete node h${n}`);
 }
 

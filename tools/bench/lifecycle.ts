@@ -12,7 +12,10 @@ const WORKERS = [21, 22];
 type Way = Record<
   'create' | 'removeLive' | 'rejoin' | 'forceWorker' | 'replace' | 'forceMaster',
   () => Promise<unknown>
->;
+> & {
+  /** Only by hand: joins the worker behind a balancer, and returns its removal with a clean-up. */
+  likeMusters?: () => Promise<() => Promise<unknown>>;
+};
 
 /** One story, told on two fresh labs in each round: by muster, and by hand. */
 export const lifecycle: Suite = {
@@ -27,6 +30,8 @@ export const lifecycle: Suite = {
       );
       board.add({ work: 'Create 3 masters and 2 workers', goal: 0.7, unit: 's' }, ours.create, floor.create);
       board.add({ work: 'Remove a live worker', goal: 1.5, unit: 's' }, ours.live, floor.live);
+      const sameWork = 'Remove a live worker, against a floor that has a balancer and cleans up';
+      board.add({ work: sameWork, goal: 1.5, unit: 's' }, ours.live, floor.cleaned);
       for (const role of ['worker', 'master'] as const) {
         const work = `Force-remove a dead ${role}`;
         board.add({ work: `${work}, in connect timeouts`, goal: 1.3, unit: 's' }, ours[role], CONNECT_TIMEOUT_SECONDS);
@@ -54,6 +59,7 @@ function story(choose: (lab: Lab, operator: Operator) => Way) {
     await moveDnsOff(lab, 22);
     await settle(lab);
     const live = await timed(way.removeLive, [...MASTERS, 21]);
+    const cleaned = way.likeMusters && (await timed(await way.likeMusters(), [...MASTERS, 21]));
 
     await create(lab, statefulSet('db', { prefers: 21 }));
     await lab.kubectl(11, 'rollout', 'status', 'statefulset/db', '--timeout=120s');
@@ -68,7 +74,7 @@ function story(choose: (lab: Lab, operator: Operator) => Way) {
 
     await lab.off(14);
     await sleep(60_000);
-    return { create: created, live, worker, replace, master: await timed(way.forceMaster, [11, 12, 22]) };
+    return { create: created, live, cleaned, worker, replace, master: await timed(way.forceMaster, [11, 12, 22]) };
   });
 }
 
@@ -99,6 +105,12 @@ function bare(lab: Lab): Way {
   return {
     create: () => byHand.create(lab, MASTERS, WORKERS),
     removeLive: () => byHand.removeLiveWorker(lab, 22),
+    likeMusters: async () => {
+      await lab.reinstall(22);
+      await byHand.joinBehindBalancers(lab, MASTERS, [22]);
+      await settle(lab);
+      return () => byHand.removeLiveWorker(lab, 22, byHand.CLEAN_UP);
+    },
     rejoin: () => byHand.joinWorker(lab, 22),
     forceWorker: () => byHand.removeDeadWorker(lab, 21, 'db-0'),
     replace: () => byHand.replaceDeadMaster(lab, 13, 14),

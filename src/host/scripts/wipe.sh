@@ -14,12 +14,10 @@ fi
 check_scope
 read_spared
 
-kubernetes_pids() {
-  pids_with cgroup -E '[/:]kubepods'
-  kubelet_pids
-}
+all_pod_pids() { pids_with cgroup -E '[/:]kubepods'; }
+kubernetes_pids() { all_pod_pids; kubelet_pids; }
 is_open() { [ -n "$(find /proc/[0-9]*/fd -maxdepth 1 -lname "$(realpath -- "$1")" -print -quit 2> /dev/null)" ]; }
-kill_kubernetes() { kubernetes_pids | xargs -r kill -KILL 2> /dev/null; }
+kill_all() { xargs -r kill -KILL 2> /dev/null; }
 nothing_runs() { [ -z "$(kubernetes_pids)" ]; }
 
 # Only kubeadm can ask the runtime to remove the pods. It would also delete through mounts, so it runs in a mount
@@ -29,7 +27,7 @@ remove_pods() {
   socket=$(cri_socket)
   [ -n "$socket" ] && has kubeadm || return 0
   # containerd would kill them too, but one pod after another.
-  [[ $socket != */containerd.sock ]] || kill_kubernetes
+  [[ $socket != */containerd.sock ]] || all_pod_pids | kill_all
   timeout 120 unshare --mount bash -c "$(declare -f mounts_under unmount_under unmount)"'
     for folder in /var/lib/{kubelet,etcd,dockershim} /etc/kubernetes /var/run/kubernetes; do
       [ -d "$folder" ] || continue
@@ -61,8 +59,7 @@ systemctl --quiet --no-reload disable kubelet 2> /dev/null &
 # kubeadm too waits for the kubelet to stop.
 remove_pods
 wait
-nothing_runs || kill_kubernetes
-within 20 nothing_runs
+nothing_runs || { kubernetes_pids | kill_all; within 20 nothing_runs; }
 undo_part names
 # A reload takes as long as the rest of the wipe.
 systemctl daemon-reload &
@@ -82,13 +79,15 @@ our_kubeconfigs | xargs -r0 rm -f --
 # A volume may need the pod network in order to unmount.
 unmount_volumes
 wipe_network &
+network=$!
 delete_files
 point_endpoint
-wait
+wait "$network"
 
 left=$(leftovers)
 [ -z "$left" ] || fail "Left on the host: ${left//$'\n'/; }"
 delete_subfolders
+wait
 
 [ -n "$keeps_software" ] || { wipe_sealos_state && uninstall_software && undo_setup; } || exit
 for file in "${unknown[@]}"; do [ -z "$(find "$file" ! -type d -print -quit 2> /dev/null)" ] || printf 'Kept: %q\n' "$file"; done
