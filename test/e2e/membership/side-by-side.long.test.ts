@@ -11,6 +11,10 @@ describeOnLab('masters that join side by side', () => {
   const scene = stage([11, 12, 13], { name: 'beside' });
   const shrink = () => scene.operator.apply({ masters: [11] }, '--allow-mass-removal', '--no-wait-for-replacements');
 
+  const pki = '/etc/kubernetes/pki/etcd';
+  const etcdctl = () =>
+    `/opt/lab/etcdctl --endpoints ${scene.lab.address(11)}:2379 --cacert ${pki}/ca.crt --cert ${pki}/peer.crt --key ${pki}/peer.key`;
+
   /** Puts shell code before each `kubeadm join`, other than those of single phases. */
   const beforeJoin = (n: number, code: string) =>
     scene.lab.sh(n, 'cat > /usr/local/bin/kubeadm; chmod +x /usr/local/bin/kubeadm', {
@@ -19,9 +23,7 @@ describeOnLab('masters that join side by side', () => {
 
   it('get ready at once, and reach etcd only when the one before is a voter', async () => {
     const { lab, operator } = scene;
-    const pki = '/etc/kubernetes/pki/etcd';
-    const etcdctl = `/opt/lab/etcdctl --endpoints ${lab.address(11)}:2379 --cacert ${pki}/ca.crt --cert ${pki}/peer.crt --key ${pki}/peer.key`;
-    await beforeJoin(13, `${etcdctl} member list > /root/members`);
+    await beforeJoin(13, `${etcdctl()} member list > /root/members`);
     operator.write({ masters: [11, 12, 13] });
     const { events, exitCode, all } = await operator.until(APPLY, Boolean, () => {});
     expect(exitCode, all).toBe(0);
@@ -44,6 +46,21 @@ describeOnLab('masters that join side by side', () => {
     await expectCluster(lab, [11, 13]);
     expect(await tracesOn(lab, 12)).toEqual([]);
     await lab.sh(12, 'rm /usr/local/bin/kubeadm');
+  });
+
+  it('are undone and refused if etcd cannot take them at their turn', async () => {
+    const { lab, operator } = scene;
+    await shrink();
+    await beforeJoin(12, `${etcdctl()} member add stray --learner --peer-urls https://${lab.address(19)}:2380; exit 1`);
+    operator.write({ masters: [11, 12, 13] });
+    const { events } = await operator.until(APPLY, Boolean, () => {});
+    const end = events.find(({ event, kind, name }) => event === 'step-finished' && kind === 'join' && name === 'h13');
+    expect(end).toMatchObject({ outcome: 'blocked', problem: { code: 'etcd-unhealthy' } });
+    expect(await tracesOn(lab, 13)).toEqual([]);
+
+    await lab.sh(12, 'rm /usr/local/bin/kubeadm');
+    await lab.sh(11, `${etcdctl()} member remove $(${etcdctl()} member list | grep unstarted | cut -d, -f1)`);
+    await expectCluster(lab, [11]);
   });
 
   it.each([

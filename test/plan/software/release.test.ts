@@ -60,6 +60,29 @@ describe('a joining host', () => {
   });
 });
 
+describe('the hosts of one plan', () => {
+  const turnsOf = (cluster) => {
+    const hosts = { w1: { joinFacts: STOCK }, w2: { joinFacts: STOCK }, ...(!cluster && { m1: { joinFacts: STOCK } }) };
+    const { steps, stepsOf } = planOf({ cluster, file: 'w1 m1 w2', hosts });
+    return stepsOf('install-release').map(({ name, after, turnAfter }) => [name, after, steps[turnAfter - 1]?.name]);
+  };
+
+  it('get their files side by side, and install after the first master of a new cluster', () => {
+    expect(turnsOf('')).toEqual([
+      ['m1', [], undefined],
+      ['w1', [], 'm1'],
+      ['w2', [], 'm1'],
+    ]);
+  });
+
+  it('take no turns in a cluster that exists', () => {
+    expect(turnsOf('m1')).toEqual([
+      ['w1', [], undefined],
+      ['w2', [], undefined],
+    ]);
+  });
+});
+
 describe('a new install.kubernetes', () => {
   const upgrade = { install: { kubernetes: 'v1.35.0' }, nodes: { m1: { kubeletVersion: 'v1.34.3' } } };
 

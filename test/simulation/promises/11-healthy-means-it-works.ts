@@ -38,7 +38,10 @@ export const healthyMeansItWorks: PromiseCheck = {
 
     function checkCauses({ problems }: Status) {
       const { cluster } = site;
-      const isFull = cluster?.hasAlarm && site.hosts.some((host) => isPlainCase(host) && cluster.isServedBy(host));
+      // Once a restore has begun, the etcd of the other masters is about to be replaced, and is not asked.
+      const { restore } = operator.folder.record;
+      const asked = site.hosts.filter(({ address }) => restore?.phase !== 'begun' || address === restore.seed);
+      const isFull = cluster?.hasAlarm && asked.some((host) => isPlainCase(host) && cluster.isServedBy(host));
       require(!isFull || problems.some(({ code }) => code === 'etcd-full'), 'status does not say that etcd is full');
       for (const host of site.hosts.filter(isPlainCase)) {
         const { name, address, sickness } = host;
