@@ -31,9 +31,10 @@ export async function probeHosts(
     }),
   );
   // A host that answers probes the silent ones while our own attempts are still running, which saves a timeout.
-  const peerReport = probeFromPeer(clients, record, targets, pending, () =>
-    [...silent.values()].filter(({ address }) => pending.has(address)),
-  ).catch(() => undefined);
+  const unreachable = (): HostRecord[] => [...silent.values()].filter(({ address }) => pending.has(address));
+  const peerReport = findPeer(clients, record, scope, pending)
+    .then((peer) => probeFrom(peer, unreachable, clients, targets))
+    .catch(() => undefined);
 
   const probes = new Map<string, HostProbe>();
   for (const [address, probing] of pending) {
@@ -82,22 +83,33 @@ function toProbeFailure(error: unknown): ProbeFailure {
   return { failure: 'not-inspected', problem: problemOf(error) };
 }
 
-async function probeFromPeer(
+/** The first host of the cluster that proves to work: by its inspection, or sooner by carrying our route to the API. */
+function findPeer(
   clients: Clients,
   record: ClusterRecord,
-  targets: SshTargets,
+  scope: ObserveScope,
   pending: ReadonlyMap<string, Promise<HostProbe>>,
-  unreachable: () => HostRecord[],
-): Promise<PeerReport> {
-  const peers = [...record.hosts.values()].filter(({ phase }) => phase === 'joined' || phase === 'removing');
-  const peer = await Promise.any(
-    peers.map(async (host) => {
-      if (!isLoggedIn(await pending.get(host.address))) throw new Error(`${host.name} does not answer`);
+): Promise<HostRecord> {
+  const inspected = [...pending].map(async ([address, probing]) => (isLoggedIn(await probing) ? address : ''));
+  const routing =
+    record.identity && !scope.hostsOnly ? [clients.kube.access().then(({ master }) => master.address)] : [];
+  return Promise.any(
+    [...routing, ...inspected].map(async (answering) => {
+      const host = record.hosts.get(await answering);
+      if (host?.phase !== 'joined' && host?.phase !== 'removing') throw new Error('It is no peer.');
       return host;
     }),
   );
-  const addresses = unreachable().map(({ nodeAddress }) => nodeAddress);
+}
+
+async function probeFrom(
+  peer: HostRecord,
+  unreachable: () => HostRecord[],
+  clients: Clients,
+  targets: SshTargets,
+): Promise<PeerReport> {
   const machine = await clients.connect(targets.of(peer.address));
+  const addresses = unreachable().map(({ nodeAddress }) => nodeAddress);
   const reached = addresses.length === 0 ? [] : await machine.probe(addresses, PEER_SHARE * clients.connectTimeoutMs);
   return { name: peer.name, reached: new Set(reached) };
 }

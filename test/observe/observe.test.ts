@@ -21,13 +21,13 @@ const silent = failing(new NoRoute('etcd', [new Error('127.0.0.1:2379 did not an
 const unreachable = failing(sshError('unreachable', 'No answer'));
 
 /** `machines` says how some hosts differ from ones that answer. A function in a host's place fails its login. */
-async function look({ view, probe = async () => [], machines = {} }) {
+async function look({ view, probe = async () => [], machines = {}, access = silent as () => Promise<object> }) {
   const connect = async (address: string) => {
     if (typeof machines[address] === 'function') return machines[address]();
     const { facts, ...login } = well.observed.hosts.get(address) as never as { facts };
     return { ...login, inspect: async () => facts, probe, ...machines[address] };
   };
-  const kube = { version: silent, nodes: { list: silent }, fences: { list: silent } };
+  const kube = { access, version: silent, nodes: { list: silent }, fences: { list: silent } };
   const clients = { clock: { now: () => well.observed.at }, etcd: { observe: view }, kube, connect };
   const scope = { addresses: [M1, M2, M3, W1], joining: new Set<string>(), workloads: false };
   const observed = await observe(clients as never, well.record, { of: (address) => address } as never, scope);
@@ -96,5 +96,25 @@ describe('a look', () => {
     const machines = { [W1]: { inspect: failing(new TypeError('facts is not iterable')) } };
     const { status } = await look({ view: async () => well.observed.etcd, machines });
     expect(status.hosts.at(-1).notes).toEqual(['it could not be inspected (facts is not iterable)']);
+  });
+});
+
+describe('a silent host', () => {
+  it('is probed from the master that leads to the API, before any inspection has ended', async () => {
+    let hasProbed;
+    const probed = new Promise((resolve) => (hasProbed = resolve));
+    const slow = (address: string) => ({ inspect: () => probed.then(() => well.observed.hosts.get(address).facts) });
+    const { input } = await look({
+      view: async () => well.observed.etcd,
+      access: async () => ({ master: { address: M2 } }),
+      probe: async () => (hasProbed(), []),
+      machines: { [M1]: slow(M1), [M2]: slow(M2), [M3]: slow(M3), [W1]: unreachable },
+    });
+    expect(input.observed.hosts.get(W1)).toMatchObject({ peerProbe: { name: 'm2', reached: false } });
+  });
+
+  it('is probed from an inspected host when the API is down', async () => {
+    const { input } = await look({ view: silent, machines: { [M1]: unreachable } });
+    expect(input.observed.hosts.get(M1)).toMatchObject({ peerProbe: { name: 'm2', reached: false } });
   });
 });
