@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { Scoreboard } from './scoreboard.js';
 
@@ -16,6 +17,11 @@ export async function seconds(work: () => PromiseLike<unknown>): Promise<number>
   const began = performance.now();
   await work();
   return (performance.now() - began) / 1000;
+}
+
+/** The time that all processes of this machine, the lab's among them, have used so far. */
+export function machineCpuSeconds(): number {
+  return cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0) / 1000;
 }
 
 /** Runs both, one after the other. They take turns at going first, so that neither always finds the machine warmer. */

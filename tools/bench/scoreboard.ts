@@ -1,7 +1,7 @@
 export interface Row {
   readonly work: string;
-  /** The most that the ratio may be. */
-  readonly goal: number;
+  /** The most that the ratio may be. A row without one only explains another. */
+  readonly goal?: number;
   readonly unit: 's' | 'MB' | 'files';
 }
 
@@ -20,7 +20,7 @@ export class Scoreboard {
       const ratios = pairs.map(([measured, floor]) => measured / floor);
       const amount = (side: number) => `${rounded(median(pairs.map((pair) => pair[side])))} ${unit}`;
       const spread = `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`;
-      const verdict = median(ratios) <= goal ? String(goal) : `${goal}, missed`;
+      const verdict = goal === undefined || median(ratios) <= goal ? String(goal ?? '') : `${goal}, missed`;
       return [work, amount(0), amount(1), median(ratios).toFixed(2), spread, String(pairs.length), verdict];
     });
     const head = ['Work', 'muster', 'Against', 'Ratio', 'Spread', 'Rounds', 'Goal'];
