@@ -38,11 +38,14 @@ export async function deliver(delivery: Delivery, context: StepContext): Promise
   context.lenders.set(content, lenders);
   const { name, host } = context.label;
   const address = context.record.hosts.get(host)?.nodeAddress ?? machine.shell.localAddress ?? host;
-  const self = { name, address, machine, sums: new Map(files.map(({ path, sha256 }) => [path, sha256])) };
+  const sums = new Map(files.map(({ path, sha256 }) => [path, sha256]));
 
+  // A new cluster's first master goes first, since every other host waits for it in the end.
+  await Promise.race([lenders.haveBegun, context.turn.comes]);
   const transfer = await lenders.begin(() => context.progress('waiting for another host to pass its files on'));
+  const { lender } = transfer;
+  const self = { name, address, machine, sums, isInHurry: delivery.isTemporary && !lender };
   try {
-    const { lender } = transfer;
     const lent = files.filter(({ path, sha256 }) => lender?.sums.get(path) === sha256);
     const onProgress = (): void => transfer.extend(STALL_MS);
     await upload(new Set(lent.map(({ path }) => path)), onProgress);

@@ -15,6 +15,8 @@ export interface Lender {
   readonly machine: Machine;
   /** From each path to its sum. */
   readonly sums: ReadonlyMap<string, string>;
+  /** It lends to one host only, so that it can go on sooner. */
+  readonly isInHurry?: boolean;
 }
 
 /** One host's getting of the files. */
@@ -34,6 +36,10 @@ export class Lenders {
   private readonly underWay = new Set<{ until: number }>();
   private waiting = 0;
   private hasGivenUp = false;
+  private markBegun?: () => void;
+
+  /** Resolves when some host has begun to get the files. */
+  readonly haveBegun = new Promise<void>((resolve) => (this.markBegun = resolve));
 
   constructor(private readonly clock: Clock) {}
 
@@ -50,6 +56,7 @@ export class Lenders {
     const lender = this.freeLender;
     const transfer = { until: this.clock.now() + STALL_MS };
     this.underWay.add(transfer);
+    this.markBegun?.();
     this.count(lender, 1);
     return {
       lender,
@@ -79,7 +86,9 @@ export class Lenders {
 
   private get freeLender(): Lender | undefined {
     if (this.hasGivenUp) return undefined;
-    const free = [...this.loans].filter(([host, loans]) => loans < LOANS_AT_ONCE && !this.leaving.has(host));
+    const free = [...this.loans].filter(
+      ([host, loans]) => loans < (host.isInHurry ? 1 : LOANS_AT_ONCE) && !this.leaving.has(host),
+    );
     return sortBy(free, ([, loans]) => loans)[0]?.[0];
   }
 

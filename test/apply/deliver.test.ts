@@ -13,7 +13,7 @@ function startRun({ isTemporary = false, size = 1e7, settings = {}, blocks = fal
   const clock = { now: () => now, sleep: (ms: number) => tick().then(() => void (now += ms / 20)) };
   const [lenders, has, sent, loans] = [new Map(), new Map<string, Set<string>>(), [], []];
 
-  async function deliverTo(name: string) {
+  async function deliverTo(name: string, turnComes: Promise<unknown> = Promise.resolve()) {
     const own = new Set<string>();
     const files = [
       { path: 'rendered', size: 10, mode: 0o600, sha256: name },
@@ -37,7 +37,7 @@ function startRun({ isTemporary = false, size = 1e7, settings = {}, blocks = fal
     const machine = { relay: { name, own, borrow }, shell: {} };
     const context = {
       ...{ lenders, label: { name, host: name }, record: { hosts: new Map() }, progress() {}, log() {} },
-      ...{ clients: { clock }, session: { desired: { settings } } },
+      ...{ clients: { clock }, session: { desired: { settings } }, turn: { comes: turnComes } },
     };
     await deliver({ machine, folder: '/files', files, isTemporary, upload } as never, context as never);
     has.set(name, new Set(own));
@@ -45,7 +45,7 @@ function startRun({ isTemporary = false, size = 1e7, settings = {}, blocks = fal
   }
 
   async function deliverToAll(names: string[]) {
-    await Promise.all(names.map(deliverTo));
+    await Promise.all(names.map((name) => deliverTo(name)));
     for (const name of names) expect([...has.get(name)].sort()).toEqual(['large', 'rendered']);
   }
   return { deliverTo, deliverToAll, sent, loans };
@@ -69,6 +69,21 @@ describe('files that many hosts need', () => {
     await deliverToAll(hosts(3));
     await deliverToAll(['late']);
     expect(sent).toEqual(expected);
+  });
+
+  it('go first to the host whose turn it is, which passes them on once before it installs', async () => {
+    const { deliverTo, sent, loans } = startRun({ isTemporary: true });
+    const others = ['h2', 'h3', 'h4'].map((name) => deliverTo(name, NEVER));
+    await ticks(20);
+    await Promise.all([deliverTo('h1'), ...others]);
+    expect(sent).toEqual(['h1']);
+    expect(loans.filter((loan) => loan.startsWith('h1 '))).toHaveLength(1);
+  });
+
+  it('go to another host if the step before it ends without them', async () => {
+    const { deliverTo, sent } = startRun();
+    await deliverTo('h2', ticks(20));
+    expect(sent).toEqual(['h2']);
   });
 
   it.each([

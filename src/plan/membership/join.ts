@@ -16,7 +16,7 @@ import type { JoiningChange, MembershipChange } from './change.js';
 import { addPreparationSteps } from './prepare.js';
 import type { Projection } from './projection.js';
 
-const INSTALLS: readonly Step['kind'][] = ['install-release', 'install'];
+const INSTALLS: readonly Step['kind'][] = ['install-release', 'upload', 'install'];
 
 /** Adds joins: side by side, with the masters taking turns at etcd. */
 export class JoinSteps {
