@@ -53,7 +53,7 @@ export async function executeSteps(steps: readonly Step[], execution: Execution)
 
   for (const step of steps) {
     const before = turns.get(step.turnAfter ?? 0);
-    const turn = new Turn(before);
+    const turn = new Turn(before, outcomes.get(step.turnAfter ?? 0));
     // A step that waits for its turn must not hold the place in which the one before it would run.
     const earlier = Promise.all([before?.isQueued, ...step.after.map((id) => outcomes.get(id))]);
     const outcome = earlier.then(() => limit(attempt, step, turn)).finally(() => turn.pass());

@@ -155,6 +155,7 @@ export const PROBLEM_CODES = [
   'not-prepared',
   'not-ready',
   'not-released',
+  'not-fenced',
   'not-serving',
   'not-signed',
   'not-wiped',

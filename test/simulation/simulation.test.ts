@@ -39,6 +39,21 @@ describe('the simulation', () => {
     expect(nodes).toEqual(['h1', 'h2', 'h5']);
   });
 
+  it('keeps the Node of a dead master whose fence fails, and takes its member out meanwhile', async () => {
+    const removal = muster('node remove h3 --force', { what: 'ignored', effect: 'raise fence' });
+    const events = [muster('apply'), { do: 'off', host: 3 } as const, { do: 'wait' } as const, removal];
+    expect(await finalState({ masters: 3, workers: 0, events })).toMatchObject({
+      nodes: ['h1', 'h2', 'h3'],
+      members: ['h1', 'h2'],
+      exits: ['done', 'failed'],
+    });
+    const again = [...events, muster('node remove h3 --force')];
+    expect(await finalState({ masters: 3, workers: 0, events: again })).toMatchObject({
+      nodes: ['h1', 'h2'],
+      fences: ['h3'],
+    });
+  });
+
   it('knows how the histories for the lab end', async () => {
     expect(await finalState(historyUpTo(replays.at(-1)))).toEqual({
       nodes: ['h1', 'h2', 'h4'],

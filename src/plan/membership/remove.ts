@@ -132,15 +132,18 @@ export class RemovalSteps {
         grounds !== 'reinstalled' && version && canFence(version)
           ? builder.add({ kind: 'fence', ...this.target, detail: 'deny its kubelet all writes' }, this.last)
           : undefined;
-      this.leaveControlPlane(fence);
-      this.last = [this.last, fence];
+      const releases = grounds !== 'alive';
+      // A fence takes up to a second to apply. With the machine off, only the deletion of its Node needs it.
+      const needed = releases ? undefined : fence;
+      this.leaveControlPlane(needed);
+      this.last = [this.last, needed];
       const pods = impact ? impact.moving.length + impact.unmanaged.length : 0;
       const held = impact
         ? `${pluralise(pods, 'pod')} and ${pluralise(impact.volumes, 'volume')}`
         : 'its pods and volumes';
-      const releases = grounds !== 'alive';
       const action = { kind: 'force-remove', grounds, impact: releases ? impact : undefined } as const;
-      this.next(action, releases ? `release ${held}, delete the Node` : 'delete the Node');
+      const removal = this.next(action, releases ? `release ${held}, delete the Node` : 'delete the Node');
+      if (fence && releases) builder.takeTurnAfter(removal, fence);
     }
     this.projection.hooks.skipRemoval(this.entry, WHY_NO_HOOKS[grounds]);
     if (grounds === 'reinstalled') return this.forget();

@@ -30,6 +30,7 @@ async function removeNode(context: StepContext, machine: 'stopped' | 'running'):
   const webhooks = new WebhookWait(context);
   const node = await context.node();
   if (node && machine === 'stopped') await release(node, timeoutMs, webhooks, context);
+  await awaitFence(context);
 
   await webhooks.retry(timeoutMs, async () => {
     const found = await context.node();
@@ -51,6 +52,17 @@ async function removeNode(context: StepContext, machine: 'stopped' | 'running'):
   await webhooks.retry(timeoutMs, async () => {
     const left = (await pods.list(name)).filter((pod) => machine === 'stopped' || !isEvictable(pod));
     return deleteStoppedPods(left, context);
+  });
+}
+
+/** The step before it in turn is the fence, without which a kubelet that boots would bring the Node back. */
+async function awaitFence(context: StepContext): Promise<void> {
+  await context.awaitTurn('to delete the Node');
+  if (((await context.turn.outcomeBefore) ?? 'done') === 'done') return;
+  throw new Refusal({
+    code: 'not-fenced',
+    message: `${context.host.name} is not fenced, so its Node stays. Its pods and volumes are released.`,
+    next: 'Fix what stopped the fence, and run the same command again.',
   });
 }
 
