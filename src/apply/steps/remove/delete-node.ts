@@ -14,7 +14,7 @@ const RELEASE_MS = 120_000;
 
 /** For a host that has been wiped, so that nothing can be running there. */
 export function deleteNode(context: StepContext): Promise<void> {
-  return removeNode(context, 'stopped');
+  return removeNode(context, 'wiped');
 }
 
 export async function forceRemove({ grounds }: StepOf<'force-remove'>, context: StepContext): Promise<void> {
@@ -23,20 +23,21 @@ export async function forceRemove({ grounds }: StepOf<'force-remove'>, context: 
   await context.update({ phase: 'tombstone', removal: undefined, fileEdit: undefined, balancer: undefined });
 }
 
-async function removeNode(context: StepContext, machine: 'stopped' | 'running'): Promise<void> {
+async function removeNode(context: StepContext, machine: 'wiped' | 'stopped' | 'running'): Promise<void> {
   const { nodes, pods } = context.clients.kube;
   const { name } = context.host;
   const timeoutMs = Math.min(context.session.desired.settings.drain.timeoutMs, RELEASE_MS);
   const webhooks = new WebhookWait(context);
   const node = await context.node();
-  if (node && machine === 'stopped') await release(node, timeoutMs, webhooks, context);
+  const needsRelease = node && (machine === 'wiped' ? await holdsWorkload(node, context) : machine === 'stopped');
+  if (needsRelease) await release(node, timeoutMs, webhooks, context);
   await awaitFence(context);
 
   await webhooks.retry(timeoutMs, async () => {
     const found = await context.node();
     const blocker = found && (await catchWebhookError(nodes.delete(found)));
     // The scheduler may have sent the webhook's new pod to this very Node.
-    if (blocker && machine === 'stopped') await deleteStoppedPods(await pods.list(name), context);
+    if (blocker && machine !== 'running') await deleteStoppedPods(await pods.list(name), context);
     return blocker;
   });
   await context.awaitResult(API_MS, async () => {
@@ -50,9 +51,15 @@ async function removeNode(context: StepContext, machine: 'stopped' | 'running'):
   // pod for an etcd member.
   if ((await nodes.list(name)).length > 0) return;
   await webhooks.retry(timeoutMs, async () => {
-    const left = (await pods.list(name)).filter((pod) => machine === 'stopped' || !isEvictable(pod));
+    const left = (await pods.list(name)).filter((pod) => machine !== 'running' || !isEvictable(pod));
     return deleteStoppedPods(left, context);
   });
+}
+
+/** A drain leaves none, unless the kubelet or the runtime was down. */
+async function holdsWorkload({ name, attachedVolumes }: ObservedNode, { clients }: StepContext): Promise<boolean> {
+  const [pods, attachments] = await Promise.all([clients.kube.pods.list(name), clients.kube.storage.attachments(name)]);
+  return Boolean(attachedVolumes) || attachments.length > 0 || pods.some(isEvictable);
 }
 
 /** The step before it in turn is the fence, without which a kubelet that boots would bring the Node back. */
