@@ -41,7 +41,7 @@ export async function deliver(delivery: Delivery, context: StepContext): Promise
   const sums = new Map(files.map(({ path, sha256 }) => [path, sha256]));
 
   // A new cluster's first master goes first, since every other host waits for it in the end.
-  await Promise.race([lenders.haveBegun, context.turn.comes]);
+  await Promise.race([lenders.haveBegun, context.awaitTurn('to get the files')]);
   const transfer = await lenders.begin(() => context.progress('waiting for another host to pass its files on'));
   const { lender } = transfer;
   const self = { name, address, machine, sums, isInHurry: delivery.isTemporary && !lender };

@@ -37,7 +37,7 @@ function startRun({ isTemporary = false, size = 1e7, settings = {}, blocks = fal
     const machine = { relay: { name, own, borrow }, shell: {} };
     const context = {
       ...{ lenders, label: { name, host: name }, record: { hosts: new Map() }, progress() {}, log() {} },
-      ...{ clients: { clock }, session: { desired: { settings } }, turn: { comes: turnComes } },
+      ...{ clients: { clock }, session: { desired: { settings } }, awaitTurn: () => turnComes },
     };
     await deliver({ machine, folder: '/files', files, isTemporary, upload } as never, context as never);
     has.set(name, new Set(own));

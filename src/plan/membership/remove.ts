@@ -77,7 +77,7 @@ export class RemovalSteps {
     return this.last;
   }
 
-  /** The `fence`, the balancers and the snapshot run side by side. The member's removal follows them all. */
+  /** The balancers and the snapshot run side by side. The member's removal follows both, and a `fence` that is given. */
   leaveControlPlane(fence?: PendingStep): void {
     const { etcd, balancers, vip, workingMasters } = this.projection;
     const { recorded, member, address } = this.entry;
