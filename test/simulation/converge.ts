@@ -116,7 +116,7 @@ async function followRefusal(simulation: Simulation, goal: Map<string, Role>, fo
 
   // The advised command may itself be refused, and ask for another flag or for a renewal first.
   const prerequisite = operator.advice.find((each) => each.startsWith(`${line} --`) || each === 'certs renew');
-  if (prerequisite) await operator.type(prerequisite);
+  if (prerequisite) await operator.type(withStickyFlags(prerequisite, followed));
   if (operator.plan?.blocked.some(({ code }) => code === 'no-master')) {
     const blank = site.hosts.find(({ address, isOn, disk }) => isOn && !disk && !site.record.hosts.has(address));
     if (blank) goal.set(blank.address, 'master');
