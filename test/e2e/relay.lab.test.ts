@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { beforeAll, beforeEach, expect, it } from 'vitest';
 import { Machine } from '../../src/host/machine.js';
-import { payload } from '../../src/ssh/exec/launcher.js';
+import { payload, READ_SCRIPT } from '../../src/ssh/exec/launcher.js';
 import { eventually } from './support/checks.js';
 import { describeOnLab } from './support/describe-on-lab.js';
 import { stage } from './support/stage.js';
@@ -19,7 +19,7 @@ describeOnLab('a host that borrows files from another', () => {
       const input = Readable.from([[payload(script)], stdin].map((part) => Readable.from(part))).flatMap(
         (part) => part,
       );
-      const loader = 'read -r -d "" && read -r -d "" && eval "$REPLY"';
+      const loader = `export LC_ALL=C; ${READ_SCRIPT}`;
       const { exitCode, stdout, stderr } = await scene.lab.sh(n, loader, { input, reject: false });
       return { code: exitCode, stdout, stderr };
     }

@@ -32,6 +32,12 @@ describe.each(['root', 'asked', 'trusted', 'noisy', 'seated'])('as %s', (user) =
   });
 });
 
+it('runs a long script of any characters whole, and leaves its input alone', async () => {
+  const text = 'é\u0001\u007f\\ 😀\n'.repeat(20_000);
+  const script = `printf %s ${shellQuote(text)}; cat`;
+  expect((await (await openAs('root')).run(script, { ...PATIENTLY, stdin: 'input' })).stdout).toBe(`${text}input`);
+});
+
 describe('sudo', () => {
   it('needs no password where the host asks for none', async () => {
     expect((await (await openAs('trusted', null)).run('id -u', PATIENTLY)).stdout).toBe('0\n');

@@ -2,8 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { shellQuote } from '../../util/shell-quote.js';
 
 /**
- * Prints SSH_CONNECTION and the marks, then runs a script that it reads from standard input, between two NULs.
- * Whatever sudo left unread is dropped, a script cut short is not run, and what follows is the script's own input.
+ * Runs a script that it reads from standard input, after its length between two NULs. Whatever sudo left unread is
+ * dropped, a script cut short is not run, and what follows is the script's own input. Up to a delimiter, bash would
+ * read one byte at a time.
+ */
+export const READ_SCRIPT = 'read -r -d "" && read -r -d "" && read -r -N "$REPLY" && eval "$REPLY"';
+
+/**
+ * Prints SSH_CONNECTION and the marks, then runs the script.
  *
  * The login shell sees this in single quotes, so it avoids what csh and fish treat specially there: ! \ and newlines.
  */
@@ -12,7 +18,7 @@ const LOADER = [
   'unset TMOUT',
   'printf "<%s>" "$1" >&2',
   'printf "%s<%s>" "$2" "$1"',
-  'read -r -d "" && read -r -d "" && eval "$REPLY"',
+  READ_SCRIPT,
 ].join('; ');
 
 const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
@@ -70,7 +76,8 @@ function withTerminal(command: string): string {
 export function payload(script: string): string {
   if (script.includes('\0')) throw new TypeError('A script cannot hold a NUL character');
   const environment = `unset BASH_ENV CDPATH; export HOME=~root PATH=${SYSTEM_PATH}\${PATH:+:$PATH}`;
-  return `\0${environment}; cd 2>/dev/null || cd /; umask 022; unset REPLY; set --; ${script}\0`;
+  const text = `${environment}; cd 2>/dev/null || cd /; umask 022; unset REPLY; set --; ${script}`;
+  return `\0${Buffer.byteLength(text)}\0${text}`;
 }
 
 /** Prints the mark again however the script ends, which cuts off sudo's parting warnings. */
