@@ -1,6 +1,5 @@
 import type { LocalFile } from '../download/local-file.js';
 import type { Machine } from '../host/machine.js';
-import { UPLOAD_FOLDER } from '../host/uploads.js';
 import { chunksOf } from '../image/digest.js';
 import type { RemoteFile } from '../model/release.js';
 import { deliver } from './deliver.js';
@@ -11,13 +10,14 @@ export async function download(remote: RemoteFile, name: string, context: StepCo
   return downloads.fetch(remote, (done, total) => context.progress(`download ${progressBar(done, total)} ${name}`));
 }
 
-/** Puts files in the host's upload folder, under these names. Those that it has already are not sent again. */
+/** Puts files in one of the host's upload folders, under these names. Those that it has already are not sent again. */
 export async function uploadFiles(
   files: ReadonlyMap<string, LocalFile>,
   machine: Machine,
   context: StepContext,
+  uploads = machine.uploads,
 ): Promise<void> {
-  const present = await machine.uploads.list();
+  const present = await uploads.list();
   const missing = [...files].filter(([name, { sha256 }]) => present.get(name) !== sha256);
   const upload = async (except: ReadonlySet<string>, onProgress: () => void): Promise<void> => {
     const sending = missing.filter(([name]) => !except.has(name));
@@ -27,10 +27,10 @@ export async function uploadFiles(
       context,
     );
     for (const [name, { path, sha256, bytes }] of sending)
-      await machine.uploads.put(name, sha256, { bytes, content: count(chunksOf(path)) });
+      await uploads.put(name, sha256, { bytes, content: count(chunksOf(path)) });
   };
   const relayed = missing.map(([path, { bytes, sha256 }]) => ({ path, size: bytes, mode: 0o644, sha256 }));
-  await deliver({ machine, folder: UPLOAD_FOLDER, files: relayed, isTemporary: true, upload }, context);
+  await deliver({ machine, folder: uploads.folder, files: relayed, isTemporary: true, upload }, context);
 }
 
 /** Returns a filter for streams that together have `total` bytes, which shows how much of that has been read. */

@@ -37,7 +37,7 @@ import { Runtime } from './runtime.js';
 import { Configurer } from './setup/configurer.js';
 import { parseSystem, systemScript } from './system.js';
 import { Upgrader } from './upgrader.js';
-import { Uploads } from './uploads.js';
+import { UPLOAD_FOLDER, Uploads } from './uploads.js';
 import { Vip } from './vip/vip.js';
 
 /** Longer than kubeadm's own timeouts, so that kubeadm fails first and reports the cause. */
@@ -91,7 +91,7 @@ export class Machine {
   constructor(readonly shell: Shell) {
     this.runner = new Runner(shell);
     this.installer = new Installer(this.runner);
-    this.uploads = new Uploads(this.runner);
+    this.uploads = new Uploads(this.runner, UPLOAD_FOLDER);
     this.relay = new Relay(this.runner);
     this.reader = new FileReader(this.runner);
     this.releases = new ReleaseInstaller(this.runner);

@@ -6,13 +6,18 @@ import type { Registries } from '../../model/settings.js';
 import { formatList } from '../../util/words.js';
 import type { Log, Runner } from '../exec/runner.js';
 import { script } from '../exec/script.js';
+import { NEW_PROGRAMS_FOLDER, Uploads } from '../uploads.js';
 import { CONTAINERD_UNIT, containerdConfig, KUBELET_UNIT, registryFiles } from './files.js';
 
 export const INSTALL_MS = 900_000;
 
 /** Installs upstream's release files and the distribution's packages, so that a removal can take them back. */
 export class ReleaseInstaller {
-  constructor(private readonly runner: Runner) {}
+  readonly uploads: Uploads;
+
+  constructor(private readonly runner: Runner) {
+    this.uploads = new Uploads(runner, NEW_PROGRAMS_FOLDER);
+  }
 
   /** `part` names what they are for, as in `undo.sh`. */
   installPackages(part: string, commands: readonly PackagedCommand[], log: Log): Promise<void> {
@@ -25,7 +30,7 @@ export class ReleaseInstaller {
     return this.runner.job(`Installing ${formatList(commands)}`, install, INSTALL_MS, log);
   }
 
-  /** The programs must have been uploaded, each under its name. */
+  /** The programs must be in `uploads`, each under its name. */
   install(programs: readonly Program[], kubernetes: string, documents: KubeadmDocuments, log: Log): Promise<void> {
     const { imageRepository } = documents.cluster;
     const values = {

@@ -15,6 +15,7 @@ readonly FILES=/var/lib/muster/files
 readonly GROUP_KUBELET=/var/lib/muster/kubelet.json
 readonly ENCRYPTION=/etc/kubernetes/pki/muster-encryption.yaml
 readonly UPLOADS=/var/lib/muster/uploads
+readonly NEW_PROGRAMS=/usr/local/.muster-uploads
 readonly VIP=/etc/muster/vip
 readonly HELM_FOLDER=/var/lib/muster/helm
 readonly VIP_CHECKED=/run/muster-vip/checked
@@ -223,5 +224,5 @@ with_config() {
 # put PATH TEXT writes a file atomically. The temporary name starts with a dot, so the kubelet ignores it.
 put() {
   local draft="${1%/*}/.${1##*/}.draft"
-  (umask 022 && mkdir -p "${1%/*}" && printf '%s' "$2" > "$draft") && mv -f "$draft" "$1"
+  (umask 022 && { [ -d "${1%/*}" ] || mkdir -p "${1%/*}"; } && printf '%s' "$2" > "$draft") && mv -f "$draft" "$1"
 }

@@ -94,8 +94,8 @@ if [ -s "$BALANCER/running" ] && [ -s /etc/kubernetes/manifests/muster-balancer.
 fi
 
 for file in "$MARKS"/*; do
-  sums=$(tail -n +2 "$file")
-  [ -n "$sums" ] && ! sha256sum --check --status <<< "$sums" 2> /dev/null || echo "mark ${file##*/} $(head -n 1 "$file")"
+  { IFS= read -r value; read -r -d '' sums; } < "$file"
+  [ -n "$sums" ] && ! sha256sum --check --status <<< "$sums" 2> /dev/null || echo "mark ${file##*/} $value"
 done
 
 [ ! -s "$FILES/list" ] || while read -r path restart; do

@@ -1,38 +1,42 @@
 # shellcheck shell=bash disable=SC2154
-# Installs the release files that are in $UPLOADS. Needs undo.sh. Given: names and versions of the programs, and the texts
-# containerd_config, containerd_unit and kubelet_unit. For the sandbox image: kubernetes_version and image_repository.
+# Installs the release files that are in $NEW_PROGRAMS. Needs undo.sh. Given: names and versions of the programs, and the
+# texts containerd_config, containerd_unit and kubelet_unit. For the sandbox image: kubernetes_version and image_repository.
 readonly BIN=/usr/local/bin
-# Not in /run, which has a tenth of the memory on Debian and Ubuntu.
-readonly UNPACKED=$UPLOADS/unpacked
+# The dot keeps what a failure leaves there out of the list of uploads.
+readonly UNPACKED=$NEW_PROGRAMS/.unpacked
 readonly UNITS=/etc/systemd/system
 
-# place PART SOURCE PATH moves a file. With -Z, SELinux labels it as a program.
+# place PART FOLDER FILE… moves programs there, each whole or not at all. With -Z, SELinux labels them as programs.
 place() {
-  local draft=${3%/*}/.${3##*/}.draft
-  own_file "$1" "$3" && mkdir -p "${3%/*}" && chmod 755 "$2" && mv -fZ "$2" "$draft" && sync "$draft" && mv -f "$draft" "$3"
+  local file drafts=$2/.muster-drafts
+  # A folder that is ours is deleted whole.
+  has_undo "$1" "$2" || for file in "${@:3}"; do own_file "$1" "$2/${file##*/}" || return; done
+  own_tree "$1" "$drafts" && rm -rf "$drafts" && mkdir -p "$drafts" && chmod 755 "${@:3}" && mv -t "$drafts" "${@:3}" &&
+    sync "$drafts"/* && mv -fZ -t "$2" "$drafts"/* && rmdir "$drafts"
 }
 
-unpack() { rm -rf "$UNPACKED" && mkdir "$UNPACKED" && tar --extract --gzip --no-same-owner --file "$UPLOADS/$1" --directory "$UNPACKED" "${@:2}"; }
+unpack() {
+  rm -rf "$UNPACKED" && mkdir "$UNPACKED" &&
+    tar --extract --gzip --no-same-owner --file "$NEW_PROGRAMS/$1" --directory "$UNPACKED" "${@:2}"
+}
+
+# A pod network adds its own plugins there, and those that are there stay.
+install_cni_plugins() {
+  local file missing=()
+  own_tree kubernetes /opt/cni/bin || return
+  # By their modes, since `test -x` is false for every file of a noexec mount.
+  while read -r file; do [ -e "/opt/cni/bin/${file##*/}" ] || missing+=("$file"); done < <(find "$UNPACKED" -type f -perm -u+x)
+  ((${#missing[@]} == 0)) || place kubernetes /opt/cni/bin "${missing[@]}"
+}
 
 install_program() {
-  local file
   case $1 in
-    containerd)
-      unpack "$1" --exclude containerd-stress || return
-      for file in containerd containerd-shim-runc-v2 ctr; do place runtime "$UNPACKED/bin/$file" "$BIN/$file" || return; done
-      ;;
-    runc) place runtime "$UPLOADS/$1" /usr/local/sbin/runc ;;
-    cni-plugins)
-      # A pod network adds its own plugins there.
-      unpack "$1" && own_tree kubernetes /opt/cni/bin || return
-      # By their modes, since `test -x` is false for every file of a noexec mount.
-      while read -r file; do
-        [ -e "/opt/cni/bin/${file##*/}" ] || place kubernetes "$file" "/opt/cni/bin/${file##*/}" || return
-      done < <(find "$UNPACKED" -type f -perm -u+x)
-      ;;
-    crictl) unpack "$1" && place kubernetes "$UNPACKED/crictl" "$BIN/crictl" ;;
-    *) place kubernetes "$UPLOADS/$1" "$BIN/$1" ;;
-  esac && rm -rf "$UNPACKED"
+    containerd) unpack "$1" --exclude containerd-stress && place runtime "$BIN" "$UNPACKED"/bin/{containerd{,-shim-runc-v2},ctr} ;;
+    runc) place runtime /usr/local/sbin "$NEW_PROGRAMS/$1" ;;
+    cni-plugins) unpack "$1" && install_cni_plugins ;;
+    crictl) unpack "$1" && place kubernetes "$BIN" "$UNPACKED/crictl" ;;
+    *) place kubernetes "$BIN" "$NEW_PROGRAMS/$1" ;;
+  esac
 }
 
 # Its shims outlive it, and their mounts would keep its folders.
@@ -82,7 +86,6 @@ install_release() {
     on_undo kubernetes service 'systemctl --quiet disable --now kubelet; systemctl reset-failed kubelet 2> /dev/null; true' || return
   fi
   if [[ " ${names[*]} " == *' containerd '* ]]; then start_containerd; else systemctl daemon-reload; fi || return
-  for index in "${!names[@]}"; do
-    mark "${names[index]}" "${versions[index]}" && rm -f "$UPLOADS/${names[index]}" || return
-  done
+  for index in "${!names[@]}"; do mark "${names[index]}" "${versions[index]}" || return; done
+  rm -rf "$NEW_PROGRAMS"
 }

@@ -4,14 +4,15 @@
 # a PART, such as `runtime` or `registries`, which can be taken back by itself.
 readonly UNDO=/var/lib/muster/undo
 
+# has_undo PART KEY
+has_undo() { compgen -G "$UNDO/[0-9]*.$1.${2//[^a-zA-Z0-9_.:-]/%}" > /dev/null; }
+
 # on_undo PART KEY SCRIPT. Only the first script for a key is kept, because only that one knows the host as it was found.
 on_undo() {
-  local name=$1.${2//[^a-zA-Z0-9_.:-]/%} saved last=0
-  for saved in "$UNDO"/[0-9]*; do
-    [ "${saved#"$UNDO"/*.}" != "$name" ] || return 0
-    last=${saved#"$UNDO"/}
-  done
-  printf -v saved '%s/%05d.%s' "$UNDO" $((10#${last%%.*} + 1)) "$name"
+  local entries=(0 "$UNDO"/[0-9]*) last saved
+  ! has_undo "$1" "$2" || return 0
+  last=${entries[-1]##*/}
+  printf -v saved '%s/%05d.%s.%s' "$UNDO" $((10#${last%%.*} + 1)) "$1" "${2//[^a-zA-Z0-9_.:-]/%}"
   put "$saved" "$3"$'\n' && sync "$saved"
 }
 
@@ -30,7 +31,7 @@ own_tree() {
 # own_file PART PATH comes before the file is written. A removal deletes it, or puts back the one that was there.
 own_file() {
   local copy=$UNDO/files$2
-  ! compgen -G "$UNDO/[0-9]*.$1.${2//[^a-zA-Z0-9_.:-]/%}" > /dev/null || return 0
+  ! has_undo "$1" "$2" || return 0
   if [ -e "$2" ] || [ -L "$2" ]; then
     (umask 077 && mkdir -p "${copy%/*}") && cp -aT -- "$2" "$copy" &&
       on_undo "$1" "$2" "$(printf '[[ ! -e %q && ! -L %q ]] || mv -fT -- %q %q' "$copy" "$copy" "$copy" "$2")"
@@ -64,7 +65,7 @@ undo_part() { rm -f "$MARKS/$1" && undo_entries "$1.*"; }
 
 # undo_all [KEPT_PARTS]
 undo_all() {
-  rm -rf "$MARKS" "$NAMES" "$UPLOADS"
+  rm -rf "$MARKS" "$NAMES" "$UPLOADS" "$NEW_PROGRAMS"
   [ -d "$UNDO" ] || return 0
   local entries=("$UNDO"/[0-9]*) folders=("$UNDO"/[0-9]*.folder.*)
   undo_entries '*' "${1-}" && rm -rf "$UNDO" || return
