@@ -7,6 +7,8 @@ import type { StepContext } from './step-context.js';
 
 /** Fewer bytes than this are sent sooner than a loan is arranged. */
 const LEAST_BYTES = 8e6;
+/** More would only share the lender's link, and finish later. */
+const LOANS_AT_ONCE = 4;
 /** Other hosts wait for a loan for as long as it would take at this speed, which is 20 Mbit/s. */
 const SLOW_BYTES_PER_MS = 2500;
 
@@ -44,7 +46,8 @@ export async function deliver(delivery: Delivery, context: StepContext): Promise
   await Promise.race([lenders.haveBegun, context.awaitTurn('to get the files')]);
   const transfer = await lenders.begin(() => context.progress('waiting for another host to pass its files on'));
   const { lender } = transfer;
-  const self = { name, address, machine, sums, isInHurry: delivery.isTemporary && !lender };
+  // The first host cannot go on while it lends files that it will delete, so it serves only one other.
+  const self = { name, address, machine, sums, places: delivery.isTemporary && !lender ? 1 : LOANS_AT_ONCE };
   try {
     const lent = files.filter(({ path, sha256 }) => lender?.sums.get(path) === sha256);
     const onProgress = (): void => transfer.extend(STALL_MS);

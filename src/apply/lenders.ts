@@ -2,8 +2,6 @@ import type { Machine } from '../host/machine.js';
 import type { Clock } from '../util/clock.js';
 import { sortBy } from '../util/group.js';
 
-/** More would only share the lender's link, and finish later. */
-const LOANS_AT_ONCE = 4;
 /** A host whose files do not move for this long is no longer waited for. */
 export const STALL_MS = 15_000;
 const PAUSE_MS = 50;
@@ -15,8 +13,8 @@ export interface Lender {
   readonly machine: Machine;
   /** From each path to its sum. */
   readonly sums: ReadonlyMap<string, string>;
-  /** It lends to one host only, so that it can go on sooner. */
-  readonly isInHurry?: boolean;
+  /** How many hosts may borrow from it at once. */
+  readonly places: number;
 }
 
 /** One host's getting of the files. */
@@ -86,9 +84,7 @@ export class Lenders {
 
   private get freeLender(): Lender | undefined {
     if (this.hasGivenUp) return undefined;
-    const free = [...this.loans].filter(
-      ([host, loans]) => loans < (host.isInHurry ? 1 : LOANS_AT_ONCE) && !this.leaving.has(host),
-    );
+    const free = [...this.loans].filter(([host, loans]) => loans < host.places && !this.leaving.has(host));
     return sortBy(free, ([, loans]) => loans)[0]?.[0];
   }
 

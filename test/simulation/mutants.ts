@@ -51,8 +51,8 @@ export const mutants: Mutant[] = [
   },
   {
     bug: 'a host that still runs is marked out of service',
-    in: 'removeNode',
-    prelude: `machine = 'stopped';`,
+    in: 'forceRemove',
+    prelude: `grounds = 'off';`,
     breaks: 1,
     history: after(1, 2, { do: 'hide', host: 3 }, muster('node remove h3 --force')),
   },
@@ -130,7 +130,7 @@ export const mutants: Mutant[] = [
   {
     bug: 'a host that is forced out is dropped from the record',
     in: 'forceRemove',
-    body: `await removeNode(context, 'stopped'); await context.session.store.change({ drop: [context.host.address] });`,
+    body: `await deleteNode(context); await context.session.store.change({ drop: [context.host.address] });`,
     breaks: 5,
     history: after(1, 2, { do: 'off', host: 3 }, muster('node remove h3 --force')),
   },

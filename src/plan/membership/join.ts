@@ -16,7 +16,7 @@ import type { JoiningChange, MembershipChange } from './change.js';
 import { addPreparationSteps } from './prepare.js';
 import type { Projection } from './projection.js';
 
-const INSTALLS: readonly Step['kind'][] = ['install-release', 'upload', 'install'];
+const SOFTWARE_STEPS: readonly Step['kind'][] = ['install-release', 'upload', 'install'];
 
 /** Adds joins: side by side, with the masters taking turns at etcd. */
 export class JoinSteps {
@@ -62,7 +62,7 @@ export class JoinSteps {
   private installFirstMasterFirst(): void {
     const { builder } = this.projection;
     const firsts = new Map<string, PendingStep>();
-    for (const step of builder.steps.filter(({ body }) => INSTALLS.includes(body.kind))) {
+    for (const step of builder.steps.filter(({ body }) => SOFTWARE_STEPS.includes(body.kind))) {
       const first = firsts.get(step.body.kind);
       if (first) builder.takeTurnAfter(step, first);
       else if (step.body.host === this.init?.body.host) firsts.set(step.body.kind, step);

@@ -134,16 +134,16 @@ export class RemovalSteps {
           : undefined;
       const releases = grounds !== 'alive';
       // A fence takes up to a second to apply. With the machine off, only the deletion of its Node needs it.
-      const needed = releases ? undefined : fence;
-      this.leaveControlPlane(needed);
-      this.last = [this.last, needed];
+      const [fenceBeside, fenceBefore] = releases ? [fence] : [undefined, fence];
+      this.leaveControlPlane(fenceBefore);
+      this.last = [this.last, fenceBefore];
       const pods = impact ? impact.moving.length + impact.unmanaged.length : 0;
       const held = impact
         ? `${pluralise(pods, 'pod')} and ${pluralise(impact.volumes, 'volume')}`
         : 'its pods and volumes';
       const action = { kind: 'force-remove', grounds, impact: releases ? impact : undefined } as const;
       const removal = this.next(action, releases ? `release ${held}, delete the Node` : 'delete the Node');
-      if (fence && releases) builder.takeTurnAfter(removal, fence);
+      if (fenceBeside) builder.takeTurnAfter(removal, fenceBeside);
     }
     this.projection.hooks.skipRemoval(this.entry, WHY_NO_HOOKS[grounds]);
     if (grounds === 'reinstalled') return this.forget();
