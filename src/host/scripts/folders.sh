@@ -48,24 +48,36 @@ check_folder() {
     [[ $2 == /* && $2/ != */../* && $(realpath -m -- "$2") != / ]] || fail "$2 cannot be a folder of Kubernetes."
 }
 
-# Prints the mount points under a folder, deepest first, each ended by a NUL.
-mounts_under() {
-  local point
-  while read -r _ _ _ _ point _; do
+# Fills `mount_points`. One that has several mounts is there as often.
+read_mount_points() {
+  local lines point
+  mount_points=()
+  mapfile -t lines < /proc/self/mountinfo
+  for point in "${lines[@]}"; do
+    point=${point#* * * * } point=${point%% *}
     # mountinfo writes a space as \040, and %b reads up to three digits after \0.
     printf -v point %b "${point//\\/\\0}"
-    [[ $point != "$1"/* ]] || printf '%s\0' "$point"
-  done < /proc/self/mountinfo | sort -rz
+    mount_points+=("$point")
+  done
+}
+
+# Prints the mount points under a folder, deepest first, each ended by a NUL.
+mounts_under() {
+  local point found=()
+  read_mount_points
+  for point in "${mount_points[@]}"; do [[ $point != "$1"/* ]] || found+=("$point"); done
+  ((${#found[@]} == 0)) || printf '%s\0' "${found[@]}" | sort -rz
 }
 
 # Fills `mounted`, and `above_mount` with every folder that has a mount point beneath it.
 read_mounts() {
   local point
   declare -gA mounted=() above_mount=()
-  while IFS= read -r -d '' point; do
+  read_mount_points
+  for point in "${mount_points[@]}"; do
     mounted[$point]=1
     while point=${point%/*} && [ -n "$point" ]; do above_mount[$point]=1; done
-  done < <(mounts_under '')
+  done
 }
 
 # Prints each user's kubeconfig, ended by a NUL.

@@ -34,13 +34,14 @@ is_rewritten() { [[ -e $INVENTORY && -f $1 && $1 -nt $INVENTORY ]]; }
 # Fills `chosen` (what to delete), `in_the_way` (mount points that prevent a deletion), `volumes` (those of them that
 # are the kubelet's), `subfolders`, and `unknown` (what is kept because it may not be the cluster's).
 choose_files() {
-  local folder kind all index file
+  local folder kind all index file real
   chosen=() in_the_way=() volumes=() subfolders=() unknown=()
   read_mounts
-  for folder in "${folders[@]}"; do
+  ((${#folders[@]} == 0)) || mapfile -d '' real < <(realpath -zm -- "${folders[@]}")
+  for index in "${!folders[@]}"; do
     # Without the list of what was there before, only a known name shows that a file is the cluster's.
     [ -e "$INVENTORY" ] && all=all || all=
-    choose_entries "${STANDARD_FOLDERS[$folder]}" "$(realpath -m "$folder")" "$all"
+    choose_entries "${STANDARD_FOLDERS[${folders[index]}]}" "${real[index]}" "$all"
   done
   for index in "${!shared_paths[@]}"; do
     kind=${shared_kinds[index]} folder=${shared_paths[index]}

@@ -28,7 +28,7 @@ remove_pods() {
   [ -n "$socket" ] && has kubeadm || return 0
   # containerd would kill them too, but one pod after another.
   [[ $socket != */containerd.sock ]] || all_pod_pids | kill_all
-  timeout 120 unshare --mount bash -c "$(declare -f mounts_under unmount_under unmount)"'
+  timeout 120 unshare --mount bash -c "$(declare -f read_mount_points mounts_under unmount_under unmount)"'
     for folder in /var/lib/{kubelet,etcd,dockershim} /etc/kubernetes /var/run/kubernetes; do
       [ -d "$folder" ] || continue
       unmount_under "$(realpath "$folder")" --lazy
@@ -39,13 +39,21 @@ remove_pods() {
   case $? in 0 | 124) ;; *) fail 'kubeadm reset failed.' ;; esac
 }
 
+# The kubelet's cgroups outlive its pods. systemd has them as slices, and the cgroupfs driver as plain folders.
+wipe_cgroups() {
+  systemctl stop 'kubepods*.slice' 2> /dev/null
+  local folders=(/sys/fs/cgroup/{,*/}kubepod[s]{,.slice})
+  ((${#folders[@]} == 0)) || find "${folders[@]}" -depth -type d -delete 2> /dev/null
+}
+
 leftovers() {
-  local pid
+  local pid network
+  exec {network}< <(network_leftovers)
   file_leftovers
   for pid in $(kubernetes_pids); do echo "process $pid ($(cat "/proc/$pid/comm"))"; done
   ! grep -qiE "^[^#]*[[:space:]]$endpoint_name([[:space:]]|\$)" /etc/hosts || echo "$endpoint_name in /etc/hosts"
   our_kubeconfigs | tr '\0' '\n'
-  network_leftovers
+  cat <&"$network"
 }
 
 # shellcheck disable=SC2034
@@ -63,6 +71,7 @@ nothing_runs || { kubernetes_pids | kill_all; within 20 nothing_runs; }
 undo_part names
 # A reload takes as long as the rest of the wipe.
 systemctl daemon-reload &
+wipe_cgroups &
 
 # The cluster's etcd has just been stopped, so data that is still open belongs to another etcd and must not be deleted.
 for index in "${!shared_paths[@]}"; do
