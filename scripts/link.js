@@ -2,7 +2,7 @@
  * Joins the compiled modules into the few files that bin/muster.js runs. Node takes longer to find and load hundreds of
  * small modules than to run a `status`.
  */
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { buildSync } from 'esbuild';
 
 /** Packages of many modules, which every command needs. */
@@ -10,6 +10,8 @@ const LINKED = ['chalk', 'commander', 'semver', 'yaml', 'zod'];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
+// The chunks are named by their content, so those of an earlier build would stay.
+rmSync('dist/linked', { recursive: true, force: true });
 buildSync({
   entryPoints: ['dist/cli/main.js'],
   outdir: 'dist/linked',
