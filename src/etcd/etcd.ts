@@ -190,7 +190,8 @@ export class Etcd {
       );
       return { ...toMember(member), leader: local.leader === member.ID, ...health };
     });
-    const members = (await Promise.all(probes)).sort((a, b) => a.name.localeCompare(b.name));
+    // localeCompare would first load its collation tables.
+    const members = (await Promise.all(probes)).sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
     const voters = members.filter(({ learner, id }) => !learner && id !== unprobed);
     if (voters.every(({ healthy }) => healthy) && voters.length > 0) return { quorum: true, members };
 

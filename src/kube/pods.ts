@@ -78,6 +78,14 @@ export class Pods {
     return this.api.list('/api/v1/pods', toPod, node === undefined ? {} : { fieldSelector: `spec.nodeName=${node}` });
   }
 
+  /**
+   * A Node's pods as the API server has last seen them, which may lack the very newest. After any write, `list` waits up
+   * to 100 ms for the server to confirm that it is current.
+   */
+  listCached(node: string): Promise<Pod[]> {
+    return this.api.list('/api/v1/pods', toPod, { fieldSelector: `spec.nodeName=${node}`, resourceVersion: '0' });
+  }
+
   /** CoreDNS's and kube-proxy's, by the labels that kubeadm gives them. */
   listSystem(): Promise<Pod[]> {
     return this.api.list('/api/v1/namespaces/kube-system/pods', toPod, {

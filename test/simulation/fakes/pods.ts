@@ -11,9 +11,11 @@ const LABELS = { app: 'web' };
 /** Stands in for `Pods`. */
 export function fakePods(command: Command, api: Api) {
   const { site } = command;
+  const list = (node?: string) =>
+    api.read(({ deployment }) => deployment.pods.filter((pod) => (node ?? pod.node) === pod.node).map(toObserved));
   return fake<Pods>(command, 'Pods', {
-    list: (node?: string) =>
-      api.read(({ deployment }) => deployment.pods.filter((pod) => (node ?? pod.node) === pod.node).map(toObserved)),
+    list,
+    listCached: list,
     listSystem: () => api.read(() => []),
     budgets: () =>
       api.read(({ deployment: { replicas, disruptionsAllowed: allowed } }) =>

@@ -45,7 +45,7 @@ async function setCordon(cordoned: boolean, context: StepContext): Promise<void>
  * neither another drain nor a second run lowers the number to wait for.
  */
 async function measureBaseline(name: string, { clients: { kube } }: StepContext): Promise<CordonRecord['baseline']> {
-  const pods = (await kube.pods.list(name)).filter(isEvictable);
+  const pods = (await kube.pods.listCached(name)).filter(isEvictable);
   if (pods.length === 0) return [];
   const [volumes, nodes] = await Promise.all([kube.storage.volumes(), kube.nodes.list()]);
   const owners = new Map(pods.flatMap(({ owner }) => (owner ? [[`${owner.kind}/${fullName(owner)}`, owner]] : [])));

@@ -52,7 +52,7 @@ async function removeNode(machine: 'stopped' | 'running', webhooks: WebhookWait,
   // pod for an etcd member.
   if ((await nodes.list(name)).length > 0) return;
   await webhooks.retry(timeoutMs, async () => {
-    const left = (await pods.list(name)).filter((pod) => machine !== 'running' || !isEvictable(pod));
+    const left = (await pods.listCached(name)).filter((pod) => machine !== 'running' || !isEvictable(pod));
     return deleteStoppedPods(left, context);
   });
 }

@@ -54,6 +54,7 @@ export async function drain(step: StepOf<'drain'>, context: StepContext): Promis
 }
 
 async function evictAll(pods: readonly Pod[], draining: Draining, context: StepContext): Promise<void> {
+  if (pods.length === 0) return;
   const leaving = new Set(pods.map(({ uid }) => uid));
   let refusals: string[] = [];
   const left = await context.poll(draining.deadline - context.clients.clock.now(), async () => {
