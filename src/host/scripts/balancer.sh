@@ -44,7 +44,7 @@ unit_flags() {
 }
 
 boot_log() { journalctl --no-pager --quiet --output cat --unit "$BOOT_UNIT" --since "@$booted_at"; }
-boot_has_ended() { balancer_listens || ! systemctl is-active --quiet "$BOOT_UNIT"; }
+boot_has_ended() { balancer_listens || [ ! -d "/proc/$1" ]; }
 
 # Changes while the runtime writes an image, and while the kubelet logs from new places in its code.
 boot_progress() {
@@ -55,9 +55,10 @@ boot_progress() {
 
 # Waits for as long as each minute brings progress, up to ten.
 await_boot() {
-  local before='' now
+  local before='' now pid
+  pid=$(systemctl show --property MainPID --value "$BOOT_UNIT")
   for _ in {1..10}; do
-    ! within 60 boot_has_ended || return 0
+    ! within 60 boot_has_ended "${pid:-0}" || return 0
     now=$(boot_progress 2> /dev/null)
     [ "$now" != "$before" ] || return 0
     before=$now

@@ -73,6 +73,13 @@ wipe_calico_routes() {
   ip address flush dev tunl0
 } 2> /dev/null
 
+# The kubelet's cgroups outlive its pods. systemd has them as slices, and the cgroupfs driver as plain folders.
+wipe_cgroups() {
+  systemctl stop 'kubepods*.slice' 2> /dev/null
+  local folders=(/sys/fs/cgroup/{,*/}kubepod[s]{,.slice})
+  ((${#folders[@]} == 0)) || find "${folders[@]}" -depth -type d -delete 2> /dev/null
+}
+
 wipe_network() {
   local tool name rules
   local -A saved=()

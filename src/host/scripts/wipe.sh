@@ -39,13 +39,6 @@ remove_pods() {
   case $? in 0 | 124) ;; *) fail 'kubeadm reset failed.' ;; esac
 }
 
-# The kubelet's cgroups outlive its pods. systemd has them as slices, and the cgroupfs driver as plain folders.
-wipe_cgroups() {
-  systemctl stop 'kubepods*.slice' 2> /dev/null
-  local folders=(/sys/fs/cgroup/{,*/}kubepod[s]{,.slice})
-  ((${#folders[@]} == 0)) || find "${folders[@]}" -depth -type d -delete 2> /dev/null
-}
-
 leftovers() {
   local pid network
   exec {network}< <(network_leftovers)
