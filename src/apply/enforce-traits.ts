@@ -2,7 +2,7 @@ import { messageOf, Refusal } from '../model/problem.js';
 import { type HostRecord, isInService } from '../model/record.js';
 import { SshError } from '../model/shell.js';
 import { type Consent, traitsOf } from '../model/step-traits.js';
-import type { Plan, Step } from '../model/step.js';
+import type { Step } from '../model/step.js';
 import { ownMember } from '../plan/inventory/match-hosts.js';
 import { hasQuorumWithout, lastMaster } from '../plan/safety/quorum.js';
 import type { StepContext } from './step-context.js';
@@ -10,26 +10,24 @@ import type { StepContext } from './step-context.js';
 const STABLE_TIMEOUT_MS = 60_000;
 
 /** Checks the traits of a step's kind just before the step starts. `StepContext` checks its logins. */
-export async function enforceTraits(
-  step: Step,
-  plan: Plan,
-  consents: readonly Consent[],
-  context: StepContext,
-): Promise<void> {
+export async function enforceTraits(step: Step, consents: readonly Consent[], context: StepContext): Promise<void> {
   const { api, consent, membership } = traitsOf(step);
   if (consent && !consents.includes(consent)) {
     const message = `The step ${step.kind} on ${step.name} needs a confirmation that this run was not given.`;
     throw new Refusal({ code: 'consent-needed', message, next: 'Run the command by hand, and confirm its plan.' });
   }
-  if (api === 'stop' && !plan.outage) throw new Error(`The plan does not say that ${step.kind} stops the API.`);
+  if (api === 'stop' && !context.statesOutage)
+    throw new Error(`The plan does not say that ${step.kind} stops the API.`);
 
   const host = context.record.hosts.get(step.host);
   if (host?.role !== 'master' || !isInService(host) || api === 'stop') return;
-  if (api === 'restart' && !plan.outage) await requireNoOutage(host, context);
+  if (api === 'restart') await requireNoOutage(host, context);
   if (membership === 'leaves') await requireAnotherMaster(host, context);
 }
 
-async function requireNoOutage(host: HostRecord, context: StepContext): Promise<void> {
+/** Refuses to restart a master that the API cannot do without, unless the plan has said so. */
+export async function requireNoOutage(host: HostRecord, context: StepContext): Promise<void> {
+  if (context.statesOutage) return;
   await Promise.all(otherMasters(host, context).map((other) => awaitJobOn(other, context)));
   const why = await context.poll(STABLE_TIMEOUT_MS, async () => {
     const [etcd, hasAnother] = await Promise.all([whyEtcdNeeds(host, context), isAnotherApiReady(host, context)]);

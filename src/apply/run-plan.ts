@@ -43,6 +43,7 @@ export async function runPlan(
     session,
     request: input.request,
     observed: input.observed.hosts,
+    statesOutage: plan.outage === true,
     issuer,
     lenders: new Map<string, Lenders>(),
     backup,
@@ -51,7 +52,7 @@ export async function runPlan(
   const run = (step: Step, turn: Turn): Promise<void> =>
     session.coordinator.runLocked(step, async () => {
       const context = new StepContext(shared, step, turn);
-      await enforceTraits(step, plan, consents, context);
+      await enforceTraits(step, consents, context);
       await runStep(step, context);
     });
 

@@ -27,6 +27,7 @@ export interface PlanRun {
   readonly request: PlanRequest;
   /** The hosts as the plan saw them. */
   readonly observed: Observed['hosts'];
+  readonly statesOutage: boolean;
   readonly issuer: JoinCredentialIssuer;
   /** For each set of files that the run uploads. */
   readonly lenders: Map<string, Lenders>;
@@ -67,6 +68,11 @@ export class StepContext {
 
   get clients(): Clients {
     return this.session.clients;
+  }
+
+  /** Whether the plan has said that the API stops. */
+  get statesOutage(): boolean {
+    return this.run.statesOutage;
   }
 
   get lenders(): PlanRun['lenders'] {

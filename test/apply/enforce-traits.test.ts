@@ -5,7 +5,7 @@ import { addressOf, words } from '../plan/scenario-hosts.js';
 import { scenarioOf } from '../plan/scenario.js';
 
 /** The context of one step on m1, in a cluster where these API servers are ready and this machine is at its address. */
-function contextOf(action, { ready = 'm1 m2', machineId = 'id of m1', nodes = undefined } = {}) {
+function contextOf(action, { ready = 'm1 m2', machineId = 'id of m1', nodes = undefined, statesOutage = false } = {}) {
   const { record, observed, desired } = scenarioOf({ cluster: 'm1 m2' }).input;
   const seen = observed.hosts.get(addressOf('m1')) as never as { facts: object; hostKey: string };
   let now = 0;
@@ -17,19 +17,19 @@ function contextOf(action, { ready = 'm1 m2', machineId = 'id of m1', nodes = un
   };
   const session = { clients, desired, store: { record }, targets: { of: () => ({}) } };
   const step = { id: 1, host: addressOf('m1'), name: 'm1', ...action };
-  const context = new StepContext({ session, observed: observed.hosts, report() {} } as never, step);
-  return { context, enforce: (plan = {}, consents = []) => enforceTraits(step, plan as never, consents, context) };
+  const context = new StepContext({ session, observed: observed.hosts, statesOutage, report() {} } as never, step);
+  return { context, enforce: (consents = []) => enforceTraits(step, consents, context) };
 }
 
 describe('the executor', () => {
   it('runs no step whose consent was not given', async () => {
-    const { enforce } = contextOf({ kind: 'dissolve' });
-    await expect(enforce({ outage: true }, ['machine-off'])).rejects.toThrow('needs a confirmation');
-    await expect(enforce({ outage: true }, ['cluster-name'])).resolves.toBeUndefined();
+    const { enforce } = contextOf({ kind: 'dissolve' }, { statesOutage: true });
+    await expect(enforce(['machine-off'])).rejects.toThrow('needs a confirmation');
+    await expect(enforce(['cluster-name'])).resolves.toBeUndefined();
   });
 
   it('stops the API only in a plan that says so', async () => {
-    await expect(contextOf({ kind: 'etcd-restore' }).enforce({}, ['cluster-name'])).rejects.toThrow('does not say');
+    await expect(contextOf({ kind: 'etcd-restore' }).enforce(['cluster-name'])).rejects.toThrow('does not say');
   });
 
   it('keeps a master that has become the last one to serve since the plan was made', async () => {

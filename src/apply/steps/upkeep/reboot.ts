@@ -9,6 +9,7 @@ import { ownMember } from '../../../plan/inventory/match-hosts.js';
 import { cannotTell } from '../../../plan/upkeep/reboot-choice.js';
 import { formatList } from '../../../util/words.js';
 import { RESTART_TIMEOUT_MS } from '../../checks.js';
+import { requireNoOutage } from '../../enforce-traits.js';
 import type { StepContext } from '../../step-context.js';
 import { runUserScript } from '../../user-script.js';
 import { handOverLeadership } from '../etcd/member-remove.js';
@@ -57,6 +58,8 @@ export async function reboot({ timeoutMs, ifRequired }: StepOf<'reboot'>, contex
   // A teammate's watch, or their run that resumes this one, must know even if this one is killed now.
   await session.coordinator.share();
   if (context.host.etcdDataDir !== undefined) await leaveLeadership(context);
+  // Another master may have gone down since the step began, as while it waited for a job.
+  if (context.host.role === 'master') await requireNoOutage(context.host, context);
 
   context.announce('shutting down', SHUTDOWN_MS);
   let failure: OperatorError | undefined;
