@@ -7,7 +7,7 @@ import type { Component } from '../../model/rollout.js';
 import type { StepTarget } from '../../model/step.js';
 import { canFence } from '../../model/version.js';
 import { formatList } from '../../util/words.js';
-import type { PlanBuilder } from '../builder.js';
+import type { PendingStep, PlanBuilder } from '../builder.js';
 import { addPodRestart } from '../ca-rotation/restore.js';
 import { describeAccess } from '../inventory/explain.js';
 import { matchHosts } from '../inventory/match-hosts.js';
@@ -50,7 +50,8 @@ export function addReconcileSteps(
 
   // A kubelet registers only when it starts, and one that joined after the backup has no Node in it.
   const restart = { kind: 'restart-kubelet', detail: '' } as const;
-  const restarts = [builder.add({ ...restart, ...seed }, [reconcile])];
+  const seedRestart = builder.add({ ...restart, ...seed }, [reconcile]);
+  const restarts: PendingStep[] = [];
   const balancer = balancerFor(apiEndpoint(input), masters);
   const probes = new Map(observed.hosts);
   for (const entry of matchHosts(input).entries) {
@@ -62,6 +63,12 @@ export function addReconcileSteps(
       );
       continue;
     }
+    if (probe.facts.kubernetesFiles.length === 0) {
+      builder.warn(advice`${name} was found blank. To join it again, afterwards run: ${muster('apply')}`);
+      // The steps that follow then leave it alone too.
+      probes.delete(host);
+      continue;
+    }
     const target = { host, name, reason: 'worker, reports to the restored cluster' };
     let last = reconcile;
     if (balancer) {
@@ -70,7 +77,10 @@ export function addReconcileSteps(
     }
     restarts.push(builder.add({ ...restart, ...target }, [last]));
   }
-  builder.continueAfter([builder.add({ kind: 'mark-master', ...seed, detail: 'label and taint its Node' }, restarts)]);
+  const marked = builder.add({ kind: 'mark-master', ...seed, detail: 'label and taint its Node' }, [seedRestart]);
+  // Until this step is done no other command may run, so a sick worker that held it up could never be repaired.
+  builder.followEvenIfFailed(marked, restarts);
+  builder.continueAfter([marked]);
 
   // No Node is assumed, since the backup does not say which it has. The steps that follow do without.
   const api = { version: header.version, nodes: [], fences: fences ?? [] };

@@ -9,6 +9,7 @@ export const thePrintedPlanRuns: PromiseCheck = {
     const { line } = command;
     const running = new Set<Step>();
     const done = new Set<number>();
+    const ended = new Set<number>();
     let printed: readonly Step[] = [];
     const requireWriter = (what: string) => require(!line.isReadOnly, `a read-only command does this: ${what}`);
 
@@ -16,14 +17,16 @@ export const thePrintedPlanRuns: PromiseCheck = {
       plan({ steps }) {
         printed = steps;
         done.clear();
+        ended.clear();
       },
       event(event, step) {
         if (event.event === 'step-started') {
-          const isDue = step?.after.every((id) => done.has(id));
+          const isDue = step?.after.every((id) => (step.despite?.includes(id) ? ended : done).has(id));
           require(isDue, `${event.kind} begins on ${event.name} before the steps that it follows`);
           running.add(step);
         } else if (event.event === 'step-finished') {
           running.delete(step);
+          ended.add(event.id);
           // A step on a worker that has died is skipped, and holds nothing up.
           if (event.outcome === 'done' || (event.outcome === 'skipped' && event.problem)) done.add(event.id);
         }
