@@ -105,6 +105,8 @@ async function retry({ command, fault }: Extract<Event, { do: 'retry' }>, simula
   if ((await operator.type(command, fault)) !== 'killed') return;
   // After its last step a reboot is finished, and the same command is a new one.
   if (command.startsWith('node reboot') && operator.stepsDone === operator.plan?.steps.length) return;
+  // A defragmentation outlasts its command, and so does the outage that its plan states.
+  if (command === 'etcd defrag' && operator.plan?.outage) site.rest();
   const exit = await operator.type(command);
   const twice = site.hosts.find(({ reboots }, index) => reboots > rebootsBefore[index] + 1);
   referee.require(7)(!twice, `${command}, run again, reboots ${twice?.name} twice`);

@@ -476,4 +476,52 @@ export const regressions: Record<string, History> = {
       muster('status'),
     ],
   },
+  'a master in maintenance that is found blank is told to end that first': {
+    masters: 3,
+    workers: 0,
+    events: [apply, muster('node maintenance h2'), { do: 'reimage', host: 2 }],
+  },
+  'a master that was left a learner does not hide that the cluster is lost': {
+    masters: 3,
+    workers: 2,
+    events: [
+      muster('apply', { what: 'crash', at: 51 }),
+      wait,
+      watch,
+      wait,
+      watch,
+      muster('apply', { what: 'off', at: 54, host: 1 }),
+    ],
+  },
+  'the defragmentation of a first master whose init was cut short states its outage': {
+    masters: 1,
+    workers: 0,
+    events: [
+      muster('apply', { what: 'lost-link', at: 8, seconds: 0.2 }),
+      muster('apply', { what: 'crash', at: 8 }),
+      { do: 'fill etcd' },
+      wait,
+      muster('etcd defrag'),
+    ],
+  },
+  'a worker that was reset by hand does not hold up a restore': {
+    masters: 3,
+    workers: 1,
+    events: [apply, muster('etcd backup'), { do: 'reset by hand', host: 4 }, muster('etcd restore')],
+  },
+  'a worker whose kubelet cannot start does not hold up a restore': {
+    masters: 3,
+    workers: 1,
+    events: [apply, muster('etcd backup'), { do: 'sicken', host: 4, with: 'broken kubelet' }, muster('etcd restore')],
+  },
+  'a master is not rebooted if another dies just before': {
+    masters: 3,
+    workers: 0,
+    events: [
+      apply,
+      { do: 'list as master', host: 7 },
+      apply,
+      muster('node reboot --all', { what: 'off', at: 46, host: 7 }),
+    ],
+  },
 };

@@ -87,7 +87,9 @@ function adviseOn(masters: readonly MatchedHost[], { entries }: Inventory): Text
   const answering = entries.filter(({ recorded, access }) => recorded && access !== 'no-login' && access !== 'dead');
   const hasNoJoinedHost = answering.length > 0 && !answering.some(isWorking);
   const mayAllBeLost = hasNoJoinedHost && remaining.every((entry) => answering.includes(entry) || isGone(entry));
-  return mayAllBeLost ? advice`${check}\n${START_OVER}` : check;
+  // One that has not finished joining may be only a learner, which never serves without the others.
+  const mayAllBeLearners = remaining.every(({ recorded }) => recorded?.phase === 'joining');
+  return mayAllBeLost || mayAllBeLearners ? advice`${check}\n${START_OVER}` : check;
 }
 
 function isLost({ access, facts, recorded }: MatchedHost): boolean {

@@ -14,7 +14,11 @@ import { answersRequests } from './working-masters.js';
 export function withOutage(plan: Plan, input: PlanInput, inventory: Inventory): Plan {
   if (plan.steps.some((step) => traitsOf(step).api === 'stop')) return { ...plan, outage: true };
   const restarting = new Set(plan.steps.filter((step) => traitsOf(step).api === 'restart').map(({ host }) => host));
-  const masters = inventory.entries.filter(({ recorded }) => recorded?.role === 'master' && isInService(recorded));
+  // A defragmentation also reaches a member whose join was cut short.
+  const masters = inventory.entries.filter(
+    ({ address, recorded, member }) =>
+      recorded?.role === 'master' && (isInService(recorded) || (member && restarting.has(address))),
+  );
   const causes = masters
     .filter(({ address }) => restarting.has(address))
     .map((master) => ({ name: master.name, why: whyNeeded(master, masters, awaitedBefore(master, plan), input) }))

@@ -96,6 +96,8 @@ function hostStatus(
   const upkeep = describeUpkeep(recorded);
   // Its silence is expected, and no reason to advise its removal.
   const isAwaited = state === 'unreachable' && mayBeDown(recorded, input.observed.at);
+  // Until its maintenance ends, `apply` would do nothing about it.
+  const isLeftAlone = isInMaintenance(recorded) && state === 'reinstalled';
   const notes = [
     upkeep?.note,
     note,
@@ -115,7 +117,10 @@ function hostStatus(
     ...(isInMaintenance(recorded) && {
       maintenance: { who: recorded.maintenance.who, since: recorded.maintenance.at },
     }),
-    next: (isAwaited ? undefined : next) ?? upkeep?.next ?? (isStale || owesHooks ? muster('apply') : undefined),
+    next:
+      (isAwaited || isLeftAlone ? undefined : next) ??
+      upkeep?.next ??
+      (isStale || owesHooks ? muster('apply') : undefined),
   };
 }
 
