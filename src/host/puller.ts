@@ -1,4 +1,4 @@
-import type { Runner } from './exec/runner.js';
+import type { Log, Runner } from './exec/runner.js';
 import { script, type ScriptVariables } from './exec/script.js';
 
 export const PULL_MS = 900_000;
@@ -38,6 +38,16 @@ export class Puller {
     const pull = 'with_config kubeadm init phase preflight --ignore-preflight-errors all 2>&1';
     const output = await this.runner.run('Pulling images', script([], { config }, pull), { timeoutMs: PULL_MS });
     return /\[WARNING ImagePull\]: (.*)/.exec(output)?.[1];
+  }
+
+  /** Has the containerd that muster installed pull the images of kube-proxy and the balancer, as far as it can. */
+  async pullForWorker(config: string, balancerImage: string | undefined, log: Log): Promise<void> {
+    const pull = scriptOf('pull_for_worker', {
+      config,
+      kubeadm: 'kubeadm',
+      images: balancerImage ? [balancerImage] : [],
+    });
+    await this.runner.run('Pulling images', pull, { timeoutMs: PULL_MS, log });
   }
 
   private async list(call: string, values: ScriptVariables = {}): Promise<string[]> {

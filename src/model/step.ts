@@ -29,7 +29,7 @@ export type StepAction = Readonly<
   | ({ kind: 'init'; version: string } & Joining)
   // `masters` are node addresses, for a worker's balancer.
   | ({ kind: 'join'; masters: readonly string[] } & Joining)
-  | { kind: 'pre-pull'; version: string; nodeAddress: string }
+  | { kind: 'pre-pull'; version: string; nodeAddress: string; role: Joining['role'] }
   | ({ kind: 'undo-join' } & WipeScope)
   | { kind: 'balancer'; masters: readonly string[] }
   // A host that `stays` is drained for work on it, and keeps its local volumes.

@@ -36,8 +36,7 @@ export function haproxyPod(image: string, port: number): object {
       containers: [
         {
           name: 'haproxy',
-          // CRI-O refuses a short name. The setting keeps it, because saved plans and hosts' summaries have it.
-          image: image === DEFAULT_SETTINGS.balancerImage ? `docker.io/library/${image}` : image,
+          image: haproxyImage(image),
           imagePullPolicy: 'IfNotPresent',
           command: ['haproxy', '-W', '-db', '-f', `${CONFIG_FOLDER}/haproxy.cfg`],
           // The image's own user may not bind a low port.
@@ -51,4 +50,9 @@ export function haproxyPod(image: string, port: number): object {
       volumes: [{ name: 'config', hostPath: { path: '/etc/kubernetes/muster-balancer' } }],
     },
   };
+}
+
+/** CRI-O refuses a short name. The setting keeps it, because saved plans and hosts' summaries have it. */
+export function haproxyImage(image: string): string {
+  return image === DEFAULT_SETTINGS.balancerImage ? `docker.io/library/${image}` : image;
 }

@@ -16,6 +16,7 @@ readonly GROUP_KUBELET=/var/lib/muster/kubelet.json
 readonly ENCRYPTION=/etc/kubernetes/pki/muster-encryption.yaml
 readonly UPLOADS=/var/lib/muster/uploads
 readonly NEW_PROGRAMS=/usr/local/.muster-uploads
+readonly CERTS=/etc/containerd/certs.d
 readonly VIP=/etc/muster/vip
 readonly HELM_FOLDER=/var/lib/muster/helm
 readonly VIP_CHECKED=/run/muster-vip/checked
@@ -152,6 +153,8 @@ containerd_config() {
   done 2> /dev/null
   timeout 10 containerd ${file:+--config "$file"} config dump 2> /dev/null
 }
+
+containerd_reads_certs_folder() { containerd config dump 2> /dev/null | grep -q "config_path = .*$CERTS"; }
 
 containerd_has_cri_disabled() { containerd_config | grep -qE "^disabled_plugins.*[\"'.]cri[\"']"; }
 

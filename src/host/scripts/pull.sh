@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Gets container images as the kubelet would, on a host that a rootfs image has set up. Its runtime holds them under the
+# Gets container images as the kubelet would. On a host that a rootfs image has set up, the runtime holds them under the
 # name of the cluster's registry, and the image shim finds them by their public names only while that registry answers.
 # Needs control-plane.sh and runtime.sh.
 
@@ -31,6 +31,16 @@ pull_images() {
   for image in "${images[@]}"; do
     "${crictl[@]}" inspecti "$image" &> /dev/null || error=$("${crictl[@]}" pull "$image" 2>&1) ||
       { echo "missing $image ${error##*$'\n'}"; return; }
+  done
+}
+
+# For a host that has our containerd, and may have no crictl. Given: images, and the values of list_kubeadm_images.
+pull_for_worker() {
+  local image
+  # With another folder in the operator's settings, ctr would go past their mirrors.
+  containerd_reads_certs_folder || return 0
+  for image in "${images[@]}" $(list_kubeadm_images 2> /dev/null | grep /kube-proxy:); do
+    timeout 300 ctr --namespace k8s.io images pull --hosts-dir "$CERTS" "$image" > /dev/null || echo "$image is left to the kubelet."
   done
 }
 

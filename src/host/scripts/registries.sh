@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2154
 # Replaces containerd's hosts.toml files, which it reads at each pull. Needs undo.sh. Given: paths, texts, summary.
-readonly CERTS=/etc/containerd/certs.d
 
 configure_registries() {
   local index entry
@@ -12,5 +11,5 @@ configure_registries() {
   done
   ((${#paths[@]} > 0)) || return 0
   mark registries "$summary" "${paths[@]/#/$CERTS/}" || return
-  containerd config dump 2> /dev/null | grep -q "config_path = .*$CERTS" || echo unused
+  containerd_reads_certs_folder || echo unused
 }

@@ -1,7 +1,6 @@
 import { filesFor } from '../../model/files.js';
 import { formatTaint, groupOf } from '../../model/group.js';
 import type { HostFacts } from '../../model/host-facts.js';
-import { skippedPhases } from '../../model/kubeadm.js';
 import type { Problem } from '../../model/problem.js';
 import type { ClusterRecord } from '../../model/record.js';
 import type { Joining, Step, StepTarget } from '../../model/step.js';
@@ -9,10 +8,10 @@ import { sortBy } from '../../util/group.js';
 import type { Dependencies, PendingStep } from '../builder.js';
 import { startServicesForJoin } from '../drift/host.js';
 import { stepTarget } from '../inventory/match-hosts.js';
-import { currentSoftware } from '../plan-input.js';
 import { NO_MASTER } from '../safety/cluster-guards.js';
 import { planWipe } from '../safety/wipe-scope.js';
 import type { JoiningChange, MembershipChange } from './change.js';
+import { PrePulls } from './pre-pulls.js';
 import { addPreparationSteps } from './prepare.js';
 import type { Projection } from './projection.js';
 
@@ -21,10 +20,14 @@ const SOFTWARE_STEPS: readonly Step['kind'][] = ['install-release', 'upload', 'i
 /** Adds joins: side by side, with the masters taking turns at etcd. */
 export class JoinSteps {
   readonly steps: PendingStep[] = [];
+  private readonly prePulls: PrePulls;
   private init?: PendingStep;
-  private hasMaster = false;
+  /** The addresses of those that join, in order. */
+  private readonly masters: string[] = [];
 
-  constructor(private readonly projection: Projection) {}
+  constructor(private readonly projection: Projection) {
+    this.prePulls = new PrePulls(projection);
+  }
 
   /** Checks the join against etcd as the steps so far leave it. */
   refusal({ entry, join }: MembershipChange): Problem | undefined {
@@ -36,8 +39,8 @@ export class JoinSteps {
     const { balancers, etcd } = this.projection;
     const joining = [...changes.filter((change) => change.kind === 'join'), ...rejoin.keys()];
     for (const change of sortBy(joining, joinRank)) this.add(change, rejoin.get(change) ?? []);
-    if (this.hasMaster) balancers.update(etcd.settled);
-    this.installFirstMasterFirst();
+    if (this.masters.length > 0) balancers.update(etcd.settled);
+    this.installInOrderOfNeed();
   }
 
   add(change: JoiningChange, after: Dependencies): void {
@@ -58,14 +61,19 @@ export class JoinSteps {
     this.steps.push(step);
   }
 
-  /** Every other host waits for the first master's kubeadm, and has that time to install. Virtual machines may share a disk and CPUs. */
-  private installFirstMasterFirst(): void {
+  /**
+   * A new cluster needs its first master first, and its second one next. The others have that time to install, and
+   * virtual machines may share a disk and CPUs.
+   */
+  private installInOrderOfNeed(): void {
     const { builder } = this.projection;
-    const firsts = new Map<string, PendingStep>();
+    if (!this.init) return;
+    const leading = this.masters.slice(0, 2);
+    const lastLeading = new Map<string, PendingStep>();
     for (const step of builder.steps.filter(({ body }) => SOFTWARE_STEPS.includes(body.kind))) {
-      const first = firsts.get(step.body.kind);
-      if (first) builder.takeTurnAfter(step, first);
-      else if (step.body.host === this.init?.body.host) firsts.set(step.body.kind, step);
+      const before = lastLeading.get(step.body.kind);
+      if (before) builder.takeTurnAfter(step, before);
+      if (leading.includes(step.body.host)) lastLeading.set(step.body.kind, step);
     }
   }
 
@@ -89,7 +97,7 @@ export class JoinSteps {
     const { builder, balancers } = this.projection;
     const action = { kind: 'join', masters: balancers.current, ...joinFields(change) } as const;
     const step = builder.add({ ...action, ...target, detail: describeAddress(change), ...this.describeGroup(change) }, [
-      this.undo(change, target, after),
+      this.undo(change, target, this.prePulls.add(change, target, this.init, after)),
       this.init,
     ]);
     balancers.addWorker(change.entry, step);
@@ -103,7 +111,7 @@ export class JoinSteps {
     const action = isFirst
       ? ({ kind: 'init', version: join.version } as const)
       : ({ kind: 'join', masters: [] } as const);
-    const pulled = this.prePull(change, target, after);
+    const pulled = this.prePulls.add(change, target, this.init, after);
     // Undoing an earlier join may remove its member, which takes no turn.
     const alone = isFirst || entry.recorded?.phase === 'joining';
     const step = etcd.join(entry.name, entry.member, alone, (healthChange, lastChange) => {
@@ -113,27 +121,11 @@ export class JoinSteps {
       return builder.add(body, this.undo(change, target, [pulled, lastChange]));
     });
     if (isFirst) this.init = step;
-    this.hasMaster = true;
+    this.masters.push(entry.address);
     balancers.addMaster(join.nodeAddress, entry.name);
     vip.addMaster(entry, join.nodeAddress, step);
     workingMasters.add(entry.address);
     return step;
-  }
-
-  /** The other masters of a new cluster have nothing else to do while the first one starts. */
-  private prePull(change: JoiningChange, target: StepTarget, after: Dependencies): Dependencies {
-    const { builder, input } = this.projection;
-    const first = this.init?.body;
-    const { kubeadm, settings } = input.desired;
-    const kubeadmPulls = settings.install?.bundle === undefined && !skippedPhases(kubeadm.join).includes('preflight');
-    if (first?.kind !== 'init' || !(kubeadmPulls || currentSoftware(input).kind === 'image')) return after;
-    const detail = `get the control plane's images while ${first.name} starts`;
-    return [
-      builder.add(
-        { kind: 'pre-pull', version: first.version, nodeAddress: change.join.nodeAddress, ...target, detail },
-        after,
-      ),
-    ];
   }
 
   private describeGroup(change: JoiningChange): Pick<Step, 'notes'> {

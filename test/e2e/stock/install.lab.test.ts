@@ -53,6 +53,12 @@ describeOnLab('stock hosts', () => {
     expect(output).not.toContain(GREETING);
   });
 
+  it("have a worker's images before its kubelet asks for them", async () => {
+    const { stdout: asked } = await lab.sh(21, 'journalctl --no-pager --unit containerd | grep PullImage');
+    expect(asked).toContain('busybox');
+    expect(asked).not.toMatch(/kube-proxy|haproxy/);
+  });
+
   it('share one download of each file', async () => {
     const kubelets = (await lab.mirror.requests()).filter(({ path }) => path.endsWith('/kubelet'));
     expect(kubelets.map(({ from }) => from)).toEqual([lab.address(1)]);

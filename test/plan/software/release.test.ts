@@ -75,6 +75,14 @@ describe('the hosts of one plan', () => {
     ]);
   });
 
+  it("install and pull in the order in which a new cluster needs them, and no worker's own runtime pulls", () => {
+    const hosts = Object.fromEntries(['m1', 'm2', 'm3', 'w1'].map((name) => [name, { joinFacts: STOCK }]));
+    const { steps, stepsOf } = planOf({ cluster: '', file: 'w1 w2 m1 m2 m3', hosts });
+    const turns = (kind) => stepsOf(kind).map(({ name, turnAfter }) => `${name} ${steps[turnAfter - 1]?.name ?? '-'}`);
+    expect(turns('install-release')).toEqual(['m1 -', 'm2 m1', 'm3 m2', 'w1 m2', 'w2 m2']);
+    expect(turns('pre-pull')).toEqual(['m2 -', 'm3 -', 'w1 m2']);
+  });
+
   it('take no turns in a cluster that exists', () => {
     expect(turnsOf('m1')).toEqual([
       ['w1', [], undefined],

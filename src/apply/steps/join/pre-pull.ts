@@ -1,3 +1,4 @@
+import { haproxyImage } from '../../../host/balancer/haproxy.js';
 import { prePullConfig } from '../../../host/kubeadm/input.js';
 import type { Machine } from '../../../host/machine.js';
 import { PULL_MS } from '../../../host/puller.js';
@@ -16,11 +17,22 @@ export async function prePull(step: StepOf<'pre-pull'>, context: StepContext): P
     kubeadmVersion: joinFacts?.kubeadm ?? step.version,
     criSocket: joinFacts?.criSocket ?? '',
   });
+  await context.awaitTurn('to pull images');
   context.announce('pulling images', PULL_MS);
+  if (step.role === 'node') return pullForWorker(machine, config, context);
   const failure = await (context.record.images?.rootfs
     ? pullAsKubelet(machine, config)
     : machine.puller.pullForKubeadm(config));
   if (failure) context.warn(`${step.name} lacks an image, which it will try to get again as it joins: ${failure}`);
+}
+
+/** A failure is only logged, since the kubelet may have credentials that this lacks. */
+function pullForWorker({ puller }: Machine, config: string, { apiEndpoint, log }: StepContext): Promise<void> {
+  return puller.pullForWorker(
+    config,
+    apiEndpoint.kind === 'haproxy' ? haproxyImage(apiEndpoint.image) : undefined,
+    log,
+  );
 }
 
 /** kubeadm would bypass a rootfs image's shim. */
