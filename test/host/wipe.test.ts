@@ -133,11 +133,24 @@ describeInSandbox('a wipe', () => {
     await join('/data');
     await write(['/mnt/volume/rows']);
     await sh(`mkdir ${volume}; mount --bind /mnt/volume ${volume}; cd ${volume}; sleep 60 & echo $! > /run/holder`);
-    await expect(wipe()).rejects.toThrow(`${volume} is still mounted`);
+    const holder = await sh('cat /run/holder');
+    await expect(wipe()).rejects.toThrow(
+      `${volume} is still mounted, and its data was spared; process ${holder} (sleep) uses it`,
+    );
     expect(await files()).toEqual([`${volume}/rows`, '/mnt/volume/rows']);
     await sh('kill $(< /run/holder)');
     await wipe();
     expect(await sh('find /data /mnt -mindepth 1')).toBe('/mnt/volume\n/mnt/volume/rows');
+  });
+
+  it('waits for a volume that is busy for a moment', async () => {
+    const { sh, join, wipe, files } = await start();
+    const volume = `/var/lib/kubelet/pods/${POD}/volume`;
+    await join();
+    await sh(`mkdir -p ${volume} /var/lib/muster/rollback; mount -t tmpfs token ${volume}; cd ${volume}
+      { while [ -e /var/lib/muster/rollback ]; do sleep 0.05; done; sleep 2; } &> /dev/null &`);
+    await wipe();
+    expect(await files()).toEqual([]);
   });
 
   it('leaves mounts and links that were there before, and takes its keys from behind them', async () => {

@@ -114,7 +114,18 @@ unmount_under() {
 # Without --no-canonicalize, a dead NFS server would hold umount up.
 unmount() { timeout 15 umount --no-canonicalize "${@:2}" "$1"; }
 
+# Any program that looks at a volume, such as the runtime or a monitor, makes it busy for a moment.
 unmount_volumes() {
+  local errors
+  within 5 unmounts_without_errors || echo "$errors" >&2
+}
+
+unmounts_without_errors() {
+  errors=$(unmount_each_volume 2>&1)
+  [ -z "$errors" ]
+}
+
+unmount_each_volume() {
   local point parent
   local -A is_volume=()
   choose_files
@@ -131,9 +142,20 @@ delete_files() {
   ((${#chosen[@]} == 0)) || printf '%s\0' "${chosen[@]}" | xargs -0 rm -rf --one-file-system --
 }
 
+# Prints the processes that have a path, or anything in it, open or as their working folder.
+pids_using() {
+  find /proc/[0-9]*/{cwd,fd} -maxdepth 1 -type l -printf '%p %l/\n' 2> /dev/null | grep -F -- " $1/" | cut -d/ -f3 | sort -nu
+}
+
+describe_process() { echo "process $1 ($(cat "/proc/$1/comm" 2> /dev/null))"; }
+
 file_leftovers() {
+  local point pid
   choose_files
-  ((${#in_the_way[@]} == 0)) || printf '%s is still mounted, and its data was spared\n' "${in_the_way[@]}"
+  for point in "${in_the_way[@]}"; do
+    echo "$point is still mounted, and its data was spared"
+    for pid in $(pids_using "$point"); do echo "$(describe_process "$pid") uses it"; done
+  done
   ((${#chosen[@]} == 0)) || printf '%s\n' "${chosen[@]:0:5}"
 }
 

@@ -16,7 +16,7 @@ read_spared
 
 all_pod_pids() { pids_with cgroup -E '[/:]kubepods'; }
 kubernetes_pids() { all_pod_pids; kubelet_pids; }
-is_open() { [ -n "$(find /proc/[0-9]*/fd -maxdepth 1 -lname "$(realpath -- "$1")" -print -quit 2> /dev/null)" ]; }
+is_open() { [ -n "$(pids_using "$(realpath -- "$1")")" ]; }
 kill_all() { xargs -r kill -KILL 2> /dev/null; }
 nothing_runs() { [ -z "$(kubernetes_pids)" ]; }
 
@@ -43,7 +43,7 @@ leftovers() {
   local pid network
   exec {network}< <(network_leftovers)
   file_leftovers
-  for pid in $(kubernetes_pids); do echo "process $pid ($(cat "/proc/$pid/comm"))"; done
+  for pid in $(kubernetes_pids); do describe_process "$pid"; done
   ! grep -qiE "^[^#]*[[:space:]]$endpoint_name([[:space:]]|\$)" /etc/hosts || echo "$endpoint_name in /etc/hosts"
   our_kubeconfigs | tr '\0' '\n'
   cat <&"$network"
