@@ -8,7 +8,7 @@ import { ownMember } from '../plan/inventory/match-hosts.js';
 import { formatList } from '../util/words.js';
 import type { StepContext } from './step-context.js';
 
-/** Each look runs a script on every master, for every host that is joining. */
+/** Each look runs a script on every master. */
 const PAUSE_MS = 5000;
 /** A shorter fault may be an election, or a member that is busy. */
 const PATIENCE_MS = 15_000;
@@ -31,7 +31,8 @@ export async function whilePeersLive(
   const watch = async (): Promise<void> => {
     const { clock } = context.clients;
     for (let faultSince: number | undefined; ;) {
-      await clock.sleep(PAUSE_MS);
+      // All watches wake at the same moments, so that they share one look at each master.
+      await clock.sleep(PAUSE_MS - (clock.now() % PAUSE_MS));
       const lookedAt = clock.now();
       const found = ended.signal.aborted ? undefined : await findLoss(need, context);
       if (ended.signal.aborted) return;
@@ -56,7 +57,8 @@ export async function whilePeersLive(
 }
 
 /** Each master is asked about itself. A look through etcd would blame the wrong one while this host's own member restarts. */
-async function findLoss(need: Need, { clients, session, record, label }: StepContext): Promise<string | undefined> {
+async function findLoss(need: Need, context: StepContext): Promise<string | undefined> {
+  const { clients, session, record, label, peerLooks } = context;
   const needsEtcd = need !== 'api';
   const isPeer = (host: HostRecord): boolean =>
     isInService(host) || (needsEtcd && host.phase === 'joining' && ownMember(host, need.etcd) !== undefined);
@@ -64,7 +66,9 @@ async function findLoss(need: Need, { clients, session, record, label }: StepCon
     (host) => host.role === 'master' && isPeer(host) && host.address !== label.host,
   );
   const inspect = async ({ address }: HostRecord): Promise<PartStatus | undefined> => {
-    const parts = await (await clients.connect(session.targets.of(address))).upgrader.inspectParts();
+    const parts = await peerLooks.share(address, async () =>
+      (await clients.connect(session.targets.of(address))).upgrader.inspectParts(),
+    );
     return parts.find(({ part }) => part === (needsEtcd ? 'etcd' : 'kube-apiserver'));
   };
   const parts = await Promise.all(peers.map((peer) => inspect(peer).catch(() => undefined)));

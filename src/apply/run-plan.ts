@@ -1,6 +1,7 @@
 import type { RunEvent, RunOutcome } from '../model/event.js';
 import { messageOf, problemOf } from '../model/problem.js';
 import type { ClusterRecord } from '../model/record.js';
+import type { PartStatus } from '../model/rollout.js';
 import { SshError } from '../model/shell.js';
 import { type Consent, traitsOf } from '../model/step-traits.js';
 import type { Plan, Step } from '../model/step.js';
@@ -8,6 +9,7 @@ import type { GatheredInput } from '../plan/build-input.js';
 import { saveIfChanged } from '../session/record-store.js';
 import type { Session } from '../session/session.js';
 import type { Backup } from '../state/backup.js';
+import { InFlight } from '../util/in-flight.js';
 import { enforceTraits } from './enforce-traits.js';
 import { executeSteps } from './executor.js';
 import { JoinCredentialIssuer } from './join-credentials.js';
@@ -46,6 +48,7 @@ export async function runPlan(
     statesOutage: plan.outage === true,
     issuer,
     lenders: new Map<string, Lenders>(),
+    peerLooks: new InFlight<PartStatus[]>(),
     backup,
     report,
   };

@@ -7,6 +7,7 @@ import { isLoggedIn, type Observed, type ObservedNode } from '../model/observed.
 import type { PlanRequest } from '../model/plan-request.js';
 import { OperatorError, Refusal } from '../model/problem.js';
 import type { ClusterIdentity, ClusterRecord, HostRecord } from '../model/record.js';
+import type { PartStatus } from '../model/rollout.js';
 import { type StepTraits, traitsOf } from '../model/step-traits.js';
 import type { Step } from '../model/step.js';
 import type { Clients } from '../observe/clients.js';
@@ -16,6 +17,7 @@ import { checkNotClone } from '../plan/safety/clones.js';
 import type { Session } from '../session/session.js';
 import type { Backup } from '../state/backup.js';
 import { pollUntilDone } from '../util/clock.js';
+import type { InFlight } from '../util/in-flight.js';
 import { stepLabel } from './executor.js';
 import type { JoinCredentialIssuer } from './join-credentials.js';
 import type { Lenders } from './lenders.js';
@@ -31,6 +33,8 @@ export interface PlanRun {
   readonly issuer: JoinCredentialIssuer;
   /** For each set of files that the run uploads. */
   readonly lenders: Map<string, Lenders>;
+  /** By the address of the master that is looked at. */
+  readonly peerLooks: InFlight<PartStatus[]>;
   readonly backup?: Backup;
   readonly report: (event: RunEvent) => void;
 }
@@ -77,6 +81,10 @@ export class StepContext {
 
   get lenders(): PlanRun['lenders'] {
     return this.run.lenders;
+  }
+
+  get peerLooks(): PlanRun['peerLooks'] {
+    return this.run.peerLooks;
   }
 
   get record(): ClusterRecord {
