@@ -16,14 +16,14 @@ export async function kubeadmInputFor(
   documents: KubeadmDocuments,
   { record, identity }: StepContext,
 ): Promise<KubeadmInput> {
-  const { joinFacts } = await machine.inspect(documents, true);
+  const { kubeadm, criSocket } = await machine.inspectKubeadm();
   return {
     lineage: record.lineage,
     cluster: identity,
     host,
     documents,
-    kubeadmVersion: joinFacts?.kubeadm ?? identity.version,
-    criSocket: joinFacts?.criSocket ?? 'unix:///run/containerd/containerd.sock',
+    kubeadmVersion: kubeadm ?? identity.version,
+    criSocket: criSocket ?? 'unix:///run/containerd/containerd.sock',
   };
 }
 

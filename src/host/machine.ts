@@ -1,7 +1,7 @@
 import type { Balancer } from '../model/api-endpoint.js';
 import type { KubeadmDocuments } from '../model/desired.js';
 import type { HostRepair } from '../model/health.js';
-import type { HostFacts } from '../model/host-facts.js';
+import type { HostFacts, JoinFacts } from '../model/host-facts.js';
 import { REPORTED_SYSCTLS } from '../model/host-setup.js';
 import type { Variables } from '../model/image.js';
 import { etcdDataDir } from '../model/kubeadm.js';
@@ -147,6 +147,13 @@ export class Machine {
       timeoutMs: INSPECT_MS,
     });
     return parseFacts(output, { localAddress: this.shell.localAddress, asked, answered: Date.now() });
+  }
+
+  /** What kubeadm's configuration depends on. */
+  async inspectKubeadm(): Promise<Pick<JoinFacts, 'kubeadm' | 'criSocket'>> {
+    const ask = script([], {}, 'echo "$(kubeadm version -o short 2> /dev/null)"; cri_socket');
+    const [kubeadm, criSocket] = (await this.runner.run('Inspection', ask, { timeoutMs: INSPECT_MS })).split('\n');
+    return { kubeadm: kubeadm || undefined, criSocket: criSocket || undefined };
   }
 
   /** What preflight needs. The host tries to connect to each of the `endpoints`, for `timeoutMs` at most. */

@@ -40,14 +40,9 @@ export class Puller {
     return /\[WARNING ImagePull\]: (.*)/.exec(output)?.[1];
   }
 
-  /** Has the containerd that muster installed pull the images of kube-proxy and the balancer, as far as it can. */
-  async pullForWorker(config: string, balancerImage: string | undefined, log: Log): Promise<void> {
-    const pull = scriptOf('pull_for_worker', {
-      config,
-      kubeadm: 'kubeadm',
-      images: balancerImage ? [balancerImage] : [],
-    });
-    await this.runner.run('Pulling images', pull, { timeoutMs: PULL_MS, log });
+  /** Has the containerd that muster installed pull these, as far as it can. */
+  async pullWithCtr(images: readonly string[], log: Log): Promise<void> {
+    await this.runner.run('Pulling images', scriptOf('pull_with_ctr', { images }), { timeoutMs: PULL_MS, log });
   }
 
   private async list(call: string, values: ScriptVariables = {}): Promise<string[]> {

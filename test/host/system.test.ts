@@ -47,6 +47,29 @@ describeInSandbox('what a host says of its system', () => {
     expect((await system()).runtime).toBeUndefined();
   });
 
+  it('names its kubeadm and its runtime, each without the other', async () => {
+    const { machine, write, sh } = await start(dump('', 'runc'));
+    expect(await machine.inspectKubeadm()).toEqual({ criSocket: 'unix:///run/containerd/containerd.sock' });
+    await write({ '/opt/bin/kubeadm': '#!/bin/bash\necho v1.34.3' });
+    await sh('chmod +x /opt/bin/kubeadm; rm /run/containerd/containerd.sock');
+    expect(await machine.inspectKubeadm()).toEqual({ kubeadm: 'v1.34.3' });
+  });
+
+  it('pulls with ctr only if the configuration that its containerd runs with has our mirrors', async () => {
+    const { machine, write, sh } = await start('config_path = "/etc/containerd/certs.d"');
+    await write({
+      '/opt/bin/containerd':
+        '#!/bin/bash\ncase $* in *other.toml*dump) ;; *dump) cat /run/dump ;; *) sleep 60; exit ;; esac',
+      '/opt/bin/ctr': '#!/bin/bash\necho "${*: -1}" >> /run/pulled',
+    });
+    await sh('chmod +x /opt/bin/*');
+    await machine.puller.pullWithCtr(['first'], () => {});
+    await sh(`containerd --config /etc/other.toml &> /dev/null &
+      until grep -qx containerd /proc/$!/comm; do sleep 0.01; done`);
+    await machine.puller.pullWithCtr(['second'], () => {});
+    expect(await sh('cat /run/pulled')).toBe('first');
+  });
+
   it("does not count lost+found as a file in etcd's folder", async () => {
     const { system, write } = await start('');
     await write(['/var/lib/etcd/lost+found/1']);

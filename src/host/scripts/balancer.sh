@@ -3,7 +3,7 @@
 # for lvscare vip, node_address and lvscare_flags.
 readonly BALANCER_MANIFEST=/etc/kubernetes/manifests/muster-balancer.yaml
 
-balancer_listens() { (: < "/dev/tcp/127.0.0.1/$api_port") 2> /dev/null; }
+balancer_listens() { port_listens "$api_port"; }
 balancer_pids() { pids_with cmdline -xzF /usr/local/etc/haproxy/muster/haproxy.cfg | only_haproxy; }
 only_haproxy() { while read -r pid; do ! grep -qsx haproxy "/proc/$pid/comm" || echo "$pid"; done; }
 has_new_process() { balancer_pids | grep -qvxF "$1"; }

@@ -55,6 +55,8 @@ within() {
   done
 }
 
+port_listens() { true 2> /dev/null < "/dev/tcp/127.0.0.1/$1"; }
+
 # The first certificate on standard input.
 to_der() { sed -n '/-----END CERTIFICATE/q; /-----BEGIN CERTIFICATE/,${/-----/!p}' | base64 -di; }
 
@@ -154,9 +156,9 @@ containerd_config() {
   timeout 10 containerd ${file:+--config "$file"} config dump 2> /dev/null
 }
 
-containerd_reads_certs_folder() { containerd config dump 2> /dev/null | grep -q "config_path = .*$CERTS"; }
+containerd_reads_certs_folder() { containerd_config | grep -q "config_path = .*$CERTS"; }
 
-containerd_has_cri_disabled() { containerd_config | grep -qE "^disabled_plugins.*[\"'.]cri[\"']"; }
+disables_cri() { grep -qE "^disabled_plugins.*[\"'.]cri[\"']"; }
 
 # Docker's packages run a containerd without CRI, so that one is chosen only if there is no other runtime.
 cri_socket() {
@@ -164,7 +166,7 @@ cri_socket() {
   for socket in containerd/containerd.sock crio/crio.sock cri-dockerd.sock; do
     [ -S "/run/$socket" ] && grep -q "/run/$socket\$" /proc/net/unix && sockets+=("unix:///run/$socket")
   done
-  if [[ ${#sockets[@]} -gt 1 && ${sockets[0]} == *containerd* ]] && containerd_has_cri_disabled; then
+  if [[ ${#sockets[@]} -gt 1 && ${sockets[0]} == *containerd* ]] && containerd_config | disables_cri; then
     echo "${sockets[1]}"
   else
     echo "${sockets[0]-}"

@@ -18,15 +18,14 @@ check_until_installed() { is_marked installed || hook "$check" || is_marked soft
 # Given: init.
 install_once() { is_marked installed || { mark software && hook "$init" && mark installed; }; }
 
-registry_listens() { (: < "/dev/tcp/127.0.0.1/$port") 2> /dev/null; }
 
 # Given: rootfs, data, port, htpasswd, init.
 start_registry() {
-  ! is_marked registry || ! registry_listens || return 0
+  ! is_marked registry || ! port_listens "$port" || return 0
   [ -L "$data" ] || [ ! -e "$data" ] || rmdir "$data" || fail "$data is in the way of the registry, and is not empty."
   mkdir -p "${data%/*}" "$rootfs/registry/docker/registry/v2/repositories" && ln -sfn "$rootfs/registry" "$data" || return
   put "$rootfs/etc/registry_htpasswd" "$htpasswd" && mark registry && hook "$init" || return
-  within 60 registry_listens || fail "The registry does not listen on port $port."
+  within 60 port_listens "$port" || fail "The registry does not listen on port $port."
 }
 
 # The run that removes a host does not know the variables of its clean hooks, so their output is redacted here, and

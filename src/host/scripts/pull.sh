@@ -34,12 +34,12 @@ pull_images() {
   done
 }
 
-# For a host that has our containerd, and may have no crictl. Given: images, and the values of list_kubeadm_images.
-pull_for_worker() {
+# For a host that has our containerd, and may have no crictl. Given: images.
+pull_with_ctr() {
   local image
   # With another folder in the operator's settings, ctr would go past their mirrors.
   containerd_reads_certs_folder || return 0
-  for image in "${images[@]}" $(list_kubeadm_images 2> /dev/null | grep /kube-proxy:); do
+  for image in "${images[@]}"; do
     timeout 300 ctr --namespace k8s.io images pull --hosts-dir "$CERTS" "$image" > /dev/null || echo "$image is left to the kubelet."
   done
 }

@@ -18,7 +18,7 @@ registry_setting() { sed -nE "s/^$1: *[\"']?([^\"' ]+).*/\1/p" "$registry_rootfs
 registry_answers() {
   local port
   port=$(registry_setting port)
-  (: < "/dev/tcp/127.0.0.1/${port:-5000}") 2> /dev/null
+  port_listens "${port:-5000}"
 }
 
 # Prints `key value` lines: the registry's state, and each tag with its digest.

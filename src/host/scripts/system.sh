@@ -38,9 +38,9 @@ for name in "${commands[@]}"; do ! has "$name" || echo "command $name"; done
 etcd_folder_entry "$etcd_dir" | sed 's/^/etcd-entry /'
 for file in /etc/kubernetes/manifests/kube-{controller-manager,scheduler}.yaml; do [ ! -e "$file" ] || echo "manifest $file"; done
 
-# The driver of the runtime that pods get by default.
+# The driver of the runtime that pods get by default, by the configuration on standard input.
 containerd_driver() {
-  containerd_config | tr -d "\"'" | awk '
+  tr -d "\"'" | awk '
     $1 == "default_runtime_name" { name = $3 }
     $1 ~ /^\[/ { section = $1 }
     $1 == "systemd_cgroup" && $3 == "true" { systemd = 1 }
@@ -53,8 +53,9 @@ socket=${socket#unix://}
 if [ -n "$named_socket" ] && [ ! -S "$socket" ]; then
   echo "dead-socket $named_socket"
 elif [ "$socket" -ef /run/containerd/containerd.sock ] && has containerd; then
-  echo "runtime containerd $(containerd --version | awk '{ print $3 }') $(containerd_driver)"
-  ! containerd_has_cri_disabled || echo cri-disabled
+  config=$(containerd_config)
+  echo "runtime containerd $(containerd --version | awk '{ print $3 }') $(containerd_driver <<< "$config")"
+  ! disables_cri <<< "$config" || echo cri-disabled
 elif [ "$socket" -ef /run/crio/crio.sock ] && has crio; then
   echo "runtime CRI-O $(crio --version 2> /dev/null | awk 'NR == 1 { print $NF }')" \
     "$(timeout 5 crio config 2> /dev/null | sed -n 's/^cgroup_manager *= *"\(.*\)"/\1/p')"

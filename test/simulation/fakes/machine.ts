@@ -132,6 +132,7 @@ export function connect(command: Command, target: SshTarget) {
     runUserScript: () => runJob('run command', () => jobs.atOnce(() => (host.needsReboot = true))),
     inspect: (_, withJoinFacts, _names, withHealth) =>
       read(() => ({ ...inspect(site, host, withJoinFacts), health: withHealth ? inspectHealth(host) : undefined })),
+    inspectKubeadm: async () => ({ kubeadm: site.version, criSocket: CRI_SOCKET }),
     // The model has no operating system.
     inspectSystem: async () => undefined,
     probe: (addresses: string[]) => read(() => addresses.filter((address) => site.at(address).isConnected)),

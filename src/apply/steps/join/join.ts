@@ -35,7 +35,7 @@ type Join = StepOf<'init' | 'join'>;
 const SEEN_FAILURES: readonly ProblemCode[] = ['command-failed', 'peer-lost', 'etcd-unhealthy'];
 
 export async function join(step: Join, context: StepContext): Promise<void> {
-  const { machine, facts } = await context.inspect({ withJoinFacts: true });
+  const { machine, facts } = await context.inspect();
   const backoff = new KubeletBackoff(machine, context);
   const wasBegun = context.record.hosts.get(step.host)?.phase === 'joining';
   const isFinished = wasBegun && hasFinishedKubeadm(facts, context.record);
@@ -85,13 +85,14 @@ async function runKubeadm(
   const group = groupOf(desired, host);
   const encryption = desired.settings.encryptSecrets ? 'complete' : undefined;
   if (step.kind === 'init') await saveIfChanged(store, { fields: { encryption } });
+  const { kubeadm = cluster.version, criSocket = '' } = await machine.inspectKubeadm();
   const input: KubeadmInput = {
     lineage,
     cluster,
     host,
     documents: await kubeadmDocuments(context),
-    kubeadmVersion: facts.joinFacts?.kubeadm ?? cluster.version,
-    criSocket: facts.joinFacts?.criSocket ?? '',
+    kubeadmVersion: kubeadm,
+    criSocket,
     balancer: balancer && balancerFor(context.apiEndpoint, balancer),
     keptTaints: context.record.rebuilds?.find(({ address }) => address === step.host)?.taints,
     groupTaints: group.taints,

@@ -8,14 +8,14 @@ import type { StepContext } from '../../step-context.js';
 import { newCluster } from './join.js';
 
 export async function prePull(step: StepOf<'pre-pull'>, context: StepContext): Promise<void> {
-  const { machine, facts } = await context.inspect({ withJoinFacts: true });
-  const { joinFacts } = facts;
+  const machine = await context.connect();
+  const { kubeadm = step.version, criSocket = '' } = await machine.inspectKubeadm();
   const config = prePullConfig({
     cluster: newCluster(step.version, context),
     host: step,
     documents: await kubeadmDocuments(context),
-    kubeadmVersion: joinFacts?.kubeadm ?? step.version,
-    criSocket: joinFacts?.criSocket ?? '',
+    kubeadmVersion: kubeadm,
+    criSocket,
   });
   await context.awaitTurn('to pull images');
   context.announce('pulling images', PULL_MS);
@@ -27,12 +27,11 @@ export async function prePull(step: StepOf<'pre-pull'>, context: StepContext): P
 }
 
 /** A failure is only logged, since the kubelet may have credentials that this lacks. */
-function pullForWorker({ puller }: Machine, config: string, { apiEndpoint, log }: StepContext): Promise<void> {
-  return puller.pullForWorker(
-    config,
-    apiEndpoint.kind === 'haproxy' ? haproxyImage(apiEndpoint.image) : undefined,
-    log,
-  );
+async function pullForWorker({ puller }: Machine, config: string, { apiEndpoint, log }: StepContext): Promise<void> {
+  const balancer = apiEndpoint.kind === 'haproxy' ? [haproxyImage(apiEndpoint.image)] : [];
+  const listed = await puller.listForKubeadm(config).catch(() => []);
+  const proxy = listed.filter((image) => image.includes('/kube-proxy:'));
+  await puller.pullWithCtr([...balancer, ...proxy], log);
 }
 
 /** kubeadm would bypass a rootfs image's shim. */

@@ -17,7 +17,7 @@ export async function cancelUpgrade({ version }: StepOf<'cancel-upgrade'>, conte
     });
   }
   await machine.upgrader.restoreKubeadm(context.log);
-  const { kubeadm = version } = (await machine.inspect(undefined, true)).joinFacts ?? {};
+  const { kubeadm = version } = await machine.inspectKubeadm();
   if (minorOf(kubeadm) !== minorOf(version))
     context.warn(`${context.host.name} keeps kubeadm ${kubeadm}, since it has no copy of the one before.`);
   await context.update({ upgrading: undefined, upgradesFrom: undefined });
