@@ -1,4 +1,5 @@
-import { readdir, readFile, rmdir } from 'node:fs/promises';
+import { readFileSync, rmdirSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
@@ -34,11 +35,21 @@ async function emptyCgroups(site: Site): Promise<void> {
   const deadline = Date.now() + cgroupTimeoutMs;
   for (let cgroups = await cgroupsOf(site); cgroups.length > 0; cgroups = await cgroupsOf(site)) {
     if (Date.now() > deadline) throw new Error(`Could not remove the cgroup ${cgroups[0]}.`);
-    const members = cgroups.map((cgroup) => readFile(join(cgroup, 'cgroup.procs'), 'utf8').catch(() => ''));
-    kill((await Promise.all(members)).flatMap((pids) => pids.split('\n')));
+    kill(
+      cgroups.flatMap((cgroup) => tryNow(() => readFileSync(join(cgroup, 'cgroup.procs'), 'utf8').split('\n')) ?? []),
+    );
     await sleep(100);
     // A cgroup whose processes are still dying is left for the next round.
-    for (const cgroup of cgroups) await rmdir(cgroup).catch(() => {});
+    for (const cgroup of cgroups) tryNow(() => rmdirSync(cgroup));
+  }
+}
+
+/** Synchronous, because among thousands of calls Node's thread pool can miss one, and then waits for ever. */
+function tryNow<Result>(call: () => Result): Result | undefined {
+  try {
+    return call();
+  } catch {
+    return undefined;
   }
 }
 
