@@ -50,11 +50,23 @@ describeInSandbox('the programs that muster installs', () => {
     expect(await list()).not.toContain('/opt/cni/bin/loopback');
   });
 
+  it('need no writable /usr/local if they are only the CNI plugins', async () => {
+    const { machine, sh, remove, list } = await start();
+    const plugins = PROGRAMS.slice(1);
+    const { folder } = machine.releases.uploadsFor(plugins);
+    await sh(`rm -r ${NEW_PROGRAMS_FOLDER}; mount -o remount,ro /usr/local
+      mkdir -p ${folder}; tar -C /tmp/cni -czf ${folder}/cni-plugins .`);
+    await machine.releases.install(plugins, 'v1.34.3', { cluster: {}, kubelet: {} } as never, () => {});
+    expect(await list()).toContain('/opt/cni/bin/loopback');
+    await remove();
+    expect(await list()).toEqual(['']);
+  });
+
   it('can be sent and installed again after an archive failed to unpack', async () => {
     const { machine, install, upload, list, write } = await start();
     await write({ [`${NEW_PROGRAMS_FOLDER}/cni-plugins`]: 'no archive' });
     await expect(install()).rejects.toThrow('not in gzip format');
-    expect([...(await machine.releases.uploads.list()).keys()]).toContain('cni-plugins');
+    expect([...(await machine.releases.uploadsFor(PROGRAMS).list()).keys()]).toContain('cni-plugins');
     await upload();
     await install();
     expect(await list()).toContain('/opt/cni/bin/loopback');

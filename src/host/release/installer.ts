@@ -6,17 +6,19 @@ import type { Registries } from '../../model/settings.js';
 import { formatList } from '../../util/words.js';
 import type { Log, Runner } from '../exec/runner.js';
 import { script } from '../exec/script.js';
-import { NEW_PROGRAMS_FOLDER, Uploads } from '../uploads.js';
+import { NEW_PROGRAMS_FOLDER, UPLOAD_FOLDER, Uploads } from '../uploads.js';
 import { CONTAINERD_UNIT, containerdConfig, KUBELET_UNIT, registryFiles } from './files.js';
 
 export const INSTALL_MS = 900_000;
 
 /** Installs upstream's release files and the distribution's packages, so that a removal can take them back. */
 export class ReleaseInstaller {
-  readonly uploads: Uploads;
+  constructor(private readonly runner: Runner) {}
 
-  constructor(private readonly runner: Runner) {
-    this.uploads = new Uploads(runner, NEW_PROGRAMS_FOLDER);
+  /** The CNI plugins alone go to /opt, so a host that needs nothing else may have a read-only /usr/local. */
+  uploadsFor(programs: readonly Program[]): Uploads {
+    const usesLocal = programs.some(({ name }) => name !== 'cni-plugins');
+    return new Uploads(this.runner, usesLocal ? NEW_PROGRAMS_FOLDER : UPLOAD_FOLDER);
   }
 
   /** `part` names what they are for, as in `undo.sh`. */
@@ -30,10 +32,11 @@ export class ReleaseInstaller {
     return this.runner.job(`Installing ${formatList(commands)}`, install, INSTALL_MS, log);
   }
 
-  /** The programs must be in `uploads`, each under its name. */
+  /** The programs must be in `uploadsFor` them, each under its name. */
   install(programs: readonly Program[], kubernetes: string, documents: KubeadmDocuments, log: Log): Promise<void> {
     const { imageRepository } = documents.cluster;
     const values = {
+      uploads: this.uploadsFor(programs).folder,
       names: programs.map(({ name }) => name),
       versions: programs.map(({ version }) => version),
       kubernetes_version: kubernetes,

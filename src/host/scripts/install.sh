@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154
-# Installs the release files that are in $NEW_PROGRAMS. Needs undo.sh. Given: names and versions of the programs, and the
+# Installs the release files that are in $uploads. Needs undo.sh. Given also: names and versions of the programs, and the
 # texts containerd_config, containerd_unit and kubelet_unit. For the sandbox image: kubernetes_version and image_repository.
 readonly BIN=/usr/local/bin
 # The dot keeps what a failure leaves there out of the list of uploads.
-readonly UNPACKED=$NEW_PROGRAMS/.unpacked
+readonly UNPACKED=$uploads/.unpacked
 readonly UNITS=/etc/systemd/system
 
 # place PART FOLDER FILE… moves programs there, each whole or not at all. With -Z, SELinux labels them as programs.
@@ -17,7 +17,7 @@ place() {
 
 unpack() {
   rm -rf "$UNPACKED" && mkdir "$UNPACKED" &&
-    tar --extract --gzip --no-same-owner --file "$NEW_PROGRAMS/$1" --directory "$UNPACKED" "${@:2}"
+    tar --extract --gzip --no-same-owner --file "$uploads/$1" --directory "$UNPACKED" "${@:2}"
 }
 
 # A pod network adds its own plugins there, and those that are there stay.
@@ -32,10 +32,10 @@ install_cni_plugins() {
 install_program() {
   case $1 in
     containerd) unpack "$1" --exclude containerd-stress && place runtime "$BIN" "$UNPACKED"/bin/{containerd{,-shim-runc-v2},ctr} ;;
-    runc) place runtime /usr/local/sbin "$NEW_PROGRAMS/$1" ;;
+    runc) place runtime /usr/local/sbin "$uploads/$1" ;;
     cni-plugins) unpack "$1" && install_cni_plugins ;;
     crictl) unpack "$1" && place kubernetes "$BIN" "$UNPACKED/crictl" ;;
-    *) place kubernetes "$BIN" "$NEW_PROGRAMS/$1" ;;
+    *) place kubernetes "$BIN" "$uploads/$1" ;;
   esac
 }
 
@@ -87,5 +87,5 @@ install_release() {
   fi
   if [[ " ${names[*]} " == *' containerd '* ]]; then start_containerd; else systemctl daemon-reload; fi || return
   for index in "${!names[@]}"; do mark "${names[index]}" "${versions[index]}" || return; done
-  rm -rf "$NEW_PROGRAMS"
+  rm -rf "$uploads"
 }

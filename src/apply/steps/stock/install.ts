@@ -24,7 +24,7 @@ export async function installRelease(step: StepOf<'install-release'>, context: S
 
   await recordAsJoining(step, machine, facts, context);
   const installed = await installPackages(packages, step.version, machine, context);
-  await uploadFiles(files, machine, context, machine.releases.uploads);
+  await uploadFiles(files, machine, context, machine.releases.uploadsFor(programs));
   await context.awaitTurn('to install');
   context.announce('install', INSTALL_MS);
   await machine.releases.install(programs, step.version, context.session.desired.kubeadm, context.log);
