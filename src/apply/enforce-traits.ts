@@ -19,15 +19,18 @@ export async function enforceTraits(step: Step, consents: readonly Consent[], co
   if (api === 'stop' && !context.statesOutage)
     throw new Error(`The plan does not say that ${step.kind} stops the API.`);
 
-  const host = context.record.hosts.get(step.host);
-  if (host?.role !== 'master' || !isInService(host) || api === 'stop') return;
-  if (api === 'restart') await requireNoOutage(host, context);
-  if (membership === 'leaves') await requireAnotherMaster(host, context);
+  await requireNoOutage(context);
+  const host = ownMaster(context);
+  if (host && membership === 'leaves' && api !== 'stop') await requireAnotherMaster(host, context);
 }
 
-/** Refuses to restart a master that the API cannot do without, unless the plan has said so. */
-export async function requireNoOutage(host: HostRecord, context: StepContext): Promise<void> {
-  if (context.statesOutage) return;
+/**
+ * Refuses to restart a master that the API cannot do without, unless the plan has said so. A step calls it again after
+ * waiting for a job or an image, since another master may have gone down meanwhile.
+ */
+export async function requireNoOutage(context: StepContext): Promise<void> {
+  const host = ownMaster(context);
+  if (!host || context.traits.api !== 'restart' || context.statesOutage) return;
   await Promise.all(otherMasters(host, context).map((other) => awaitJobOn(other, context)));
   const why = await context.poll(STABLE_TIMEOUT_MS, async () => {
     const [etcd, hasAnother] = await Promise.all([whyEtcdNeeds(host, context), isAnotherApiReady(host, context)]);
@@ -76,6 +79,11 @@ function isAnotherApiReady(host: HostRecord, context: StepContext): Promise<bool
   const ask = async ({ address }: HostRecord): Promise<boolean> =>
     (await context.clients.isApiReady(address)) || Promise.reject(new Error(`${address} is not ready`));
   return Promise.any(otherMasters(host, context).map(ask)).catch(() => false);
+}
+
+function ownMaster({ record, label }: StepContext): HostRecord | undefined {
+  const host = record.hosts.get(label.host);
+  return host?.role === 'master' && isInService(host) ? host : undefined;
 }
 
 function otherMasters(host: HostRecord, { record }: StepContext): HostRecord[] {

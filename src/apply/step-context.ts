@@ -23,6 +23,9 @@ import type { JoinCredentialIssuer } from './join-credentials.js';
 import type { Lenders } from './lenders.js';
 import type { Turn } from './turn.js';
 
+/** How long a change that the API has accepted may take to show. */
+export const API_MS = 20_000;
+
 /** What the steps of one run share. */
 export interface PlanRun {
   readonly session: Session;
@@ -57,7 +60,7 @@ export class StepContext {
   readonly request: PlanRequest;
   readonly issuer: JoinCredentialIssuer;
   readonly label: StepLabel;
-  private readonly traits: StepTraits;
+  readonly traits: StepTraits;
   private lastProgress?: { readonly text: string; readonly deadline?: number };
 
   constructor(

@@ -2,6 +2,7 @@ import { advice, muster, type Text } from '../model/advice.js';
 import type { ProblemCode } from '../model/problem-code.js';
 import { OperatorError } from '../model/problem.js';
 import type { NodeRole } from '../model/record.js';
+import { requireNoOutage } from './enforce-traits.js';
 import type { StepContext } from './step-context.js';
 
 export interface UserScript {
@@ -21,6 +22,7 @@ export async function runUserScript(script: UserScript, context: StepContext): P
   const { desired } = context.session;
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
+  await requireNoOutage(context);
   const variables = {
     ...(desired.hosts.find(({ address }) => address === host) ?? desired).env,
     MUSTER_CLUSTER: context.record.name,

@@ -9,6 +9,7 @@ import { OperatorError } from '../../../model/problem.js';
 import { isInService } from '../../../model/record.js';
 import { fingerprintOf, splitPem } from '../../../util/pem.js';
 import { findStaleCertificate, RESTART_TIMEOUT_MS, watchNode } from '../../checks.js';
+import { requireNoOutage } from '../../enforce-traits.js';
 import { requireStaticImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
@@ -30,6 +31,7 @@ export async function changeAuthorities(stage: MasterStage, context: StepContext
   const authorities = authoritiesOn(machine, context);
   await context.awaitEarlierJob(machine);
   if (context.host.role === 'master') await requireStaticImages(context);
+  await requireNoOutage(context);
   const [before, old] = await Promise.all([machine.upgrader.inspectParts(), readCertificates(machine, context)]);
   const change = await prepareChange(stage, machine, context);
   if (stage === 'drop-ca') await recordRotation({ phase: 'dropping' }, context);

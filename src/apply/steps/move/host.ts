@@ -3,6 +3,7 @@ import { advice, muster } from '../../../model/advice.js';
 import { OperatorError } from '../../../model/problem.js';
 import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import { RESTART_TIMEOUT_MS, watchNode } from '../../checks.js';
+import { requireNoOutage } from '../../enforce-traits.js';
 import { storedInputFor } from '../../kubeadm-input.js';
 import { restartPods } from '../../restart-pods.js';
 import type { StepContext } from '../../step-context.js';
@@ -13,6 +14,7 @@ export async function moveHost(context: StepContext): Promise<void> {
   const machine = await context.connect();
   const { nodeAddress, role } = context.host;
   await context.awaitEarlierJob(machine);
+  await requireNoOutage(context);
   context.announce('writing the new address', MOVE_MS);
   await machine.mover.move(await storedInputFor(machine, context), context.log);
   await context.awaitResult(0, async () => {

@@ -13,6 +13,7 @@ import type { StepOf } from '../../../model/step.js';
 import { isRewritten } from '../../../plan/rollout/reconfigure.js';
 import { parseDuration } from '../../../util/duration.js';
 import { findStaleCertificate, requireHealthyEtcd, watchNode } from '../../checks.js';
+import { requireNoOutage } from '../../enforce-traits.js';
 import { requireStaticImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
@@ -47,6 +48,7 @@ export async function reconfigureHost(wanted: HostReconfiguration, context: Step
   const isBroken = before.some((status) => !status.serving && isRewritten(status, components, restarts));
   if (restartsPods && !isBroken) await requireHealthyEtcd(context);
   if (restartsPods) await requireStaticImages(context);
+  await requireNoOutage(context);
 
   const extras = chooseExtras(wanted, facts, context);
   const documents = await documentsFor(extras, machine, context);

@@ -5,6 +5,7 @@ import { OperatorError } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
 import { KUBELET_CREDENTIALS } from '../../../plan/rollout/certificates.js';
 import { findStaleCertificate, RESTART_TIMEOUT_MS } from '../../checks.js';
+import { requireNoOutage } from '../../enforce-traits.js';
 import { requireStaticImages } from '../../images/require-images.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
 import type { StepContext } from '../../step-context.js';
@@ -18,6 +19,7 @@ export async function renewCertificates(
   const machine = await context.connect();
   await context.awaitEarlierJob(machine);
   await requireStaticImages(context);
+  await requireNoOutage(context);
   const old = (await context.assertExpectedMachine(machine)).certificates ?? [];
   const before = await machine.upgrader.inspectParts();
   const input = await kubeadmInputFor(context.host, machine, await kubeadmDocuments(context), context);

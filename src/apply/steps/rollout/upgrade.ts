@@ -6,6 +6,7 @@ import type { InstalledImages } from '../../../model/record.js';
 import { CONTROL_PLANE_PARTS, type Part } from '../../../model/rollout.js';
 import type { StepOf } from '../../../model/step.js';
 import { findMasterFault, requireHealthyEtcd, RESTART_TIMEOUT_MS, watchNode } from '../../checks.js';
+import { requireNoOutage } from '../../enforce-traits.js';
 import { rootfsFolderOf } from '../../images/folders.js';
 import { requireStaticImages } from '../../images/require-images.js';
 import { whilePeersLive } from '../../peer-watch.js';
@@ -25,6 +26,7 @@ export async function upgradeControlPlane(step: StepOf<'upgrade-control-plane'>,
   if (!context.host.upgrading) await requireServing(context, ALL_PARTS);
   // kubeadm's rollback starts the old containers again.
   await requireStaticImages(context);
+  await requireNoOutage(context);
 
   // Its manifests show the new version before kubeadm has finished, so only the record can tell that it has not.
   const { upgrading, upgradesFrom: recorded } = context.host;
@@ -69,6 +71,7 @@ export async function upgradeKubelet(step: StepOf<'upgrade-kubelet'>, context: S
     await requireServing(context, ALL_PARTS);
   }
   if (!isWorker) await requireStaticImages(context);
+  await requireNoOutage(context);
   if (context.host.updated) await context.update({ updated: undefined });
   const { groupKubelet } = await context.assertExpectedMachine(machine);
   const documents = await withKubeletPatch(machine, session.desired.kubeadm, groupKubelet);

@@ -58,8 +58,7 @@ export async function reboot({ timeoutMs, ifRequired }: StepOf<'reboot'>, contex
   // A teammate's watch, or their run that resumes this one, must know even if this one is killed now.
   await session.coordinator.share();
   if (context.host.etcdDataDir !== undefined) await leaveLeadership(context);
-  // Another master may have gone down since the step began, as while it waited for a job.
-  if (context.host.role === 'master') await requireNoOutage(context.host, context);
+  await requireNoOutage(context);
 
   context.announce('shutting down', SHUTDOWN_MS);
   let failure: OperatorError | undefined;
