@@ -7,7 +7,7 @@ configure_registries() {
   for index in "${!paths[@]}"; do write_file registries "$CERTS/${paths[index]}" "${texts[index]}" || return; done
   # The files that stay are never missing in between, so no pull goes past its mirror.
   for entry in "$UNDO"/[0-9]*.registries.*; do
-    [[ " ${paths[*]//[^a-zA-Z0-9_.:-]/%} " == *" ${entry#*.registries."${CERTS//\//%}"%} "* ]] || { bash "$entry" && rm "$entry"; } || return
+    [[ " ${paths[*]//$UNSAFE/%} " == *" ${entry#*.registries."${CERTS//\//%}"%} "* ]] || { bash "$entry" && rm "$entry"; } || return
   done
   ((${#paths[@]} > 0)) || return 0
   mark registries "$summary" "${paths[@]/#/$CERTS/}" || return

@@ -4,15 +4,18 @@
 # a PART, such as `runtime` or `registries`, which can be taken back by itself.
 readonly UNDO=/var/lib/muster/undo
 
+# In an entry's name, each of these in its key becomes a %.
+readonly UNSAFE='[^a-zA-Z0-9_.:-]'
+
 # has_undo PART KEY
-has_undo() { compgen -G "$UNDO/[0-9]*.$1.${2//[^a-zA-Z0-9_.:-]/%}" > /dev/null; }
+has_undo() { compgen -G "$UNDO/[0-9]*.$1.${2//$UNSAFE/%}" > /dev/null; }
 
 # on_undo PART KEY SCRIPT. Only the first script for a key is kept, because only that one knows the host as it was found.
 on_undo() {
   local entries=(0 "$UNDO"/[0-9]*) last saved
   ! has_undo "$1" "$2" || return 0
   last=${entries[-1]##*/}
-  printf -v saved '%s/%05d.%s.%s' "$UNDO" $((10#${last%%.*} + 1)) "$1" "${2//[^a-zA-Z0-9_.:-]/%}"
+  printf -v saved '%s/%05d.%s.%s' "$UNDO" $((10#${last%%.*} + 1)) "$1" "${2//$UNSAFE/%}"
   put "$saved" "$3"$'\n' && sync "$saved"
 }
 

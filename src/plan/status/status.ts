@@ -97,7 +97,7 @@ function hostStatus(
   // Its silence is expected, and no reason to advise its removal.
   const isAwaited = state === 'unreachable' && mayBeDown(recorded, input.observed.at);
   // Until its maintenance ends, `apply` would do nothing about it.
-  const isLeftAlone = isInMaintenance(recorded) && state === 'reinstalled';
+  const awaitsMaintenance = isInMaintenance(recorded) && state === 'reinstalled';
   const notes = [
     upkeep?.note,
     note,
@@ -118,7 +118,7 @@ function hostStatus(
       maintenance: { who: recorded.maintenance.who, since: recorded.maintenance.at },
     }),
     next:
-      (isAwaited || isLeftAlone ? undefined : next) ??
+      (isAwaited || awaitsMaintenance ? undefined : next) ??
       upkeep?.next ??
       (isStale || owesHooks ? muster('apply') : undefined),
   };

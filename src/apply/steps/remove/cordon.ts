@@ -2,9 +2,7 @@ import { hasFreshLease } from '../../../model/observed.js';
 import type { CordonRecord, HostRecord } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
 import { fullName, isEvictable, isPinned, type Pod } from '../../../model/workload.js';
-import type { StepContext } from '../../step-context.js';
-
-const API_MS = 20_000;
+import { API_MS, type StepContext } from '../../step-context.js';
 
 export async function cordon({ stays, operation = 'upgrade' }: StepOf<'cordon'>, context: StepContext): Promise<void> {
   const node = await context.node();

@@ -3,12 +3,10 @@ import type { ObservedNode } from '../../../model/observed.js';
 import { Refusal } from '../../../model/problem.js';
 import type { StepOf } from '../../../model/step.js';
 import { isEvictable } from '../../../model/workload.js';
-import type { StepContext } from '../../step-context.js';
+import { API_MS, type StepContext } from '../../step-context.js';
 import { releaseNode, releaseTimeoutMs } from './release.js';
 import { deleteStoppedPods } from './stopped-pods.js';
 import { WebhookWait } from './webhook-wait.js';
-
-const API_MS = 20_000;
 
 /** For a host that has been wiped, so that nothing can be running there. */
 export async function deleteNode(context: StepContext): Promise<void> {

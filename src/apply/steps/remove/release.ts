@@ -3,11 +3,10 @@ import type { ObservedNode } from '../../../model/observed.js';
 import { Refusal } from '../../../model/problem.js';
 import { finalizersOf, fullName, isEvictable } from '../../../model/workload.js';
 import { formatList } from '../../../util/words.js';
-import type { StepContext } from '../../step-context.js';
+import { API_MS, type StepContext } from '../../step-context.js';
 import { deleteStoppedPods } from './stopped-pods.js';
 import type { WebhookWait } from './webhook-wait.js';
 
-const API_MS = 20_000;
 /** Time for a controller manager to take over from a dead one, and for a storage driver to detach. */
 const RELEASE_MS = 120_000;
 

@@ -19,10 +19,9 @@ import { KEY_LOST } from '../../../plan/rollout/encryption.js';
 import { saveIfChanged } from '../../../session/record-store.js';
 import { formatList, pluralise } from '../../../util/words.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
-import type { StepContext } from '../../step-context.js';
+import { API_MS, type StepContext } from '../../step-context.js';
 import { reconfigureHost } from './reconfigure.js';
 
-const API_MS = 20_000;
 const PARALLEL_WRITES = 8;
 const ENCRYPTED = 'k8s:enc:';
 

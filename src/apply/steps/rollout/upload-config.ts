@@ -4,10 +4,8 @@ import type { Document } from '../../../model/desired.js';
 import type { StepOf } from '../../../model/step.js';
 import { formatList } from '../../../util/words.js';
 import { kubeadmDocuments, kubeadmInputFor } from '../../kubeadm-input.js';
-import type { StepContext } from '../../step-context.js';
+import { API_MS, type StepContext } from '../../step-context.js';
 import { recordPending, recordStored } from './pending-documents.js';
-
-const API_MS = 20_000;
 
 /** The last step of a rollout. From here on, joins and upgrades use the new configuration. */
 export async function uploadConfig({ components }: StepOf<'upload-config'>, context: StepContext): Promise<void> {
