@@ -124,6 +124,7 @@ export function whyNotReady(entry: MatchedHost, { observed }: PlanInput): string
   const { access, node, member, recorded } = entry;
   if (access !== 'logged-in') return describeAccess(entry);
   if (hasLostData(entry)) return 'its Kubernetes files are gone';
+  if (observed.api && !node) return 'its Node has gone';
   const isUpgradeCordon = recorded?.removal && (recorded.cordonedFor ?? 'upgrade') === 'upgrade';
   if (recorded?.upgrading || isUpgradeCordon || recorded?.outdated) return undefined;
   if (member?.healthy === false) return 'its etcd is down';
