@@ -30,6 +30,7 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
       // A drain's advice is to start the runtime.
       for (const { host, code } of stepRefusals)
         if (code === 'runtime-down') site.at(host).cure('stopped runtime', 'disabled runtime');
+      if (stepRefusals.some(({ code }) => code === 'drain-timeout')) liftHopelessBudget(simulation);
       // A step can wait for what the plan refused, as a drain does for a pod on a dead host.
       if (stepRefusals.length > 0 && operator.advice.length > 0) await followRefusal(simulation, goal, followed);
       else if (stepRefusals.some(({ code }) => code === 'no-replacement')) followed.push(`apply ${NO_WAIT}`);
@@ -44,6 +45,13 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
     await operator.type('certs renew');
   }
   referee.require(7)(false, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);
+}
+
+/** While every Node is cordoned, no eviction can ever be within a budget. */
+function liftHopelessBudget({ site: { cluster }, operator }: Simulation) {
+  if (![...cluster.nodes.values()].every(({ cordoned }) => cordoned)) return;
+  operator.note('\n# the budget is lifted');
+  cluster.deployment.minAvailable = 0;
 }
 
 function withStickyFlags(line: string, followed: readonly string[]) {

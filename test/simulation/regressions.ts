@@ -504,6 +504,27 @@ export const regressions: Record<string, History> = {
       muster('etcd defrag'),
     ],
   },
+  'a master whose Node was deleted during a rollout is not reconfigured over and over': {
+    masters: 4,
+    workers: 2,
+    events: [
+      apply,
+      { do: 'set', part: 'kubelet', value: 1 },
+      muster('apply', { what: 'crash', during: 'reconfigure', at: 20 }),
+      { do: 'delete Node', host: 1 },
+    ],
+  },
+  'a master whose kubelet broke before its join was confirmed can be rebuilt': {
+    masters: 3,
+    workers: 1,
+    events: [
+      apply,
+      { do: 'list as master', host: 5 },
+      muster('apply', { what: 'crash', during: 'join', at: 22 }),
+      { do: 'sicken', host: 5, with: 'broken kubelet' },
+      wait,
+    ],
+  },
   'a worker that was reset by hand does not hold up a restore': {
     masters: 3,
     workers: 1,

@@ -1,5 +1,6 @@
+import type { HostFacts } from '../../model/host-facts.js';
 import { hasFreshLease, type Observed } from '../../model/observed.js';
-import { isForcedOut, isInService } from '../../model/record.js';
+import { type ClusterRecord, isForcedOut, isInService } from '../../model/record.js';
 import type { PlanInput } from '../plan-input.js';
 import type { MatchedHost } from './match-hosts.js';
 
@@ -45,4 +46,17 @@ export function hasLostData({ access, facts }: MatchedHost): boolean {
 /** Whether nothing that is done on this master through SSH can bring its etcd back. */
 export function isMissing(entry: MatchedHost): boolean {
   return entry.access !== 'logged-in' || hasLostData(entry);
+}
+
+/** Our kubeadm finished there, and made this cluster. An init may have finished, and another master's been recorded instead. */
+export function hasFinishedKubeadm({ joinMarker, ca }: HostFacts, { lineage, identity }: ClusterRecord): boolean {
+  return (
+    joinMarker?.finished === true && joinMarker.lineage === lineage && ca !== undefined && ca === (identity?.ca ?? ca)
+  );
+}
+
+/** An earlier run's kubeadm has finished there, and only its result is left to confirm. */
+export function awaitsConfirmation({ recorded, facts, node }: MatchedHost, record: ClusterRecord): boolean {
+  if (recorded?.phase !== 'joining' || !facts) return false;
+  return hasFinishedKubeadm(facts, record) && (node !== undefined || !record.identity);
 }

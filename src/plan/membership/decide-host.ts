@@ -1,10 +1,10 @@
 import { advice, muster, type Text } from '../../model/advice.js';
-import type { Observed, ObservedNode } from '../../model/observed.js';
+import { isNodeUp, type Observed, type ObservedNode } from '../../model/observed.js';
 import type { Problem } from '../../model/problem.js';
 import { type ForceReason, type HostRecord, isForcedOut } from '../../model/record.js';
 import { formatList, roleWord } from '../../util/words.js';
 import { cannotJoin, cannotWipe, describeAccess, forceCommand, inMaintenance } from '../inventory/explain.js';
-import { hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../inventory/host-state.js';
+import { awaitsConfirmation, hasNoKubernetes, isPastPointOfNoReturn, missingPart } from '../inventory/host-state.js';
 import type { MatchedHost } from '../inventory/match-hosts.js';
 import type { PlanInput } from '../plan-input.js';
 
@@ -92,11 +92,12 @@ function decideListed(entry: MatchedHost, recorded: HostRecord, input: PlanInput
   if (wanted && wanted.role !== recorded.role)
     return rejoin(entry, `becomes a ${roleWord(wanted.role)}`, `was a ${roleWord(recorded.role)}`);
   if (isPastPointOfNoReturn(entry, input)) return rejoin(entry, 'listed, but past the point of no return');
-  if (recorded.phase === 'joining') {
+  const rebuilds = request.kind === 'hosts' && request.rebuild;
+  if (recorded.phase === 'joining' && !(rebuilds && hasJoinedSick(entry, input))) {
     const isWatchJoining = request.kind !== 'failover' && isWatched(wanted?.standsInFor, input);
     return isWatchJoining ? decideUnfinishedSpare(entry) : join(entry, 'its join was cut short');
   }
-  if (request.kind === 'hosts' && request.rebuild) return rejoin(entry, 'to be rebuilt');
+  if (rebuilds) return rejoin(entry, 'to be rebuilt');
   if (recorded.phase === 'removing') return { kind: 'cancel-removal' };
   if (hasNoKubernetes(entry)) return rejoin(entry, 'found blank');
 
@@ -108,6 +109,13 @@ function decideListed(entry: MatchedHost, recorded: HostRecord, input: PlanInput
   }
   if (access === 'logged-in') return keep();
   return keep(`${name} is left as it is, because the Clusterfile lists it: ${describeAccess(entry)}.`);
+}
+
+/** Its join would only wait for it again. */
+function hasJoinedSick(entry: MatchedHost, { record }: PlanInput): boolean {
+  const { node, member, facts } = entry;
+  const isSick = !isNodeUp(node) || member?.healthy === false || facts?.health?.kubelet?.state === 'failing';
+  return isSick && awaitsConfirmation(entry, record);
 }
 
 /** Once the failed host has recovered or been forgotten, `watch` no longer retries its spare's join. */

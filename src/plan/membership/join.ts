@@ -1,12 +1,11 @@
 import { filesFor } from '../../model/files.js';
 import { formatTaint, groupOf } from '../../model/group.js';
-import type { HostFacts } from '../../model/host-facts.js';
 import type { Problem } from '../../model/problem.js';
-import type { ClusterRecord } from '../../model/record.js';
 import type { Joining, Step, StepTarget } from '../../model/step.js';
 import { sortBy } from '../../util/group.js';
 import type { Dependencies, PendingStep } from '../builder.js';
 import { startServicesForJoin } from '../drift/host.js';
+import { awaitsConfirmation } from '../inventory/host-state.js';
 import { stepTarget } from '../inventory/match-hosts.js';
 import { NO_MASTER } from '../safety/cluster-guards.js';
 import { planWipe } from '../safety/wipe-scope.js';
@@ -81,11 +80,8 @@ export class JoinSteps {
     return this.projection.input.record.identity !== undefined || this.init !== undefined;
   }
 
-  /** An earlier run's kubeadm has finished there, and only its result is left to confirm. */
-  private hasRunKubeadm({ entry: { recorded, facts, node }, leave }: JoiningChange): boolean {
-    const { record } = this.projection.input;
-    if (leave || recorded?.phase !== 'joining' || !facts) return false;
-    return hasFinishedKubeadm(facts, record) && (node !== undefined || !record.identity);
+  private hasRunKubeadm({ entry, leave }: JoiningChange): boolean {
+    return !leave && awaitsConfirmation(entry, this.projection.input.record);
   }
 
   private restart({ entry }: JoiningChange, target: StepTarget, after: Dependencies): Dependencies {
@@ -167,11 +163,4 @@ function joinFields({ entry, join }: JoiningChange): Joining {
 
 function describeAddress({ entry, join }: JoiningChange): string {
   return join.nodeAddress === entry.address ? '' : `as ${join.nodeAddress}`;
-}
-
-/** Our kubeadm finished there, and made this cluster. An init may have finished, and another master's been recorded instead. */
-export function hasFinishedKubeadm({ joinMarker, ca }: HostFacts, { lineage, identity }: ClusterRecord): boolean {
-  return (
-    joinMarker?.finished === true && joinMarker.lineage === lineage && ca !== undefined && ca === (identity?.ca ?? ca)
-  );
 }

@@ -11,8 +11,8 @@ import { sortBy } from '../../util/group.js';
 import { shellQuote } from '../../util/shell-quote.js';
 import { formatList, pluralise } from '../../util/words.js';
 import { findRepair, lostFiles } from '../drift/host.js';
-import { hasNoKubernetes } from '../inventory/host-state.js';
-import { type Inventory, isMaster, isWorking, type WorkingHost } from '../inventory/match-hosts.js';
+import { awaitsConfirmation, hasNoKubernetes } from '../inventory/host-state.js';
+import { type Inventory, isMaster, type MatchedHost, type WorkingHost } from '../inventory/match-hosts.js';
 import { hasLostEndpoint } from '../membership/balancers.js';
 import type { PlanInput } from '../plan-input.js';
 import { hasExpired } from '../safety/outage.js';
@@ -45,9 +45,11 @@ const CHECKS: readonly Check[] = [
   checkProxy,
 ];
 
-/** The root cause on each joined host that is sick. */
+/** The root cause on each sick host that has joined, or whose join waits for it to be well. */
 export function diagnoseHosts(input: PlanInput, { entries }: Inventory): (Finding & { host: string })[] {
-  const hosts = entries.filter(isWorking).filter((host) => host.recorded.phase === 'joined' && !hasNoKubernetes(host));
+  const hasJoined = (entry: MatchedHost): entry is WorkingHost =>
+    entry.access === 'logged-in' && (entry.recorded?.phase === 'joined' || awaitsConfirmation(entry, input.record));
+  const hosts = entries.filter(hasJoined).filter((host) => !hasNoKubernetes(host));
   const offsets = sortBy(
     hosts.filter(isMaster).map(({ facts }) => facts.clockAheadMs),
     Math.abs,

@@ -11,7 +11,7 @@ import type { ProblemCode } from '../../../model/problem-code.js';
 import { OperatorError, Refusal } from '../../../model/problem.js';
 import type { ClusterIdentity } from '../../../model/record.js';
 import type { StepOf } from '../../../model/step.js';
-import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
+import { hasFinishedKubeadm } from '../../../plan/inventory/host-state.js';
 import { sharedDocuments } from '../../../plan/rollout/config-diff.js';
 import { saveIfChanged } from '../../../session/record-store.js';
 import { sortBy } from '../../../util/group.js';

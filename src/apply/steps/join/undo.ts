@@ -2,7 +2,7 @@ import { messageOf, OperatorError, Refusal } from '../../../model/problem.js';
 import { isInService } from '../../../model/record.js';
 import type { WipeScope } from '../../../model/wipe.js';
 import { ownMember } from '../../../plan/inventory/match-hosts.js';
-import { hasFinishedKubeadm } from '../../../plan/membership/join.js';
+import { hasFinishedKubeadm } from '../../../plan/inventory/host-state.js';
 import type { StepContext } from '../../step-context.js';
 import { removeMemberSafely } from '../etcd/member-remove.js';
 import { deleteNode } from '../remove/delete-node.js';
