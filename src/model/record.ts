@@ -231,6 +231,11 @@ export function isInService({ phase }: HostRecord): boolean {
   return phase === 'joined' || phase === 'removing';
 }
 
+/** A join that was cut short may have written it. One that starts over gets a new record. */
+export function mayHaveConfiguration(host: HostRecord): boolean {
+  return isInService(host) || host.phase === 'joining';
+}
+
 /** It is being removed by force, or has been. */
 export function isForcedOut({ phase }: HostRecord): boolean {
   return phase === 'forcing' || phase === 'tombstone';

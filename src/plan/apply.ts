@@ -1,14 +1,15 @@
 import { advice, muster } from '../model/advice.js';
 import { isForcedOut, type RecordFields } from '../model/record.js';
 import { traitsOf } from '../model/step-traits.js';
-import type { Plan } from '../model/step.js';
+import type { Plan, StepTarget } from '../model/step.js';
 import { formatList } from '../util/words.js';
 import { AddonSteps } from './addons/steps.js';
 import type { PlanBuilder } from './builder.js';
 import { findRepair, repairServices } from './drift/host.js';
 import { holdEndpointChange, planEndpointChange } from './endpoint/plan.js';
 import { changesEndpoint } from './endpoint/wanted-endpoint.js';
-import { type Inventory, isMaster, isWorking, matchHosts } from './inventory/match-hosts.js';
+import { awaitsConfirmation } from './inventory/host-state.js';
+import { type Inventory, isMaster, isWorking, matchHosts, stepTarget } from './inventory/match-hosts.js';
 import { removedButStillListed } from './inventory/removed-hosts.js';
 import { addMembershipSteps } from './membership/plan.js';
 import { lostAddressWarnings } from './move/moving-hosts.js';
@@ -71,7 +72,8 @@ function addRolloutOrWait(
     return addVipSwitch(input, inventory, builder);
   }
 
-  const first = builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body;
+  const first =
+    builder.preview((trial) => addRolloutSteps(input, inventory, trial))?.body ?? findLateJoiner(input, inventory);
   if (!first) return;
   const message = `The rollout (${first.reason}) waits until ${waitsFor}.`;
   // The version that a host would join at may be one that can no longer be had.
@@ -81,6 +83,14 @@ function addRolloutOrWait(
     : '';
   const next = advice`Then run: ${muster('apply')}${otherwise}`;
   builder.blockCluster(first.host, { code: 'rollout-waits', message, next });
+}
+
+/** A host that missed a rollout while its join was unfinished. */
+function findLateJoiner({ record }: PlanInput, { entries }: Inventory): StepTarget | undefined {
+  const late = entries.find(
+    (entry) => entry.wanted?.role === entry.role && entry.recorded?.outdated && awaitsConfirmation(entry, record),
+  );
+  return late && stepTarget(late, 'gets the stored configuration');
 }
 
 /**

@@ -525,6 +525,19 @@ export const regressions: Record<string, History> = {
       wait,
     ],
   },
+  'a worker that was off during a rollout, with its join unconfirmed, gets the configuration afterwards': {
+    masters: 1,
+    workers: 0,
+    events: [
+      apply,
+      { do: 'list as node', host: 5 },
+      muster('apply', { what: 'crash', during: 'join', at: 14 }),
+      { do: 'off', host: 5 },
+      { do: 'set', part: 'kubelet', value: 1 },
+      apply,
+    ],
+    deadHostsReturn: true,
+  },
   'a worker that was reset by hand does not hold up a restore': {
     masters: 3,
     workers: 1,

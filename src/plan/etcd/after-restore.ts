@@ -2,7 +2,14 @@ import { advice, muster } from '../../model/advice.js';
 import { balancerFor } from '../../model/api-endpoint.js';
 import type { BackupHeader } from '../../model/backup.js';
 import { withoutAddresses } from '../../model/desired.js';
-import { type ClusterRecord, type HostRecord, isInService, type Phase, type RecordChange } from '../../model/record.js';
+import {
+  type ClusterRecord,
+  type HostRecord,
+  isInService,
+  mayHaveConfiguration,
+  type Phase,
+  type RecordChange,
+} from '../../model/record.js';
 import type { Component } from '../../model/rollout.js';
 import type { StepTarget } from '../../model/step.js';
 import { canFence } from '../../model/version.js';
@@ -101,7 +108,7 @@ function changedSinceBackup({ documents }: ClusterRecord, header: BackupHeader):
 export function recordRestoredDocuments(record: ClusterRecord, header: BackupHeader): RecordChange {
   const changed = changedSinceBackup(record, header);
   if (changed.length === 0) return {};
-  const put = [...record.hosts.values()].filter(isInService).map((host): HostRecord => {
+  const put = [...record.hosts.values()].filter(mayHaveConfiguration).map((host): HostRecord => {
     const due = listDue({ ...host, updated: [] }, changed);
     return { ...host, outdated: due.length > 0 ? due : undefined, updated: undefined };
   });

@@ -102,6 +102,25 @@ describeOnLab('a sick cluster', () => {
     await expectCluster(lab, MASTERS, WORKERS);
   });
 
+  it('names and rebuilds a worker whose kubelet broke before its join was confirmed', async () => {
+    const isConfirming = ({ text }) => /^it has no Node yet|^its Node is not ready/.test(text);
+    const cut = await operator.until(['node', 'rebuild', 'h21', '--yes'], isConfirming, (run) => run.kill('SIGKILL'));
+    expect(cut.matched, cut.all).toBe(true);
+    await lab.kubectl(11, 'wait', '--for=create', 'node/h21');
+    const { uid } = (await get(lab, 11, 'node', 'h21')).metadata;
+    await lab.sh(21, "echo 'maxPods: many' >> /var/lib/kubelet/config.yaml; systemctl restart kubelet");
+
+    const codes = async () => (await check()).problems.map(({ code }) => code);
+    await eventually(codes, 120).toEqual(expect.arrayContaining(['unfinished', 'kubelet-down']));
+    await paste(
+      (await check()).problems.find(({ code }) => code === 'kubelet-down'),
+      'node rebuild',
+    );
+    expect((await get(lab, 11, 'node', 'h21')).metadata.uid).not.toBe(uid);
+    await expectCluster(lab, MASTERS, WORKERS);
+    await expectHealthy();
+  });
+
   it('keeps a worker whose hostname and /etc/hosts are written anew at boot', async () => {
     await lab.sh(
       22,

@@ -1,4 +1,4 @@
-import type { HostRecord } from '../../../model/record.js';
+import { type HostRecord, mayHaveConfiguration } from '../../../model/record.js';
 import type { Component } from '../../../model/rollout.js';
 import { changedComponents, COMPONENTS, sharedDocuments } from '../../../plan/rollout/config-diff.js';
 import { listDue } from '../../../plan/rollout/reconfigure.js';
@@ -54,7 +54,7 @@ export function recordStored({ record, session }: StepContext): Promise<void> {
   const documents = sharedDocuments(session.desired);
   const changed = record.documents ? changedComponents(record.documents, documents) : [];
   const put = [...record.hosts.values()]
-    .filter(({ phase }) => phase === 'joined' || phase === 'removing')
+    .filter(mayHaveConfiguration)
     .map((host): HostRecord => ({ ...host, outdated: without(listDue(host, changed), []), updated: undefined }));
   return session.store.change({ fields: { documents, pendingDocuments: undefined }, put });
 }
