@@ -30,7 +30,7 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
       // A drain's advice is to start the runtime.
       for (const { host, code } of stepRefusals)
         if (code === 'runtime-down') site.at(host).cure('stopped runtime', 'disabled runtime');
-      if (stepRefusals.some(({ code }) => code === 'drain-timeout')) liftHopelessBudget(simulation);
+      if (stepRefusals.some(({ code }) => code === 'drain-timeout')) freeBudget(simulation);
       // A step can wait for what the plan refused, as a drain does for a pod on a dead host.
       if (stepRefusals.length > 0 && operator.advice.length > 0) await followRefusal(simulation, goal, followed);
       else if (stepRefusals.some(({ code }) => code === 'no-replacement')) followed.push(`apply ${NO_WAIT}`);
@@ -47,8 +47,11 @@ export async function converge(simulation: Simulation, deadHostsReturn: boolean)
   referee.require(7)(false, `the advice goes in circles: ${operator.plan?.blocked[0]?.code}`);
 }
 
-/** While every Node is cordoned, no eviction can ever be within a budget. */
-function liftHopelessBudget({ site: { cluster }, operator }: Simulation) {
+/** No eviction is within a budget while the pods of a leaving host cannot run, or while every Node is cordoned. */
+function freeBudget({ site, operator }: Simulation) {
+  const { cluster } = site;
+  for (const host of site.hosts.filter(({ address }) => site.record.hosts.get(address)?.phase === 'removing'))
+    host.cure('stopped kubelet', 'disabled kubelet');
   if (![...cluster.nodes.values()].every(({ cordoned }) => cordoned)) return;
   operator.note('\n# the budget is lifted');
   cluster.deployment.minAvailable = 0;
@@ -109,13 +112,20 @@ async function followWarnings({ site, operator }: Simulation) {
 /** Types the advised command that has been tried least often, and does by hand what muster cannot do. */
 async function followRefusal(simulation: Simulation, goal: Map<string, Role>, followed: string[]) {
   const { site, referee, operator } = simulation;
-  const { blocked } = operator.plan;
+  const [{ blocked }, advised] = [operator.plan, operator.advice];
   // The only master cannot join again, so it gets its Node back from a restart of its kubelet.
   const orphan = blocked.find(({ code, next }) => code === 'orphan' && commandsIn(next).length === 0);
   if (orphan) return site.at(orphan.host).restart(['kubelet']);
 
+  // A master that is down for its certificates is brought back by what `status` advises.
+  if (blocked.some(({ code }) => code === 'would-lose-quorum')) {
+    await operator.type('status');
+    const isExpired = operator.status.problems.some(({ code }) => code === 'certificates-expired');
+    if (isExpired && (await operator.type('certs renew')) === 'done') return;
+  }
+
   const timesFollowed = (line: string) => followed.filter((each) => each === line).length;
-  const [line] = operator.advice
+  const [line] = advised
     .filter((each) => each !== 'reset' || isBeyondRepair(simulation))
     .sort((a, b) => timesFollowed(a) - timesFollowed(b));
   if (!line) return referee.require(7)(false, `no way out of ${blocked[0]?.code}`);

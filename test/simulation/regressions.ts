@@ -538,6 +538,17 @@ export const regressions: Record<string, History> = {
     ],
     deadHostsReturn: true,
   },
+  'a master that was being drained at the backup is uncordoned when it gets that backup': {
+    masters: 2,
+    workers: 0,
+    events: [
+      apply,
+      muster('node rebuild h1', { what: 'crash', during: 'drain', at: 1 }),
+      muster('etcd backup'),
+      { do: 'off', host: 2 },
+      muster('etcd restore'),
+    ],
+  },
   'a worker that was reset by hand does not hold up a restore': {
     masters: 3,
     workers: 1,

@@ -145,8 +145,14 @@ export function restoredSeed(
   { address, name, nodeAddress }: Pick<HostRecord, 'address' | 'name' | 'nodeAddress'>,
   { login, hostKey, facts }: ProbeSuccess,
 ): HostRecord {
+  const known = hosts.get(address);
+  // A removal that had begun is off. Without its record, the restore lifts its cordon.
+  const cancelled = known?.maintenance
+    ? ({ cordonedFor: 'maintenance' } as const)
+    : { removal: undefined, cordonedFor: undefined };
   return {
-    ...hosts.get(address),
+    ...known,
+    ...(known?.phase !== 'joined' && known?.removal && cancelled),
     ...{ address, name, nodeAddress, role: 'master', phase: 'joined', ca: identity?.ca },
     ...{
       logins: [login],
