@@ -52,9 +52,15 @@ function freeBudget({ site, operator }: Simulation) {
   const { cluster } = site;
   for (const host of site.hosts.filter(({ address }) => site.record.hosts.get(address)?.phase === 'removing'))
     host.cure('stopped kubelet', 'disabled kubelet');
+  // A restore brings back the budget of its backup.
+  loosenBudget(site);
   if (![...cluster.nodes.values()].every(({ cordoned }) => cordoned)) return;
   operator.note('\n# the budget is lifted');
   cluster.deployment.minAvailable = 0;
+}
+
+function loosenBudget({ cluster }: Simulation['site']) {
+  if (cluster) cluster.deployment.minAvailable = Math.min(cluster.deployment.minAvailable, 1);
 }
 
 function withStickyFlags(line: string, followed: readonly string[]) {
@@ -118,7 +124,7 @@ async function followRefusal(simulation: Simulation, goal: Map<string, Role>, fo
   if (orphan) return site.at(orphan.host).restart(['kubelet']);
 
   // A master that is down for its certificates is brought back by what `status` advises.
-  if (blocked.some(({ code }) => code === 'would-lose-quorum')) {
+  if (blocked.some(({ code }) => code === 'would-lose-quorum' || code === 'orphan')) {
     await operator.type('status');
     const isExpired = operator.status.problems.some(({ code }) => code === 'certificates-expired');
     if (isExpired && (await operator.type('certs renew')) === 'done') return;
@@ -160,7 +166,7 @@ function stopFaults({ site, referee, operator }: Simulation, deadHostsReturn: bo
     if (!host.isOn) operator.file.delete(host.address);
   }
   if (isFatal(operator.clusterfile.settings)) operator.clusterfile.settings = DEFAULTS;
-  if (site.cluster) site.cluster.deployment.minAvailable = Math.min(site.cluster.deployment.minAvailable, 1);
+  loosenBudget(site);
   if (![...operator.file.values()].includes('master'))
     operator.file.set(site.hosts.find((h) => h.isOn).address, 'master');
   operator.note(`\n# the faults stop, and the file is ${[...operator.file].join(' ')}`);
