@@ -1,6 +1,6 @@
 import { type HostProbe, isLoggedIn, type ObserveScope, type ProbeFailure } from '../model/observed.js';
 import { problemOf } from '../model/problem.js';
-import type { ClusterRecord, HostRecord } from '../model/record.js';
+import { type ClusterRecord, type HostRecord, isInService } from '../model/record.js';
 import { SshError } from '../model/shell.js';
 import type { Clients } from './clients.js';
 import type { SshTargets } from './ssh-targets.js';
@@ -96,10 +96,15 @@ function findPeer(
   return Promise.any(
     [...routing, ...inspected].map(async (answering) => {
       const host = record.hosts.get(await answering);
-      if (host?.phase !== 'joined' && host?.phase !== 'removing') throw new Error('It is no peer.');
+      if (!host || !isPeer(host, record)) throw new Error('It is no peer.');
       return host;
     }),
   );
+}
+
+/** If the master that has the backup dies during a restore, only the masters that await their wipe can tell. */
+function isPeer(host: HostRecord, { restore }: ClusterRecord): boolean {
+  return isInService(host) || (restore !== undefined && host.phase === 'wiping');
 }
 
 async function probeFrom(
