@@ -38,7 +38,9 @@ export async function readStatus(context: CommandContext, localRun?: ActiveRun):
 
 /** Probing each part of each master costs as much as all the rest, so it is left out while nothing casts any doubt. */
 async function diagnose(input: PlanInput, steady: readonly string[], { session }: CommandContext): Promise<Status> {
-  const masters = [...input.record.hosts.values()].filter(({ role, phase }) => role === 'master' && phase === 'joined');
+  const masters = [...input.record.hosts.values()].filter(
+    ({ role, phase }) => role === 'master' && (phase === 'joined' || phase === 'joining'),
+  );
   const isVouchedFor = ({ name }: HostRecord): boolean => {
     const lease = input.observed.api?.nodes.find((node) => node.name === name)?.lease;
     return steady.includes(name) && lease !== undefined && lease.ageMs < KUBELET_REPORTS_MS;

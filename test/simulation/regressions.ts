@@ -549,6 +549,27 @@ export const regressions: Record<string, History> = {
       muster('etcd restore'),
     ],
   },
+  'a master whose etcd data went bad before its join was confirmed can be rebuilt': {
+    masters: 3,
+    workers: 1,
+    events: [
+      apply,
+      { do: 'list as master', host: 5 },
+      muster('apply', { what: 'crash', during: 'join', at: 22 }),
+      { do: 'sicken', host: 5, with: 'corrupt member' },
+      wait,
+    ],
+  },
+  'a restore goes to another master if the one that has the backup dies, in a cluster with no workers': {
+    masters: 3,
+    workers: 0,
+    events: [
+      apply,
+      muster('etcd backup'),
+      muster('etcd restore', { what: 'crash', during: 'reconcile', at: 1 }),
+      { do: 'off', host: 1 },
+    ],
+  },
   'a worker that was reset by hand does not hold up a restore': {
     masters: 3,
     workers: 1,
