@@ -76,6 +76,11 @@ describeInSandbox('what a host says of its health', () => {
     ]);
   });
 
+  it('has no part that serves before kubeadm has run', async () => {
+    const { machine } = await startSandbox();
+    expect(await machine.upgrader.inspectParts()).toMatchObject([{ part: 'kubelet', serving: false }]);
+  });
+
   it("counts a part's restarts by the logs of its newest pod", async () => {
     const { machine, sh, write } = await startSandbox();
     const logs = (pod: string, ...numbers: number[]) =>
