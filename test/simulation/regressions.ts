@@ -1,6 +1,19 @@
 import { type History, muster } from './history.js';
+import type { Sickness } from './model/sickness.js';
 
 const [apply, watch, wait] = [muster('apply'), muster('watch'), { do: 'wait' } as const];
+
+const sickBeforeConfirmed = (sickness: Sickness): History => ({
+  masters: 3,
+  workers: 1,
+  events: [
+    apply,
+    { do: 'list as master', host: 5 },
+    muster('apply', { what: 'crash', during: 'join', at: 22 }),
+    { do: 'sicken', host: 5, with: sickness },
+    wait,
+  ],
+});
 
 /** Shrunk histories that once failed, each under what it now shows. */
 export const regressions: Record<string, History> = {
@@ -514,17 +527,7 @@ export const regressions: Record<string, History> = {
       { do: 'delete Node', host: 1 },
     ],
   },
-  'a master whose kubelet broke before its join was confirmed can be rebuilt': {
-    masters: 3,
-    workers: 1,
-    events: [
-      apply,
-      { do: 'list as master', host: 5 },
-      muster('apply', { what: 'crash', during: 'join', at: 22 }),
-      { do: 'sicken', host: 5, with: 'broken kubelet' },
-      wait,
-    ],
-  },
+  'a master whose kubelet broke before its join was confirmed can be rebuilt': sickBeforeConfirmed('broken kubelet'),
   'a worker that was off during a rollout, with its join unconfirmed, gets the configuration afterwards': {
     masters: 1,
     workers: 0,
@@ -549,17 +552,8 @@ export const regressions: Record<string, History> = {
       muster('etcd restore'),
     ],
   },
-  'a master whose etcd data went bad before its join was confirmed can be rebuilt': {
-    masters: 3,
-    workers: 1,
-    events: [
-      apply,
-      { do: 'list as master', host: 5 },
-      muster('apply', { what: 'crash', during: 'join', at: 22 }),
-      { do: 'sicken', host: 5, with: 'corrupt member' },
-      wait,
-    ],
-  },
+  'a master whose etcd data went bad before its join was confirmed can be rebuilt':
+    sickBeforeConfirmed('corrupt member'),
   'a restore goes to another master if the one that has the backup dies, in a cluster with no workers': {
     masters: 3,
     workers: 0,

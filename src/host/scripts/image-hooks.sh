@@ -18,7 +18,6 @@ check_until_installed() { is_marked installed || hook "$check" || is_marked soft
 # Given: init.
 install_once() { is_marked installed || { mark software && hook "$init" && mark installed; }; }
 
-
 # Given: rootfs, data, port, htpasswd, init.
 start_registry() {
   ! is_marked registry || ! port_listens "$port" || return 0

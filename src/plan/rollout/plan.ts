@@ -5,7 +5,7 @@ import type { Problem } from '../../model/problem.js';
 import type { Plan } from '../../model/step.js';
 import type { Dependencies, PlanBuilder } from '../builder.js';
 import { describeAccess, forceCommand, inMaintenance } from '../inventory/explain.js';
-import { hasLostData } from '../inventory/host-state.js';
+import { hasLostData, missingPart } from '../inventory/host-state.js';
 import { type Inventory, isMaster, isWorking, type MatchedHost, matchHosts } from '../inventory/match-hosts.js';
 import { type PlanInput, wantedSoftware } from '../plan-input.js';
 import { guardedPlan } from '../safety/gate.js';
@@ -124,7 +124,7 @@ export function whyNotReady(entry: MatchedHost, { observed }: PlanInput): string
   const { access, node, member, recorded } = entry;
   if (access !== 'logged-in') return describeAccess(entry);
   if (hasLostData(entry)) return 'its Kubernetes files are gone';
-  if (observed.api && !node) return 'its Node has gone';
+  if (missingPart(entry, observed) === 'Node') return 'its Node has gone';
   const isUpgradeCordon = recorded?.removal && (recorded.cordonedFor ?? 'upgrade') === 'upgrade';
   if (recorded?.upgrading || isUpgradeCordon || recorded?.outdated) return undefined;
   if (member?.healthy === false) return 'its etcd is down';
